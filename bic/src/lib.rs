@@ -1,0 +1,1 @@
+//! BIC: small programs loaded at run time, for the PPU or the SPUs.

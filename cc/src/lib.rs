@@ -1,0 +1,1 @@
+//! A C compiler for the Cell SPU.

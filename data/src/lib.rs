@@ -1,0 +1,1 @@
+//! Structs declared once for Rust, C and SPU assembly.

@@ -1,0 +1,1 @@
+//! Small games that show the SPU job system.

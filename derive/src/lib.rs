@@ -1,0 +1,1 @@
+//! The derive macro behind spu-data.

@@ -1,0 +1,1 @@
+//! Assembler, linker and loader for SPU fragments and programs.

@@ -1,0 +1,18 @@
+//! The Cell SPU's instruction set: encodings, pipeline classes and exact results.
+//!
+//! The assembler, the C compiler and the simulator all read this crate, so that they cannot
+//! disagree. It has no notion of time beyond an instruction's pipe and latency.
+
+pub mod channel;
+pub mod image;
+mod instruction;
+mod opcode;
+pub mod service;
+mod table;
+
+pub use instruction::Instruction;
+pub use opcode::{Class, Format, Operand, Pipe};
+pub use table::Opcode;
+
+/// The size of a local store in bytes. Addresses wrap at it.
+pub const LOCAL_STORE_SIZE: u32 = 256 * 1024;

@@ -1,0 +1,1 @@
+//! Update types, instance streams and stages on simulated SPUs.

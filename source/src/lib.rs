@@ -1,0 +1,1 @@
+//! Source files and diagnostics for the SPU toolchain.

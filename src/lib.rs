@@ -1,0 +1,1 @@
+//! Write, run and understand SPU-style gameplay code.

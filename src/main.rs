@@ -1,0 +1,3 @@
+//! The `spu` command.
+
+fn main() {}
