@@ -1,0 +1,107 @@
+//! Typed addresses in main memory.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
+
+use crate::{Field, Kind, SpuData, Target, Type};
+
+/// The effective address of a `T` in main memory, or null. In C it is an `unsigned int`, ready to
+/// pass to a DMA command.
+pub struct Ea<T> {
+    address: u32,
+    target: PhantomData<fn() -> T>,
+}
+
+impl<T> Ea<T> {
+    /// Address 0, which is never mapped.
+    pub const NULL: Self = Self::new(0);
+
+    /// Takes `address` to be that of a `T`. It is checked when it is used.
+    pub const fn new(address: u32) -> Self {
+        Self { address, target: PhantomData }
+    }
+
+    /// The address as a number.
+    pub const fn address(self) -> u32 {
+        self.address
+    }
+
+    /// Whether this is [`NULL`](Self::NULL).
+    pub const fn is_null(self) -> bool {
+        self.address == 0
+    }
+
+    /// The same address, taken to be that of a `U`.
+    pub const fn cast<U>(self) -> Ea<U> {
+        Ea::new(self.address)
+    }
+
+    /// The address of one field. A field of null is null.
+    pub const fn field<F>(self, field: Field<T, F>) -> Ea<F> {
+        if self.is_null() {
+            Ea::NULL
+        } else {
+            Ea::new(self.address.wrapping_add(field.offset() as u32))
+        }
+    }
+}
+
+impl<T: SpuData> SpuData for Ea<T> {
+    const SIZE: usize = 4;
+    const ALIGN: usize = 4;
+
+    #[inline]
+    fn read(bytes: &[u8]) -> Self {
+        Self::new(u32::read(bytes))
+    }
+
+    #[inline]
+    fn write(&self, bytes: &mut [u8]) {
+        self.address.write(bytes);
+    }
+
+    fn describe() -> Type {
+        Type::new("unsigned int", 4, 4, Kind::Address(Target::of::<T>()))
+    }
+}
+
+// Deriving these would ask the same of `T`.
+
+impl<T> Clone for Ea<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Ea<T> {}
+
+impl<T> Default for Ea<T> {
+    fn default() -> Self {
+        Self::NULL
+    }
+}
+
+impl<T> PartialEq for Ea<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.address == other.address
+    }
+}
+
+impl<T> Eq for Ea<T> {}
+
+impl<T> Hash for Ea<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.address.hash(state);
+    }
+}
+
+impl<T> fmt::Debug for Ea<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_null() {
+            f.write_str("Ea::NULL")
+        } else {
+            write!(f, "Ea({:#010x})", self.address)
+        }
+    }
+}
