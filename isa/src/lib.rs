@@ -7,11 +7,15 @@ pub mod channel;
 pub mod image;
 mod instruction;
 mod opcode;
+mod quad;
+pub mod semantics;
 pub mod service;
 mod table;
 
 pub use instruction::Instruction;
 pub use opcode::{Class, Format, Operand, Pipe};
+pub use quad::Quad;
+pub use semantics::evaluate;
 pub use table::Opcode;
 
 /// The size of a local store in bytes. Addresses wrap at it.

@@ -1,0 +1,46 @@
+//! The floating-point status and control register.
+
+use crate::Quad;
+
+/// Rounding modes for the two doubles, and sticky flags for every lane.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Fpscr(Quad);
+
+/// How a double-precision result is rounded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Rounding {
+    Nearest,
+    TowardZero,
+    Up,
+    Down,
+}
+
+impl Fpscr {
+    /// What `fscrwr` makes of `value`: undefined bits are dropped.
+    pub fn from_quad(value: Quad) -> Fpscr {
+        let defined = Quad::from_words([0x0F07, 0x3F07, 0x3F07, 0x0F07]);
+        Fpscr(Quad::from_u128(value.to_u128() & defined.to_u128()))
+    }
+
+    /// What `fscrrd` gives.
+    pub fn to_quad(self) -> Quad {
+        self.0
+    }
+
+    #[inline(always)]
+    pub(super) fn raise(&mut self, flags: Quad) {
+        let (old, new) = (self.0.lanes::<u32, 4>(), flags.lanes::<u32, 4>());
+        self.0 = Quad::from_lanes::<u32, 4>(|i| old[i] | new[i]);
+    }
+
+    /// The mode of double `slice`, where 0 is the left one.
+    pub(super) fn rounding(self, slice: usize) -> Rounding {
+        use Rounding::*;
+        [Nearest, TowardZero, Up, Down][(self.0.preferred() >> (10 - 2 * slice)) as usize & 3]
+    }
+
+    /// The word that holds the flags of double `slice`.
+    pub(super) fn double_flags(self, slice: usize) -> u32 {
+        self.0.words()[1 + slice]
+    }
+}

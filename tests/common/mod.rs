@@ -1,0 +1,46 @@
+//! What the whole-product tests share.
+#![allow(dead_code, reason = "each test binary uses its own part")]
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Says that a test is skipped for want of `what`, or fails it where `SPU_NO_SKIP` is set.
+pub fn skip(what: &str) {
+    assert!(std::env::var_os("SPU_NO_SKIP").is_none(), "{what} is missing, and SPU_NO_SKIP is set");
+    let test = std::thread::current().name().unwrap_or("a test").to_owned();
+    // Straight to the stream: the test harness hides what `eprintln!` writes.
+    let _ = writeln!(std::io::stderr(), "skipped {test}: it needs {what}");
+}
+
+/// A path in the reference material beside the checkout, or `None` after [`skip`].
+pub fn shared(path: &str) -> Option<PathBuf> {
+    let full = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(path);
+    if !full.exists() {
+        skip(&format!("../shared/{path}"));
+        return None;
+    }
+    Some(full)
+}
+
+/// The rows of a tab-separated file of the reference material, without the header.
+pub fn shared_table(path: &str) -> Option<Vec<Vec<String>>> {
+    let text = std::fs::read_to_string(shared(path)?).unwrap();
+    Some(text.lines().skip(1).map(|row| row.split('\t').map(String::from).collect()).collect())
+}
+
+/// What a run of the `spu` command did.
+#[derive(Debug)]
+pub struct Output {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// Runs the `spu` command in `folder`.
+pub fn spu(folder: &Path, args: &[&str]) -> Output {
+    let output = Command::new(env!("CARGO_BIN_EXE_spu")).current_dir(folder).args(args).output().unwrap();
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    let status = output.status.code().expect("spu was killed by a signal");
+    Output { status, stdout: text(&output.stdout), stderr: text(&output.stderr) }
+}
