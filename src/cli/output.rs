@@ -47,7 +47,9 @@ impl OutputFile {
     pub fn commit(mut self, bytes: &[u8]) -> Result<()> {
         self.file.write_all(bytes).with_context(|| self.failure())?;
         match self.draft.take() {
-            Some(draft) => draft.persist(&self.path).map_err(|e| e.error).with_context(|| self.failure()),
+            Some(draft) => {
+                draft.persist(&self.path).map_err(|e| e.error).with_context(|| self.failure())
+            }
             None => Ok(()),
         }
     }

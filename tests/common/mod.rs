@@ -39,7 +39,8 @@ pub struct Output {
 
 /// Runs the `spu` command in `folder`.
 pub fn spu(folder: &Path, args: &[&str]) -> Output {
-    let output = Command::new(env!("CARGO_BIN_EXE_spu")).current_dir(folder).args(args).output().unwrap();
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_spu")).current_dir(folder).args(args).output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let status = output.status.code().expect("spu was killed by a signal");
     Output { status, stdout: text(&output.stdout), stderr: text(&output.stderr) }
