@@ -1,1 +1,53 @@
-//! Assembler, linker and loader for SPU fragments and programs.
+//! Builds SPU fragments and stand-alone programs from C and assembly, and loads them.
+//!
+//! ```
+//! use spu_fragments::Build;
+//!
+//! let source = ".global update\nupdate: ila $3, update\n bi $lr";
+//! let fragment = Build::new().source("update.s", source).fragment()?;
+//! let image = fragment.load(0x4000)?;
+//! assert_eq!(image.entry, 0x4000);
+//! assert_eq!(image.debug.line(0x4004).unwrap().to_string(), "update.s:3");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A [`Build`] compiles C to assembly text, assembles each file, links the results with the members
+//! of the C library that they need, and writes an ELF file. A [`Program`] or [`Fragment`] is always
+//! read from such a file, so one that was just built and one opened later cannot differ.
+
+mod assembler;
+mod builder;
+mod disassemble;
+mod dwarf;
+mod elf;
+mod error;
+mod fragment;
+mod library;
+mod linker;
+mod listing;
+mod place;
+mod program;
+mod relocation;
+mod translate;
+mod unit;
+
+pub use builder::Build;
+pub use disassemble::disassemble;
+pub use elf::is_elf;
+pub use error::{BuildError, LoadError};
+pub use fragment::Fragment;
+pub use listing::Listing;
+pub use program::Program;
+
+pub use spu_source::{Diagnostics, Location, Report, Severity};
+
+/// How hard to optimise, and for what.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum OptLevel {
+    O0,
+    O1,
+    #[default]
+    O2,
+    Os,
+}

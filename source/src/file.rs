@@ -12,6 +12,7 @@ use crate::decode::{decode, normalize, read_bytes};
 pub struct SourceFile {
     contents: Arc<Contents>,
     system: bool,
+    lines_before: u32,
 }
 
 #[derive(Debug)]
@@ -43,12 +44,17 @@ impl SourceFile {
         let line_starts =
             [0].into_iter().chain(after_newlines.filter(|&at| at < text.len() as u32)).collect();
         let contents = Contents { name: name.into(), path, text, line_starts };
-        SourceFile { contents: Arc::new(contents), system: false }
+        SourceFile { contents: Arc::new(contents), system: false, lines_before: 0 }
     }
 
     /// Marks the file as the toolchain's own: its code is credited to the user's line that calls it.
     pub fn into_system(self) -> Self {
         SourceFile { system: true, ..self }
+    }
+
+    /// Numbers the lines from `line`, for a piece of a larger file.
+    pub fn starting_at_line(self, line: u32) -> Self {
+        SourceFile { lines_before: line.saturating_sub(1).min(i32::MAX as u32), ..self }
     }
 
     /// Whether this is one of the toolchain's own files.
@@ -79,14 +85,16 @@ impl SourceFile {
 
     /// The line, from 1, that holds a byte offset.
     pub fn line_of(&self, offset: u32) -> u32 {
-        self.contents.line_starts.partition_point(|&start| start <= offset) as u32
+        self.lines_before
+            + self.contents.line_starts.partition_point(|&start| start <= offset) as u32
     }
 
     /// The bytes of a line, counted from 1, without its `\n`.
     pub fn line_range(&self, line: u32) -> Option<Range<usize>> {
         let starts = &self.contents.line_starts;
-        let start = *starts.get((line as usize).checked_sub(1)?)? as usize;
-        let next = starts.get(line as usize).map_or(self.text().len(), |&next| next as usize);
+        let index = line.checked_sub(self.lines_before + 1)? as usize;
+        let start = *starts.get(index)? as usize;
+        let next = starts.get(index + 1).map_or(self.text().len(), |&next| next as usize);
         Some(start..next.saturating_sub(1))
     }
 }

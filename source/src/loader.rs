@@ -147,6 +147,11 @@ impl Loader {
         Some(file)
     }
 
+    /// The file with this [name](SourceFile::name), among those added or read so far.
+    pub fn file_named(&self, name: &str) -> Option<&SourceFile> {
+        self.opened.values().find(|file| **file.name() == *name).or(self.memory.get(name))
+    }
+
     /// The files read from disk so far, in path order.
     pub fn files_read(&self) -> impl Iterator<Item = &Path> {
         self.read.iter().map(PathBuf::as_path)

@@ -1,5 +1,7 @@
 //! Parses the command line and runs one subcommand.
 
+mod build;
+mod disasm;
 mod output;
 
 use std::io::{self, ErrorKind, Write};
@@ -16,10 +18,16 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Build(build::Args),
+    Disasm(disasm::Args),
+}
 
 pub fn main() -> ExitCode {
-    let result: anyhow::Result<ExitCode> = match Cli::parse().command {};
+    let result = match Cli::parse().command {
+        Command::Build(args) => build::run(args),
+        Command::Disasm(args) => disasm::run(args),
+    };
     result.unwrap_or_else(|error| {
         // A reader that has seen enough, such as `head`, is no failure.
         if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe) {

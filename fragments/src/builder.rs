@@ -1,0 +1,168 @@
+//! The one entry point for turning sources into a fragment or a program.
+
+use std::path::{Path, PathBuf};
+
+use crate::OptLevel;
+use spu_source::{Diagnostics, Loader, SourceFile};
+
+use crate::elf::{self, Role};
+use crate::error::BuildError;
+use crate::fragment::Fragment;
+use crate::program::Program;
+use crate::translate::{Language, Translator};
+use crate::{library, linker};
+
+/// Sources and options, and the means to build them.
+///
+/// A file's extension gives its language: `.c` is C, `.s` is assembly, and `.S` is assembly that
+/// goes through the C preprocessor first.
+///
+/// ```
+/// use spu_fragments::Build;
+///
+/// let program = Build::new()
+///     .source("main.s", ".global main\nmain: il $3, STATUS\n bi $lr")
+///     .define("STATUS", "7")
+///     .program()?;
+/// assert!(program.image().debug.symbol("main").is_some());
+/// # Ok::<(), spu_fragments::BuildError>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Build {
+    inputs: Vec<Input>,
+    library: Vec<SourceFile>,
+    loader: Loader,
+    definitions: Vec<(String, String)>,
+    level: OptLevel,
+    entry: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+enum Input {
+    Disk(PathBuf),
+    Memory(SourceFile),
+}
+
+/// What a build found out besides its result.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct BuildNotes {
+    pub warnings: Diagnostics,
+    pub files_read: Vec<PathBuf>,
+}
+
+impl Build {
+    /// A build with no sources, at [`OptLevel::O2`].
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a source file. It is read when the build runs.
+    pub fn file(mut self, path: impl AsRef<Path>) -> Self {
+        self.inputs.push(Input::Disk(path.as_ref().to_owned()));
+        self
+    }
+
+    /// Adds a source held in memory. Messages and faults call it `name`.
+    pub fn source(mut self, name: impl AsRef<str>, text: impl AsRef<str>) -> Self {
+        let file = SourceFile::new(name.as_ref(), text.as_ref());
+        self.loader.add_file(file.clone());
+        self.inputs.push(Input::Memory(file));
+        self
+    }
+
+    /// Adds a file held in memory, for `#include` and `.include` to find.
+    pub fn header(mut self, name: impl AsRef<str>, text: impl AsRef<str>) -> Self {
+        self.loader.add_file(SourceFile::new(name.as_ref(), text.as_ref()));
+        self
+    }
+
+    /// Like [`Build::header`], for a header that users should not have to look into: code from its
+    /// macros and inline functions is credited to the line that uses them.
+    pub fn system_header(mut self, name: impl AsRef<str>, text: impl AsRef<str>) -> Self {
+        self.loader.add_file(SourceFile::new(name.as_ref(), text.as_ref()).into_system());
+        self
+    }
+
+    /// Adds a library member. It has no source lines, and is linked only as far as it is needed.
+    pub fn library_source(mut self, name: impl AsRef<str>, text: impl AsRef<str>) -> Self {
+        self.library.push(SourceFile::new(name.as_ref(), text.as_ref()).into_system());
+        self
+    }
+
+    /// Adds a directory in which included files are looked for.
+    pub fn include_dir(mut self, directory: impl AsRef<Path>) -> Self {
+        self.loader.add_directory(directory.as_ref());
+        self
+    }
+
+    /// Defines a C macro. If the value is an integer, `.s` files get a symbol with that value.
+    pub fn define(mut self, name: impl Into<String>, value: impl ToString) -> Self {
+        let name = name.into();
+        self.definitions.retain(|(earlier, _)| *earlier != name);
+        self.definitions.push((name, value.to_string()));
+        self
+    }
+
+    /// Sets how C is optimised.
+    pub fn optimize(self, level: OptLevel) -> Self {
+        Build { level, ..self }
+    }
+
+    /// Names the symbol at which execution starts.
+    pub fn entry(self, symbol: impl Into<String>) -> Self {
+        Build { entry: Some(symbol.into()), ..self }
+    }
+
+    /// Builds a fragment. Its entry is the one given to [`Build::entry`], else `fragment_main`, else
+    /// the only global function, else the only one named like `async_*_update`.
+    pub fn fragment(&self) -> Result<Fragment, BuildError> {
+        let (elf, notes) = self.link(Role::Fragment)?;
+        Fragment::new(elf, notes).map_err(|error| BuildError::Output(error.to_string()))
+    }
+
+    /// Builds a stand-alone program. It starts at the symbol given to [`Build::entry`], else at
+    /// `_start`, else at `main` by way of the start-up code.
+    pub fn program(&self) -> Result<Program, BuildError> {
+        let (elf, notes) = self.link(Role::Program)?;
+        Program::new(elf, notes).map_err(|error| BuildError::Output(error.to_string()))
+    }
+
+    /// The text of the sources after the C preprocessor, one after another.
+    pub fn preprocessed(&self) -> Result<String, BuildError> {
+        Ok(self.each_source(Translator::preprocess)?.0.concat())
+    }
+
+    /// The assembly that the sources compile to, one after another.
+    pub fn assembly(&self) -> Result<String, BuildError> {
+        Ok(self.each_source(Translator::assembly)?.0.concat())
+    }
+
+    fn link(&self, role: Role) -> Result<(Vec<u8>, BuildNotes), BuildError> {
+        let (units, mut translator) = self.each_source(Translator::translate)?;
+        let library = library::Library::new(&self.library)?;
+        let linked = linker::link(units, library, role, self.entry.as_deref(), &mut translator)?;
+        let files_read = translator.loader.files_read().map(Path::to_owned).collect();
+        Ok((elf::write(&linked)?, BuildNotes { warnings: translator.diagnostics, files_read }))
+    }
+
+    /// Runs one stage on every source, so that one run reports the errors of them all.
+    fn each_source<T>(
+        &self,
+        stage: fn(&mut Translator, &SourceFile, Language) -> Option<T>,
+    ) -> Result<(Vec<T>, Translator), BuildError> {
+        let mut translator =
+            Translator::new(self.loader.clone(), self.definitions.clone(), self.level);
+        let mut results = Vec::new();
+        for input in &self.inputs {
+            let file = match input {
+                Input::Memory(file) => file.clone(),
+                Input::Disk(path) => (translator.loader.open(path))
+                    .map_err(|error| BuildError::Read { path: path.clone(), error })?,
+            };
+            results.extend(stage(&mut translator, &file, Language::of(&file)?));
+        }
+        translator.check()?;
+        Ok((results, translator))
+    }
+}

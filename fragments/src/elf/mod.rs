@@ -1,0 +1,35 @@
+//! SPU ELF files: 32-bit, big-endian, `EM_SPU`.
+
+mod read;
+mod write;
+
+pub(crate) use self::read::{Contents, read, read_file};
+pub(crate) use self::write::write;
+
+/// The note that marks our files holds two words: [`FORMAT_VERSION`] and the [`Role`].
+const NOTE_SECTION: &str = ".note.spu-jobs";
+const NOTE_OWNER: &[u8] = b"spu-jobs";
+const NOTE_TYPE: u32 = 0x5350;
+const FORMAT_VERSION: u32 = 1;
+
+/// What a file is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Program = 1,
+    Fragment = 2,
+}
+
+impl Role {
+    /// Programs follow the ABI. Fragments, which are short of room, need only what DMA does.
+    pub fn segment_alignment(self) -> u32 {
+        match self {
+            Role::Program => 128,
+            Role::Fragment => 16,
+        }
+    }
+}
+
+/// Whether `bytes` start as an ELF file does.
+pub fn is_elf(bytes: &[u8]) -> bool {
+    bytes.starts_with(&object::elf::ELFMAG)
+}

@@ -1,0 +1,107 @@
+//! The members that the linker can draw on: the build's own, the C library, and the compiler's
+//! runtime routines. A member is compiled when a symbol of it is first needed.
+
+mod contents;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::OptLevel;
+use spu_isa::service;
+use spu_source::{Loader, SourceFile};
+
+pub(crate) use self::contents::HEADERS;
+use crate::error::BuildError;
+use crate::place::find_word;
+use crate::translate::{Language, Translator};
+use crate::unit::Unit;
+
+/// A file's name, the symbols that it defines, and its text.
+type Member = (&'static str, &'static [&'static str], &'static str);
+
+fn built_in_members() -> impl Iterator<Item = &'static Member> {
+    contents::MEMBERS.iter()
+}
+
+/// The symbols that the built-in members define.
+pub(crate) fn built_in_symbols() -> impl Iterator<Item = &'static str> {
+    built_in_members().flat_map(|(_, symbols, _)| symbols.iter().copied())
+}
+
+/// The built-in member that defines `symbol`. It depends on no build's settings, so a process
+/// compiles it once.
+pub(crate) fn built_in(symbol: &str) -> Result<Option<Arc<Unit>>, BuildError> {
+    static COMPILED: Mutex<BTreeMap<&str, Arc<Unit>>> = Mutex::new(BTreeMap::new());
+    let Some(&(name, _, text)) = built_in_members().find(|member| member.1.contains(&symbol))
+    else {
+        return Ok(None);
+    };
+    let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+    if !compiled.contains_key(name) {
+        let file = SourceFile::new(name, text).into_system();
+        let mut translator = Translator::new(Loader::new(), service_codes(), OptLevel::O2);
+        let unit = translator.translate(&file, Language::of(&file)?);
+        compiled.insert(name, Arc::new(unit.ok_or(translator.diagnostics)?));
+    }
+    Ok(compiled.get(name).cloned())
+}
+
+fn service_codes() -> Vec<(String, String)> {
+    [
+        ("SERVICE_EXIT", service::EXIT),
+        ("SERVICE_PRINTF", service::PRINTF),
+        ("SERVICE_VFPRINTF", service::VFPRINTF),
+        ("SERVICE_VSNPRINTF", service::VSNPRINTF),
+        ("SERVICE_WRITE", service::WRITE),
+        ("SERVICE_FAIL", service::FAIL),
+        ("SERVICE_GROW_HEAP", service::GROW_HEAP),
+    ]
+    .map(|(name, code)| (name.to_owned(), code.to_string()))
+    .into()
+}
+
+/// The members given to one build that it has not compiled yet.
+pub(crate) struct Library(Vec<(SourceFile, Language)>);
+
+impl Library {
+    pub fn new(files: &[SourceFile]) -> Result<Self, BuildError> {
+        let member = |file: &SourceFile| Ok((file.clone(), Language::of(file)?));
+        files.iter().map(member).collect::<Result<_, _>>().map(Library)
+    }
+
+    /// Compiles a member that may define `symbol`: one whose text has the name or, if `any`, which
+    /// might make it with a macro.
+    pub fn take_candidate(
+        &mut self,
+        symbol: &str,
+        any: bool,
+        translator: &mut Translator,
+    ) -> Result<Option<Arc<Unit>>, BuildError> {
+        let mentions =
+            |(file, _): &(SourceFile, _)| any || find_word(file.text(), symbol).is_some();
+        let Some(index) = self.0.iter().position(mentions) else { return Ok(None) };
+        let (file, language) = self.0.remove(index);
+        let unit = translator.translate(&file, language);
+        Ok(Some(Arc::new(unit.ok_or_else(|| translator.diagnostics.clone())?)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::unit::Binding;
+
+    #[test]
+    fn each_member_compiles_and_defines_what_the_index_says() {
+        for (name, symbols, _) in contents::MEMBERS {
+            let unit = built_in(symbols[0]).unwrap().unwrap();
+            let exported = (unit.symbols.iter())
+                .filter(|symbol| symbol.definition.is_some() && symbol.binding != Binding::Local);
+            let mut exported: Vec<_> = exported.map(|symbol| &*symbol.name).collect();
+            let mut listed = symbols.to_vec();
+            exported.sort();
+            listed.sort();
+            assert_eq!(exported, listed, "in {name}");
+        }
+    }
+}

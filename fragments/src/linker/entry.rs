@@ -1,0 +1,91 @@
+//! Decides where execution starts.
+
+use spu_source::did_you_mean;
+
+use super::Id;
+use super::resolve::Resolver;
+use crate::elf::Role;
+use crate::error::BuildError;
+use crate::unit::{Binding, Definition, SectionKind, Symbol};
+
+impl Resolver<'_> {
+    pub(super) fn entry(&mut self, role: Role, named: Option<&str>) -> Result<Id, BuildError> {
+        if let Some(name) = named {
+            let missing = format!("the entry `{name}` is not a function or label of the sources");
+            return self.function(name).ok_or_else(|| self.no_entry(missing, name));
+        }
+        match role {
+            Role::Program => self.program_entry(),
+            Role::Fragment => self.fragment_entry(),
+        }
+    }
+
+    fn program_entry(&mut self) -> Result<Id, BuildError> {
+        if let Some(start) = self.function("_start") {
+            return Ok(start);
+        }
+        let start = match self.function("main") {
+            Some(main) => {
+                self.export(main);
+                self.find("_start")?
+            }
+            None => None,
+        };
+        start.ok_or_else(|| self.no_entry("a program needs `main` or `_start`".into(), "main"))
+    }
+
+    fn fragment_entry(&self) -> Result<Id, BuildError> {
+        if let Some(entry) = self.function("fragment_main") {
+            return Ok(entry);
+        }
+        let globals: Vec<_> = (self.functions())
+            .filter(|&(id, symbol)| self.global(&symbol.name) == Some(id))
+            .map(|(id, symbol)| (id, &*symbol.name))
+            .collect();
+        let is_update = |name: &str| name.starts_with("async_") && name.ends_with("_update");
+        let updates: Vec<_> = globals.iter().copied().filter(|(_, name)| is_update(name)).collect();
+        let problem = match (&globals[..], &updates[..]) {
+            ([(only, _)], _) | (_, [(only, _)]) => return Ok(*only),
+            ([], _) => "there is no global function".to_owned(),
+            _ => {
+                let names: Vec<_> = globals.iter().take(8).map(|(_, name)| *name).collect();
+                format!("there are {} global functions (`{}`)", globals.len(), names.join("`, `"))
+            }
+        };
+        let message = format!(
+            "cannot tell the fragment's entry: {problem}; call it `fragment_main`, or name it with \
+             --entry or `Build::entry`"
+        );
+        Err(self.no_entry(message, "fragment_main"))
+    }
+
+    /// The symbols in the user's code.
+    fn functions(&self) -> impl Iterator<Item = (Id, &Symbol)> {
+        self.user_symbols().filter(|(id, symbol)| match symbol.definition {
+            Some(Definition::Label { section, .. }) => {
+                self.units[id.unit].sections[section].kind == SectionKind::Code
+            }
+            _ => false,
+        })
+    }
+
+    /// An entry need not be global.
+    fn function(&self, name: &str) -> Option<Id> {
+        let named = self.functions().filter(|(_, symbol)| symbol.name == name);
+        let rank = |&(id, symbol): &(Id, &Symbol)| {
+            (self.global(name) != Some(id), symbol.binding == Binding::Local)
+        };
+        named.min_by_key(rank).map(|(id, _)| id)
+    }
+
+    fn no_entry(&self, mut message: String, wanted: &str) -> BuildError {
+        let is_data =
+            |(_, symbol): (_, &Symbol)| symbol.name == wanted && symbol.definition.is_some();
+        if self.user_symbols().any(is_data) {
+            message += &format!("; `{wanted}` is defined, but not in `.text`");
+        } else if let Some(similar) = did_you_mean(wanted, self.functions().map(|it| &*it.1.name)) {
+            message += &format!("; there is a `{similar}`");
+        }
+        BuildError::NoEntry(message)
+    }
+}

@@ -1,0 +1,267 @@
+//! Gives the live sections addresses, and fills in the references between them.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use spu_isa::{LOCAL_STORE_SIZE, image};
+use spu_source::Diagnostic;
+
+use super::resolve::Resolver;
+use super::{Id, Linked, LinkedSymbol, LinkedUnit};
+use crate::elf::Role;
+use crate::error::BuildError;
+use crate::fragment::Fragment;
+use crate::relocation::LoadRelocation;
+use crate::unit::{Definition, Relocation, Section, SectionKind, Target};
+
+/// Where the ABI starts the stack.
+const STACK_TOP: u32 = LOCAL_STORE_SIZE - 16;
+/// How many symbols the error for too much code and data lists.
+const LARGEST_LISTED: usize = 8;
+
+/// The symbols that the linker defines.
+pub(super) const LINKER_SYMBOLS: &[(&str, Landmark)] = &[
+    ("_etext", Landmark::EndOf(SectionKind::Code)),
+    ("_edata", Landmark::EndOf(SectionKind::Data)),
+    ("__bss_start", Landmark::StartOf(SectionKind::Zeros)),
+    ("_end", Landmark::EndOf(SectionKind::Zeros)),
+    ("__stack", Landmark::At(STACK_TOP)),
+];
+
+pub(super) enum Landmark {
+    StartOf(SectionKind),
+    EndOf(SectionKind),
+    At(u32),
+}
+
+#[derive(Clone, Copy)]
+struct Address {
+    value: i64,
+    /// Whether it moves with a fragment.
+    moves: bool,
+}
+
+pub(super) struct Layout {
+    role: Role,
+    /// Each live section and its address, in address order.
+    order: Vec<(Id, u32)>,
+    addresses: BTreeMap<Id, u32>,
+    sections: [Range<u32>; 4],
+}
+
+fn section<'a>(resolver: &'a Resolver, id: Id) -> &'a Section {
+    &resolver.units[id.unit].sections[id.index]
+}
+
+impl Layout {
+    /// Sections go in source order, after the start-up code if there is any. Code starts on an
+    /// instruction pair, and no two data sections share a quadword.
+    pub fn new(resolver: &Resolver, role: Role, entry: Id) -> Result<Layout, BuildError> {
+        let mut live: Vec<Id> = resolver.live.iter().copied().collect();
+        live.sort_by_key(|id| id.unit != entry.unit || id.unit < resolver.user_units);
+        let mut order = Vec::new();
+        let mut end = 0u64;
+        let sections = SectionKind::ALL.map(|kind| {
+            if kind == SectionKind::Data {
+                end = end.next_multiple_of(role.segment_alignment().into());
+            }
+            let start = end;
+            for &id in live.iter().filter(|&&id| section(resolver, id).kind == kind) {
+                let least = if kind == SectionKind::Code { 8 } else { 16 };
+                end = end.next_multiple_of(section(resolver, id).alignment.max(least).into());
+                order.push((id, end as u32));
+                end += u64::from(section(resolver, id).size);
+            }
+            end = end.next_multiple_of(16);
+            start as u32..end as u32
+        });
+        let limit = if role == Role::Fragment { Fragment::MAX_SIZE } else { LOCAL_STORE_SIZE };
+        if end > limit.into() {
+            return Err(BuildError::TooLarge { size: end, limit, largest: largest(resolver) });
+        }
+        Ok(Layout { role, addresses: order.iter().copied().collect(), order, sections })
+    }
+
+    pub fn fill(&self, resolver: &mut Resolver, entry: Id) -> Result<Linked, BuildError> {
+        let mut memory = Vec::new();
+        let mut relocations = Vec::new();
+        for kind in [SectionKind::Code, SectionKind::ReadOnly, SectionKind::Data] {
+            let range = &self.sections[kind as usize];
+            memory.resize(range.start as usize, 0);
+            for &(id, address) in &self.order {
+                if section(resolver, id).kind == kind {
+                    kind.pad(&mut memory, address as usize);
+                    memory.extend(&section(resolver, id).bytes);
+                }
+            }
+            // Code that runs off its end should stop there, not slide on through no-ops.
+            memory.resize(range.end as usize, 0);
+        }
+        for &(id, address) in &self.order {
+            self.check_alignment(resolver, id);
+            let unit = resolver.units[id.unit].clone();
+            for relocation in &unit.sections[id.index].relocations {
+                let place = address + relocation.offset;
+                relocations.extend(self.relocate(
+                    resolver,
+                    id.unit,
+                    relocation,
+                    place,
+                    &mut memory,
+                ));
+            }
+        }
+        resolver.check()?;
+        let address = self.address_of(resolver, entry).value;
+        if address % 4 != 0 || !(0..self.sections[0].end.into()).contains(&address) {
+            let name = &resolver.symbol(entry).name;
+            return Err(BuildError::NoEntry(format!(
+                "there is no instruction at the entry `{name}`"
+            )));
+        }
+        Ok(Linked {
+            role: self.role,
+            entry: address as u32,
+            memory,
+            sections: self.sections.clone(),
+            symbols: self.symbols(resolver),
+            relocations,
+            units: (0..resolver.user_units).map(|unit| self.unit(resolver, unit)).collect(),
+        })
+    }
+
+    fn check_alignment(&self, resolver: &mut Resolver, id: Id) {
+        let Section { name, alignment, .. } = section(resolver, id);
+        if self.role == Role::Fragment && *alignment > Fragment::ALIGNMENT {
+            let file = resolver.units[id.unit].source.name();
+            let message = format!(
+                "`{name}` in {file} asks for an alignment of {alignment}, but a fragment runs at \
+                 any multiple of {}",
+                Fragment::ALIGNMENT
+            );
+            resolver.report(Diagnostic::error(None, message));
+        }
+    }
+
+    /// Applies a relocation, and gives it back if loading must apply it again.
+    fn relocate(
+        &self,
+        resolver: &mut Resolver,
+        unit: usize,
+        relocation: &Relocation,
+        place: u32,
+        memory: &mut [u8],
+    ) -> Option<LoadRelocation> {
+        let (base, name) = match relocation.target {
+            Target::Section(index) => {
+                (Address { value: self.addresses[&Id { unit, index }].into(), moves: true }, ".")
+            }
+            Target::Symbol(index) => {
+                let id = Id { unit, index };
+                (self.address_of(resolver, id), &*resolver.symbol(id).name)
+            }
+        };
+        let (kind, target) = (relocation.kind, base.value.saturating_add(relocation.addend.into()));
+        let word = memory[place as usize..].first_chunk_mut()?;
+        if let Err(reason) = kind.apply(word, place, target)
+            && !resolver.has_enough_errors()
+        {
+            let name = name.to_owned();
+            let span = resolver.place(unit, relocation.line.as_ref(), &name);
+            resolver
+                .report(Diagnostic::error(span, format!("`{name}` does not fit here: {reason}")));
+        }
+        (self.role == Role::Fragment && base.moves != kind.is_relative())
+            .then_some(LoadRelocation { place, kind, target })
+    }
+
+    /// An undefined weak symbol is 0.
+    fn address_of(&self, resolver: &Resolver, id: Id) -> Address {
+        let fixed = |value: i64| Address { value, moves: false };
+        let moving = |value: u32| Address { value: value.into(), moves: true };
+        let Some(id) = resolver.definition_of(id) else {
+            let landmark = LINKER_SYMBOLS.iter().find(|it| it.0 == resolver.symbol(id).name);
+            return match landmark.map(|(_, landmark)| landmark) {
+                Some(&Landmark::StartOf(kind)) => moving(self.sections[kind as usize].start),
+                Some(&Landmark::EndOf(kind)) => moving(self.sections[kind as usize].end),
+                Some(&Landmark::At(address)) => fixed(address.into()),
+                None => fixed(0),
+            };
+        };
+        match resolver.symbol(id).definition {
+            Some(Definition::Label { section, offset }) => {
+                let start = self.addresses[&Id { unit: id.unit, index: section }];
+                Address { value: offset.saturating_add(start.into()), moves: true }
+            }
+            Some(Definition::Constant(value)) => fixed(value),
+            None => fixed(0),
+        }
+    }
+
+    fn symbols(&self, resolver: &Resolver) -> Vec<LinkedSymbol> {
+        let linked = |(id, home, offset): (Id, Id, u32)| {
+            let symbol = resolver.symbol(id);
+            let size = symbol.size.min(section(resolver, home).size - offset);
+            let address = self.addresses[&home] + offset;
+            LinkedSymbol {
+                symbol: image::Symbol { name: symbol.name.clone(), address, size },
+                section: section(resolver, home).kind,
+                global: resolver.global(&symbol.name) == Some(id),
+            }
+        };
+        labels(resolver).map(linked).collect()
+    }
+
+    fn unit(&self, resolver: &Resolver, unit: usize) -> LinkedUnit {
+        let own = self.addresses.range(Id { unit, index: 0 }..Id { unit: unit + 1, index: 0 });
+        let lines = own.flat_map(|(&id, &address)| {
+            let lines = section(resolver, id).lines.iter();
+            lines.map(move |(range, line)| {
+                (address + range.start..address + range.end, line.clone())
+            })
+        });
+        LinkedUnit { unit: resolver.units[unit].clone(), lines: lines.collect() }
+    }
+}
+
+/// The named labels of the live sections, each with its section and its offset there.
+fn labels<'a>(resolver: &'a Resolver) -> impl Iterator<Item = (Id, Id, u32)> + 'a {
+    resolver.units.iter().enumerate().flat_map(move |(unit, contents)| {
+        contents.symbols.iter().enumerate().filter_map(move |(index, symbol)| {
+            let Definition::Label { section, offset } = symbol.definition? else { return None };
+            let home = Id { unit, index: section };
+            let inside = (0..=contents.sections[section].size.into()).contains(&offset);
+            (inside && resolver.live.contains(&home) && !symbol.is_temporary()).then_some((
+                Id { unit, index },
+                home,
+                offset as u32,
+            ))
+        })
+    })
+}
+
+/// A label with no stated size reaches to the next one. What comes before a section's first label
+/// goes by the section's name.
+fn largest(resolver: &Resolver) -> Vec<(String, u32)> {
+    let mut starts: BTreeMap<Id, BTreeMap<u32, (&str, u32)>> = BTreeMap::new();
+    for &id in &resolver.live {
+        starts.entry(id).or_default().insert(0, (&section(resolver, id).name, 0));
+    }
+    for (id, home, offset) in labels(resolver) {
+        let symbol = resolver.symbol(id);
+        starts.entry(home).or_default().insert(offset, (&symbol.name, symbol.size));
+    }
+    let mut sizes = Vec::new();
+    for (&id, starts) in &starts {
+        let mut end = section(resolver, id).size;
+        for (&offset, &(name, stated)) in starts.iter().rev() {
+            sizes.push((name.to_owned(), if stated > 0 { stated } else { end - offset }));
+            end = offset;
+        }
+    }
+    sizes.retain(|&(_, size)| size > 0);
+    sizes.sort_by_key(|&(_, size)| Reverse(size));
+    sizes.truncate(LARGEST_LISTED);
+    sizes
+}

@@ -1,0 +1,66 @@
+//! The linker: finds the entry, follows references from it, and places what they reach.
+
+mod entry;
+mod layout;
+mod resolve;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use spu_isa::image::{SourceLine, Symbol};
+
+use self::layout::Layout;
+use self::resolve::Resolver;
+use crate::elf::Role;
+use crate::error::BuildError;
+use crate::library::Library;
+use crate::relocation::LoadRelocation;
+use crate::translate::Translator;
+use crate::unit::{SectionKind, Unit};
+
+/// A fragment or program, linked at address 0.
+pub(crate) struct Linked {
+    pub role: Role,
+    pub entry: u32,
+    /// The contents from address 0 to the end of `.data`.
+    pub memory: Vec<u8>,
+    /// The addresses of each of [`SectionKind::ALL`].
+    pub sections: [Range<u32>; 4],
+    pub symbols: Vec<LinkedSymbol>,
+    /// Empty for a program.
+    pub relocations: Vec<LoadRelocation>,
+    /// The user's own units.
+    pub units: Vec<LinkedUnit>,
+}
+
+pub(crate) struct LinkedSymbol {
+    pub symbol: Symbol,
+    pub section: SectionKind,
+    pub global: bool,
+}
+
+pub(crate) struct LinkedUnit {
+    pub unit: Arc<Unit>,
+    /// In address order.
+    pub lines: Vec<(Range<u32>, SourceLine)>,
+}
+
+/// A section or a symbol: the index of its unit, and its index in that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Id {
+    unit: usize,
+    index: usize,
+}
+
+pub(crate) fn link(
+    units: Vec<Unit>,
+    library: Library,
+    role: Role,
+    entry: Option<&str>,
+    translator: &mut Translator,
+) -> Result<Linked, BuildError> {
+    let mut resolver = Resolver::new(units, library, translator)?;
+    let entry = resolver.entry(role, entry)?;
+    resolver.mark_from(entry)?;
+    Layout::new(&resolver, role, entry)?.fill(&mut resolver, entry)
+}

@@ -1,0 +1,240 @@
+//! Matches references with definitions, drawing in library members, and marks what is used.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spu_isa::image::SourceLine;
+use spu_source::{Diagnostic, SourceMap, Span};
+
+use super::Id;
+use super::layout::LINKER_SYMBOLS;
+use crate::error::BuildError;
+use crate::library::{self, Library};
+use crate::place::point_at;
+use crate::translate::Translator;
+use crate::unit::{Binding, Definition, Relocation, Symbol, Target, Unit};
+
+pub(super) struct Resolver<'a> {
+    /// The user's units, then library members.
+    pub units: Vec<Arc<Unit>>,
+    pub user_units: usize,
+    /// The sections to link.
+    pub live: BTreeSet<Id>,
+    globals: FxHashMap<String, Id>,
+    library: Library,
+    translator: &'a mut Translator,
+    map: SourceMap,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(
+        units: Vec<Unit>,
+        library: Library,
+        translator: &'a mut Translator,
+    ) -> Result<Self, BuildError> {
+        let mut resolver = Resolver {
+            units: Vec::new(),
+            user_units: units.len(),
+            live: BTreeSet::new(),
+            globals: FxHashMap::default(),
+            library,
+            translator,
+            map: SourceMap::new(),
+        };
+        units.into_iter().for_each(|unit| resolver.add(Arc::new(unit)));
+        resolver.check()?;
+        Ok(resolver)
+    }
+
+    pub fn symbol(&self, id: Id) -> &Symbol {
+        &self.units[id.unit].symbols[id.index]
+    }
+
+    pub fn user_symbols(&self) -> impl Iterator<Item = (Id, &Symbol)> {
+        self.units[..self.user_units].iter().enumerate().flat_map(|(unit, contents)| {
+            contents.symbols.iter().enumerate().map(move |(index, it)| (Id { unit, index }, it))
+        })
+    }
+
+    pub fn global(&self, name: &str) -> Option<Id> {
+        self.globals.get(name).copied()
+    }
+
+    /// Lets every unit see a symbol.
+    pub fn export(&mut self, id: Id) {
+        self.globals.insert(self.symbol(id).name.clone(), id);
+    }
+
+    /// The definition that a unit's symbol stands for.
+    pub fn definition_of(&self, id: Id) -> Option<Id> {
+        let symbol = self.symbol(id);
+        if symbol.binding == Binding::Local { Some(id) } else { self.global(&symbol.name) }
+    }
+
+    /// A library member's definition gives way to any earlier one.
+    fn add(&mut self, contents: Arc<Unit>) {
+        let unit = self.units.len();
+        self.units.push(contents.clone());
+        for (index, new) in contents.symbols.iter().enumerate() {
+            let id = Id { unit, index };
+            if new.binding == Binding::Local || new.definition.is_none() {
+                continue;
+            }
+            match self.global(&new.name).map(|earlier| (earlier, self.symbol(earlier))) {
+                None => self.export(id),
+                Some(_) if unit >= self.user_units => {}
+                Some((earlier, old)) => match (old.binding, new.binding) {
+                    (Binding::Global, Binding::Global) => self.report_duplicate(earlier, id),
+                    (Binding::Common, Binding::Common) if new.size > old.size => self.export(id),
+                    (old, new) if new > old => self.export(id),
+                    _ => {}
+                },
+            }
+        }
+    }
+
+    /// The global definition of `name`, from the library if need be.
+    pub fn find(&mut self, name: &str) -> Result<Option<Id>, BuildError> {
+        while self.global(name).is_none() {
+            let mut member = self.library.take_candidate(name, false, self.translator)?;
+            if member.is_none() {
+                member = library::built_in(name)?;
+            }
+            if member.is_none() {
+                member = self.library.take_candidate(name, true, self.translator)?;
+            }
+            match member.filter(|member| !self.units.iter().any(|it| Arc::ptr_eq(it, member))) {
+                Some(member) => self.add(member),
+                None => break,
+            }
+        }
+        Ok(self.global(name))
+    }
+
+    /// Marks the entry's section, those that are retained, and all that they refer to.
+    pub fn mark_from(&mut self, entry: Id) -> Result<(), BuildError> {
+        let mut pending: Vec<Id> = self.section_of(entry).into_iter().collect();
+        for (unit, contents) in self.units[..self.user_units].iter().enumerate() {
+            let retained = contents.sections.iter().enumerate().filter(|(_, it)| it.retained);
+            pending.extend(retained.map(|(index, _)| Id { unit, index }));
+        }
+        pending.reverse();
+        // A weak reference draws in no member, but may find one that something else drew in.
+        let mut weak = Vec::new();
+        let mut missing = FxHashSet::default();
+        while !pending.is_empty() && !self.translator.diagnostics.is_full() {
+            let section = pending.pop().filter(|&section| self.live.insert(section));
+            if let Some(section) = section {
+                self.follow(section, &mut pending, &mut weak, &mut missing)?;
+            }
+            if pending.is_empty() {
+                let defined =
+                    weak.iter().filter_map(|&id| self.section_of(self.definition_of(id)?));
+                pending.extend(defined.filter(|section| !self.live.contains(section)));
+            }
+        }
+        self.check()
+    }
+
+    fn follow(
+        &mut self,
+        Id { unit, index }: Id,
+        pending: &mut Vec<Id>,
+        weak: &mut Vec<Id>,
+        missing: &mut FxHashSet<String>,
+    ) -> Result<(), BuildError> {
+        let contents = self.units[unit].clone();
+        for relocation in &contents.sections[index].relocations {
+            let (id, symbol) = match relocation.target {
+                Target::Symbol(index) => (Id { unit, index }, &contents.symbols[index]),
+                Target::Section(index) => {
+                    pending.push(Id { unit, index });
+                    continue;
+                }
+            };
+            let name = &*symbol.name;
+            if let Some(definition) = self.definition_of(id) {
+                pending.extend(self.section_of(definition));
+            } else if symbol.binding == Binding::Weak {
+                weak.push(id);
+            } else if !LINKER_SYMBOLS.iter().any(|it| it.0 == name) && !missing.contains(name) {
+                match self.find(name)? {
+                    Some(definition) => pending.extend(self.section_of(definition)),
+                    None => {
+                        missing.insert(name.to_owned());
+                        self.report_undefined(unit, relocation, name);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn section_of(&self, id: Id) -> Option<Id> {
+        match self.symbol(id).definition? {
+            Definition::Label { section, .. } => Some(Id { unit: id.unit, index: section }),
+            Definition::Constant(_) => None,
+        }
+    }
+
+    pub fn place(&mut self, unit: usize, line: Option<&SourceLine>, word: &str) -> Option<Span> {
+        point_at(&mut self.map, &self.translator.loader, &self.units[unit].source, line, word)
+    }
+
+    fn place_of_definition(&mut self, id: Id) -> Option<Span> {
+        let unit = self.units[id.unit].clone();
+        let symbol = &unit.symbols[id.index];
+        let first_line = || {
+            let Definition::Label { section, offset: 0 } = symbol.definition? else { return None };
+            unit.sections[section].lines.first().map(|(_, line)| line)
+        };
+        self.place(id.unit, symbol.line.as_ref().or_else(first_line), &symbol.name)
+    }
+
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.translator.diagnostics.push(&self.map, diagnostic);
+    }
+
+    pub fn has_enough_errors(&self) -> bool {
+        self.translator.diagnostics.is_full()
+    }
+
+    pub fn check(&self) -> Result<(), BuildError> {
+        self.translator.check()
+    }
+
+    fn report_duplicate(&mut self, first: Id, second: Id) {
+        if self.has_enough_errors() {
+            return;
+        }
+        let message = format!("`{}` is defined twice", self.symbol(second).name);
+        let error = Diagnostic::error(self.place_of_definition(second), message);
+        let note = format!("it was first defined in {}", self.units[first.unit].source.name());
+        let error = match self.place_of_definition(first) {
+            Some(span) => error.note_at(span, note),
+            None => error.note(note),
+        };
+        self.report(error);
+    }
+
+    fn report_undefined(&mut self, unit: usize, relocation: &Relocation, name: &str) {
+        if self.has_enough_errors() {
+            return;
+        }
+        let span = self.place(unit, relocation.line.as_ref(), name);
+        let error = Diagnostic::error(span, format!("undefined symbol `{name}`"));
+        let defined = || self.user_symbols().filter(|(_, symbol)| symbol.definition.is_some());
+        let error = match defined().find(|(_, symbol)| symbol.name == name) {
+            Some((local, _)) => error.help(format!(
+                "{} defines it, but not globally: add `.global {name}`, or drop `static`",
+                self.units[local.unit].source.name()
+            )),
+            None => {
+                let built_in = library::built_in_symbols().map(|name| -> &str { name });
+                error.suggest(name, defined().map(|(_, symbol)| &*symbol.name).chain(built_in))
+            }
+        };
+        self.report(error);
+    }
+}

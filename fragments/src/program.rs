@@ -1,0 +1,61 @@
+//! Stand-alone programs.
+
+use std::path::{Path, PathBuf};
+
+use spu_isa::image::Image;
+use spu_source::Diagnostics;
+
+use crate::builder::BuildNotes;
+use crate::elf::{self, Role};
+use crate::error::LoadError;
+
+/// A stand-alone program, built by [`Build::program`](crate::Build::program) or by another SPU
+/// toolchain.
+#[derive(Clone, Debug)]
+pub struct Program {
+    elf: Vec<u8>,
+    image: Image,
+    notes: BuildNotes,
+}
+
+impl Program {
+    pub(crate) fn new(elf: Vec<u8>, notes: BuildNotes) -> Result<Program, LoadError> {
+        let contents = elf::read(&elf)?;
+        if contents.role == Some(Role::Fragment) {
+            let message = "this is a fragment, which only the job system can run; \
+                           `spu build --program` makes a stand-alone program";
+            return Err(LoadError::WrongKind(message.into()));
+        }
+        Ok(Program { elf, image: contents.image, notes })
+    }
+
+    /// Reads an SPU executable.
+    pub fn from_elf(bytes: &[u8]) -> Result<Program, LoadError> {
+        Self::new(bytes.to_vec(), BuildNotes::default())
+    }
+
+    /// Reads an SPU executable from a file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Program, LoadError> {
+        Self::new(elf::read_file(path.as_ref())?, BuildNotes::default())
+    }
+
+    /// The program as an ELF file.
+    pub fn to_elf(&self) -> Vec<u8> {
+        self.elf.clone()
+    }
+
+    /// The program as it lies in the local store.
+    pub fn image(&self) -> &Image {
+        &self.image
+    }
+
+    /// The warnings of the build that made it.
+    pub fn warnings(&self) -> &Diagnostics {
+        &self.notes.warnings
+    }
+
+    /// The sources and headers that its build read from disk.
+    pub fn files_read(&self) -> &[PathBuf] {
+        &self.notes.files_read
+    }
+}
