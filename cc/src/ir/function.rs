@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use smallvec::SmallVec;
 
-use super::{Asm, Op, Width};
+use super::{Asm, Bits, Int, Op, Width};
 
 macro_rules! identifier {
     ($(#[$doc:meta])* $name:ident indexes $field:ident of $data:ty) => {
@@ -69,6 +69,8 @@ pub struct Inst {
     pub op: Op,
     /// How much of the result is defined.
     pub width: Width,
+    /// What is known of the result's preferred word.
+    pub known: Bits,
     /// What it does it to.
     pub args: SmallVec<[Value; 4]>,
     /// Where it came from.
@@ -216,8 +218,85 @@ impl Function {
 
     /// Makes an instruction that is in no block yet.
     pub fn add_inst(&mut self, op: Op, width: Width, args: &[Value], line: Line) -> Value {
-        self.insts.push(Inst { op, width, args: SmallVec::from_slice(args), line });
+        let args = SmallVec::from_slice(args);
+        self.insts.push(Inst { op, width, known: Bits::UNKNOWN, args, line });
         Value(self.insts.len() as u32 - 1)
+    }
+
+    /// Adds an instruction at the end of a block.
+    pub fn append(&mut self, block: Block, op: Op, width: Width, args: &[Value]) -> Value {
+        let value = self.add_inst(op, width, args, self[block].exit.line);
+        self[block].insts.push(value);
+        value
+    }
+
+    /// Turns an instruction into another name for `value`.
+    pub fn replace(&mut self, inst: Value, value: Value) {
+        self[inst].op = Op::Copy;
+        self[inst].args = SmallVec::from_slice(&[value]);
+    }
+
+    /// Puts a new block on an edge. It passes the edge's arguments.
+    pub fn split_edge(&mut self, from: Block, index: usize) -> Block {
+        let between = self.add_block();
+        let edge = std::mem::replace(&mut self[from].exit.edges[index], between.into());
+        self[between].exit = Exit::jump(edge, self[from].exit.line);
+        between
+    }
+
+    /// Roughly how many machine instructions the function comes to.
+    pub fn size(&self) -> usize {
+        self.block_ids().map(|block| self.size_of(block)).sum()
+    }
+
+    /// Roughly how many machine instructions a block comes to.
+    pub fn size_of(&self, block: Block) -> usize {
+        let size = |&value: &Value| match self[value].op {
+            op if op.is_leaf() => 0,
+            Op::Result(_) | Op::Copy | Op::Aligned => 0,
+            Op::Call(_) | Op::Runtime(_) => 2 + self[value].args.len(),
+            Op::Store(access) if access.align < 16 => 3,
+            Op::Int(Int::Mul) => 3,
+            Op::Int(op) if op.is_division() => 10,
+            _ => 1,
+        };
+        self[block].insts.iter().map(size).sum::<usize>() + self[block].exit.edges.len()
+    }
+
+    /// Whether the function moves the stack pointer after its prologue.
+    pub fn has_dynamic_stack(&self) -> bool {
+        self.placed().any(|inst| inst.op == Op::SetStackPointer)
+    }
+
+    /// A value as a base plus a constant, which may be zero.
+    pub fn split_offset(&self, value: Value) -> (Value, u32) {
+        self.with_constant(value, Int::Add).unwrap_or((value, 0))
+    }
+
+    /// The operands of a value, if it is this integer operation.
+    pub fn operands(&self, value: Value, op: Int) -> Option<(Value, Value)> {
+        let inst = &self[value];
+        (inst.op == Op::Int(op)).then(|| (inst.args[0], inst.args[1]))
+    }
+
+    /// The operands of a value, if it is this integer operation with a constant on the right.
+    pub fn with_constant(&self, value: Value, op: Int) -> Option<(Value, u32)> {
+        let (a, b) = self.operands(value, op)?;
+        Some((a, self.constant_word(b)?))
+    }
+
+    /// The word whose complement a value is.
+    pub fn complemented(&self, value: Value) -> Option<Value> {
+        self.with_constant(value, Int::Xor).filter(|&(_, bits)| bits == u32::MAX).map(|(a, _)| a)
+    }
+
+    /// Whether computing a value where the source does not can do no harm.
+    pub fn is_speculable(&self, value: Value) -> bool {
+        match self[value].op {
+            Op::Int(op) if op.is_division() => self[self[value].args[1]].known.ones != 0,
+            Op::Runtime(_) => false,
+            op => op.is_pure(),
+        }
     }
 
     /// Adds a parameter to a block. Its edges are the caller's business.

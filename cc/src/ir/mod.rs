@@ -11,6 +11,7 @@
 //! The optimiser knows few operations ([`Op`]): 32-bit integer arithmetic, byte permutations, memory
 //! accesses, calls, and the SPU's own instructions. The builder writes all else in terms of those.
 
+mod bits;
 mod build;
 mod emit;
 mod function;
@@ -18,6 +19,7 @@ mod module;
 mod op;
 mod pattern;
 
+pub use bits::Bits;
 pub use build::{
     Argument, Binary, Builder, Callee, Compare, Memory, Parameter, Returned, Scalar, Signature,
     Type,

@@ -52,6 +52,43 @@ pub enum Int {
     GreaterUnsigned,
 }
 
+impl Int {
+    /// Whether it is a quotient or a remainder.
+    pub fn is_division(self) -> bool {
+        matches!(self, Int::DivSigned | Int::DivUnsigned | Int::RemSigned | Int::RemUnsigned)
+    }
+
+    /// Whether its operands may change places.
+    pub fn commutes(self) -> bool {
+        matches!(self, Int::Add | Int::Mul | Int::And | Int::Or | Int::Xor | Int::Equal)
+    }
+
+    /// Its result, unless it divides by zero. Shifts use six bits of the count, as the SPU's do.
+    pub fn evaluate(self, a: u32, b: u32) -> Option<u32> {
+        let (signed_a, signed_b) = (a as i32, b as i32);
+        let mask = |holds: bool| u32::from(holds).wrapping_neg();
+        Some(match self {
+            _ if self.is_division() && b == 0 => return None,
+            Int::Add => a.wrapping_add(b),
+            Int::Sub => a.wrapping_sub(b),
+            Int::Mul => a.wrapping_mul(b),
+            Int::DivSigned => signed_a.wrapping_div(signed_b) as u32,
+            Int::DivUnsigned => a / b,
+            Int::RemSigned => signed_a.wrapping_rem(signed_b) as u32,
+            Int::RemUnsigned => a % b,
+            Int::And => a & b,
+            Int::Or => a | b,
+            Int::Xor => a ^ b,
+            Int::Shl => a.unbounded_shl(b & 63),
+            Int::ShrSigned => signed_a.unbounded_shr(b & 63) as u32,
+            Int::ShrUnsigned => a.unbounded_shr(b & 63),
+            Int::Equal => mask(a == b),
+            Int::GreaterSigned => mask(signed_a > signed_b),
+            Int::GreaterUnsigned => mask(a > b),
+        })
+    }
+}
+
 /// A load or store of 1 to 16 bytes, which are in the register at [`Access::position`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
@@ -96,6 +133,12 @@ pub enum Op {
     SlotAddress(Slot),
     /// A parameter of a block. Those of the entry block are the function's argument quadwords.
     Parameter,
+    /// Its argument. Passes leave these for the next rewrite to remove.
+    Copy,
+    /// Its argument, an address that is promised to be a multiple of 16.
+    Aligned,
+    /// `[word]`: halts if it is zero.
+    HaltIfZero,
     /// Integer arithmetic on two words.
     Int(Int),
     /// Extends the sign of a word's low byte (1) or halfword (2).
@@ -140,14 +183,22 @@ impl Op {
         Op::Constant(u128::from(word) * (u128::MAX / u128::from(u32::MAX)))
     }
 
+    /// Whether it has no arguments and is the same all through a call. These gather in the entry
+    /// block, and the code generator makes each where it is needed.
+    pub fn is_leaf(&self) -> bool {
+        matches!(
+            self,
+            Op::Undefined | Op::Constant(_) | Op::Address(..) | Op::SlotAddress(_) | Op::EntryStack
+        )
+    }
+
     /// Whether its result depends on its arguments alone, and it does nothing else.
     pub fn is_pure(&self) -> bool {
         match self {
-            Op::Undefined | Op::Constant(_) | Op::Address(..) | Op::SlotAddress(_) => true,
             Op::Int(_) | Op::SignExtend(_) | Op::Select | Op::Permute(_) | Op::Runtime(_) => true,
-            Op::EntryStack | Op::AboveCallArea => true,
+            Op::Copy | Op::Aligned | Op::AboveCallArea => true,
             Op::Spu(opcode, _) => is_pure_instruction(*opcode),
-            _ => false,
+            _ => self.is_leaf(),
         }
     }
 
@@ -181,7 +232,7 @@ impl Op {
 
     /// Whether it must happen even if nothing uses its result.
     pub fn has_effect(&self) -> bool {
-        self.is_barrier() || self.is_store() || self.is_volatile()
+        self.is_barrier() || self.is_store() || self.is_volatile() || *self == Op::HaltIfZero
     }
 }
 

@@ -146,6 +146,12 @@ impl Builder {
         self.emit(Op::SlotAddress(slot), Width::Word, &[])
     }
 
+    /// A pointer, with the promise that it is a multiple of `align`. Pass it through here before
+    /// adding a member's offset or an index, and the members' places in their quadwords are known.
+    pub fn assume_aligned(&mut self, pointer: Value, align: u32) -> Value {
+        if align >= 16 { self.emit(Op::Aligned, Width::Word, &[pointer]) } else { pointer }
+    }
+
     fn temporary(&mut self, size: u32, align: u32) -> Value {
         let slot = self.new_slot(size, align);
         self.slot_address(slot)
