@@ -1,1 +1,32 @@
 //! A cycle-level simulator of the Cell's SPUs, with a DMA race checker.
+//!
+//! A [`Simulator`] owns [`MainMemory`] and the SPUs. It runs a stand-alone program in strict
+//! simulated-time order, or a [batch] of small tasks across host threads. Memory, cycles and
+//! traces are the same on every run, with any number of threads.
+
+mod address_map;
+pub mod batch;
+mod config;
+mod core;
+mod fault;
+pub mod machine;
+mod memory;
+mod mfc;
+mod request;
+mod simulator;
+mod span_index;
+mod spu;
+mod standalone;
+mod stats;
+mod timeline;
+mod trace;
+
+pub use config::{Config, ConfigError, MAX_SPUS};
+pub use fault::{Fault, FaultKind, Place};
+pub use machine::Machine;
+pub use memory::{Buffer, Loan, MainMemory, OutOfMemory, Permission, Region};
+pub use simulator::Simulator;
+pub use spu::Stream;
+pub use standalone::{Host, Launch, ProgramRun, RunError, run_program};
+pub use stats::{CycleClass, Cycles, SpuStats, Stats};
+pub use timeline::Mailbox;

@@ -3,6 +3,10 @@
 mod build;
 mod disasm;
 mod output;
+mod run;
+mod simulation;
+mod stats;
+mod summary;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -19,12 +23,18 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a stand-alone program: C, assembly or an SPU ELF file
+    Run(run::Args),
     Build(build::Args),
     Disasm(disasm::Args),
+    /// Print the PS3's timing parameters, as a file for --machine
+    Machine,
 }
 
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Run(args) => run::run(args),
+        Command::Machine => print(&spu_sim::Machine::default().to_toml()),
         Command::Build(args) => build::run(args),
         Command::Disasm(args) => disasm::run(args),
     };
@@ -40,4 +50,9 @@ pub fn main() -> ExitCode {
         let _ = writeln!(io::stderr(), "{heading}{}", message.trim_end());
         ExitCode::FAILURE
     })
+}
+
+fn print(text: &str) -> anyhow::Result<ExitCode> {
+    io::stdout().write_all(text.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
 }

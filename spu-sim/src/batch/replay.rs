@@ -1,0 +1,340 @@
+//! Replays tasks' logs against the timeline. Simulated time alone decides which SPU takes a task.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, PoisonError};
+use std::vec;
+
+use super::loading;
+use super::puts::Puts;
+use super::races::{self, Footprint, Moment, Race};
+use super::runner::{Assignment, Chunk, Next, Results};
+use super::view::{Release, Sight};
+use super::{Output, Shared};
+use crate::fault::{Fault, FaultKind};
+use crate::mfc::Action;
+use crate::request::{Answer, Entry, Request};
+use crate::simulator::Simulator;
+use crate::timeline::Step;
+
+/// How many tasks each host thread may run ahead of those that the SPUs have taken.
+const TASKS_AHEAD: usize = 8;
+
+/// A task that an SPU has taken.
+struct Active {
+    task: usize,
+    started: u64,
+    /// While it loads: whether that includes its code, and how many bytes.
+    loading: Option<(bool, u32)>,
+    entries: vec::IntoIter<Entry>,
+    /// `None` while its next chunk is in the pool.
+    next: Option<Next>,
+    releases: VecDeque<Release>,
+    sight: Sight,
+    /// Puts from releases that failed. The next one to succeed publishes them.
+    unpublished: Puts,
+}
+
+/// What is kept of every task until the batch ends.
+#[derive(Default)]
+struct Record {
+    spu: usize,
+    /// By command id.
+    moments: Vec<Moment>,
+    results: Results,
+    /// How many of its puts were published, and so need no commit.
+    published_puts: usize,
+    printed: Vec<u8>,
+}
+
+pub(super) struct Replay {
+    shared: Arc<Shared>,
+    start: u64,
+    active: Vec<Option<Active>>,
+    /// One for each task that an SPU has taken, which they do in order.
+    records: Vec<Record>,
+    submitted: usize,
+    footprints: Vec<Footprint>,
+    atomics: u32,
+}
+
+impl Replay {
+    /// Sets the host threads running ahead.
+    pub fn new(shared: Arc<Shared>, simulator: &mut Simulator) -> Replay {
+        let active = (0..shared.config.spus).map(|_| None).collect();
+        let (records, footprints) = Default::default();
+        let mut replay = Replay {
+            shared,
+            start: simulator.clock,
+            active,
+            records,
+            submitted: 0,
+            footprints,
+            atomics: 0,
+        };
+        replay.feed_pool(simulator);
+        replay
+    }
+
+    /// Replays to the last task's end or the earliest fault, and gives when the SPUs have stopped.
+    pub fn run(&mut self, simulator: &mut Simulator) -> (u64, Result<(), Box<Fault>>) {
+        let stopped = tracing::info_span!("replay").in_scope(|| self.until_stopped(simulator));
+        simulator.workers.pool.cancel();
+        let end = simulator.timeline.halt().max(self.start);
+        for spu in 0..self.active.len() {
+            self.leave(spu, simulator);
+        }
+        let _span = tracing::info_span!("check races").entered();
+        let moment = |task: usize, id: u32| self.records[task].moments.get(id as usize).copied();
+        let race = races::find(&self.footprints, self.records.len(), moment)
+            .map(|race| self.race_fault(&race));
+        let fault = race.into_iter().chain(stopped.err()).min_by_key(|fault| fault.cycle);
+        if let Some(fault) = &fault {
+            simulator.workers.forget_residents();
+            simulator.timeline.trace.iter_mut().for_each(|trace| trace.fault(fault, end));
+        }
+        (end, fault.map_or(Ok(()), Err))
+    }
+
+    /// Makes the puts take effect: the published ones, and then each task's others in task order.
+    pub fn commit(&self) {
+        let (_span, memory) = (tracing::info_span!("commit").entered(), &self.shared.memory);
+        self.shared.published.read().unwrap_or_else(PoisonError::into_inner).commit(memory);
+        for record in &self.records {
+            record
+                .results
+                .puts
+                .from(record.published_puts)
+                .for_each(|(ea, bytes)| memory.write(ea, bytes));
+        }
+    }
+
+    pub fn take_outputs(&mut self) -> Vec<Output> {
+        self.records
+            .drain(..)
+            .map(|record| Output { printed: record.printed, outbox: record.results.outbox })
+            .collect()
+    }
+
+    fn until_stopped(&mut self, simulator: &mut Simulator) -> Result<(), Box<Fault>> {
+        for spu in 0..self.active.len() {
+            self.take_task(spu, simulator);
+        }
+        loop {
+            let (fault, spu) = match simulator.timeline.step() {
+                Step::Served(spu, answer) => {
+                    self.go_on(spu, answer, simulator);
+                    continue;
+                }
+                Step::Landed { spu, id, action: Action::Putqlluc, .. } => {
+                    self.take_effect(spu, id, true, simulator);
+                    continue;
+                }
+                Step::Landed { .. } => continue,
+                Step::Atomic { spu, id, stored, .. } => {
+                    let own_puts = self.take_effect(spu, id, stored, simulator);
+                    let version = self
+                        .shared
+                        .published
+                        .read()
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .version;
+                    self.on(spu).sight = Sight { version, own_puts, stored };
+                    continue;
+                }
+                Step::Ended(spu) => match self.on(spu).next.take() {
+                    Some(Next::Ended(Ok(results))) => {
+                        let task = self.on(spu).task;
+                        self.records[task].results = results;
+                        self.leave(spu, simulator);
+                        self.take_task(spu, simulator);
+                        continue;
+                    }
+                    Some(Next::Ended(Err(fault))) => (fault, spu),
+                    _ => unreachable!("only a task's last chunk ends it"),
+                },
+                Step::Deadlock(spu) => {
+                    let task = self.on(spu).task;
+                    (simulator.timeline.deadlock(spu, &self.shared.tasks[task].image), spu)
+                }
+                Step::Overdue(spu) => (self.overdue_fault(spu, simulator), spu),
+                Step::Quiet => return Ok(()),
+            };
+            let (mut fault, task) = (simulator.place_fault(fault, spu), self.on(spu).task);
+            fault.job = Some(self.shared.tasks[task].label.clone());
+            return Err(fault);
+        }
+    }
+
+    fn on(&mut self, spu: usize) -> &mut Active {
+        self.active[spu].as_mut().expect("the timeline speaks only of SPUs with a task")
+    }
+
+    fn feed_pool(&mut self, simulator: &mut Simulator) {
+        let config = &self.shared.config;
+        let wanted = self.records.len().max(config.spus) + TASKS_AHEAD * (config.threads - 1) + 1;
+        while self.submitted < wanted.min(self.shared.tasks.len()) {
+            simulator
+                .workers
+                .pool
+                .submit(self.submitted, Assignment::Start(self.shared.clone(), self.submitted));
+            self.submitted += 1;
+        }
+    }
+
+    /// Gives an idle SPU the next task, if there is one.
+    fn take_task(&mut self, spu: usize, simulator: &mut Simulator) {
+        let index = self.records.len();
+        let Some(task) = self.shared.tasks.get(index) else { return };
+        let started = simulator.timeline.now().max(self.start);
+        let deadline = started.saturating_add(task.cycle_budget).min(simulator.cycle_limit());
+        simulator.timeline.begin(spu, started, deadline, &task.image);
+        simulator.timeline.set_loading(spu, true);
+        let with_code = simulator.workers.make_resident(spu, &task.image);
+        let (entries, bytes) =
+            loading::entries(task, with_code, &self.shared.config.machine.system);
+        let (next, releases, sight, unpublished) = Default::default();
+        let (loading, entries) = (Some((with_code, bytes)), entries.into_iter());
+        self.active[spu] = Some(Active {
+            task: index,
+            started,
+            loading,
+            entries,
+            next,
+            releases,
+            sight,
+            unpublished,
+        });
+        self.records.push(Record { spu, ..Record::default() });
+        self.feed_pool(simulator);
+        self.go_on(spu, Answer::default(), simulator);
+    }
+
+    fn leave(&mut self, spu: usize, simulator: &mut Simulator) {
+        let now = simulator.timeline.clock(spu);
+        if let (Some(active), Some(trace)) =
+            (self.active[spu].take(), &mut simulator.timeline.trace)
+        {
+            let task = &self.shared.tasks[active.task];
+            trace.job(spu, &task.name, &task.label, active.started..now);
+        }
+    }
+
+    /// Gives the timeline the SPU's next entry.
+    #[inline]
+    fn go_on(&mut self, spu: usize, answer: Answer, simulator: &mut Simulator) {
+        if self.on(spu).entries.len() == 0 {
+            self.next_chunk(spu, answer, simulator);
+        }
+        let active = self.on(spu);
+        let entry = active.entries.next().expect("a chunk is never empty");
+        let (task, issues) =
+            (active.task, active.loading.is_none() && matches!(entry.request, Request::Issue(_)));
+        simulator.timeline.submit(spu, entry);
+        if issues && self.shared.config.check {
+            self.records[task].moments.push((simulator.timeline.clock(spu), 0));
+        }
+    }
+
+    fn next_chunk(&mut self, spu: usize, answer: Answer, simulator: &mut Simulator) {
+        let (active, timeline, pool) =
+            (self.on(spu), &mut simulator.timeline, &mut simulator.workers.pool);
+        if let Some((with_code, bytes)) = active.loading.take() {
+            timeline.set_loading(spu, false);
+            let cycles = active.started..timeline.clock(spu);
+            timeline
+                .trace
+                .iter_mut()
+                .for_each(|trace| trace.upload(spu, with_code, bytes, cycles.clone()));
+        }
+        let Chunk { entries, releases, footprint, printed, next } = match active.next.take() {
+            Some(Next::Suspended(runner)) => runner.resume(answer, active.sight),
+            _ => pool.take(active.task),
+        };
+        match next {
+            Next::Ready(runner) => pool.submit(active.task, Assignment::Continue(runner)),
+            next => active.next = Some(next),
+        }
+        active.entries = entries.into_iter();
+        active.releases.extend(releases);
+        let task = active.task;
+        self.records[task].printed.extend(printed.into_iter().flat_map(|(_, text)| text));
+        self.footprints.extend((!footprint.is_empty()).then_some(footprint));
+    }
+
+    /// Notes that an atomic command has taken effect, and publishes if it `stored`. Gives how many of
+    /// the task's puts are now published.
+    fn take_effect(&mut self, spu: usize, id: u64, stored: bool, simulator: &Simulator) -> usize {
+        self.atomics = self.atomics.wrapping_add(1);
+        let active = self.active[spu].as_mut().expect("only a task issues commands");
+        let record = &mut self.records[active.task];
+        if let Some(moment) = record.moments.get_mut(id as usize) {
+            *moment = (simulator.timeline.now(), self.atomics);
+        }
+        let Some(position) = active.releases.iter().position(|release| release.id == id) else {
+            return record.published_puts;
+        };
+        // Earlier releases may still be queued, and their puts are as complete as this one's.
+        for release in active.releases.range_mut(..=position) {
+            active.unpublished.extend_from(&std::mem::take(&mut release.puts), 0);
+        }
+        let line = active.releases.remove(position).and_then(|release| release.line);
+        if stored {
+            let puts = std::mem::take(&mut active.unpublished);
+            record.published_puts += puts.len();
+            let all = puts.from(0).chain(line.iter().map(|(ea, bytes)| (*ea, &bytes[..])));
+            self.shared
+                .published
+                .write()
+                .unwrap_or_else(PoisonError::into_inner)
+                .publish(all, &self.shared.memory);
+        }
+        record.published_puts
+    }
+
+    fn overdue_fault(&mut self, spu: usize, simulator: &Simulator) -> Box<Fault> {
+        let &mut Active { task, started, .. } = self.on(spu);
+        let task = &self.shared.tasks[task];
+        let place = simulator.timeline.site(spu).place(&task.image.debug);
+        if started.saturating_add(task.cycle_budget) >= simulator.cycle_limit() {
+            return simulator.cycle_limit_fault(place);
+        }
+        let cause =
+            format!("the job is still running after its budget of {} cycles", task.cycle_budget);
+        Fault::new(
+            FaultKind::CycleLimit,
+            place,
+            cause,
+            "look for an endless loop, or raise the update type's `cycle_budget`",
+        )
+    }
+
+    fn race_fault(&self, race: &Race<'_>) -> Box<Fault> {
+        let [first, second] = [race.first, race.second].map(|side| {
+            let (task, access) = (&self.shared.tasks[side.task], side.access);
+            let verb = if access.writes { "writes" } else { "reads" };
+            let deed = format!("{} of {} bytes", access.kind.name, access.bytes.len());
+            (task, access.site.place(&task.image.debug), deed, verb)
+        });
+        let region = self.shared.regions.containing(race.address);
+        let name = region
+            .map(|r| format!(" (byte {} of `{}`)", race.address - r.address, r.name))
+            .unwrap_or_default();
+        let cause = format!(
+            "a {} {} main memory at {:#x}{name}, which another job {} with the {} at {} (SPU {}; {})",
+            second.2,
+            second.3,
+            race.address,
+            first.3,
+            first.2,
+            first.1,
+            self.records[race.first.task].spu,
+            first.0.label,
+        );
+        let help = "jobs run in any order: give each its own bytes, move one side to a later stage, or publish \
+                    through an atomic line with getllar and putllc";
+        let mut fault = Fault::new(FaultKind::DmaRace, second.1, cause, help);
+        (fault.other, fault.job) = (Some(first.1), Some(second.0.label.clone()));
+        (fault.spu, fault.cycle) = (self.records[race.second.task].spu, race.second.moment.0);
+        fault
+    }
+}

@@ -1,0 +1,174 @@
+//! Runs one task ahead of simulated time, on any host thread, and logs what it asks for.
+
+use std::mem::take;
+use std::sync::Arc;
+
+use spu_isa::Quad;
+
+use super::pool::Work;
+use super::puts::Puts;
+use super::races::Footprint;
+use super::view::{Release, Sight, View};
+use super::{Rejection, Shared};
+use crate::fault::{Fault, FaultKind, Site};
+use crate::request::{Answer, Entry, Request};
+use crate::span_index::SpanIndex;
+use crate::spu::{Ending, Spu, Start, Stream};
+
+/// A chunk of log ends after this many cycles or entries, which bounds how far a task that never
+/// ends can run ahead.
+const CHUNK: (u32, usize) = (1 << 20, 1 << 14);
+/// A resumed task runs this long on the replay's thread. If it needs another answer by then, as an
+/// atomic loop does, no threads have changed hands.
+const RESUMED_CHUNK: (u32, usize) = (1 << 12, 1 << 8);
+/// The most cycles in one entry, and so by how much a limit can be overshot.
+const ENTRY_CYCLES: u32 = 1 << 14;
+/// The same while interrupts are enabled, and so how late one can come.
+const INTERRUPTIBLE_ENTRY_CYCLES: u32 = 64;
+
+/// The large parts of a runner, kept for the next task.
+pub(super) struct Spare {
+    spu: Spu,
+    index: SpanIndex<usize>,
+}
+
+pub(super) struct Runner {
+    task: usize,
+    shared: Arc<Shared>,
+    spu: Spu,
+    view: View,
+}
+
+/// What a task that ran to its end leaves behind.
+#[derive(Default)]
+pub(super) struct Results {
+    pub puts: Puts,
+    pub outbox: Vec<u8>,
+}
+
+/// What follows a chunk's last entry.
+pub(super) enum Next {
+    /// More, whenever it is wanted.
+    Ready(Box<Runner>),
+    /// More, once that entry has its answer.
+    Suspended(Box<Runner>),
+    Ended(Result<Results, Box<Fault>>),
+}
+
+/// A stretch of one task's log.
+pub(super) struct Chunk {
+    pub entries: Vec<Entry>,
+    pub releases: Vec<Release>,
+    pub footprint: Footprint,
+    pub printed: Vec<(Stream, Vec<u8>)>,
+    pub next: Next,
+}
+
+pub(super) enum Assignment {
+    Start(Arc<Shared>, usize),
+    Continue(Box<Runner>),
+}
+
+impl Work for Assignment {
+    type Output = Chunk;
+
+    fn run(self) -> Chunk {
+        let runner = match self {
+            Assignment::Start(shared, task) => Runner::new(shared, task),
+            Assignment::Continue(runner) => runner,
+        };
+        let _span = tracing::info_span!("run ahead", job = runner.task).entered();
+        runner.run(CHUNK)
+    }
+}
+
+impl Runner {
+    fn new(shared: Arc<Shared>, index: usize) -> Box<Runner> {
+        let new = || Box::new(Spare { spu: Spu::new(&shared.config), index: SpanIndex::new() });
+        let Spare { mut spu, index: put_index } = *shared.spares.pop().unwrap_or_else(new);
+        let task = &shared.tasks[index];
+        let arguments: Vec<Quad> =
+            task.arguments.iter().map(|&word| Quad::from_preferred(word)).collect();
+        spu.start(&Start {
+            image: &task.image,
+            resident: Some(&task.resident),
+            arguments: &arguments,
+            stack_limit: task.stack_limit,
+            heap_grows: false,
+        });
+        task.inputs.iter().for_each(|(address, bytes)| spu.core.state.store.write(*address, bytes));
+        Box::new(Runner { task: index, view: View::new(shared.clone(), put_index), shared, spu })
+    }
+
+    pub fn resume(mut self: Box<Self>, answer: Answer, sight: Sight) -> Chunk {
+        self.view.sight = sight;
+        self.spu.answer(answer, &mut self.view);
+        self.run(RESUMED_CHUNK)
+    }
+
+    fn run(mut self: Box<Self>, (most_cycles, most_entries): (u32, usize)) -> Chunk {
+        let (mut entries, mut cycles) = (Vec::new(), 0);
+        let suspended = loop {
+            let budget = if self.spu.core.interrupts_enabled {
+                INTERRUPTIBLE_ENTRY_CYCLES
+            } else {
+                ENTRY_CYCLES
+            };
+            let (entry, certain) = self.spu.advance(budget.min(most_cycles), &mut self.view);
+            cycles += entry.cost.cycles();
+            entries.push(entry);
+            let Some(value) = certain else { break true };
+            self.spu.answer(Answer { value, ..Answer::default() }, &mut self.view);
+            if cycles >= most_cycles || entries.len() >= most_entries {
+                break false;
+            }
+        };
+        let results = self.spu.ending.take().map(|ending| self.finish(ending, &mut entries));
+        let (releases, printed) = (take(&mut self.view.releases), take(&mut self.spu.printed));
+        let footprint = Footprint::new(self.task, take(&mut self.view.accesses));
+        let next = match results {
+            Some(results) => {
+                self.shared.spares.push(Box::new(Spare { spu: self.spu, index: self.view.index }));
+                Next::Ended(results)
+            }
+            None if suspended => Next::Suspended(self),
+            None => Next::Ready(self),
+        };
+        Chunk { entries, releases, footprint, printed, next }
+    }
+
+    fn finish(&mut self, ending: Ending, entries: &mut Vec<Entry>) -> Result<Results, Box<Fault>> {
+        let site = entries.last().map_or(Site::default(), |entry| entry.site);
+        match ending {
+            Ending::Fault(fault) => return Err(fault),
+            Ending::Exit(0) | Ending::GroupExit(0) => {}
+            Ending::Exit(status) | Ending::GroupExit(status) => {
+                return Err(self.spu.fault(
+                    FaultKind::Halt,
+                    site,
+                    format!("the job exited with status {status}"),
+                    "",
+                ));
+            }
+        }
+        if let Some(command) = self.spu.mfc.oldest() {
+            if self.shared.config.check {
+                let cause =
+                    format!("the job ended while the {command}, issued here, was still in flight");
+                let help =
+                    "wait for every tag before returning: the next job reuses this local store";
+                return Err(self.spu.fault(FaultKind::DmaUnfinished, command.site, cause, help));
+            }
+            let (mfc, mut context) = self.spu.split(&mut self.view);
+            mfc.retire_tags(u32::MAX, u64::MAX, &mut context);
+            entries.last_mut().into_iter().for_each(|end| end.request = Request::Drain);
+            entries.push(Entry { site, ..Entry::bare(Request::End) });
+        }
+        if let Some(inspect) = &self.shared.tasks[self.task].inspect_outbox {
+            inspect(&self.view.outbox).map_err(|Rejection { pc, cause, help }| {
+                self.spu.fault(FaultKind::BadCommand, Site { pc, user_pc: pc }, cause, &help)
+            })?;
+        }
+        Ok(Results { puts: take(&mut self.view.puts), outbox: take(&mut self.view.outbox) })
+    }
+}

@@ -1,0 +1,88 @@
+//! What to simulate, and how.
+
+use std::num::NonZero;
+use std::{io, thread};
+
+use crate::machine::{Machine, MachineError};
+
+/// The most SPUs that can be simulated. A Cell has eight, and a PS3 game gets six.
+pub const MAX_SPUS: usize = 64;
+const MAX_THREADS: usize = 1024;
+
+/// The settings of a [`Simulator`](crate::Simulator). The default is a PS3 with the checker on.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    /// How many SPUs there are.
+    pub spus: usize,
+    /// How many host threads run jobs, the caller's included. It changes no result.
+    pub threads: usize,
+    /// Whether to look for races, unfinished transfers and stack overflow.
+    pub check: bool,
+    /// The simulated time at which a run stops with a `cycle-limit` fault.
+    pub max_cycles: Option<u64>,
+    /// The timing parameters.
+    pub machine: Machine,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
+        Config { spus: 6, threads, check: true, max_cycles: None, machine: Machine::default() }
+    }
+}
+
+impl Config {
+    /// Sets [`Config::spus`](#structfield.spus).
+    pub fn spus(self, spus: usize) -> Self {
+        Config { spus, ..self }
+    }
+
+    /// Sets [`Config::threads`](#structfield.threads).
+    pub fn threads(self, threads: usize) -> Self {
+        Config { threads, ..self }
+    }
+
+    /// Sets [`Config::check`](#structfield.check).
+    pub fn check(self, check: bool) -> Self {
+        Config { check, ..self }
+    }
+
+    /// Sets [`Config::max_cycles`](#structfield.max_cycles).
+    pub fn max_cycles(self, cycles: u64) -> Self {
+        Config { max_cycles: Some(cycles), ..self }
+    }
+
+    /// Sets [`Config::machine`](#structfield.machine).
+    pub fn machine(self, machine: Machine) -> Self {
+        Config { machine, ..self }
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), ConfigError> {
+        if !(1..=MAX_SPUS).contains(&self.spus) {
+            return Err(ConfigError::Spus(self.spus));
+        }
+        if !(1..=MAX_THREADS).contains(&self.threads) {
+            return Err(ConfigError::Threads(self.threads));
+        }
+        Ok(self.machine.validate()?)
+    }
+}
+
+/// Why a simulator could not be made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ConfigError {
+    /// Too few or too many SPUs.
+    #[error("{0} SPUs were asked for, but there must be from 1 to {MAX_SPUS}")]
+    Spus(usize),
+    /// Too few or too many host threads.
+    #[error("{0} host threads were asked for, but there must be from 1 to {MAX_THREADS}")]
+    Threads(usize),
+    /// A timing parameter is out of range.
+    #[error(transparent)]
+    Machine(#[from] MachineError),
+    /// The host would not reserve address space for main memory.
+    #[error("cannot reserve address space for main memory")]
+    Memory(#[source] io::Error),
+}

@@ -1,0 +1,221 @@
+//! The local store, and what is watching each quadword of it.
+
+use std::ops::Range;
+
+use spu_isa::LOCAL_STORE_SIZE;
+use spu_isa::image::Segment;
+
+pub(crate) const ADDRESS_MASK: u32 = LOCAL_STORE_SIZE - 1;
+const QUADS: usize = LOCAL_STORE_SIZE as usize / 16;
+/// Small enough to make a reset cheap, large enough that one bit each fits in a `u64`.
+const PAGE: u32 = LOCAL_STORE_SIZE / 64;
+/// The top four bits of a store watch say which of the quadword's words are in a decoded block.
+const CODE_SHIFT: u32 = 28;
+
+/// Bytes of the local store that do not wrap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    /// The spans that `size` bytes from `address` cover, since addresses wrap.
+    pub fn wrapping(address: u32, size: u32) -> impl Iterator<Item = Span> {
+        let start = address & ADDRESS_MASK;
+        let end = start + size.min(LOCAL_STORE_SIZE);
+        let wrapped = Span { start: 0, end: end.saturating_sub(LOCAL_STORE_SIZE) };
+        [Span { start, end: end.min(LOCAL_STORE_SIZE) }, wrapped]
+            .into_iter()
+            .filter(|s| s.start < s.end)
+    }
+
+    pub fn quads(self) -> Range<usize> {
+        self.start as usize / 16..self.end.div_ceil(16) as usize
+    }
+
+    pub fn shares_quad_with(self, other: Span) -> bool {
+        let (ours, theirs) = (self.quads(), other.quads());
+        ours.start < theirs.end && theirs.start < ours.end
+    }
+
+    fn bytes(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    fn pages(self) -> u64 {
+        (u64::MAX << (self.start / PAGE)) & (u64::MAX >> (63 - (self.end - 1) / PAGE))
+    }
+}
+
+/// A load or store that met a transfer in flight.
+pub(super) struct InFlight;
+
+#[derive(bytemuck::Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct LocalStore {
+    quads: [[u8; 16]; QUADS],
+    /// How many transfers in flight write each quadword.
+    load_watch: [u32; QUADS],
+    /// How many read or write it, and above [`CODE_SHIFT`] which words are code.
+    store_watch: [u32; QUADS],
+    /// Pages that differ from what [`LocalStore::reset`] last left there.
+    dirty_pages: u64,
+    /// Pages that hold segments since the last reset.
+    loaded_pages: u64,
+    code_pages: u64,
+    /// A decoded block no longer matches the store.
+    pub(super) code_stale: bool,
+}
+
+#[inline(always)]
+fn quad_index(address: u32) -> usize {
+    (address & ADDRESS_MASK) as usize / 16
+}
+
+impl LocalStore {
+    #[inline(always)]
+    pub(super) fn load(&self, address: u32) -> Result<&[u8; 16], InFlight> {
+        let index = quad_index(address);
+        if self.load_watch[index] == 0 { Ok(&self.quads[index]) } else { Err(InFlight) }
+    }
+
+    /// Stores unless something watches the quadword; then [`Self::store_watched`] must.
+    #[inline(always)]
+    pub(super) fn try_store(&mut self, address: u32, bytes: [u8; 16]) -> bool {
+        let index = quad_index(address);
+        let unwatched = self.store_watch[index] == 0;
+        if unwatched {
+            self.quads[index] = bytes;
+            self.dirty_pages |= 1 << ((address & ADDRESS_MASK) / PAGE);
+        }
+        unwatched
+    }
+
+    pub(super) fn store_watched(&mut self, address: u32, bytes: [u8; 16]) -> Result<(), InFlight> {
+        if self.store_watch[quad_index(address)] & !(u32::MAX << CODE_SHIFT) != 0 {
+            return Err(InFlight);
+        }
+        self.write(address & !15, &bytes);
+        Ok(())
+    }
+
+    pub fn word(&self, address: u32) -> u32 {
+        let (words, _) = self.quads[quad_index(address)].as_chunks::<4>();
+        u32::from_be_bytes(words[address as usize / 4 % 4])
+    }
+
+    pub fn bytes(&self, span: Span) -> &[u8] {
+        &self.quads.as_flattened()[span.bytes()]
+    }
+
+    /// Copies out, wrapping, past any watch.
+    pub fn read(&self, address: u32, mut bytes: &mut [u8]) {
+        for span in Span::wrapping(address, bytes.len() as u32) {
+            let (part, rest) = bytes.split_at_mut(span.bytes().len());
+            part.copy_from_slice(self.bytes(span));
+            bytes = rest;
+        }
+    }
+
+    /// Copies in, wrapping, past any watch. Code that changes becomes stale.
+    pub fn write(&mut self, address: u32, mut bytes: &[u8]) {
+        for span in Span::wrapping(address, bytes.len() as u32) {
+            let (part, rest) = bytes.split_at(span.bytes().len());
+            if span.pages() & self.code_pages != 0 && self.changes_code(span, part) {
+                self.code_stale = true;
+            }
+            self.quads.as_flattened_mut()[span.bytes()].copy_from_slice(part);
+            self.dirty_pages |= span.pages();
+            bytes = rest;
+        }
+    }
+
+    /// Writes the `size` bytes that `fill` supplies, in place where that is possible.
+    #[inline]
+    pub fn write_with(&mut self, address: u32, size: u32, fill: impl FnOnce(&mut [u8])) {
+        let span = Span { start: address & ADDRESS_MASK, end: (address & ADDRESS_MASK) + size };
+        if size > 0 && span.end <= LOCAL_STORE_SIZE && span.pages() & self.code_pages == 0 {
+            fill(&mut self.quads.as_flattened_mut()[span.bytes()]);
+            self.dirty_pages |= span.pages();
+        } else {
+            let mut bytes = vec![0; size as usize];
+            fill(&mut bytes);
+            self.write(address, &bytes);
+        }
+    }
+
+    fn changes_code(&self, span: Span, new: &[u8]) -> bool {
+        let is_code = |address: u32| self.store_watch[quad_index(address)] & code_bit(address) != 0;
+        let old = self.bytes(span);
+        old != new
+            && (span.start..).zip(old.iter().zip(new)).any(|(at, (a, b))| a != b && is_code(at))
+    }
+
+    /// Makes the store zero but for `segments`. Only pages that may differ are written, and code
+    /// that stays the same stays decoded. `same_segments` promises that they are those of last time.
+    pub fn reset(&mut self, segments: &[&Segment], same_segments: bool) {
+        let spans =
+            || segments.iter().flat_map(|s| Span::wrapping(s.address, s.bytes.len() as u32));
+        let loaded = spans().fold(0, |pages, span| pages | span.pages());
+        let changed = self.dirty_pages | if same_segments { 0 } else { loaded | self.loaded_pages };
+        for start in (0..64).filter(|page| changed >> page & 1 != 0).map(|page| page * PAGE) {
+            let mut page = [0; PAGE as usize];
+            for segment in segments {
+                let from = start.max(segment.address);
+                let to = (start + PAGE).min(segment.address + segment.bytes.len() as u32);
+                if from < to {
+                    let bytes =
+                        &segment.bytes[(from - segment.address) as usize..][..(to - from) as usize];
+                    page[(from - start) as usize..][..bytes.len()].copy_from_slice(bytes);
+                }
+            }
+            self.write(start, &page);
+        }
+        (self.dirty_pages, self.loaded_pages) = (0, loaded);
+    }
+
+    /// Notes a transfer in flight that reads `span`, or `writes` it.
+    pub fn watch(&mut self, span: Span, writes: bool) {
+        self.count_watchers(span, writes, 1);
+        // Running code that a get will replace is a race, which decoding it anew will find.
+        if writes && span.pages() & self.code_pages != 0 {
+            self.code_stale |= self.store_watch[span.quads()].iter().any(|w| w >> CODE_SHIFT != 0);
+        }
+    }
+
+    pub fn unwatch(&mut self, span: Span, writes: bool) {
+        self.count_watchers(span, writes, -1);
+    }
+
+    fn count_watchers(&mut self, span: Span, writes: bool, change: i32) {
+        let add = |count: &mut u32| *count = count.wrapping_add_signed(change);
+        self.store_watch[span.quads()].iter_mut().for_each(add);
+        if writes {
+            self.load_watch[span.quads()].iter_mut().for_each(add);
+        }
+    }
+
+    /// Whether reading `span`, or writing it, would meet a transfer in flight.
+    pub fn is_watched(&self, span: Span, writes: bool) -> bool {
+        let counts = if writes { &self.store_watch } else { &self.load_watch };
+        counts[span.quads()].iter().fold(0, |any, count| any | count) << (32 - CODE_SHIFT) != 0
+    }
+
+    pub(super) fn mark_code(&mut self, address: u32) {
+        self.store_watch[quad_index(address)] |= code_bit(address);
+        self.code_pages |= 1 << (address / PAGE);
+    }
+
+    pub(super) fn forget_code(&mut self) {
+        let pages = self.store_watch.chunks_mut(PAGE as usize / 16).enumerate();
+        for (_, page) in pages.filter(|(index, _)| self.code_pages >> index & 1 != 0) {
+            page.iter_mut().for_each(|watch| *watch &= !(u32::MAX << CODE_SHIFT));
+        }
+        (self.code_pages, self.code_stale) = (0, false);
+    }
+}
+
+fn code_bit(address: u32) -> u32 {
+    1 << (CODE_SHIFT + address / 4 % 4)
+}

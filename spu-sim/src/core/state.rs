@@ -1,0 +1,113 @@
+//! What instructions read and write.
+
+use spu_isa::semantics::Fpscr;
+use spu_isa::{LOCAL_STORE_SIZE, Quad};
+
+use super::local_store::LocalStore;
+
+/// Why an instruction could not complete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Trap {
+    /// A load from this address met a transfer in flight.
+    Load(u32),
+    /// A store to this address did.
+    Store(u32),
+    /// Fetching the instruction did.
+    Fetch,
+    Halt,
+    Invalid,
+    StackOverflow,
+}
+
+/// The channels that only hold a value for a later command: `MFC_LSA` to `MFC_WrTagMask`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Latches([u32; 8]);
+
+impl Latches {
+    pub fn holds(channel: u8) -> bool {
+        use spu_isa::channel::{MFC_LSA, MFC_TAG_ID, WR_TAG_MASK};
+        matches!(channel, MFC_LSA..=MFC_TAG_ID | WR_TAG_MASK)
+    }
+
+    pub fn get(&self, channel: u8) -> u32 {
+        self.0[usize::from(channel % 8)]
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, channel: u8, value: u32) {
+        self.0[usize::from(channel % 8)] = value;
+    }
+}
+
+/// The branch hint in force.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Hint {
+    /// The branch and its target.
+    pub addresses: Option<(u32, u32)>,
+    /// It replaced an equal hint, so its target was already fetched.
+    pub repeated: bool,
+}
+
+/// The stack runs from `limit` to the top of the local store.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Stack {
+    pub limit: u32,
+    pub checked: bool,
+    /// The program has pointed `$1` into the stack. Until then it is an ordinary register.
+    pub in_use: bool,
+}
+
+impl Stack {
+    #[inline(always)]
+    pub fn contains(&self, pointer: u32) -> bool {
+        (self.limit..=LOCAL_STORE_SIZE).contains(&pointer)
+    }
+}
+
+pub(crate) struct State {
+    /// 128 registers, and as many unused so that a `u8` index needs no check.
+    pub registers: [Quad; 256],
+    pub fpscr: Fpscr,
+    pub store: Box<LocalStore>,
+    pub latches: Latches,
+    pub stack: Stack,
+    pub(super) hint: Hint,
+    /// Set by a handler that stops its block; `None` if it stopped because it changed code.
+    pub(super) trap: Option<Trap>,
+}
+
+impl State {
+    pub(super) fn new() -> State {
+        State {
+            registers: [Quad::ZERO; 256],
+            fpscr: Fpscr::default(),
+            store: bytemuck::zeroed_box(),
+            latches: Latches::default(),
+            stack: Stack::default(),
+            hint: Hint::default(),
+            trap: None,
+        }
+    }
+
+    /// Clears everything but the local store.
+    pub(super) fn reset(&mut self, stack: Stack) {
+        self.registers[..128].fill(Quad::ZERO);
+        (self.fpscr, self.latches, self.hint) = Default::default();
+        self.stack = stack;
+    }
+
+    #[inline(always)]
+    pub fn register(&self, number: u8) -> Quad {
+        self.registers[usize::from(number)]
+    }
+
+    #[inline(always)]
+    pub fn preferred(&self, number: u8) -> u32 {
+        self.register(number).preferred()
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, number: u8, value: Quad) {
+        self.registers[usize::from(number)] = value;
+    }
+}

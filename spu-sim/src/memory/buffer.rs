@@ -1,0 +1,196 @@
+//! Typed allocations.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use spu_data::{Ea, Field, InvalidValue, SpuData};
+
+use super::{Loan, MainMemory, Permission, Region};
+
+/// An array in main memory, freed when dropped.
+///
+/// Elements are read and written by value, since their bytes are big-endian. Like a slice, a buffer
+/// panics on an index out of range.
+pub struct Buffer<T> {
+    memory: MainMemory,
+    name: Arc<str>,
+    address: u32,
+    len: usize,
+    element: PhantomData<fn(T) -> T>,
+}
+
+/// Room for one value's bytes, on the stack unless it is large.
+#[inline]
+fn scratch<V: SpuData>() -> SmallVec<[u8; 256]> {
+    SmallVec::from_elem(0, V::SIZE)
+}
+
+impl<T: SpuData> Buffer<T> {
+    pub(super) fn new(memory: MainMemory, name: Arc<str>, address: u32, len: usize) -> Self {
+        Buffer { memory, name, address, len, element: PhantomData }
+    }
+
+    /// The name that it was allocated under.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The address of an element, for other structs to hold.
+    #[inline]
+    #[track_caller]
+    pub fn address(&self, index: usize) -> Ea<T> {
+        assert!(
+            index < self.len,
+            "index {index} is outside `{}`, of {} elements",
+            self.name,
+            self.len
+        );
+        Ea::new(self.address + (index * T::SIZE) as u32)
+    }
+
+    /// The index of the element at `address`, if it is one of these.
+    pub fn index_of(&self, address: Ea<T>) -> Option<usize> {
+        let offset = address.address().checked_sub(self.address)? as usize;
+        let index = offset.checked_div(T::SIZE)?;
+        (index < self.len && offset.is_multiple_of(T::SIZE)).then_some(index)
+    }
+
+    /// An element. An enum that a fragment left invalid reads as its first variant.
+    #[inline]
+    #[track_caller]
+    pub fn get(&self, index: usize) -> T {
+        T::read(&self.bytes_at(self.address(index)))
+    }
+
+    /// An element, or the field in which a fragment left an invalid enum.
+    #[track_caller]
+    pub fn get_checked(&self, index: usize) -> Result<T, InvalidValue> {
+        let bytes = self.bytes_at(self.address(index));
+        T::check(&bytes).map(|()| T::read(&bytes))
+    }
+
+    /// Replaces an element.
+    #[inline]
+    #[track_caller]
+    pub fn set(&mut self, index: usize, value: &T) {
+        self.store(self.address(index), value);
+    }
+
+    /// Changes an element in place.
+    #[track_caller]
+    pub fn update<R>(&mut self, index: usize, change: impl FnOnce(&mut T) -> R) -> R {
+        let mut value = self.get(index);
+        let result = change(&mut value);
+        self.set(index, &value);
+        result
+    }
+
+    /// One field of an element.
+    #[inline]
+    #[track_caller]
+    pub fn field<F: SpuData>(&self, index: usize, field: Field<T, F>) -> F {
+        F::read(&self.bytes_at(self.address(index).field(field)))
+    }
+
+    /// Replaces one field of an element.
+    #[inline]
+    #[track_caller]
+    pub fn set_field<F: SpuData>(&mut self, index: usize, field: Field<T, F>, value: &F) {
+        self.store(self.address(index).field(field), value);
+    }
+
+    /// The elements in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = T> + '_ {
+        (0..self.len).map(|index| self.get(index))
+    }
+
+    /// A copy of the elements.
+    pub fn to_vec(&self) -> Vec<T> {
+        self.iter().collect()
+    }
+
+    /// Replaces the elements from `start` on with `values`.
+    #[track_caller]
+    pub fn copy_from(&mut self, start: usize, values: &[T]) {
+        for (index, value) in values.iter().enumerate() {
+            self.set(start + index, value);
+        }
+    }
+
+    /// Copies raw bytes out, from `offset` bytes into the buffer.
+    #[track_caller]
+    pub fn read_bytes(&self, offset: usize, bytes: &mut [u8]) {
+        self.memory.read(self.byte_address(offset, bytes.len()), bytes);
+    }
+
+    /// Copies raw bytes in, at `offset` bytes into the buffer.
+    #[track_caller]
+    pub fn write_bytes(&mut self, offset: usize, bytes: &[u8]) {
+        self.memory.write(self.byte_address(offset, bytes.len()), bytes);
+    }
+
+    /// Lets SPUs read the buffer while the loan lasts.
+    pub fn lend(&self) -> Loan<'_> {
+        self.loan(Permission::Read)
+    }
+
+    /// Lets SPUs read and write the buffer while the loan lasts.
+    pub fn lend_mut(&mut self) -> Loan<'_> {
+        self.loan(Permission::Write)
+    }
+
+    /// Lets SPUs read and write the buffer, with atomic commands too, while the loan lasts.
+    pub fn lend_atomic(&mut self) -> Loan<'_> {
+        self.loan(Permission::Atomic)
+    }
+
+    fn loan(&self, permission: Permission) -> Loan<'_> {
+        let (name, size) = (self.name.clone(), (self.len * T::SIZE) as u32);
+        Loan::new(&self.memory, Region { name, address: self.address, size, permission })
+    }
+
+    #[track_caller]
+    fn byte_address(&self, offset: usize, length: usize) -> u32 {
+        let (size, end) = (self.len * T::SIZE, offset.saturating_add(length));
+        assert!(end <= size, "bytes {offset}..{end} are outside `{}`, of {size} bytes", self.name);
+        self.address + offset as u32
+    }
+
+    #[inline]
+    fn bytes_at<V: SpuData>(&self, address: Ea<V>) -> SmallVec<[u8; 256]> {
+        let mut bytes = scratch::<V>();
+        self.memory.read(address.address(), &mut bytes);
+        bytes
+    }
+
+    #[inline]
+    fn store<V: SpuData>(&mut self, address: Ea<V>, value: &V) {
+        let mut bytes = scratch::<V>();
+        value.write(&mut bytes);
+        self.memory.write(address.address(), &bytes);
+    }
+}
+
+impl<T> Drop for Buffer<T> {
+    fn drop(&mut self) {
+        self.memory.allocator().free(self.address);
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Buffer({:?}, {} elements at {:#x})", self.name, self.len, self.address)
+    }
+}

@@ -1,0 +1,124 @@
+//! Allocations that SPUs may reach, and how.
+
+use std::sync::Arc;
+
+use super::{LINE, MainMemory};
+
+/// What SPUs may do with lent memory. Each level includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Permission {
+    /// Get.
+    Read,
+    /// Get and put.
+    Write,
+    /// Get, put, and use atomic commands.
+    Atomic,
+}
+
+/// A lent allocation.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Region {
+    /// The buffer's name.
+    pub name: Arc<str>,
+    /// Its first byte.
+    pub address: u32,
+    /// Its size in bytes.
+    pub size: u32,
+    /// What SPUs may do with it.
+    pub permission: Permission,
+}
+
+impl Region {
+    /// Where transfers must end. They move whole quadwords, and atomics whole lines, so the size is
+    /// rounded up to that.
+    pub fn end(&self) -> u32 {
+        let unit = if self.permission == Permission::Atomic { LINE } else { 16 };
+        self.address + self.size.next_multiple_of(unit)
+    }
+}
+
+/// A borrow of a [`Buffer`](super::Buffer) on behalf of the SPUs.
+#[derive(Debug)]
+pub struct Loan<'a> {
+    memory: &'a MainMemory,
+    region: Region,
+}
+
+impl<'a> Loan<'a> {
+    pub(super) fn new(memory: &'a MainMemory, region: Region) -> Self {
+        Loan { memory, region }
+    }
+
+    /// What is lent.
+    pub fn region(&self) -> &Region {
+        &self.region
+    }
+
+    /// Whether the buffer is in `memory`.
+    pub fn is_from(&self, memory: &MainMemory) -> bool {
+        self.memory.is(memory)
+    }
+
+    /// Copies out the bytes at `address`, which the loan must cover.
+    #[inline]
+    #[track_caller]
+    pub fn read(&self, address: u32, bytes: &mut [u8]) {
+        let end = address as usize + bytes.len();
+        assert!(address >= self.region.address && end <= self.region.end() as usize);
+        self.memory.read(address, bytes);
+    }
+}
+
+/// Why a transfer may not go ahead.
+pub(crate) type Refusal = Option<(String, &'static str)>;
+
+/// Everything lent to a run, in address order.
+pub(crate) struct Regions(Vec<Region>);
+
+impl Regions {
+    /// Loans from another simulator's memory grant nothing.
+    pub fn new(loans: &[Loan<'_>], memory: &MainMemory) -> Regions {
+        let ours = loans.iter().filter(|loan| loan.is_from(memory));
+        let mut regions: Vec<Region> = ours.map(|loan| loan.region.clone()).collect();
+        regions.sort_by_key(|region| region.address);
+        Regions(regions)
+    }
+
+    #[inline]
+    pub fn containing(&self, address: u32) -> Option<&Region> {
+        let after = self.0.partition_point(|region| region.address <= address);
+        self.0[..after].last().filter(|region| address < region.end())
+    }
+
+    /// Checks a transfer. A refusal has the reason and the fix, unless the address is in no loan:
+    /// then only [`MainMemory::explain`] can say more.
+    #[inline]
+    pub fn admit(&self, address: u64, size: u32, needed: Permission) -> Result<(), Refusal> {
+        let address = u32::try_from(address).map_err(|_| None)?;
+        let region = self.containing(address).ok_or(None)?;
+        if needed > region.permission || address + size > region.end() {
+            return Err(Some(refuse(region, address, size, needed)));
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn refuse(region: &Region, address: u32, size: u32, needed: Permission) -> (String, &'static str) {
+    let name = &region.name;
+    match needed {
+        _ if needed <= region.permission => {
+            let over = address + size - (region.address + region.size);
+            let reason = format!(
+                "it runs {over} bytes past the end of `{name}`, which has {} bytes",
+                region.size
+            );
+            (reason, "transfer less at the end of the buffer, or make the buffer larger")
+        }
+        Permission::Atomic => {
+            (format!("`{name}` was not lent for atomic commands"), "lend it with `lend_atomic`")
+        }
+        _ => (format!("`{name}` was lent read-only"), "lend it with `lend_mut`"),
+    }
+}

@@ -1,0 +1,84 @@
+//! The bytes of main memory.
+
+use std::io;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use memmap2::{MmapMut, MmapOptions};
+
+/// Address space that the host backs only where it is touched, read and written as relaxed atomics.
+///
+/// Borrowing keeps the PPU off lent memory and jobs only read, so no two threads should meet here.
+/// The atomics make that a matter of correctness alone, never of memory safety.
+pub(super) struct Words {
+    /// Into `_mapping`, so it must not outlive `self`.
+    words: &'static [AtomicU64],
+    _mapping: MmapMut,
+}
+
+impl Words {
+    pub fn reserve(bytes: usize) -> io::Result<Words> {
+        let mut mapping = MmapOptions::new().len(bytes).no_reserve_swap().map_anon()?;
+        // SAFETY: the mapping is page-aligned, zeroed and `bytes` long. It is reached only through
+        // this slice, which is private and dropped with it, and moving it does not move its pages.
+        let words = unsafe { std::slice::from_raw_parts(mapping.as_mut_ptr().cast(), bytes / 8) };
+        Ok(Words { words, _mapping: mapping })
+    }
+
+    #[inline]
+    pub fn read(&self, address: u32, bytes: &mut [u8]) {
+        let (head, rest) = bytes.split_at_mut(head_length(address, bytes.len()));
+        let (body, tail) = rest.as_chunks_mut::<8>();
+        let first = address.div_ceil(8) as usize;
+        if !head.is_empty() {
+            head.copy_from_slice(
+                &self.word(address as usize / 8)[address as usize % 8..][..head.len()],
+            );
+        }
+        for (word, chunk) in self.words[first..][..body.len()].iter().zip(&mut *body) {
+            *chunk = word.load(Relaxed).to_ne_bytes();
+        }
+        if !tail.is_empty() {
+            tail.copy_from_slice(&self.word(first + body.len())[..tail.len()]);
+        }
+    }
+
+    /// Partial words are merged without a lock: an allocation has one writer at a time, and no two
+    /// share a word.
+    #[inline]
+    pub fn write(&self, address: u32, bytes: &[u8]) {
+        let (head, rest) = bytes.split_at(head_length(address, bytes.len()));
+        let (body, tail) = rest.as_chunks::<8>();
+        let first = address.div_ceil(8) as usize;
+        self.merge(address as usize / 8, address as usize % 8, head);
+        for (word, chunk) in self.words[first..][..body.len()].iter().zip(body) {
+            word.store(u64::from_ne_bytes(*chunk), Relaxed);
+        }
+        self.merge(first + body.len(), 0, tail);
+    }
+
+    /// Both ends are multiples of 8. Words that are zero already are left alone, and so unbacked.
+    pub fn zero(&self, start: u32, end: u32) {
+        let words = &self.words[start as usize / 8..end as usize / 8];
+        words.iter().filter(|word| word.load(Relaxed) != 0).for_each(|word| word.store(0, Relaxed));
+    }
+
+    #[inline]
+    fn word(&self, index: usize) -> [u8; 8] {
+        self.words[index].load(Relaxed).to_ne_bytes()
+    }
+
+    #[inline]
+    fn merge(&self, index: usize, offset: usize, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            let mut word = self.word(index);
+            word[offset..][..bytes.len()].copy_from_slice(bytes);
+            self.words[index].store(u64::from_ne_bytes(word), Relaxed);
+        }
+    }
+}
+
+/// How many of `length` bytes at `address` come before the first word boundary.
+#[inline]
+fn head_length(address: u32, length: usize) -> usize {
+    length.min(address.wrapping_neg() as usize % 8)
+}

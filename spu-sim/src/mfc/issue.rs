@@ -1,0 +1,234 @@
+//! Turns channel writes into checked commands, and lists into elements.
+
+use spu_isa::image::DebugInfo;
+
+use super::command::{
+    ATOMIC_TAG, Action, Breach, Command, Element, Kind, Order, TAGS, check_list, check_transfer,
+};
+use super::transfer::{List, Transfer};
+use super::{Context, Mfc, Port, settle};
+use crate::core::{ADDRESS_MASK, Span};
+use crate::fault::{Fault, FaultKind, Site};
+use crate::memory::{LINE, Permission};
+
+const STALL_AND_NOTIFY: u32 = 1 << 31;
+const ELEMENT_SIZE: u32 = 0x7FFF;
+
+/// What a program wrote to the command channels.
+pub(crate) struct Parameters {
+    pub ls: u32,
+    pub high_address: u32,
+    pub low_address: u32,
+    pub size: u32,
+    pub tag: u32,
+    pub command: u32,
+    pub site: Site,
+}
+
+impl Mfc {
+    /// Checks a command and puts it in flight. The result is for the timeline.
+    pub fn issue<P: Port>(
+        &mut self,
+        parameters: &Parameters,
+        context: &mut Context<'_, P>,
+    ) -> Result<Command, Box<Fault>> {
+        let mut transfer = Transfer {
+            command: self.begin(parameters, context.debug)?,
+            list: None,
+            settled: false,
+        };
+        let &Parameters { ls, high_address, low_address, size, .. } = parameters;
+        let (kind, ls) = (transfer.command.kind, ls & ADDRESS_MASK);
+        let ea = u64::from(high_address) << 32 | u64::from(low_address);
+        let command = &mut transfer.command;
+        if kind.list {
+            check_list(low_address, size)
+                .map_err(|breach| refuse(command, None, breach, context.debug))?;
+            let (start, end) = (low_address & ADDRESS_MASK, (low_address & ADDRESS_MASK) + size);
+            transfer.list =
+                Some(List { base: start, start, next: start, end, data: ls, high_address });
+            self.read_list(&mut transfer, context)?;
+        } else if kind.action.is_atomic() {
+            add_element(command, None, ls & !(LINE - 1), ea & !u64::from(LINE - 1), LINE, context)?;
+        } else if kind.is_signal() && size != 4 {
+            let breach =
+                (FaultKind::DmaSize, format!("its size is {size}"), "a signal has 4 bytes");
+            return Err(refuse(command, None, breach, context.debug));
+        } else if kind.action != Action::Nothing {
+            let ls = if kind.action == Action::Zero { low_address % LINE } else { ls };
+            add_element(command, None, ls, ea, size, context)?;
+        }
+        self.check(&transfer, context.store, context.debug)?;
+
+        if kind.action == Action::Putqlluc && context.port.runs_ahead() {
+            self.settle_predecessors(&transfer.command, context);
+            settle(&mut transfer, self.next_id, context);
+        }
+        if kind.action.is_atomic() {
+            context.port.issue_atomic(&transfer.command, context.store);
+        }
+        self.next_id += 1;
+        let command = transfer.command.clone();
+        self.tags[usize::from(command.tag)].push_back(transfer);
+        Ok(command)
+    }
+
+    /// Reads the next stretch of a list that [`Mfc::retire_stalled`] has seen stall.
+    pub fn resume<P: Port>(
+        &mut self,
+        id: u64,
+        tag: u8,
+        context: &mut Context<'_, P>,
+    ) -> Result<Option<Command>, Box<Fault>> {
+        let Some(index) = self.position(id, tag) else { return Ok(None) };
+        let stalled = &self.tags[usize::from(tag)][index];
+        let mut transfer =
+            Transfer { command: stalled.command.clone(), list: stalled.list, settled: false };
+        self.read_list(&mut transfer, context)?;
+        self.check(&transfer, context.store, context.debug)?;
+        let command = transfer.command.clone();
+        self.tags[usize::from(tag)][index] = transfer;
+        Ok(Some(command))
+    }
+
+    /// Decodes the opcode and tag, and places the command in the queue's order.
+    fn begin(&mut self, parameters: &Parameters, debug: &DebugInfo) -> Result<Command, Box<Fault>> {
+        let &Parameters { tag, command, site, .. } = parameters;
+        let fault =
+            |kind, cause: String, help| Err(Fault::new(kind, site.place(debug), cause, help));
+        let Some(kind) = Kind::decode(command as u16) else {
+            let cause = format!("{:#x} is not an MFC command", command as u16);
+            return fault(
+                FaultKind::DmaCommand,
+                cause,
+                "write an opcode such as 0x40 (get) or 0x20 (put) to MFC_Cmd",
+            );
+        };
+        if kind.action.bypasses_queue() {
+            if let Some(pending) = self.tags[usize::from(ATOMIC_TAG)].front() {
+                let (old, place) = (pending.command.kind.name, pending.command.site.place(debug));
+                let cause =
+                    format!("a {} is issued while the {old} at {place} is pending", kind.name);
+                return fault(
+                    FaultKind::DmaCommand,
+                    cause,
+                    "read the atomic status after each atomic command",
+                );
+            }
+            return Ok(Command::new(kind, self.next_id, ATOMIC_TAG, site));
+        }
+        if tag >= TAGS.into() {
+            let cause = format!("a {} has tag {tag}, and tags go from 0 to 31", kind.name);
+            return fault(
+                FaultKind::DmaTag,
+                cause,
+                "give the tag's number, not its bit in the mask",
+            );
+        }
+        let mut command = Command::new(kind, self.next_id, tag as u8, site);
+        match kind.order {
+            Order::Barrier => self.tag_barriers[tag as usize] = command.id,
+            Order::Queue => self.queue_barrier = command.id,
+            Order::Free | Order::Fence => {}
+        }
+        command.after_all = self.queue_barrier;
+        command.after_tag =
+            if kind.order == Order::Fence { command.id } else { self.tag_barriers[tag as usize] };
+        Ok(command)
+    }
+
+    /// Fills in the elements up to the list's next stall.
+    fn read_list<P: Port>(
+        &mut self,
+        transfer: &mut Transfer,
+        context: &mut Context<'_, P>,
+    ) -> Result<(), Box<Fault>> {
+        let (Some(list), command) = (&mut transfer.list, &mut transfer.command) else {
+            return Ok(());
+        };
+        if self.awaits_list(command, list) {
+            self.settle_predecessors(command, context);
+        }
+        command.stalls = false;
+        command.elements.reserve((list.end - list.next) as usize / 8);
+        while list.next < list.end && !command.stalls {
+            let (header, low) = (context.store.word(list.next), context.store.word(list.next + 4));
+            let (size, ea) =
+                (header & ELEMENT_SIZE, u64::from(list.high_address) << 32 | u64::from(low));
+            let ls = if size < 16 { list.data & !15 | low & 15 } else { list.data };
+            add_element(command, Some((list.next - list.base) / 8), ls, ea, size, context)?;
+            if size > 0 {
+                list.data = (ls + size).next_multiple_of(16);
+            }
+            list.next += 8;
+            command.stalls = header & STALL_AND_NOTIFY != 0 && list.next < list.end;
+        }
+        Ok(())
+    }
+
+    /// Whether the list has yet to be fetched by a get that its command is ordered behind.
+    fn awaits_list(&self, command: &Command, list: &List) -> bool {
+        let brings_list = |old: &Transfer| {
+            let lands_on = |list| {
+                old.spans().any(|(span, usage)| usage.writes() && span.shares_quad_with(list))
+            };
+            !old.settled && Span::wrapping(list.next, list.end - list.next).any(lands_on)
+        };
+        let ordered = |old: &&Transfer| command.follows(old.command.id, old.command.tag);
+        command.after_all | command.after_tag != 0
+            && self.tags.iter().flatten().filter(ordered).any(brings_list)
+    }
+
+    /// Moves the data of the commands that `command` is ordered behind. They stay in flight.
+    fn settle_predecessors<P: Port>(&mut self, command: &Command, context: &mut Context<'_, P>) {
+        let all = self.tags.iter_mut().flatten().filter(|old| !old.settled);
+        let mut earlier: Vec<_> =
+            all.filter(|old| command.follows(old.command.id, old.command.tag)).collect();
+        earlier.sort_unstable_by_key(|transfer| transfer.command.id);
+        earlier.into_iter().for_each(|transfer| settle(transfer, self.next_id, context));
+    }
+}
+
+/// Checks one transfer and adds it to `command`. `index` is its place in a list.
+fn add_element<P: Port>(
+    command: &mut Command,
+    index: Option<u32>,
+    ls: u32,
+    ea: u64,
+    size: u32,
+    context: &Context<'_, P>,
+) -> Result<(), Box<Fault>> {
+    check_transfer(ls, ea, size).map_err(|breach| refuse(command, index, breach, context.debug))?;
+    if size == 0 {
+        return Ok(());
+    }
+    let needed = match command.action() {
+        action if action.is_atomic() => Permission::Atomic,
+        Action::Get => Permission::Read,
+        _ => Permission::Write,
+    };
+    if let Err(refusal) = context.port.admit(ea, size, needed) {
+        let mut cause = format!("it has {size} bytes at {ea:#x}");
+        let help = refusal.map_or("", |(reason, help)| {
+            cause = format!("{cause}, and {reason}");
+            help
+        });
+        let mut fault = refuse(command, index, (FaultKind::BadAddress, cause, help), context.debug);
+        fault.address = Some(ea);
+        return Err(fault);
+    }
+    command.elements.push(Element { ls, ea: ea as u32, size });
+    Ok(())
+}
+
+#[cold]
+fn refuse(
+    command: &Command,
+    index: Option<u32>,
+    (kind, cause, help): Breach,
+    debug: &DebugInfo,
+) -> Box<Fault> {
+    let element = index.map(|index| format!("element {index} of ")).unwrap_or_default();
+    let cause = format!("{element}a {} is refused: {cause}", command.kind.name);
+    Fault::new(kind, command.site.place(debug), cause, help)
+}

@@ -1,0 +1,236 @@
+//! The MFC as its program sees it: which commands are valid, and which are still in flight.
+//!
+//! A transfer is in flight from its issue until the program has seen its tag, or a command ordered
+//! behind it, complete. When it really completes is the [timeline](crate::timeline)'s business.
+
+mod checker;
+mod command;
+mod issue;
+mod transfer;
+
+use std::collections::VecDeque;
+
+use spu_isa::image::DebugInfo;
+
+pub(crate) use checker::Latecomer;
+use checker::{Checker, Conflict};
+pub(crate) use command::{ATOMIC_TAG, Action, Command, Element, Kind, TAGS};
+pub(crate) use issue::Parameters;
+use transfer::Transfer;
+
+use crate::core::{LocalStore, Span};
+use crate::fault::{Fault, Site};
+use crate::memory::{Permission, Refusal};
+
+/// What an SPU's transfers reach.
+pub(crate) trait Port {
+    /// Checks that `size` bytes at `ea` may be used so.
+    fn admit(&self, ea: u64, size: u32, needed: Permission) -> Result<(), Refusal>;
+
+    /// Moves a command's data, once. Commands with an id from `next_id` up come after that.
+    fn settle(&mut self, command: &Command, store: &mut LocalStore, next_id: u64);
+
+    /// Whether a queued atomic store must have its data when it is issued.
+    fn runs_ahead(&self) -> bool;
+
+    /// Hears of an atomic command that is about to go to the timeline.
+    fn issue_atomic(&mut self, command: &Command, store: &LocalStore);
+}
+
+/// What the MFC works on.
+pub(crate) struct Context<'a, P> {
+    pub store: &'a mut LocalStore,
+    pub port: &'a mut P,
+    pub debug: &'a DebugInfo,
+}
+
+pub(crate) struct Mfc {
+    /// Transfers in flight by tag, in order of issue.
+    tags: [VecDeque<Transfer>; TAGS as usize + 1],
+    /// For each tag, the id of its last barrier.
+    tag_barriers: [u64; TAGS as usize + 1],
+    queue_barrier: u64,
+    next_id: u64,
+    checker: Option<Checker>,
+    /// Room for the transfers that one wait ends.
+    retired: Vec<Transfer>,
+}
+
+impl Mfc {
+    pub fn new(check: bool) -> Mfc {
+        Mfc {
+            tags: std::array::from_fn(|_| VecDeque::new()),
+            tag_barriers: [0; TAGS as usize + 1],
+            queue_barrier: 0,
+            next_id: 0,
+            checker: check.then(Checker::new),
+            retired: Vec::new(),
+        }
+    }
+
+    /// Drops whatever is in flight.
+    pub fn reset(&mut self, store: &mut LocalStore) {
+        for transfer in self.tags.iter_mut().flat_map(|tag| tag.drain(..)) {
+            if let Some(checker) = &mut self.checker {
+                checker.unwatch(&transfer, store);
+            }
+        }
+        (self.tag_barriers, self.queue_barrier, self.next_id) = ([0; TAGS as usize + 1], 0, 0);
+    }
+
+    pub fn checks(&self) -> bool {
+        self.checker.is_some()
+    }
+
+    pub fn next_id(&self) -> u64 {
+        self.next_id
+    }
+
+    /// The oldest command in flight.
+    pub fn oldest(&self) -> Option<&Command> {
+        self.tags.iter().filter_map(|tag| tag.front()).map(|t| &t.command).min_by_key(|c| c.id)
+    }
+
+    /// Whether any tag of `mask` has a command in flight.
+    pub fn is_busy(&self, mask: u32) -> bool {
+        tags_of(mask).any(|tag| !self.tags[tag].is_empty())
+    }
+
+    /// Moves the data of a command that the timeline has completed.
+    pub fn land<P: Port>(&mut self, id: u64, tag: u8, context: &mut Context<'_, P>) {
+        let Some(index) = self.position(id, tag) else { return };
+        let transfers = &mut self.tags[usize::from(tag)];
+        settle(&mut transfers[index], self.next_id, context);
+        if self.checker.is_none() && !transfers[index].command.stalls && tag != ATOMIC_TAG {
+            transfers.remove(index);
+        }
+    }
+
+    /// The program has seen that the tags of `mask` were idle once the commands below `before` had
+    /// been issued.
+    pub fn retire_tags<P: Port>(&mut self, mask: u32, before: u64, context: &mut Context<'_, P>) {
+        tags_of(mask).for_each(|tag| self.take(tag, before));
+        let ordered = self.retired.iter().map(|transfer| transfer.command.after_all).max();
+        self.retire_taken(ordered.unwrap_or(0), context);
+    }
+
+    /// The program has read an atomic command's status.
+    pub fn retire_atomic<P: Port>(&mut self, context: &mut Context<'_, P>) {
+        self.take(ATOMIC_TAG.into(), u64::MAX);
+        self.retire_taken(0, context);
+    }
+
+    /// The program has seen a list stall: the elements so far are done, and the rest may be edited.
+    pub fn retire_stalled<P: Port>(&mut self, id: u64, tag: u8, context: &mut Context<'_, P>) {
+        let Some(index) = self.position(id, tag) else { return };
+        let transfer = &mut self.tags[usize::from(tag)][index];
+        let (after_all, after_tag) = (transfer.command.after_all, transfer.command.after_tag);
+        let mut rest =
+            Transfer { command: transfer.command.clone(), list: transfer.list, settled: true };
+        rest.command.elements.clear();
+        rest.list.iter_mut().for_each(|list| list.start = list.next);
+        self.retired.push(std::mem::replace(transfer, rest));
+        self.take(tag.into(), after_tag);
+        self.retire_taken(after_all, context);
+    }
+
+    /// Words the race of a load, store or fetch that met a transfer in flight, if it did.
+    pub fn race(
+        &self,
+        late: Latecomer<'_>,
+        span: Span,
+        site: Site,
+        debug: &DebugInfo,
+    ) -> Option<Box<Fault>> {
+        self.local_race(late, span, matches!(late, Latecomer::Store), site, debug)
+    }
+
+    fn local_race(
+        &self,
+        late: Latecomer<'_>,
+        span: Span,
+        writes: bool,
+        site: Site,
+        debug: &DebugInfo,
+    ) -> Option<Box<Fault>> {
+        // Those that a command is ordered behind come first in their tags.
+        let unordered = self.tags.iter().flat_map(|tag| {
+            tag.iter().rev().take_while(|old| match late {
+                Latecomer::Command(new) => !new.follows(old.command.id, old.command.tag),
+                _ => true,
+            })
+        });
+        let (old, old_span) = unordered
+            .filter_map(|old| {
+                let clashes = |&(other, usage): &(Span, transfer::Use)| {
+                    (writes || usage.writes()) && other.shares_quad_with(span)
+                };
+                Some((old, old.spans().find(clashes)?))
+            })
+            .max_by_key(|(old, _)| old.command.id)?;
+        Some(checker::local_race(late, span, site, old, old_span, debug))
+    }
+
+    /// Holds a new transfer against those in flight, and starts watching it.
+    fn check(
+        &mut self,
+        new: &Transfer,
+        store: &mut LocalStore,
+        debug: &DebugInfo,
+    ) -> Result<(), Box<Fault>> {
+        let Some(checker) = &self.checker else { return Ok(()) };
+        let command = &new.command;
+        let fault = checker.conflicts(new, store).find_map(|conflict| match conflict {
+            Conflict::OwnList => Some(checker::own_list_race(command, debug)),
+            Conflict::LocalStore(span, usage) => self.local_race(
+                Latecomer::Command(command),
+                span,
+                usage.writes(),
+                command.site,
+                debug,
+            ),
+            Conflict::MainMemory((id, tag), address) => {
+                let old = &self.tags[usize::from(tag)][self.position(id, tag)?];
+                Some(checker::main_race(command, address, &old.command, debug))
+            }
+        });
+        fault.map_or(Ok(()), Err)?;
+        self.checker.iter_mut().for_each(|checker| checker.watch(new, store));
+        Ok(())
+    }
+
+    fn position(&self, id: u64, tag: u8) -> Option<usize> {
+        self.tags[usize::from(tag)].binary_search_by_key(&id, |transfer| transfer.command.id).ok()
+    }
+
+    fn take(&mut self, tag: usize, before: u64) {
+        while let Some(transfer) = self.tags[tag].pop_front_if(|t| t.command.id < before) {
+            self.retired.push(transfer);
+        }
+    }
+
+    /// Ends the transfers taken, and those of any tag below `after_all`, in order of issue.
+    fn retire_taken<P: Port>(&mut self, after_all: u64, context: &mut Context<'_, P>) {
+        if after_all > 0 {
+            tags_of(u32::MAX).for_each(|tag| self.take(tag, after_all));
+        }
+        self.retired.sort_unstable_by_key(|transfer| transfer.command.id);
+        for mut transfer in self.retired.drain(..) {
+            settle(&mut transfer, self.next_id, context);
+            if let Some(checker) = &mut self.checker {
+                checker.unwatch(&transfer, context.store);
+            }
+        }
+    }
+}
+
+fn settle<P: Port>(transfer: &mut Transfer, next_id: u64, context: &mut Context<'_, P>) {
+    if !std::mem::replace(&mut transfer.settled, true) {
+        context.port.settle(&transfer.command, context.store, next_id);
+    }
+}
+
+pub(crate) fn tags_of(mask: u32) -> impl Iterator<Item = usize> {
+    let remaining = std::iter::successors(Some(mask), |mask| Some(mask & mask.wrapping_sub(1)));
+    remaining.take_while(|&mask| mask != 0).map(|mask| mask.trailing_zeros() as usize)
+}

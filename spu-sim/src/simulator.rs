@@ -1,0 +1,136 @@
+//! The whole machine: main memory, the PPU's clock and the SPUs.
+
+use std::io::{self, Write};
+use std::{fmt, mem};
+
+use crate::batch::Workers;
+use crate::config::{Config, ConfigError};
+use crate::fault::{Fault, FaultKind, Place};
+use crate::memory::MainMemory;
+use crate::stats::Stats;
+use crate::timeline::{NEVER, Timeline};
+use crate::trace::Trace;
+
+/// A simulated Cell. The caller is its PPU.
+///
+/// It runs a stand-alone program with [`Simulator::run`], or many small tasks with
+/// [`Simulator::kick`]. Time goes on from one run to the next, and never reads the host's clock.
+pub struct Simulator {
+    pub(crate) config: Config,
+    pub(crate) memory: MainMemory,
+    pub(crate) timeline: Timeline,
+    pub(crate) workers: Workers,
+    /// The PPU's time. No SPU's is later, except during a run.
+    pub(crate) clock: u64,
+    ppu_cycles: u64,
+    frame_start: u64,
+}
+
+impl Simulator {
+    /// A machine at cycle 0, with nothing allocated.
+    pub fn new(config: Config) -> Result<Simulator, ConfigError> {
+        config.validate()?;
+        Ok(Simulator {
+            memory: MainMemory::new().map_err(ConfigError::Memory)?,
+            timeline: Timeline::new(&config.machine, config.spus),
+            workers: Workers::new(&config),
+            config,
+            clock: 0,
+            ppu_cycles: 0,
+            frame_start: 0,
+        })
+    }
+
+    /// The settings that it was made with.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Its main memory.
+    pub fn memory(&self) -> &MainMemory {
+        &self.memory
+    }
+
+    /// Elapsed simulated time, in cycles.
+    pub fn cycles(&self) -> u64 {
+        self.clock
+    }
+
+    /// Where that time went.
+    pub fn stats(&self) -> Stats {
+        let spus = (0..self.config.spus).map(|spu| self.timeline.stats(spu, self.clock)).collect();
+        Stats { cycles: self.clock, ppu_cycles: self.ppu_cycles, spus }
+    }
+
+    /// Declares that the PPU spends `cycles` on something.
+    pub fn ppu_work(&mut self, name: &str, cycles: u64) {
+        // The bus counts in fractions of a cycle, for which this leaves room.
+        const LAST_CYCLE: u64 = 1 << 56;
+        let start = self.clock;
+        self.clock = start.saturating_add(cycles).min(LAST_CYCLE).max(start);
+        self.ppu_cycles += self.clock - start;
+        if let Some(trace) = &mut self.timeline.trace {
+            trace.ppu("work", name, start..self.clock);
+        }
+    }
+
+    /// Marks the time since the last call as a frame in the trace, and gives its length.
+    pub fn end_frame(&mut self, name: &str) -> u64 {
+        let start = mem::replace(&mut self.frame_start, self.clock);
+        if let Some(trace) = &mut self.timeline.trace {
+            trace.frame(name, start..self.clock);
+        }
+        self.clock - start
+    }
+
+    /// Streams a Chrome trace of all that follows to `out`, in place of any earlier one.
+    pub fn start_trace(&mut self, out: impl Write + Send + 'static) {
+        let (spus, ghz) = (self.config.spus, self.config.machine.clock.ghz);
+        self.timeline.trace = Some(Trace::new(Box::new(out), spus, ghz, self.clock));
+    }
+
+    /// Whether writing the trace has failed. [`Simulator::finish_trace`] gives the error.
+    pub fn trace_has_failed(&self) -> bool {
+        self.timeline.trace.as_ref().is_some_and(|trace| trace.has_failed())
+    }
+
+    /// Ends the trace, if there is one, and gives the first error in writing it. Dropping the
+    /// simulator ends it too, but silently.
+    pub fn finish_trace(&mut self) -> io::Result<()> {
+        self.timeline.trace.take().map_or(Ok(()), |trace| trace.finish(self.clock))
+    }
+
+    pub(crate) fn cycle_limit(&self) -> u64 {
+        self.config.max_cycles.unwrap_or(NEVER)
+    }
+
+    pub(crate) fn cycle_limit_fault(&self, place: Place) -> Box<Fault> {
+        let cause = format!("the run has reached its limit of {} cycles", self.cycle_limit());
+        Fault::new(
+            FaultKind::CycleLimit,
+            place,
+            cause,
+            "look for an endless loop, or raise the limit (`--max-cycles`)",
+        )
+    }
+
+    /// Places a fault on an SPU at the present time. An address outside every loan is explained
+    /// here, on the PPU's thread, where the allocator's state does not depend on the host's timing.
+    pub(crate) fn place_fault(&self, mut fault: Box<Fault>, spu: usize) -> Box<Fault> {
+        (fault.spu, fault.cycle) = (spu, self.timeline.now());
+        if let Some(address) = fault.address.filter(|_| fault.help.is_empty()) {
+            let (reason, help) = self.memory.explain(address);
+            (fault.cause, fault.help) = (format!("{}, and {reason}", fault.cause), help.into());
+        }
+        fault
+    }
+}
+
+impl fmt::Debug for Simulator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Simulator")
+            .field("spus", &self.config.spus)
+            .field("cycles", &self.clock)
+            .finish_non_exhaustive()
+    }
+}

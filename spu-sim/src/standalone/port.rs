@@ -1,0 +1,103 @@
+//! What a stand-alone program's transfers reach: lent memory, local stores and signal registers.
+
+use spu_isa::LOCAL_STORE_SIZE;
+
+use crate::address_map::{self, SIGNALS, Target};
+use crate::core::LocalStore;
+use crate::memory::{MainMemory, Permission, Refusal, Regions};
+use crate::mfc::{Action, Command, Element, Port};
+use crate::spu::Spu;
+
+/// A write to a signal register.
+pub(super) struct Signal {
+    pub spu: usize,
+    pub register: usize,
+    pub value: u32,
+}
+
+/// The machine around one SPU. Data moves when the timeline says so.
+pub(super) struct Surroundings<'a> {
+    pub memory: &'a MainMemory,
+    pub regions: &'a Regions,
+    /// The SPUs before this one, and those after it.
+    pub peers: [&'a mut [Spu]; 2],
+    pub signals: &'a mut Vec<Signal>,
+    pub scratch: &'a mut Vec<u8>,
+    /// The atomic command that is settling is a `putllc` that failed.
+    pub store_failed: bool,
+}
+
+impl Surroundings<'_> {
+    fn local_store<'s>(&'s mut self, spu: usize, own: &'s mut LocalStore) -> &'s mut LocalStore {
+        let [before, after] = &mut self.peers;
+        match spu.checked_sub(before.len()) {
+            None => &mut before[spu].core.state.store,
+            Some(0) => own,
+            Some(later) => &mut after[later - 1].core.state.store,
+        }
+    }
+
+    fn copy(&mut self, action: Action, element: Element, bytes: &mut [u8], own: &mut LocalStore) {
+        if !action.is_get() && action != Action::Zero {
+            own.read(element.ls, bytes);
+        }
+        match (address_map::target(element.ea), action.is_get()) {
+            (Target::Spu { spu, offset }, true) => self.local_store(spu, own).read(offset, bytes),
+            (Target::Spu { spu, offset }, false) => {
+                match SIGNALS.iter().position(|&at| at == offset) {
+                    Some(register) => {
+                        let value =
+                            bytes.iter().fold(0, |value, &byte| value << 8 | u32::from(byte));
+                        self.signals.push(Signal { spu, register, value });
+                    }
+                    None => self.local_store(spu, own).write(offset, bytes),
+                }
+            }
+            (_, true) => self.memory.read(element.ea, bytes),
+            (_, false) => self.memory.write(element.ea, bytes),
+        }
+        if action.is_get() {
+            own.write(element.ls, bytes);
+        }
+    }
+}
+
+impl Port for Surroundings<'_> {
+    fn admit(&self, ea: u64, size: u32, needed: Permission) -> Result<(), Refusal> {
+        let Ok(Target::Spu { spu, offset }) = u32::try_from(ea).map(address_map::target) else {
+            return self.regions.admit(ea, size, needed);
+        };
+        let spus = self.peers[0].len() + 1 + self.peers[1].len();
+        let is_signal = SIGNALS.contains(&offset) && size == 4 && needed == Permission::Write;
+        let refusal = if spu >= spus {
+            (format!("that is SPU {spu}, of {spus}"), "run with more SPUs (`--spus`)")
+        } else if needed == Permission::Atomic {
+            (format!("that is SPU {spu}'s local store"), "atomic commands work on main memory")
+        } else if offset + size > LOCAL_STORE_SIZE && !is_signal {
+            let help = "its signal registers take 4-byte puts at offsets 0x5400c and 0x5c00c";
+            (format!("that goes past SPU {spu}'s local store"), help)
+        } else {
+            return Ok(());
+        };
+        Err(Some(refusal))
+    }
+
+    fn settle(&mut self, command: &Command, store: &mut LocalStore, _: u64) {
+        if self.store_failed {
+            return;
+        }
+        let mut bytes = std::mem::take(self.scratch);
+        for &element in &command.elements {
+            bytes.clear();
+            bytes.resize(element.size as usize, 0);
+            self.copy(command.action(), element, &mut bytes, store);
+        }
+        *self.scratch = bytes;
+    }
+
+    fn runs_ahead(&self) -> bool {
+        false
+    }
+
+    fn issue_atomic(&mut self, _: &Command, _: &LocalStore) {}
+}

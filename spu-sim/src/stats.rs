@@ -1,0 +1,151 @@
+//! Where the cycles went.
+
+use std::ops::{AddAssign, Index, IndexMut};
+
+macro_rules! classes {
+    ($($class:ident $name:literal $doc:literal;)*) => {
+        /// What an SPU did in a cycle. Every cycle of every SPU is in exactly one class.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum CycleClass {
+            $(#[doc = $doc] $class,)*
+        }
+
+        impl CycleClass {
+            /// Every class.
+            pub const ALL: &[CycleClass] = &[$(CycleClass::$class),*];
+
+            /// Its key in statistics files.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(CycleClass::$class => $name,)*
+                }
+            }
+        }
+    };
+}
+
+// The pipeline's own classes come first: `Cost` has room for those alone.
+classes! {
+    Issue "issue" "One or two instructions issued.";
+    Dependency "dependency" "Waiting for an operand.";
+    Double "double" "Blocked behind a double-precision instruction.";
+    Branch "branch" "Refetching after a missed branch or a sync, or waiting for a hint.";
+    Fetch "fetch" "Out of instructions, because loads and stores kept the local store busy.";
+    Channel "channel" "A retried channel instruction, a channel's own latency, or waiting for a mailbox, signal or event.";
+    DmaWait "dma_wait" "Waiting for a tag, or for a list to stall.";
+    QueueFull "queue_full" "Waiting for room in the MFC's queue.";
+    Atomic "atomic" "Waiting for an atomic command's status.";
+    Upload "upload" "Taking a job, and loading its code and data.";
+    HostCall "host_call" "In a host service such as `print`.";
+    Idle "idle" "No work.";
+}
+
+/// Cycle counts by [`CycleClass`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cycles([u64; CycleClass::ALL.len()]);
+
+impl Cycles {
+    /// The sum of all classes.
+    pub fn total(&self) -> u64 {
+        self.0.iter().sum()
+    }
+
+    /// Tag waits and full queues.
+    pub fn dma_wait(&self) -> u64 {
+        self[CycleClass::DmaWait] + self[CycleClass::QueueFull]
+    }
+}
+
+impl Index<CycleClass> for Cycles {
+    type Output = u64;
+    fn index(&self, class: CycleClass) -> &u64 {
+        &self.0[class as usize]
+    }
+}
+
+impl IndexMut<CycleClass> for Cycles {
+    fn index_mut(&mut self, class: CycleClass) -> &mut u64 {
+        &mut self.0[class as usize]
+    }
+}
+
+impl AddAssign for Cycles {
+    fn add_assign(&mut self, other: Cycles) {
+        self.0.iter_mut().zip(other.0).for_each(|(sum, cycles)| *sum += cycles);
+    }
+}
+
+/// What one SPU, or all of them, have done.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SpuStats {
+    /// Its cycles. For one SPU they add up to the elapsed time.
+    pub cycles: Cycles,
+    /// Instructions executed.
+    pub instructions: u64,
+    /// Queued MFC commands completed, a job's loading included. A list counts once.
+    pub transfers: u64,
+    /// Bytes that those commands moved.
+    pub bytes: u64,
+}
+
+/// What the machine has done so far.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Elapsed simulated time.
+    pub cycles: u64,
+    /// Cycles of work that the PPU declared.
+    pub ppu_cycles: u64,
+    /// Each SPU's share.
+    pub spus: Vec<SpuStats>,
+}
+
+impl Stats {
+    /// The sum over all SPUs.
+    pub fn total(&self) -> SpuStats {
+        self.spus.iter().fold(SpuStats::default(), |mut sum, spu| {
+            sum.cycles += spu.cycles;
+            sum.instructions += spu.instructions;
+            sum.transfers += spu.transfers;
+            sum.bytes += spu.bytes;
+            sum
+        })
+    }
+}
+
+/// The pipeline's account of a short run of instructions, sized for one vector add.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Cost([u32; 8]);
+
+impl Cost {
+    const CYCLES: usize = 6;
+    const INSTRUCTIONS: usize = 7;
+
+    pub fn charge(&mut self, class: CycleClass, cycles: u32) {
+        self.0[..Self::CYCLES][class as usize] += cycles;
+        self.0[Self::CYCLES] += cycles;
+    }
+
+    pub fn count_instruction(&mut self) {
+        self.0[Self::INSTRUCTIONS] += 1;
+    }
+
+    #[inline(always)]
+    pub fn cycles(&self) -> u32 {
+        self.0[Self::CYCLES]
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, other: &Cost) {
+        self.0 = std::array::from_fn(|i| self.0[i].wrapping_add(other.0[i]));
+    }
+
+    pub fn add_to(&self, stats: &mut SpuStats) {
+        for (sum, &cycles) in stats.cycles.0.iter_mut().zip(&self.0[..Self::CYCLES]) {
+            *sum += u64::from(cycles);
+        }
+        stats.instructions += u64::from(self.0[Self::INSTRUCTIONS]);
+    }
+}

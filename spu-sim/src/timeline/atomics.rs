@@ -1,0 +1,158 @@
+//! The atomic units: who holds which line, and who has reserved it.
+//!
+//! A command on a line that its SPU holds stays inside the unit. Otherwise it asks the bus, where
+//! requests for one line take turns. Either way it takes effect when its status is ready.
+
+use smallvec::SmallVec;
+
+use super::NEVER;
+use super::bus::{Bus, FINE, LineTurns};
+use crate::machine::AtomicTiming;
+use crate::memory::LINE;
+use crate::mfc::Action;
+
+/// The lines that one unit keeps.
+const CACHED_LINES: usize = 4;
+
+const PUTLLC_SUCCEEDED: u32 = 0;
+const PUTLLC_FAILED: u32 = 1;
+const PUTLLUC_DONE: u32 = 2;
+const GETLLAR_DONE: u32 = 4;
+
+#[derive(Clone, Copy)]
+pub(super) struct Pending {
+    pub id: u64,
+    pub action: Action,
+    pub line: u32,
+    due: u64,
+}
+
+#[derive(Clone, Default)]
+struct Unit {
+    pending: Option<Pending>,
+    /// The most recent is last.
+    lines: SmallVec<[u32; CACHED_LINES]>,
+    reservation: Option<u32>,
+}
+
+/// What a command did.
+pub(super) struct Effect {
+    pub command: Pending,
+    pub status: u32,
+    pub stored: bool,
+}
+
+pub(super) struct Atomics {
+    units: Vec<Unit>,
+    turns: LineTurns,
+    timing: AtomicTiming,
+    /// Bit n: SPU n has lost its reservation, and has yet to be told.
+    pub lost: u64,
+    /// Bit n: SPU n may hold a line.
+    holders: u64,
+}
+
+impl Atomics {
+    pub fn new(timing: AtomicTiming, spus: usize) -> Atomics {
+        Atomics {
+            units: vec![Unit::default(); spus],
+            turns: LineTurns::new(),
+            timing,
+            lost: 0,
+            holders: 0,
+        }
+    }
+
+    pub fn reset(&mut self, spu: usize) {
+        self.units[spu] = Unit::default();
+        self.holders &= !(1 << spu);
+    }
+
+    pub fn due(&self, spu: usize) -> u64 {
+        self.units[spu].pending.map_or(NEVER, |pending| pending.due)
+    }
+
+    pub fn issue(
+        &mut self,
+        spu: usize,
+        id: u64,
+        action: Action,
+        line: u32,
+        now: u64,
+        bus: &mut Bus,
+    ) {
+        let holds = |unit: &Unit| unit.lines.contains(&line);
+        let shared = self.units.iter().enumerate().any(|(other, unit)| other != spu && holds(unit));
+        let (unit, timing) = (&self.units[spu], self.timing);
+        let own =
+            if action == Action::Putlluc { timing.own_line_unconditional } else { timing.own_line };
+        let doomed = action == Action::Putllc && unit.reservation != Some(line);
+        let due = match (holds(unit), shared) {
+            _ if doomed => now + u64::from(own),
+            (true, _) if action == Action::Getllar || !shared => now + u64::from(own),
+            (true, _) => self.turn(line, now) + u64::from(own),
+            (false, true) => self.turn(line, now) + u64::from(timing.other_spu),
+            (false, false) => {
+                let turn = self.turn(line, now);
+                bus.line(spu, line, false, now * FINE, turn * FINE).div_ceil(FINE)
+            }
+        };
+        self.units[spu].pending = Some(Pending { id, action, line, due });
+    }
+
+    /// Carries out the command that is due.
+    pub fn complete(&mut self, spu: usize, now: u64) -> Option<Effect> {
+        let unit = &mut self.units[spu];
+        let command = unit.pending.take_if(|pending| pending.due <= now)?;
+        let line = command.line;
+        let status = match command.action {
+            Action::Getllar => {
+                unit.reservation = Some(line);
+                GETLLAR_DONE
+            }
+            Action::Putllc if unit.reservation.take() == Some(line) => PUTLLC_SUCCEEDED,
+            Action::Putllc => {
+                return Some(Effect { command, status: PUTLLC_FAILED, stored: false });
+            }
+            _ => PUTLLUC_DONE,
+        };
+        let stored = status != GETLLAR_DONE;
+        if stored {
+            self.written(line, line + LINE, now);
+        }
+        let lines = &mut self.units[spu].lines;
+        lines.retain(|held| *held != line);
+        if lines.len() == CACHED_LINES {
+            lines.remove(0);
+        }
+        lines.push(line);
+        self.holders |= 1 << spu;
+        Some(Effect { command, status, stored })
+    }
+
+    /// Whether [`Atomics::written`] could have any effect.
+    pub fn in_use(&self) -> bool {
+        self.holders != 0
+    }
+
+    /// Takes the lines of a range that was stored to from every SPU.
+    pub fn written(&mut self, start: u32, end: u32, now: u64) {
+        let hit = |line: u32| line < end && start < line + LINE;
+        for spu in 0..self.units.len() {
+            let unit = &mut self.units[spu];
+            self.lost |= u64::from(unit.reservation.take_if(|line| hit(*line)).is_some()) << spu;
+            let rereading = unit.pending.filter(|p| {
+                p.action == Action::Getllar && hit(p.line) && unit.lines.contains(&p.line)
+            });
+            unit.lines.retain(|line| !hit(*line));
+            if let Some(pending) = rereading {
+                let due = self.turn(pending.line, now) + u64::from(self.timing.other_spu);
+                self.units[spu].pending = Some(Pending { due, ..pending });
+            }
+        }
+    }
+
+    fn turn(&mut self, line: u32, now: u64) -> u64 {
+        self.turns.book(line, now, self.timing.line_turn.into())
+    }
+}

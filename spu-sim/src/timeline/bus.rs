@@ -1,0 +1,116 @@
+//! What all SPUs share: main memory, the rings, and each other's ports.
+
+use crate::address_map::{self, Target};
+use crate::machine::DmaTiming;
+use crate::memory::LINE;
+
+/// Time on the bus, in 64ths of a cycle, since rates are not whole cycles per line.
+pub(super) type Fine = u64;
+pub(super) const FINE: Fine = 64;
+
+pub(super) fn fine(cycles: f64) -> Fine {
+    (cycles * FINE as f64).round() as Fine
+}
+
+/// Something that serves one line at a time.
+///
+/// An MFC books a short burst of lines at once, some of which start a little later than now. So this
+/// keeps the backlog of work and not a calendar: a gap inside one burst is not lost to the others.
+#[derive(Clone, Copy, Default)]
+struct Server {
+    free_at: Fine,
+}
+
+impl Server {
+    /// When the line's turn comes.
+    #[inline]
+    fn book(&mut self, now: Fine, cost: Fine) -> Fine {
+        let turn = self.free_at.max(now);
+        self.free_at = turn + cost;
+        turn
+    }
+}
+
+/// When each of the lines used lately is free again. Two that share a slot forget each other.
+pub(super) struct LineTurns(Box<[(u32, Fine); 256]>);
+
+impl LineTurns {
+    pub fn new() -> LineTurns {
+        LineTurns(Box::new([(0, 0); 256]))
+    }
+
+    /// When a use of the line at `ea` that is ready at `ready` may begin.
+    #[inline]
+    pub fn book(&mut self, ea: u32, ready: Fine, cost: Fine) -> Fine {
+        let line = ea / LINE;
+        let slot = &mut self.0[(line ^ line >> 8) as usize % 256];
+        let turn = if slot.0 == line { ready.max(slot.1) } else { ready };
+        *slot = (line, turn + cost);
+        turn
+    }
+}
+
+/// Indexed by whether the line is a put.
+type ByDirection<T> = [T; 2];
+
+pub(super) struct Bus {
+    memory: Server,
+    rings: Server,
+    /// Each SPU's inbound port, then its outbound one.
+    ports: Vec<ByDirection<Server>>,
+    writes: LineTurns,
+    memory_cost: ByDirection<Fine>,
+    memory_latency: ByDirection<Fine>,
+    local_store_latency: Fine,
+    port_cost: Fine,
+    ring_cost: Fine,
+    same_line_write: Fine,
+    cold_start: Fine,
+}
+
+impl Bus {
+    pub fn new(timing: &DmaTiming, spus: usize) -> Bus {
+        Bus {
+            memory: Server::default(),
+            rings: Server::default(),
+            ports: vec![Default::default(); spus],
+            writes: LineTurns::new(),
+            memory_cost: [timing.memory_read_line, timing.memory_write_line].map(fine),
+            memory_latency: [timing.get_latency, timing.put_latency].map(fine),
+            local_store_latency: fine(timing.local_store_latency),
+            port_cost: fine(timing.port_line),
+            ring_cost: fine(timing.ring_line),
+            same_line_write: fine(timing.same_line_write),
+            cold_start: fine(timing.cold_start),
+        }
+    }
+
+    /// How long an MFC with nothing in flight waits before it can start a line to `ea`.
+    pub fn cold_start(&self, ea: u32, now: Fine) -> Fine {
+        match address_map::target(ea) {
+            Target::Spu { .. } => 0,
+            _ => self.memory.free_at.saturating_sub(now) * self.cold_start / FINE,
+        }
+    }
+
+    /// Sends one line that `spu` starts at `start`, and gives when it is done.
+    #[inline]
+    pub fn line(&mut self, spu: usize, ea: u32, put: bool, now: Fine, start: Fine) -> Fine {
+        let direction = usize::from(put);
+        let own_port = self.ports[spu][direction].book(now, self.port_cost);
+        let ready = start.max(own_port).max(self.rings.book(now, self.ring_cost));
+        match address_map::target(ea) {
+            Target::Spu { spu, .. } => {
+                ready.max(self.ports[spu][1 - direction].book(now, self.port_cost))
+                    + self.local_store_latency
+            }
+            target => {
+                let mut turn = ready.max(self.memory.book(now, self.memory_cost[direction]));
+                if put && target == Target::Heap {
+                    turn = self.writes.book(ea, turn, self.same_line_write);
+                }
+                turn + self.memory_latency[direction]
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! One SPU's place in time: its clock, its request, and what it is charged.
+
+use spu_isa::channel::*;
+
+use super::channels::Channels;
+use super::queue::Queue;
+use crate::fault::Site;
+use crate::machine::Machine;
+use crate::mfc::tags_of;
+use crate::request::{Request, TagMode};
+use crate::stats::{CycleClass, SpuStats};
+
+pub(super) struct Lane {
+    /// Every cycle before this one has been charged.
+    pub clock: u64,
+    pub stats: SpuStats,
+    /// It has a program.
+    pub active: bool,
+    /// What it asked at `clock`, until that is served.
+    pub request: Option<Request>,
+    /// The request has been tried, and must wait.
+    pub blocked: bool,
+    pub site: Site,
+    pub interruptible: bool,
+    /// Its job is being loaded, so all waiting is [`CycleClass::Upload`].
+    pub loading: bool,
+    pub deadline: u64,
+    /// The mask of the last tag status request.
+    pub awaited_tags: u32,
+    pub channels: Channels,
+    pub queue: Queue,
+}
+
+impl Lane {
+    pub fn new(machine: &Machine) -> Lane {
+        Lane {
+            clock: 0,
+            stats: SpuStats::default(),
+            active: false,
+            request: None,
+            blocked: false,
+            site: Site::default(),
+            interruptible: false,
+            loading: false,
+            deadline: super::NEVER,
+            awaited_tags: 0,
+            channels: Channels::default(),
+            queue: Queue::new(&machine.dma),
+        }
+    }
+
+    /// Charges the time up to `until`.
+    pub fn pass(&mut self, until: u64, class: CycleClass) {
+        self.stats.cycles[class] += until.saturating_sub(self.clock);
+        self.clock = self.clock.max(until);
+    }
+
+    /// What waiting for the current request counts as.
+    pub fn wait_class(&self) -> CycleClass {
+        match self.request {
+            _ if !self.active => CycleClass::Idle,
+            _ if self.loading => CycleClass::Upload,
+            Some(Request::Issue(_)) => CycleClass::QueueFull,
+            Some(Request::Read(RD_TAG_STAT | RD_LIST_STALL_STAT) | Request::Drain) => {
+                CycleClass::DmaWait
+            }
+            Some(Request::Read(RD_ATOMIC_STAT)) => CycleClass::Atomic,
+            _ => CycleClass::Channel,
+        }
+    }
+
+    /// Whether another SPU could end the wait.
+    pub fn waits_for_others(&self) -> bool {
+        self.interruptible
+            || matches!(
+                self.request,
+                Some(Request::Read(RD_EVENT_STAT | RD_SIG_NOTIFY_1 | RD_SIG_NOTIFY_2))
+            )
+    }
+
+    /// Why the wait can never end, and the fix.
+    pub fn explain_deadlock(&self) -> (String, &'static str) {
+        let stalled = self.queue.stalled().fold(0, |tags, command| tags | 1 << command.tag);
+        let (cause, help) = match (&self.request, self.channels.tag_query) {
+            (Some(Request::Read(RD_TAG_STAT)), None) => (
+                "the tag status is read without having been requested",
+                "write MFC_WrTagUpdate before each read, as `mfc_read_tag_status_all` does",
+            ),
+            (Some(Request::Read(RD_TAG_STAT)), Some((0, TagMode::Any))) => {
+                ("it waits for any tag of an empty mask", "write the mask to MFC_WrTagMask first")
+            }
+            (Some(Request::Read(RD_TAG_STAT) | Request::Issue(_) | Request::Drain), _) => {
+                let tag = tags_of(stalled).next().unwrap_or(0);
+                let cause =
+                    format!("it waits for the MFC, where a list with tag {tag} has stalled");
+                return (cause, "write the tag's number to MFC_WrListStallAck to resume the list");
+            }
+            (Some(Request::Read(RD_LIST_STALL_STAT)), _) => (
+                "it waits for a list to stall, and none will",
+                "set the notify bit on an element before the last, and acknowledge each stall",
+            ),
+            (Some(Request::Read(RD_ATOMIC_STAT)), _) => (
+                "the atomic status is read with no atomic command pending",
+                "read it once after each getllar, putllc or putlluc",
+            ),
+            (Some(Request::Read(RD_EVENT_STAT)), _) => (
+                "it waits for an event that nothing will raise",
+                "check the mask written to SPU_WrEventMask",
+            ),
+            (Some(Request::Read(RD_IN_MBOX)), _) => (
+                "it waits for inbound mail that nothing will send",
+                "check the channel's count before reading",
+            ),
+            (Some(Request::Read(_)), _) => (
+                "it waits for a signal that no SPU will send",
+                "check that the sender runs, and the address that it signals",
+            ),
+            _ => (
+                "it waits for room in an outbound mailbox that nothing reads",
+                "check the channel's count before writing",
+            ),
+        };
+        (cause.into(), help)
+    }
+}

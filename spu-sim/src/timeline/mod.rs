@@ -1,0 +1,314 @@
+//! Simulated time. Every SPU's requests are served here in time order, against one bus.
+//!
+//! The timeline never runs code or moves data. Its driver gives it each SPU's next [`Entry`] and
+//! calls [`Timeline::step`], whether the entries come from a program running now or from a log.
+
+mod atomics;
+mod bus;
+mod channels;
+mod lane;
+mod queue;
+mod serve;
+
+use std::sync::Arc;
+
+use spu_isa::image::Image;
+
+use atomics::Atomics;
+use bus::Bus;
+pub use channels::Mailbox;
+use channels::{Channels, event};
+use lane::Lane;
+
+use crate::fault::{Fault, FaultKind, Site};
+use crate::machine::Machine;
+use crate::mfc::Action;
+use crate::request::{Answer, Entry};
+use crate::stats::{CycleClass, SpuStats};
+use crate::trace::Trace;
+
+/// The time of what is not going to happen.
+pub(crate) const NEVER: u64 = u64::MAX;
+
+/// The next thing that a driver must act on.
+pub(crate) enum Step {
+    /// The SPU's request is served. It needs its next entry before the next step.
+    Served(usize, Answer),
+    /// The SPU has stopped.
+    Ended(usize),
+    /// A queued command's data moves now.
+    Landed { spu: usize, id: u64, tag: u8, action: Action },
+    /// An atomic command takes effect now.
+    Atomic { spu: usize, id: u64, action: Action, stored: bool },
+    /// The SPU's wait can never end.
+    Deadlock(usize),
+    /// The SPU has passed its deadline.
+    Overdue(usize),
+    /// Every SPU has stopped and every transfer is done.
+    Quiet,
+}
+
+pub(crate) struct Timeline {
+    now: u64,
+    lanes: Vec<Lane>,
+    /// When each SPU's MFC next acts, and then when each SPU's request is next tried. Among equal
+    /// times the first goes first.
+    due: Vec<u64>,
+    next_deadline: u64,
+    bus: Bus,
+    atomics: Atomics,
+    machine: Machine,
+    pub trace: Option<Box<Trace>>,
+}
+
+impl Timeline {
+    pub fn new(machine: &Machine, spus: usize) -> Timeline {
+        Timeline {
+            now: 0,
+            lanes: (0..spus).map(|_| Lane::new(machine)).collect(),
+            due: vec![NEVER; 2 * spus],
+            next_deadline: NEVER,
+            bus: Bus::new(&machine.dma, spus),
+            atomics: Atomics::new(machine.atomic, spus),
+            machine: machine.clone(),
+            trace: None,
+        }
+    }
+
+    pub fn now(&self) -> u64 {
+        self.now
+    }
+
+    pub fn clock(&self, spu: usize) -> u64 {
+        self.lanes[spu].clock
+    }
+
+    /// What the SPU has done, counting it idle up to `now`.
+    pub fn stats(&self, spu: usize, now: u64) -> SpuStats {
+        let mut stats = self.lanes[spu].stats;
+        stats.cycles[CycleClass::Idle] += now - self.lanes[spu].clock;
+        stats
+    }
+
+    /// Gives an idle SPU a program at `time`, or now if that is later. It needs its first entry.
+    pub fn begin(&mut self, spu: usize, time: u64, deadline: u64, image: &Arc<Image>) {
+        self.now = self.now.max(time);
+        let lane = &mut self.lanes[spu];
+        lane.pass(self.now, CycleClass::Idle);
+        (lane.active, lane.deadline, lane.channels) = (true, deadline, Channels::default());
+        self.next_deadline = self.next_deadline.min(deadline);
+        self.atomics.reset(spu);
+        if let Some(trace) = &mut self.trace {
+            trace.set_program(spu, image);
+        }
+    }
+
+    /// Marks the SPU's waits as the loading of a job, or as its program's own again.
+    pub fn set_loading(&mut self, spu: usize, loading: bool) {
+        self.lanes[spu].loading = loading;
+    }
+
+    #[inline]
+    pub fn submit(&mut self, spu: usize, entry: Entry) {
+        let lane = &mut self.lanes[spu];
+        entry.cost.add_to(&mut lane.stats);
+        lane.clock += u64::from(entry.cost.cycles());
+        (lane.request, lane.site, lane.interruptible) =
+            (Some(entry.request), entry.site, entry.interruptible);
+        let (clock, spus) = (lane.clock, self.lanes.len());
+        self.due[spus + spu] = clock;
+    }
+
+    /// How far the SPU can run before anything could reach it. Another SPU's next request takes at
+    /// least a transfer's latency to have an effect.
+    pub fn horizon(&self, spu: usize) -> u64 {
+        let (mfcs, requests) = self.due.split_at(self.lanes.len());
+        let dma = &self.machine.dma;
+        let latency = dma
+            .local_store_latency
+            .min(dma.put_latency)
+            .min(self.machine.atomic.own_line_unconditional.into());
+        let others = requests.iter().map(|due| due.saturating_add(latency as u64));
+        let lane = &self.lanes[spu];
+        let alarm = if lane.channels.pending_events() == 0 { lane.channels.alarm() } else { NEVER };
+        mfcs.iter().copied().chain(others).fold(alarm.min(lane.deadline), u64::min)
+    }
+
+    pub fn step(&mut self) -> Step {
+        let spus = self.lanes.len();
+        loop {
+            let (mut time, mut index) = (NEVER, 0);
+            for (candidate, &due) in self.due.iter().enumerate() {
+                if due < time {
+                    (time, index) = (due, candidate);
+                }
+            }
+            if time == NEVER {
+                let stuck = (0..spus).filter(|&spu| self.lanes[spu].active);
+                return stuck
+                    .min_by_key(|&spu| self.lanes[spu].clock)
+                    .map_or(Step::Quiet, Step::Deadlock);
+            }
+            if let Some(spu) = self.overdue(time) {
+                return Step::Overdue(spu);
+            }
+            self.now = time;
+            let step =
+                if index < spus { self.run_mfc(index) } else { self.try_request(index - spus) };
+            if let Some(step) = step {
+                return step;
+            }
+        }
+    }
+
+    /// Stops every SPU where it stands, and gives the time by which all have stopped.
+    pub fn halt(&mut self) -> u64 {
+        self.now = self.lanes.iter().map(|lane| lane.clock).fold(self.now, u64::max);
+        for spu in 0..self.lanes.len() {
+            self.end_wait(spu);
+            let lane = &mut self.lanes[spu];
+            (lane.active, lane.loading, lane.request) = (false, false, None);
+            lane.queue.clear();
+            self.atomics.reset(spu);
+        }
+        self.due.fill(NEVER);
+        self.now
+    }
+
+    /// The fault of a [`Step::Deadlock`].
+    pub fn deadlock(&self, spu: usize, image: &Image) -> Box<Fault> {
+        let (cause, help) = self.lanes[spu].explain_deadlock();
+        Fault::new(FaultKind::Deadlock, self.site(spu).place(&image.debug), cause, help)
+    }
+
+    /// Where the SPU's last entry ended.
+    pub fn site(&self, spu: usize) -> Site {
+        self.lanes[spu].site
+    }
+
+    /// Writes one of an SPU's signal registers.
+    pub fn signal(&mut self, spu: usize, register: usize, value: u32, accumulate: bool) {
+        self.lanes[spu].channels.signal(register, value, accumulate);
+        self.wake(spu);
+    }
+
+    /// The PPU reads an outbound mailbox, if one is named, and writes to the inbound one.
+    pub fn exchange_mail(&mut self, spu: usize, collected: Option<Mailbox>, words: &[u32]) {
+        let channels = &mut self.lanes[spu].channels;
+        collected.into_iter().for_each(|mailbox| channels.collect(mailbox));
+        channels.mail(words);
+    }
+
+    /// The active SPU whose deadline is the earliest, if that is before `time`.
+    #[inline]
+    fn overdue(&mut self, time: u64) -> Option<usize> {
+        if time <= self.next_deadline {
+            return None;
+        }
+        let active = self.lanes.iter().enumerate().filter(|(_, lane)| lane.active);
+        let (deadline, spu) =
+            active.map(|(spu, lane)| (lane.deadline, spu)).min().unwrap_or((NEVER, 0));
+        self.next_deadline = deadline;
+        (deadline < time).then(|| {
+            self.now = self.now.max(deadline);
+            spu
+        })
+    }
+
+    /// Has a blocked SPU try its request again.
+    fn wake(&mut self, spu: usize) {
+        if self.lanes[spu].blocked {
+            self.due[self.lanes.len() + spu] = self.now;
+        }
+    }
+
+    fn schedule_mfc(&mut self, spu: usize) {
+        self.due[spu] = self.lanes[spu].queue.due().min(self.atomics.due(spu));
+    }
+
+    fn run_mfc(&mut self, spu: usize) -> Option<Step> {
+        let step = self.complete_atomic(spu).or_else(|| self.land(spu));
+        if step.is_some() {
+            self.wake(spu);
+        } else {
+            self.send_lines(spu);
+        }
+        self.schedule_mfc(spu);
+        step
+    }
+
+    fn send_lines(&mut self, spu: usize) {
+        let queue = &mut self.lanes[spu].queue;
+        let bytes = queue.send_lines(spu, self.now, &mut self.bus);
+        if let Some(trace) = &mut self.trace {
+            trace.sample(spu, self.now, bytes, queue.len());
+        }
+    }
+
+    fn complete_atomic(&mut self, spu: usize) -> Option<Step> {
+        let effect = self.atomics.complete(spu, self.now)?;
+        self.lanes[spu].channels.atomic_status = Some(effect.status);
+        self.after_store();
+        Some(Step::Atomic {
+            spu,
+            id: effect.command.id,
+            action: effect.command.action,
+            stored: effect.stored,
+        })
+    }
+
+    fn land(&mut self, spu: usize) -> Option<Step> {
+        let (now, lane) = (self.now, &mut self.lanes[spu]);
+        let (index, landed) = lane.queue.landed(now)?;
+        let command = &landed.command;
+        let step = Step::Landed { spu, id: command.id, tag: command.tag, action: command.action() };
+        lane.stats.transfers += u64::from(!command.stalls);
+        lane.stats.bytes += u64::from(command.bytes());
+        if let Some(trace) = &mut self.trace {
+            trace.transfer(
+                spu,
+                landed.slot,
+                command,
+                landed.issued..now,
+                lane.blocked && !lane.loading,
+            );
+        }
+        let stores = self.atomics.in_use() && !command.action().is_get();
+        if stores {
+            command
+                .elements
+                .iter()
+                .for_each(|element| self.atomics.written(element.ea, element.ea_end(), now));
+        }
+        if command.stalls {
+            lane.channels.stalled_tags |= 1 << command.tag;
+            lane.channels.events |= event::LIST_STALL;
+        } else if lane.queue.room() == 0 {
+            lane.channels.events |= event::QUEUE_ROOM;
+        }
+        lane.queue.finish(index, now);
+        lane.channels.update_tag_status(
+            lane.queue.busy_tags(),
+            now + u64::from(self.machine.channel.tag_status),
+        );
+        if let Some(trace) = &mut self.trace {
+            trace.sample(spu, now, 0, lane.queue.len());
+        }
+        if stores {
+            self.after_store();
+        }
+        Some(step)
+    }
+
+    /// Passes on what a store did to the atomic units.
+    fn after_store(&mut self) {
+        let lost = std::mem::take(&mut self.atomics.lost);
+        for spu in 0..self.lanes.len() {
+            self.schedule_mfc(spu);
+            if lost >> spu & 1 != 0 {
+                self.lanes[spu].channels.events |= event::RESERVATION_LOST;
+                self.wake(spu);
+            }
+        }
+    }
+}

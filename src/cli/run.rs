@@ -1,0 +1,110 @@
+//! `spu run`: a stand-alone program.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use spu_sim::{Buffer, Host, Launch, MainMemory, RunError, Simulator, Stream};
+
+use super::build::SourceArgs;
+use super::output::OutputFile;
+use super::simulation::{Outcome, SimulationArgs};
+
+/// Files are copied to and from main memory in pieces of this size.
+const PIECE: usize = 1 << 20;
+/// No input this large fits in main memory, so a pipe is not read beyond it.
+const INPUT_LIMIT: u64 = 0xE000_0000;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    sources: SourceArgs,
+    /// Load this file into main memory; $4 is its address and $5 its size
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// Save that buffer, as the program leaves it, to this file
+    #[arg(long, value_name = "FILE", requires = "input")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    simulation: SimulationArgs,
+}
+
+/// The program's text goes to our own streams, unbuffered beyond a line.
+struct Terminal;
+
+impl Host for Terminal {
+    fn print(&mut self, _: usize, stream: Stream, text: &[u8]) -> io::Result<()> {
+        match stream {
+            Stream::Out => io::stdout().write_all(text),
+            Stream::Err => io::stderr().write_all(text),
+        }
+    }
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let config = args.simulation.config(1)?.threads(1);
+    let recording = args.simulation.open()?;
+    let output = args.output.as_deref().map(OutputFile::create).transpose()?;
+    let program = args.sources.program()?;
+    let mut simulator = Simulator::new(config)?;
+    let load = |path: &Path| {
+        load(path, simulator.memory()).with_context(|| format!("cannot read {}", path.display()))
+    };
+    let mut input = args.input.as_deref().map(load).transpose()?;
+    recording.trace_writer()?.into_iter().for_each(|file| simulator.start_trace(file));
+
+    let launch = Launch::new(program.image());
+    let result = simulator.run(input.iter_mut().fold(launch, Launch::input), &mut Terminal);
+    io::stdout().flush()?;
+    let (status, fault) = match result {
+        Ok(status) => (status, None),
+        Err(RunError::Fault(fault)) => (0, Some(fault)),
+        Err(RunError::Host(error)) => return Err(error).context("cannot write the program's text"),
+        Err(error) => return Err(error.into()),
+    };
+    if let (Some(file), Some(buffer), None) = (output, &input, &fault) {
+        save(buffer, &file).with_context(|| file.failure())?;
+        file.commit(&[])?;
+    }
+    let trace = simulator.finish_trace();
+    let faulted = recording.finish(
+        &simulator,
+        trace,
+        &Outcome { fault: fault.as_deref(), ..Outcome::default() },
+    )?;
+    Ok(faulted.unwrap_or(ExitCode::from(status as u8)))
+}
+
+fn load(path: &Path, memory: &MainMemory) -> Result<Buffer<u8>> {
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
+    if metadata.is_file() && metadata.len() > 0 {
+        return fill(memory, metadata.len().try_into()?, file);
+    }
+    // A pipe has no size until it has been read.
+    let mut bytes = Vec::new();
+    file.take(INPUT_LIMIT).read_to_end(&mut bytes)?;
+    fill(memory, bytes.len(), &bytes[..])
+}
+
+fn fill(memory: &MainMemory, size: usize, mut source: impl Read) -> Result<Buffer<u8>> {
+    let (mut buffer, mut piece) = (memory.alloc("input", size)?, vec![0; PIECE.min(size)]);
+    for offset in (0..size).step_by(PIECE) {
+        let piece = &mut piece[..PIECE.min(size - offset)];
+        source.read_exact(piece)?;
+        buffer.write_bytes(offset, piece);
+    }
+    Ok(buffer)
+}
+
+fn save(buffer: &Buffer<u8>, file: &OutputFile) -> Result<()> {
+    let (mut writer, mut piece) = (file.writer()?, vec![0; PIECE.min(buffer.len())]);
+    for offset in (0..buffer.len()).step_by(PIECE) {
+        let piece = &mut piece[..PIECE.min(buffer.len() - offset)];
+        buffer.read_bytes(offset, piece);
+        writer.write_all(piece)?;
+    }
+    Ok(())
+}

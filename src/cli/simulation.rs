@@ -1,0 +1,143 @@
+//! The flags that every simulating command takes, and the files that they ask for.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::builder::RangedU64ValueParser;
+use spu_sim::{Config, Fault, MAX_SPUS, Machine, Simulator};
+use tracing_subscriber::layer::SubscriberExt;
+
+use super::output::OutputFile;
+use super::{stats, summary};
+
+/// The exit status of a fault.
+const FAULTED: u8 = 125;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Engine {
+    /// The pre-decoded SIMD interpreter
+    Interp,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Simulation")]
+pub struct SimulationArgs {
+    /// SPUs to simulate: a Cell has up to 8 [default: 6, or 1 for `run`]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_SPUS as u64))]
+    spus: Option<usize>,
+    /// Host threads; they change no result [default: all cores]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
+    threads: Option<usize>,
+    /// How SPU code is run
+    #[arg(long, value_enum, default_value = "interp")]
+    engine: Engine,
+    /// Do not look for races, unfinished transfers or stack overflow
+    #[arg(long)]
+    no_check: bool,
+    /// Stop with a cycle-limit fault at this simulated time
+    #[arg(long, value_name = "N")]
+    max_cycles: Option<u64>,
+    /// Timing parameters in TOML; `spu machine` prints the defaults
+    #[arg(long, value_name = "FILE")]
+    machine: Option<PathBuf>,
+    /// Write the simulated timeline as a Chrome trace, for ui.perfetto.dev
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Write where the host spent its time, as a Chrome trace
+    #[arg(long, value_name = "FILE")]
+    host_trace: Option<PathBuf>,
+    /// Write cycles, the memory digest and any fault as JSON
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+}
+
+impl SimulationArgs {
+    pub fn config(&self, default_spus: usize) -> Result<Config> {
+        let mut config =
+            Config::default().spus(self.spus.unwrap_or(default_spus)).check(!self.no_check);
+        config.threads = self.threads.unwrap_or(config.threads);
+        config.max_cycles = self.max_cycles;
+        if let Some(path) = &self.machine {
+            let file = spu_source::SourceFile::open(path)?;
+            config.machine = Machine::from_toml(file.text())
+                .with_context(|| format!("in {}", path.display()))?;
+        }
+        Ok(config)
+    }
+
+    /// Creates the output files, so that a bad path is found before the run and not after it.
+    pub fn open(&self) -> Result<Recording> {
+        let create = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::create).transpose();
+        let (trace, stats) = (create(&self.trace)?, create(&self.stats)?);
+        let host_trace = create(&self.host_trace)?.map(HostTrace::start).transpose()?;
+        Ok(Recording { trace, stats, host_trace })
+    }
+}
+
+struct HostTrace {
+    guard: tracing_chrome::FlushGuard,
+    file: OutputFile,
+}
+
+impl HostTrace {
+    fn start(file: OutputFile) -> Result<HostTrace> {
+        let (layer, guard) = tracing_chrome::ChromeLayerBuilder::new()
+            .writer(file.writer()?)
+            .include_args(true)
+            .build();
+        tracing::subscriber::set_global_default(tracing_subscriber::registry().with(layer))?;
+        Ok(HostTrace { guard, file })
+    }
+}
+
+/// The output files of one run.
+pub struct Recording {
+    trace: Option<OutputFile>,
+    stats: Option<OutputFile>,
+    host_trace: Option<HostTrace>,
+}
+
+/// How a run went, beyond what the simulator knows.
+#[derive(Default)]
+pub struct Outcome<'a> {
+    pub fault: Option<&'a Fault>,
+    /// Each frame's cycles; none for a stand-alone program.
+    pub frames: &'a [u64],
+    /// The digest of main memory, if buffers have been freed since the run ended.
+    pub digest: Option<u64>,
+}
+
+impl Recording {
+    /// Where the simulator should stream its trace.
+    pub fn trace_writer(&self) -> Result<Option<std::fs::File>> {
+        self.trace.as_ref().map(OutputFile::writer).transpose()
+    }
+
+    /// Reports the run and completes the files. The result is the exit status of a fault, if any.
+    pub fn finish(
+        self,
+        simulator: &Simulator,
+        trace: io::Result<()>,
+        outcome: &Outcome<'_>,
+    ) -> Result<Option<ExitCode>> {
+        let report = match outcome.fault {
+            Some(fault) => summary::fault(fault),
+            None => summary::run(simulator, outcome.frames),
+        };
+        let _ = io::stderr().write_all(report.as_bytes());
+        if let Some(file) = self.stats {
+            file.commit(stats::to_json(simulator, outcome).as_bytes())?;
+        }
+        if let Some(HostTrace { guard, file }) = self.host_trace {
+            drop(guard);
+            file.commit(&[])?;
+        }
+        if let Some(file) = self.trace {
+            trace.with_context(|| file.failure())?;
+            file.commit(&[])?;
+        }
+        Ok(outcome.fault.map(|_| ExitCode::from(FAULTED)))
+    }
+}

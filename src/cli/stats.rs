@@ -1,0 +1,68 @@
+//! The JSON that `--stats` writes.
+
+use serde_json::{Map, Value, json};
+use spu_sim::{CycleClass, Fault, Place, Simulator, SpuStats};
+
+use super::simulation::Outcome;
+
+/// Keys may be added without changing this; none is removed or changes its meaning.
+const FORMAT: u32 = 1;
+
+pub fn to_json(simulator: &Simulator, outcome: &Outcome<'_>) -> String {
+    let stats = simulator.stats();
+    let digest = outcome.digest.unwrap_or_else(|| simulator.memory().digest());
+    let run = json!({
+        "format": FORMAT,
+        "cycles": stats.cycles,
+        "milliseconds": simulator.config().machine.milliseconds(stats.cycles),
+        "ppu_cycles": stats.ppu_cycles,
+        "frame_cycles": outcome.frames,
+        "digest": format!("{digest:016x}"),
+        "fault": outcome.fault.map(fault),
+        "spus": stats.spus.iter().map(counts).collect::<Vec<_>>(),
+    });
+    format!("{:#}\n", merge(run, counts(&stats.total())))
+}
+
+fn counts(spu: &SpuStats) -> Value {
+    let classes: Map<_, _> = CycleClass::ALL
+        .iter()
+        .map(|&class| (class.name().into(), spu.cycles[class].into()))
+        .collect();
+    json!({
+        "instructions": spu.instructions,
+        "dma_wait_cycles": spu.cycles.dma_wait(),
+        "dma_transfers": spu.transfers,
+        "dma_bytes": spu.bytes,
+        "cycle_classes": classes,
+    })
+}
+
+fn fault(fault: &Fault) -> Value {
+    let details = json!({
+        "kind": fault.kind.name(),
+        "message": fault.to_string(),
+        "spu": fault.spu,
+        "cycle": fault.cycle,
+        "job": fault.job,
+        "other": fault.other.as_ref().map(place),
+    });
+    merge(details, place(&fault.place))
+}
+
+fn place(place: &Place) -> Value {
+    let line = place.line.as_ref();
+    json!({
+        "pc": place.pc,
+        "file": line.map(|line| &*line.file),
+        "line": line.map(|line| line.line),
+        "function": place.function,
+    })
+}
+
+fn merge(mut first: Value, second: Value) -> Value {
+    if let (Value::Object(first), Value::Object(second)) = (&mut first, second) {
+        first.extend(second);
+    }
+    first
+}

@@ -1,0 +1,65 @@
+//! What a run says on standard error when it ends.
+
+use std::cmp::Reverse;
+use std::fmt::Write;
+
+use spu_sim::{CycleClass, Fault, Place, Simulator};
+
+const BAR_WIDTH: f64 = 30.0;
+
+pub fn run(simulator: &Simulator, frames: &[u64]) -> String {
+    let (stats, machine) = (simulator.stats(), &simulator.config().machine);
+    let (total, spus) = (stats.total(), count(stats.spus.len() as u64, "SPU"));
+    let mut text = match frames.iter().max() {
+        Some(&worst) => format!(
+            "{} on {spus}: {:.3} ms a frame (worst {:.3}), {} in all\n",
+            count(frames.len() as u64, "frame"),
+            machine.milliseconds(frames.iter().sum()) / frames.len() as f64,
+            machine.milliseconds(worst),
+            count(stats.cycles, "cycle"),
+        ),
+        None => format!(
+            "{} on {spus}: {:.3} ms\n",
+            count(stats.cycles, "cycle"),
+            machine.milliseconds(stats.cycles)
+        ),
+    };
+    let work =
+        [(total.instructions, "instruction"), (total.transfers, "transfer"), (total.bytes, "byte")];
+    let [instructions, transfers, bytes] = work.map(|(number, noun)| count(number, noun));
+    let _ = writeln!(text, "{instructions}, {transfers} of {bytes}");
+
+    let mut classes: Vec<CycleClass> =
+        CycleClass::ALL.iter().copied().filter(|&class| total.cycles[class] > 0).collect();
+    classes.sort_by_key(|&class| Reverse(total.cycles[class]));
+    for class in classes {
+        let share = total.cycles[class] as f64 / total.cycles.total() as f64;
+        let (name, bar) = (
+            class.name().replace("dma", "DMA").replace('_', " "),
+            "#".repeat((share * BAR_WIDTH).round() as usize),
+        );
+        let _ =
+            writeln!(text, "{}", format!("  {name:<10} {:5.1}% {bar}", share * 100.0).trim_end());
+    }
+    text
+}
+
+/// The fault's report, with the source of each side where its file can be read.
+pub fn fault(fault: &Fault) -> String {
+    let quotes: String = [&fault.place].into_iter().chain(&fault.other).filter_map(quote).collect();
+    format!("error: {fault}\n{quotes}")
+}
+
+fn quote(place: &Place) -> Option<String> {
+    let line = place.line.as_ref()?;
+    let file = spu_source::SourceFile::open(std::path::Path::new(&*line.file)).ok()?;
+    let text = file.text().lines().nth(line.line.checked_sub(1)? as usize)?;
+    Some(format!("  {line} | {}\n", text.trim()))
+}
+
+/// "1 SPU", "12,000 cycles".
+fn count(number: u64, noun: &str) -> String {
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!("{} {noun}{}", groups.join(","), if number == 1 { "" } else { "s" })
+}
