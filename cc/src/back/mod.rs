@@ -1,6 +1,34 @@
 //! The back end: from the IR to assembly text.
 
-use crate::ir::{Line, Module};
+mod analysis;
+mod lower;
+mod machine;
+mod opt;
+mod program;
+
+use crate::ir::{Definition, Line, Linkage, Module};
+use program::Program;
+
+/// The routines that generated code may call, as members of a library: each file's name, the symbols
+/// that it defines, and its text.
+pub const RUNTIME: &[(&str, &[&str], &str)] = &[
+    (
+        "divide32.c",
+        &["__divsi3", "__modsi3", "__udivsi3", "__umodsi3"],
+        include_str!("../../runtime/divide32.c"),
+    ),
+    (
+        "divide64.c",
+        &["__divdi3", "__moddi3", "__udivdi3", "__umoddi3"],
+        include_str!("../../runtime/divide64.c"),
+    ),
+    ("divide_double.c", &["__divdf3"], include_str!("../../runtime/divide_double.c")),
+    (
+        "convert.c",
+        &["__fixdfdi", "__fixdfsi", "__fixunsdfdi", "__fixunsdfsi", "__floatdisf", "__floatundisf"],
+        include_str!("../../runtime/convert.c"),
+    ),
+];
 
 /// How hard to optimise, and for what.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -26,6 +54,21 @@ pub struct Error {
 
 /// Optimises a module and writes it as assembly.
 pub fn generate(module: Module, level: OptLevel) -> Result<String, Error> {
-    let message = format!("no code generator for {} symbols at {level:?}", module.symbols.len());
-    Err(Error { line: Line::NONE, message })
+    let (mut program, mut functions) = Program::new(module.symbols);
+    opt::optimise(&mut program, &mut functions, level);
+    let mut used = program.used_symbols(&functions);
+    used.sort_unstable();
+    let mut printer = machine::Printer::new(&program, &module.files, &module.assembly);
+    for symbol in used.into_iter().filter(|&symbol| program[symbol].linkage != Linkage::InlineOnly)
+    {
+        match (functions[symbol.index()].take(), &program[symbol].definition) {
+            (Some(function), _) => {
+                machine::compile(&mut printer, &program, symbol, function, level)?
+            }
+            (_, Definition::Data(data)) => printer.object(symbol, data),
+            (_, Definition::Alias(target)) => printer.declaration(symbol, Some(*target)),
+            _ => printer.declaration(symbol, None),
+        }
+    }
+    Ok(printer.finish())
 }

@@ -6,6 +6,13 @@ use super::Function;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Symbol(pub u32);
 
+impl Symbol {
+    /// Its place in tables that have an entry for each.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// Who can see a symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Linkage {
@@ -103,12 +110,12 @@ impl std::ops::Index<Symbol> for Module {
     type Output = SymbolData;
 
     fn index(&self, symbol: Symbol) -> &SymbolData {
-        &self.symbols[symbol.0 as usize]
+        &self.symbols[symbol.index()]
     }
 }
 
 impl std::ops::IndexMut<Symbol> for Module {
     fn index_mut(&mut self, symbol: Symbol) -> &mut SymbolData {
-        &mut self.symbols[symbol.0 as usize]
+        &mut self.symbols[symbol.index()]
     }
 }

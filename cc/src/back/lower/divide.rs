@@ -1,0 +1,122 @@
+//! 32-bit division, with no branch: by a reciprocal, fixed-point for constants and `float` otherwise.
+
+use spu_isa::Opcode;
+
+use super::multiply::multiply;
+use crate::back::OptLevel;
+use crate::back::opt::rewrite::Rewriter;
+use crate::ir::{Emit, Int, Op, Routine, Value, Width};
+
+pub fn divide(out: &mut Rewriter, op: Int, a: Value, b: Value, level: OptLevel) -> Value {
+    let is_signed = matches!(op, Int::DivSigned | Int::RemSigned);
+    let is_quotient = matches!(op, Int::DivSigned | Int::DivUnsigned);
+    let constant = out.function.constant_word(b).filter(|&divisor| divisor != 0);
+    if constant.is_none() {
+        out.emit(Op::HaltIfZero, Width::Word, &[b]);
+        if level != OptLevel::Speed {
+            let names = [["__umodsi3", "__udivsi3"], ["__modsi3", "__divsi3"]];
+            let routine = Routine(names[usize::from(is_signed)][usize::from(is_quotient)]);
+            return out.emit(Op::Runtime(routine), Width::Word, &[a, b]);
+        }
+    }
+    let (least, greatest) = out.known(a).signed_range();
+    let largest = if is_signed {
+        least.unsigned_abs().max(greatest.unsigned_abs())
+    } else {
+        out.known(a).max()
+    };
+    let [a_sign, b_sign] = [a, b]
+        .map(|value| if is_signed { out.int_with(Int::ShrSigned, value, 31) } else { out.word(0) });
+    let (mut dividend, divisor) = (negate_if(out, a, a_sign), negate_if(out, b, b_sign));
+    if largest <= 0xFFFF {
+        // This changes nothing, but shows that one multiply will do.
+        dividend = out.int_with(Int::And, dividend, 0xFFFF);
+    }
+    let (quotient, remainder) =
+        match out.function.constant_word(divisor).filter(|_| constant.is_some()) {
+            Some(constant) => {
+                let quotient = by_constant(out, dividend, largest, constant);
+                (quotient, less_product(out, dividend, quotient, divisor))
+            }
+            None => by_variable(out, dividend, divisor),
+        };
+    if is_quotient {
+        let sign = out.int(Int::Xor, a_sign, b_sign);
+        negate_if(out, quotient, sign)
+    } else {
+        negate_if(out, remainder, a_sign)
+    }
+}
+
+fn negate_if(out: &mut Rewriter, value: Value, mask: Value) -> Value {
+    let flipped = out.int(Int::Xor, value, mask);
+    out.int(Int::Sub, flipped, mask)
+}
+
+/// `from - a * b`
+fn less_product(out: &mut Rewriter, from: Value, a: Value, b: Value) -> Value {
+    let product = multiply(out, a, b);
+    out.int(Int::Sub, from, product)
+}
+
+/// Multiplies by `2^shift / divisor`, rounded up, with the least shift at which the rounding cannot
+/// change the quotient of any dividend up to `largest`.
+fn by_constant(out: &mut Rewriter, dividend: Value, largest: u32, divisor: u32) -> Value {
+    if divisor.is_power_of_two() {
+        return out.int_with(Int::ShrUnsigned, dividend, divisor.ilog2());
+    }
+    let reciprocal = |shift: u32| (1u128 << shift).div_ceil(divisor.into());
+    let is_exact = |&shift: &u32| {
+        (reciprocal(shift) * u128::from(divisor) - (1 << shift)) * u128::from(largest) < 1 << shift
+    };
+    let shift = (0..64).find(is_exact).unwrap_or(64);
+    if (reciprocal(shift) * u128::from(largest)) >> 32 == 0 {
+        let factor = out.word(reciprocal(shift) as u32);
+        let product = multiply(out, dividend, factor);
+        return out.int_with(Int::ShrUnsigned, product, shift.min(32));
+    }
+    let shift = shift.max(32);
+    let factor = out.word(reciprocal(shift) as u32);
+    let high = out.multiply_high(dividend, factor);
+    if reciprocal(shift) >> 32 == 0 {
+        return out.int_with(Int::ShrUnsigned, high, shift - 32);
+    }
+    // The factor has a 33rd bit, so add the dividend in, halving first so as not to overflow.
+    let difference = out.int(Int::Sub, dividend, high);
+    let half = out.int_with(Int::ShrUnsigned, difference, 1);
+    let sum = out.int(Int::Add, half, high);
+    out.int_with(Int::ShrUnsigned, sum, shift - 33)
+}
+
+/// The quotient and remainder. The reciprocal errs low by under 2^-20, so one product gives the
+/// quotient's top 20 bits and a second, of what remains, leaves it at most one short.
+fn by_variable(out: &mut Rewriter, dividend: Value, divisor: Value) -> (Value, Value) {
+    let float = |out: &mut Rewriter, opcode, args: &[Value]| out.op(opcode, Width::Word, args);
+    let one = out.word(1f32.to_bits());
+    let real = float(out, Opcode::Cuflt, &[divisor]);
+    let table = float(out, Opcode::Frest, &[real]);
+    let estimate = float(out, Opcode::Fi, &[real, table]);
+    let error = float(out, Opcode::Fnms, &[real, estimate, one]);
+    let reciprocal = float(out, Opcode::Fma, &[error, estimate, estimate]);
+    // Converting the divisor may have made it smaller, and so its reciprocal too great.
+    let reciprocal = out.offset(reciprocal, 2u32.wrapping_neg());
+    let (mut quotient, mut remainder) = (out.word(0), dividend);
+    let is_short = out.known(dividend).max() < 1 << 19;
+    for bound in [out.known(dividend).max(), 0x1FFF].into_iter().take(if is_short { 1 } else { 2 })
+    {
+        let real = float(out, Opcode::Cuflt, &[remainder]);
+        let product = float(out, Opcode::Fm, &[real, reciprocal]);
+        let mut part = float(out, Opcode::Cfltu, &[product]);
+        if bound <= 0xFFFF {
+            part = out.int_with(Int::And, part, 0xFFFF);
+        }
+        quotient = out.int(Int::Add, quotient, part);
+        remainder = less_product(out, remainder, part, divisor);
+    }
+    let is_done = out.int(Int::GreaterUnsigned, divisor, remainder);
+    let (more, less) = (out.offset(quotient, 1), out.int(Int::Sub, remainder, divisor));
+    (
+        out.int(Int::Add, more, is_done),
+        out.emit(Op::Select, Width::Word, &[is_done, remainder, less]),
+    )
+}

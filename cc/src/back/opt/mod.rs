@@ -1,0 +1,209 @@
+//! The optimiser: its passes, and the order in which they run.
+//!
+//! First, from the leaves of the call graph up, each function is simplified and takes in its callees.
+//! Then, from the top down and with the whole unit known, its loops are worked on, its accesses become
+//! quadword loads and stores, and the same passes run again on those.
+
+mod algebra;
+mod arguments;
+pub mod compose;
+pub mod duplicate;
+mod forward;
+mod hoist;
+mod induction;
+mod inline;
+mod merge;
+mod narrow;
+mod predicate;
+mod promote;
+pub mod rewrite;
+mod rotate;
+mod simplify;
+mod tidy;
+mod unroll;
+
+use super::analysis::bits::propagate_alignment;
+use super::program::{Functions, Program};
+use super::{OptLevel, lower};
+use crate::ir::{Function, Symbol};
+use arguments::Arguments;
+use inline::Inliner;
+use rewrite::{Simplify, rewrite};
+use tidy::tidy;
+
+/// Inlining and unrolling may each add this many instructions to a unit, a tenth or so of a fragment.
+const GROWTH: usize = 1000;
+/// How often inlining or unrolling is tried again on what it has uncovered.
+const ROUNDS: usize = 4;
+
+/// Takes `growth` out of a budget, if it is there.
+fn afford(budget: &mut usize, growth: usize) -> bool {
+    budget.checked_sub(growth).map(|left| *budget = left).is_some()
+}
+
+/// Optimises the functions in use, and leaves them in terms that the code generator knows.
+pub fn optimise(program: &mut Program, functions: &mut Functions, level: OptLevel) {
+    let growth = if level == OptLevel::Speed { GROWTH } else { 0 };
+    let used = program.used_symbols(functions);
+    let mut inliner = Inliner::new(program, functions, &used, level, growth);
+    let mut optimiser = Optimiser { program, level, budget: growth };
+    for &symbol in &used {
+        let Some(mut function) = functions[symbol.index()].take() else { continue };
+        optimiser.start(&mut function);
+        for _ in 0..ROUNDS {
+            if !inliner.inline_calls(&mut function, functions) {
+                break;
+            }
+            optimiser.settle(&mut function);
+        }
+        inliner.offer(symbol, &function);
+        functions[symbol.index()] = Some(function);
+    }
+
+    let used = program.used_symbols(functions);
+    if level != OptLevel::None {
+        program.find_private_objects(functions, &used);
+    }
+    finish_all(Optimiser { program, level, budget: growth }, functions, &used);
+}
+
+fn finish_all(mut optimiser: Optimiser, functions: &mut Functions, used: &[Symbol]) {
+    let mut arguments = Arguments::new(optimiser.program, functions, used);
+    for &symbol in used.iter().rev() {
+        let Some(function) = &mut functions[symbol.index()] else { continue };
+        if optimiser.is_on(function) {
+            arguments.specialise(symbol, function);
+            propagate_alignment(function, optimiser.program);
+        }
+        arguments.observe(function);
+        optimiser.finish(function);
+    }
+}
+
+struct Optimiser<'p> {
+    program: &'p Program,
+    level: OptLevel,
+    /// How many more instructions unrolling may add.
+    budget: usize,
+}
+
+impl Optimiser<'_> {
+    /// Whether to do more than the least. `setjmp` adds paths that no pass knows of.
+    fn is_on(&self, function: &Function) -> bool {
+        self.level != OptLevel::None && !function.calls_setjmp
+    }
+
+    /// The most that the sides of a branch may cost for both to be run.
+    fn select_limit(&self) -> usize {
+        if self.level == OptLevel::Speed { 40 } else { 6 }
+    }
+
+    fn simplify(&self, function: &mut Function) {
+        if self.is_on(function) {
+            forward::forward_loads(function, self.program);
+        } else {
+            rewrite(function, self.program, &mut Simplify);
+        }
+        tidy(function);
+    }
+
+    /// Promotes slots and simplifies, until that uncovers no more slots.
+    fn promote(&self, function: &mut Function) {
+        tidy(function);
+        promote::promote(function);
+        self.simplify(function);
+        for _ in 0..ROUNDS {
+            if !promote::promote(function) {
+                break;
+            }
+            self.simplify(function);
+        }
+    }
+
+    fn start(&mut self, function: &mut Function) {
+        tidy(function);
+        if self.is_on(function) {
+            rotate::rotate_loops(function, if self.level == OptLevel::Speed { 48 } else { 10 });
+        }
+        self.settle(function);
+    }
+
+    /// The passes that make a function smaller, or show its caller more.
+    fn settle(&mut self, function: &mut Function) {
+        self.promote(function);
+        if !self.is_on(function) || function.blocks.len() == 1 {
+            return;
+        }
+        for _ in 0..ROUNDS {
+            if !unroll::unroll_wholly(function, self.program, &mut self.budget) {
+                break;
+            }
+            self.promote(function);
+        }
+        tidy(function);
+    }
+
+    fn finish(&mut self, function: &mut Function) {
+        lower::lower_switches(function, self.level);
+        tidy(function);
+        if !self.is_on(function) {
+            lower::expand(function, self.program, self.level);
+            return tidy(function);
+        }
+        predicate::unify_returns(function);
+        let has_loops = has_cycle(function);
+        if has_loops {
+            induction::bound_counters(function);
+        }
+        self.simplify(function);
+        self.predicate(function);
+        if has_loops {
+            self.improve_loops(function);
+        }
+        forward::remove_dead_stores(function, self.program);
+        if self.level == OptLevel::Speed {
+            merge::merge_stores(function, self.program);
+        }
+        lower::expand(function, self.program, self.level);
+        tidy(function);
+        self.simplify(function);
+        forward::remove_dead_stores(function, self.program);
+        narrow::narrow(function);
+        self.simplify(function);
+        if has_loops {
+            hoist::hoist_invariants(function, self.program);
+            tidy(function);
+        }
+        if self.predicate(function) && has_loops {
+            hoist::hoist_invariants(function, self.program);
+            self.simplify(function);
+        }
+    }
+
+    fn predicate(&self, function: &mut Function) -> bool {
+        let changed = predicate::predicate(function, self.program, self.select_limit());
+        if changed {
+            self.simplify(function);
+        }
+        changed
+    }
+
+    fn improve_loops(&mut self, function: &mut Function) {
+        hoist::hoist_invariants(function, self.program);
+        if hoist::cache_updated_places(function, self.program) {
+            self.promote(function);
+            self.predicate(function);
+        }
+        if unroll::unroll_partly(function, &mut self.budget) {
+            self.promote(function);
+        }
+        induction::reduce_strength(function);
+        self.simplify(function);
+        propagate_alignment(function, self.program);
+    }
+}
+
+/// Whether an edge goes backwards, in a function whose blocks are numbered in order.
+fn has_cycle(function: &Function) -> bool {
+    function.block_ids().any(|block| function[block].exit.edges.iter().any(|edge| edge.to <= block))
+}

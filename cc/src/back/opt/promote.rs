@@ -1,0 +1,244 @@
+//! Brings stack slots into registers: scalar replacement and SSA construction.
+//!
+//! A slot qualifies if it is only loaded and stored at constant offsets. It is cut wherever a store
+//! starts or ends, and each piece becomes a variable. Loads put together the bytes that they want.
+
+use std::ops::Range;
+
+use crate::back::analysis::cfg::Cfg;
+use crate::ir::{Access, Block, Function, Int, Line, Op, Pattern, Pick, Slot, Value, Width};
+
+/// A slot in more pieces than this would only be spilled.
+const MOST_PIECES: usize = 96;
+
+/// Says whether any slot was promoted. Every block must be reachable.
+pub fn promote(function: &mut Function) -> bool {
+    if function.slots.is_empty() || function.calls_setjmp {
+        return false;
+    }
+    let cfg = Cfg::new(function);
+    let pieces = Pieces::new(function, &cfg);
+    let found = function.placed().any(|inst| pieces.touched(inst.op, &inst.args).is_some());
+    if found {
+        let params = place_params(function, &cfg, &pieces);
+        rename(function, &cfg, &pieces, &params);
+    }
+    found
+}
+
+/// How the slots are cut.
+struct Pieces {
+    /// The slot and offset that each value is the address of.
+    addresses: Vec<Option<(Slot, u32)>>,
+    /// The bytes of each variable, in its slot.
+    variables: Vec<Range<u32>>,
+    /// The variables of each slot that qualifies.
+    of_slot: Vec<Option<Range<usize>>>,
+}
+
+impl Pieces {
+    fn new(function: &Function, cfg: &Cfg) -> Pieces {
+        let mut addresses: Vec<Option<(Slot, u32)>> = vec![None; function.insts.len()];
+        let mut stores: Vec<Option<Vec<Range<u32>>>> = vec![Some(Vec::new()); function.slots.len()];
+        for &block in &cfg.order {
+            for &value in &function[block].insts {
+                let inst = &function[value];
+                let first = inst.args.first().and_then(|arg| addresses[arg.index()]);
+                let mut understood = 1;
+                match (inst.op, first) {
+                    (Op::SlotAddress(slot), _) => addresses[value.index()] = Some((slot, 0)),
+                    (Op::Aligned | Op::Copy, _) => addresses[value.index()] = first,
+                    (Op::Int(Int::Add), Some((slot, offset)))
+                        if let Some(more) = function.constant_word(inst.args[1]) =>
+                    {
+                        addresses[value.index()] = Some((slot, offset.wrapping_add(more)));
+                    }
+                    (Op::Load(access) | Op::Store(access), Some((slot, offset)))
+                        if !access.volatile
+                            && offset.saturating_add(access.size.into()) <= function[slot].size =>
+                    {
+                        if let Some(list) =
+                            stores[slot.index()].as_mut().filter(|_| inst.op.is_store())
+                        {
+                            list.push(offset..offset + u32::from(access.size));
+                        }
+                    }
+                    _ => understood = 0,
+                }
+                for (slot, _) in
+                    inst.args.iter().skip(understood).filter_map(|arg| addresses[arg.index()])
+                {
+                    stores[slot.index()] = None;
+                }
+            }
+            for (slot, _) in function[block].exit.uses().filter_map(|arg| addresses[arg.index()]) {
+                stores[slot.index()] = None;
+            }
+        }
+        let mut variables = Vec::new();
+        let of_slot = stores.into_iter().map(|stores| {
+            let pieces = Some(cut(stores?)).filter(|pieces| pieces.len() <= MOST_PIECES)?;
+            let first = variables.len();
+            variables.extend(pieces);
+            Some(first..variables.len())
+        });
+        let of_slot = of_slot.collect();
+        Pieces { addresses, variables, of_slot }
+    }
+
+    /// The bytes that an access to a promoted slot touches, and the variables that have any of them.
+    fn touched(&self, op: Op, args: &[Value]) -> Option<(Range<u32>, Range<usize>)> {
+        let (Op::Load(access) | Op::Store(access)) = op else { return None };
+        let (slot, start) = (*self.addresses.get(args[0].index())?)?;
+        let all = self.of_slot[slot.index()].clone()?;
+        let (end, pieces) = (start + u32::from(access.size), &self.variables[all.clone()]);
+        let first = pieces.partition_point(|piece| piece.end <= start);
+        let last = pieces.partition_point(|piece| piece.start < end);
+        Some((start..end, all.start + first..all.start + last))
+    }
+}
+
+/// The stored bytes, in runs that no store starts or ends inside.
+fn cut(mut stores: Vec<Range<u32>>) -> Vec<Range<u32>> {
+    stores.dedup();
+    if stores.len() <= 1 {
+        return stores;
+    }
+    let mut events: Vec<(u32, i32)> =
+        stores.iter().flat_map(|it| [(it.start, 1), (it.end, -1)]).collect();
+    events.sort_unstable();
+    let mut open = 0;
+    let runs = events.windows(2).filter(|pair| {
+        open += pair[0].1;
+        open > 0 && pair[0].0 < pair[1].0
+    });
+    runs.map(|pair| pair[0].0..pair[1].0).collect()
+}
+
+/// Gives blocks a parameter for each variable whose stores meet there, and lists those variables.
+fn place_params(function: &mut Function, cfg: &Cfg, pieces: &Pieces) -> Vec<Vec<(usize, Value)>> {
+    let mut writers: Vec<Vec<Block>> = vec![Vec::new(); pieces.variables.len()];
+    let mut crosses_blocks = vec![false; pieces.variables.len()];
+    for &block in &cfg.order {
+        for inst in function[block].insts.iter().map(|&value| &function[value]) {
+            for variable in pieces.touched(inst.op, &inst.args).map_or(0..0, |it| it.1) {
+                if writers[variable].last() == Some(&block) {
+                } else if inst.op.is_store() {
+                    writers[variable].push(block);
+                } else {
+                    crosses_blocks[variable] = true;
+                }
+            }
+        }
+    }
+    let frontiers = dominance_frontiers(function, cfg);
+    let mut params: Vec<Vec<(usize, Value)>> = vec![Vec::new(); function.blocks.len()];
+    for (variable, mut pending) in writers.into_iter().enumerate().filter(|it| crosses_blocks[it.0])
+    {
+        let width = Width::holding(pieces.variables[variable].len() as u32);
+        while let Some(block) = pending.pop() {
+            for &join in &frontiers[block.index()] {
+                if params[join.index()].last().is_none_or(|&(last, _)| last != variable) {
+                    params[join.index()].push((variable, function.add_param(join, width)));
+                    pending.push(join);
+                }
+            }
+        }
+    }
+    params
+}
+
+fn dominance_frontiers(function: &Function, cfg: &Cfg) -> Vec<Vec<Block>> {
+    let mut frontiers: Vec<Vec<Block>> = vec![Vec::new(); function.blocks.len()];
+    for &join in &cfg.order {
+        for &(mut block, _) in cfg.incoming(join) {
+            while block != cfg.dominator(join) && frontiers[block.index()].last() != Some(&join) {
+                frontiers[block.index()].push(join);
+                block = cfg.dominator(block);
+            }
+        }
+    }
+    frontiers
+}
+
+/// Walks the dominator tree with the current value of each variable.
+fn rename(function: &mut Function, cfg: &Cfg, pieces: &Pieces, params: &[Vec<(usize, Value)>]) {
+    let undefined = function.add_inst(Op::Undefined, Width::Quad, &[], Line::NONE);
+    function[Function::ENTRY].insts.insert(0, undefined);
+    let mut current = vec![undefined; pieces.variables.len()];
+    let mut undo: Vec<(Block, usize, Value)> = Vec::new();
+    for &block in &cfg.tree_order {
+        while let Some((_, variable, value)) = undo.pop_if(|last| !cfg.dominates(last.0, block)) {
+            current[variable] = value;
+        }
+        for &(variable, param) in &params[block.index()] {
+            undo.push((block, variable, std::mem::replace(&mut current[variable], param)));
+        }
+        for value in std::mem::take(&mut function[block].insts) {
+            let op = function[value].op;
+            match pieces.touched(op, &function[value].args) {
+                Some((bytes, variables)) if op.is_store() => {
+                    for variable in variables {
+                        let stored = (function[value].args[1], &bytes);
+                        let piece = overlay(
+                            function,
+                            block,
+                            value,
+                            stored,
+                            (undefined, &pieces.variables[variable]),
+                        );
+                        undo.push((
+                            block,
+                            variable,
+                            std::mem::replace(&mut current[variable], piece),
+                        ));
+                    }
+                    continue;
+                }
+                Some((bytes, variables)) => {
+                    let loaded = variables.fold(undefined, |so_far, variable| {
+                        let piece = (current[variable], &pieces.variables[variable]);
+                        overlay(function, block, value, piece, (so_far, &bytes))
+                    });
+                    function.replace(value, loaded);
+                }
+                None => {}
+            }
+            function[block].insts.push(value);
+        }
+        for edge in &mut function[block].exit.edges {
+            edge.args
+                .extend(params[edge.to.index()].iter().map(|&(variable, _)| current[variable]));
+        }
+    }
+}
+
+/// `below`, with those of its bytes that `above` also holds taken from there. Each is a register and
+/// the bytes of the slot that it holds.
+fn overlay(
+    function: &mut Function,
+    block: Block,
+    access: Value,
+    (above, above_bytes): (Value, &Range<u32>),
+    (below, below_bytes): (Value, &Range<u32>),
+) -> Value {
+    if above_bytes == below_bytes {
+        return above;
+    }
+    let position = |bytes: &Range<u32>| Access::position(bytes.len() as u32);
+    let pattern = Pattern::new(|byte| {
+        match byte.checked_sub(position(below_bytes)).map(|index| below_bytes.start + index) {
+            Some(at) if !below_bytes.contains(&at) => Pick::Any,
+            Some(at) if above_bytes.contains(&at) => {
+                Pick::Byte(at - above_bytes.start + position(above_bytes))
+            }
+            Some(_) => Pick::Byte(16 + byte),
+            None => Pick::Any,
+        }
+    });
+    let width = Width::holding(pattern.extent());
+    let value =
+        function.add_inst(Op::Permute(pattern), width, &[above, below], function[access].line);
+    function[block].insts.push(value);
+    value
+}
