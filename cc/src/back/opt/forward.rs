@@ -110,7 +110,8 @@ pub fn remove_dead_stores(function: &mut Function, program: &Program) {
     for block in function.block_ids().rev() {
         let exit = &function[block].exit;
         let first = exit.edges.first().map_or(&[][..], |edge| &doomed_at[edge.to.index()]);
-        let mut doomed: Vec<_> = first.iter().map(|&(place, _)| (place, None)).collect();
+        let mut doomed: Vec<(Place, Option<Value>)> =
+            first.iter().map(|&(place, _)| (place, None)).collect();
         for edge in exit.edges.iter().skip(1) {
             doomed.retain(|(place, _)| doomed_at[edge.to.index()].iter().any(|it| it.0 == *place));
         }
