@@ -1,6 +1,191 @@
-//! A C compiler for the Cell SPU.
+//! A C compiler for the Cell SPU: C11 with the GNU and SPU extensions in, assembly text out.
+//!
+//! ```
+//! use spu_source::{Loader, SourceFile};
+//!
+//! let file = SourceFile::new("twice.c", "vector float twice(vector float v) { return v + v; }");
+//! let output = spu_cc::compile(&file, &mut Loader::new(), &spu_cc::Options::default())?;
+//! assert!(output.assembly.contains("twice:"));
+//! # Ok::<(), spu_source::Diagnostics>(())
+//! ```
+//!
+//! The modules read in the order of the stages: `lexer`, `preprocess`, `parse` (which has `check`
+//! give each expression its type, and builds a `tree`), `lower` (to the `ir`), and `back`.
+
+pub mod debug;
 
 #[allow(missing_docs)]
 pub mod back;
+mod check;
+mod fold;
 #[allow(missing_docs)]
 pub mod ir;
+mod lexer;
+mod limits;
+mod literal;
+mod lower;
+mod name;
+mod parse;
+mod preprocess;
+mod report;
+mod token;
+mod tree;
+mod types;
+
+use bumpalo::Bump;
+use spu_source::{Diagnostic, Diagnostics, Loader, SourceFile};
+
+use crate::name::Names;
+use crate::preprocess::Purpose;
+use crate::report::Reporter;
+
+/// The headers that belong to the compiler, as `(name, text)`. It finds them by itself.
+pub const HEADERS: &[(&str, &str)] = &[
+    ("spu_intrinsics.h", include_str!("../include/spu_intrinsics.h")),
+    ("spu_mfcio.h", include_str!("../include/spu_mfcio.h")),
+    ("vec_types.h", include_str!("../include/vec_types.h")),
+];
+
+/// How hard to optimise, and for what.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum OptLevel {
+    /// `-O0`: loads, stores and calls happen as the source has them.
+    O0,
+    /// `-O1`: the optimisations that do not make code larger.
+    O1,
+    /// `-O2`: fast code.
+    #[default]
+    O2,
+    /// `-Os`: small code.
+    Os,
+}
+
+/// How to compile.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// Macros as `(name, value)`, as `-D` gives them. A name may have a parameter list.
+    pub defines: Vec<(String, String)>,
+    /// How hard to optimise.
+    pub level: OptLevel,
+}
+
+/// A compiled translation unit.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Output {
+    /// In GNU syntax, with a section for each function and object.
+    pub assembly: String,
+    /// Its types, globals and functions.
+    pub debug: debug::Unit,
+    /// What looked wrong, though it compiled.
+    pub warnings: Diagnostics,
+}
+
+/// Compiles one translation unit. `loader` finds what it includes.
+pub fn compile(
+    file: &SourceFile,
+    loader: &mut Loader,
+    options: &Options,
+) -> Result<Output, Diagnostics> {
+    loader.add_embedded(HEADERS);
+    on_large_stack(|| {
+        let mut reporter = Reporter::default();
+        match translate(file, loader, options, &mut reporter) {
+            Some((assembly, debug)) => {
+                Ok(Output { assembly, debug, warnings: reporter.diagnostics })
+            }
+            None => Err(reporter.diagnostics),
+        }
+    })
+}
+
+fn translate(
+    file: &SourceFile,
+    loader: &mut Loader,
+    options: &Options,
+    reporter: &mut Reporter,
+) -> Option<(String, debug::Unit)> {
+    let arena = Bump::new();
+    let mut names = Names::new(&arena);
+    let tokens =
+        preprocess::preprocess(file, loader, options, Purpose::Compile, &mut names, reporter);
+    let unit = parse::parse(&tokens, &arena, &mut names, reporter);
+    if reporter.has_errors() {
+        return None;
+    }
+    let lowered = lower::lower(&unit, reporter);
+    if reporter.has_errors() {
+        return None;
+    }
+    let level = match options.level {
+        OptLevel::O0 => back::OptLevel::None,
+        OptLevel::O1 | OptLevel::Os => back::OptLevel::Size,
+        OptLevel::O2 => back::OptLevel::Speed,
+    };
+    match back::generate(lowered.module, level) {
+        Ok(assembly) => Some((assembly, debug::describe(&lowered.definitions, &reporter.map))),
+        Err(error) => {
+            reporter.error(Diagnostic::error(
+                lowered.lines.span(error.line, &reporter.map),
+                error.message,
+            ));
+            None
+        }
+    }
+}
+
+/// Preprocesses C. The text has GCC's `# LINE "file"` markers.
+pub fn preprocess(
+    file: &SourceFile,
+    loader: &mut Loader,
+    options: &Options,
+) -> Result<String, Diagnostics> {
+    print_preprocessed(file, loader, options, Purpose::PrintC)
+}
+
+/// Preprocesses assembly, as for a `.S` file. `__ASSEMBLER__` is defined, and a `#` that starts no
+/// directive starts a comment.
+pub fn preprocess_assembly(
+    file: &SourceFile,
+    loader: &mut Loader,
+    options: &Options,
+) -> Result<String, Diagnostics> {
+    print_preprocessed(file, loader, options, Purpose::PrintAssembly)
+}
+
+fn print_preprocessed(
+    file: &SourceFile,
+    loader: &mut Loader,
+    options: &Options,
+    purpose: Purpose,
+) -> Result<String, Diagnostics> {
+    loader.add_embedded(HEADERS);
+    on_large_stack(|| {
+        let (arena, mut reporter) = (Bump::new(), Reporter::default());
+        let mut names = Names::new(&arena);
+        let tokens =
+            preprocess::preprocess(file, loader, options, purpose, &mut names, &mut reporter);
+        if reporter.has_errors() {
+            return Err(reporter.diagnostics);
+        }
+        Ok(preprocess::print(&tokens, &reporter.map, purpose.language()))
+    })
+}
+
+/// Runs `work` on a thread of its own, so that deep nesting is safe whatever the caller's stack.
+fn on_large_stack<T: Send>(
+    work: impl FnOnce() -> Result<T, Diagnostics> + Send,
+) -> Result<T, Diagnostics> {
+    std::thread::scope(|scope| {
+        let builder = std::thread::Builder::new().name("spu-cc".into()).stack_size(limits::STACK);
+        match builder.spawn_scoped(scope, work) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(error) => {
+                let error = Diagnostic::error(None, format!("cannot start the compiler: {error}"));
+                Err(Diagnostics::single(&Default::default(), error))
+            }
+        }
+    })
+}

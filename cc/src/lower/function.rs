@@ -1,0 +1,130 @@
+//! The state of lowering one function, and its entry and exit.
+
+use rustc_hash::FxHashMap;
+use spu_source::Span;
+
+use super::call::parameter;
+use super::{Lowering, size};
+use crate::ir::{self, Block, Builder, Emit, Inlining, Memory, Signature, Slot, Value};
+use crate::tree::{Attributes, Body, Label, Object};
+use crate::types::{QUADWORD, Type};
+
+pub struct Function<'a, 'u, 'r> {
+    pub unit: &'u mut Lowering<'a, 'r>,
+    pub builder: Builder,
+    pub body: &'a Body<'a>,
+    locals: FxHashMap<u32, Local>,
+    labels: FxHashMap<u32, Block>,
+    /// The values of `Bind` expressions.
+    pub bound: FxHashMap<u32, Value>,
+    pub name: &'a str,
+}
+
+#[derive(Clone, Copy)]
+enum Local {
+    Slot(Slot),
+    /// An aggregate parameter.
+    Address(Value),
+}
+
+pub fn lower<'a>(
+    unit: &mut Lowering<'a, '_>,
+    object: &'a Object<'a>,
+    body: &'a Body<'a>,
+) -> ir::Function {
+    let result = object.ty().as_function().map_or(Type::VOID, |signature| signature.result);
+    let parameters = body.parameters.iter().filter_map(|object| parameter(object.ty())).collect();
+    let line = unit.output.lines.line(object.at.get(), &unit.reporter.map);
+    let (builder, arguments) =
+        Builder::new(&Signature { parameters, returns: parameter(result) }, line);
+    let (locals, labels, bound) = Default::default();
+    let mut function = Function {
+        unit,
+        builder,
+        body,
+        locals,
+        labels,
+        bound,
+        name: object.symbol().unwrap_or(""),
+    };
+    for (parameter, argument) in body.parameters.iter().zip(arguments) {
+        if parameter.ty().is_aggregate() {
+            function.locals.insert(parameter.id, Local::Address(argument));
+        } else {
+            let memory = function.local(parameter);
+            function.store(parameter.ty(), memory, argument);
+        }
+    }
+    function.statement(&body.statement);
+    function.fall_off_end(result);
+    function.builder.finish(inlining(object.attributes.get()))
+}
+
+fn inlining(attributes: Attributes<'_>) -> Inlining {
+    match attributes {
+        Attributes { noinline: true, .. } => Inlining::Never,
+        Attributes { always_inline: true, .. } => Inlining::Always,
+        Attributes { inline: true, .. } => Inlining::Hinted,
+        _ => Inlining::Unspecified,
+    }
+}
+
+impl<'a> Function<'a, '_, '_> {
+    /// Credits the instructions that follow to a place in the source.
+    pub fn locate(&mut self, at: Span) {
+        self.builder.set_line(self.unit.output.lines.line(at, &self.unit.reporter.map));
+    }
+
+    /// An automatic object. That of a variable-length array holds the array's address.
+    pub fn local(&mut self, object: &'a Object<'a>) -> Memory {
+        let local = self.locals.entry(object.id).or_insert_with(|| {
+            Local::Slot(self.builder.new_slot(object.ty().size().unwrap_or(4), object.align()))
+        });
+        let address = match *local {
+            Local::Slot(slot) => self.builder.slot_address(slot),
+            Local::Address(address) => address,
+        };
+        Memory { address, align: QUADWORD, volatile: object.ty().qualifiers.volatile }
+    }
+
+    pub fn temporary(&mut self, ty: Type<'a>) -> Memory {
+        let slot = self.builder.new_slot(size(ty), ty.align());
+        Memory::new(self.builder.slot_address(slot), QUADWORD)
+    }
+
+    pub fn block_of(&mut self, label: &Label<'a>) -> Block {
+        *self.labels.entry(label.id).or_insert_with(|| self.builder.new_block())
+    }
+
+    /// Falls into `block`, and goes on there.
+    pub fn enter(&mut self, block: Block) {
+        self.builder.jump(block);
+        self.builder.switch_to(block);
+    }
+
+    fn fall_off_end(&mut self, result: Type<'a>) {
+        self.locate(self.body.end);
+        let end = self.builder.new_block();
+        self.enter(end);
+        if self.name == "main" && !result.is_aggregate() {
+            let success = self.builder.quad(0);
+            self.builder.ret(Some(success));
+        } else if !result.is_void() && is_reachable(self.builder.function(), end) {
+            self.unit.reporter.warn(
+                self.body.end,
+                format!("`{}` can end here without returning a value", self.name),
+            );
+        }
+    }
+}
+
+fn is_reachable(function: &ir::Function, target: Block) -> bool {
+    let mut seen = vec![false; function.blocks.len()];
+    let mut waiting = vec![ir::Function::ENTRY];
+    while let Some(block) = waiting.pop() {
+        if !std::mem::replace(&mut seen[block.index()], true) {
+            waiting.extend(function[block].exit.edges.iter().map(|edge| edge.to));
+        }
+    }
+    seen[target.index()]
+}

@@ -1,0 +1,188 @@
+//! From the checked tree to the IR. Only what the unit exports, and what that uses, is lowered.
+
+mod call;
+mod expression;
+mod function;
+mod lines;
+mod place;
+mod statement;
+
+use rustc_hash::FxHashMap;
+use spu_source::Diagnostic;
+
+pub use lines::Lines;
+
+use crate::ir::{self, Linkage, Module, Scalar, Symbol};
+use crate::report::Reporter;
+use crate::tree::{Data, Definition, Object, Storage, Unit};
+use crate::types::{Kind, Lane, QUADWORD, Type};
+
+pub struct Lowered<'a> {
+    pub module: Module,
+    pub lines: Lines,
+    /// Each object and function that the module defines, with its symbol.
+    pub definitions: Vec<(&'a Object<'a>, String)>,
+}
+
+struct Lowering<'a, 'r> {
+    reporter: &'r mut Reporter,
+    output: Lowered<'a>,
+    /// The definitions by symbol, since `asm` labels can give several objects one symbol.
+    defined: FxHashMap<&'a str, &'a Object<'a>>,
+    symbols: FxHashMap<SymbolKey<'a>, Symbol>,
+    /// Symbols whose definitions are still to be lowered.
+    waiting: Vec<(Symbol, &'a Object<'a>)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum SymbolKey<'a> {
+    Named(&'a str),
+    /// An object with no linkage, or the private copy of an inline definition.
+    Private(u32),
+}
+
+pub fn lower<'a>(unit: &Unit<'a>, reporter: &mut Reporter) -> Lowered<'a> {
+    let module = Module { assembly: unit.assembly.clone(), ..Module::default() };
+    let output = Lowered { module, lines: Lines::default(), definitions: Vec::new() };
+    let (defined, symbols) = Default::default();
+    let mut lowering = Lowering { reporter, output, defined, symbols, waiting: Vec::new() };
+    // A `gnu_inline` definition never stands for the symbol.
+    let is_emitted = |object: &&&Object<'a>| {
+        object.is_defined() && !(object.is_inline_only() && object.attributes.get().gnu_inline)
+    };
+    for &object in unit.objects.iter().filter(is_emitted) {
+        if let Some(name) = object.symbol()
+            && lowering.defined.insert(name, object).is_some()
+        {
+            lowering.reporter.error(Diagnostic::error(
+                object.at.get(),
+                format!("the symbol `{name}` is defined twice"),
+            ));
+        }
+    }
+    for &object in unit.objects.iter().filter(is_emitted) {
+        if object.storage() == Storage::External || object.attributes.get().used {
+            lowering.symbol(object);
+        }
+    }
+    while let Some((symbol, object)) = lowering.waiting.pop() {
+        lowering.define(symbol, object);
+    }
+    lowering.output.module.files = lowering.output.lines.file_names(&lowering.reporter.map);
+    lowering.output
+}
+
+impl<'a> Lowering<'a, '_> {
+    /// The symbol at an object's address.
+    fn symbol(&mut self, object: &'a Object<'a>) -> Symbol {
+        let Some(name) = object.symbol() else { return self.private_symbol(object) };
+        if let Some(&symbol) = self.symbols.get(&SymbolKey::Named(name)) {
+            return symbol;
+        }
+        let definition = self.defined.get(name).copied();
+        let object = definition.unwrap_or(object);
+        // Older C emits an `inline` function and C99 leaves it to another unit. Weak suits both.
+        let linkage = match object.storage() {
+            Storage::Internal if definition.is_some() => Linkage::Internal,
+            _ if object.attributes.get().weak || definition.is_some_and(Object::is_inline_only) => {
+                Linkage::Weak
+            }
+            _ => Linkage::External,
+        };
+        let symbol = self.declare(SymbolKey::Named(name), name.to_owned(), linkage, object);
+        self.waiting.extend(definition.map(|object| (symbol, object)));
+        symbol
+    }
+
+    /// The symbol to call a function by.
+    fn callee(&mut self, function: &'a Object<'a>) -> Symbol {
+        if function.is_inline_only() {
+            self.private_symbol(function)
+        } else {
+            self.symbol(function)
+        }
+    }
+
+    fn private_symbol(&mut self, object: &'a Object<'a>) -> Symbol {
+        let key = SymbolKey::Private(object.id);
+        self.symbols.get(&key).copied().unwrap_or_else(|| {
+            let number = self.symbols.len();
+            let name = object
+                .name
+                .map_or_else(|| format!(".LC{number}"), |name| format!("{name}.{number}"));
+            let symbol = self.declare(key, name, Linkage::Internal, object);
+            self.waiting.push((symbol, object));
+            symbol
+        })
+    }
+
+    fn declare(
+        &mut self,
+        key: SymbolKey<'a>,
+        name: String,
+        linkage: Linkage,
+        object: &'a Object<'a>,
+    ) -> Symbol {
+        let symbol = self.output.module.declare(name, linkage);
+        self.symbols.insert(key, symbol);
+        let (data, attributes) = (&mut self.output.module[symbol], object.attributes.get());
+        data.align =
+            if object.ty().is_complete() { object.align().max(QUADWORD) } else { object.align() };
+        data.section = attributes.section.map(|section| section.to_string());
+        data.keep = attributes.used;
+        symbol
+    }
+
+    fn define(&mut self, symbol: Symbol, object: &'a Object<'a>) {
+        let zeros = Data { size: object.ty().size().unwrap_or(0), bytes: &[], relocations: &[] };
+        self.output.module[symbol].definition = match object.definition.get() {
+            Definition::None | Definition::Tentative => self.data(object.ty(), &zeros),
+            Definition::Data(data) => self.data(object.ty(), data),
+            Definition::Function(body) => {
+                ir::Definition::Function(Box::new(function::lower(self, object, body)))
+            }
+            Definition::Alias(target) => ir::Definition::Alias(self.symbol(target)),
+        };
+        self.output.definitions.push((object, self.output.module[symbol].name.clone()));
+    }
+
+    fn data(&mut self, ty: Type<'a>, data: &Data<'a>) -> ir::Definition {
+        let relocations = data.relocations.iter().map(|relocation| ir::Relocation {
+            offset: relocation.offset,
+            symbol: self.symbol(relocation.target),
+            addend: relocation.addend,
+        });
+        ir::Definition::Data(ir::Data {
+            size: data.size,
+            bytes: data.bytes.to_vec(),
+            relocations: relocations.collect(),
+            read_only: ty.qualifiers.constant && !ty.is_volatile(),
+        })
+    }
+}
+
+/// How the IR knows a scalar type, or a vector's elements.
+fn scalar(ty: Type<'_>) -> Scalar {
+    let lane = match ty.kind {
+        Kind::Vector(lane) => lane,
+        _ if ty.is_bool() => Lane::U8,
+        _ => Lane::of(ty).unwrap_or(Lane::U32),
+    };
+    match lane {
+        Lane::I8 => Scalar::I8,
+        Lane::U8 => Scalar::U8,
+        Lane::I16 => Scalar::I16,
+        Lane::U16 => Scalar::U16,
+        Lane::I32 => Scalar::I32,
+        Lane::U32 => Scalar::U32,
+        Lane::I64 => Scalar::I64,
+        Lane::U64 => Scalar::U64,
+        Lane::F32 => Scalar::F32,
+        Lane::F64 => Scalar::F64,
+    }
+}
+
+/// The size of a type that the checker has found to have one.
+fn size(ty: Type<'_>) -> u32 {
+    ty.size().unwrap_or(0)
+}

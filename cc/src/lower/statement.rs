@@ -1,0 +1,131 @@
+//! Statements, as blocks and the jumps between them.
+
+use super::function::Function;
+use super::scalar;
+use crate::ir::{self, Binary, Compare, Scalar};
+use crate::tree::{ExprRef, Label, Loop, Stmt, StmtKind, Switch, VlaScope};
+
+/// A `case` range with more values than this is tested by a comparison.
+const MOST_LISTED_CASES: i128 = 64;
+
+impl<'a> Function<'a, '_, '_> {
+    pub fn statement(&mut self, statement: &Stmt<'a>) {
+        self.locate(statement.at);
+        match statement.kind {
+            StmtKind::Expression(e) => _ = self.value(e),
+            StmtKind::Block(statements) => {
+                statements.iter().for_each(|inner| self.statement(inner))
+            }
+            StmtKind::Initialise(object, initialiser) => _ = self.initialise(object, initialiser),
+            StmtKind::Allocate(scope, size) => self.allocate(scope, size),
+            StmtKind::Free(scope) => self.free(scope),
+            StmtKind::If(arms, otherwise) => self.if_chain(arms, otherwise),
+            StmtKind::Loop(repeated) => self.repeat(repeated),
+            StmtKind::Switch(switch) => self.switch(switch),
+            StmtKind::Label(label) => self.enter_label(label),
+            StmtKind::Goto(label, from) => {
+                if let Some(left) = VlaScope::left_by_jump(from, label.vla.get()).flatten() {
+                    self.free(left);
+                }
+                let target = self.block_of(label);
+                self.builder.jump(target);
+            }
+            StmtKind::ComputedGoto(target) => self.computed_goto(target),
+            StmtKind::Return(result) => {
+                let value = result.map(|result| self.value(result));
+                self.locate(statement.at);
+                self.builder.ret(value);
+            }
+            StmtKind::Asm(asm) => self.asm(asm, statement.at),
+        }
+    }
+
+    fn enter_label(&mut self, label: &Label<'a>) {
+        let block = self.block_of(label);
+        self.enter(block);
+    }
+
+    fn allocate(&mut self, scope: &VlaScope<'a>, size: ExprRef<'a>) {
+        let (size, stack, saved) =
+            (self.value(size), self.builder.save_stack(), self.local(scope.saved));
+        self.builder.store(Scalar::U32, saved, stack);
+        let (address, holder) =
+            (self.builder.alloca(size, scope.array.align()), self.local(scope.array));
+        self.builder.store(Scalar::U32, holder, address);
+    }
+
+    fn free(&mut self, scope: &VlaScope<'a>) {
+        // What `alloca` gives lasts until the function returns, and may lie below the array.
+        if !self.body.calls_alloca {
+            let saved = self.local(scope.saved);
+            let stack = self.builder.load(Scalar::U32, saved);
+            self.builder.restore_stack(stack);
+        }
+    }
+
+    fn if_chain(&mut self, arms: &[(ExprRef<'a>, Stmt<'a>)], otherwise: Option<&Stmt<'a>>) {
+        let after = self.builder.new_block();
+        for (condition, body) in arms {
+            let (yes, no) = (self.builder.new_block(), self.builder.new_block());
+            self.branch(condition, yes, no, None);
+            self.builder.switch_to(yes);
+            self.statement(body);
+            self.builder.jump(after);
+            self.builder.switch_to(no);
+        }
+        otherwise.into_iter().for_each(|body| self.statement(body));
+        self.enter(after);
+    }
+
+    fn repeat(&mut self, repeated: &Loop<'a>) {
+        let (test, body, exit) =
+            (self.builder.new_block(), self.builder.new_block(), self.block_of(repeated.exit));
+        self.builder.jump(if repeated.tests_first { test } else { body });
+        self.builder.switch_to(body);
+        self.statement(&repeated.body);
+        self.enter_label(repeated.next);
+        if let Some(step) = repeated.step {
+            self.value(step);
+        }
+        self.enter(test);
+        match repeated.condition {
+            Some(condition) => self.branch(condition, body, exit, None),
+            None => self.builder.jump(body),
+        }
+        self.builder.switch_to(exit);
+    }
+
+    fn switch(&mut self, switch: &Switch<'a>) {
+        let (ty, value) = (scalar(switch.value.ty), self.value(switch.value));
+        let unsigned = if ty.size() == 8 { Scalar::U64 } else { Scalar::U32 };
+        let mut listed = Vec::with_capacity(switch.cases.len());
+        for case in switch.cases {
+            let target = self.block_of(case.label);
+            if case.high - case.low < MOST_LISTED_CASES {
+                listed.extend((case.low..=case.high).map(|value| (value as u64, target)));
+                continue;
+            }
+            let [low, width] =
+                [case.low, case.high - case.low].map(|bits| self.constant(ty, bits as u64));
+            let distance = self.builder.binary(Binary::Sub, unsigned, value, low);
+            let (is_within, next) = (
+                self.builder.compare(Compare::Le, unsigned, distance, width),
+                self.builder.new_block(),
+            );
+            self.builder.branch(is_within, target, next, None);
+            self.builder.switch_to(next);
+        }
+        let default = self.block_of(switch.default);
+        self.builder.switch(ty.ty(), value, &listed, default);
+        self.statement(&switch.body);
+        self.enter_label(switch.exit);
+    }
+
+    /// A label's address is its number, so this is a `switch`.
+    fn computed_goto(&mut self, target: ExprRef<'a>) {
+        let (target, nowhere) = (self.value(target), self.builder.new_block());
+        let labels = self.body.goto_targets.iter();
+        let cases: Vec<_> = labels.map(|label| (label.id.into(), self.block_of(label))).collect();
+        self.builder.switch(ir::Type::I32, target, &cases, nowhere);
+    }
+}

@@ -1,0 +1,155 @@
+//! GNU attributes. One that changes a program's meaning is obeyed or refused, never ignored.
+
+use spu_source::Span;
+
+use super::Parser;
+use crate::limits;
+use crate::name::{Keyword, Name};
+use crate::report::{Result, fail, unsupported};
+use crate::token::Punct;
+use crate::tree::{Attributes, ExprRef};
+use crate::types::{Int, Lane, QUADWORD, Type};
+
+const OBEYED: &str = "alias aligned always_inline deprecated format gnu_inline mode noclone \
+    noinline noipa noreturn packed returns_twice section spu_vector used vector_size weak";
+
+/// Hints and promises, which a compiler is free to make nothing of.
+const IGNORED: &str = "access alloc_align alloc_size artificial assume_aligned cold common const \
+    designated_init error externally_visible fallthrough flatten format_arg gcc_struct hot leaf \
+    malloc may_alias no_icf no_instrument_function no_reorder no_sanitize no_sanitize_address \
+    no_stack_protector nocommon nonnull nonstring nothrow optimize pure returns_nonnull sentinel \
+    target tls_model unused visibility warn_unused_result warning";
+
+const REFUSED: &str = "cleanup constructor copy destructor ifunc interrupt ms_struct naked \
+    scalar_storage_order transparent_union weakref";
+
+fn is_in(list: &str, name: &str) -> bool {
+    list.split(' ').any(|entry| entry == name)
+}
+
+/// `__name__` is the same as `name`.
+fn plain(name: &str) -> &str {
+    name.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).unwrap_or(name)
+}
+
+pub fn knows_attribute(name: &str) -> bool {
+    is_in(OBEYED, plain(name)) || is_in(IGNORED, plain(name))
+}
+
+impl<'a> Parser<'a, '_> {
+    /// attributes = ("__attribute__" "(" "(" attribute? ("," attribute?)* ")" ")")*
+    pub(super) fn attributes(&mut self, into: &mut Attributes<'a>) -> Result<()> {
+        while self.eat(Keyword::Attribute) {
+            self.parenthesised(|p| p.parenthesised(|p| p.separated(|p| p.attribute(into))))?;
+        }
+        Ok(())
+    }
+
+    /// Reads attributes where none has any effect.
+    pub(super) fn skip_attributes(&mut self) -> Result<()> {
+        self.attributes(&mut Attributes::default())
+    }
+
+    /// attribute = name ("(" arguments ")")?
+    fn attribute(&mut self, into: &mut Attributes<'a>) -> Result<()> {
+        let Some(name) = self.peek().name() else { return Ok(()) };
+        let at = self.advance().at;
+        match plain(name.text()) {
+            "aligned" if self.at(Punct::OpenParen) && !self.peek_ahead(1).is(Punct::CloseParen) => {
+                let value = self.parenthesised(Self::conditional)?;
+                into.aligned = into.aligned.max(self.alignment(value)?);
+            }
+            "aligned" => into.aligned = into.aligned.max(Some(QUADWORD)),
+            "alias" => into.alias = Some(self.parenthesised(Self::symbol_name)?),
+            "always_inline" => into.always_inline = true,
+            "deprecated" => into.deprecated = true,
+            "format" if plain(self.peek_ahead(1).text()) == "printf" => {
+                into.format =
+                    self.peek_ahead(3).text().parse::<u8>().ok().and_then(|n| n.checked_sub(1));
+            }
+            "gnu_inline" => into.gnu_inline = true,
+            "mode" => into.mode = Some(self.parenthesised(Self::mode)?),
+            "noinline" | "noipa" => into.noinline = true,
+            "noreturn" => into.noreturn = true,
+            "packed" => into.packed = true,
+            "returns_twice" => into.returns_twice = true,
+            "section" => into.section = Some(self.parenthesised(Self::symbol_name)?),
+            "spu_vector" => into.vector = Some(at),
+            "used" => into.used = true,
+            "vector_size" => match self.parenthesised(|p| p.constant("a vector's size"))? {
+                16 => into.vector = Some(at),
+                size => {
+                    return Err(unsupported(at, format!("a vector of {size} bytes"))
+                        .note("the SPU's have 16"));
+                }
+            },
+            "weak" => into.weak = true,
+            refused if is_in(REFUSED, refused) => {
+                return Err(unsupported(at, format!("the attribute `{refused}`")));
+            }
+            known if knows_attribute(known) => {}
+            unknown => self.warn(at, format!("the unknown attribute `{unknown}` is ignored")),
+        }
+        self.skip_group(Punct::OpenParen, Punct::CloseParen);
+        Ok(())
+    }
+
+    /// How many tokens ahead the attributes that start `ahead` tokens ahead end.
+    pub(super) fn after_attributes(&mut self, ahead: usize) -> usize {
+        let start = self.position;
+        self.position += ahead;
+        while self.eat(Keyword::Attribute) {
+            self.skip_group(Punct::OpenParen, Punct::CloseParen);
+        }
+        std::mem::replace(&mut self.position, start) - start
+    }
+
+    /// A string that names a symbol or a section in the assembly.
+    pub(super) fn symbol_name(&mut self) -> Result<Name<'a>> {
+        let (at, text) = (self.peek().at, self.text()?);
+        if text.is_empty() || !text.chars().all(|c| c.is_alphanumeric() || "_.$".contains(c)) {
+            return fail(at, "this name can have only letters, digits, `_`, `.` and `$`");
+        }
+        Ok(self.names.intern(&text))
+    }
+
+    /// The size of a machine mode.
+    fn mode(&mut self) -> Result<u32> {
+        let (name, at) = self.identifier()?;
+        match plain(name.text()) {
+            "QI" | "byte" => Ok(1),
+            "HI" => Ok(2),
+            "SI" | "word" | "pointer" => Ok(4),
+            "DI" => Ok(8),
+            mode => Err(unsupported(at, format!("the mode `{mode}`"))),
+        }
+    }
+
+    /// The value of `aligned` or `_Alignas`. Zero asks for nothing.
+    pub(super) fn alignment(&mut self, e: ExprRef<'a>) -> Result<Option<u32>> {
+        match u32::try_from(self.check.integer_value(e, "an alignment")?) {
+            Ok(0) => Ok(None),
+            Ok(align) if align.is_power_of_two() && align <= limits::ALIGNMENT => Ok(Some(align)),
+            _ => fail(
+                e.at,
+                format!("an alignment must be a power of two, at most {}", limits::ALIGNMENT),
+            ),
+        }
+    }
+}
+
+/// A declaration's base type, after the attributes that replace it with another.
+pub fn apply_to_base<'a>(mut ty: Type<'a>, attributes: &Attributes<'a>) -> Result<Type<'a>> {
+    let qualifiers = ty.qualifiers;
+    if let (Some(size), Some(int)) = (attributes.mode, ty.as_int()) {
+        ty = Type { qualifiers, ..Int::of_size(size, int.is_signed()).into() };
+    }
+    attributes.vector.map_or(Ok(ty), |at| vector_of(ty, at))
+}
+
+pub fn vector_of(element: Type<'_>, at: Span) -> Result<Type<'_>> {
+    match Lane::of(element) {
+        Some(lane) => Ok(Type { qualifiers: element.qualifiers, ..lane.into() }),
+        None => fail(at, format!("there is no vector of `{element}`")),
+    }
+}

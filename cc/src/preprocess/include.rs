@@ -1,0 +1,200 @@
+//! The stack of open files, and `#include`.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use spu_source::{Diagnostic, IncludeError, IncludeStyle, SourceFile, SourceId, Span};
+
+use super::Preprocessor;
+use super::directive::Conditional;
+use crate::name::Name;
+use crate::report::{Result, cplusplus, fail};
+use crate::token::{Punct, Token, TokenKind, spell};
+use crate::{lexer, limits};
+
+/// A file's tokens, kept for the next time that it is included.
+pub struct LexedFile<'a> {
+    file: SourceFile,
+    tokens: Vec<Token<'a>>,
+    /// The macro of an `#ifndef` around the whole file.
+    guard: Option<Name<'a>>,
+    /// Whether it has said `#pragma once`.
+    pub once: Cell<bool>,
+}
+
+pub struct OpenFile<'a> {
+    pub lexed: Rc<LexedFile<'a>>,
+    source: SourceId,
+    position: usize,
+    pub conditionals: Vec<Conditional>,
+    /// What `#line` adds to `__LINE__`.
+    pub line_shift: i64,
+    /// `__FILE__`, as a string literal.
+    pub presumed_name: String,
+}
+
+impl<'a> OpenFile<'a> {
+    fn next(&mut self) -> Option<Token<'a>> {
+        let token = *self.lexed.tokens.get(self.position)?;
+        self.position += 1;
+        Some(Token { at: token.at.within(self.source), ..token })
+    }
+
+    fn rest_of_line(&mut self) -> Vec<Token<'a>> {
+        let length =
+            self.lexed.tokens[self.position..].iter().take_while(|t| !t.starts_line).count();
+        (0..length).filter_map(|_| self.next()).collect()
+    }
+}
+
+/// `text` as a string literal.
+pub fn quote(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+fn find_guard<'a>(tokens: &[Token<'a>]) -> Option<Name<'a>> {
+    let guard = match tokens {
+        [hash, word, guard, ..] if hash.is(Punct::Hash) && word.text() == "ifndef" => {
+            guard.name()?
+        }
+        _ => return None,
+    };
+    let mut depth = 0;
+    for (index, pair) in tokens.windows(2).enumerate() {
+        if pair[0].starts_line && pair[0].is(Punct::Hash) && !pair[1].starts_line {
+            match pair[1].text() {
+                "if" | "ifdef" | "ifndef" => depth += 1,
+                "endif" if depth == 1 => return (index + 2 == tokens.len()).then_some(guard),
+                "endif" => depth -= 1,
+                word if depth == 1 && word.starts_with("el") => return None,
+                _ => {}
+            }
+        }
+    }
+    None
+}
+
+fn is_cplusplus_header(name: &str) -> bool {
+    const HEADERS: &str = "algorithm array atomic cassert cctype cfloat chrono climits cmath \
+        cstdarg cstddef cstdint cstdio cstdlib cstring functional iostream limits list map memory \
+        new numeric set sstream string thread type_traits unordered_map utility vector";
+    HEADERS.split_whitespace().any(|header| header == name)
+}
+
+impl<'a> Preprocessor<'a, '_> {
+    /// Starts reading a source, unless a guard or `#pragma once` makes that pointless.
+    pub(super) fn open(&mut self, source: SourceId) -> Result<()> {
+        let file = self.reporter.map.file(source).clone();
+        let name = self.names.intern(file.name());
+        let lexed = match self.lexed.get(&name).filter(|lexed| lexed.file.is_same(&file)) {
+            Some(lexed) => lexed.clone(),
+            None => {
+                let tokens = lexer::tokenize(file.text(), source, self.language, self.names)?;
+                let guard = find_guard(&tokens);
+                Rc::new(LexedFile { file, tokens, guard, once: Cell::new(false) })
+            }
+        };
+        self.lexed.insert(name, lexed.clone());
+        if lexed.once.get() || lexed.guard.is_some_and(|guard| self.macros.contains_key(&guard)) {
+            return Ok(());
+        }
+        self.spend(lexed.tokens.len(), Span::new(source, 0..0))?;
+        self.files.push(OpenFile {
+            lexed,
+            source,
+            position: 0,
+            conditionals: Vec::new(),
+            line_shift: 0,
+            presumed_name: quote(name.text()),
+        });
+        Ok(())
+    }
+
+    /// The next token of the open files that is neither a directive's nor skipped by one.
+    pub(super) fn next_from_file(&mut self) -> Token<'a> {
+        while let Some(file) = self.files.last_mut().filter(|_| !self.reporter.is_stopped()) {
+            let taking = file.conditionals.last().is_none_or(Conditional::is_taken);
+            match file.next() {
+                Some(hash) if hash.starts_line && hash.is(Punct::Hash) => {
+                    let line = file.rest_of_line();
+                    if let Err(error) = self.directive(&line, taking) {
+                        self.reporter.error(error);
+                    }
+                }
+                Some(token) if taking => return token,
+                Some(_) => {}
+                None => {
+                    if let Some(open) =
+                        self.files.pop().and_then(|mut file| file.conditionals.pop())
+                    {
+                        self.reporter
+                            .error(Diagnostic::error(open.at, "this `#if` has no `#endif`"));
+                    }
+                }
+            }
+        }
+        self.end
+    }
+
+    /// `#include` or `#include_next`, as `word` says.
+    pub(super) fn include(&mut self, word: Token<'a>, operands: &[Token<'a>]) -> Result<()> {
+        /// What looking for a file counts as, in tokens.
+        const COST: usize = 200;
+        let (name, style, at) = self.header_name(word, operands)?;
+        self.spend(COST, at)?;
+        let found = match self.find_header(word, &name, style) {
+            _ if self.files.len() > limits::INCLUDE_DEPTH => {
+                let message = format!("includes nest more than {} deep", limits::INCLUDE_DEPTH);
+                Err(Diagnostic::error(at, message).help("does a header lack its include guard?"))
+            }
+            Err(_) if is_cplusplus_header(&name) => Err(cplusplus(at, format!("<{name}>"))),
+            found => found.map_err(|error| error.at(at)),
+        };
+        let opened = found.and_then(|file| {
+            let source = self.reporter.map.include(file, at);
+            self.open(source)
+        });
+        opened.map_err(|error| self.reporter.fatal(error))
+    }
+
+    /// Looks for a header. A `word` that ends in `_next` looks only among the system's.
+    pub(super) fn find_header(
+        &mut self,
+        word: Token<'a>,
+        name: &str,
+        style: IncludeStyle,
+    ) -> std::result::Result<SourceFile, IncludeError> {
+        let source = self.files.last().map_or(self.end.at.source, |file| file.source);
+        if word.text().ends_with("_next")
+            && let Some(file) = self.loader.system_file(name)
+        {
+            return Ok(file);
+        }
+        self.loader.include(name, style, self.reporter.map.file(source))
+    }
+
+    /// Reads `"name"`, `<name>`, or macros that expand to either.
+    pub(super) fn header_name(
+        &mut self,
+        word: Token<'a>,
+        operands: &[Token<'a>],
+    ) -> Result<(String, IncludeStyle, Span)> {
+        let tokens = match operands.first() {
+            Some(first) if first.kind == TokenKind::Name => self.expand_all(operands.to_vec())?,
+            _ => operands.to_vec(),
+        };
+        match (tokens.first(), tokens.iter().position(|token| token.is(Punct::Greater))) {
+            (Some(name), _) if name.kind == TokenKind::String && name.text().starts_with('"') => {
+                Ok((
+                    name.text()[1..name.text().len() - 1].to_owned(),
+                    IncludeStyle::Quoted,
+                    name.at,
+                ))
+            }
+            (Some(open), Some(close)) if open.is(Punct::Less) => {
+                Ok((spell(&tokens[1..close]), IncludeStyle::Angled, open.at.to(tokens[close].at)))
+            }
+            _ => fail(word.at, format!("`{}` needs a name as \"file\" or <file>", word.text())),
+        }
+    }
+}
