@@ -14,12 +14,10 @@
 
 pub mod debug;
 
-#[allow(missing_docs)]
-pub mod back;
+mod back;
 mod check;
 mod fold;
-#[allow(missing_docs)]
-pub mod ir;
+mod ir;
 mod lexer;
 mod limits;
 mod literal;
@@ -35,6 +33,7 @@ mod types;
 use bumpalo::Bump;
 use spu_source::{Diagnostic, Diagnostics, Loader, SourceFile};
 
+pub use crate::back::RUNTIME;
 use crate::name::Names;
 use crate::preprocess::Purpose;
 use crate::report::Reporter;
