@@ -20,14 +20,9 @@ mod op;
 mod pattern;
 
 pub use bits::Bits;
-pub use build::{
-    Argument, Binary, Builder, Callee, Compare, Memory, Parameter, Returned, Scalar, Signature,
-    Type,
-};
+pub use build::{Binary, Builder, Callee, Compare, Memory, Parameter, Scalar, Signature, Type};
 pub use emit::Emit;
-pub use function::{
-    Block, BlockData, Edge, Exit, ExitKind, Function, Inlining, Inst, Line, Slot, SlotData, Value,
-};
+pub use function::{Block, BlockData, Edge, Exit, ExitKind, Function, Inlining, Line, Slot, Value};
 pub use module::{Data, Definition, Linkage, Module, Relocation, Symbol, SymbolData};
 pub use op::{Access, Asm, AsmInput, AsmPiece, Call, Int, Op, Routine, Width};
 pub use pattern::{Pattern, Pick};

@@ -37,14 +37,6 @@ impl Pattern {
         })
     }
 
-    /// Puts `size` bytes of the first source, from `from`, into the second source at `to`.
-    pub fn inserting(size: u32, from: u32, to: u32) -> Pattern {
-        Pattern::new(|byte| match byte.checked_sub(to) {
-            Some(index) if index < size => Pick::Byte(from + index),
-            _ => Pick::Byte(16 + byte),
-        })
-    }
-
     /// Where a byte of the result comes from.
     pub fn pick(&self, byte: u32) -> Pick {
         match self.0[byte as usize] {

@@ -168,13 +168,19 @@ impl Scheduler {
         while !candidates.is_empty() {
             let now = cycles.len();
             let mut cycle = Cycle::default();
+            // Their results would collide.
+            let last_even = cycles.last().and_then(|last| last[0].as_ref());
+            let barred =
+                last_even.filter(|it| it.class() == Class::FloatInteger).map(|_| Class::Single);
             for (number, slot) in cycle.iter_mut().enumerate() {
                 let fits = |&(_, &index): &(usize, &usize)| {
                     let frees = || {
                         nodes[index].producers.iter().any(|&it| nodes[usize::from(it)].readers == 1)
                     };
                     nodes[index].ready_at <= now
-                        && region[index].as_ref().is_some_and(|instr| pipe(instr) == number)
+                        && region[index].as_ref().is_some_and(|instr| {
+                            pipe(instr) == number && Some(instr.class()) != barred
+                        })
                         && (live < MOST_LIVE || index == oldest || frees())
                 };
                 let best = candidates.iter().enumerate().filter(fits);

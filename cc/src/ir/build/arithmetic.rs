@@ -38,12 +38,6 @@ impl Builder {
         self.op(Opcode::Xor, scalar.ty().width(), &[value, sign])
     }
 
-    /// `~value`
-    pub fn complement(&mut self, scalar: Scalar, value: Value) -> Value {
-        let ones = self.word(u32::MAX);
-        self.binary(Binary::Xor, scalar, value, ones)
-    }
-
     /// `a op b`, as the 32-bit integer 1 or 0.
     pub fn compare(&mut self, op: Compare, scalar: Scalar, a: Value, b: Value) -> Value {
         let mask = self.compare_to_mask(op, scalar, a, b);

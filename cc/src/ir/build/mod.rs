@@ -10,7 +10,7 @@ mod vector;
 use rustc_hash::FxHashSet;
 use spu_isa::Opcode;
 
-pub use call::{Argument, Callee, Parameter, Returned, Signature};
+pub use call::{Callee, Parameter, Signature};
 pub use types::{Binary, Compare, Memory, Scalar, Type};
 
 use super::{

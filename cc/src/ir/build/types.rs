@@ -2,7 +2,7 @@
 
 use crate::ir::{Value, Width};
 
-/// What a register holds.
+/// How a register holds a scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
     /// An integer of up to 32 bits, or a pointer.
@@ -13,8 +13,6 @@ pub enum Type {
     F32,
     /// A `double`.
     F64,
-    /// Any vector.
-    Vector,
 }
 
 impl Type {
@@ -22,7 +20,6 @@ impl Type {
         match self {
             Type::I32 | Type::F32 => Width::Word,
             Type::I64 | Type::F64 => Width::Doubleword,
-            Type::Vector => Width::Quad,
         }
     }
 }
