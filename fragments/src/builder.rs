@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::OptLevel;
+use spu_cc::OptLevel;
 use spu_source::{Diagnostics, Loader, SourceFile};
 
 use crate::elf::{self, Role};

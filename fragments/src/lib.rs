@@ -39,15 +39,5 @@ pub use fragment::Fragment;
 pub use listing::Listing;
 pub use program::Program;
 
+pub use spu_cc::OptLevel;
 pub use spu_source::{Diagnostics, Location, Report, Severity};
-
-/// How hard to optimise, and for what.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
-pub enum OptLevel {
-    O0,
-    O1,
-    #[default]
-    O2,
-    Os,
-}

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::OptLevel;
+use spu_cc::{OptLevel, Options, Output};
 use spu_source::{Diagnostics, Loader, SourceFile};
 
 use crate::assembler::{Text, assemble};
@@ -41,14 +41,15 @@ impl Language {
 pub(crate) struct Translator {
     pub loader: Loader,
     pub diagnostics: Diagnostics,
-    definitions: Vec<(String, String)>,
-    level: OptLevel,
+    options: Options,
 }
 
 impl Translator {
     pub fn new(mut loader: Loader, definitions: Vec<(String, String)>, level: OptLevel) -> Self {
         loader.add_embedded(library::HEADERS);
-        Translator { loader, diagnostics: Diagnostics::new(), definitions, level }
+        let mut options = Options::default();
+        (options.defines, options.level) = (definitions, level);
+        Translator { loader, diagnostics: Diagnostics::new(), options }
     }
 
     /// Fails if there has been an error.
@@ -56,22 +57,46 @@ impl Translator {
         if self.diagnostics.has_errors() { Err(self.diagnostics.clone().into()) } else { Ok(()) }
     }
 
-    pub fn preprocess(&mut self, file: &SourceFile, _language: Language) -> Option<String> {
-        let _ = self.level;
-        Some(file.text().to_owned())
+    pub fn preprocess(&mut self, file: &SourceFile, language: Language) -> Option<String> {
+        let preprocess = match language {
+            Language::C => spu_cc::preprocess,
+            Language::PreprocessedAssembly => spu_cc::preprocess_assembly,
+            Language::Assembly => return Some(file.text().to_owned()),
+        };
+        let text = preprocess(file, &mut self.loader, &self.options);
+        text.map_err(|errors| self.diagnostics.append(errors)).ok()
     }
 
     pub fn assembly(&mut self, file: &SourceFile, language: Language) -> Option<String> {
-        self.preprocess(file, language)
+        match language {
+            Language::C => self.compile(file).map(|output| output.assembly),
+            _ => self.preprocess(file, language),
+        }
+    }
+
+    fn compile(&mut self, file: &SourceFile) -> Option<Output> {
+        let output = spu_cc::compile(file, &mut self.loader, &self.options);
+        let output = output.map_err(|errors| self.diagnostics.append(errors)).ok()?;
+        self.diagnostics.append(output.warnings.clone());
+        Some(output)
     }
 
     pub fn translate(&mut self, file: &SourceFile, language: Language) -> Option<Unit> {
-        let assembly = self.assembly(file, language)?;
-        let text = match language {
-            Language::Assembly => Text::Plain(&self.definitions),
-            Language::PreprocessedAssembly => Text::Preprocessed(&assembly),
-            Language::C => Text::Compiled(&assembly),
-        };
-        assemble(file, text, &mut self.loader, &mut self.diagnostics)
+        match language {
+            Language::Assembly => {
+                let text = Text::Plain(&self.options.defines);
+                assemble(file, text, &mut self.loader, &mut self.diagnostics)
+            }
+            Language::PreprocessedAssembly => {
+                let text = self.preprocess(file, language)?;
+                assemble(file, Text::Preprocessed(&text), &mut self.loader, &mut self.diagnostics)
+            }
+            Language::C => {
+                let Output { assembly, debug, .. } = self.compile(file)?;
+                let text = Text::Compiled(&assembly);
+                let unit = assemble(file, text, &mut self.loader, &mut self.diagnostics)?;
+                Some(Unit { declarations: Some(debug), ..unit })
+            }
+        }
     }
 }

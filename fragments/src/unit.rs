@@ -15,6 +15,8 @@ pub(crate) struct Unit {
     pub source: SourceFile,
     pub sections: Vec<Section>,
     pub symbols: Vec<Symbol>,
+    /// For compiled code, its types, globals and functions.
+    pub declarations: Option<spu_cc::debug::Unit>,
 }
 
 /// What a section holds. The linker places the kinds in this order.

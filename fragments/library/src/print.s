@@ -7,6 +7,9 @@ function printf
     bi      $lr
 end printf
 
+    .global spu_printf
+    .set    spu_printf, printf
+
 function puts
     lr      $4, $3
     ila     $3, .Lline

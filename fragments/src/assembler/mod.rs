@@ -182,6 +182,7 @@ impl Assembler<'_> {
             source: self.source.clone(),
             sections: self.sections.finish(),
             symbols: self.symbols.finish(),
+            declarations: None,
         };
         (unit, self.diagnostics)
     }

@@ -1,5 +1,6 @@
 //! DWARF debugging data: source lines, and the types and globals of C.
 
+mod declarations;
 mod read;
 mod write;
 

@@ -9,6 +9,7 @@ use gimli::write::{
 use gimli::{BigEndian, Encoding, Format, LineEncoding};
 use spu_isa::image::SourceLine;
 
+use super::declarations::describe;
 use crate::linker::{Linked, LinkedUnit};
 
 const ENCODING: Encoding = Encoding { address_size: 4, format: Format::Dwarf32, version: 4 };
@@ -18,8 +19,13 @@ type Line = (Range<u32>, SourceLine);
 /// The name and contents of each section that is not empty.
 pub(crate) fn write(linked: &Linked) -> Result<Vec<(&'static str, Vec<u8>)>> {
     let mut dwarf = Dwarf::new();
-    for unit in &linked.units {
-        dwarf.units.add(compilation_unit(unit));
+    for (index, linked_unit) in linked.units.iter().enumerate() {
+        let mut unit = compilation_unit(linked_unit);
+        if let Some(declarations) = &linked_unit.unit.declarations {
+            let symbols = linked.symbols.iter().filter(|it| it.unit == index);
+            describe(&mut unit, declarations, symbols.map(|it| &it.symbol));
+        }
+        dwarf.units.add(unit);
     }
     let mut sections = Sections::new(EndianVec::new(BigEndian));
     dwarf.write(&mut sections)?;

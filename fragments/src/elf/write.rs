@@ -158,7 +158,7 @@ fn write_symbols<'a>(writer: &mut ElfWriter<'a>, linked: &'a Linked) -> u32 {
         });
     }
     let (globals, locals): (Vec<_>, Vec<_>) = linked.symbols.iter().partition(|it| it.global);
-    for &LinkedSymbol { symbol, section, global } in locals.iter().chain(&globals) {
+    for &LinkedSymbol { symbol, section, global, .. } in locals.iter().chain(&globals) {
         let name = writer.add_string(symbol.name.as_bytes());
         let binding = if *global { elf::STB_GLOBAL } else { elf::STB_LOCAL };
         let kind = match section {

@@ -6,7 +6,7 @@ mod contents;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::OptLevel;
+use spu_cc::OptLevel;
 use spu_isa::service;
 use spu_source::{Loader, SourceFile};
 
@@ -20,7 +20,7 @@ use crate::unit::Unit;
 type Member = (&'static str, &'static [&'static str], &'static str);
 
 fn built_in_members() -> impl Iterator<Item = &'static Member> {
-    contents::MEMBERS.iter()
+    contents::MEMBERS.iter().chain(spu_cc::RUNTIME)
 }
 
 /// The symbols that the built-in members define.

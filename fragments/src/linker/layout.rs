@@ -208,6 +208,7 @@ impl Layout {
                 symbol: image::Symbol { name: symbol.name.clone(), address, size },
                 section: section(resolver, home).kind,
                 global: resolver.global(&symbol.name) == Some(id),
+                unit: id.unit,
             }
         };
         labels(resolver).map(linked).collect()

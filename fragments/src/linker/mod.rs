@@ -37,6 +37,8 @@ pub(crate) struct LinkedSymbol {
     pub symbol: Symbol,
     pub section: SectionKind,
     pub global: bool,
+    /// The index of the unit that defines it.
+    pub unit: usize,
 }
 
 pub(crate) struct LinkedUnit {

@@ -1,0 +1,225 @@
+/* Mathematics on vectors, all inline. The float functions are good to a few units in the last place. */
+#ifndef _SIMDMATH_H
+#define _SIMDMATH_H
+
+#include <math.h>
+#include <spu_intrinsics.h>
+
+#define __F4(value) spu_splats((float)(value))
+
+static inline vec_float4 fabsf4(vec_float4 __x) {
+    return __copysign4(__x, __F4(0));
+}
+
+static inline vec_float4 negatef4(vec_float4 __x) {
+    return spu_xor(__x, (vec_float4)spu_splats(0x80000000u));
+}
+
+static inline vec_float4 copysignf4(vec_float4 __x, vec_float4 __sign) {
+    return __copysign4(__x, __sign);
+}
+
+static inline vec_float4 fminf4(vec_float4 __x, vec_float4 __y) {
+    return spu_sel(__x, __y, spu_cmpgt(__x, __y));
+}
+
+static inline vec_float4 fmaxf4(vec_float4 __x, vec_float4 __y) {
+    return spu_sel(__x, __y, spu_cmpgt(__y, __x));
+}
+
+static inline vec_float4 fmaf4(vec_float4 __x, vec_float4 __y, vec_float4 __z) {
+    return spu_madd(__x, __y, __z);
+}
+
+static inline vec_float4 truncf4(vec_float4 __x) {
+    return __trunc4(__x);
+}
+
+static inline vec_float4 floorf4(vec_float4 __x) {
+    return __floor4(__x);
+}
+
+static inline vec_float4 ceilf4(vec_float4 __x) {
+    return __ceil4(__x);
+}
+
+/* Addition truncates, so adding a half never carries too far. */
+static inline vec_float4 roundf4(vec_float4 __x) {
+    return __trunc4(__x + __copysign4(__F4(0.5), __x));
+}
+
+static inline vec_float4 divf4(vec_float4 __x, vec_float4 __y) {
+    return __x / __y;
+}
+
+static inline vec_float4 recipf4(vec_float4 __x) {
+    return __F4(1) / __x;
+}
+
+static inline vec_float4 sqrtf4(vec_float4 __x) {
+    return __sqrt4(__x);
+}
+
+static inline vec_float4 rsqrtf4(vec_float4 __x) {
+    vec_float4 __y = spu_rsqrte(__x);
+    return spu_madd(spu_nmsub(fabsf4(__x) * __y, __y, __F4(1)), __F4(0.5) * __y, __y);
+}
+
+static inline vec_float4 hypotf4(vec_float4 __x, vec_float4 __y) {
+    return __sqrt4(__x * __x + __y * __y);
+}
+
+/* Exact while the quotient is under 2^24. */
+static inline vec_float4 fmodf4(vec_float4 __x, vec_float4 __y) {
+    return spu_nmsub(__trunc4(__x / __y), __y, __x);
+}
+
+/* Taylor series, once the nearest multiple of pi/2 is taken off. For magnitudes up to about 1e5. */
+static inline void sincosf4(vec_float4 __x, vec_float4 *__sin, vec_float4 *__cos) {
+    vec_float4 __turns = roundf4(__x * __F4(M_2_PI));
+    vec_float4 __r = spu_nmsub(__turns, __F4(0x1.921fb6p0), __x);
+    __r = spu_nmsub(__turns, __F4(-0x1.777a5cp-25), __r);
+    __r = spu_nmsub(__turns, __F4(-0x1.ee59dap-50), __r);
+    vec_float4 __z = __r * __r;
+    vec_float4 __s = __F4(-1.0 / 5040) + __z * __F4(1.0 / 362880);
+    __s = __r + __r * __z * (__F4(-1.0 / 6) + __z * (__F4(1.0 / 120) + __z * __s));
+    vec_float4 __c = __F4(-1.0 / 720) + __z * (__F4(1.0 / 40320) + __z * __F4(-1.0 / 3628800));
+    __c = __F4(1) + __z * (__F4(-0.5) + __z * (__F4(1.0 / 24) + __z * __c));
+    vec_uint4 __quadrant = (vec_uint4)spu_convts(__turns, 0);
+    vec_uint4 __odd = spu_cmpeq(spu_and(__quadrant, 1u), 1u);
+    vec_uint4 __sin_sign = spu_sl(spu_and(__quadrant, 2u), 30);
+    vec_uint4 __cos_sign = spu_sl(spu_and(spu_add(__quadrant, 1u), 2u), 30);
+    *__sin = spu_xor(spu_sel(__s, __c, __odd), (vec_float4)__sin_sign);
+    *__cos = spu_xor(spu_sel(__c, __s, __odd), (vec_float4)__cos_sign);
+}
+
+static inline vec_float4 sinf4(vec_float4 __x) {
+    vec_float4 __sin, __cos;
+    sincosf4(__x, &__sin, &__cos);
+    return __sin;
+}
+
+static inline vec_float4 cosf4(vec_float4 __x) {
+    vec_float4 __sin, __cos;
+    sincosf4(__x, &__sin, &__cos);
+    return __cos;
+}
+
+static inline vec_float4 tanf4(vec_float4 __x) {
+    vec_float4 __sin, __cos;
+    sincosf4(__x, &__sin, &__cos);
+    return __sin / __cos;
+}
+
+/* t + t^3/3 + t^5/5 + ... if z is t^2, or with alternating signs if z is -t^2; for |t| < 0.42. */
+static inline vec_float4 __odd_series4(vec_float4 __t, vec_float4 __z) {
+    vec_float4 __p = __F4(1.0 / 13) + __z * (__F4(1.0 / 15) + __z * __F4(1.0 / 17));
+    __p = __F4(1.0 / 7) + __z * (__F4(1.0 / 9) + __z * (__F4(1.0 / 11) + __z * __p));
+    return __t + __t * __z * (__F4(1.0 / 3) + __z * (__F4(1.0 / 5) + __z * __p));
+}
+
+static inline vec_float4 atan2f4(vec_float4 __y, vec_float4 __x) {
+    vec_float4 __small = fminf4(fabsf4(__x), fabsf4(__y)), __large = fmaxf4(fabsf4(__x), fabsf4(__y));
+    vec_uint4 __wide = spu_cmpgt(__small, __large * __F4(M_SQRT2 - 1));
+    vec_float4 __t = spu_sel(__small, __small - __large, __wide) /
+                     spu_sel(fmaxf4(__large, __F4(0x1p-126)), __small + __large, __wide);
+    vec_float4 __angle = __odd_series4(__t, negatef4(__t * __t)) + spu_sel(__F4(0), __F4(M_PI_4), __wide);
+    __angle = spu_sel(__angle, __F4(M_PI_2) - __angle, spu_cmpabsgt(__y, __x));
+    __angle = spu_sel(__angle, __F4(M_PI) - __angle, spu_cmpgt(__F4(0), __x));
+    return __copysign4(__angle, __y);
+}
+
+static inline vec_float4 atanf4(vec_float4 __x) {
+    return atan2f4(__x, __F4(1));
+}
+
+static inline vec_float4 asinf4(vec_float4 __x) {
+    return atan2f4(__x, __sqrt4(spu_nmsub(__x, __x, __F4(1))));
+}
+
+static inline vec_float4 acosf4(vec_float4 __x) {
+    return atan2f4(__sqrt4(spu_nmsub(__x, __x, __F4(1))), __x);
+}
+
+/* e^r * 2^n, for |r| < 0.35 and a whole n. */
+static inline vec_float4 __exp_scaled4(vec_float4 __r, vec_float4 __n) {
+    vec_float4 __p = __F4(1.0 / 120) + __r * (__F4(1.0 / 720) + __r * __F4(1.0 / 5040));
+    __p = __F4(0.5) + __r * (__F4(1.0 / 6) + __r * (__F4(1.0 / 24) + __r * __p));
+    vec_int4 __biased = spu_convts(fminf4(fmaxf4(__n, __F4(-127)), __F4(128)) + __F4(127), 0);
+    vec_float4 __result = (__F4(1) + (__r + __r * __r * __p)) * (vec_float4)spu_sl(__biased, 23);
+    return spu_sel(__result, (vec_float4)spu_splats(0x7FFFFFFFu), spu_cmpgt(__n, __F4(128)));
+}
+
+static inline vec_float4 exp2f4(vec_float4 __x) {
+    vec_float4 __n = roundf4(__x);
+    return __exp_scaled4((__x - __n) * __F4(M_LN2), __n);
+}
+
+static inline vec_float4 expf4(vec_float4 __x) {
+    vec_float4 __n = roundf4(__x * __F4(M_LOG2E));
+    vec_float4 __r = spu_nmsub(__n, __F4(0x1.62e43p-1), __x);
+    return __exp_scaled4(spu_nmsub(__n, __F4(-0x1.05c61p-29), __r), __n);
+}
+
+/* Splits x into m * 2^n with m near 1, and gives n * per_octave + log(m) * per_unit. */
+static inline vec_float4 __log_scaled4(vec_float4 __x, vec_float4 __per_octave, vec_float4 __per_unit) {
+    vec_int4 __n = spu_rlmaska(spu_sub((vec_int4)__x, (vec_int4)__F4(M_SQRT1_2)), -23);
+    vec_float4 __m = (vec_float4)spu_sub((vec_int4)__x, spu_sl(__n, 23));
+    vec_float4 __s = (__m - __F4(1)) / (__m * __F4(0.5) + __F4(0.5));
+    vec_float4 __log = __odd_series4(__s, __s * __s * __F4(0.25));
+    vec_float4 __result = spu_madd(spu_convtf(__n, 0), __per_octave, __log * __per_unit);
+    return spu_sel((vec_float4)spu_splats(0xFFFFFFFFu), __result, spu_cmpgt(__x, __F4(0)));
+}
+
+static inline vec_float4 logf4(vec_float4 __x) {
+    return __log_scaled4(__x, __F4(M_LN2), __F4(1));
+}
+
+static inline vec_float4 log2f4(vec_float4 __x) {
+    return __log_scaled4(__x, __F4(1), __F4(M_LOG2E));
+}
+
+static inline vec_float4 log10f4(vec_float4 __x) {
+    return __log_scaled4(__x, __F4(M_LN2 / M_LN10), __F4(M_LOG10E));
+}
+
+/* The error grows with the result's exponent. A negative x is meant to have a whole y. */
+static inline vec_float4 powf4(vec_float4 __x, vec_float4 __y) {
+    vec_uint4 __odd = spu_sl((vec_uint4)spu_convts(__y, 0), 31);
+    return spu_or(exp2f4(__y * log2f4(fabsf4(__x))), spu_and(__x, (vec_float4)__odd));
+}
+
+#define __SPU_EACH_DOUBLE(name) \
+    static inline vec_double2 name##d2(vec_double2 __x) { \
+        return (vec_double2){name(__x[0]), name(__x[1])}; \
+    }
+
+__SPU_EACH_DOUBLE(fabs)
+__SPU_EACH_DOUBLE(floor)
+__SPU_EACH_DOUBLE(ceil)
+__SPU_EACH_DOUBLE(trunc)
+__SPU_EACH_DOUBLE(round)
+__SPU_EACH_DOUBLE(sqrt)
+__SPU_EACH_DOUBLE(sin)
+__SPU_EACH_DOUBLE(cos)
+__SPU_EACH_DOUBLE(tan)
+__SPU_EACH_DOUBLE(exp)
+__SPU_EACH_DOUBLE(log)
+
+static inline vec_double2 divd2(vec_double2 __x, vec_double2 __y) {
+    return __x / __y;
+}
+
+static inline vec_double2 recipd2(vec_double2 __x) {
+    return spu_splats(1.0) / __x;
+}
+
+static inline vec_double2 rsqrtd2(vec_double2 __x) {
+    return recipd2(sqrtd2(__x));
+}
+
+static inline vec_double2 powd2(vec_double2 __x, vec_double2 __y) {
+    return (vec_double2){pow(__x[0], __y[0]), pow(__x[1], __y[1])};
+}
+
+#endif

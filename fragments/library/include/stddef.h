@@ -1,0 +1,17 @@
+/* Common types. */
+#ifndef _STDDEF_H
+#define _STDDEF_H
+
+typedef unsigned long size_t;
+typedef long ptrdiff_t;
+typedef int wchar_t;
+typedef struct {
+    _Alignas(16) char __bytes[16];
+} max_align_t;
+
+#undef NULL
+#define NULL ((void *)0)
+#undef offsetof
+#define offsetof(type, member) __builtin_offsetof(type, member)
+
+#endif
