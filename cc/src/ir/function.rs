@@ -77,6 +77,13 @@ pub struct Inst {
     pub line: Line,
 }
 
+impl Inst {
+    /// Whether a load or store has a mask that can turn it off.
+    pub fn is_masked(&self) -> bool {
+        self.args.len() > 1 + usize::from(self.op.is_store())
+    }
+}
+
 /// A way from the end of one block to the start of another.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edge {

@@ -25,6 +25,11 @@ pub fn divide(out: &mut Rewriter, op: Int, a: Value, b: Value, level: OptLevel) 
     } else {
         out.known(a).max()
     };
+    if let Some(divisor) = constant
+        && let Some(quotient) = by_easy_constant(out, a, largest, divisor, is_signed)
+    {
+        return if is_quotient { quotient } else { less_product(out, a, quotient, b) };
+    }
     let [a_sign, b_sign] = [a, b]
         .map(|value| if is_signed { out.int_with(Int::ShrSigned, value, 31) } else { out.word(0) });
     let (mut dividend, divisor) = (negate_if(out, a, a_sign), negate_if(out, b, b_sign));
@@ -49,8 +54,9 @@ pub fn divide(out: &mut Rewriter, op: Int, a: Value, b: Value, level: OptLevel) 
 }
 
 fn negate_if(out: &mut Rewriter, value: Value, mask: Value) -> Value {
-    let flipped = out.int(Int::Xor, value, mask);
-    out.int(Int::Sub, flipped, mask)
+    let zero = out.word(0);
+    let negated = out.int(Int::Sub, zero, value);
+    out.emit(Op::Select, Width::Word, &[mask, negated, value])
 }
 
 /// `from - a * b`
@@ -59,26 +65,74 @@ fn less_product(out: &mut Rewriter, from: Value, a: Value, b: Value) -> Value {
     out.int(Int::Sub, from, product)
 }
 
-/// Multiplies by `2^shift / divisor`, rounded up, with the least shift at which the rounding cannot
-/// change the quotient of any dividend up to `largest`.
+/// `2^shift / divisor`, rounded up.
+fn reciprocal(divisor: u32, shift: u32) -> u128 {
+    (1u128 << shift).div_ceil(divisor.into())
+}
+
+/// The least shift at which rounding the reciprocal changes the quotient of no dividend up to `largest`.
+fn least_shift(divisor: u32, largest: u32) -> u32 {
+    let excess = |shift: u32| reciprocal(divisor, shift) * u128::from(divisor) - (1 << shift);
+    (0..64).find(|&shift| excess(shift) * u128::from(largest) < 1 << shift).unwrap_or(64)
+}
+
+/// The quotient by a positive constant, where a shift or one multiply gives it.
+fn by_easy_constant(
+    out: &mut Rewriter,
+    dividend: Value,
+    largest: u32,
+    divisor: u32,
+    is_signed: bool,
+) -> Option<Value> {
+    let shift_right = if is_signed { Int::ShrSigned } else { Int::ShrUnsigned };
+    if divisor >= 1 << 31 {
+        return None;
+    }
+    let is_positive = if is_signed {
+        out.int_with(Int::GreaterSigned, dividend, u32::MAX)
+    } else {
+        out.word(u32::MAX)
+    };
+    if divisor.is_power_of_two() {
+        let raised = out.offset(dividend, divisor - 1);
+        let rounded = out.emit(Op::Select, Width::Word, &[is_positive, dividend, raised]);
+        return Some(out.int_with(shift_right, rounded, divisor.ilog2()));
+    }
+    let shift = least_shift(divisor, largest);
+    let factor = u32::try_from(reciprocal(divisor, shift)).ok()?;
+    if (u64::from(factor) * u64::from(largest)) >> (32 - u32::from(is_signed)) == 0 && largest != 0
+    {
+        let factor = out.word(factor);
+        let product = multiply(out, dividend, factor);
+        let floor = out.int_with(shift_right, product, shift.min(32));
+        let is_negative = out.not(is_positive);
+        return Some(out.int(Int::Sub, floor, is_negative));
+    }
+    // Both are exact as floats, and the SPU's product and conversion truncate as C's division does.
+    (factor.max(largest) < 1 << 24).then(|| {
+        let [to_float, to_integer] =
+            if is_signed { [Opcode::Csflt, Opcode::Cflts] } else { [Opcode::Cuflt, Opcode::Cfltu] };
+        let real = out.op_with(to_float, Width::Word, dividend, shift as i32);
+        let factor = out.word((factor as f32).to_bits());
+        let product = out.op(Opcode::Fm, Width::Word, &[real, factor]);
+        let quotient = out.op(to_integer, Width::Word, &[product]);
+        if is_signed || largest / divisor > 0xFFFF {
+            quotient
+        } else {
+            out.int_with(Int::And, quotient, 0xFFFF)
+        }
+    })
+}
+
+/// Takes the high word of a product with the reciprocal.
 fn by_constant(out: &mut Rewriter, dividend: Value, largest: u32, divisor: u32) -> Value {
     if divisor.is_power_of_two() {
         return out.int_with(Int::ShrUnsigned, dividend, divisor.ilog2());
     }
-    let reciprocal = |shift: u32| (1u128 << shift).div_ceil(divisor.into());
-    let is_exact = |&shift: &u32| {
-        (reciprocal(shift) * u128::from(divisor) - (1 << shift)) * u128::from(largest) < 1 << shift
-    };
-    let shift = (0..64).find(is_exact).unwrap_or(64);
-    if (reciprocal(shift) * u128::from(largest)) >> 32 == 0 {
-        let factor = out.word(reciprocal(shift) as u32);
-        let product = multiply(out, dividend, factor);
-        return out.int_with(Int::ShrUnsigned, product, shift.min(32));
-    }
-    let shift = shift.max(32);
-    let factor = out.word(reciprocal(shift) as u32);
+    let shift = least_shift(divisor, largest).max(32);
+    let factor = out.word(reciprocal(divisor, shift) as u32);
     let high = out.multiply_high(dividend, factor);
-    if reciprocal(shift) >> 32 == 0 {
+    if reciprocal(divisor, shift) >> 32 == 0 {
         return out.int_with(Int::ShrUnsigned, high, shift - 32);
     }
     // The factor has a 33rd bit, so add the dividend in, halving first so as not to overflow.

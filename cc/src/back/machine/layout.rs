@@ -4,15 +4,18 @@ use spu_isa::Opcode;
 
 use super::{Block, Code, Immediate, Instr, Kind};
 
-/// A return this short is copied to the blocks that jump to it.
-const COPIED_RETURN: usize = 4;
+/// A block this short is copied to those that would jump to it, which saves them a branch.
+const LONGEST_COPY: usize = 8;
 /// A block that runs this much less often than the entry goes to the end.
 const COLD: f32 = 0.03;
 
 /// Orders the blocks, and gives each the branches that the order calls for.
-pub(super) fn lay_out(code: &mut Code) -> Vec<usize> {
+pub(super) fn lay_out(code: &mut Code, may_grow: bool) -> Vec<usize> {
     skip_jumps(code);
-    let chained = chain(code, &reverse_postorder(code));
+    let mut chained = chain(code, &reverse_postorder(code));
+    if may_grow && copy_tails(code, &chained) {
+        chained = chain(code, &reverse_postorder(code));
+    }
     let mut order = Vec::with_capacity(chained.len());
     for (position, &block) in chained.iter().enumerate() {
         order.push(block);
@@ -41,6 +44,36 @@ fn skip_jumps(code: &mut Code) {
             }
         }
     }
+}
+
+/// Replaces jumps to short blocks that return or go round a loop with copies of them.
+fn copy_tails(code: &mut Code, order: &[usize]) -> bool {
+    let mut position = vec![0; code.blocks.len()];
+    order.iter().enumerate().for_each(|(at, &block)| position[block] = at);
+    let mut changed = false;
+    for &block in order {
+        let [(to, _)] = code.blocks[block].successors[..] else { continue };
+        let (source, target) = (&code.blocks[block], &code.blocks[to]);
+        let goes_back =
+            target.successors.iter().any(|&(next, _)| position[next] <= position[block]);
+        if position[to] > position[block] + 1
+            && ends_with(source, Opcode::Br)
+            && source.frequency >= COLD
+            && (goes_back || target.successors.is_empty())
+            && target.table.is_empty()
+            && target.instrs.len() <= LONGEST_COPY
+            && !target.instrs.iter().any(Instr::is_asm)
+        {
+            let (copy, frequency) = (target.clone(), source.frequency);
+            let source = &mut code.blocks[block];
+            source.instrs.pop();
+            source.instrs.extend(copy.instrs);
+            source.successors = copy.successors;
+            code.blocks[to].frequency = (copy.frequency - frequency).max(copy.frequency / 8.0);
+            changed = true;
+        }
+    }
+    changed
 }
 
 fn reverse_postorder(code: &Code) -> Vec<usize> {
@@ -102,18 +135,7 @@ fn finish_branch(code: &mut Code, index: usize, next: Option<usize>) -> Option<u
     match block.successors[..] {
         _ if !block.table.is_empty() => {}
         [(to, _)] if Some(to) == next => drop(block.instrs.pop()),
-        [(to, _)] => {
-            block.instrs[last].immediate = Immediate::Block(to);
-            let target = &code.blocks[to];
-            if target.successors.is_empty()
-                && target.instrs.len() <= COPIED_RETURN
-                && !target.instrs.iter().any(Instr::is_asm)
-            {
-                let copy = target.instrs.clone();
-                code.blocks[index].instrs.splice(last.., copy);
-                code.blocks[index].successors.clear();
-            }
-        }
+        [(to, _)] => block.instrs[last].immediate = Immediate::Block(to),
         [(yes, yes_odds), (no, no_odds)] => {
             if Some(yes) == next || Some(no) != next && no_odds > yes_odds {
                 let opposite =

@@ -19,6 +19,11 @@ impl Ranges {
         self.0.iter().map(|(start, end)| end - start).sum()
     }
 
+    pub fn contains(&self, position: u32) -> bool {
+        let next = self.0.partition_point(|range| range.1 <= position);
+        self.0.get(next).is_some_and(|range| range.0 <= position)
+    }
+
     pub fn overlaps(&self, other: &Ranges) -> bool {
         let (short, long) = if self.len() < other.len() { (self, other) } else { (other, self) };
         short.0.iter().any(|&(start, end)| {

@@ -162,6 +162,8 @@ struct Block {
     frequency: f32,
     /// The innermost loop that it is in, if that contains no other.
     inner_loop: Option<usize>,
+    /// Whether it only passes the arguments of one edge.
+    is_landing: bool,
 }
 
 /// A function in machine instructions.
@@ -177,6 +179,12 @@ struct Code {
 impl Code {
     fn instrs_mut(&mut self) -> impl Iterator<Item = &mut Instr> {
         self.blocks.iter_mut().flat_map(|block| &mut block.instrs)
+    }
+
+    /// The position, as liveness counts, at which each block starts.
+    fn block_starts(&self) -> Vec<u32> {
+        let lengths = self.blocks.iter().map(|block| 2 * block.instrs.len() as u32);
+        lengths.scan(0, |end, length| Some(std::mem::replace(end, *end + length))).collect()
     }
 
     /// Renames every register, and drops the moves that this makes idle.
@@ -204,7 +212,7 @@ pub fn compile(
     }
     allocate::allocate(&mut code);
     frame::build_frame(&mut code, function.line);
-    let order = layout::lay_out(&mut code);
+    let order = layout::lay_out(&mut code, level == OptLevel::Speed);
     let mut timetable = schedule::timetable(&mut code, reorders);
     if reorders {
         hint::add_hints(&code, &order, &mut timetable, level == OptLevel::Speed);

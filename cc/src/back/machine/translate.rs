@@ -269,7 +269,12 @@ impl Translator<'_> {
         }
         let (source, target) = (&self.code.blocks[from], &self.code.blocks[edge.to.index()]);
         let inner_loop = source.inner_loop.filter(|_| source.inner_loop == target.inner_loop);
-        let landing = Block { frequency: source.frequency * odds, inner_loop, ..Block::default() };
+        let landing = Block {
+            frequency: source.frequency * odds,
+            inner_loop,
+            is_landing: true,
+            ..Block::default()
+        };
         self.block = self.code.blocks.len();
         self.code.blocks.push(landing);
         self.jump(edge);

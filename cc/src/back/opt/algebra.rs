@@ -130,6 +130,11 @@ impl Rewriter<'_> {
                     let mask = self.int(op, a, b);
                     return Some(self.int_with(Int::And, mask, 1));
                 }
+                if op == Int::And
+                    && let Some(mask) = self.range_test(a, b).or_else(|| self.range_test(b, a))
+                {
+                    return Some(mask);
+                }
                 let (a, b) = self.function.complemented(a).zip(self.function.complemented(b))?;
                 let dual = if op == Int::And { Int::Or } else { Int::And };
                 (op != Int::Xor).then(|| {
@@ -148,6 +153,19 @@ impl Rewriter<'_> {
             }
             _ => None,
         }
+    }
+
+    /// `x > low && !(x > high)` as one unsigned comparison.
+    fn range_test(&mut self, above: Value, not_above: Value) -> Option<Value> {
+        let (x, low) = self.function.with_constant(above, Int::GreaterSigned)?;
+        let (same, high) = self
+            .function
+            .with_constant(self.function.complemented(not_above)?, Int::GreaterSigned)?;
+        (x == same && (low as i32) < high as i32).then(|| {
+            let index = self.offset(x, !low);
+            let is_outside = self.int_with(Int::GreaterUnsigned, index, high.wrapping_add(!low));
+            self.not(is_outside)
+        })
     }
 
     fn simplify_sum(&mut self, op: Int, a: Value, b: Value) -> Option<Value> {

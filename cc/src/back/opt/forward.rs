@@ -3,7 +3,7 @@
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::back::analysis::alias::{Place, Roots, Sharing};
 use crate::back::program::Program;
-use crate::ir::{Access, Block, Emit, ExitKind, Function, Op, Value, Width};
+use crate::ir::{Access, Block, Emit, ExitKind, Function, Value, Width};
 
 /// How many places are remembered at once, which keeps the passes linear.
 const REMEMBERED: usize = 48;
@@ -15,11 +15,6 @@ fn remember<T>(list: &mut Vec<T>, item: T) {
         list.remove(0);
     }
     list.push(item);
-}
-
-/// Whether an access has a mask that can turn it off.
-fn is_guarded(op: Op, args: &[Value]) -> bool {
-    args.len() > 1 + usize::from(op.is_store())
 }
 
 /// Simplifies a function, and replaces loads of what is already in a register.
@@ -80,7 +75,7 @@ impl Pass for Forward<'_> {
         }
         let root = self.roots.of(old[value].args[0]);
         let place = self.roots.place_at(&out.function, root, args[0], op);
-        let is_plain = !op.is_volatile() && !is_guarded(op, args);
+        let is_plain = !op.is_volatile() && !old[value].is_masked();
         if op.is_store() {
             contents.retain(|(other, _)| !other.may_overlap(&place));
         } else if !op.is_volatile()
@@ -139,9 +134,7 @@ pub fn remove_dead_stores(function: &mut Function, program: &Program) {
             match overwrite {
                 // A race is reported at the first line that has it.
                 Some((_, Some(later))) => function[later].line = function[value].line,
-                None if !is_guarded(op, &function[value].args) => {
-                    remember(&mut doomed, (place, Some(value)))
-                }
+                None if !function[value].is_masked() => remember(&mut doomed, (place, Some(value))),
                 _ => {}
             }
             overwrite.is_none() && !(locals_are_dead && place.sharing == Sharing::Local)

@@ -122,6 +122,7 @@ impl Converter<'_> {
             self.limit_at(edges[side].to).is_some()
                 && second.edges[shared].to == edges[1 - side].to
                 && self.cost(&edges[side]).is_some_and(|cost| cost <= limit / 2)
+                && !self.has_masked_load(edges[side].to)
         });
         let Some((side, shared)) = found else { return false };
         let reached = self.masks(head, self.function[head].exit.args[0])[side];
@@ -142,6 +143,14 @@ impl Converter<'_> {
         true
     }
 
+    /// A masked load waits for its condition, so a chain of them is slower than the branches.
+    fn has_masked_load(&self, block: Block) -> bool {
+        self.function[block]
+            .insts
+            .iter()
+            .any(|&value| self.function[value].op.is_load() && self.function[value].is_masked())
+    }
+
     /// The masks of a branch's two edges.
     fn masks(&mut self, head: Block, condition: Value) -> [Value; 2] {
         let mut out = Appender(self.function, head);
@@ -158,8 +167,8 @@ impl Converter<'_> {
                 self.roots.place(self.function, value).is_beyond_dma(self.function, self.program)
             };
             if op.is_store() || op.is_load() && !is_harmless() {
-                let is_guarded = self.function[value].args.len() > 1 + usize::from(op.is_store());
-                let guard = match is_guarded.then(|| self.function[value].args.pop()).flatten() {
+                let is_masked = self.function[value].is_masked();
+                let guard = match is_masked.then(|| self.function[value].args.pop()).flatten() {
                     Some(inner) => Appender(self.function, head).int(Int::And, mask, inner),
                     None => mask,
                 };

@@ -117,11 +117,11 @@ impl Builder {
         let estimate = self.op(Opcode::Fi, width, &[b, table]);
         let error = self.op(Opcode::Fnms, width, &[b, estimate, one]);
         let reciprocal = self.op(Opcode::Fma, width, &[error, estimate, estimate]);
-        let rough = self.op(Opcode::Fm, width, &[a, estimate]);
+        let rough = self.op(Opcode::Fm, width, &[a, reciprocal]);
         let remainder = self.op(Opcode::Fnms, width, &[b, rough, a]);
         let close = self.op(Opcode::Fma, width, &[remainder, reciprocal, rough]);
-        // That is right or one unit short. The next float is right unless it overshoots, which a
-        // truncated product shows only by reaching `a`; so test the exact remainder's sign.
+        // Every step errs towards zero, so that is right or one unit short. Take the next float
+        // unless its exact product with the divisor exceeds the dividend.
         let next = self.op_with(Opcode::Ai, width, close, 1);
         let sign = self.word(SIGN);
         let [a_size, b_size, next_size] =
