@@ -30,8 +30,7 @@ pub fn divide(out: &mut Rewriter, op: Int, a: Value, b: Value, level: OptLevel) 
     {
         return if is_quotient { quotient } else { less_product(out, a, quotient, b) };
     }
-    let [a_sign, b_sign] = [a, b]
-        .map(|value| if is_signed { out.int_with(Int::ShrSigned, value, 31) } else { out.word(0) });
+    let [a_sign, b_sign] = [a, b].map(|value| sign_of(out, value, is_signed));
     let (mut dividend, divisor) = (negate_if(out, a, a_sign), negate_if(out, b, b_sign));
     if largest <= 0xFFFF {
         // This changes nothing, but shows that one multiply will do.
@@ -51,6 +50,12 @@ pub fn divide(out: &mut Rewriter, op: Int, a: Value, b: Value, level: OptLevel) 
     } else {
         negate_if(out, remainder, a_sign)
     }
+}
+
+/// A mask of whether a number is negative.
+fn sign_of(out: &mut Rewriter, value: Value, is_signed: bool) -> Value {
+    let zero = out.word(0);
+    if is_signed { out.int(Int::GreaterSigned, zero, value) } else { zero }
 }
 
 fn negate_if(out: &mut Rewriter, value: Value, mask: Value) -> Value {
@@ -88,14 +93,10 @@ fn by_easy_constant(
     if divisor >= 1 << 31 {
         return None;
     }
-    let is_positive = if is_signed {
-        out.int_with(Int::GreaterSigned, dividend, u32::MAX)
-    } else {
-        out.word(u32::MAX)
-    };
+    let sign = sign_of(out, dividend, is_signed);
     if divisor.is_power_of_two() {
         let raised = out.offset(dividend, divisor - 1);
-        let rounded = out.emit(Op::Select, Width::Word, &[is_positive, dividend, raised]);
+        let rounded = out.emit(Op::Select, Width::Word, &[sign, raised, dividend]);
         return Some(out.int_with(shift_right, rounded, divisor.ilog2()));
     }
     let shift = least_shift(divisor, largest);
@@ -105,8 +106,7 @@ fn by_easy_constant(
         let factor = out.word(factor);
         let product = multiply(out, dividend, factor);
         let floor = out.int_with(shift_right, product, shift.min(32));
-        let is_negative = out.not(is_positive);
-        return Some(out.int(Int::Sub, floor, is_negative));
+        return Some(out.int(Int::Sub, floor, sign));
     }
     // Both are exact as floats, and the SPU's product and conversion truncate as C's division does.
     (factor.max(largest) < 1 << 24).then(|| {

@@ -8,7 +8,7 @@ use crate::ir::{
 };
 
 /// A call with its moves is about this large, so inlining less is a saving.
-const CALL_SIZE: usize = 8;
+const CALL_SIZE: usize = 12;
 /// The largest callees to copy: anywhere, into a loop, and when marked `inline`.
 const SMALL: usize = 24;
 const IN_LOOP: usize = 80;

@@ -49,7 +49,7 @@ pub fn optimise(program: &mut Program, functions: &mut Functions, level: OptLeve
     let mut optimiser = Optimiser { program, level, budget: growth };
     for &symbol in &used {
         let Some(mut function) = functions[symbol.index()].take() else { continue };
-        optimiser.start(&mut function);
+        optimiser.settle(&mut function);
         for _ in 0..ROUNDS {
             if !inliner.inline_calls(&mut function, functions) {
                 break;
@@ -120,18 +120,15 @@ impl Optimiser<'_> {
         }
     }
 
-    fn start(&mut self, function: &mut Function) {
-        tidy(function);
-        if self.is_on(function) {
-            rotate::rotate_loops(function, if self.level == OptLevel::Speed { 48 } else { 10 });
-        }
-        self.settle(function);
-    }
-
     /// The passes that make a function smaller, or show its caller more.
     fn settle(&mut self, function: &mut Function) {
+        tidy(function);
+        if self.is_on(function) && has_cycle(function) {
+            let largest = if self.level == OptLevel::Speed { 48 } else { 10 };
+            rotate::rotate_loops(function, largest);
+        }
         self.promote(function);
-        if !self.is_on(function) || function.blocks.len() == 1 {
+        if !self.is_on(function) || !has_cycle(function) {
             return;
         }
         for _ in 0..ROUNDS {

@@ -2,7 +2,7 @@
 
 use super::duplicate::{Duplicate, isolate};
 use crate::back::analysis::loops::Loops;
-use crate::ir::{ExitKind, Function};
+use crate::ir::{ExitKind, Function, Op};
 
 /// Rotates the loops whose test has no more than `largest` instructions.
 pub fn rotate_loops(function: &mut Function, largest: usize) {
@@ -13,7 +13,12 @@ pub fn rotate_loops(function: &mut Function, largest: usize) {
         let tests_at_top = matches!(exit.kind, ExitKind::Branch { .. }) && stays(0) != stays(1);
         let latch_edges = &function[it.latch.0].exit.edges;
         let tests_at_bottom = latch_edges.iter().any(|edge| !loops.contains(index, edge.to));
-        (tests_at_top && !tests_at_bottom && function.size_of(it.header) <= largest)
+        // A call may yet be inlined, and then the test can be looked at again.
+        let calls = function[it.header]
+            .insts
+            .iter()
+            .any(|&value| matches!(function[value].op, Op::Call(_) | Op::Asm(_)));
+        (tests_at_top && !tests_at_bottom && !calls && function.size_of(it.header) <= largest)
             .then(|| (it, usize::from(stays(1))))
     });
     let rotatable: Vec<_> = rotatable.collect();

@@ -19,7 +19,7 @@ const WHOLE_SIZE_WITH_ARRAY: usize = 320;
 /// The largest that a loop's body may become by unrolling it partly.
 const PARTIAL_SIZE: usize = 128;
 
-/// An innermost loop with a counter.
+/// An innermost loop with a counter, and no call.
 struct Candidate<'l> {
     it: &'l Loop,
     index: usize,
@@ -33,8 +33,9 @@ fn candidates<'l>(function: &Function, loops: &'l Loops) -> Vec<Candidate<'l>> {
     let counted = innermost.filter_map(|(index, it)| {
         let counter = Counter::of(function, loops, index, &home)?;
         let size = it.blocks.iter().map(|&block| function.size_of(block)).sum();
-        let has_asm = it.insts(function).any(|value| matches!(function[value].op, Op::Asm(_)));
-        (!has_asm).then_some(Candidate { it, index, counter, size })
+        let calls_out =
+            it.insts(function).any(|value| matches!(function[value].op, Op::Asm(_) | Op::Call(_)));
+        (!calls_out).then_some(Candidate { it, index, counter, size })
     });
     counted.collect()
 }
