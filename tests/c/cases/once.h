@@ -1,0 +1,3 @@
+#pragma once
+
+static int included_once[] = { __INCLUDE_LEVEL__ };

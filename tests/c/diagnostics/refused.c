@@ -1,0 +1,32 @@
+_Complex float z; // error: `_Complex` is not supported
+_Atomic int counter; // error: `_Atomic` is not supported
+unsigned __int128 huge; // error: `__int128` is not supported
+extern __ea int *far; // error: `__ea` is not supported
+double imaginary = 2.0i; // error: an imaginary constant is not supported
+typedef int pair __attribute__((vector_size(8))); // error: a vector of 8 bytes is not supported
+void early(void) __attribute__((constructor)); // error: the attribute `constructor` is not supported
+void body(int n) {
+    int inner(void) { return n; } // error: a function within a function is not supported
+    struct { int a[n]; } s; // error: a variable-length array in a struct or union is not supported
+    int guarded __attribute__((cleanup(body))); // error: the attribute `cleanup` is not supported
+    register int pinned asm("$80"); // error: a variable in a named register is not supported
+    asm goto("" : : : : out); // error: `asm goto` is not supported
+    asm("" : : "f"(n)); // error: the constraint `f` is not supported
+    asm("ai %0, %1, 1" : "+r"(n)); // error: `%1` names no operand
+    __builtin_return_address(0); // error: `__builtin_return_address` is not supported
+}
+
+#pragma weak f // error: `#pragma weak` is not supported
+
+#include <vector> // error: <vector> is C++
+
+class Truck { int x; }; // error: `class` is C++
+int not_reported = ;
+
+template <typename T> T twice(T x); // error: `template` is C++
+
+extern "C" { int f(void); } // error: `extern "C"` is C++
+
+void scale(float &x); // error: a reference is C++
+
+float f(float x) { return std::min(x, 1.0f); } // error: `std::` is C++
