@@ -176,17 +176,3 @@ __SPU_INLINE int __builtin_islessgreater(double a, double b) { return a < b || a
 #define __builtin_isgreaterequal(a, b) ((a) >= (b))
 #define __builtin_isless(a, b) ((a) < (b))
 #define __builtin_islessequal(a, b) ((a) <= (b))
-
-/* Vectors. */
-#define __builtin_shuffle(a, ...) __spu_shuffle_form(__VA_ARGS__, __spu_shuffle, __spu_shuffle_one, )(a, __VA_ARGS__)
-#define __spu_shuffle_form(first, second, form, ...) form
-#define __spu_shuffle_one(a, picks) __spu_shuffle(a, __from[0], picks)
-#define __spu_shuffle(a, b, picks) ({                                     \
-        __typeof__(+(a)) __from[2] = { a }, __result = { 0 };             \
-        __from[1] = (b);                                                  \
-        __auto_type __picks = (picks);                                    \
-        enum { __count = 16 / sizeof __result[0] };                       \
-        for (int __i = 0; __i < __count; __i++)                           \
-            __result[__i] = __from[(__picks[__i] & __count) != 0][__picks[__i] & (__count - 1)]; \
-        __result;                                                         \
-    })

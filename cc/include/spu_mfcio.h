@@ -195,8 +195,30 @@ __SPU_INLINE void __mfc_command(const volatile void *ls, unsigned long long ea, 
 #define MFC_TAG_VALID 0u
 #define MFC_TAG_INVALID 0xFFFFFFFFu
 
-unsigned mfc_multi_tag_reserve(unsigned count);
-unsigned mfc_multi_tag_release(unsigned first, unsigned count);
+/* Bit n is set while tag n is reserved. It is weak, so that all files share one. */
+unsigned __mfc_tags __attribute__((__weak__));
+
+static __inline__ unsigned mfc_multi_tag_reserve(unsigned count) {
+    for (unsigned first = 0; count - 1 < 32 - first; first++) {
+        unsigned tags = ~0u >> (32 - count) << first;
+        if (!(__mfc_tags & tags)) {
+            __mfc_tags |= tags;
+            return first;
+        }
+    }
+    return MFC_TAG_INVALID;
+}
+
+static __inline__ unsigned mfc_multi_tag_release(unsigned first, unsigned count) {
+    if (first >= 32 || count - 1 >= 32 - first)
+        return MFC_TAG_INVALID;
+    unsigned tags = ~0u >> (32 - count) << first;
+    if (~__mfc_tags & tags)
+        return MFC_TAG_INVALID;
+    __mfc_tags &= ~tags;
+    return MFC_TAG_VALID;
+}
+
 #define mfc_tag_reserve() mfc_multi_tag_reserve(1)
 #define mfc_tag_release(tag) mfc_multi_tag_release(tag, 1)
 

@@ -16,7 +16,9 @@ pub fn diagnose(name: &str, text: &str, headers: &[(&str, &str)]) -> Diagnostics
 fn expectations(text: &str) -> Vec<(u32, Severity, &str)> {
     let mut expected = Vec::new();
     for (line, text) in (1..).zip(text.lines()) {
-        for (marker, severity) in [("// error: ", Severity::Error), ("// warning: ", Severity::Warning)] {
+        for (marker, severity) in
+            [("// error: ", Severity::Error), ("// warning: ", Severity::Warning)]
+        {
             expected.extend(text.split_once(marker).map(|(_, quote)| (line, severity, quote)));
         }
     }
@@ -28,8 +30,13 @@ fn mismatch(name: &str, text: &str) -> Option<String> {
     let is_found = |&(line, severity, quote): &(u32, Severity, &str)| {
         found.iter().any(|report| {
             // The rendered source lines have the quote in their comments.
-            let said = report.to_string().replace(&format!("// error: {quote}"), "").replace(&format!("// warning: {quote}"), "");
-            report.location.as_ref().map(|at| at.line) == Some(line) && report.severity == severity && said.contains(quote)
+            let said = report
+                .to_string()
+                .replace(&format!("// error: {quote}"), "")
+                .replace(&format!("// warning: {quote}"), "");
+            report.location.as_ref().map(|at| at.line) == Some(line)
+                && report.severity == severity
+                && said.contains(quote)
         })
     };
     let agrees = expected.len() == found.iter().count() && expected.iter().all(is_found);
@@ -51,11 +58,30 @@ fn every_case_gives_what_its_comments_say() {
 
 #[test]
 fn an_error_shows_its_caret_and_the_macros_and_includes_that_led_to_it() {
-    let headers = [("inner.h", "#define GET(p) p->helth\n"), ("outer.h", "#include \"inner.h\"\n#define SUM(p) GET(p) + 1\nint f(struct s *p) { return SUM(p); }\n")];
-    let text = diagnose("a.c", "struct s { int health; };\n#include \"outer.h\"\n", &headers).to_string();
+    let headers = [
+        ("inner.h", "#define GET(p) p->helth\n"),
+        (
+            "outer.h",
+            "#include \"inner.h\"\n#define SUM(p) GET(p) + 1\nint f(struct s *p) { return SUM(p); }\n",
+        ),
+    ];
+    let text =
+        diagnose("a.c", "struct s { int health; };\n#include \"outer.h\"\n", &headers).to_string();
     let mut rest = text.as_str();
-    for part in ["no member `helth`", "inner.h:1:19", "^^^^^", "did you mean `health`?", "of `GET`", "outer.h:2:16", "of `SUM`", "outer.h:3:29", "included here", "a.c:2:10"] {
-        rest = &rest[rest.find(part).unwrap_or_else(|| panic!("{part} is missing or early in\n{text}"))..];
+    for part in [
+        "no member `helth`",
+        "inner.h:1:19",
+        "^^^^^",
+        "did you mean `health`?",
+        "of `GET`",
+        "outer.h:2:16",
+        "of `SUM`",
+        "outer.h:3:29",
+        "included here",
+        "a.c:2:10",
+    ] {
+        rest = &rest
+            [rest.find(part).unwrap_or_else(|| panic!("{part} is missing or early in\n{text}"))..];
     }
 }
 

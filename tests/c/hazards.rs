@@ -24,6 +24,8 @@ fn each_stops_with_its_kind_at_its_line() {
 fn each_corrected_twin_runs_clean() {
     let Some(folder) = common::shared("hazards") else { return };
     for path in c_files(&folder) {
-        assert_none(failures(&path.to_string_lossy(), || Build::new().file(&path).define("FIXED", 1)));
+        assert_none(failures(&path.to_string_lossy(), || {
+            Build::new().file(&path).define("FIXED", 1)
+        }));
     }
 }

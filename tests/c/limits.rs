@@ -9,7 +9,10 @@ use crate::{c_files, own_folder};
 #[track_caller]
 fn assert_refused(text: &str, reason: &str) {
     let found = diagnose("a.c", text, &[("a.c", text)]);
-    assert!(found.has_errors() && found.iter().any(|report| report.message.contains(reason)), "{reason} is not in\n{found}");
+    assert!(
+        found.has_errors() && found.iter().any(|report| report.message.contains(reason)),
+        "{reason} is not in\n{found}"
+    );
 }
 
 /// Each is a text's start, a part that opens a level, the middle, a part that closes one, and the end.
@@ -62,26 +65,41 @@ fn long_chains_compile_up_to_their_limit() {
     assert_refused(&sum(100_000), "operators deep");
     let cases: String = (0..3000).map(|value| format!("case {value}: ")).collect();
     let arms = "if (0) x++; else ".repeat(3000);
-    assert!(diagnose("a.c", &format!("int f(int x) {{ switch (x) {cases} {arms} x--; return x; }}"), &[]).is_empty());
+    assert!(
+        diagnose(
+            "a.c",
+            &format!("int f(int x) {{ switch (x) {cases} {arms} x--; return x; }}"),
+            &[]
+        )
+        .is_empty()
+    );
 }
 
 #[test]
 fn runaway_expansion_is_refused() {
     let doubling = |body: &str| {
-        let lines = (1..60).map(|level| format!("#define M{level}(x) {}\n", body.replace('@', &format!("M{}", level - 1))));
+        let lines = (1..60).map(|level| {
+            format!("#define M{level}(x) {}\n", body.replace('@', &format!("M{}", level - 1)))
+        });
         format!("#define J(a, b) a##b\n#define M0(x) J(x, x)\n{}M59(a)", lines.collect::<String>())
     };
     assert_refused(&doubling("@(x) @(x)"), "expand to more than");
     assert_refused(&doubling("@(@(x))"), "expand to more than");
     assert_refused("#include \"a.c\"", "includes nest more than");
-    assert_refused("#if __INCLUDE_LEVEL__ < 50\n#include \"a.c\"\n#include \"a.c\"\n#endif", "expand to more than");
+    assert_refused(
+        "#if __INCLUDE_LEVEL__ < 50\n#include \"a.c\"\n#include \"a.c\"\n#endif",
+        "expand to more than",
+    );
 }
 
 #[test]
 fn huge_objects_are_refused() {
     assert_refused("char a[1 << 20];", "a local store only");
     assert_refused("int a[] = { [100000000] = 1 };", "a local store only");
-    assert_refused("char a[9999][9999] = { [0 ... 9998][0 ... 9998] = 1 };", "far more than a local store");
+    assert_refused(
+        "char a[9999][9999] = { [0 ... 9998][0 ... 9998] = 1 };",
+        "far more than a local store",
+    );
     assert_refused("typedef int a[1 << 20][1 << 20];", "too large");
     assert_refused("struct s { char a[0x7FFFFFFF], b; };", "too large");
 }
@@ -90,7 +108,8 @@ fn case_texts() -> Vec<String> {
     let read = |path| std::fs::read_to_string(path).unwrap();
     let with_headers = |text: String| {
         let header = |name| read(own_folder("cases").join(name));
-        text.replace("#include \"vector.h\"", &header("vector.h")).replace("#include \"check.h\"", &header("check.h"))
+        text.replace("#include \"vector.h\"", &header("vector.h"))
+            .replace("#include \"check.h\"", &header("check.h"))
     };
     c_files(&own_folder("cases")).into_iter().map(read).map(with_headers).collect()
 }

@@ -26,8 +26,12 @@ fn run(build: Build) -> Result<ProgramRun, String> {
 fn failures(name: &str, build: impl Fn() -> Build) -> Vec<String> {
     let failure = |level| match run(build().optimize(level)) {
         Ok(ProgramRun { result: Ok(0), text, .. }) if text.is_empty() => None,
-        Ok(ProgramRun { result: Err(fault), text, .. }) => Some(format!("{name} at {level:?}:\n{text}{fault}")),
-        Ok(ProgramRun { result, text, .. }) => Some(format!("{name} at {level:?} gives {result:?}:\n{text}")),
+        Ok(ProgramRun { result: Err(fault), text, .. }) => {
+            Some(format!("{name} at {level:?}:\n{text}{fault}"))
+        }
+        Ok(ProgramRun { result, text, .. }) => {
+            Some(format!("{name} at {level:?} gives {result:?}:\n{text}"))
+        }
         Err(error) => Some(format!("{name} at {level:?}:\n{error}")),
     };
     LEVELS.into_iter().filter_map(failure).collect()
@@ -40,7 +44,8 @@ fn own_folder(name: &str) -> PathBuf {
 /// The `.c` files of a folder, of which there must be some.
 fn c_files(folder: &Path) -> Vec<PathBuf> {
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut files: Vec<_> = paths.filter(|path| path.extension().is_some_and(|e| e == "c")).collect();
+    let mut files: Vec<_> =
+        paths.filter(|path| path.extension().is_some_and(|e| e == "c")).collect();
     assert!(!files.is_empty(), "{} has no C files", folder.display());
     files.sort();
     files

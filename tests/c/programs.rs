@@ -7,13 +7,17 @@ use crate::{assert_none, c_files, failures, own_folder};
 #[test]
 fn every_case_passes_at_every_level() {
     let files = c_files(&own_folder("cases"));
-    assert_none(files.iter().flat_map(|path| failures(&path.to_string_lossy(), || Build::new().file(path))));
+    assert_none(
+        files.iter().flat_map(|path| failures(&path.to_string_lossy(), || Build::new().file(path))),
+    );
 }
 
 #[test]
 fn a_failed_check_is_noticed() {
     let source = "#include \"check.h\"\nint main(void) { EQ(5, 2 + 2); }";
-    let found = failures("wrong", || Build::new().include_dir(own_folder("cases")).source("wrong.c", source));
+    let found = failures("wrong", || {
+        Build::new().include_dir(own_folder("cases")).source("wrong.c", source)
+    });
     assert!(found.len() == 4 && found[0].contains("line 2: 2 + 2 is 4"), "{found:?}");
 }
 
@@ -29,7 +33,8 @@ fn files_share_external_names_and_keep_their_own() {
         int replaced(void) { return 2; }
         int other(void) { return twice(own += 5); }
         int (*theirs(void))(int) { return twice; }";
-    let build = || Build::new().header("shared.h", header).source("a.c", first).source("b.c", second);
+    let build =
+        || Build::new().header("shared.h", header).source("a.c", first).source("b.c", second);
     assert_none(failures("two files", build));
 }
 

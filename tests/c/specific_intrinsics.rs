@@ -28,17 +28,23 @@ fn check(opcode: Opcode) -> Option<String> {
             Operand::Rb => arguments.push("r[1]".to_owned()),
             Operand::Rc => arguments.push("r[2]".to_owned()),
             _ => {
-                instruction.imm = if matches!(operand, Operand::S7 | Operand::S10 | Operand::S16) { -29 } else { 13 };
+                instruction.imm = if matches!(operand, Operand::S7 | Operand::S10 | Operand::S16) {
+                    -29
+                } else {
+                    13
+                };
                 arguments.extend((*operand == Operand::ByteOffset).then(|| "r[0]".to_owned()));
                 arguments.push(instruction.imm.to_string());
             }
         }
     }
     if opcode.reads_rt() {
-        arguments.insert(if opcode == Opcode::Iohl { 0 } else { arguments.len() }, "r[3]".to_owned());
+        arguments
+            .insert(if opcode == Opcode::Iohl { 0 } else { arguments.len() }, "r[3]".to_owned());
     }
     let [ra, rb, rc, rt] = REGISTERS.map(Quad::from_words);
-    let result = evaluate(&instruction, ra, rb, rc, rt).filter(|_| opcode.class() != Class::Absent)?;
+    let result =
+        evaluate(&instruction, ra, rb, rc, rt).filter(|_| opcode.class() != Class::Absent)?;
     let call = format!("si_{}({})", opcode.mnemonic(), arguments.join(", "));
     Some(format!("VECTOR((vec_uint4){call}, vec_uint4, {});\n", literal(result.words())))
 }
@@ -47,11 +53,16 @@ fn check(opcode: Opcode) -> Option<String> {
 fn each_gives_the_result_of_its_instruction() {
     let checks: Vec<_> = Opcode::ALL.iter().filter_map(|&opcode| check(opcode)).collect();
     assert!(checks.len() > 140, "only {} instructions compute", checks.len());
-    let values = REGISTERS.map(|words| format!("(qword)(vec_uint4){{ {} }}", literal(words))).join(", ");
+    let values =
+        REGISTERS.map(|words| format!("(qword)(vec_uint4){{ {} }}", literal(words))).join(", ");
     // The optimiser folds the `const` ones, and must leave the `volatile` ones to the SPU.
     for qualifier in ["const", "volatile"] {
         let body = checks.concat();
-        let source = format!("#include \"vector.h\"\nstatic {qualifier} qword r[] = {{ {values} }};\nint main(void) {{\n{body}}}");
-        assert_none(failures(qualifier, || Build::new().include_dir(own_folder("cases")).source("si.c", &source)));
+        let source = format!(
+            "#include \"vector.h\"\nstatic {qualifier} qword r[] = {{ {values} }};\nint main(void) {{\n{body}}}"
+        );
+        assert_none(failures(qualifier, || {
+            Build::new().include_dir(own_folder("cases")).source("si.c", &source)
+        }));
     }
 }

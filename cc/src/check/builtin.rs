@@ -9,7 +9,7 @@ use super::{Checker, generic, specific};
 use crate::fold;
 use crate::report::{Result, fail};
 use crate::tree::{ExprKind, ExprRef};
-use crate::types::{QUADWORD, Type};
+use crate::types::{Lane, QUADWORD, Type};
 
 #[derive(Clone, Copy)]
 pub enum Builtin<'a> {
@@ -17,6 +17,7 @@ pub enum Builtin<'a> {
     AssumeAligned,
     ConstantP,
     Expect,
+    Shuffle,
     Unreachable,
     VaStart,
     /// An `spu_` intrinsic, by the rest of its name.
@@ -45,6 +46,7 @@ impl<'a> Builtin<'a> {
             "assume_aligned" => Builtin::AssumeAligned,
             "constant_p" => Builtin::ConstantP,
             "expect" => Builtin::Expect,
+            "shuffle" => Builtin::Shuffle,
             "unreachable" => Builtin::Unreachable,
             "va_start" | "stdarg_start" => Builtin::VaStart,
             _ => return None,
@@ -98,6 +100,7 @@ impl<'a> Checker<'a, '_> {
                 (ExprKind::Alloca(size), self.void_pointer())
             }
             Builtin::AssumeAligned => return self.assume_aligned(name, &values, at),
+            Builtin::Shuffle => return self.shuffle(&values, at),
             Builtin::ConstantP => {
                 takes(1)?;
                 let is_string = matches!(values[0].kind, ExprKind::Address(place) if place.string_literal().is_some());
@@ -145,6 +148,46 @@ impl<'a> Checker<'a, '_> {
                 None => self.after(&values[1..], pointer),
             },
         )
+    }
+
+    /// `shuffle(a, picks)` or `shuffle(a, b, picks)`, where each pick is the index of an element.
+    fn shuffle(&mut self, values: &[ExprRef<'a>], at: Span) -> Result<ExprRef<'a>> {
+        let (a, b, picks) = match *values {
+            [a, picks] => {
+                let (a, again) = self.share(a);
+                (a, again, picks)
+            }
+            [a, b, picks] => (a, b, picks),
+            _ => return fail(at, "`__builtin_shuffle` takes 2 or 3 arguments"),
+        };
+        let suits = |lane: &Lane| {
+            picks.ty.as_vector().is_some_and(|own| !own.is_float() && own.size() == lane.size())
+        };
+        let Some(lane) = a.ty.as_vector().filter(|lane| a.ty.matches(b.ty) && suits(lane)) else {
+            return fail(
+                at,
+                "`__builtin_shuffle` needs like vectors, and as many integers to pick with",
+            );
+        };
+        let size = lane.size();
+        let lowest = self.bytes(|byte| byte | (size - 1), at);
+        let scale = self.bytes(|byte| if byte % 4 == 3 { size.ilog2() } else { 0 }, at);
+        let (index_bits, within) =
+            (self.bytes(|_| 2 * lane.count() - 1, at), self.bytes(|byte| byte % size, at));
+        let (picks, again) = self.share(picks);
+        let spread = self.instruction(Opcode::Shufb, 0, &[picks, again, lowest], Type::QWORD, at);
+        let steps = [(Opcode::And, index_bits), (Opcode::Shl, scale), (Opcode::Or, within)];
+        let pattern = steps.into_iter().fold(spread, |pattern, (opcode, constant)| {
+            self.instruction(opcode, 0, &[pattern, constant], Type::QWORD, at)
+        });
+        Ok(self.instruction(Opcode::Shufb, 0, &[a, b, pattern], a.ty, at))
+    }
+
+    /// The quadword that has `byte(i)` at each index `i`.
+    fn bytes(&mut self, byte: impl Fn(u32) -> u32, at: Span) -> ExprRef<'a> {
+        let bytes: Vec<_> =
+            (0..QUADWORD).map(|index| self.integer(byte(index), Lane::I8.element(), at)).collect();
+        self.node(ExprKind::Vector(self.arena.alloc_slice_copy(&bytes)), Type::QWORD, at)
     }
 
     pub fn void_pointer(&self) -> Type<'a> {

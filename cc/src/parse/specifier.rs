@@ -7,7 +7,7 @@ use super::scope::Space;
 use super::{Parser, Terminal};
 use crate::name::Keyword;
 use crate::report::{Result, fail};
-use crate::token::{Punct, Token};
+use crate::token::{Punct, Token, TokenKind};
 use crate::tree::Attributes;
 use crate::types::{Float, Int, Kind, Qualifiers, Type};
 
@@ -196,7 +196,7 @@ impl<'a> Parser<'a, '_> {
     /// Old C leaves out `int`, but a missing type is more often a mistyped one.
     fn assume_int(&mut self, has_other_specifiers: bool) -> Result<()> {
         let (token, next) = (self.peek(), self.peek_ahead(1));
-        let is_old_definition = self.scopes.is_file_scope() && token.identifier().is_some();
+        let is_old_declaration = self.scopes.is_file_scope() && !next.is(Punct::Less);
         match token.identifier() {
             Some(name)
                 if next.identifier().is_some()
@@ -205,10 +205,10 @@ impl<'a> Parser<'a, '_> {
             {
                 return Err(self.undeclared(name, true, token.at));
             }
-            Some(name) if !has_other_specifiers && !is_old_definition => {
+            Some(name) if !has_other_specifiers && !is_old_declaration => {
                 return Err(self.undeclared(name, true, token.at));
             }
-            None if !has_other_specifiers => {
+            None if !has_other_specifiers || token.kind == TokenKind::String => {
                 return Err(self.expected(if self.scopes.is_file_scope() {
                     "a declaration"
                 } else {
