@@ -138,7 +138,7 @@ parameters! {
         /// A read of the decrementer.
         decrementer_read: u32 = 34 in 0..=1_000_000,
         /// From a tag status being known until it can be read.
-        tag_status: u32 = 40 in 0..=1_000_000,
+        tag_status: u32 = 42 in 0..=1_000_000,
     }
     /// The MFC and the bus. A line is one bus transfer of up to 128 bytes.
     dma: DmaTiming {
@@ -149,7 +149,7 @@ parameters! {
         /// Between the starts of two lines in one direction: 25.6 GB/s (Kistler et al., 2006).
         line_interval: f64 = 16.0 in 0.0..=100_000.0,
         /// From the start of a line until it has come from main memory (fitted to CellGov).
-        get_latency: f64 = 462.0 in 1.0..=1_000_000.0,
+        get_latency: f64 = 468.0 in 1.0..=1_000_000.0,
         /// From the start of a line until it has gone to main memory (fitted to CellGov).
         put_latency: f64 = 270.0 in 1.0..=1_000_000.0,
         /// The same between two local stores (an estimate from Kistler et al., 2006).
@@ -160,9 +160,9 @@ parameters! {
         list_start: f64 = 12.0 in 0.0..=100_000.0,
         /// An idle MFC wins its first turn only after this share of main memory's backlog, besides
         /// queueing behind it (fitted to CellGov's small gets under contention).
-        cold_start: f64 = 0.35 in 0.0..=100.0,
+        cold_start: f64 = 0.45 in 0.0..=100.0,
         /// How long a line that is read occupies main memory (fitted to cellmark and CellGov).
-        memory_read_line: f64 = 17.2 in 0.0..=100_000.0,
+        memory_read_line: f64 = 17.5 in 0.0..=100_000.0,
         /// How long a line that is written occupies main memory (CellGov).
         memory_write_line: f64 = 18.1 in 0.0..=100_000.0,
         /// How long a line occupies an SPU's bus port: 23.6 GB/s each way (cellmark).
@@ -179,13 +179,13 @@ parameters! {
     /// Atomic commands, from issue until the status can be read.
     atomic: AtomicTiming {
         /// `getllar` or `putllc` of a line that the SPU holds (CellGov).
-        own_line: u32 = 172 in 1..=1_000_000,
+        own_line: u32 = 170 in 1..=1_000_000,
         /// `putlluc` of a line that the SPU holds (CellGov).
-        own_line_unconditional: u32 = 148 in 1..=1_000_000,
+        own_line_unconditional: u32 = 143 in 1..=1_000_000,
         /// Fetching a line that another SPU holds (fitted to cellmark).
-        other_spu: u32 = 240 in 1..=1_000_000,
-        /// Between two SPUs' bus requests for one line (fitted to SpuTest).
-        line_turn: u32 = 117 in 0..=1_000_000,
+        other_spu: u32 = 280 in 1..=1_000_000,
+        /// After a store, for each SPU that wants the line, before the next store (fitted to SpuTest).
+        line_turn: u32 = 100 in 0..=1_000_000,
     }
     /// Work that is charged for but not simulated. These are estimates.
     system: SystemTiming {

@@ -1,7 +1,9 @@
 //! The atomic units: who holds which line, and who has reserved it.
 //!
-//! A command on a line that its SPU holds stays inside the unit. Otherwise it asks the bus, where
-//! requests for one line take turns. Either way it takes effect when its status is ready.
+//! A command on a line that its SPU holds stays inside the unit; otherwise the line comes from another
+//! SPU or from memory. Either way it takes effect when its status is ready. After a store, every SPU
+//! that wants the line takes a turn with it before the next store can, and of several `putllc` the
+//! one whose SPU has gone longest without a success wins.
 
 use smallvec::SmallVec;
 
@@ -33,6 +35,18 @@ struct Unit {
     /// The most recent is last.
     lines: SmallVec<[u32; CACHED_LINES]>,
     reservation: Option<u32>,
+    last_store: u64,
+}
+
+impl Unit {
+    fn wants(&self, line: u32) -> bool {
+        self.lines.contains(&line) || self.pending.is_some_and(|pending| pending.line == line)
+    }
+
+    fn is_about_to_store(&self, line: u32) -> bool {
+        self.reservation == Some(line)
+            && self.pending.is_some_and(|p| p.action == Action::Putllc && p.line == line)
+    }
 }
 
 /// What a command did.
@@ -82,35 +96,41 @@ impl Atomics {
         bus: &mut Bus,
     ) {
         let holds = |unit: &Unit| unit.lines.contains(&line);
-        let shared = self.units.iter().enumerate().any(|(other, unit)| other != spu && holds(unit));
+        let shared = self.units.iter().any(holds);
         let (unit, timing) = (&self.units[spu], self.timing);
         let own =
             if action == Action::Putlluc { timing.own_line_unconditional } else { timing.own_line };
         let doomed = action == Action::Putllc && unit.reservation != Some(line);
-        let due = match (holds(unit), shared) {
-            _ if doomed => now + u64::from(own),
-            (true, _) if action == Action::Getllar || !shared => now + u64::from(own),
-            (true, _) => self.turn(line, now) + u64::from(own),
-            (false, true) => self.turn(line, now) + u64::from(timing.other_spu),
-            (false, false) => {
-                let turn = self.turn(line, now);
-                bus.line(spu, line, false, now * FINE, turn * FINE).div_ceil(FINE)
-            }
+        let mut due = if doomed || holds(unit) {
+            now + u64::from(own)
+        } else if shared {
+            now + u64::from(timing.other_spu)
+        } else {
+            bus.line(spu, line, false, now * FINE, now * FINE).div_ceil(FINE)
         };
+        if action != Action::Getllar && !doomed {
+            due = due.max(self.turns.free_at(line));
+        }
         self.units[spu].pending = Some(Pending { id, action, line, due });
     }
 
     /// Carries out the command that is due.
     pub fn complete(&mut self, spu: usize, now: u64) -> Option<Effect> {
+        let command = self.units[spu].pending.take_if(|pending| pending.due <= now)?;
+        let (line, last_store) = (command.line, self.units[spu].last_store);
+        let outranked = self
+            .units
+            .iter()
+            .any(|other| other.last_store < last_store && other.is_about_to_store(line));
         let unit = &mut self.units[spu];
-        let command = unit.pending.take_if(|pending| pending.due <= now)?;
-        let line = command.line;
         let status = match command.action {
             Action::Getllar => {
                 unit.reservation = Some(line);
                 GETLLAR_DONE
             }
-            Action::Putllc if unit.reservation.take() == Some(line) => PUTLLC_SUCCEEDED,
+            Action::Putllc if unit.reservation.take() == Some(line) && !outranked => {
+                PUTLLC_SUCCEEDED
+            }
             Action::Putllc => {
                 return Some(Effect { command, status: PUTLLC_FAILED, stored: false });
             }
@@ -118,6 +138,9 @@ impl Atomics {
         };
         let stored = status != GETLLAR_DONE;
         if stored {
+            unit.last_store = now;
+            let contenders = self.units.iter().filter(|unit| unit.wants(line)).count() as u64;
+            self.turns.book(line, now, contenders * u64::from(self.timing.line_turn));
             self.written(line, line + LINE, now);
         }
         let lines = &mut self.units[spu].lines;
@@ -138,21 +161,16 @@ impl Atomics {
     /// Takes the lines of a range that was stored to from every SPU.
     pub fn written(&mut self, start: u32, end: u32, now: u64) {
         let hit = |line: u32| line < end && start < line + LINE;
-        for spu in 0..self.units.len() {
-            let unit = &mut self.units[spu];
+        for (spu, unit) in self.units.iter_mut().enumerate() {
             self.lost |= u64::from(unit.reservation.take_if(|line| hit(*line)).is_some()) << spu;
-            let rereading = unit.pending.filter(|p| {
+            // A `getllar` that was going to find the line in the unit must now fetch it.
+            let rereads = |p: &&mut Pending| {
                 p.action == Action::Getllar && hit(p.line) && unit.lines.contains(&p.line)
-            });
-            unit.lines.retain(|line| !hit(*line));
-            if let Some(pending) = rereading {
-                let due = self.turn(pending.line, now) + u64::from(self.timing.other_spu);
-                self.units[spu].pending = Some(Pending { due, ..pending });
+            };
+            if let Some(pending) = unit.pending.as_mut().filter(rereads) {
+                pending.due = now + u64::from(self.timing.other_spu);
             }
+            unit.lines.retain(|line| !hit(*line));
         }
-    }
-
-    fn turn(&mut self, line: u32, now: u64) -> u64 {
-        self.turns.book(line, now, self.timing.line_turn.into())
     }
 }

@@ -32,21 +32,31 @@ impl Server {
 }
 
 /// When each of the lines used lately is free again. Two that share a slot forget each other.
-pub(super) struct LineTurns(Box<[(u32, Fine); 256]>);
+pub(super) struct LineTurns(Box<[(u32, u64); 256]>);
 
 impl LineTurns {
     pub fn new() -> LineTurns {
         LineTurns(Box::new([(0, 0); 256]))
     }
 
+    #[inline]
+    pub fn free_at(&self, ea: u32) -> u64 {
+        let (line, free_at) = self.0[Self::slot(ea)];
+        if line == ea / LINE { free_at } else { 0 }
+    }
+
     /// When a use of the line at `ea` that is ready at `ready` may begin.
     #[inline]
-    pub fn book(&mut self, ea: u32, ready: Fine, cost: Fine) -> Fine {
-        let line = ea / LINE;
-        let slot = &mut self.0[(line ^ line >> 8) as usize % 256];
-        let turn = if slot.0 == line { ready.max(slot.1) } else { ready };
-        *slot = (line, turn + cost);
+    pub fn book(&mut self, ea: u32, ready: u64, cost: u64) -> u64 {
+        let turn = ready.max(self.free_at(ea));
+        self.0[Self::slot(ea)] = (ea / LINE, turn + cost);
         turn
+    }
+
+    #[inline]
+    fn slot(ea: u32) -> usize {
+        let line = ea / LINE;
+        (line ^ line >> 8) as usize % 256
     }
 }
 
