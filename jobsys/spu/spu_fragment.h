@@ -1,0 +1,148 @@
+/* What a fragment is given by the job system. The names are those of the talk's slides 22 and 45-51.
+   Later releases only add members at the end of the function table and in reserved words. */
+#ifndef SPU_FRAGMENT_H
+#define SPU_FRAGMENT_H
+
+#include <spu_intrinsics.h>
+
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef unsigned long long u64;
+typedef signed char i8;
+typedef short i16;
+typedef int i32;
+typedef long long i64;
+typedef float f32;
+typedef double f64;
+
+/* One element of a DMA list. A list is 8-byte aligned. */
+typedef struct dma_element_t {
+    u32 m_size;
+    u32 m_ea;
+} __attribute__((aligned(8))) dma_element_t;
+
+/* The global function table. All but `print` are SPU code, and cost what they execute. */
+typedef struct global_funcs_t {
+    void (*print)(const char *format, ...);
+    /* These start a transfer, under the MFC's rules for size and alignment. */
+    void (*dma_get)(volatile void *ls, u32 ea, u32 size, u32 tag);
+    void (*dma_put)(const volatile void *ls, u32 ea, u32 size, u32 tag);
+    void (*dma_get_list)(volatile void *ls, const dma_element_t *list, u32 count, u32 tag);
+    void (*dma_put_list)(const volatile void *ls, const dma_element_t *list, u32 count, u32 tag);
+    /* Waits until every transfer with this tag is done. */
+    void (*dma_wait)(u32 tag);
+    /* The game's time at the start of this frame, and the frame's length, in seconds. */
+    f32 (*get_current_time)(void);
+    f32 (*get_time_step)(void);
+    /* Counts down, once every 40 cycles on a PS3. */
+    u32 (*read_decrementer)(void);
+    /* Copies a command into the command buffer. `instance` counts from this job's first. */
+    void (*send_command)(u32 command, u32 instance, const void *payload, u32 size);
+} global_funcs_t;
+
+enum { STAGE_PREUPDATE, STAGE_UPDATE, STAGE_POSTUPDATE, STAGE_FIRST_CUSTOM };
+
+/* The job. */
+typedef struct update_set_info_t {
+    u32 m_count;       /* its instances */
+    u32 m_first;       /* the place of the first in its group */
+    u32 m_group_count; /* the group's instances */
+    u32 m_job;         /* its number in the stage */
+    u32 m_frame;
+    u32 m_stage;
+    f32 m_time;
+    f32 m_time_step;
+    u32 m_num_common_blocks;
+    u32 m_num_streams;
+    u32 m_reserved[6];
+} __attribute__((aligned(16))) update_set_info_t;
+
+/* One common block. It is loaded already, and is this job's own copy. */
+typedef struct common_blocks_t {
+    void *m_data;
+    u32 m_size;
+    u32 m_reserved[2];
+} __attribute__((aligned(16))) common_blocks_t;
+
+enum { STREAM_READ = 1, STREAM_WRITE = 2 };
+
+/* How a job's elements lie in main memory. */
+enum {
+    STREAM_PACKED,    /* one after another, with no gap */
+    STREAM_SCATTERED, /* apart, and each can move in one transfer */
+    STREAM_RAGGED     /* apart, and some need several transfers or are null */
+};
+
+/* One instance stream. Whatever its addressing mode, the element of instance i is at
+   m_ea_array[m_indices[i]] + m_offset. A followed address that is null is 0 in m_ea_array. */
+typedef struct instance_streams_t {
+    u32 *m_ea_array;
+    u16 *m_indices;
+    u32 m_count;
+    u32 m_offset;
+    u32 m_stride;  /* the size of the object that holds an element */
+    u32 m_size;    /* the size of an element */
+    u32 m_ea_base; /* the first object; in a direct stream the others follow at m_stride */
+    u32 m_access;  /* STREAM_READ, STREAM_WRITE or both */
+    u32 m_layout;
+    u32 m_same_as; /* the first stream with these very elements, usually this one */
+    u32 m_reserved[6];
+} __attribute__((aligned(16))) instance_streams_t;
+
+/* The parameters of a fragment's entry: `void fragment_main(FRAGMENT_PARAMETERS)`. */
+#define FRAGMENT_PARAMETERS                                                                        \
+    global_funcs_t *gt, update_set_info_t *info, common_blocks_t *common_blocks,                   \
+        instance_streams_t *instance_streams, u8 *work_buffer, u32 buf_size, u32 tags[4]
+
+/* The address of instance i's element, or 0 if it has none. */
+static inline __attribute__((always_inline)) u32 stream_ea(const instance_streams_t *stream, u32 i) {
+    u32 object = stream->m_ea_array[stream->m_indices[i]];
+    return object ? object + stream->m_offset : 0;
+}
+
+/* The stream helper. It fetches the next batches of instances and writes the last one back while the
+   current one is updated:
+
+       stream_batches_t batches;
+       streams_begin(&batches, info, instance_streams, work_buffer, buf_size, tags);
+       while (streams_next(&batches))
+           for (u32 i = 0; i < batches.count; i++)
+               update(batches.elements[0][i], batches.elements[1][i]);
+
+   The loop must run to its end. The helper uses tags[0] to tags[2], and the work buffer up to
+   `spare`. FOR_EACH_INSTANCE, in update_type.h, writes all of this. */
+
+enum { STREAMS_MAX = 8, STREAMS_BUFFERS = 3 };
+
+typedef struct stream_batches_t {
+    u32 first; /* the current batch's first instance, counting from the job's */
+    u32 count;
+    u8 *spare; /* what the helper leaves of the work buffer */
+    u32 spare_size;
+    /* For each stream, the batch's elements. One is null if its followed address is. */
+    void **elements[STREAMS_MAX];
+
+    /* The rest is the helper's own. */
+    const instance_streams_t *streams_;
+    u32 stream_count_, total_, batch_, slot_;
+    const u32 *tags_;
+    struct stream_buffer_t *buffers_;
+} __attribute__((aligned(16))) stream_batches_t;
+
+void streams_begin(stream_batches_t *batches, const update_set_info_t *info,
+                   const instance_streams_t *streams, u8 *work_buffer, u32 buf_size, const u32 tags[4]);
+int streams_next(stream_batches_t *batches);
+
+/* What FOR_EACH_INSTANCE tells an update about the instance and its job. */
+typedef struct instance_t {
+    global_funcs_t *gt;
+    const update_set_info_t *info;
+    const instance_streams_t *streams;
+    u32 index; /* counting from the job's first; info->m_first + index is its place in the group */
+    u32 tag;   /* free for the update's own transfers */
+    u8 *work_buffer;
+    u32 buf_size;
+} instance_t;
+
+#endif

@@ -1,0 +1,73 @@
+//! Everything that can go wrong, from registering a type to running its jobs.
+
+use spu_fragments::{BuildError, LoadError};
+use spu_sim::{ConfigError, Fault, OutOfMemory};
+
+/// The job system's error.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The simulator's settings are not valid.
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    /// Main memory is full.
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
+    /// A fragment's source does not build.
+    #[error(transparent)]
+    Build(#[from] BuildError),
+    /// A fragment file cannot be loaded.
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    /// An update type, or a group of it, is not well formed. Nothing has run.
+    #[error("update type `{update_type}`: {problem}")]
+    #[non_exhaustive]
+    UpdateType {
+        /// The type's name.
+        update_type: String,
+        /// What is wrong.
+        problem: String,
+    },
+    /// One stream is not well formed. Nothing has run.
+    #[error("stream `{stream}` of update type `{update_type}`: {problem}")]
+    #[non_exhaustive]
+    Stream {
+        /// The type's name.
+        update_type: String,
+        /// The stream's name.
+        stream: String,
+        /// What is wrong.
+        problem: String,
+    },
+    /// A stage has borrowed a buffer, named here, from another system's main memory.
+    #[error("buffer `{0}` was allocated by another job system")]
+    ForeignBuffer(String),
+    /// A job faulted. Its stage has changed no memory and sent no commands.
+    #[error(transparent)]
+    Fault(#[from] Box<Fault>),
+}
+
+impl Error {
+    /// The fault, if that is what this is.
+    pub fn fault(&self) -> Option<&Fault> {
+        match self {
+            Error::Fault(fault) => Some(fault),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn in_type(update_type: &str, problem: impl Into<String>) -> Error {
+        Error::UpdateType { update_type: update_type.into(), problem: problem.into() }
+    }
+
+    pub(crate) fn in_stream(update_type: &str, stream: &str, problem: impl Into<String>) -> Error {
+        Error::Stream {
+            update_type: update_type.into(),
+            stream: stream.into(),
+            problem: problem.into(),
+        }
+    }
+}
+
+/// A result whose error is the job system's.
+pub type Result<T, E = Error> = std::result::Result<T, E>;

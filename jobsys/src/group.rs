@@ -1,0 +1,54 @@
+//! Update groups: the instances that one update type runs on in one stage.
+
+use std::any::{TypeId, type_name};
+
+use spu_data::SpuData;
+
+use crate::stream::{Shape, Stream};
+use crate::update_type::UpdateHandle;
+
+/// What a game gives for one of its type's common blocks or streams.
+#[derive(Debug)]
+pub(crate) struct Binding<V> {
+    pub name: String,
+    pub id: TypeId,
+    pub type_name: &'static str,
+    pub value: V,
+}
+
+impl<V> Binding<V> {
+    fn of<T: SpuData>(name: &str, value: V) -> Self {
+        Binding { name: name.into(), id: TypeId::of::<T>(), type_name: type_name::<T>(), value }
+    }
+}
+
+/// A value for each of a type's common blocks, and a stream for each of its streams. Groups are
+/// made anew each frame, so an instance can be in another one next time.
+#[derive(Debug)]
+#[must_use = "add it to a stage"]
+pub struct Group<'a> {
+    pub(crate) update_type: UpdateHandle,
+    pub(crate) commons: Vec<Binding<Vec<u8>>>,
+    pub(crate) streams: Vec<Binding<Shape<'a>>>,
+}
+
+impl<'a> Group<'a> {
+    /// A group with nothing bound yet.
+    pub fn new(update_type: &UpdateHandle) -> Self {
+        Group { update_type: update_type.clone(), commons: Vec::new(), streams: Vec::new() }
+    }
+
+    /// Sets the common block `name` to a copy of `value`.
+    pub fn common<T: SpuData>(mut self, name: &str, value: &T) -> Self {
+        let mut bytes = vec![0; T::SIZE];
+        value.write(&mut bytes);
+        self.commons.push(Binding::of::<T>(name, bytes));
+        self
+    }
+
+    /// Sets the stream `name`. All of a group's streams have the same count.
+    pub fn stream<T: SpuData>(mut self, name: &str, stream: Stream<'a, T>) -> Self {
+        self.streams.push(Binding::of::<T>(name, stream.shape));
+        self
+    }
+}

@@ -1,0 +1,283 @@
+//! Holds a group against its type and the stage's loans, and finds every element's address.
+
+use std::ops::Range;
+
+use spu_sim::{Loan, Permission};
+
+use super::Loans;
+use crate::error::Result;
+use crate::group::{Binding, Group};
+use crate::stream::{Selection, Shape, Source};
+use crate::update_type::{Access, Slot, UpdateHandle, UpdateType};
+
+pub(crate) struct BoundStream {
+    /// For each instance, the object that holds its element, or 0 for none.
+    pub objects: Vec<u32>,
+    pub offset: u32,
+    pub stride: u32,
+    pub size: u32,
+    pub access: Access,
+    /// The first stream of the group with these very elements.
+    pub same_as: usize,
+    /// Some of its elements are in memory that the stage may write.
+    pub changeable: bool,
+}
+
+impl BoundStream {
+    /// The bytes of an instance's element.
+    pub fn element(&self, instance: usize) -> Range<u32> {
+        match self.objects[instance] {
+            0 => 0..0,
+            object => object + self.offset..object + self.offset + self.size,
+        }
+    }
+}
+
+pub(crate) struct BoundGroup {
+    pub update_type: UpdateHandle,
+    pub commons: Vec<Vec<u8>>,
+    pub streams: Vec<BoundStream>,
+    /// The first stream's indices, if the type sends commands.
+    pub indices: Vec<u32>,
+}
+
+impl BoundGroup {
+    pub fn len(&self) -> usize {
+        self.streams[0].objects.len()
+    }
+}
+
+pub(super) fn bind(group: Group<'_>, loans: &Loans<'_>) -> Result<BoundGroup> {
+    let update = group.update_type.declaration();
+    let common_error =
+        |name: &str, problem| update.error(format!("common block `{name}`: {problem}"));
+    let commons = in_order(update.commons.iter(), group.commons)
+        .map_err(|(name, problem)| common_error(&name, problem))?;
+    let shapes = in_order(update.streams.iter().map(|stream| &stream.0), group.streams)
+        .map_err(|(name, problem)| crate::Error::in_stream(&update.name, &name, problem))?;
+
+    let mut streams: Vec<BoundStream> = Vec::new();
+    for shape in &shapes {
+        let binder = Binder { update, earlier: &streams, loans, shape };
+        streams
+            .push(binder.stream().map_err(|problem| update.stream_error(streams.len(), problem))?);
+    }
+    let count = streams[0].objects.len() as u32;
+    let indices = match &shapes[0].selection {
+        _ if update.commands.is_empty() => Vec::new(),
+        Selection::All => (0..count).collect(),
+        Selection::Range(range) => (range.start as u32..range.end as u32).collect(),
+        Selection::Indices(indices) => indices.to_vec(),
+    };
+    Ok(BoundGroup { update_type: group.update_type.clone(), commons, streams, indices })
+}
+
+/// The bindings in the order of their slots, or a name and what is wrong with it.
+fn in_order<'s, V>(
+    slots: impl Iterator<Item = &'s Slot> + Clone,
+    mut bindings: Vec<Binding<V>>,
+) -> Result<Vec<V>, (String, String)> {
+    if let Some(stray) =
+        bindings.iter().find(|binding| slots.clone().all(|slot| slot.name != binding.name))
+    {
+        let names: Vec<String> = slots.map(|slot| format!("`{}`", slot.name)).collect();
+        let declared = if names.is_empty() { "none".into() } else { names.join(", ") };
+        return Err((
+            stray.name.clone(),
+            format!("the type does not declare it (it declares {declared})"),
+        ));
+    }
+    let take = |slot: &Slot| {
+        let mut found = bindings.extract_if(.., |binding| binding.name == slot.name);
+        let problem = match (found.next(), found.next()) {
+            (Some(binding), None) if binding.id == slot.id => return Ok(binding.value),
+            (Some(binding), None) => format!(
+                "it is declared as `{}`, and the group gives `{}`",
+                slot.ty.name(),
+                binding.type_name
+            ),
+            (Some(_), Some(_)) => "the group sets it twice".into(),
+            (None, _) => "the group does not set it".into(),
+        };
+        Err((slot.name.clone(), problem))
+    };
+    slots.map(take).collect()
+}
+
+/// Binds the stream that comes after `earlier`.
+struct Binder<'a> {
+    update: &'a UpdateType,
+    earlier: &'a [BoundStream],
+    loans: &'a Loans<'a>,
+    shape: &'a Shape<'a>,
+}
+
+/// Finds the loan that an address is in. Neighbouring instances are mostly in the same one.
+struct Finder<'a> {
+    loans: &'a Loans<'a>,
+    last: Option<&'a Loan<'a>>,
+}
+
+impl<'a> Finder<'a> {
+    #[inline]
+    fn find(&mut self, address: u32) -> Option<&'a Loan<'a>> {
+        let holds =
+            |loan: &&Loan<'_>| address.wrapping_sub(loan.region().address) < loan.region().size;
+        self.last = self.last.filter(holds).or_else(|| {
+            self.loans.range(..=address).next_back().map(|(_, loan)| loan).filter(holds)
+        });
+        self.last
+    }
+}
+
+impl Binder<'_> {
+    fn stream(&self) -> Result<BoundStream, String> {
+        let ((slot, access), &Shape { stride, offset, .. }) =
+            (&self.update.streams[self.earlier.len()], self.shape);
+        let (name, size, align) = (slot.ty.name(), slot.ty.size(), slot.ty.align());
+        if offset.saturating_add(size) > stride || u32::try_from(stride).is_err() {
+            return Err(format!(
+                "a `{name}` of {size} bytes at offset {offset} does not fit in a stride of {stride}"
+            ));
+        }
+        if !stride.is_multiple_of(align) || !offset.is_multiple_of(align) {
+            return Err(format!(
+                "a `{name}` is aligned to {align} bytes, and the stride is {stride} and the offset {offset}"
+            ));
+        }
+        let objects = self.objects()?;
+        if let Some(first) =
+            self.earlier.first().filter(|first| first.objects.len() != objects.len())
+        {
+            let (count, other) = (first.objects.len(), &self.update.streams[0].0.name);
+            return Err(format!(
+                "it has {} instances, and stream `{other}` has {count}",
+                objects.len()
+            ));
+        }
+        let (offset, stride, size) = (offset as u32, stride as u32, size as u32);
+        let mut stream = BoundStream {
+            objects,
+            offset,
+            stride,
+            size,
+            access: *access,
+            same_as: self.earlier.len(),
+            changeable: false,
+        };
+        stream.changeable = self.check_elements(&stream, align as u32)?;
+        let same = |other: &BoundStream| {
+            (0..stream.objects.len()).all(|i| other.element(i) == stream.element(i))
+        };
+        stream.same_as = self.earlier.iter().position(same).unwrap_or(stream.same_as);
+        Ok(stream)
+    }
+
+    fn objects(&self) -> Result<Vec<u32>, String> {
+        match &self.shape.source {
+            &Source::Direct { buffer, count } => {
+                let region = self
+                    .loans
+                    .get(&buffer)
+                    .ok_or("its buffer was lent to another stage, and not to this one")?
+                    .region();
+                let (stride, name) = (self.shape.stride, &region.name);
+                if count.saturating_mul(stride) > region.size as usize {
+                    return Err(format!(
+                        "{count} objects with a stride of {stride} do not fit in `{name}`, of {} bytes",
+                        region.size
+                    ));
+                }
+                self.select(count, |index| buffer + (index * stride) as u32)
+            }
+            Source::Indirect(addresses) => {
+                let objects = self.select(addresses.len(), |index| addresses[index])?;
+                match objects.iter().position(|&object| object == 0) {
+                    Some(instance) => Err(format!("the address of instance {instance} is null")),
+                    None => Ok(objects),
+                }
+            }
+            Source::Follow { stream, element, offset } => {
+                let declared = self.update.streams.iter().zip(self.earlier);
+                let Some(((slot, _), leader)) =
+                    declared.into_iter().find(|((slot, _), _)| slot.name == *stream)
+                else {
+                    return Err(format!(
+                        "it follows `{stream}`, which is not a stream that is declared before it"
+                    ));
+                };
+                if slot.id != *element {
+                    return Err(format!(
+                        "the field that it follows is not one of `{}`, the elements of `{stream}`",
+                        slot.ty.name()
+                    ));
+                }
+                let mut finder = Finder { loans: self.loans, last: None };
+                self.select(leader.objects.len(), |instance| {
+                    let (element, mut address) = (leader.element(instance), [0; 4]);
+                    if let Some(loan) = finder.find(element.start) {
+                        loan.read(element.start + *offset as u32, &mut address);
+                    }
+                    u32::from_be_bytes(address)
+                })
+            }
+        }
+    }
+
+    fn select(
+        &self,
+        count: usize,
+        mut object: impl FnMut(usize) -> u32,
+    ) -> Result<Vec<u32>, String> {
+        match &self.shape.selection {
+            Selection::All => Ok((0..count).map(object).collect()),
+            Selection::Range(range) if range.start <= range.end && range.end <= count => {
+                Ok(range.clone().map(object).collect())
+            }
+            Selection::Range(range) => {
+                Err(format!("the range {range:?} is not within its {count} objects"))
+            }
+            Selection::Indices(indices) => {
+                match indices.iter().position(|&index| index as usize >= count) {
+                    Some(at) => Err(format!(
+                        "instance {at} has index {}, and there are {count} objects",
+                        indices[at]
+                    )),
+                    None => Ok(indices.iter().map(|&index| object(index as usize)).collect()),
+                }
+            }
+        }
+    }
+
+    /// Checks that every element is aligned, and lent for the stream's access. Says whether any is in
+    /// writable memory.
+    fn check_elements(&self, stream: &BoundStream, align: u32) -> Result<bool, String> {
+        let (mut finder, mut changeable) = (Finder { loans: self.loans, last: None }, false);
+        for (instance, &object) in
+            stream.objects.iter().enumerate().filter(|(_, object)| **object != 0)
+        {
+            let Some(region) = finder.find(object).map(Loan::region) else {
+                return Err(format!(
+                    "instance {instance} is at {object:#x}, in no buffer that has been lent to the stage"
+                ));
+            };
+            let (name, writable) = (&region.name, region.permission > Permission::Read);
+            let start = u64::from(object) + u64::from(stream.offset);
+            if start + u64::from(stream.size) > u64::from(region.address + region.size) {
+                return Err(format!(
+                    "instance {instance}, at {start:#x}, runs past the end of `{name}`"
+                ));
+            } else if start & u64::from(align - 1) != 0 {
+                return Err(format!(
+                    "instance {instance} is at {start:#x}, which is not aligned to {align} bytes"
+                ));
+            } else if stream.access.writes() && !writable {
+                return Err(format!(
+                    "it is written, and `{name}` was lent read-only; use `lend_mut`"
+                ));
+            }
+            changeable |= writable;
+        }
+        Ok(changeable)
+    }
+}

@@ -1,0 +1,111 @@
+//! Stages: the groups that run together, and the memory that they borrow.
+
+mod bind;
+mod overlap;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use spu_data::SpuData;
+use spu_sim::{Buffer, Loan};
+
+pub(crate) use bind::{BoundGroup, BoundStream};
+
+use crate::error::Result;
+use crate::group::Group;
+use crate::stream::Lent;
+
+/// The stages that every game has, in the order of their numbers.
+pub(crate) const STANDARD: [&str; 3] = ["preupdate", "update", "postupdate"];
+
+/// Loans by address.
+pub(crate) type Loans<'a> = BTreeMap<u32, Loan<'a>>;
+
+/// Groups whose jobs run at the same time, in any order.
+///
+/// A stage borrows the buffers that its jobs may reach until it has been waited for, so the PPU
+/// cannot touch them meanwhile:
+///
+/// ```compile_fail,E0499
+/// # use spu_jobsys::*;
+/// # fn frame(system: &mut JobSystem, trucks: &mut Buffer<u32>) -> Result<()> {
+/// let mut stage = Stage::update();
+/// stage.lend_mut(trucks);
+/// let running = system.kick(stage)?;
+/// trucks.set(0, &1);
+/// running.wait()?;
+/// # Ok(()) }
+/// ```
+#[must_use = "a stage does nothing until it is run or kicked"]
+pub struct Stage<'a> {
+    pub(crate) name: String,
+    pub(crate) loans: Loans<'a>,
+    pub(crate) groups: Vec<BoundGroup>,
+    /// Loans that share an address with another, and so come from another system's memory.
+    pub(crate) displaced: Vec<Loan<'a>>,
+}
+
+impl<'a> Stage<'a> {
+    /// An empty stage of the game's own.
+    pub fn named(name: &str) -> Self {
+        Stage { name: name.into(), loans: Loans::new(), groups: Vec::new(), displaced: Vec::new() }
+    }
+
+    /// An empty preupdate stage.
+    pub fn preupdate() -> Self {
+        Stage::named(STANDARD[0])
+    }
+
+    /// An empty update stage.
+    pub fn update() -> Self {
+        Stage::named(STANDARD[1])
+    }
+
+    /// An empty postupdate stage.
+    pub fn postupdate() -> Self {
+        Stage::named(STANDARD[2])
+    }
+
+    /// Lets its jobs read a buffer.
+    pub fn lend<T: SpuData>(&mut self, buffer: &'a Buffer<T>) -> Lent<T> {
+        self.take(buffer.len(), buffer.lend())
+    }
+
+    /// Lets its jobs read and write a buffer.
+    pub fn lend_mut<T: SpuData>(&mut self, buffer: &'a mut Buffer<T>) -> Lent<T> {
+        self.take(buffer.len(), buffer.lend_mut())
+    }
+
+    /// Lets its jobs read and write a buffer, with atomic commands too.
+    pub fn lend_atomic<T: SpuData>(&mut self, buffer: &'a mut Buffer<T>) -> Lent<T> {
+        self.take(buffer.len(), buffer.lend_atomic())
+    }
+
+    /// Adds a group, whose buffers must have been lent. If it is not well formed, the stage stays as
+    /// it was.
+    pub fn add(&mut self, group: Group<'_>) -> Result<()> {
+        let _span = tracing::info_span!("bind group").entered();
+        self.groups.push(bind::bind(group, &self.loans)?);
+        Ok(())
+    }
+
+    /// Refuses elements that two instances share, if one of them may write.
+    pub(crate) fn check_overlap(&self) -> Result<()> {
+        overlap::check(&self.groups)
+    }
+
+    fn take<T>(&mut self, len: usize, loan: Loan<'a>) -> Lent<T> {
+        let address = loan.region().address;
+        self.displaced.extend(self.loans.insert(address, loan));
+        Lent::new(address, len)
+    }
+}
+
+impl fmt::Debug for Stage<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stage")
+            .field("name", &self.name)
+            .field("groups", &self.groups.len())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,167 @@
+//! Runs a fragment on plain Rust values, for unit tests.
+
+use std::any::TypeId;
+use std::fmt;
+use std::sync::mpsc;
+
+use spu_data::SpuData;
+use spu_sim::{Buffer, Config, Stats};
+
+use crate::error::Result;
+use crate::group::Group;
+use crate::stage::Stage;
+use crate::stream::{Lent, Stream};
+use crate::system::JobSystem;
+use crate::update_type::UpdateType;
+
+/// A command's type, its sender and its payload.
+type Sent = Vec<(TypeId, usize, Vec<u8>)>;
+type Bind<'a> = Box<dyn Fn(Group<'static>, Lent<u8>) -> Group<'static> + 'a>;
+
+/// A caller's slice, as the bytes of a stream.
+trait Instances {
+    fn to_bytes(&self) -> Vec<u8>;
+    fn take_bytes(&mut self, bytes: &[u8]);
+}
+
+impl<T: SpuData> Instances for &mut [T] {
+    fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = vec![0; self.len() * T::SIZE];
+        self.iter()
+            .enumerate()
+            .for_each(|(index, value)| value.write(&mut bytes[index * T::SIZE..]));
+        bytes
+    }
+
+    fn take_bytes(&mut self, bytes: &[u8]) {
+        self.iter_mut()
+            .enumerate()
+            .for_each(|(index, value)| *value = T::read(&bytes[index * T::SIZE..]));
+    }
+}
+
+/// One update stage of one group, on a machine of its own.
+///
+/// ```
+/// # use spu_jobsys::*;
+/// let double = UpdateType::new("double").stream::<u32>("n", Access::ReadWrite).source("double.c", r#"
+///     #include "update_type.h"
+///     static void update(const instance_t *self, u32 *n) { *n *= 2; }
+///     FOR_EACH_INSTANCE(update)
+/// "#);
+/// let mut numbers = [1u32, 2, 3];
+/// let run = FragmentTest::new(double).stream("n", &mut numbers).run()?;
+/// assert_eq!(numbers, [2, 4, 6]);
+/// assert!(run.cycles < 10_000);
+/// # Ok::<(), Error>(())
+/// ```
+#[must_use = "a test does nothing until it is run"]
+pub struct FragmentTest<'a> {
+    update_type: UpdateType,
+    config: Config,
+    commons: Vec<Box<dyn Fn(Group<'static>) -> Group<'static> + 'a>>,
+    streams: Vec<(&'a str, Box<dyn Instances + 'a>, Bind<'a>)>,
+}
+
+impl<'a> FragmentTest<'a> {
+    /// A test on one SPU, with the checker on.
+    pub fn new(update_type: UpdateType) -> Self {
+        FragmentTest {
+            update_type,
+            config: Config::default().spus(1).threads(1),
+            commons: Vec::new(),
+            streams: Vec::new(),
+        }
+    }
+
+    /// Runs it on another machine.
+    pub fn config(self, config: Config) -> Self {
+        FragmentTest { config, ..self }
+    }
+
+    /// Sets a common block.
+    pub fn common<T: SpuData>(mut self, name: &'a str, value: &'a T) -> Self {
+        self.commons.push(Box::new(move |group| group.common(name, value)));
+        self
+    }
+
+    /// Sets a stream. What the fragment writes ends up in `instances`.
+    pub fn stream<T: SpuData>(mut self, name: &'a str, instances: &'a mut [T]) -> Self {
+        let count = instances.len();
+        let bind = move |group: Group<'static>, bytes| {
+            group.stream(name, Stream::<T>::strided(bytes, count, T::SIZE, 0))
+        };
+        self.streams.push((name, Box::new(instances), Box::new(bind)));
+        self
+    }
+
+    /// Builds the fragment and runs it. After an error, such as a [fault](crate::Error::fault), the
+    /// instances are as they were.
+    pub fn run(mut self) -> Result<TestRun> {
+        let mut system = JobSystem::<Sent>::new(self.config)?;
+        let (texts, printed) = mpsc::channel();
+        system.on_print(move |text| drop(texts.send(text.to_owned())));
+        for id in self.update_type.commands.iter().map(|command| command.rust_type) {
+            system.mailroom().set_handler(
+                id,
+                Box::new(move |sent, sender, bytes| sent.push((id, sender.instance, bytes.into()))),
+            );
+        }
+        let update_type = system.register(self.update_type)?;
+        let allocate = |(name, instances, _): &(&str, Box<dyn Instances + 'a>, _)| {
+            system.memory().alloc_from(name, &instances.to_bytes())
+        };
+        let mut buffers =
+            self.streams.iter().map(allocate).collect::<Result<Vec<Buffer<u8>>, _>>()?;
+
+        let mut stage = Stage::update();
+        let mut group =
+            self.commons.iter().fold(Group::new(&update_type), |group, bind| bind(group));
+        for ((_, _, bind), buffer) in self.streams.iter().zip(&mut buffers) {
+            group = bind(group, stage.lend_mut(buffer));
+        }
+        stage.add(group)?;
+        let cycles = system.run(stage)?.cycles;
+
+        let mut sent = Sent::new();
+        system.deliver(&mut sent);
+        for ((_, instances, _), buffer) in self.streams.iter_mut().zip(&buffers) {
+            instances.take_bytes(&buffer.to_vec());
+        }
+        Ok(TestRun {
+            cycles,
+            printed: printed.try_iter().collect(),
+            stats: system.simulator().stats(),
+            sent,
+        })
+    }
+}
+
+impl fmt::Debug for FragmentTest<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FragmentTest")
+            .field("update_type", &self.update_type)
+            .finish_non_exhaustive()
+    }
+}
+
+/// What a [`FragmentTest`] found, besides the instances.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct TestRun {
+    /// The stage's simulated time, the loading of its jobs included.
+    pub cycles: u64,
+    /// What the fragment printed.
+    pub printed: String,
+    /// Where the cycles went.
+    pub stats: Stats,
+    sent: Sent,
+}
+
+impl TestRun {
+    /// The commands of one type that were sent, in order, each with the index of its instance.
+    pub fn commands<C: SpuData>(&self) -> Vec<(usize, C)> {
+        let of_type = self.sent.iter().filter(|(id, ..)| *id == TypeId::of::<C>());
+        of_type.map(|(_, instance, bytes)| (*instance, C::read(bytes))).collect()
+    }
+}
