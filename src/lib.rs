@@ -1,1 +1,20 @@
-//! Write, run and understand SPU-style gameplay code.
+#![doc = include_str!("../README.md")]
+
+#[doc(hidden)]
+pub use spu_data as __data;
+pub use spu_data::{Ea, Field, SpuData, Word, glam};
+pub use spu_fragments::{Build, Fragment, Program};
+pub use spu_jobsys::*;
+pub use spu_sim::{CycleClass, Machine, Simulator, Stats};
+
+/// Structs declared once for Rust, C and assembly.
+pub mod data {
+    pub use spu_data::{
+        DeclarationError, Declarations, InvalidValue, Kind, Member, Target, Type, Variant,
+    };
+}
+
+/// The C compiler, assembler and linker.
+pub use spu_fragments as fragments;
+/// The simulator, which also runs stand-alone programs.
+pub use spu_sim as sim;

@@ -1,1 +1,101 @@
-//! Small games that show the SPU job system.
+//! Small games that show the SPU job system. They use only its public API.
+
+mod random;
+mod truck;
+
+use spu_jobsys::{Config, Fault};
+use spu_sim::{OutOfMemory, Simulator};
+
+/// Every demo.
+pub const DEMOS: &[Demo] = &[truck::DEMO];
+
+/// One entry of the catalogue.
+#[derive(Debug)]
+pub struct Demo {
+    /// Its name on the command line.
+    pub name: &'static str,
+    /// What it shows.
+    pub about: &'static str,
+    /// The ways in which it can be run. The first is the default.
+    pub variants: &'static [Variant],
+    /// How many instances it has by default.
+    pub instances: u32,
+    /// How many frames it runs by default.
+    pub frames: u32,
+    /// Sets it up.
+    pub start: fn(&Options, Config) -> Result<Box<dyn Game>, DemoError>,
+}
+
+/// One way to run a demo.
+#[derive(Debug)]
+pub struct Variant {
+    /// Its name on the command line.
+    pub name: &'static str,
+    /// What sets it apart.
+    pub about: &'static str,
+    /// The names and texts of its fragments' sources and headers.
+    pub sources: &'static [(&'static str, &'static str)],
+}
+
+/// What the user chose.
+#[derive(Debug)]
+pub struct Options {
+    /// Which fragments to use.
+    pub variant: &'static Variant,
+    /// How many instances there are.
+    pub instances: usize,
+    /// Whether each frame is held against a plain Rust version.
+    pub verify: bool,
+    /// Chooses the starting state.
+    pub seed: u64,
+}
+
+/// A demo that is running.
+pub trait Game {
+    /// Runs one frame, and gives its cycles.
+    fn frame(&mut self) -> Result<u64, DemoError>;
+
+    /// What has happened so far, in a few words.
+    fn score(&self) -> String;
+
+    /// The machine that it runs on.
+    fn simulator(&mut self) -> &mut Simulator;
+}
+
+/// Why a demo stopped.
+#[derive(Debug, thiserror::Error)]
+pub enum DemoError {
+    /// The job system refused something, or a job faulted.
+    #[error(transparent)]
+    JobSystem(#[from] spu_jobsys::Error),
+    /// There are too many instances for main memory.
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
+    /// The SPUs and the plain Rust version disagree.
+    #[error("frame {frame} differs from the Rust version: {difference}")]
+    Mismatch {
+        /// The first frame that differs.
+        frame: u32,
+        /// What differs.
+        difference: String,
+    },
+}
+
+impl DemoError {
+    /// The fault, if that is what this is.
+    pub fn fault(&self) -> Option<&Fault> {
+        match self {
+            DemoError::JobSystem(error) => error.fault(),
+            _ => None,
+        }
+    }
+}
+
+impl Variant {
+    /// A build of its sources, in which its headers can be included.
+    fn build(&self) -> spu_fragments::Build {
+        self.sources.iter().fold(spu_fragments::Build::new(), |build, &(name, text)| {
+            if name.ends_with(".h") { build.header(name, text) } else { build.source(name, text) }
+        })
+    }
+}

@@ -73,12 +73,13 @@ enum Level {
 impl SourceArgs {
     /// The build that the options describe.
     pub fn build(&self) -> Build {
-        let mut build = Build::new().optimize(match self.level {
-            Level::None => OptLevel::O0,
-            Level::Light => OptLevel::O1,
-            Level::Speed => OptLevel::O2,
-            Level::Size => OptLevel::Os,
-        });
+        let mut build =
+            spu_jobsys::with_fragment_library(Build::new()).optimize(match self.level {
+                Level::None => OptLevel::O0,
+                Level::Light => OptLevel::O1,
+                Level::Speed => OptLevel::O2,
+                Level::Size => OptLevel::Os,
+            });
         build = self.files.iter().fold(build, Build::file);
         build = self.include_dirs.iter().fold(build, Build::include_dir);
         for definition in &self.definitions {

@@ -1,6 +1,7 @@
 //! Parses the command line and runs one subcommand.
 
 mod build;
+mod demo;
 mod disasm;
 mod output;
 mod run;
@@ -23,6 +24,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a demo, or list them
+    Demo(demo::Args),
     /// Run a stand-alone program: C, assembly or an SPU ELF file
     Run(run::Args),
     Build(build::Args),
@@ -33,6 +36,7 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Demo(args) => demo::run(args),
         Command::Run(args) => run::run(args),
         Command::Machine => print(&spu_sim::Machine::default().to_toml()),
         Command::Build(args) => build::run(args),

@@ -53,7 +53,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         load(path, simulator.memory()).with_context(|| format!("cannot read {}", path.display()))
     };
     let mut input = args.input.as_deref().map(load).transpose()?;
-    recording.trace_writer()?.into_iter().for_each(|file| simulator.start_trace(file));
+    recording.attach(&mut simulator)?;
 
     let launch = Launch::new(program.image());
     let result = simulator.run(input.iter_mut().fold(launch, Launch::input), &mut Terminal);
@@ -68,12 +68,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         save(buffer, &file).with_context(|| file.failure())?;
         file.commit(&[])?;
     }
-    let trace = simulator.finish_trace();
-    let faulted = recording.finish(
-        &simulator,
-        trace,
-        &Outcome { fault: fault.as_deref(), ..Outcome::default() },
-    )?;
+    let faulted =
+        recording.finish(&mut simulator, &Outcome { fault: fault.as_deref(), frames: &[] })?;
     Ok(faulted.unwrap_or(ExitCode::from(status as u8)))
 }
 

@@ -105,23 +105,27 @@ pub struct Outcome<'a> {
     pub fault: Option<&'a Fault>,
     /// Each frame's cycles; none for a stand-alone program.
     pub frames: &'a [u64],
-    /// The digest of main memory, if buffers have been freed since the run ended.
-    pub digest: Option<u64>,
 }
 
 impl Recording {
-    /// Where the simulator should stream its trace.
-    pub fn trace_writer(&self) -> Result<Option<std::fs::File>> {
-        self.trace.as_ref().map(OutputFile::writer).transpose()
+    /// Has the simulator stream its trace, if one was asked for.
+    pub fn attach(&self, simulator: &mut Simulator) -> Result<()> {
+        if let Some(file) = &self.trace {
+            simulator.start_trace(file.writer()?);
+        }
+        Ok(())
     }
 
     /// Reports the run and completes the files. The result is the exit status of a fault, if any.
     pub fn finish(
         self,
-        simulator: &Simulator,
-        trace: io::Result<()>,
+        simulator: &mut Simulator,
         outcome: &Outcome<'_>,
     ) -> Result<Option<ExitCode>> {
+        if let Some(file) = self.trace {
+            simulator.finish_trace().with_context(|| file.failure())?;
+            file.commit(&[])?;
+        }
         let report = match outcome.fault {
             Some(fault) => summary::fault(fault),
             None => summary::run(simulator, outcome.frames),
@@ -132,10 +136,6 @@ impl Recording {
         }
         if let Some(HostTrace { guard, file }) = self.host_trace {
             drop(guard);
-            file.commit(&[])?;
-        }
-        if let Some(file) = self.trace {
-            trace.with_context(|| file.failure())?;
             file.commit(&[])?;
         }
         Ok(outcome.fault.map(|_| ExitCode::from(FAULTED)))

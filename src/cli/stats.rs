@@ -10,7 +10,7 @@ const FORMAT: u32 = 1;
 
 pub fn to_json(simulator: &Simulator, outcome: &Outcome<'_>) -> String {
     let stats = simulator.stats();
-    let digest = outcome.digest.unwrap_or_else(|| simulator.memory().digest());
+    let digest = simulator.memory().digest();
     let run = json!({
         "format": FORMAT,
         "cycles": stats.cycles,

@@ -1,0 +1,231 @@
+//! Trucks drive from depot to depot (the talk's slides 12-14, 34-39 and 46-50).
+//!
+//! Each truck's interesting data lies inside a larger PPU object, and points to a moby somewhere else.
+//! The variants share one update, and differ only in how they move those two.
+
+mod reference;
+
+use glam::Vec3A;
+use spu_data::{Ea, SpuData};
+use spu_jobsys::{
+    Access, Buffer, Config, Group, JobSystem, Stage, Stream, UpdateHandle, UpdateType,
+};
+use spu_sim::Simulator;
+
+use crate::random::Random;
+use crate::{Demo, DemoError, Game, Options, Variant};
+
+const UPDATE: (&str, &str) = ("truck_update.h", include_str!("truck_update.h"));
+
+pub(crate) const DEMO: Demo = Demo {
+    name: "truck",
+    about: "trucks drive between depots; the same update with four ways to move its data",
+    variants: &[
+        Variant {
+            name: "naive",
+            about: "gets, waits for, updates and puts each truck and its moby",
+            sources: &[("naive.c", include_str!("naive.c")), UPDATE],
+        },
+        Variant {
+            name: "double-buffered",
+            about: "prefetches the next truck, but still waits for its moby",
+            sources: &[("double_buffered.c", include_str!("double_buffered.c")), UPDATE],
+        },
+        Variant {
+            name: "streamed",
+            about: "prefetches both streams, a batch at a time",
+            sources: &[("streamed.c", include_str!("streamed.c")), UPDATE],
+        },
+        Variant {
+            name: "assembly",
+            about: "streamed, in assembly",
+            sources: &[("streamed.s", include_str!("streamed.s"))],
+        },
+    ],
+    instances: 1000,
+    frames: 10,
+    start: |options, config| Ok(Box::new(Trucks::new(options, config)?)),
+};
+
+/// What the renderer draws.
+#[derive(SpuData, Clone, Copy, Debug)]
+struct Moby {
+    position: Vec3A,
+    forward: Vec3A,
+    right: Vec3A,
+    /// Its bounding sphere's centre, a little ahead of it.
+    centre: Vec3A,
+}
+
+/// The part of a truck that the SPUs update.
+#[derive(SpuData, Clone, Copy, Debug)]
+#[spu(align = 64)]
+struct TruckInfo {
+    velocity: Vec3A,
+    /// The depot that it is driving to. Its coordinates are whole numbers.
+    goal: Vec3A,
+    /// It is being loaded until this frame.
+    wait_frame: u32,
+    /// Decides its next depot and cargo.
+    orders: u32,
+    cargo: u32,
+    top_speed: f32,
+    moby: Ea<Moby>,
+}
+
+/// A truck's update class. Only the PPU knows the rest of it.
+#[derive(SpuData)]
+struct TruckUpdate {
+    deliveries: u32,
+    info: TruckInfo,
+}
+
+/// What all trucks share.
+#[derive(SpuData, Clone, Copy)]
+struct TruckCommon {
+    /// The length of one of a frame's four substeps.
+    substep: f32,
+    /// How much of the way to its desired velocity a truck gets in a substep.
+    grip: f32,
+    /// Half the side of a depot's yard.
+    yard: f32,
+    frame: u32,
+}
+
+/// A truck has reached its depot.
+#[derive(SpuData, Clone, Copy, Debug, PartialEq)]
+struct Delivery {
+    cargo: u32,
+}
+
+/// The state that command handlers change.
+struct World {
+    trucks: Buffer<TruckUpdate>,
+    mobys: Buffer<Moby>,
+    tonnes: u64,
+    /// This frame's deliveries, each with its truck.
+    delivered: Vec<(usize, Delivery)>,
+}
+
+struct Trucks {
+    system: JobSystem<World>,
+    truck_type: UpdateHandle,
+    world: World,
+    verify: bool,
+}
+
+impl Trucks {
+    fn new(options: &Options, config: Config) -> Result<Trucks, DemoError> {
+        let mut system = JobSystem::new(config)?;
+        let truck_type = system.register(
+            UpdateType::new("truck")
+                .common::<TruckCommon>("common")
+                .stream::<TruckInfo>("truck", Access::ReadWrite)
+                .stream::<Moby>("moby", Access::ReadWrite)
+                .command::<Delivery>()
+                .build(options.variant.build()),
+        )?;
+        system.on_command(|world: &mut World, sender, delivery: Delivery| {
+            world.trucks.update(sender.index, |truck| truck.deliveries += 1);
+            world.tonnes += u64::from(delivery.cargo);
+            world.delivered.push((sender.index, delivery));
+        });
+
+        let mut trucks = system.memory().alloc("trucks", options.instances)?;
+        let mut mobys = system.memory().alloc("mobys", options.instances)?;
+        let mut random = Random(options.seed);
+        for (index, moby) in random.shuffled(options.instances).into_iter().enumerate() {
+            let goal = reference::depot(random.word());
+            let position =
+                goal + Vec3A::new(random.between(-20.0, 20.0), 0.0, random.between(-20.0, 20.0));
+            mobys.set(
+                moby,
+                &Moby { position, forward: Vec3A::Z, right: Vec3A::X, centre: position },
+            );
+            let info = TruckInfo {
+                velocity: Vec3A::ZERO,
+                goal,
+                wait_frame: 0,
+                orders: random.word(),
+                cargo: 1 + random.below(16) as u32,
+                top_speed: random.between(15.0, 30.0),
+                moby: mobys.address(moby),
+            };
+            trucks.set(index, &TruckUpdate { deliveries: 0, info });
+        }
+        let world = World { trucks, mobys, tonnes: 0, delivered: Vec::new() };
+        Ok(Trucks { system, truck_type, world, verify: options.verify })
+    }
+}
+
+impl Game for Trucks {
+    fn frame(&mut self) -> Result<u64, DemoError> {
+        let Trucks { system, truck_type, world, verify } = self;
+        let common = TruckCommon {
+            substep: system.time_step() / 4.0,
+            grip: 0.02,
+            yard: 4.0,
+            frame: system.frame(),
+        };
+        let expected = verify.then(|| reference::frame(&common, world));
+
+        let mut stage = Stage::update();
+        let trucks = stage.lend_mut(&mut world.trucks);
+        stage.lend_mut(&mut world.mobys);
+        stage.add(
+            Group::new(truck_type)
+                .common("common", &common)
+                .stream("truck", Stream::direct(trucks).field(TruckUpdate::INFO))
+                .stream("moby", Stream::follow("truck", TruckInfo::MOBY)),
+        )?;
+        let mut running = system.kick(stage)?;
+        running.ppu_work("input and audio", 10_000);
+        running.wait()?;
+
+        world.delivered.clear();
+        let deliveries = system.deliver(world);
+        system.ppu_work("deliveries", 50 * deliveries as u64);
+        if let Some(difference) = expected.and_then(|expected| expected.difference(world)) {
+            return Err(DemoError::Mismatch { frame: common.frame, difference });
+        }
+        Ok(system.end_frame(world))
+    }
+
+    fn score(&self) -> String {
+        let deliveries: u64 =
+            self.world.trucks.iter().map(|truck| u64::from(truck.deliveries)).sum();
+        format!(
+            "{} trucks made {deliveries} deliveries of {} tonnes",
+            self.world.trucks.len(),
+            self.world.tonnes
+        )
+    }
+
+    fn simulator(&mut self) -> &mut Simulator {
+        self.system.simulator_mut()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn verifying_notices_a_broken_update() {
+        for (right, wrong) in [
+            ("SUBSTEPS = 4", "SUBSTEPS = 3"),
+            ("{truck->cargo}", "{truck->cargo + 1}"),
+            ("frame + 8", "frame + 9"),
+        ] {
+            let update = UPDATE.1.replace(right, wrong).leak();
+            let sources = vec![DEMO.variants[2].sources[0], (UPDATE.0, &*update)].leak();
+            let variant = Box::leak(Box::new(Variant { sources, ..DEMO.variants[2] }));
+            let mut game = Trucks::new(
+                &Options { variant, instances: 300, verify: true, seed: 1 },
+                Config::default(),
+            )
+            .unwrap();
+            assert!(matches!(game.frame(), Err(DemoError::Mismatch { frame: 0, .. })), "{wrong}");
+        }
+    }
+}
