@@ -170,6 +170,10 @@ __SPU_INLINE int __builtin_fpclassify(int nan, int infinite, int normal, int sub
 }
 __SPU_INLINE int __builtin_isunordered(double a, double b) { return __builtin_isnan(a) | __builtin_isnan(b); }
 __SPU_INLINE int __builtin_islessgreater(double a, double b) { return a < b || a > b; }
+#define __builtin_isinff(x) __builtin_isinf(x)
+#define __builtin_isinfl(x) __builtin_isinf(x)
+#define __builtin_isnanf(x) __builtin_isnan(x)
+#define __builtin_isnanl(x) __builtin_isnan(x)
 #define __builtin_signbitf(x) __builtin_signbit(x)
 #define __builtin_signbitl(x) __builtin_signbit(x)
 #define __builtin_isgreater(a, b) ((a) > (b))

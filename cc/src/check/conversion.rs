@@ -7,7 +7,7 @@ use spu_source::{Diagnostic, Span};
 use super::Checker;
 use crate::fold;
 use crate::report::{Result, fail};
-use crate::tree::{Expr, ExprKind, ExprRef, Initialiser, Item, Storage};
+use crate::tree::{BinaryOp, Expr, ExprKind, ExprRef, Initialiser, Item, Storage};
 use crate::types::{Int, Kind, Type};
 
 /// The type of an integer after the integer promotions, which look at a bit-field's width.
@@ -18,6 +18,14 @@ pub fn promoted_int(e: ExprRef<'_>) -> Option<Int> {
         Some(32) => Int::of_size(4, int.is_signed()),
         _ => int.promoted(),
     })
+}
+
+fn precision(place: ExprRef<'_>) -> Option<u8> {
+    let is_unsigned = place.ty.as_int() == Some(Int::UnsignedLongLong);
+    place
+        .bit_field()
+        .map(|field| field.width as u8)
+        .filter(|width| is_unsigned && (33..64).contains(width))
 }
 
 impl<'a> Checker<'a, '_> {
@@ -44,7 +52,7 @@ impl<'a> Checker<'a, '_> {
             (_, ExprKind::Object(object)) if let Some(bits) = object.value.get() => {
                 self.node(ExprKind::Constant(bits), ty, e.at)
             }
-            _ => self.node(ExprKind::Load(e), ty, e.at),
+            _ => self.node(ExprKind::Load(e), Type { precision: precision(e), ..ty }, e.at),
         })
     }
 
@@ -59,7 +67,9 @@ impl<'a> Checker<'a, '_> {
 
     /// The integer promotions. Other types stay as they are.
     pub fn promote(&mut self, e: ExprRef<'a>) -> ExprRef<'a> {
-        promoted_int(e).map_or(e, |int| self.convert(e, int.into()))
+        promoted_int(e)
+            .filter(|_| e.ty.precision.is_none())
+            .map_or(e, |int| self.convert(e, int.into()))
     }
 
     /// The usual arithmetic conversions.
@@ -69,7 +79,22 @@ impl<'a> Checker<'a, '_> {
             (Some(float), _) => Kind::Float(float).into(),
             (None, ints) => ints.map_or(Int::Signed, |(a, b)| a.common(b)).into(),
         };
-        (self.convert(a, ty), self.convert(b, ty))
+        let is_full_width =
+            |e: ExprRef<'a>| e.ty.is_float() || e.ty.size() == Some(8) && e.ty.precision.is_none();
+        let precision =
+            a.ty.precision.max(b.ty.precision).filter(|_| !is_full_width(a) && !is_full_width(b));
+        let [a, b] = [a, b].map(|e| {
+            let converted = self.convert(e, ty);
+            self.with_precision(converted, precision)
+        });
+        (a, b)
+    }
+
+    /// A 64-bit value cut to the width of a bit-field, if there is one.
+    pub(super) fn with_precision(&mut self, e: ExprRef<'a>, precision: Option<u8>) -> ExprRef<'a> {
+        let Some(width) = precision else { return e };
+        let mask = self.integer((1u64 << width) - 1, e.ty, e.at);
+        self.node(ExprKind::Binary(BinaryOp::And, e, mask), Type { precision, ..e.ty }, e.at)
     }
 
     /// Converts a scalar value to a scalar type, which the caller has found allowed.

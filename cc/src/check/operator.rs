@@ -37,7 +37,8 @@ impl<'a> Checker<'a, '_> {
 
     pub(super) fn negate(&mut self, e: ExprRef<'a>, at: Span) -> ExprRef<'a> {
         let folded = e.constant().and_then(|bits| fold::negate(e.ty, bits));
-        self.node(folded.map_or(ExprKind::Negate(e), ExprKind::Constant), e.ty, at)
+        let result = self.node(folded.map_or(ExprKind::Negate(e), ExprKind::Constant), e.ty, at);
+        self.with_precision(result, e.ty.precision)
     }
 
     /// A vector with a scalar, converted to its element type, in every element.
@@ -55,7 +56,9 @@ impl<'a> Checker<'a, '_> {
         at: Span,
     ) -> ExprRef<'a> {
         let folded = a.constant().zip(b.constant()).and_then(|(x, y)| fold::binary(op, a.ty, x, y));
-        self.node(folded.map_or(ExprKind::Binary(op, a, b), ExprKind::Constant), a.ty, at)
+        let result =
+            self.node(folded.map_or(ExprKind::Binary(op, a, b), ExprKind::Constant), a.ty, at);
+        self.with_precision(result, a.ty.precision)
     }
 
     fn compare(&mut self, op: Comparison, a: ExprRef<'a>, b: ExprRef<'a>, at: Span) -> ExprRef<'a> {

@@ -46,11 +46,8 @@ pub fn lower<'a>(unit: &Unit<'a>, reporter: &mut Reporter) -> Lowered<'a> {
     let output = Lowered { module, lines: Lines::default(), definitions: Vec::new() };
     let (defined, symbols) = Default::default();
     let mut lowering = Lowering { reporter, output, defined, symbols, waiting: Vec::new() };
-    // A `gnu_inline` definition never stands for the symbol.
-    let is_emitted = |object: &&&Object<'a>| {
-        object.is_defined() && !(object.is_inline_only() && object.attributes.get().gnu_inline)
-    };
-    for &object in unit.objects.iter().filter(is_emitted) {
+    let emitted = || unit.objects.iter().copied().filter(|object| object.is_emitted());
+    for object in emitted() {
         if let Some(name) = object.symbol()
             && lowering.defined.insert(name, object).is_some()
         {
@@ -60,7 +57,7 @@ pub fn lower<'a>(unit: &Unit<'a>, reporter: &mut Reporter) -> Lowered<'a> {
             ));
         }
     }
-    for &object in unit.objects.iter().filter(is_emitted) {
+    for object in emitted() {
         if object.storage() == Storage::External || object.attributes.get().used {
             lowering.symbol(object);
         }
@@ -81,10 +78,12 @@ impl<'a> Lowering<'a, '_> {
         }
         let definition = self.defined.get(name).copied();
         let object = definition.unwrap_or(object);
-        // Older C emits an `inline` function and C99 leaves it to another unit. Weak suits both.
+        // C99 and older C disagree on which unit emits an `inline` function. Weak suits both.
         let linkage = match object.storage() {
             Storage::Internal if definition.is_some() => Linkage::Internal,
-            _ if object.attributes.get().weak || definition.is_some_and(Object::is_inline_only) => {
+            _ if object.attributes.get().weak
+                || definition.is_some_and(Object::is_shared_inline) =>
+            {
                 Linkage::Weak
             }
             _ => Linkage::External,
@@ -96,7 +95,7 @@ impl<'a> Lowering<'a, '_> {
 
     /// The symbol to call a function by.
     fn callee(&mut self, function: &'a Object<'a>) -> Symbol {
-        if function.is_inline_only() {
+        if function.is_shared_inline() {
             self.private_symbol(function)
         } else {
             self.symbol(function)

@@ -140,8 +140,14 @@ impl<'a> Parser<'a, '_> {
         } else {
             let mut value = self.check.value(e)?;
             let allows_immediate = constraint.contains(|c| "insIJKLMNOP".contains(c));
-            let how = match operands.find(&constraint) {
-                Some((&[AsmPart::Output(index)], "")) => AsmInput::Tied(index),
+            let how = match operands.find(constraint.trim_start_matches('%')) {
+                Some((&[AsmPart::Output(index)], "")) => {
+                    let output = operands.outputs[index].ty;
+                    if value.ty.is_integer() && output.is_integer() {
+                        value = self.check.convert(value, output);
+                    }
+                    AsmInput::Tied(index)
+                }
                 _ if in_register && !(allows_immediate && value.integer().is_some()) => {
                     AsmInput::Register
                 }

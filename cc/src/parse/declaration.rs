@@ -143,7 +143,7 @@ impl<'a> Parser<'a, '_> {
         class: Option<Keyword>,
         declared: &Declared<'a>,
     ) -> Result<&'a Object<'a>> {
-        let Declared { ty, at, mut attributes, .. } = *declared;
+        let Declared { ty, at, attributes, .. } = *declared;
         let is_local = !self.scopes.is_file_scope();
         if class
             .is_some_and(|class| class != Keyword::Extern && (is_local || class != Keyword::Static))
@@ -153,10 +153,6 @@ impl<'a> Parser<'a, '_> {
         if ty.is_variably_modified() {
             return fail(at, format!("`{name}` has linkage, so it cannot have a variable length"));
         }
-        // `gnu_inline` turns C99's rule around.
-        let is_extern = class == Some(Keyword::Extern);
-        attributes.emitted =
-            !is_local && if attributes.inline { is_extern != attributes.gnu_inline } else { true };
         let storage =
             if class == Some(Keyword::Static) { Storage::Internal } else { Storage::External };
         let object = match self.linked.get(&name).copied() {
@@ -193,7 +189,7 @@ impl<'a> Parser<'a, '_> {
         let name = object.name.map_or("", Name::text);
         let is_static = object.storage() == Storage::Internal;
         match class {
-            Some(Keyword::Static) if was_implicit || object.is_inline_only() => {
+            Some(Keyword::Static) if was_implicit || object.attributes.get().extern_inline => {
                 object.storage.set(Storage::Internal)
             }
             Some(Keyword::Static) if !is_static => {
@@ -276,7 +272,7 @@ impl<'a> Parser<'a, '_> {
         self.expect(Punct::Equal)?;
         let value = self.assignment()?;
         let value = self.check.value(value)?;
-        declared.ty = value.ty.qualified(declared.ty.qualifiers, self.arena);
+        declared.ty = value.ty.unqualified().qualified(declared.ty.qualifiers, self.arena);
         let items = self.arena.alloc([Item { offset: 0, bit_field: None, value }]);
         Ok(self.arena.alloc(Initialiser { prelude: &[], items }))
     }

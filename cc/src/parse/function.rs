@@ -8,10 +8,10 @@ use super::declarator::{Declared, Naming, Parameters};
 use super::jump::Jumps;
 use super::scope::{Meaning, Space};
 use super::specifier::Specifiers;
-use crate::name::Name;
+use crate::name::{Keyword, Name};
 use crate::report::{Result, fail, unsupported};
 use crate::token::Punct;
-use crate::tree::{Body, Definition, ExprKind, Object, Stmt, StmtKind, Storage};
+use crate::tree::{Attributes, Body, Definition, ExprKind, Object, Stmt, StmtKind, Storage};
 use crate::types::{Signature, Type};
 
 /// The function whose body is being read.
@@ -44,8 +44,9 @@ impl<'a> Parser<'a, '_> {
             read?;
             declared.ty = self.function_type(signature.result, &parameters.objects, false, false);
         }
+        let extern_inline = declared.attributes.inline && specifiers.class == Some(Keyword::Extern);
         if let Some(&(first, _)) = self.linked.get(&name).filter(|entry| entry.0.is_defined())
-            && !(first.is_inline_only() && first.attributes.get().gnu_inline)
+            && (extern_inline || !first.attributes.get().extern_inline)
         {
             return Err(defined_twice(name, at, first.at.get()));
         }
@@ -62,7 +63,8 @@ impl<'a> Parser<'a, '_> {
             .objects
             .iter()
             .try_for_each(|parameter| check_size(parameter, parameter.at.get()))?;
-        let attributes = object.attributes.get();
+        let attributes = Attributes { extern_inline, ..object.attributes.get() };
+        object.attributes.set(attributes);
         self.check.in_inline_function = attributes.inline || attributes.always_inline;
         self.check.saw_alloca = false;
         self.function = Some(Function { name, signature, jumps: Jumps::default() });

@@ -287,7 +287,7 @@ impl<'a> Parser<'a, '_> {
                 let value = p.check.value(e)?;
                 p.pending_lengths.push(value);
             }
-            Ok(e.ty)
+            Ok(Type { precision: None, ..e.ty })
         })
     }
 }

@@ -31,7 +31,7 @@ impl<'a> Parser<'a, '_> {
             self.local_labels()?;
         } else if self.starts_declaration() && !self.at_statement_attributes() {
             self.declaration(block)?;
-        } else {
+        } else if !self.eat(Punct::Semicolon) {
             block.push(self.unlabelled_statement()?);
         }
         Ok(())

@@ -94,8 +94,8 @@ pub struct Attributes<'a> {
     /// The size in bytes that `mode` gives an integer.
     pub mode: Option<u32>,
     pub inline: bool,
-    /// Some declaration at file scope makes an inline function's definition the external one.
-    pub emitted: bool,
+    /// Whether its definition says `extern inline`, which in older C lets another replace it.
+    pub extern_inline: bool,
     pub gnu_inline: bool,
     pub always_inline: bool,
     pub noinline: bool,
@@ -119,7 +119,7 @@ impl<'a> Attributes<'a> {
             vector: later.vector.or(self.vector),
             mode: later.mode.or(self.mode),
             inline: self.inline || later.inline,
-            emitted: self.emitted || later.emitted,
+            extern_inline: self.extern_inline,
             gnu_inline: self.gnu_inline || later.gnu_inline,
             always_inline: self.always_inline || later.always_inline,
             noinline: self.noinline || later.noinline,
@@ -160,10 +160,15 @@ impl<'a> Object<'a> {
         !matches!(self.definition.get(), Definition::None)
     }
 
-    /// Whether its definition is only for inlining, with the external one in some other unit.
-    pub fn is_inline_only(&self) -> bool {
-        let attributes = self.attributes.get();
+    /// Whether it is an `inline` function with external linkage, which other units may define too.
+    pub fn is_shared_inline(&self) -> bool {
         let has_body = matches!(self.definition.get(), Definition::Function(_));
-        self.storage() == Storage::External && has_body && attributes.inline && !attributes.emitted
+        self.storage() == Storage::External && has_body && self.attributes.get().inline
+    }
+
+    /// Whether it has a definition that its symbol stands for.
+    pub fn is_emitted(&self) -> bool {
+        let Attributes { gnu_inline, extern_inline, .. } = self.attributes.get();
+        self.is_defined() && !(gnu_inline && extern_inline)
     }
 }

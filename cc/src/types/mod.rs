@@ -55,6 +55,8 @@ pub struct Type<'a> {
     pub aligned: Option<u16>,
     /// The name that the source gave it, for messages and the debugger.
     pub typedef: Option<&'a Typedef<'a>>,
+    /// The width of an unsigned bit-field of 33 to 63 bits, on its value. GCC computes in it.
+    pub precision: Option<u8>,
     /// How many declarators deep it is, which bounds all recursion over types.
     pub depth: u16,
 }
@@ -141,7 +143,14 @@ impl<'a> Type<'a> {
     pub const QWORD: Self = Type::new(Kind::Vector(Lane::I8));
 
     pub const fn new(kind: Kind<'a>) -> Self {
-        Type { kind, qualifiers: Qualifiers::NONE, aligned: None, typedef: None, depth: 0 }
+        Type {
+            kind,
+            qualifiers: Qualifiers::NONE,
+            aligned: None,
+            typedef: None,
+            precision: None,
+            depth: 0,
+        }
     }
 
     pub fn pointer(self, arena: &'a Bump) -> Self {
@@ -180,7 +189,7 @@ impl<'a> Type<'a> {
 
     pub fn unqualified(self) -> Self {
         let typedef = self.typedef.filter(|typedef| typedef.ty.qualifiers == Qualifiers::NONE);
-        Type { qualifiers: Qualifiers::NONE, typedef, ..self }
+        Type { qualifiers: Qualifiers::NONE, typedef, precision: None, ..self }
     }
 
     /// What `sizeof` gives, if that is a constant.

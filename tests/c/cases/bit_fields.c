@@ -25,6 +25,9 @@ int main(void) {
     w.b += HIDE(1);
     TRUE(w.a == 1 && w.b == 0xFEDCBA9877 && w.c == -2 && w.d == -1 && w.e == 0);
     EQ(0xFFFFFFFF, w.e - 1);
+    EQ(0xDCBA987700, w.b << 8);
+    EQ(0x0123456789, -w.b);
+    EQ(0x1FDB97530EE, w.b * 2LL);
 
     struct tight *t = HIDE(&tight);
     EQ(11, sizeof tight);

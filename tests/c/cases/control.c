@@ -76,5 +76,5 @@ int main(void) {
     EQ(0, sum);
     while (({ if (sum > 3) goto done; 1; })) sum++;
 done:
-    EQ(4, sum);
+    EQ(4, ({ sum;; }));
 }
