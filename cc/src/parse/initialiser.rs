@@ -18,7 +18,11 @@ struct Part<'a> {
     ty: Type<'a>,
     offset: u32,
     bit_field: Option<BitField>,
+    /// How many records and arrays enclose it.
+    level: u32,
 }
+
+
 
 /// A part, and which of its members or elements is next.
 #[derive(Clone, Copy)]
@@ -44,7 +48,7 @@ struct Repeat {
 
 impl<'a> Part<'a> {
     fn of(item: &Item<'a>) -> Self {
-        Part { ty: item.value.ty, offset: item.offset, bit_field: item.bit_field }
+        Part { ty: item.value.ty, offset: item.offset, bit_field: item.bit_field, level: 0 }
     }
 
     fn bits(self) -> Range<u64> {
@@ -81,14 +85,14 @@ impl<'a> Cursor<'a> {
     /// `None` past the last. A scalar in braces is its own only element.
     fn current(self) -> Option<Part<'a>> {
         let Cursor { whole, index } = self;
+ let level = whole.level + 1;
         let (ty, count) = match whole.ty.kind {
             Kind::Record(record) => {
                 let member = record.members().get(index as usize)?;
                 return Some(Part {
                     ty: member.ty,
                     offset: whole.offset + member.offset,
-                    bit_field: member.bit_field,
-                });
+                    bit_field: member.bit_field, level });
             }
             Kind::Array(array) => (
                 array.element,
@@ -101,9 +105,7 @@ impl<'a> Cursor<'a> {
         let offset = u64::from(whole.offset) + u64::from(index) * size;
         (index < count && offset + size <= MAX_SIZE.into()).then_some(Part {
             ty,
-            offset: offset as u32,
-            bit_field: None,
-        })
+            offset: offset as u32, bit_field: None, level })
     }
 
     fn advance(&mut self) {
@@ -141,7 +143,7 @@ impl<'a> Parser<'a, '_> {
     /// initialiser = assignment | braced-list. It completes an array that has no length.
     pub(super) fn initialiser(&mut self, object: &'a Object<'a>) -> Result<&'a Initialiser<'a>> {
         let (ty, at, mut items) = (object.ty(), self.peek().at, Items::default());
-        let whole = Part { ty, offset: 0, bit_field: None };
+        let whole = Part { ty, offset: 0, bit_field: None, level: 0 };
         if ty.has_variable_size() || !ty.is_complete() && !ty.is_array() {
             return fail(at, format!("`{ty}` has no fixed size, so it cannot be initialised"));
         }
@@ -250,7 +252,8 @@ impl<'a> Parser<'a, '_> {
         let mut once = Items::default();
         let into = if repeats.is_empty() { &mut *items } else { &mut once };
         let mut part = path.last().and_then(|cursor| cursor.current());
-        if !self.at(Punct::OpenBrace) {
+        let was_braced = self.at(Punct::OpenBrace);
+        if !was_braced {
             let e = self.assignment()?;
             // `{"text"}` is the whole array, and `{v}` the whole vector.
             if let [first @ Cursor { index: 0, whole }] = path[..]
@@ -275,6 +278,10 @@ impl<'a> Parser<'a, '_> {
             self.warn(at, format!("`{}` has no room for this initialiser", path[0].whole.ty));
             return Ok(0);
         };
+        let mut enclosing = path.iter().map(|cursor| cursor.whole).chain((!was_braced).then_some(part));
+        if enclosing.any(|part| part.level > 1 && !part.ty.is_complete()) {
+            return fail(at, "only the outermost struct's flexible array member can be initialised");
+        }
         self.repeat(part, once, &repeats, items, at)?;
         let reached = path[0].index + 1;
         path.last_mut().into_iter().for_each(Cursor::advance);

@@ -137,7 +137,7 @@ impl<'a> Parser<'a, '_> {
         use Keyword::*;
         let (token, next) = (self.peek(), self.peek_ahead(1));
         match token.keyword() {
-            Some(Alignas | AutoType | Inline | Noreturn | StaticAssert | ThreadLocal) => true,
+            Some(AutoType | Inline | Noreturn | StaticAssert | ThreadLocal) => true,
             Some(keyword) => is_class(keyword) || self.starts_type(0),
             // Two names in a row are a declaration with a mistaken type.
             None => {

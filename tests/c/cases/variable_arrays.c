@@ -9,10 +9,12 @@ static int trace(int n, int matrix[n][n]) {
     return sum;
 }
 
+void *alloca(__SIZE_TYPE__ size);
+
 static int kept(int count) {
     int *blocks[3];
     for (int i = 0; i < 3; i++) {
-        blocks[i] = __builtin_alloca(count * sizeof(int));
+        blocks[i] = alloca(count * sizeof(int));
         blocks[i][count - 1] = i + 1;
     }
     return blocks[0][count - 1] * 100 + blocks[1][count - 1] * 10 + blocks[2][count - 1];

@@ -35,6 +35,7 @@ int bare[2] = 1; // error: an array's initialiser needs braces
 struct point many = { 1, 2, 3 }; // warning: has no room for this initialiser
 char cut[2] = "abc"; // warning: this string is cut to fit
 unsigned char wrapped = 300; // warning: 300 does not fit in `unsigned char`, and becomes 44
+struct text { int n; char c[]; } texts[] = { { 1, "a" } }; // error: only the outermost struct
 unsigned char masks[] = { ~0u, -1, 255 };
 
 old() // warning: no type is given
