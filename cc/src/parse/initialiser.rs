@@ -22,8 +22,6 @@ struct Part<'a> {
     level: u32,
 }
 
-
-
 /// A part, and which of its members or elements is next.
 #[derive(Clone, Copy)]
 struct Cursor<'a> {
@@ -85,14 +83,16 @@ impl<'a> Cursor<'a> {
     /// `None` past the last. A scalar in braces is its own only element.
     fn current(self) -> Option<Part<'a>> {
         let Cursor { whole, index } = self;
- let level = whole.level + 1;
+        let level = whole.level + 1;
         let (ty, count) = match whole.ty.kind {
             Kind::Record(record) => {
                 let member = record.members().get(index as usize)?;
                 return Some(Part {
                     ty: member.ty,
                     offset: whole.offset + member.offset,
-                    bit_field: member.bit_field, level });
+                    bit_field: member.bit_field,
+                    level,
+                });
             }
             Kind::Array(array) => (
                 array.element,
@@ -105,7 +105,10 @@ impl<'a> Cursor<'a> {
         let offset = u64::from(whole.offset) + u64::from(index) * size;
         (index < count && offset + size <= MAX_SIZE.into()).then_some(Part {
             ty,
-            offset: offset as u32, bit_field: None, level })
+            offset: offset as u32,
+            bit_field: None,
+            level,
+        })
     }
 
     fn advance(&mut self) {
@@ -278,9 +281,13 @@ impl<'a> Parser<'a, '_> {
             self.warn(at, format!("`{}` has no room for this initialiser", path[0].whole.ty));
             return Ok(0);
         };
-        let mut enclosing = path.iter().map(|cursor| cursor.whole).chain((!was_braced).then_some(part));
+        let mut enclosing =
+            path.iter().map(|cursor| cursor.whole).chain((!was_braced).then_some(part));
         if enclosing.any(|part| part.level > 1 && !part.ty.is_complete()) {
-            return fail(at, "only the outermost struct's flexible array member can be initialised");
+            return fail(
+                at,
+                "only the outermost struct's flexible array member can be initialised",
+            );
         }
         self.repeat(part, once, &repeats, items, at)?;
         let reached = path[0].index + 1;

@@ -51,6 +51,8 @@ struct Parser<'a, 'r> {
     pending_lengths: Vec<ExprRef<'a>>,
     /// How many parameter lists are open.
     prototypes: u32,
+    /// How many times parsing has gone on after an error.
+    recoveries: usize,
     function: Option<Function<'a>>,
     unit: Unit<'a>,
 }
@@ -73,6 +75,7 @@ pub fn parse<'a>(
         linked: FxHashMap::default(),
         pending_lengths: Vec::new(),
         prototypes: 0,
+        recoveries: 0,
         function: None,
         unit: Unit::default(),
     };

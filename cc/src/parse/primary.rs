@@ -45,7 +45,14 @@ impl<'a> Parser<'a, '_> {
         let (name, at) = self.identifier()?;
         match self.scopes.find((Space::Ordinary, name)) {
             // No library function could do what `alloca` does, whatever declares one.
-            Some(Meaning::Object(object)) if name.text() == "alloca" && object.ty().is_function() && !object.is_defined() && self.at(Punct::OpenParen) => self.undeclared_call(name, at),
+            Some(Meaning::Object(object))
+                if name.text() == "alloca"
+                    && object.ty().is_function()
+                    && !object.is_defined()
+                    && self.at(Punct::OpenParen) =>
+            {
+                self.undeclared_call(name, at)
+            }
             Some(Meaning::Object(object)) => {
                 if object.attributes.get().deprecated {
                     self.warn(at, format!("`{name}` is deprecated"));

@@ -31,6 +31,7 @@ impl<'a> Parser<'a, '_> {
             Some(error) => drop(self.check.reporter.fatal(error)),
             None => self.check.reporter.error(error),
         }
+        self.recoveries += 1;
         self.skip_rest(start);
     }
 

@@ -124,9 +124,8 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn starts_type(&self, ahead: usize) -> bool {
         use Keyword::*;
         match self.peek_ahead(ahead).keyword() {
-            Some(
-                Struct | Union | Enum | Typeof | Vector | Attribute | Const | Volatile | Restrict,
-            ) => true,
+            Some(Struct | Union | Enum | Typeof | Vector) => true,
+            Some(Alignas | Attribute | Const | Volatile | Restrict) => true,
             Some(keyword) => Base::default().add(keyword),
             None => self.names_typedef(self.peek_ahead(ahead)) || self.is_vector_keyword(ahead),
         }

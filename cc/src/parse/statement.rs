@@ -256,6 +256,7 @@ impl<'a> Parser<'a, '_> {
     /// statement-expression = compound-statement, within brackets. Its last statement gives its value.
     pub(super) fn statement_expression(&mut self) -> Result<ExprRef<'a>> {
         let (at, mut block) = (self.peek().at, Vec::new());
+        let recoveries = self.recoveries;
         let outer_tallest = std::mem::take(&mut self.check.tallest);
         let value = self.in_region(|p| {
             p.with_arrays(&mut block, |p, block| {
@@ -268,6 +269,11 @@ impl<'a> Parser<'a, '_> {
                 Ok(Some(value))
             })
         })?;
+        if let Some(cause) =
+            self.check.reporter.last_error().filter(|_| self.recoveries > recoveries)
+        {
+            return Err(cause);
+        }
         let depth = self.check.tallest;
         self.check.tallest = depth.max(outer_tallest);
         let body = self.arena.alloc_slice_copy(&block);

@@ -29,6 +29,7 @@ void jumps(int n) {
         continue; // error: `continue` is not inside a loop
     }
     for (int i = 0; i < ; i++) {} // error: expected an expression
+    n = ({ unknown; }) + 1; // error: `unknown` is not declared
     again: again:; // error: `again` is defined twice
 }
 
