@@ -65,3 +65,18 @@ fn a_cycle_with_two_ways_in() {
     }";
     assert_exits(source, 54);
 }
+
+#[test]
+fn a_loop_that_runs_once() {
+    let source = "volatile int x; __attribute__((noinline)) void f(int i) { x += i + 4; }
+        int main(void) { for (int i = 0; i < 1; i++) f(i); return x; }";
+    assert_exits(source, 4);
+}
+
+#[test]
+fn a_quarter_of_the_local_store_passed_by_value() {
+    let source = "typedef struct { int v[16384]; } Huge; Huge huge;
+        __attribute__((noinline)) int pick(Huge copy, int i) { return ++copy.v[i]; }
+        int main(void) { huge.v[16000] = 20; return pick(huge, 16000) + huge.v[16000]; }";
+    assert_exits(source, 41);
+}

@@ -91,7 +91,7 @@ impl Program {
     pub fn references(&self, functions: &Functions, symbol: Symbol) -> Vec<Symbol> {
         let mention = |op: Op| match op {
             Op::Address(symbol, _) => Some(symbol),
-            Op::Call(call) => call.symbol,
+            Op::Call(symbol) => symbol,
             _ => None,
         };
         match (&functions[symbol.index()], &self[symbol].definition) {

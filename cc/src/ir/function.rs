@@ -201,10 +201,10 @@ pub struct Function {
     pub slots: Vec<SlotData>,
     /// The `asm` statements.
     pub asms: Vec<Asm>,
-    /// How many of the entry block's parameters arrive in registers.
-    pub in_registers: u8,
-    /// Whether it reads unnamed arguments.
-    pub reads_varargs: bool,
+    /// The most bytes of arguments that any of its calls passes on the stack.
+    pub outgoing_bytes: u32,
+    /// If it reads unnamed arguments, how many argument registers cannot hold any.
+    pub named_registers: Option<u32>,
     /// Whether it calls `setjmp` or its like, so that its locals must stay in memory.
     pub calls_setjmp: bool,
     /// What the source says about inlining it.
@@ -268,6 +268,14 @@ impl Function {
             _ => 1,
         };
         self[block].insts.iter().map(size).sum::<usize>() + self[block].exit.edges.len()
+    }
+
+    /// The slots whose addresses it takes.
+    pub fn used_slots(&self) -> impl Iterator<Item = Slot> {
+        self.placed().filter_map(|inst| match inst.op {
+            Op::SlotAddress(slot) => Some(slot),
+            _ => None,
+        })
     }
 
     /// Whether the function moves the stack pointer after its prologue.

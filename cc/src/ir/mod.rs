@@ -24,8 +24,10 @@ pub use build::{Binary, Builder, Callee, Compare, Memory, Parameter, Scalar, Sig
 pub use emit::Emit;
 pub use function::{Block, BlockData, Edge, Exit, ExitKind, Function, Inlining, Line, Slot, Value};
 pub use module::{Data, Definition, Linkage, Module, Relocation, Symbol, SymbolData};
-pub use op::{Access, Asm, AsmInput, AsmPiece, Call, Int, Op, Routine, Width};
+pub use op::{Access, Asm, AsmInput, AsmPiece, Int, Op, Routine, Width};
 pub use pattern::{Pattern, Pick};
 
 /// How many registers carry arguments and results: `$3` to `$74`.
 pub const ARGUMENT_REGISTERS: u32 = 72;
+/// Where the other arguments start, from the caller's stack pointer.
+pub const STACK_ARGUMENTS: u32 = 32;

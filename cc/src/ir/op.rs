@@ -107,15 +107,6 @@ impl Access {
     }
 }
 
-/// A call. Its arguments are quadwords, after the callee's address if that is computed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Call {
-    /// The callee, if known.
-    pub symbol: Option<Symbol>,
-    /// How many arguments go in registers. The rest go on the stack.
-    pub in_registers: u8,
-}
-
 /// A routine of the compiler's runtime. All are pure and return one register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Routine(pub &'static str);
@@ -159,8 +150,9 @@ pub enum Op {
     LoadQuad { volatile: bool },
     /// `[address, value]` or `[address, value, mask]`, likewise.
     StoreQuad { volatile: bool },
-    /// A call, whose results are the [`Op::Result`]s right after it.
-    Call(Call),
+    /// A call of a symbol, or else of its first argument. The arguments are those that go in registers,
+    /// and the results are the [`Op::Result`]s right after it.
+    Call(Option<Symbol>),
     /// A call of the runtime.
     Runtime(Routine),
     /// Inline assembly, by its index in the function. Its outputs are [`Op::Result`]s too.

@@ -119,7 +119,8 @@ impl Cfg {
 pub fn reverse_postorder(function: &Function) -> Vec<Block> {
     let mut order = Vec::with_capacity(function.blocks.len());
     let mut seen = vec![false; function.blocks.len()];
-    let mut stack = vec![(Function::ENTRY, function[Function::ENTRY].exit.edges.iter())];
+    let mut stack = Vec::with_capacity(function.blocks.len());
+    stack.push((Function::ENTRY, function[Function::ENTRY].exit.edges.iter()));
     while let Some((block, edges)) = stack.last_mut() {
         match edges.next_back() {
             Some(edge) if std::mem::replace(&mut seen[edge.to.index()], true) => {}

@@ -85,7 +85,7 @@ impl Counter {
             let ends = Bits::exactly(start).either(last);
             let alike = Bits::UNKNOWN.with_signs(ends.signs);
             return if ends.is_non_negative() {
-                Bits::at_most(u32::MAX >> ends.signs)
+                Bits::at_most(u32::MAX.unbounded_shr(ends.signs))
             } else {
                 alike
             };

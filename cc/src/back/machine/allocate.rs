@@ -93,10 +93,11 @@ pub(super) fn allocate(code: &mut Code) {
     });
     let mut spiller = Spiller { locations, base: code.frame.base(), next_scratch: 0 };
     for block in &mut code.blocks {
-        for instr in
-            std::mem::take(&mut block.instrs).into_iter().filter(|it| it.kind != Kind::Undefined)
-        {
-            spiller.rewrite(instr, &mut block.instrs);
+        block.instrs.retain(|instr| instr.kind != Kind::Undefined);
+        if block.instrs.iter_mut().flat_map(Instr::registers_mut).any(|reg| reg.is_virtual()) {
+            for instr in std::mem::take(&mut block.instrs) {
+                spiller.rewrite(instr, &mut block.instrs);
+            }
         }
     }
     code.registers = Reg::FIRST_VIRTUAL.index();

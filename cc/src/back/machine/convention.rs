@@ -2,10 +2,8 @@
 
 use std::fmt::Write;
 
-use smallvec::SmallVec;
 use spu_isa::Opcode;
 
-use super::frame::FIRST_ARGUMENT;
 use super::translate::{Translator, home};
 use super::{Immediate, Instr, Kind, Reg};
 use crate::back::{Error, OptLevel};
@@ -22,31 +20,9 @@ fn operand_registers(asm: &Asm) -> impl Iterator<Item = Reg> + '_ {
 
 impl Translator<'_> {
     pub(super) fn receive_arguments(&mut self) {
-        let params = &self.function[Function::ENTRY].params;
-        let (in_registers, on_stack) = params.split_at(self.function.in_registers.into());
-        for (index, &param) in in_registers.iter().enumerate() {
+        for (index, &param) in self.function[Function::ENTRY].params.iter().enumerate() {
             self.copy(home(param), Reg::argument(index));
         }
-        for (offset, &param) in (FIRST_ARGUMENT..).step_by(16).zip(on_stack) {
-            let entry = self.leaf(Op::EntryStack);
-            self.access_stack(Some(home(param)), entry, offset, None);
-        }
-    }
-
-    /// Loads `def` from `offset(base)`, or stores `stored` there.
-    fn access_stack(&mut self, def: Option<Reg>, base: Reg, offset: u32, stored: Option<Reg>) {
-        let mut uses: SmallVec<[Reg; 4]> = SmallVec::from_slice(&[base]);
-        let (opcodes, offset) = if offset < 0x2000 {
-            ([Opcode::Lqd, Opcode::Stqd], offset as i32)
-        } else {
-            let far = self.new_reg();
-            let instrs = self.make_leaf(Op::word(offset), far);
-            self.code.blocks[self.block].instrs.extend(instrs);
-            uses.push(far);
-            ([Opcode::Lqx, Opcode::Stqx], 0)
-        };
-        uses.extend(stored);
-        self.spu(opcodes[usize::from(stored.is_some())], def, &uses, offset);
     }
 
     /// Puts values in the first argument registers, and gives those.
@@ -59,30 +35,18 @@ impl Translator<'_> {
 
     pub(super) fn call(&mut self, value: Value, is_tail: bool) {
         let args = &self.function[value].args[..];
-        let (target, args, in_registers) = match self.function[value].op {
-            Op::Runtime(routine) => (Ok(Immediate::Routine(routine)), args, args.len()),
-            Op::Call(call) => match call.symbol {
-                Some(symbol) => (Ok(Immediate::Symbol(symbol, 0)), args, call.in_registers.into()),
-                None => (Err(self.reg(args[0])), &args[1..], call.in_registers.into()),
-            },
-            op => unreachable!("{op:?} is not a call"),
+        let (link, line) = ((!is_tail).then_some(Reg::LINK), self.line);
+        let direct = |name| {
+            Instr::spu(if is_tail { Opcode::Br } else { Opcode::Brsl }, link, &[], name, line)
         };
-        for (offset, &arg) in (FIRST_ARGUMENT..).step_by(16).zip(&args[in_registers..]) {
-            let stored = self.reg(arg);
-            self.access_stack(None, Reg::STACK, offset, Some(stored));
-        }
-        let link = (!is_tail).then_some(Reg::LINK);
-        let mut instr = match target {
-            Ok(name) => Instr::spu(
-                if is_tail { Opcode::Br } else { Opcode::Brsl },
-                link,
-                &[],
-                name,
-                self.line,
-            ),
-            Err(address) => Instr::new(Kind::Spu(Opcode::Bisl), link, &[address], self.line),
+        let (mut instr, args) = match self.function[value].op {
+            Op::Runtime(routine) => (direct(Immediate::Routine(routine)), args),
+            Op::Call(Some(symbol)) => (direct(Immediate::Symbol(symbol, 0)), args),
+            _ => {
+                (Instr::new(Kind::Spu(Opcode::Bisl), link, &[self.reg(args[0])], line), &args[1..])
+            }
         };
-        instr.uses.extend(self.pass(&args[..in_registers]));
+        instr.uses.extend(self.pass(args));
         self.push(instr);
         self.forget_shared();
         if matches!(self.function[value].op, Op::Runtime(_)) {
@@ -117,9 +81,12 @@ impl Translator<'_> {
         let (function, data) = (self.function, &self.function[block]);
         let is_result = |value: &&Value| matches!(function[**value].op, Op::Result(_));
         let &call = data.insts.iter().rfind(|value| !is_result(value))?;
-        let Op::Call(target) = function[call].op else { return None };
+        let Op::Call(Some(target)) = function[call].op else { return None };
         // A fault in code that has no lines is reported at the call, which needs this frame to be found.
-        let has_lines = matches!(&self.program[target.symbol?].definition, Definition::Function(callee) if callee.line != Line::NONE);
+        let has_lines = match &self.program[target].definition {
+            Definition::Function(callee) => callee.line != Line::NONE,
+            _ => false,
+        };
         let (exit, passed) = match &data.exit.edges[..] {
             [edge] if function[edge.to].insts.is_empty() => (&function[edge.to].exit, Some(edge)),
             _ => (&data.exit, None),
@@ -134,7 +101,6 @@ impl Translator<'_> {
         let is_possible = self.level != OptLevel::None
             && exit.kind == ExitKind::Return
             && exit.args.iter().enumerate().all(returns_result)
-            && usize::from(target.in_registers) == function[call].args.len()
             && self.code.frame.is_private()
             && (has_lines || function.line == Line::NONE);
         is_possible.then_some(call)

@@ -7,12 +7,10 @@ use super::constant::fits;
 use super::{Code, Immediate, Instr, Kind, Reg};
 use crate::back::Error;
 use crate::back::analysis::alias::{Place, Root, Sharing};
-use crate::ir::{ARGUMENT_REGISTERS, Function, Line, Op, Slot};
+use crate::ir::{ARGUMENT_REGISTERS, Function, Line, STACK_ARGUMENTS, Slot};
 
 /// Where a callee saves its link register, from its caller's stack pointer.
 const LINK_SLOT: i32 = 16;
-/// Where the arguments that do not fit in registers start.
-pub const FIRST_ARGUMENT: u32 = 32;
 
 #[derive(Default)]
 pub struct Frame {
@@ -29,21 +27,11 @@ pub struct Frame {
 
 impl Frame {
     pub fn new(function: &Function) -> Result<Frame, Error> {
-        let (mut slots, mut on_stack) = (Vec::new(), 0);
-        for inst in function.placed() {
-            match inst.op {
-                Op::SlotAddress(slot) => slots.push(slot),
-                Op::Call(call) => {
-                    let passed = inst.args.len() - usize::from(call.symbol.is_none());
-                    on_stack = on_stack.max(passed as u32 - u32::from(call.in_registers));
-                }
-                _ => {}
-            }
-        }
+        let mut slots: Vec<Slot> = function.used_slots().collect();
         // The small ones first, within reach of an immediate.
         slots.sort_by_key(|&slot| (function[slot].size, slot));
         slots.dedup();
-        let call_area = FIRST_ARGUMENT + 16 * on_stack;
+        let call_area = STACK_ARGUMENTS.saturating_add(function.outgoing_bytes);
         let (mut slot_offsets, mut used) = (vec![0; function.slots.len()], u64::from(call_area));
         for slot in slots {
             slot_offsets[slot.index()] = used as u32;
@@ -56,19 +44,13 @@ impl Frame {
             );
             return Err(Error { line: function.line, message });
         }
-        let named = function[Function::ENTRY].params.len() as u32;
-        let all_in_registers = named == u32::from(function.in_registers);
         Ok(Frame {
             call_area,
             used: used as u32,
             slot_offsets,
             is_dynamic: function.has_dynamic_stack(),
             calls_setjmp: function.calls_setjmp,
-            first_unnamed: function.reads_varargs.then_some(if all_in_registers {
-                named
-            } else {
-                ARGUMENT_REGISTERS
-            }),
+            first_unnamed: function.named_registers,
         })
     }
 
@@ -87,7 +69,7 @@ impl Frame {
 
     /// Whether no callee can have a pointer into it. Ask before spills are added.
     pub fn is_private(&self) -> bool {
-        self.used == self.call_area
+        self.used == STACK_ARGUMENTS
             && !self.is_dynamic
             && !self.calls_setjmp
             && self.first_unnamed.is_none()
@@ -186,11 +168,17 @@ pub(super) fn build_frame(code: &mut Code, line: Line) {
     let mut size = (frame.used + 16 * unnamed.len() as u32) as i32;
     if is_written[Reg::LINK.index()] {
         saved.insert(0, (Reg::LINK, size + LINK_SLOT));
-    } else if size == FIRST_ARGUMENT as i32 {
+    } else if size == STACK_ARGUMENTS as i32 {
         size = 0;
     }
     let layout = Layout { size, base: frame.base(), saved, unnamed };
     for (index, block) in code.blocks.iter_mut().enumerate() {
+        if index > 0
+            && !block.successors.is_empty()
+            && block.instrs.iter().all(|it| it.kind != Kind::EntryStack)
+        {
+            continue;
+        }
         let old = std::mem::take(&mut block.instrs);
         let mut out = Writer { instrs: &mut block.instrs, line };
         if index == 0 {

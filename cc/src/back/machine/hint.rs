@@ -75,7 +75,7 @@ impl Hinter<'_> {
 
     fn branch_at(&self, (block, cycle): Position) -> Option<&Instr> {
         self.cycles(block)[cycle][1]
-            .as_ref()
+            .as_deref()
             .filter(|instr| instr.opcode().is_some_and(Opcode::is_branch))
     }
 
@@ -135,7 +135,7 @@ impl Hinter<'_> {
                 let ready = self.before(from, earliest).take(lead - wait).last().unwrap_or(from);
                 return (ready, lead - wait, distance.min(lead - wait));
             }
-            if instrs.any(blocks) {
+            if instrs.any(|it| blocks(it)) {
                 break;
             }
             let cycle = &self.cycles(position.0)[position.1];
@@ -212,8 +212,8 @@ impl Hinter<'_> {
         }
         let cycles = &mut self.timetable[self.order[hint.0]];
         match cycles.get_mut(hint.1).filter(|cycle| has_room(cycle)) {
-            Some(cycle) => cycle[1] = Some(new),
-            None => cycles.insert(hint.1, [None, Some(new)]),
+            Some(cycle) => cycle[1] = Some(Box::new(new)),
+            None => cycles.insert(hint.1, [None, Some(Box::new(new))]),
         }
     }
 
@@ -224,12 +224,12 @@ impl Hinter<'_> {
             .map(|(block, cycle)| &self.cycles(block)[cycle]);
         let missing = LEAST_DISTANCE.saturating_sub(between.flatten().flatten().count());
         let idle = [Opcode::Nop, Opcode::Lnop]
-            .map(|opcode| Some(Instr::new(Kind::Spu(opcode), None, &[], like.line)));
+            .map(|opcode| Some(Box::new(Instr::new(Kind::Spu(opcode), None, &[], like.line))));
         let padding = std::iter::repeat_n(idle, missing.div_ceil(2));
         self.timetable[self.order[branch.0]].splice(branch.1..branch.1, padding);
     }
 }
 
 fn has_room(cycle: &Cycle) -> bool {
-    cycle[1].is_none() && !cycle[0].as_ref().is_some_and(issues_alone)
+    cycle[1].is_none() && !cycle[0].as_deref().is_some_and(issues_alone)
 }

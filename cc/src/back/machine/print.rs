@@ -31,7 +31,7 @@ pub struct Printer<'p> {
 /// A label or an instruction.
 enum Item {
     Label(usize),
-    Instr(Instr),
+    Instr(Box<Instr>),
 }
 
 impl<'p> Printer<'p> {
@@ -261,7 +261,8 @@ fn arrange(order: &[usize], mut timetable: Timetable, pairs: bool) -> Vec<Item> 
                 let goes_first = pipe(lone) == 1 || issues_alone(lone);
                 let (opcode, at) =
                     if goes_first { (Opcode::Nop, at) } else { (Opcode::Lnop, at + 1) };
-                items.insert(at, Item::Instr(Instr::new(Kind::Spu(opcode), None, &[], lone.line)));
+                let filler = Instr::new(Kind::Spu(opcode), None, &[], lone.line);
+                items.insert(at, Item::Instr(Box::new(filler)));
             }
             for instr in cycle.into_iter().flatten() {
                 unpaired = (unpaired.is_none() && !instr.is_asm()).then_some(items.len());

@@ -18,7 +18,7 @@ const MOST_LIVE: usize = 64;
 const DOUBLE_ISSUE: usize = 7;
 
 /// What issues together: for the even pipe, and for the odd.
-pub(super) type Cycle = [Option<Instr>; 2];
+pub(super) type Cycle = [Option<Box<Instr>>; 2];
 
 /// The cycles of each block, idle ones included.
 pub(super) type Timetable = Vec<Vec<Cycle>>;
@@ -36,7 +36,7 @@ pub(super) fn issues_alone(instr: &Instr) -> bool {
 pub(super) fn reorder(code: &mut Code) {
     let timetable = timetable(code, true);
     for (block, cycles) in code.blocks.iter_mut().zip(timetable) {
-        block.instrs = cycles.into_iter().flatten().flatten().collect();
+        block.instrs = cycles.into_iter().flatten().flatten().map(|instr| *instr).collect();
     }
 }
 
@@ -44,15 +44,12 @@ pub(super) fn reorder(code: &mut Code) {
 pub(super) fn timetable(code: &mut Code, reorders: bool) -> Timetable {
     let mut scheduler = Scheduler { accesses: vec![RegisterAccess::default(); code.registers] };
     let schedule_block = |block: &mut Block| {
-        let (mut cycles, mut region) = (Vec::new(), Vec::new());
-        for instr in std::mem::take(&mut block.instrs) {
-            let is_last = !reorders || instr.ends_region() || region.len() == LONGEST_REGION;
-            region.push(instr);
-            if is_last {
-                scheduler.schedule(std::mem::take(&mut region), &mut cycles);
-            }
+        let (instrs, mut cycles) = (std::mem::take(&mut block.instrs), Vec::new());
+        let longest = if reorders { LONGEST_REGION } else { 1 };
+        for region in instrs.split_inclusive(Instr::ends_region).flat_map(|run| run.chunks(longest))
+        {
+            scheduler.schedule(region, &mut cycles);
         }
-        scheduler.schedule(region, &mut cycles);
         cycles
     };
     code.blocks.iter_mut().map(schedule_block).collect()
@@ -159,11 +156,11 @@ impl Scheduler {
         nodes
     }
 
-    fn schedule(&mut self, region: Vec<Instr>, cycles: &mut Vec<Cycle>) {
-        let mut nodes = self.dependences(&region);
+    fn schedule(&mut self, region: &[Instr], cycles: &mut Vec<Cycle>) {
+        let mut nodes = self.dependences(region);
         let mut candidates: Vec<usize> =
             (0..nodes.len()).filter(|&index| nodes[index].waiting == 0).collect();
-        let mut region: Vec<Option<Instr>> = region.into_iter().map(Some).collect();
+        let mut region: Vec<Option<&Instr>> = region.iter().map(Some).collect();
         let (mut live, mut oldest) = (0, 0);
         while !candidates.is_empty() {
             let now = cycles.len();
@@ -188,11 +185,11 @@ impl Scheduler {
                     best.max_by_key(|&(_, &index)| (nodes[index].height, std::cmp::Reverse(index)));
                 let Some((position, &index)) = best else { continue };
                 candidates.swap_remove(position);
-                *slot = region[index].take();
+                *slot = region[index].take().cloned().map(Box::new);
                 live = live + usize::from(nodes[index].readers > 0)
                     - issue(&mut nodes, index, now, &mut candidates);
                 oldest += region[oldest..].iter().take_while(|instr| instr.is_none()).count();
-                if slot.as_ref().is_some_and(issues_alone) {
+                if slot.as_deref().is_some_and(issues_alone) {
                     break;
                 }
             }

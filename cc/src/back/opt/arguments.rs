@@ -2,7 +2,7 @@
 //! a whole constant.
 
 use crate::back::program::{Functions, Program};
-use crate::ir::{Bits, Call, Function, Op, Symbol, Width};
+use crate::ir::{Bits, Function, Op, Symbol, Width};
 
 /// What every call seen so far passes for a parameter.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ impl Arguments {
     /// Notes the calls that a function makes. It must not have gained or lost any since [`Self::new`].
     pub fn observe(&mut self, caller: &Function) {
         for inst in caller.placed() {
-            let Op::Call(Call { symbol: Some(callee), .. }) = inst.op else { continue };
+            let Op::Call(Some(callee)) = inst.op else { continue };
             self.unseen[callee.index()] -= 1;
             let passed = inst.args.iter().map(|&arg| Common {
                 known: caller[arg].known,

@@ -51,16 +51,15 @@ impl<'p> Inliner<'p> {
 
     /// Makes a function available to its callers.
     pub fn offer(&mut self, symbol: Symbol, function: &Function) {
-        let needs_own_frame =
-            function.reads_varargs || function.calls_setjmp || function.has_dynamic_stack();
+        let needs_own_frame = function.calls_setjmp
+            || function
+                .placed()
+                .any(|inst| matches!(inst.op, Op::EntryStack | Op::SetStackPointer));
         if !needs_own_frame
             && function.inlining != Inlining::Never
             && self.program[symbol].linkage != Linkage::Weak
         {
-            let slots = function.placed().filter_map(|inst| match inst.op {
-                Op::SlotAddress(slot) => Some(u64::from(function[slot].size)),
-                _ => None,
-            });
+            let slots = function.used_slots().map(|slot| u64::from(function[slot].size));
             self.summaries[symbol.index()] =
                 Some(Summary { size: function.size(), frame: slots.sum() });
         }
@@ -69,7 +68,7 @@ impl<'p> Inliner<'p> {
     /// Inlines the calls that are worth it, and says whether there were any.
     pub fn inline_calls(&mut self, caller: &mut Function, functions: &Functions) -> bool {
         let callee_of = |op: Op| match op {
-            Op::Call(call) => call.symbol.filter(|symbol| self.summaries[symbol.index()].is_some()),
+            Op::Call(callee) => callee.filter(|symbol| self.summaries[symbol.index()].is_some()),
             _ => None,
         };
         if !caller.placed().any(|inst| callee_of(inst.op).is_some()) {
@@ -184,6 +183,7 @@ fn append_copy(caller: &mut Function, callee: &Function, call_line: Line) -> Blo
         [caller.insts.len(), caller.blocks.len(), caller.slots.len(), caller.asms.len()]
             .map(|it| it as u32);
     let own_line = |line: Line| if line == Line::NONE { call_line } else { line };
+    caller.outgoing_bytes = caller.outgoing_bytes.max(callee.outgoing_bytes);
     caller.slots.extend(&callee.slots);
     caller.asms.extend(callee.asms.iter().cloned());
     caller.insts.extend(callee.insts.iter().cloned().map(|mut inst| {

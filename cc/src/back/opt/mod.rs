@@ -162,18 +162,21 @@ impl Optimiser<'_> {
             merge::merge_stores(function, self.program);
         }
         lower::expand(function, self.program, self.level);
-        tidy(function);
         self.simplify(function);
         forward::remove_dead_stores(function, self.program);
         narrow::narrow(function);
         self.simplify(function);
-        if has_loops {
+        // Loads that leave a loop need no masks, and masks may leave it too.
+        self.hoist(function);
+        if self.predicate(function) {
+            self.hoist(function);
+        }
+    }
+
+    fn hoist(&self, function: &mut Function) {
+        if has_cycle(function) {
             hoist::hoist_invariants(function, self.program);
             tidy(function);
-        }
-        if self.predicate(function) && has_loops {
-            hoist::hoist_invariants(function, self.program);
-            self.simplify(function);
         }
     }
 

@@ -3,7 +3,7 @@
 use spu_isa::{Instruction, Opcode, Operand, Quad};
 
 use super::rewrite::Rewriter;
-use crate::ir::{Call, Emit, Int, Op, Pattern, Pick, Routine, Value, Width};
+use crate::ir::{Emit, Int, Op, Pattern, Pick, Routine, Value, Width};
 
 impl Rewriter<'_> {
     pub(super) fn simplify(&mut self, op: Op, width: Width, args: &[Value]) -> Option<Value> {
@@ -26,9 +26,9 @@ impl Rewriter<'_> {
                     address => self.emit(address, Width::Word, &[]),
                 })
             }
-            Op::Call(call @ Call { symbol: None, .. }) => {
+            Op::Call(None) => {
                 let Op::Address(symbol, 0) = self.function[args[0]].op else { return None };
-                Some(self.emit(Op::Call(Call { symbol: Some(symbol), ..call }), width, &args[1..]))
+                Some(self.emit(Op::Call(Some(symbol)), width, &args[1..]))
             }
             Op::Runtime(routine) => self.simplify_routine(routine, args),
             _ => None,

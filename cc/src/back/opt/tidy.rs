@@ -1,6 +1,6 @@
 //! Removes dead instructions and parameters, and needless blocks and jumps.
 
-use crate::back::analysis::cfg::{Cfg, defining_blocks, reverse_postorder};
+use crate::back::analysis::cfg::{defining_blocks, reverse_postorder};
 use crate::ir::{Block, BlockData, Edge, ExitKind, Function, Op, Value};
 
 /// How many empty blocks an edge is led past at a time.
@@ -10,18 +10,23 @@ const LONGEST_BYPASS: usize = 8;
 pub fn tidy(function: &mut Function) {
     renumber(function);
     sweep(function);
-    if function.blocks.len() > 1 {
-        bypass_empty_blocks(function);
+    if function.blocks.len() == 1 {
+        return;
+    }
+    if bypass_empty_blocks(function) {
         renumber(function);
-        if merge_chains(function) {
-            renumber(function);
-            sweep(function);
-        }
+    }
+    if merge_chains(function) {
+        renumber(function);
+        remove_copies(function);
     }
 }
 
 fn renumber(function: &mut Function) {
     let order = reverse_postorder(function);
+    if order.iter().copied().eq(function.block_ids()) {
+        return;
+    }
     let mut new_number = vec![Function::ENTRY; function.blocks.len()];
     for (number, block) in (0..).zip(&order) {
         new_number[block.index()] = Block(number);
@@ -32,8 +37,8 @@ fn renumber(function: &mut Function) {
     }
 }
 
-/// Replaces uses of copies. Blocks are in order, so a copy's own argument has been replaced already.
-fn skip_copies(function: &mut Function) {
+/// Replaces copies by what they copy. Blocks are in order, so a copy's own argument has been replaced already.
+fn remove_copies(function: &mut Function) {
     let Function { insts, blocks, .. } = function;
     for block in blocks {
         for value in &block.insts {
@@ -49,16 +54,18 @@ fn skip_copies(function: &mut Function) {
                 *value = insts[value.index()].args[0];
             }
         }
+        block.insts.retain(|value| insts[value.index()].op != Op::Copy);
     }
 }
 
 /// Removes what no effect and no exit depends on.
 fn sweep(function: &mut Function) {
-    skip_copies(function);
+    remove_copies(function);
     // The arguments that each parameter receives, as linked lists.
     let mut first_arg = vec![u32::MAX; function.insts.len()];
-    let mut args: Vec<(Value, u32)> = Vec::new();
-    let mut pending = function[Function::ENTRY].params.clone();
+    let mut args: Vec<(Value, u32)> = Vec::with_capacity(4 * function.blocks.len());
+    let mut pending: Vec<Value> = Vec::with_capacity(function.insts.len());
+    pending.extend(&function[Function::ENTRY].params);
     for block in &function.blocks {
         pending.extend(block.insts.iter().filter(|&&value| function[value].op.has_effect()));
         pending.extend(&block.exit.args);
@@ -72,7 +79,7 @@ fn sweep(function: &mut Function) {
     let mut live = vec![false; function.insts.len()];
     while let Some(value) = pending.pop() {
         if !std::mem::replace(&mut live[value.index()], true) {
-            pending.extend(&function[value].args);
+            pending.extend_from_slice(&function[value].args);
             let mut link = first_arg[value.index()];
             while let Some(&(arg, next)) = args.get(link as usize) {
                 pending.push(arg);
@@ -95,20 +102,26 @@ fn sweep(function: &mut Function) {
 }
 
 /// Leads edges past blocks that only jump on, or only branch on a constant that the edge passes.
-fn bypass_empty_blocks(function: &mut Function) {
-    let cfg = Cfg::new(function);
+fn bypass_empty_blocks(function: &mut Function) -> bool {
+    let mut is_passable: Vec<bool> = function.blocks.iter().map(|it| it.insts.is_empty()).collect();
+    if !is_passable.contains(&true) {
+        return false;
+    }
     let home = defining_blocks(function);
-    let mut is_passable: Vec<bool> = function
-        .block_ids()
-        .map(|block| function[block].insts.is_empty() && !cfg.starts_cycle(block))
-        .collect();
     for block in function.block_ids() {
         let data = &function[block];
-        let in_insts = data.insts.iter().flat_map(|&value| function[value].args.iter().copied());
-        for used in in_insts.chain(data.exit.uses()).filter(|used| home[used.index()] != block) {
-            is_passable[home[used.index()].index()] = false;
+        let mut keep =
+            |used: Value| is_passable[home[used.index()].index()] &= home[used.index()] == block;
+        data.insts
+            .iter()
+            .for_each(|&value| function[value].args.iter().copied().for_each(&mut keep));
+        data.exit.uses().for_each(keep);
+        // Going past the start of a loop would give the loop a second way in.
+        for edge in data.exit.edges.iter().filter(|edge| edge.to <= block) {
+            is_passable[edge.to.index()] = false;
         }
     }
+    let mut changed = false;
     for block in function.block_ids().rev() {
         for index in 0..function[block].exit.edges.len() {
             for _ in 0..LONGEST_BYPASS {
@@ -116,9 +129,11 @@ fn bypass_empty_blocks(function: &mut Function) {
                 let next = is_passable[edge.to.index()].then(|| onward_edge(function, edge));
                 let Some(next) = next.flatten() else { break };
                 function[block].exit.edges[index] = next;
+                changed = true;
             }
         }
     }
+    changed
 }
 
 /// The edge that follows this one out of an empty block, if that is certain.

@@ -2,7 +2,8 @@
 
 use super::{Builder, Memory, Scalar, Type};
 use crate::ir::{
-    ARGUMENT_REGISTERS, Access, Call, Emit, ExitKind, Function, Int, Op, Symbol, Value, Width,
+    ARGUMENT_REGISTERS, Access, Emit, ExitKind, Function, Int, Op, STACK_ARGUMENTS, Symbol, Value,
+    Width,
 };
 
 /// The type of a parameter or result.
@@ -48,6 +49,10 @@ impl Parameter {
         }
     }
 
+    fn stack_size(self) -> u32 {
+        self.quads().saturating_mul(16)
+    }
+
     fn width(self) -> Width {
         match self {
             Parameter::Scalar(scalar) => scalar.ty().width(),
@@ -61,28 +66,60 @@ fn is_returned_in_memory(returns: Option<Parameter>) -> bool {
     returns.is_some_and(|result| result.quads() > ARGUMENT_REGISTERS)
 }
 
-/// How many quadwords go in registers: all before the first argument that does not fit whole.
-fn count_in_registers(hidden: bool, arguments: impl Iterator<Item = Parameter>) -> u8 {
+/// How many arguments go in registers: all before the first that does not fit whole.
+fn count_in_registers(hidden: bool, arguments: impl Iterator<Item = Parameter>) -> usize {
     let ends = arguments.scan(u32::from(hidden), |end, argument| {
         *end = end.saturating_add(argument.quads());
         Some(*end)
     });
-    ends.take_while(|&end| end <= ARGUMENT_REGISTERS).last().unwrap_or(hidden.into()) as u8
+    ends.take_while(|&end| end <= ARGUMENT_REGISTERS).count()
 }
 
 impl Builder {
     pub(super) fn receive(&mut self, signature: &Signature) -> Vec<Value> {
         let hidden = is_returned_in_memory(signature.returns);
-        let parameters = signature.parameters.iter().copied();
-        self.function.in_registers = count_in_registers(hidden, parameters.clone());
+        let count = count_in_registers(hidden, signature.parameters.iter().copied());
+        let (in_registers, on_stack) = signature.parameters.split_at(count);
         let next = |this: &mut Builder, width| this.function.add_param(Function::ENTRY, width);
         self.result_address = hidden.then(|| next(self, Width::Word));
-        let receive = |parameter: Parameter| {
-            let quads: Vec<_> =
-                (0..parameter.quads()).map(|_| next(self, parameter.width())).collect();
-            self.assemble(parameter, &quads)
-        };
-        parameters.map(receive).collect()
+        let mut values = Vec::new();
+        for &ty in in_registers {
+            let quads: Vec<_> = (0..ty.quads()).map(|_| next(self, ty.width())).collect();
+            values.push(self.assemble(ty, &quads));
+        }
+        for &ty in on_stack {
+            let entry = self.emit(Op::EntryStack, Width::Word, &[]);
+            let address = self.offset(entry, STACK_ARGUMENTS.wrapping_add(self.named_on_stack));
+            values.push(self.fetch(ty, address));
+            self.named_on_stack = self.named_on_stack.saturating_add(ty.stack_size());
+        }
+        values
+    }
+
+    /// The argument that is on the stack at `address`.
+    fn fetch(&mut self, ty: Parameter, address: Value) -> Value {
+        if matches!(ty, Parameter::Aggregate { .. }) {
+            return address;
+        }
+        let quad = self.load_vector(Memory::new(address, 16));
+        self.assemble(ty, &[quad])
+    }
+
+    /// Stores the arguments that do not fit in registers.
+    fn pass_on_stack(&mut self, arguments: &[Argument]) {
+        let mut used = 0u32;
+        for &(ty, value) in arguments {
+            let stack = self.save_stack();
+            let to = Memory::new(self.offset(stack, STACK_ARGUMENTS.wrapping_add(used)), 16);
+            match ty {
+                Parameter::Aggregate { size, align } => {
+                    self.copy(to, Memory::new(value, align), size)
+                }
+                _ => self.store_vector(to, value),
+            }
+            used = used.saturating_add(ty.stack_size());
+        }
+        self.function.outgoing_bytes = self.function.outgoing_bytes.max(used);
     }
 
     /// The value that arrives in `quads`.
@@ -132,11 +169,12 @@ impl Builder {
             _ => None,
         };
         quads.extend(hidden);
-        for &argument in arguments {
+        let count = count_in_registers(hidden.is_some(), arguments.iter().map(|it| it.0));
+        for &argument in &arguments[..count] {
             self.disassemble(argument, &mut quads);
         }
-        let in_registers = count_in_registers(hidden.is_some(), arguments.iter().map(|a| a.0));
-        let call = self.emit(Op::Call(Call { symbol, in_registers }), Width::Word, &quads);
+        self.pass_on_stack(&arguments[count..]);
+        let call = self.emit(Op::Call(symbol), Width::Word, &quads);
         if hidden.is_some() {
             return hidden;
         }
@@ -163,14 +201,12 @@ impl Builder {
 
     /// Starts the `va_list` at `list`: two pointers, 16 bytes apart. `va_copy` is a plain copy.
     pub fn va_start(&mut self, list: Value) {
-        self.function.reads_varargs = true;
         let named = self.function[Function::ENTRY].params.len() as u32;
-        let in_registers = u32::from(self.function.in_registers);
-        let first = if named > in_registers {
-            32 + 16 * (named - in_registers)
-        } else {
-            (16 * (ARGUMENT_REGISTERS - named)).wrapping_neg()
+        let (named, first) = match self.named_on_stack {
+            0 => (named, (16 * (ARGUMENT_REGISTERS - named)).wrapping_neg()),
+            bytes => (ARGUMENT_REGISTERS, STACK_ARGUMENTS.wrapping_add(bytes)),
         };
+        self.function.named_registers = Some(named);
         let entry = self.emit(Op::EntryStack, Width::Word, &[]);
         let next = self.offset(entry, first);
         self.store(Scalar::U32, Memory::new(list, 16), next);
@@ -180,21 +216,17 @@ impl Builder {
 
     /// Takes the next argument from the `va_list` at `list`: its value, or an aggregate's address.
     pub fn va_arg(&mut self, list: Value, ty: Parameter) -> Value {
-        let size = ty.quads() * 16;
+        let size = ty.stack_size();
         let next = self.load(Scalar::U32, Memory::new(list, 16));
         let skip_field = self.offset(list, 16);
         let skip = self.load(Scalar::U32, Memory::new(skip_field, 16));
         let left_in_registers = self.int(Int::Sub, skip, next);
         let needed = self.word(size);
         let overflows = self.int(Int::GreaterUnsigned, needed, left_in_registers);
-        let on_stack = self.offset(skip, 32);
+        let on_stack = self.offset(skip, STACK_ARGUMENTS);
         let address = self.select(Type::I32, overflows, on_stack, next);
         let after = self.offset(address, size);
         self.store(Scalar::U32, Memory::new(list, 16), after);
-        if matches!(ty, Parameter::Aggregate { .. }) {
-            return address;
-        }
-        let quad = self.load_vector(Memory::new(address, 16));
-        self.assemble(ty, &[quad])
+        self.fetch(ty, address)
     }
 }

@@ -33,6 +33,8 @@ pub struct Builder {
     returns: Option<Parameter>,
     /// Where a result too large for registers goes.
     result_address: Option<Value>,
+    /// How many bytes of named parameters are on the stack.
+    named_on_stack: u32,
     /// Results of C's `float` multiplication, which an addition of them may fuse with.
     products: FxHashSet<Value>,
 }
@@ -61,6 +63,7 @@ impl Builder {
             line,
             returns: signature.returns,
             result_address: None,
+            named_on_stack: 0,
             products: FxHashSet::default(),
         };
         let parameters = builder.receive(signature);
