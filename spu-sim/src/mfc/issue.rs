@@ -6,7 +6,7 @@ use super::command::{
     ATOMIC_TAG, Action, Breach, Command, Element, Kind, Order, TAGS, check_list, check_transfer,
 };
 use super::transfer::{List, Transfer};
-use super::{Context, Mfc, Port, settle};
+use super::{Context, Latecomer, Mfc, Port, settle};
 use crate::core::{ADDRESS_MASK, Span};
 use crate::fault::{Fault, FaultKind, Site};
 use crate::memory::{LINE, Permission};
@@ -156,7 +156,17 @@ impl Mfc {
             let (size, ea) =
                 (header & ELEMENT_SIZE, u64::from(list.high_address) << 32 | u64::from(low));
             let ls = if size < 16 { list.data & !15 | low & 15 } else { list.data };
-            add_element(command, Some((list.next - list.base) / 8), ls, ea, size, context)?;
+            if let Err(refusal) =
+                add_element(command, Some((list.next - list.base) / 8), ls, ea, size, context)
+            {
+                // An element that has yet to arrive is a race, whatever is in its place.
+                let (late, site) = (Latecomer::Command(command), command.site);
+                let race = |span| self.local_race(late, span, false, site, context.debug);
+                return Err(Span::wrapping(list.next, 8)
+                    .find_map(race)
+                    .filter(|_| self.checks())
+                    .unwrap_or(refusal));
+            }
             if size > 0 {
                 list.data = (ls + size).next_multiple_of(16);
             }
