@@ -18,6 +18,7 @@ mod span_index;
 mod spu;
 mod standalone;
 mod stats;
+mod threads;
 mod timeline;
 mod trace;
 

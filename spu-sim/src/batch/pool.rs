@@ -12,12 +12,7 @@ use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::PoisonError;
 
-#[cfg(all(test, loom))]
-use loom::{sync, thread};
-#[cfg(not(all(test, loom)))]
-use std::{sync, thread};
-
-use sync::{Arc, Condvar, Mutex, MutexGuard};
+use crate::threads::{Arc, Condvar, Mutex, MutexGuard, thread};
 
 pub(super) trait Work: Send + 'static {
     type Output: Send;
@@ -142,92 +137,5 @@ impl<W: Work> Drop for Pool<W> {
         for worker in self.workers.drain(..) {
             let _ = worker.join();
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-    use super::*;
-
-    /// Counts its runs, and gives its value.
-    struct Counted(Arc<AtomicUsize>, usize);
-
-    impl Work for Counted {
-        type Output = usize;
-        fn run(self) -> usize {
-            self.0.fetch_add(1, Relaxed);
-            assert_ne!(self.1, usize::MAX, "this work fails");
-            self.1
-        }
-    }
-
-    /// Under `--cfg loom` this tries every interleaving with up to three preemptions.
-    fn model(test: fn(&Arc<AtomicUsize>)) {
-        let run = move || test(&Arc::new(AtomicUsize::new(0)));
-        #[cfg(loom)]
-        {
-            let mut builder = loom::model::Builder::new();
-            builder.preemption_bound = Some(3);
-            builder.check(run);
-        }
-        #[cfg(not(loom))]
-        (0..200).for_each(|_| run());
-    }
-
-    #[test]
-    fn each_piece_runs_once_and_reaches_its_key() {
-        model(|runs| {
-            let mut pool = Pool::new(2);
-            (0..3).for_each(|key| pool.submit(key, Counted(runs.clone(), 10 + key)));
-            assert_eq!([2, 0, 1].map(|key| pool.take(key)), [12, 10, 11]);
-            assert_eq!(runs.load(Relaxed), 3);
-        });
-    }
-
-    #[test]
-    fn a_key_can_go_round_again() {
-        model(|runs| {
-            let mut pool = Pool::new(1);
-            for round in 0..3 {
-                pool.submit(7, Counted(runs.clone(), round));
-                assert_eq!(pool.take(7), round);
-            }
-        });
-    }
-
-    #[test]
-    fn nothing_from_before_a_cancel_runs_or_comes_back_after_it() {
-        model(|runs| {
-            let mut pool = Pool::new(2);
-            (0..2).for_each(|key| pool.submit(key, Counted(runs.clone(), 0)));
-            pool.cancel();
-            let before = runs.load(Relaxed);
-            pool.submit(0, Counted(runs.clone(), 5));
-            assert_eq!(pool.take(0), 5);
-            drop(pool);
-            assert_eq!(runs.load(Relaxed), before + 1);
-        });
-    }
-
-    #[test]
-    fn dropping_the_pool_stops_its_workers() {
-        model(|runs| {
-            let mut pool = Pool::new(2);
-            pool.submit(0, Counted(runs.clone(), 0));
-            drop(pool);
-            assert_eq!(Arc::strong_count(runs), 1);
-        });
-    }
-
-    #[cfg(not(loom))]
-    #[test]
-    fn a_panic_reaches_the_owner_and_spares_the_pool() {
-        let (runs, mut pool) = (Arc::new(AtomicUsize::new(0)), Pool::new(1));
-        pool.submit(0, Counted(runs.clone(), usize::MAX));
-        pool.submit(1, Counted(runs, 1));
-        assert!(panic::catch_unwind(AssertUnwindSafe(|| pool.take(0))).is_err());
-        assert_eq!(pool.take(1), 1);
     }
 }

@@ -1,0 +1,10 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+// Files named .mjs run under Node, and files named .js in a browser.
+export default [
+  { ignores: ["**/target/"] },
+  js.configs.recommended,
+  { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["**/*.js"], languageOptions: { globals: globals.browser } },
+];
