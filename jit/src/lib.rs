@@ -1,0 +1,1 @@
+//! Compiles SPU code to host code with Cranelift.
