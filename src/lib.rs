@@ -5,6 +5,7 @@ pub use spu_data as __data;
 pub use spu_data::{Ea, Field, SpuData, Word, glam};
 pub use spu_fragments::{Build, Fragment, Program};
 pub use spu_jobsys::*;
+pub use spu_report::{Mark, Scene};
 pub use spu_sim::{CycleClass, Machine, Simulator, Stats};
 
 /// Structs declared once for Rust, C and assembly.

@@ -4,6 +4,7 @@ mod random;
 mod truck;
 
 use spu_jobsys::{Config, Fault};
+use spu_report::Scene;
 use spu_sim::{OutOfMemory, Simulator};
 
 /// Every demo.
@@ -57,6 +58,9 @@ pub trait Game {
 
     /// What has happened so far, in a few words.
     fn score(&self) -> String;
+
+    /// Shows the world as the last frame left it, for a report.
+    fn draw(&self, _scene: &mut Scene) {}
 
     /// The machine that it runs on.
     fn simulator(&mut self) -> &mut Simulator;
