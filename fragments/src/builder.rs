@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use spu_cc::OptLevel;
+use spu_isa::image::DebugInfo;
 use spu_source::{Diagnostics, Loader, SourceFile};
 
 use crate::elf::{self, Role};
@@ -49,6 +50,19 @@ enum Input {
 pub(crate) struct BuildNotes {
     pub warnings: Diagnostics,
     pub files_read: Vec<PathBuf>,
+    loader: Loader,
+}
+
+impl BuildNotes {
+    /// Hands `debug` the text of the files that it names.
+    pub fn move_sources_to(&mut self, debug: &mut DebugInfo) {
+        let loader = std::mem::take(&mut self.loader);
+        for file in debug.lines.chunk_by(|a, b| a.1.file == b.1.file).map(|run| &run[0].1.file) {
+            if let Some(source) = loader.file_named(file) {
+                debug.sources.entry(file.clone()).or_insert_with(|| source.text().into());
+            }
+        }
+    }
 }
 
 impl Build {
@@ -143,7 +157,8 @@ impl Build {
         let library = library::Library::new(&self.library)?;
         let linked = linker::link(units, library, role, self.entry.as_deref(), &mut translator)?;
         let files_read = translator.loader.files_read().map(Path::to_owned).collect();
-        Ok((elf::write(&linked)?, BuildNotes { warnings: translator.diagnostics, files_read }))
+        let (warnings, loader) = (translator.diagnostics, translator.loader);
+        Ok((elf::write(&linked)?, BuildNotes { warnings, files_read, loader }))
     }
 
     /// Runs one stage on every source, so that one run reports the errors of them all.

@@ -31,7 +31,7 @@ impl Fragment {
     /// What a fragment's address must be a multiple of.
     pub const ALIGNMENT: u32 = 128;
 
-    pub(crate) fn new(elf: Vec<u8>, notes: BuildNotes) -> Result<Fragment, LoadError> {
+    pub(crate) fn new(elf: Vec<u8>, mut notes: BuildNotes) -> Result<Fragment, LoadError> {
         let elf::Contents { role, mut image, relocations, .. } = elf::read(&elf)?;
         let Some(relocations) = relocations.filter(|_| role != Some(Role::Program)) else {
             let message = "this is a stand-alone program, which cannot be relocated; \
@@ -52,6 +52,7 @@ impl Fragment {
             segment.zeros = (size - segment.bytes.len()) as u32;
         }
         relocate(&mut image, &relocations, 0).map_err(LoadError::Corrupt)?;
+        notes.move_sources_to(&mut image.debug);
         Ok(Fragment(Arc::new(Inner { elf, image, relocations, notes })))
     }
 

@@ -19,13 +19,14 @@ pub struct Program {
 }
 
 impl Program {
-    pub(crate) fn new(elf: Vec<u8>, notes: BuildNotes) -> Result<Program, LoadError> {
-        let contents = elf::read(&elf)?;
+    pub(crate) fn new(elf: Vec<u8>, mut notes: BuildNotes) -> Result<Program, LoadError> {
+        let mut contents = elf::read(&elf)?;
         if contents.role == Some(Role::Fragment) {
             let message = "this is a fragment, which only the job system can run; \
                            `spu build --program` makes a stand-alone program";
             return Err(LoadError::WrongKind(message.into()));
         }
+        notes.move_sources_to(&mut contents.image.debug);
         Ok(Program { elf, image: contents.image, notes })
     }
 

@@ -1,5 +1,6 @@
 //! A program placed in the local store: what a loader makes and a simulator runs.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -76,6 +77,8 @@ pub struct DebugInfo {
     pub lines: Vec<(Range<u32>, SourceLine)>,
     /// In address order.
     pub symbols: Vec<Symbol>,
+    /// The text of each file in `lines`, by name. Only a build knows them: an ELF file has none.
+    pub sources: BTreeMap<Arc<str>, Arc<str>>,
 }
 
 impl DebugInfo {
@@ -83,6 +86,11 @@ impl DebugInfo {
     pub fn line(&self, address: u32) -> Option<&SourceLine> {
         let (range, line) = self.lines.get(self.lines.partition_point(|l| l.0.end <= address))?;
         range.contains(&address).then_some(line)
+    }
+
+    /// The text of a line, if its file is among the `sources`.
+    pub fn source_text(&self, line: &SourceLine) -> Option<&str> {
+        self.sources.get(&line.file)?.lines().nth(line.line.checked_sub(1)? as usize)
     }
 
     /// The symbol that covers `address`, or else the bare label just before it.

@@ -11,7 +11,7 @@ use spu_sim::batch::OUTBOX;
 
 // The local store, from the bottom: the job manager, the command buffer, the fragment, the job's
 // data, the work buffer and the stack.
-const COMMAND_BUFFER: u32 = 0x1000;
+pub(crate) const COMMAND_BUFFER: u32 = 0x1000;
 pub(crate) const COMMAND_BUFFER_SIZE: u32 = 0x1000;
 pub(crate) const FRAGMENT: u32 = COMMAND_BUFFER + COMMAND_BUFFER_SIZE;
 pub(crate) const JOB_DATA: u32 = FRAGMENT + 32 * 1024;

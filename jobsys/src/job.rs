@@ -5,8 +5,11 @@ use std::ops::Range;
 use spu_data::SpuData;
 use spu_isa::LOCAL_STORE_SIZE;
 use spu_sim::batch::Task;
+use spu_sim::profile::Area;
 
-use crate::abi::{CommonInfo, JOB_DATA, JOB_MANAGER, JobInfo, Layout, StreamInfo, TAGS};
+use crate::abi::{
+    COMMAND_BUFFER, CommonInfo, FRAGMENT, JOB_DATA, JOB_MANAGER, JobInfo, Layout, StreamInfo, TAGS,
+};
 use crate::commands;
 use crate::error::Result;
 use crate::stage::{BoundGroup, BoundStream};
@@ -163,6 +166,11 @@ pub(crate) fn task(group: &BoundGroup, instances: Range<usize>, info: JobInfo) -
     let (table, work_size) = (JOB_MANAGER.function_table, task.stack_limit - work_buffer);
     task.arguments =
         vec![table, info, commons, streams, work_buffer, work_size, tags, registration.image.entry];
+    task.areas = vec![
+        Area { name: "command buffer", addresses: COMMAND_BUFFER..FRAGMENT },
+        Area { name: "job data", addresses: JOB_DATA..work_buffer },
+        Area { name: "work buffer", addresses: work_buffer..task.stack_limit },
+    ];
     task.inputs = vec![(JOB_DATA, data.0)];
     task.cycle_budget = update.cycle_budget;
     task.inspect_outbox = Some(commands::inspector(&group.update_type, count));

@@ -96,7 +96,9 @@ impl<G> JobSystem<G> {
         let (mut tasks, mut senders): (Vec<Task>, _) = (Vec::new(), Vec::new());
         for mut group in groups {
             let (registration, first_job) = (group.update_type.0.clone(), tasks.len());
-            let jobs = job::cut(group.len(), registration.declaration.batch, registration.capacity);
+            let batch = self.simulator.config().batch.map(usize::from);
+            let batch = batch.or(registration.declaration.batch);
+            let jobs = job::cut(group.len(), batch, registration.capacity);
             tasks.extend(jobs.iter().zip(first_job..).map(|(instances, index)| {
                 let (m_frame, m_time, m_time_step) = (self.frame, self.time(), self.time_step);
                 let info = JobInfo {

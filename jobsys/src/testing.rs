@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::mpsc;
 
 use spu_data::SpuData;
-use spu_sim::{Buffer, Config, Stats};
+use spu_sim::{Buffer, Config, Profile, Stats};
 
 use crate::error::Result;
 use crate::group::Group;
@@ -98,7 +98,7 @@ impl<'a> FragmentTest<'a> {
     /// Builds the fragment and runs it. After an error, such as a [fault](crate::Error::fault), the
     /// instances are as they were.
     pub fn run(mut self) -> Result<TestRun> {
-        let mut system = JobSystem::<Sent>::new(self.config)?;
+        let mut system = JobSystem::<Sent>::new(self.config.profile(true))?;
         let (texts, printed) = mpsc::channel();
         system.on_print(move |text| drop(texts.send(text.to_owned())));
         for id in self.update_type.commands.iter().map(|command| command.rust_type) {
@@ -132,6 +132,7 @@ impl<'a> FragmentTest<'a> {
             cycles,
             printed: printed.try_iter().collect(),
             stats: system.simulator().stats(),
+            profile: system.simulator().profile().expect("a test is always profiled"),
             sent,
         })
     }
@@ -155,6 +156,8 @@ pub struct TestRun {
     pub printed: String,
     /// Where the cycles went.
     pub stats: Stats,
+    /// The same by function and line.
+    pub profile: Profile,
     sent: Sent,
 }
 

@@ -21,6 +21,10 @@ pub struct Config {
     pub check: bool,
     /// The simulated time at which a run stops with a `cycle-limit` fault.
     pub max_cycles: Option<u64>,
+    /// Whether to keep a [`Profile`](crate::Profile). It changes no result.
+    pub profile: bool,
+    /// A batch size that a job system gives every update type in place of its own, to try sizes out.
+    pub batch: Option<NonZero<usize>>,
     /// The timing parameters.
     pub machine: Machine,
 }
@@ -28,7 +32,15 @@ pub struct Config {
 impl Default for Config {
     fn default() -> Self {
         let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
-        Config { spus: 6, threads, check: true, max_cycles: None, machine: Machine::default() }
+        Config {
+            spus: 6,
+            threads,
+            check: true,
+            max_cycles: None,
+            profile: false,
+            batch: None,
+            machine: Machine::default(),
+        }
     }
 }
 
@@ -51,6 +63,11 @@ impl Config {
     /// Sets [`Config::max_cycles`](#structfield.max_cycles).
     pub fn max_cycles(self, cycles: u64) -> Self {
         Config { max_cycles: Some(cycles), ..self }
+    }
+
+    /// Sets [`Config::profile`](#structfield.profile).
+    pub fn profile(self, profile: bool) -> Self {
+        Config { profile, ..self }
     }
 
     /// Sets [`Config::machine`](#structfield.machine).

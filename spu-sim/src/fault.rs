@@ -47,7 +47,7 @@ impl fmt::Display for FaultKind {
 }
 
 /// An instruction, and where the user's code was when it ran.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Site {
     pub pc: u32,
     /// `pc` itself or, inside library code, the call that led there.

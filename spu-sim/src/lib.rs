@@ -12,6 +12,7 @@ mod fault;
 pub mod machine;
 mod memory;
 mod mfc;
+pub mod profile;
 mod request;
 mod simulator;
 mod span_index;
@@ -23,11 +24,15 @@ mod timeline;
 mod trace;
 
 pub use config::{Config, ConfigError, MAX_SPUS};
+#[doc(hidden)]
+pub use core::schedule;
 pub use fault::{Fault, FaultKind, Place};
 pub use machine::Machine;
 pub use memory::{Buffer, Loan, MainMemory, OutOfMemory, Permission, Region};
+pub use profile::Profile;
 pub use simulator::Simulator;
 pub use spu::Stream;
 pub use standalone::{Host, Launch, ProgramRun, RunError, run_program};
 pub use stats::{CycleClass, Cycles, SpuStats, Stats};
 pub use timeline::Mailbox;
+pub use trace::{Event, Transfer};

@@ -17,6 +17,9 @@ pub enum MachineError {
     /// It was written for a later release.
     #[error("the machine file has format {0}, and this release reads up to format {FORMAT}")]
     Format(u32),
+    /// [`Machine::with`] was given an unknown key.
+    #[error("there is no timing parameter `{0}`")]
+    Key(String),
     /// A value is out of range.
     #[error("`{key}` is {value}, but must be from {low} to {high}")]
     Range {
@@ -81,6 +84,25 @@ macro_rules! parameters {
                     )*
                 )*
                 text
+            }
+
+            /// Every parameter, as `section.name`.
+            pub const KEYS: &[&str] = &[$($(concat!(stringify!($section), ".", stringify!($name)),)*)*];
+
+            /// This machine with one of the [`KEYS`](Machine::KEYS) set to `value`, such as `900`.
+            pub fn with(mut self, key: &str, value: &str) -> Result<Machine, MachineError> {
+                match key {
+                    $($(concat!(stringify!($section), ".", stringify!($name)) => {
+                        self.$section.$name = value.parse().map_err(|_| MachineError::Range {
+                            key: concat!(stringify!($section), ".", stringify!($name)),
+                            value: format!("`{value}`"),
+                            low: $low.to_string(),
+                            high: $high.to_string(),
+                        })?;
+                    })*)*
+                    _ => return Err(MachineError::Key(key.into())),
+                }
+                self.validate().map(|()| self)
             }
 
             pub(crate) fn validate(&self) -> Result<(), MachineError> {
@@ -175,6 +197,8 @@ parameters! {
         /// Whether a line is sent as two when its offsets within a line differ at the two ends
         /// (reported, not measured).
         split_unlike_offsets: bool = true in false..=true,
+        /// Whether queued commands take no time at all. No Cell is like that: it shows what DMA costs.
+        instant: bool = false in false..=true,
     }
     /// Atomic commands, from issue until the status can be read.
     atomic: AtomicTiming {

@@ -1,15 +1,17 @@
 //! The whole machine: main memory, the PPU's clock and the SPUs.
 
 use std::io::{self, Write};
+use std::ops::Range;
 use std::{fmt, mem};
 
 use crate::batch::Workers;
 use crate::config::{Config, ConfigError};
 use crate::fault::{Fault, FaultKind, Place};
 use crate::memory::MainMemory;
+use crate::profile::{Collector, Profile};
 use crate::stats::Stats;
 use crate::timeline::{NEVER, Timeline};
-use crate::trace::Trace;
+use crate::trace::{Event, Trace};
 
 /// A simulated Cell. The caller is its PPU.
 ///
@@ -24,20 +26,24 @@ pub struct Simulator {
     pub(crate) clock: u64,
     ppu_cycles: u64,
     frame_start: u64,
+    frames: u64,
 }
 
 impl Simulator {
     /// A machine at cycle 0, with nothing allocated.
     pub fn new(config: Config) -> Result<Simulator, ConfigError> {
         config.validate()?;
+        let mut timeline = Timeline::new(&config.machine, config.spus);
+        timeline.profile = config.profile.then(|| Collector::new(config.spus));
         Ok(Simulator {
             memory: MainMemory::new().map_err(ConfigError::Memory)?,
-            timeline: Timeline::new(&config.machine, config.spus),
+            timeline,
             workers: Workers::new(&config),
             config,
             clock: 0,
             ppu_cycles: 0,
             frame_start: 0,
+            frames: 0,
         })
     }
 
@@ -62,6 +68,12 @@ impl Simulator {
         Stats { cycles: self.clock, ppu_cycles: self.ppu_cycles, spus }
     }
 
+    /// Where that time went by line, and what bounds it, if [`Config::profile`](Config#structfield.profile)
+    /// is set.
+    pub fn profile(&self) -> Option<Profile> {
+        Some(self.timeline.profile.as_ref()?.profile(&self.stats(), self.frames))
+    }
+
     /// Declares that the PPU spends `cycles` on something.
     pub fn ppu_work(&mut self, name: &str, cycles: u64) {
         // The bus counts in fractions of a cycle, for which this leaves room.
@@ -69,24 +81,31 @@ impl Simulator {
         let start = self.clock;
         self.clock = start.saturating_add(cycles).min(LAST_CYCLE).max(start);
         self.ppu_cycles += self.clock - start;
-        if let Some(trace) = &mut self.timeline.trace {
-            trace.ppu("work", name, start..self.clock);
-        }
+        self.timeline.record(start..self.clock, &Event::PpuWork { name });
     }
 
     /// Marks the time since the last call as a frame in the trace, and gives its length.
     pub fn end_frame(&mut self, name: &str) -> u64 {
         let start = mem::replace(&mut self.frame_start, self.clock);
-        if let Some(trace) = &mut self.timeline.trace {
-            trace.frame(name, start..self.clock);
-        }
+        self.timeline.record(start..self.clock, &Event::Frame { name });
+        self.frames += 1;
         self.clock - start
     }
 
     /// Streams a Chrome trace of all that follows to `out`, in place of any earlier one.
     pub fn start_trace(&mut self, out: impl Write + Send + 'static) {
-        let (spus, ghz) = (self.config.spus, self.config.machine.clock.ghz);
-        self.timeline.trace = Some(Trace::new(Box::new(out), spus, ghz, self.clock));
+        let (ghz, now) = (self.config.machine.clock.ghz, self.clock);
+        self.trace().start_file(Box::new(out), ghz, now);
+    }
+
+    /// Has `observer` hear of all that follows, besides any earlier ones. It is called as each
+    /// event ends, with the event's cycles, in the same order on every run.
+    pub fn observe(&mut self, observer: impl FnMut(Range<u64>, &Event<'_>) + Send + 'static) {
+        self.trace().add_observer(Box::new(observer));
+    }
+
+    fn trace(&mut self) -> &mut Trace {
+        self.timeline.trace.get_or_insert_with(|| Trace::new(self.config.spus))
     }
 
     /// Whether writing the trace has failed. [`Simulator::finish_trace`] gives the error.
@@ -97,7 +116,10 @@ impl Simulator {
     /// Ends the trace, if there is one, and gives the first error in writing it. Dropping the
     /// simulator ends it too, but silently.
     pub fn finish_trace(&mut self) -> io::Result<()> {
-        self.timeline.trace.take().map_or(Ok(()), |trace| trace.finish(self.clock))
+        let now = self.clock;
+        let result = self.trace().finish_file(now);
+        self.timeline.trace.take_if(|trace| !trace.has_observer());
+        result
     }
 
     pub(crate) fn cycle_limit(&self) -> u64 {

@@ -1,6 +1,8 @@
 //! Where the cycles went.
 
-use std::ops::{AddAssign, Index, IndexMut};
+use std::fmt;
+use std::iter::Sum;
+use std::ops::{AddAssign, Index, IndexMut, Sub};
 
 macro_rules! classes {
     ($($class:ident $name:literal $doc:literal;)*) => {
@@ -23,6 +25,13 @@ macro_rules! classes {
             }
         }
     };
+}
+
+/// Its name in prose.
+impl fmt::Display for CycleClass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.name().replace("dma", "DMA").replace('_', " "))
+    }
 }
 
 // The pipeline's own classes come first: `Cost` has room for those alone.
@@ -51,6 +60,14 @@ impl Cycles {
         self.0.iter().sum()
     }
 
+    /// The classes that have any cycles, the largest first.
+    pub fn ranked(&self) -> Vec<(CycleClass, u64)> {
+        let classes = CycleClass::ALL.iter().map(|&class| (class, self[class]));
+        let mut ranked: Vec<_> = classes.filter(|&(_, cycles)| cycles > 0).collect();
+        ranked.sort_by_key(|&(_, cycles)| std::cmp::Reverse(cycles));
+        ranked
+    }
+
     /// Tag waits and full queues.
     pub fn dma_wait(&self) -> u64 {
         self[CycleClass::DmaWait] + self[CycleClass::QueueFull]
@@ -73,6 +90,23 @@ impl IndexMut<CycleClass> for Cycles {
 impl AddAssign for Cycles {
     fn add_assign(&mut self, other: Cycles) {
         self.0.iter_mut().zip(other.0).for_each(|(sum, cycles)| *sum += cycles);
+    }
+}
+
+/// The cycles since an earlier count.
+impl Sub for Cycles {
+    type Output = Cycles;
+    fn sub(self, earlier: Cycles) -> Cycles {
+        Cycles(std::array::from_fn(|class| self.0[class] - earlier.0[class]))
+    }
+}
+
+impl Sum for Cycles {
+    fn sum<I: Iterator<Item = Cycles>>(parts: I) -> Cycles {
+        parts.fold(Cycles::default(), |mut sum, part| {
+            sum += part;
+            sum
+        })
     }
 }
 
@@ -140,6 +174,21 @@ impl Cost {
     #[inline(always)]
     pub fn add(&mut self, other: &Cost) {
         self.0 = std::array::from_fn(|i| self.0[i].wrapping_add(other.0[i]));
+    }
+
+    pub fn instructions(&self) -> u32 {
+        self.0[Self::INSTRUCTIONS]
+    }
+
+    /// What has been added since `earlier`.
+    pub fn since(&self, earlier: &Cost) -> Cost {
+        Cost(std::array::from_fn(|i| self.0[i] - earlier.0[i]))
+    }
+
+    /// Its cycles, so many times over.
+    pub fn times(&self, times: u64) -> Cycles {
+        let cycles = &self.0[..Self::CYCLES];
+        Cycles(std::array::from_fn(|class| cycles.get(class).map_or(0, |&n| u64::from(n) * times)))
     }
 
     pub fn add_to(&self, stats: &mut SpuStats) {

@@ -68,7 +68,11 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Contents> {
         Err(error) => return Err(error),
     };
     let code = file.code(&segments);
-    let image = Image { segments, entry, debug: DebugInfo { lines, symbols: file.symbols()? } };
+    let image = Image {
+        segments,
+        entry,
+        debug: DebugInfo { lines, symbols: file.symbols()?, ..DebugInfo::default() },
+    };
     Ok(Contents { role, image, code, relocations })
 }
 

@@ -26,7 +26,9 @@ pub use crate::address_map::{OUTBOX, OUTBOX_SIZE};
 use crate::config::Config;
 use crate::fault::Fault;
 use crate::memory::{Loan, MainMemory, Regions};
+use crate::profile::Area;
 use crate::simulator::Simulator;
+use crate::trace::Event;
 use pool::Pool;
 use puts::Published;
 use replay::Replay;
@@ -64,6 +66,8 @@ pub struct Task {
     pub arguments: Vec<u32>,
     /// The lowest address of the stack.
     pub stack_limit: u32,
+    /// What else its local store holds, for the map in a profile.
+    pub areas: Vec<Area>,
     /// The simulated time after which it is a runaway.
     pub cycle_budget: u64,
     /// May refuse what it sent.
@@ -74,7 +78,7 @@ impl Task {
     /// A task with no inputs, arguments or budget, and all above `image` for its stack.
     pub fn new(name: Arc<str>, resident: Arc<Image>, image: Arc<Image>) -> Task {
         let (label, stack_limit) = (name.to_string(), image.end());
-        let (inputs, arguments) = Default::default();
+        let (inputs, arguments, areas) = Default::default();
         Task {
             name,
             label,
@@ -83,6 +87,7 @@ impl Task {
             inputs,
             arguments,
             stack_limit,
+            areas,
             cycle_budget: u64::MAX,
             inspect_outbox: None,
         }
@@ -164,6 +169,7 @@ impl Simulator {
             spares: self.workers.spares.clone(),
         });
         let (name, start) = (name.into(), self.clock);
+        self.timeline.profile.iter_mut().for_each(|profile| profile.begin_stage(start));
         Running {
             replay: Replay::new(shared, self),
             simulator: self,
@@ -217,13 +223,11 @@ impl Running<'_> {
 
     fn wait_until(&mut self, end: u64) {
         let simulator = &mut *self.simulator;
+        if let Some(profile) = &mut simulator.timeline.profile {
+            profile.end_stage(simulator.clock, end);
+        }
         if simulator.clock < end {
-            let (name, cycles) = (format!("wait for {}", self.name), simulator.clock..end);
-            simulator
-                .timeline
-                .trace
-                .iter_mut()
-                .for_each(|trace| trace.ppu("stall", &name, cycles.clone()));
+            simulator.timeline.record(simulator.clock..end, &Event::PpuWait { stage: &self.name });
             simulator.clock = end;
         }
     }

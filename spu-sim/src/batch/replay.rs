@@ -10,11 +10,14 @@ use super::races::{self, Footprint, Moment, Race};
 use super::runner::{Assignment, Chunk, Next, Results};
 use super::view::{Release, Sight};
 use super::{Output, Shared};
+use crate::core::Count;
 use crate::fault::{Fault, FaultKind};
 use crate::mfc::Action;
+use crate::profile::Job;
 use crate::request::{Answer, Entry, Request};
 use crate::simulator::Simulator;
 use crate::timeline::Step;
+use crate::trace::Event;
 
 /// How many tasks each host thread may run ahead of those that the SPUs have taken.
 const TASKS_AHEAD: usize = 8;
@@ -26,6 +29,8 @@ struct Active {
     /// While it loads: whether that includes its code, and how many bytes.
     loading: Option<(bool, u32)>,
     entries: vec::IntoIter<Entry>,
+    /// The code behind `entries`. It joins the profile when the last of them has been charged.
+    counts: Vec<Count>,
     /// `None` while its next chunk is in the pool.
     next: Option<Next>,
     releases: VecDeque<Release>,
@@ -90,7 +95,7 @@ impl Replay {
         let fault = race.into_iter().chain(stopped.err()).min_by_key(|fault| fault.cycle);
         if let Some(fault) = &fault {
             simulator.workers.forget_residents();
-            simulator.timeline.trace.iter_mut().for_each(|trace| trace.fault(fault, end));
+            simulator.timeline.record(end..end, &Event::Fault(fault));
         }
         (end, fault.map_or(Ok(()), Err))
     }
@@ -187,18 +192,26 @@ impl Replay {
         let Some(task) = self.shared.tasks.get(index) else { return };
         let started = simulator.timeline.now().max(self.start);
         let deadline = started.saturating_add(task.cycle_budget).min(simulator.cycle_limit());
-        simulator.timeline.begin(spu, started, deadline, &task.image);
+        let job = Job {
+            name: &task.name,
+            image: &task.image,
+            resident: Some(&task.resident),
+            areas: &task.areas,
+            stack_limit: task.stack_limit,
+        };
+        simulator.timeline.begin(spu, started, deadline, &job);
         simulator.timeline.set_loading(spu, true);
         let with_code = simulator.workers.make_resident(spu, &task.image);
         let (entries, bytes) =
             loading::entries(task, with_code, &self.shared.config.machine.system);
-        let (next, releases, sight, unpublished) = Default::default();
+        let (counts, next, releases, sight, unpublished) = Default::default();
         let (loading, entries) = (Some((with_code, bytes)), entries.into_iter());
         self.active[spu] = Some(Active {
             task: index,
             started,
             loading,
             entries,
+            counts,
             next,
             releases,
             sight,
@@ -215,7 +228,8 @@ impl Replay {
             (self.active[spu].take(), &mut simulator.timeline.trace)
         {
             let task = &self.shared.tasks[active.task];
-            trace.job(spu, &task.name, &task.label, active.started..now);
+            let job = Event::Job { spu, name: &task.name, label: &task.label };
+            trace.record(active.started..now, &job);
         }
     }
 
@@ -227,6 +241,9 @@ impl Replay {
         }
         let active = self.on(spu);
         let entry = active.entries.next().expect("a chunk is never empty");
+        if active.entries.len() == 0 {
+            simulator.timeline.add_counts(spu, std::mem::take(&mut active.counts));
+        }
         let (task, issues) =
             (active.task, active.loading.is_none() && matches!(entry.request, Request::Issue(_)));
         simulator.timeline.submit(spu, entry);
@@ -241,12 +258,10 @@ impl Replay {
         if let Some((with_code, bytes)) = active.loading.take() {
             timeline.set_loading(spu, false);
             let cycles = active.started..timeline.clock(spu);
-            timeline
-                .trace
-                .iter_mut()
-                .for_each(|trace| trace.upload(spu, with_code, bytes, cycles.clone()));
+            timeline.record(cycles, &Event::Upload { spu, with_code, bytes });
         }
-        let Chunk { entries, releases, footprint, printed, next } = match active.next.take() {
+        let Chunk { entries, releases, footprint, printed, counts, next } = match active.next.take()
+        {
             Some(Next::Suspended(runner)) => runner.resume(answer, active.sight),
             _ => pool.take(active.task),
         };
@@ -254,7 +269,7 @@ impl Replay {
             Next::Ready(runner) => pool.submit(active.task, Assignment::Continue(runner)),
             next => active.next = Some(next),
         }
-        active.entries = entries.into_iter();
+        (active.entries, active.counts) = (entries.into_iter(), counts);
         active.releases.extend(releases);
         let task = active.task;
         self.records[task].printed.extend(printed.into_iter().flat_map(|(_, text)| text));

@@ -10,6 +10,7 @@ use super::puts::Puts;
 use super::races::Footprint;
 use super::view::{Release, Sight, View};
 use super::{Rejection, Shared};
+use crate::core::Count;
 use crate::fault::{Fault, FaultKind, Site};
 use crate::request::{Answer, Entry, Request};
 use crate::span_index::SpanIndex;
@@ -61,6 +62,8 @@ pub(super) struct Chunk {
     pub releases: Vec<Release>,
     pub footprint: Footprint,
     pub printed: Vec<(Stream, Vec<u8>)>,
+    /// The code behind `entries`, if it is profiled.
+    pub counts: Vec<Count>,
     pub next: Next,
 }
 
@@ -126,6 +129,7 @@ impl Runner {
         let results = self.spu.ending.take().map(|ending| self.finish(ending, &mut entries));
         let (releases, printed) = (take(&mut self.view.releases), take(&mut self.spu.printed));
         let footprint = Footprint::new(self.task, take(&mut self.view.accesses));
+        let counts = self.spu.core.take_counts();
         let next = match results {
             Some(results) => {
                 self.shared.spares.push(Box::new(Spare { spu: self.spu, index: self.view.index }));
@@ -134,7 +138,7 @@ impl Runner {
             None if suspended => Next::Suspended(self),
             None => Next::Ready(self),
         };
-        Chunk { entries, releases, footprint, printed, next }
+        Chunk { entries, releases, footprint, printed, counts, next }
     }
 
     fn finish(&mut self, ending: Ending, entries: &mut Vec<Entry>) -> Result<Results, Box<Fault>> {

@@ -7,6 +7,7 @@ use super::handlers::{Level, Op};
 use super::local_store::LocalStore;
 use super::pipeline::{Outcome, Pipeline};
 use super::state::{Latches, Trap};
+use super::tally::{Passage, PassageId, Tally};
 use crate::machine::PipelineTiming;
 use crate::stats::Cost;
 
@@ -36,6 +37,7 @@ struct Timing {
     /// The entry state and the outcome.
     key: u32,
     exit: StateId,
+    passage: PassageId,
     cost: Cost,
 }
 
@@ -138,18 +140,21 @@ pub(super) struct Timer {
     states: Vec<Pipeline>,
     ids: FxHashMap<Pipeline, StateId>,
     current: StateId,
+    /// Present while profiling. Blocks must be forgotten when it is replaced.
+    pub tally: Option<Box<Tally>>,
 }
 
 impl Timer {
     pub fn new(timing: PipelineTiming) -> Timer {
-        let mut timer =
-            Timer { timing, states: Vec::new(), ids: FxHashMap::default(), current: StateId(0) };
+        let (states, ids, current, tally) = Default::default();
+        let mut timer = Timer { timing, states, ids, current, tally };
         timer.enter(Pipeline::new(&timing));
         timer
     }
 
     pub fn reset(&mut self) {
         self.current = StateId(0);
+        self.tally.iter_mut().for_each(|tally| tally.caller = None);
     }
 
     /// Adds the cost of a whole block to `total`.
@@ -160,6 +165,9 @@ impl Timer {
             Some(timing) => {
                 total.add(&timing.cost);
                 self.current = timing.exit;
+                if let Some(tally) = &mut self.tally {
+                    tally.count(timing.passage);
+                }
             }
             None => total.add(&self.learn(block, key, outcome)),
         }
@@ -167,37 +175,53 @@ impl Timer {
 
     #[cold]
     fn learn(&mut self, block: &mut Block, key: u32, outcome: Outcome) -> Cost {
-        let cost = self.step(|pipeline, timing| {
-            pipeline.run(timing, block.start, &block.instructions, outcome)
-        });
+        let (cost, passage) = self.issue(block.start, &block.instructions, outcome);
         if block.timings.len() == MAX_TIMINGS {
             block.timings.clear();
         }
-        block.timings.push(Timing { key, exit: self.current, cost });
+        block.timings.push(Timing { key, exit: self.current, passage, cost });
         cost
     }
 
     /// The cost of a block's first `count` instructions, where it stopped early.
     pub fn partial(&mut self, block: &Block, count: usize) -> Cost {
-        let instructions = &block.instructions[..count];
-        self.step(|pipeline, timing| {
-            pipeline.run(timing, block.start, instructions, Outcome::default())
-        })
+        self.issue(block.start, &block.instructions[..count], Outcome::default()).0
     }
 
     pub fn interrupt(&mut self, target: u32) -> Cost {
-        self.step(|pipeline, timing| pipeline.interrupt(timing, target))
+        let cost = self.step(|pipeline, timing| pipeline.interrupt(timing, target));
+        self.count_new(Passage { start: target, costs: vec![cost] }, None);
+        cost
     }
 
     /// Forgets old states if there are too many. The caller must then forget its blocks.
     pub fn shrink(&mut self) -> bool {
-        let crowded = self.states.len() > MAX_STATES;
+        let crowded = self.states.len() > MAX_STATES
+            || self.tally.as_ref().is_some_and(|tally| tally.is_crowded());
         if crowded {
             let current = self.states[self.current.0 as usize].clone();
-            *self = Timer::new(self.timing);
+            *self = Timer { tally: self.tally.take(), ..Timer::new(self.timing) };
+            self.tally.iter_mut().for_each(|tally| tally.forget_passages());
             self.enter(current);
         }
         crowded
+    }
+
+    fn issue(&mut self, start: u32, code: &[Instruction], outcome: Outcome) -> (Cost, PassageId) {
+        let (mut costs, profiling) = (Vec::new(), self.tally.is_some());
+        let cost = self.step(|pipeline, timing| {
+            pipeline.run(timing, start, code, outcome, |issued| {
+                costs.extend(profiling.then_some(issued.cost))
+            })
+        });
+        (cost, self.count_new(Passage { start, costs }, code.last()))
+    }
+
+    fn count_new(&mut self, passage: Passage, last: Option<&Instruction>) -> PassageId {
+        let Some(tally) = &mut self.tally else { return PassageId::default() };
+        let id = tally.add(passage, last);
+        tally.count(id);
+        id
     }
 
     fn step(&mut self, run: impl FnOnce(&mut Pipeline, &PipelineTiming) -> Cost) -> Cost {

@@ -4,9 +4,13 @@ mod block;
 mod handlers;
 mod local_store;
 mod pipeline;
+pub mod schedule;
 mod state;
+mod tally;
 
-use spu_isa::image::DebugInfo;
+use std::sync::Arc;
+
+use spu_isa::image::{DebugInfo, Image};
 use spu_isa::{Instruction, Opcode, Quad};
 
 use block::{Blocks, Ending, Timer};
@@ -14,6 +18,8 @@ pub(crate) use local_store::{ADDRESS_MASK, LocalStore, Span};
 use pipeline::Outcome;
 use state::{Hint, State};
 pub(crate) use state::{Stack, Trap};
+pub(crate) use tally::Count;
+use tally::Tally;
 
 use crate::fault::Site;
 use crate::machine::PipelineTiming;
@@ -61,6 +67,19 @@ impl Core {
         self.timer.reset();
         (self.pc, self.srr0, self.interrupts_enabled) = (instruction_address(entry), 0, false);
         self.cost = Cost::default();
+    }
+
+    /// Counts the code that runs from now on, which is that of `image`.
+    pub fn profile(&mut self, image: &Arc<Image>) {
+        if !self.timer.tally.as_ref().is_some_and(|tally| Arc::ptr_eq(&tally.image, image)) {
+            self.blocks.clear(&mut self.state.store);
+            self.timer.tally = Some(Tally::new(image));
+        }
+    }
+
+    /// What has run since the last call, if it is counted.
+    pub fn take_counts(&mut self) -> Vec<Count> {
+        self.timer.tally.as_mut().map(|tally| tally.take_counts()).unwrap_or_default()
     }
 
     /// Runs at least one block, and stops after the one that brings `cost` to `budget` cycles.

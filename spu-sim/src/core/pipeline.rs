@@ -90,19 +90,27 @@ impl Pipeline {
         }
     }
 
-    /// Issues `instructions`, which start at `pc`. Only the last may be a branch.
+    /// Issues `instructions`, which start at `pc`. Only the last may be a branch. `observe` hears
+    /// how each one went.
     pub fn run(
         &mut self,
         timing: &PipelineTiming,
         pc: u32,
         instructions: &[Instruction],
         outcome: Outcome,
+        mut observe: impl FnMut(Issued),
     ) -> Cost {
         let mut issuer = Issuer { pipeline: self, timing, now: 0, cost: Cost::default() };
         for (instruction, pc) in instructions.iter().zip((pc..).step_by(4)) {
-            issuer.issue(instruction, pc, outcome);
+            observe(issuer.issue(instruction, pc, outcome));
         }
         issuer.finish()
+    }
+
+    /// The same once everything in flight has finished.
+    pub fn drained(&self, timing: &PipelineTiming) -> Pipeline {
+        let hint = self.hint.map(|hint| PendingHint { issued: i32::MIN / 2, ..hint });
+        Pipeline { hint, redirected: false, ..Pipeline::new(timing) }
     }
 
     /// Jumps to an interrupt handler at `target`.
@@ -111,6 +119,16 @@ impl Pipeline {
         issuer.refetch(in_high_half(target));
         issuer.finish()
     }
+}
+
+/// How one instruction went.
+pub(super) struct Issued {
+    /// The stalls before it, its issue cycle unless it paired, and the stalls that it caused.
+    pub cost: Cost,
+    /// How many of those cycles came after its issue.
+    pub cycles_after: u32,
+    /// The operand that was ready last, if any was pending.
+    pub last_operand: Option<u8>,
 }
 
 struct Issuer<'a> {
@@ -122,11 +140,12 @@ struct Issuer<'a> {
 }
 
 impl Issuer<'_> {
-    fn issue(&mut self, instruction: &Instruction, pc: u32, outcome: Outcome) {
+    fn issue(&mut self, instruction: &Instruction, pc: u32, outcome: Outcome) -> Issued {
+        let before = self.cost;
         let (opcode, class) = (instruction.opcode, instruction.opcode.class());
         self.pipeline.pair_open &= class.pipe() == Pipe::Odd;
         self.fetch(pc);
-        self.await_operands(instruction);
+        let last_operand = self.await_operands(instruction);
         let hinted = opcode.is_branch() && self.await_hint(pc, outcome);
         let channel = channel_group(instruction);
         if let Some(channel) = channel {
@@ -168,6 +187,8 @@ impl Issuer<'_> {
             }
             _ => {}
         }
+        let cycles_after = (self.now - now) as u32;
+        Issued { cost: self.cost.since(&before), cycles_after, last_operand }
     }
 
     /// Charges `cycles` more. Each cycle that ends with the port unused fetches a line.
@@ -202,12 +223,13 @@ impl Issuer<'_> {
         self.pipeline.lines_ahead -= 1;
     }
 
-    fn await_operands(&mut self, instruction: &Instruction) {
+    /// Gives the operand that was ready last, if any was pending.
+    fn await_operands(&mut self, instruction: &Instruction) -> Option<u8> {
         let awaited =
             |result: &&(u8, i32)| instruction.reads().any(|register| register == result.0);
-        if let Some(ready) =
-            self.pipeline.results.iter().filter(awaited).map(|result| result.1).max()
-        {
+        let last = self.pipeline.results.iter().filter(awaited).max_by_key(|result| result.1);
+        let last = last.copied().filter(|&(_, ready)| ready > self.now);
+        if let Some((_, ready)) = last {
             self.hold_until(ready, CycleClass::Dependency);
         }
         if self.pipeline.after_float_integer && instruction.opcode.class() == Class::Single {
@@ -216,6 +238,7 @@ impl Issuer<'_> {
         if let Some(hint) = &mut self.pipeline.hint {
             hint.instructions_since += 1;
         }
+        last.map(|(register, _)| register)
     }
 
     /// Stalls for the hint if the branch at `pc` must, and says whether the hint is in time.
@@ -272,8 +295,7 @@ impl Issuer<'_> {
 
     /// Lets everything in flight finish, during a wait whose length is charged elsewhere.
     fn drain(&mut self) {
-        let hint = self.pipeline.hint.map(|hint| PendingHint { issued: i32::MIN / 2, ..hint });
-        *self.pipeline = Pipeline { hint, redirected: false, ..Pipeline::new(self.timing) };
+        *self.pipeline = self.pipeline.drained(self.timing);
     }
 
     /// Makes times relative again, and forgets what can no longer matter, so that states that

@@ -58,6 +58,7 @@ pub(crate) struct Spu {
     resident: Option<Arc<Image>>,
     session: Session,
     host_call_cycles: u32,
+    profiled: bool,
     /// Text that the owner has yet to take.
     pub printed: Vec<(Stream, Vec<u8>)>,
     /// Set with the entry that ends the program.
@@ -87,6 +88,7 @@ impl Spu {
             resident: None,
             session: Session::default(),
             host_call_cycles: config.machine.system.host_call,
+            profiled: config.profile,
             printed: Vec::new(),
             ending: None,
         }
@@ -101,6 +103,9 @@ impl Spu {
         let segments: Vec<&Segment> = images.flat_map(|image| &image.segments).collect();
         self.mfc.reset(&mut self.core.state.store);
         self.core.state.store.reset(&segments, same);
+        if self.profiled {
+            self.core.profile(start.image);
+        }
 
         let stack = Stack { limit: start.stack_limit, checked: self.mfc.checks(), in_use: false };
         self.core.reset(start.resident.unwrap_or(start.image).entry, stack);

@@ -18,11 +18,13 @@ use crate::config::Config;
 use crate::fault::Fault;
 use crate::memory::{Buffer, Loan, Regions};
 use crate::mfc::{ATOMIC_TAG, Action};
+use crate::profile::{Job, Profile};
 use crate::request::{Answer, Entry, Request};
 use crate::simulator::Simulator;
 use crate::spu::{Ending, Spu, Start, Stream};
 use crate::stats::Stats;
 use crate::timeline::{Mailbox, Step};
+use crate::trace::Event;
 
 /// The longest that one SPU runs without the host hearing from it.
 const LONGEST_SLICE: u64 = 1 << 20;
@@ -118,12 +120,14 @@ impl Simulator {
         let _span = tracing::info_span!("run").entered();
         let (image, start) = (Arc::new(launch.image.clone()), self.clock);
         self.workers.forget_residents();
+        self.timeline.profile.iter_mut().for_each(|profile| profile.begin_stage(start));
+        let (name, stack_limit) = (&"program".into(), image.end());
+        let job = Job { name, image: &image, resident: None, areas: &[], stack_limit };
         let mut spus = Vec::new();
         for index in 0..self.config.spus {
             let mut spu = Spu::new(&self.config);
             let arguments = [index as u32, launch.input[0], launch.input[1]]
                 .map(|low| Quad::from_words([0, low, 0, 0]));
-            let stack_limit = image.end();
             spu.start(&Start {
                 image: &image,
                 resident: None,
@@ -132,7 +136,7 @@ impl Simulator {
                 heap_grows: true,
             });
             spus.push(spu);
-            self.timeline.begin(index, start, self.cycle_limit(), &image);
+            self.timeline.begin(index, start, self.cycle_limit(), &job);
             self.timeline.exchange_mail(index, None, &launch.mail);
             self.timeline.submit(index, Entry::bare(Request::Nothing));
         }
@@ -148,20 +152,16 @@ impl Simulator {
             scratch: Vec::new(),
         };
         let result = run.until_stopped();
+        run.collect_counts();
         let exits = run.exits;
         self.clock = self.timeline.halt();
-        if let Some(trace) = &mut self.timeline.trace {
-            for (spu, exit) in exits.iter().enumerate() {
-                trace.job(
-                    spu,
-                    "program",
-                    "stand-alone",
-                    start..exit.map_or(self.clock, |(_, at)| at),
-                );
-            }
-            if let Err(RunError::Fault(fault)) = &result {
-                trace.fault(fault, self.clock);
-            }
+        self.timeline.profile.iter_mut().for_each(|profile| profile.end_stage(start, self.clock));
+        for (spu, exit) in exits.iter().enumerate() {
+            let cycles = start..exit.map_or(self.clock, |(_, at)| at);
+            self.timeline.record(cycles, &Event::Job { spu, name, label: "stand-alone" });
+        }
+        if let Err(RunError::Fault(fault)) = &result {
+            self.timeline.record(self.clock..self.clock, &Event::Fault(fault));
         }
         result
     }
@@ -186,13 +186,14 @@ impl Run<'_> {
         let mut next_report = 0;
         loop {
             let step = self.simulator.timeline.step();
-            let (simulator, image) = (&*self.simulator, self.launch.image);
-            let now = simulator.timeline.now();
-            let fault = |fault, spu| Err(RunError::Fault(simulator.place_fault(fault, spu)));
+            let now = self.simulator.timeline.now();
             if now >= next_report {
                 next_report = now + LONGEST_SLICE;
+                self.collect_counts();
                 self.host.progress(now)?;
             }
+            let (simulator, image) = (&*self.simulator, self.launch.image);
+            let fault = |fault, spu| Err(RunError::Fault(simulator.place_fault(fault, spu)));
             match step {
                 Step::Served(spu, answer) => self.go_on(spu, answer)?,
                 Step::Landed { spu, id, tag, .. } => self.land(spu, id, tag, false),
@@ -226,6 +227,12 @@ impl Run<'_> {
         }
     }
 
+    fn collect_counts(&mut self) {
+        for (index, spu) in self.spus.iter_mut().enumerate() {
+            self.simulator.timeline.add_counts(index, spu.core.take_counts());
+        }
+    }
+
     /// Completes the SPU's request, and runs it as far as is safe.
     fn go_on(&mut self, index: usize, answer: Answer) -> io::Result<()> {
         for (stream, text) in self.spus[index].printed.drain(..) {
@@ -247,7 +254,8 @@ impl Run<'_> {
             if may_run {
                 spu.advance(budget, port).0
             } else {
-                Entry { site, ..Entry::bare(Request::Nothing) }
+                let cost = std::mem::take(&mut spu.core.cost);
+                Entry { cost, site, ..Entry::bare(Request::Nothing) }
             }
         });
         self.mail[index] = match entry.request {
@@ -307,6 +315,8 @@ pub struct ProgramRun {
     pub output: Vec<u8>,
     /// Where the time went.
     pub stats: Stats,
+    /// The same by line, if the configuration asks for that.
+    pub profile: Option<Profile>,
 }
 
 /// Runs a stand-alone program on a new machine, with `input` in main memory: the short form of
@@ -333,5 +343,6 @@ pub fn run_program(image: &Image, config: Config, input: &[u8]) -> ProgramRun {
         text: String::from_utf8_lossy(&text).into(),
         output,
         stats: simulator.stats(),
+        profile: simulator.profile(),
     }
 }

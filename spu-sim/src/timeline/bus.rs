@@ -3,6 +3,7 @@
 use crate::address_map::{self, Target};
 use crate::machine::DmaTiming;
 use crate::memory::LINE;
+use crate::mfc::Command;
 
 /// Time on the bus, in 64ths of a cycle, since rates are not whole cycles per line.
 pub(super) type Fine = u64;
@@ -101,6 +102,15 @@ impl Bus {
             Target::Spu { .. } => 0,
             _ => self.memory.free_at.saturating_sub(now) * self.cold_start / FINE,
         }
+    }
+
+    /// The cycles that the command's first line takes on an idle bus.
+    pub fn latency(&self, command: &Command) -> u64 {
+        let latency = match command.elements.first().map(|first| address_map::target(first.ea)) {
+            Some(Target::Spu { .. }) => self.local_store_latency,
+            _ => self.memory_latency[usize::from(!command.action().is_get())],
+        };
+        latency.div_ceil(FINE)
     }
 
     /// Sends one line that `spu` starts at `start`, and gives when it is done.

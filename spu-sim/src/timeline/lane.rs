@@ -27,6 +27,8 @@ pub(super) struct Lane {
     pub deadline: u64,
     /// The mask of the last tag status request.
     pub awaited_tags: u32,
+    /// That request was to be answered at once.
+    pub polls_tags: bool,
     pub channels: Channels,
     pub queue: Queue,
 }
@@ -44,6 +46,7 @@ impl Lane {
             loading: false,
             deadline: super::NEVER,
             awaited_tags: 0,
+            polls_tags: false,
             channels: Channels::default(),
             queue: Queue::new(&machine.dma),
         }
@@ -67,6 +70,14 @@ impl Lane {
             Some(Request::Read(RD_ATOMIC_STAT)) => CycleClass::Atomic,
             _ => CycleClass::Channel,
         }
+    }
+
+    /// Whether the SPU is blocked until, among others, a command with this tag is done.
+    pub fn awaits(&self, tag: u8) -> bool {
+        self.blocked
+            && matches!(self.wait_class(), CycleClass::DmaWait | CycleClass::QueueFull)
+            && (!matches!(self.request, Some(Request::Read(RD_TAG_STAT)))
+                || self.awaited_tags >> tag & 1 != 0)
     }
 
     /// Whether another SPU could end the wait.

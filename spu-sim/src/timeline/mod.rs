@@ -10,7 +10,7 @@ mod lane;
 mod queue;
 mod serve;
 
-use std::sync::Arc;
+use std::ops::Range;
 
 use spu_isa::image::Image;
 
@@ -20,12 +20,14 @@ pub use channels::Mailbox;
 use channels::{Channels, event};
 use lane::Lane;
 
+use crate::core::Count;
 use crate::fault::{Fault, FaultKind, Site};
 use crate::machine::Machine;
 use crate::mfc::Action;
+use crate::profile::{Collector, Job};
 use crate::request::{Answer, Entry};
 use crate::stats::{CycleClass, SpuStats};
-use crate::trace::Trace;
+use crate::trace::{Event, Trace};
 
 /// The time of what is not going to happen.
 pub(crate) const NEVER: u64 = u64::MAX;
@@ -59,6 +61,7 @@ pub(crate) struct Timeline {
     atomics: Atomics,
     machine: Machine,
     pub trace: Option<Box<Trace>>,
+    pub profile: Option<Box<Collector>>,
 }
 
 impl Timeline {
@@ -72,6 +75,7 @@ impl Timeline {
             atomics: Atomics::new(machine.atomic, spus),
             machine: machine.clone(),
             trace: None,
+            profile: None,
         }
     }
 
@@ -91,7 +95,7 @@ impl Timeline {
     }
 
     /// Gives an idle SPU a program at `time`, or now if that is later. It needs its first entry.
-    pub fn begin(&mut self, spu: usize, time: u64, deadline: u64, image: &Arc<Image>) {
+    pub fn begin(&mut self, spu: usize, time: u64, deadline: u64, job: &Job<'_>) {
         self.now = self.now.max(time);
         let lane = &mut self.lanes[spu];
         lane.pass(self.now, CycleClass::Idle);
@@ -99,7 +103,32 @@ impl Timeline {
         self.next_deadline = self.next_deadline.min(deadline);
         self.atomics.reset(spu);
         if let Some(trace) = &mut self.trace {
-            trace.set_program(spu, image);
+            trace.set_program(spu, job.image);
+        }
+        if let Some(profile) = &mut self.profile {
+            profile.begin_job(spu, job, lane.stats.cycles);
+        }
+    }
+
+    /// Takes the SPU's program from it, if it has one.
+    fn finish(&mut self, spu: usize) {
+        let lane = &mut self.lanes[spu];
+        if let (true, Some(profile)) = (std::mem::take(&mut lane.active), &mut self.profile) {
+            profile.end_job(spu, lane.stats.cycles);
+        }
+    }
+
+    /// Tells the trace, if there is one.
+    pub fn record(&mut self, cycles: Range<u64>, event: &Event<'_>) {
+        if let Some(trace) = &mut self.trace {
+            trace.record(cycles, event);
+        }
+    }
+
+    /// Tells the profile, if there is one, which code was behind the SPU's entries.
+    pub fn add_counts(&mut self, spu: usize, counts: Vec<Count>) {
+        if let Some(profile) = &mut self.profile {
+            profile.add_counts(spu, counts);
         }
     }
 
@@ -128,6 +157,7 @@ impl Timeline {
             .local_store_latency
             .min(dma.put_latency)
             .min(self.machine.atomic.own_line_unconditional.into());
+        let latency = if dma.instant { 0.0 } else { latency };
         let others = requests.iter().map(|due| due.saturating_add(latency as u64));
         let lane = &self.lanes[spu];
         let alarm = if lane.channels.pending_events() == 0 { lane.channels.alarm() } else { NEVER };
@@ -166,8 +196,9 @@ impl Timeline {
         self.now = self.lanes.iter().map(|lane| lane.clock).fold(self.now, u64::max);
         for spu in 0..self.lanes.len() {
             self.end_wait(spu);
+            self.finish(spu);
             let lane = &mut self.lanes[spu];
-            (lane.active, lane.loading, lane.request) = (false, false, None);
+            (lane.loading, lane.request) = (false, None);
             lane.queue.clear();
             self.atomics.reset(spu);
         }
@@ -241,7 +272,7 @@ impl Timeline {
         let queue = &mut self.lanes[spu].queue;
         let bytes = queue.send_lines(spu, self.now, &mut self.bus);
         if let Some(trace) = &mut self.trace {
-            trace.sample(spu, self.now, bytes, queue.len());
+            trace.record(self.now..self.now, &Event::Traffic { spu, bytes, queued: queue.len() });
         }
     }
 
@@ -265,13 +296,10 @@ impl Timeline {
         lane.stats.transfers += u64::from(!command.stalls);
         lane.stats.bytes += u64::from(command.bytes());
         if let Some(trace) = &mut self.trace {
-            trace.transfer(
-                spu,
-                landed.slot,
-                command,
-                landed.issued..now,
-                lane.blocked && !lane.loading,
-            );
+            trace.transfer(spu, landed.slot, command, landed.issued..now, lane.awaits(command.tag));
+        }
+        if let Some(profile) = self.profile.as_mut().filter(|_| lane.awaits(command.tag)) {
+            profile.landed(spu, command, landed.first_line(&self.bus), lane.clock, now);
         }
         let stores = self.atomics.in_use() && !command.action().is_get();
         if stores {
@@ -292,7 +320,7 @@ impl Timeline {
             now + u64::from(self.machine.channel.tag_status),
         );
         if let Some(trace) = &mut self.trace {
-            trace.sample(spu, now, 0, lane.queue.len());
+            trace.record(now..now, &Event::Traffic { spu, bytes: 0, queued: lane.queue.len() });
         }
         if stores {
             self.after_store();

@@ -1,5 +1,7 @@
 //! One MFC's command queue, which cuts commands into lines and feeds them to the bus.
 
+use std::ops::Range;
+
 use super::NEVER;
 use super::bus::{Bus, FINE, Fine, fine};
 use crate::machine::DmaTiming;
@@ -52,6 +54,7 @@ pub(super) struct Queue {
     list_element: Fine,
     list_start: Fine,
     split_unlike_offsets: bool,
+    instant: bool,
 }
 
 impl Queue {
@@ -69,6 +72,7 @@ impl Queue {
             list_element: fine(timing.list_element),
             list_start: fine(timing.list_start),
             split_unlike_offsets: timing.split_unlike_offsets,
+            instant: timing.instant,
         }
     }
 
@@ -87,6 +91,11 @@ impl Queue {
 
     pub fn busy_tags(&self) -> u32 {
         self.entries.iter().fold(0, |tags, entry| tags | 1 << entry.command.tag)
+    }
+
+    /// The oldest entry with one of these tags.
+    pub fn oldest(&self, tags: u32) -> Option<&Queued> {
+        self.entries.iter().find(|entry| tags >> entry.command.tag & 1 != 0)
     }
 
     pub fn stalled(&self) -> impl Iterator<Item = &Command> {
@@ -144,7 +153,9 @@ impl Queue {
             return;
         }
         entry.ready = now * FINE + if entry.command.kind.list { self.list_start } else { 0 };
-        if entry.command.elements.is_empty() {
+        if self.instant {
+            entry.phase = Phase::Landing(now);
+        } else if entry.command.elements.is_empty() {
             entry.phase = Phase::Landing(now + 1);
         } else {
             (entry.phase, self.next_burst) = (Phase::Moving, now);
@@ -225,6 +236,12 @@ impl Queue {
 }
 
 impl Queued {
+    /// When its first line would be on its way on an idle bus.
+    pub fn first_line(&self, bus: &Bus) -> Range<u64> {
+        let released = self.ready / FINE;
+        released..released + bus.latency(&self.command)
+    }
+
     fn advance(&mut self, bytes: u32, done: Fine) {
         self.done = self.done.max(done);
         self.offset += bytes;

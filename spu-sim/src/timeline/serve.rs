@@ -1,9 +1,10 @@
 //! Serves one SPU's request, or leaves it waiting.
 
-use spu_isa::channel::{RD_DEC, RD_EVENT_STAT, RD_LIST_STALL_STAT, RD_TAG_STAT};
+use spu_isa::channel::{MFC_CMD, RD_DEC, RD_EVENT_STAT, RD_LIST_STALL_STAT, RD_TAG_STAT};
 
 use super::{Mailbox, NEVER, Step, Timeline};
-use crate::request::{Answer, Request};
+use crate::profile::Bound;
+use crate::request::{Answer, Request, TagMode};
 use crate::stats::CycleClass;
 
 impl Timeline {
@@ -29,7 +30,7 @@ impl Timeline {
         self.end_wait(spu);
         match self.lanes[spu].request.take()? {
             Request::End => {
-                self.lanes[spu].active = false;
+                self.finish(spu);
                 return Some(Step::Ended(spu));
             }
             _ if answer.interrupted => {}
@@ -61,8 +62,38 @@ impl Timeline {
             if let Some(trace) = &mut self.trace {
                 trace.wait(spu, class, lane.clock..self.now, lane.site, lane.awaited_tags);
             }
+            if let Some(profile) = &mut self.profile {
+                profile.blocked(spu, lane.site, class, self.now - lane.clock);
+            }
             lane.pass(self.now, class);
         }
+    }
+
+    /// Charges the time that serving the SPU's request takes.
+    #[inline]
+    fn delay(&mut self, spu: usize, until: u64, class: CycleClass) {
+        let lane = &mut self.lanes[spu];
+        if let Some(profile) = &mut self.profile {
+            profile.delayed(spu, lane.site, class, until.saturating_sub(lane.clock));
+        }
+        lane.pass(until, class);
+    }
+
+    /// Tells the profile, if there is one, that the SPU has polled a channel.
+    fn note_poll(&mut self, spu: usize, channel: u8, in_vain: bool) {
+        let (lane, Some(profile)) = (&self.lanes[spu], &mut self.profile) else { return };
+        let tags = match channel {
+            RD_TAG_STAT => lane.awaited_tags,
+            MFC_CMD | RD_LIST_STALL_STAT => u32::MAX,
+            _ => 0,
+        };
+        let cause = in_vain.then(|| match lane.queue.oldest(tags) {
+            Some(oldest) if self.now < oldest.first_line(&self.bus).end => Bound::DmaLatency,
+            Some(_) => Bound::DmaBandwidth,
+            None if tags != 0 => Bound::DmaLatency,
+            None => Bound::Synchronisation,
+        });
+        profile.polled(spu, lane.site, cause, &lane.stats);
     }
 
     fn serve(&mut self, spu: usize, request: Request, answer: &mut Answer) {
@@ -92,10 +123,12 @@ impl Timeline {
             Request::TagUpdate { mask, mode } => {
                 (lane.channels.tag_query, lane.channels.tag_status, lane.awaited_tags) =
                     (Some((mask, mode)), None, mask);
-                lane.channels.update_tag_status(
-                    lane.queue.busy_tags(),
-                    now + u64::from(machine.channel.tag_status),
-                );
+                lane.polls_tags = mode == TagMode::Immediate;
+                let ready = now + u64::from(machine.channel.tag_status);
+                lane.channels.update_tag_status(lane.queue.busy_tags(), ready);
+                if let Some(profile) = &mut self.profile {
+                    profile.tag_status_requested(spu, ready);
+                }
             }
             Request::Read(channel) => {
                 let ready = match channel {
@@ -109,10 +142,19 @@ impl Timeline {
                         lane.queue.stalled().filter(|list| answer.value >> list.tag & 1 != 0);
                     answer.stalled = seen.map(|list| (list.id, list.tag)).collect();
                 }
-                lane.pass(ready, CycleClass::Channel);
+                if let Some(profile) = self.profile.as_mut().filter(|_| channel == RD_TAG_STAT) {
+                    profile.tag_status_read(spu, now..ready.max(now));
+                }
+                let missing = lane.awaited_tags & !answer.value;
+                let polls = channel == RD_TAG_STAT && lane.polls_tags;
+                self.delay(spu, ready, CycleClass::Channel);
+                if polls {
+                    self.note_poll(spu, channel, missing != 0);
+                }
             }
             Request::Count(channel) => {
-                answer.value = lane.channels.count(channel, now, lane.queue.room())
+                answer.value = lane.channels.count(channel, now, lane.queue.room());
+                self.note_poll(spu, channel, answer.value == 0);
             }
             Request::Write(channel, value) => lane.channels.write(channel, value, now, tick),
             Request::StalledLists(tag) => {
@@ -124,10 +166,10 @@ impl Timeline {
                     .collect();
             }
             Request::Printed(length) => {
-                lane.pass(now + u64::from(machine.system.host_call), CycleClass::HostCall);
+                self.delay(spu, now + u64::from(machine.system.host_call), CycleClass::HostCall);
                 self.exchange_mail(spu, Some(Mailbox::Plain), &[0, length]);
             }
-            Request::Delay(cycles, class) => lane.pass(now + u64::from(cycles), class),
+            Request::Delay(cycles, class) => self.delay(spu, now + u64::from(cycles), class),
         }
     }
 }

@@ -1,6 +1,7 @@
-//! The simulated timeline as a Chrome trace: which tracks there are, and what goes on them.
+//! The simulated timeline as a series of events, for a Chrome trace and for an observer.
 
 mod chrome;
+mod tracks;
 
 use std::fmt;
 use std::io::{self, Write};
@@ -9,122 +10,173 @@ use std::sync::Arc;
 
 use spu_isa::image::{Image, SourceLine};
 
-use chrome::{ChromeWriter, Flow, Quoted, Slice, Track};
+use tracks::Tracks;
 
 use crate::fault::{Fault, Site};
-use crate::mfc::{Command, tags_of};
+use crate::mfc::Command;
 use crate::stats::CycleClass;
 
-const CELL: u32 = 1;
-const TRANSFERS: u32 = 2;
-const FRAMES: Track = (CELL, 1);
-const PPU: Track = (CELL, 2);
-/// The counters have one value for each stretch of this many cycles.
-const SAMPLE_CYCLES: u64 = 2048;
-
-fn spu_track(spu: usize) -> Track {
-    (CELL, 100 + spu as u32)
+/// Something on the simulated timeline; see [`Simulator::observe`](crate::Simulator::observe).
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// A whole frame.
+    #[non_exhaustive]
+    Frame {
+        /// What the game called it.
+        name: &'a str,
+    },
+    /// Work that the PPU declared.
+    #[non_exhaustive]
+    PpuWork {
+        /// What the game called it.
+        name: &'a str,
+    },
+    /// The PPU waits for the SPUs.
+    #[non_exhaustive]
+    PpuWait {
+        /// The stage that they are working on.
+        stage: &'a str,
+    },
+    /// A job with its upload and waits, or a stand-alone program.
+    #[non_exhaustive]
+    Job {
+        /// Where it ran.
+        spu: usize,
+        /// Its update type, or `program`.
+        name: &'a str,
+        /// What tells it from the others.
+        label: &'a str,
+    },
+    /// The loading of a job.
+    #[non_exhaustive]
+    Upload {
+        /// The SPU that took it.
+        spu: usize,
+        /// Whether the SPU did not have the fragment's code yet.
+        with_code: bool,
+        /// How much was loaded.
+        bytes: u32,
+    },
+    /// A queued MFC command, from its issue until it is done.
+    #[non_exhaustive]
+    Transfer {
+        /// The SPU that issued it.
+        spu: usize,
+        /// Its entry in the queue. Transfers of one entry do not overlap.
+        slot: u32,
+        /// What it moved.
+        transfer: &'a Transfer,
+        /// Whether the SPU was waiting for it when it landed.
+        awaited: bool,
+    },
+    /// An SPU is blocked on a channel.
+    #[non_exhaustive]
+    Wait {
+        /// Which SPU.
+        spu: usize,
+        /// `DmaWait`, `QueueFull`, `Atomic` or `Channel`.
+        class: CycleClass,
+        /// The user's line that waits.
+        line: Option<&'a SourceLine>,
+        /// For a wait on tags, their mask.
+        tags: u32,
+        /// For a DMA wait, the transfer that ended it.
+        ended_by: Option<&'a Transfer>,
+    },
+    /// An MFC has sent lines to the bus, or a command has left its queue. It has no length.
+    #[non_exhaustive]
+    Traffic {
+        /// Whose MFC.
+        spu: usize,
+        /// The bytes in those lines.
+        bytes: u32,
+        /// The commands now in its queue.
+        queued: usize,
+    },
+    /// The SPUs have stopped for a fault. It has no length.
+    Fault(&'a Fault),
 }
 
-/// A transfer that ended while its SPU was waiting.
-struct Awaited {
-    flow: u64,
-    command: Command,
+/// What a queued MFC command moved.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Transfer {
+    /// `get`, `putl` and so on.
+    pub command: &'static str,
+    /// The size of all its elements.
+    pub bytes: u32,
+    /// How many elements it has: one, unless it is a list or moves nothing.
+    pub elements: usize,
+    /// Its tag.
+    pub tag: u8,
+    /// The first element's effective address.
+    pub ea: u32,
+    /// The first element's local-store address.
+    pub ls: u32,
+    /// The user's line that issued it.
+    pub line: Option<SourceLine>,
 }
 
-#[derive(Default)]
-struct SpuTrace {
+impl fmt::Display for Transfer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {} bytes with tag {}", self.command, self.bytes, self.tag)
+    }
+}
+
+type Observer = Box<dyn FnMut(Range<u64>, &Event<'_>) + Send>;
+
+#[derive(Clone, Default)]
+struct SpuState {
     image: Arc<Image>,
-    /// Which queue entries have a named track.
-    named_slots: u32,
-    awaited: Option<Awaited>,
-    depth: usize,
-    /// The deepest that the queue has been in this sample, and the last value written.
-    peak_depth: usize,
-    written_depth: Option<usize>,
+    /// The last transfer that ended while the SPU was waiting for it.
+    awaited: Option<Transfer>,
 }
 
 pub(crate) struct Trace {
-    out: ChromeWriter,
-    spus: Vec<SpuTrace>,
-    flows: u64,
-    ghz: f64,
-    /// The sample that is being gathered, and its bytes.
-    sample: u64,
-    bytes: u64,
-}
-
-/// An `args` member for a source line, or nothing.
-struct LineArg<'a>(&'static str, Option<&'a SourceLine>);
-
-impl fmt::Display for LineArg<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.1.map_or(Ok(()), |line| write!(f, r#","{}":{}"#, self.0, Quoted(&line.to_string())))
-    }
+    file: Option<Tracks>,
+    observers: Vec<Observer>,
+    spus: Vec<SpuState>,
 }
 
 impl Trace {
-    pub fn new(out: Box<dyn Write + Send>, spus: usize, ghz: f64, now: u64) -> Box<Trace> {
-        let mut out = ChromeWriter::new(out, ghz);
-        out.name("process", (CELL, 0), "Cell");
-        out.name("process", (TRANSFERS, 0), "DMA");
-        out.name("thread", FRAMES, "Frames");
-        out.name("thread", PPU, "PPU");
-        (0..spus).for_each(|spu| out.name("thread", spu_track(spu), &format!("SPU {spu}")));
-        let spus = (0..spus).map(|_| SpuTrace::default()).collect();
-        Box::new(Trace { out, spus, flows: 0, ghz, sample: now / SAMPLE_CYCLES, bytes: 0 })
+    pub fn new(spus: usize) -> Box<Trace> {
+        Box::new(Trace { file: None, observers: Vec::new(), spus: vec![SpuState::default(); spus] })
+    }
+
+    pub fn start_file(&mut self, out: Box<dyn Write + Send>, ghz: f64, now: u64) {
+        self.file = Some(Tracks::new(out, self.spus.len(), ghz, now));
     }
 
     pub fn has_failed(&self) -> bool {
-        self.out.has_failed()
+        self.file.as_ref().is_some_and(Tracks::has_failed)
     }
 
-    pub fn finish(mut self, now: u64) -> io::Result<()> {
-        self.spus.iter_mut().for_each(|spu| spu.depth = 0);
-        self.close_samples(now / SAMPLE_CYCLES + 2);
-        self.out.close()
+    pub fn finish_file(&mut self, now: u64) -> io::Result<()> {
+        self.file.take().map_or(Ok(()), |file| file.finish(now))
+    }
+
+    pub fn add_observer(&mut self, observer: Observer) {
+        self.observers.push(observer);
+    }
+
+    pub fn has_observer(&self) -> bool {
+        !self.observers.is_empty()
     }
 
     pub fn set_program(&mut self, spu: usize, image: &Arc<Image>) {
-        self.spus[spu].image = image.clone();
+        self.spus[spu] = SpuState { image: image.clone(), awaited: None };
     }
 
-    pub fn frame(&mut self, name: &str, cycles: Range<u64>) {
-        self.plain(FRAMES, "frame", name, cycles, format_args!(""));
+    pub fn record(&mut self, cycles: Range<u64>, event: &Event<'_>) {
+        if let Some(file) = &mut self.file {
+            file.record(cycles.clone(), event);
+        }
+        for observer in &mut self.observers {
+            observer(cycles.clone(), event);
+        }
     }
 
-    pub fn ppu(&mut self, category: &'static str, name: &str, cycles: Range<u64>) {
-        self.plain(PPU, category, name, cycles, format_args!(""));
-    }
-
-    /// A job or a stand-alone program.
-    pub fn job(&mut self, spu: usize, name: &str, label: &str, cycles: Range<u64>) {
-        self.plain(
-            spu_track(spu),
-            "job",
-            name,
-            cycles,
-            format_args!(r#","job":{}"#, Quoted(label)),
-        );
-    }
-
-    pub fn upload(&mut self, spu: usize, with_code: bool, bytes: u32, cycles: Range<u64>) {
-        let name = if with_code { "code upload" } else { "data upload" };
-        self.plain(spu_track(spu), "upload", name, cycles, format_args!(r#","size":{bytes}"#));
-    }
-
-    pub fn fault(&mut self, fault: &Fault, now: u64) {
-        let (name, message) = (format!("fault: {}", fault.kind), fault.to_string());
-        self.plain(
-            spu_track(fault.spu),
-            "fault",
-            &name,
-            now..now,
-            format_args!(r#","message":{}"#, Quoted(&message)),
-        );
-    }
-
-    /// A command, on the track of its queue entry, since those of one SPU overlap.
     pub fn transfer(
         &mut self,
         spu: usize,
@@ -133,33 +185,20 @@ impl Trace {
         cycles: Range<u64>,
         awaited: bool,
     ) {
-        let (state, track) = (&mut self.spus[spu], (TRANSFERS, 1000 + 100 * spu as u32 + slot));
-        if state.named_slots >> slot & 1 == 0 {
-            state.named_slots |= 1 << slot;
-            self.out.name("thread", track, &format!("SPU {spu} DMA {slot}"));
-        }
-        let mut flow = Flow::None;
-        if awaited {
-            self.flows += 1;
-            flow = Flow::Out(self.flows);
-            state.awaited = Some(Awaited { flow: self.flows, command: command.clone() });
-        }
         let (ea, ls) = command.elements.first().map_or((0, 0), |first| (first.ea, first.ls));
-        let args = format_args!(
-            r#","size":{},"ea":"{ea:#x}","ls":"{ls:#x}","tag":{},"elements":{}{}"#,
-            command.bytes(),
-            command.tag,
-            command.elements.len(),
-            LineArg("line", state.image.debug.line(command.site.user_pc)),
-        );
-        self.out.slice(Slice {
-            track,
-            category: "dma",
-            name: command.kind.name,
-            cycles,
-            flow,
-            args,
-        });
+        let transfer = Transfer {
+            command: command.kind.name,
+            bytes: command.bytes(),
+            elements: command.elements.len(),
+            tag: command.tag,
+            ea,
+            ls,
+            line: self.line(spu, command.site),
+        };
+        self.record(cycles, &Event::Transfer { spu, slot, transfer: &transfer, awaited });
+        if awaited {
+            self.spus[spu].awaited = Some(transfer);
+        }
     }
 
     pub fn wait(
@@ -170,74 +209,16 @@ impl Trace {
         site: Site,
         tags: u32,
     ) {
-        let state = &mut self.spus[spu];
-        let (awaited, debug) = (state.awaited.take(), &state.image.debug);
-        let (name, cause) = match class {
-            CycleClass::DmaWait => ("DMA wait", "tags"),
-            CycleClass::QueueFull => ("DMA wait", "queue full"),
-            CycleClass::Atomic => ("atomic wait", "atomic status"),
-            CycleClass::Channel => ("channel wait", "channel"),
-            _ => return,
-        };
-        let tags: Vec<usize> =
-            tags_of(if class == CycleClass::DmaWait { tags } else { 0 }).collect();
-        let awaited = awaited.filter(|_| name == "DMA wait");
-        let transfer = fmt::from_fn(|f| {
-            let Some(Awaited { command, .. }) = &awaited else { return Ok(()) };
-            let issued = LineArg("issued_at", debug.line(command.site.user_pc));
-            write!(f, r#","transfer":"{command}"{issued}"#)
-        });
-        let line = LineArg("line", debug.line(site.user_pc));
-        let args = format_args!(r#","cause":"{cause}","tags":{tags:?}{line}{transfer}"#);
-        let flow = awaited.as_ref().map_or(Flow::None, |awaited| Flow::In(awaited.flow));
-        self.out.slice(Slice {
-            track: spu_track(spu),
-            category: "stall",
-            name,
-            cycles,
-            flow,
-            args,
-        });
-    }
-
-    /// Notes `bytes` sent by an SPU, and how many commands its queue now holds.
-    pub fn sample(&mut self, spu: usize, now: u64, bytes: u32, depth: usize) {
-        self.close_samples(now / SAMPLE_CYCLES);
-        self.bytes += u64::from(bytes);
-        let state = &mut self.spus[spu];
-        (state.depth, state.peak_depth) = (depth, state.peak_depth.max(depth));
-    }
-
-    /// Writes the samples before `next`. After the second, they would all be the same.
-    fn close_samples(&mut self, next: u64) {
-        for sample in (self.sample..next).take(2) {
-            let cycle = sample * SAMPLE_CYCLES;
-            let rate = std::mem::take(&mut self.bytes) as f64 * self.ghz / SAMPLE_CYCLES as f64;
-            self.out.counter(CELL, "DMA bandwidth", cycle, "GB/s", format_args!("{rate:.2}"));
-            for (spu, state) in self.spus.iter_mut().enumerate() {
-                let peak = std::mem::replace(&mut state.peak_depth, state.depth);
-                if state.written_depth.replace(peak) != Some(peak) {
-                    self.out.counter(
-                        TRANSFERS,
-                        &format!("SPU {spu} queue depth"),
-                        cycle,
-                        "commands",
-                        peak,
-                    );
-                }
-            }
+        if !matches!(class, CycleClass::Idle | CycleClass::Upload) {
+            let (line, ended_by) = (self.line(spu, site), self.spus[spu].awaited.take());
+            let for_dma = matches!(class, CycleClass::DmaWait | CycleClass::QueueFull);
+            let (line, ended_by) = (line.as_ref(), ended_by.as_ref().filter(|_| for_dma));
+            let tags = if class == CycleClass::DmaWait { tags } else { 0 };
+            self.record(cycles, &Event::Wait { spu, class, line, tags, ended_by });
         }
-        self.sample = self.sample.max(next);
     }
 
-    fn plain(
-        &mut self,
-        track: Track,
-        category: &'static str,
-        name: &str,
-        cycles: Range<u64>,
-        args: fmt::Arguments<'_>,
-    ) {
-        self.out.slice(Slice { track, category, name, cycles, flow: Flow::None, args });
+    fn line(&self, spu: usize, site: Site) -> Option<SourceLine> {
+        self.spus[spu].image.debug.line(site.user_pc).cloned()
     }
 }

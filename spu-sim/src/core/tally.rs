@@ -1,0 +1,125 @@
+//! Counts how often each block ran with each of its timings. A profile later multiplies that out by
+//! instruction, so profiling costs one increment for a block.
+
+use std::mem::take;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use spu_isa::Instruction;
+use spu_isa::image::Image;
+
+use crate::stats::Cost;
+
+/// The passages kept before all are forgotten.
+const MAX_PASSAGES: usize = 1 << 16;
+
+/// One way through a block: what each instruction from `start` on cost.
+pub(crate) struct Passage {
+    pub start: u32,
+    pub costs: Vec<Cost>,
+}
+
+/// How often a passage ran.
+pub(crate) struct Count {
+    pub passage: Arc<Passage>,
+    /// For library code, the user's instruction that led there.
+    pub caller: Option<u32>,
+    pub times: u64,
+}
+
+/// A passage, by its place in a [`Tally`].
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct PassageId(u32);
+
+#[derive(Clone, Copy)]
+enum Owner {
+    /// It has no source lines.
+    Library,
+    /// Library code that follows is charged to this instruction, which is none after a return.
+    User(Option<u32>),
+}
+
+struct Counter {
+    count: Count,
+    owner: Owner,
+}
+
+pub(super) struct Tally {
+    pub image: Arc<Image>,
+    counters: Vec<Counter>,
+    /// The counters that are not 0.
+    touched: Vec<PassageId>,
+    /// What library code had counted when its caller changed.
+    other_callers: FxHashMap<(PassageId, Option<u32>), u64>,
+    /// Counts of passages that have been forgotten.
+    earlier: Vec<Count>,
+    pub caller: Option<u32>,
+}
+
+impl Tally {
+    pub fn new(image: &Arc<Image>) -> Box<Tally> {
+        let (counters, touched, other_callers, earlier, caller) = Default::default();
+        Box::new(Tally { image: image.clone(), counters, touched, other_callers, earlier, caller })
+    }
+
+    /// Adds a passage that ends with the instruction `last`.
+    pub fn add(&mut self, passage: Passage, last: Option<&Instruction>) -> PassageId {
+        let addresses = (passage.start..).step_by(4).take(passage.costs.len());
+        let last_with_line = addresses.filter(|&pc| self.image.debug.line(pc).is_some()).last();
+        let returns = last.is_some_and(|last| last.opcode.is_indirect_branch() && last.ra == 0);
+        let owner =
+            last_with_line.map_or(Owner::Library, |pc| Owner::User((!returns).then_some(pc)));
+        let count = Count { passage: Arc::new(passage), caller: None, times: 0 };
+        self.counters.push(Counter { count, owner });
+        PassageId(self.counters.len() as u32 - 1)
+    }
+
+    #[inline(always)]
+    pub fn count(&mut self, id: PassageId) {
+        let Counter { count, owner } = &mut self.counters[id.0 as usize];
+        if count.times == 0 {
+            self.touched.push(id);
+        }
+        match *owner {
+            Owner::User(caller) => self.caller = caller,
+            Owner::Library if count.caller != self.caller => return self.count_for_new_caller(id),
+            Owner::Library => {}
+        }
+        count.times += 1;
+    }
+
+    #[inline(never)]
+    fn count_for_new_caller(&mut self, id: PassageId) {
+        let count = &mut self.counters[id.0 as usize].count;
+        if count.times > 0 {
+            *self.other_callers.entry((id, count.caller)).or_default() += count.times;
+        }
+        (count.caller, count.times) = (self.caller, 1);
+    }
+
+    /// The counts since the last call, in no particular order.
+    pub fn take_counts(&mut self) -> Vec<Count> {
+        let mut counts = take(&mut self.earlier);
+        counts.reserve(self.touched.len() + self.other_callers.len());
+        for id in self.touched.drain(..) {
+            let count = &mut self.counters[id.0 as usize].count;
+            let times = take(&mut count.times);
+            counts.push(Count { passage: count.passage.clone(), caller: count.caller, times });
+        }
+        for ((id, caller), times) in self.other_callers.drain() {
+            let passage = self.counters[id.0 as usize].count.passage.clone();
+            counts.push(Count { passage, caller, times });
+        }
+        counts
+    }
+
+    pub fn is_crowded(&self) -> bool {
+        self.counters.len() > MAX_PASSAGES
+    }
+
+    /// Keeps the counts, but makes every id invalid.
+    pub fn forget_passages(&mut self) {
+        self.earlier = self.take_counts();
+        self.counters.clear();
+    }
+}

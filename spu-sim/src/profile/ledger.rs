@@ -1,0 +1,207 @@
+//! One program's cycles by address, and their sums by function and line.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use spu_isa::image::Image;
+
+use super::{
+    Area, DmaWait, FunctionProfile, InstructionProfile, Job, LineProfile, ProgramProfile, image_at,
+};
+use crate::core::Count;
+use crate::fault::{Place, Site};
+use crate::stats::{CycleClass, Cycles};
+
+/// The counts that are kept as they came before they are multiplied out.
+const MAX_COUNTS: usize = 1 << 14;
+
+/// A transfer that ended a wait.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Origin {
+    pub site: Site,
+    pub command: &'static str,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Work {
+    instructions: u64,
+    cycles: Cycles,
+}
+
+impl Work {
+    fn add(&mut self, other: &Work) {
+        self.instructions += other.instructions;
+        self.cycles += other.cycles;
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Waits {
+    waits: u64,
+    cycles: u64,
+    bytes: u64,
+}
+
+pub(super) struct Ledger {
+    name: Arc<str>,
+    image: Arc<Image>,
+    resident: Option<Arc<Image>>,
+    map: Vec<Area>,
+    pub jobs: u64,
+    /// As the timeline has charged them.
+    pub cycles: Cycles,
+    /// By the address of the passage, which each count keeps alive, and the caller.
+    counts: FxHashMap<(usize, Option<u32>), Count>,
+    work: FxHashMap<Site, Work>,
+    waits: FxHashMap<(Site, Option<Origin>), Waits>,
+}
+
+impl Ledger {
+    pub fn new(job: &Job<'_>) -> Ledger {
+        Ledger {
+            name: job.name.clone(),
+            image: job.image.clone(),
+            resident: job.resident.cloned(),
+            map: job.map(),
+            jobs: 0,
+            cycles: Cycles::default(),
+            counts: FxHashMap::default(),
+            work: FxHashMap::default(),
+            waits: FxHashMap::default(),
+        }
+    }
+
+    pub fn is_for(&self, job: &Job<'_>) -> bool {
+        self.name == *job.name && (Arc::ptr_eq(&self.image, job.image) || self.image == *job.image)
+    }
+
+    pub fn add_counts(&mut self, counts: Vec<Count>) {
+        for count in counts {
+            let key = (Arc::as_ptr(&count.passage).addr(), count.caller);
+            self.counts.entry(key).and_modify(|sum| sum.times += count.times).or_insert(count);
+        }
+        if self.counts.len() > MAX_COUNTS {
+            self.counts.drain().for_each(|(_, count)| multiply_out(&count, &mut self.work));
+        }
+    }
+
+    /// Charges cycles that the instruction at `site` spent outside the pipeline.
+    pub fn charge(&mut self, site: Site, class: CycleClass, cycles: u64) {
+        self.work.entry(site).or_default().cycles[class] += cycles;
+    }
+
+    pub fn link_wait(&mut self, site: Site, ended_by: Option<(Origin, u32)>, cycles: u64) {
+        let (origin, bytes) = ended_by.unzip();
+        let sum = self.waits.entry((site, origin)).or_default();
+        sum.waits += 1;
+        sum.cycles += cycles;
+        sum.bytes += u64::from(bytes.unwrap_or(0));
+    }
+
+    pub fn profile(&self) -> ProgramProfile {
+        let mut work = self.work.clone();
+        self.counts.values().for_each(|count| multiply_out(count, &mut work));
+        let work: BTreeMap<Site, Work> = work.into_iter().collect();
+        ProgramProfile {
+            name: self.name.clone(),
+            image: self.image.clone(),
+            resident: self.resident.clone(),
+            map: self.map.clone(),
+            jobs: self.jobs,
+            cycles: self.cycles,
+            unplaced: self.cycles - work.values().map(|work| work.cycles).sum(),
+            functions: self.functions(&work),
+            lines: self.lines(&work),
+            instructions: sum_by(&work, |site| site.pc)
+                .map(|(address, _, Work { instructions, cycles })| InstructionProfile {
+                    address,
+                    executions: instructions,
+                    cycles,
+                })
+                .collect(),
+            dma_waits: self.dma_waits(),
+        }
+    }
+
+    fn functions(&self, work: &BTreeMap<Site, Work>) -> Vec<FunctionProfile> {
+        let mut functions: Vec<_> = sum_by(work, |site| self.function_at(site.pc))
+            .map(|(name, _, Work { instructions, cycles })| FunctionProfile {
+                name,
+                instructions,
+                cycles,
+            })
+            .collect();
+        functions.sort_by_key(|function| Reverse(function.cycles.total()));
+        functions
+    }
+
+    fn lines(&self, work: &BTreeMap<Site, Work>) -> Vec<LineProfile> {
+        let line_or_function = |site| {
+            let place = self.place(site);
+            place.line.ok_or(place.function)
+        };
+        let mut lines: Vec<_> = sum_by(work, line_or_function)
+            .map(|(_, first, Work { instructions, cycles })| {
+                let Place { line, function, .. } = self.place(first);
+                LineProfile { line, function, instructions, cycles }
+            })
+            .collect();
+        lines.sort_by_key(|line| Reverse(line.cycles.total()));
+        lines
+    }
+
+    /// Copies of a line, inlined or unrolled, count as one place.
+    fn dma_waits(&self) -> Vec<DmaWait> {
+        let line_or_pc = |site: Site| self.image.debug.line(site.user_pc).ok_or(site.user_pc);
+        let mut waits = BTreeMap::new();
+        for (&(site, origin), sum) in self.waits.iter().collect::<BTreeMap<_, _>>() {
+            let key = (line_or_pc(site), origin.map(|it| (line_or_pc(it.site), it.command)));
+            let wait = waits.entry(key).or_insert_with(|| DmaWait {
+                at: self.place(site),
+                issued_at: origin.map(|origin| self.place(origin.site)),
+                command: origin.map(|origin| origin.command),
+                waits: 0,
+                cycles: 0,
+                bytes: 0,
+            });
+            wait.waits += sum.waits;
+            wait.cycles += sum.cycles;
+            wait.bytes += sum.bytes;
+        }
+        let mut waits: Vec<_> = waits.into_values().collect();
+        waits.sort_by_key(|wait| Reverse(wait.cycles));
+        waits
+    }
+
+    fn function_at(&self, address: u32) -> Option<String> {
+        let image = image_at(&self.image, self.resident.as_deref(), address);
+        image.debug.symbol_at(address).map(|symbol| symbol.name.clone())
+    }
+
+    fn place(&self, site: Site) -> Place {
+        let line = self.image.debug.line(site.user_pc).cloned();
+        Place { pc: site.pc, line, function: self.function_at(site.user_pc) }
+    }
+}
+
+fn multiply_out(count: &Count, work: &mut FxHashMap<Site, Work>) {
+    for (cost, pc) in count.passage.costs.iter().zip((count.passage.start..).step_by(4)) {
+        let sum = work.entry(Site { pc, user_pc: count.caller.unwrap_or(pc) }).or_default();
+        sum.instructions += u64::from(cost.instructions()) * count.times;
+        sum.cycles += cost.times(count.times);
+    }
+}
+
+/// For each key in order, its first site and its sum.
+fn sum_by<K: Ord>(
+    work: &BTreeMap<Site, Work>,
+    key: impl Fn(Site) -> K,
+) -> impl Iterator<Item = (K, Site, Work)> {
+    let mut sums = BTreeMap::new();
+    for (&site, work) in work {
+        sums.entry(key(site)).or_insert((site, Work::default())).1.add(work);
+    }
+    sums.into_iter().map(|(key, (first, sum))| (key, first, sum))
+}

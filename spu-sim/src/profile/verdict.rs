@@ -1,0 +1,177 @@
+//! What bounds a run, and what usually helps.
+
+use std::cmp::Reverse;
+use std::fmt;
+use std::ops::{Index, IndexMut};
+
+use crate::stats::{CycleClass, Cycles};
+
+macro_rules! bounds {
+    ($($bound:ident $name:literal $phrase:literal $doc:literal;)*) => {
+        /// A reason why time passes.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Bound {
+            $(#[doc = $doc] $bound,)*
+        }
+
+        impl Bound {
+            /// Every reason.
+            pub const ALL: &[Bound] = &[$(Bound::$bound),*];
+
+            /// Its key in statistics files.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Bound::$bound => $name,)*
+                }
+            }
+        }
+
+        /// The words that follow "bound by".
+        impl fmt::Display for Bound {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(match self {
+                    $(Bound::$bound => $phrase,)*
+                })
+            }
+        }
+    };
+}
+
+bounds! {
+    Compute "compute" "compute" "Issuing instructions, and the pipeline's stalls other than for branches.";
+    DmaLatency "dma-latency" "DMA latency" "Waiting for a transfer whose first line cannot have arrived yet.";
+    DmaBandwidth "dma-bandwidth" "DMA bandwidth" "Waiting for a transfer's other lines, or for its turn on the bus.";
+    Branches "branches" "branches" "Missed branches and late hints.";
+    Uploads "code-uploads" "code uploads" "Taking jobs, and loading their code and data.";
+    Synchronisation "synchronisation" "synchronisation" "Waiting for atomics, signals, mailboxes and events.";
+    HostCalls "host-calls" "host calls" "Host services such as `print`.";
+    Imbalance "imbalance" "imbalance" "SPUs that are idle while others finish a stage.";
+    Ppu "ppu" "the PPU" "The PPU's work between stages, and during a stage that it outlasts.";
+}
+
+/// Cycles by reason, summed over the SPUs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Causes([u64; Bound::ALL.len()]);
+
+impl Causes {
+    pub fn total(&self) -> u64 {
+        self.0.iter().sum()
+    }
+
+    pub fn add(&mut self, other: &Causes) {
+        Bound::ALL.iter().for_each(|&bound| self[bound] += other[bound]);
+    }
+}
+
+impl Index<Bound> for Causes {
+    type Output = u64;
+    fn index(&self, bound: Bound) -> &u64 {
+        &self.0[bound as usize]
+    }
+}
+
+impl IndexMut<Bound> for Causes {
+    fn index_mut(&mut self, bound: Bound) -> &mut u64 {
+        &mut self.0[bound as usize]
+    }
+}
+
+/// What bounds a run. [`Profile::hottest_lines`](super::Profile::hottest_lines) says where.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// The reason with the largest [share](Verdict::share). Against the others, DMA's latency and
+    /// bandwidth count together.
+    pub bound: Bound,
+    /// What usually helps against it.
+    pub remedy: &'static str,
+    /// Elapsed simulated time.
+    pub cycles: u64,
+    /// The same on a machine whose transfers take no time. Waits for atomics and for other SPUs
+    /// count as long as they really were.
+    pub cycles_without_dma_wait: u64,
+    /// How many frames have ended; none in a stand-alone program.
+    pub frames: u64,
+    causes: Causes,
+}
+
+impl Verdict {
+    /// `critical` is the cycles of the jobs that the PPU had to wait for.
+    pub(super) fn new(
+        causes: Causes,
+        critical: &Cycles,
+        cycles: u64,
+        cycles_without_dma_wait: u64,
+        frames: u64,
+    ) -> Verdict {
+        let weight = |bound| match bound {
+            Bound::DmaLatency | Bound::DmaBandwidth => {
+                (causes[Bound::DmaLatency] + causes[Bound::DmaBandwidth], causes[bound])
+            }
+            _ => (causes[bound], 0),
+        };
+        let largest = Bound::ALL.iter().copied().min_by_key(|&bound| Reverse(weight(bound)));
+        let bound = largest.unwrap_or(Bound::Compute);
+        let remedy = remedy(bound, critical);
+        Verdict { bound, remedy, cycles, cycles_without_dma_wait, frames, causes }
+    }
+
+    /// The reasons that have any [share](Verdict::share), the largest first.
+    pub fn shares(&self) -> Vec<(Bound, f64)> {
+        let mut bounds: Vec<_> = Bound::ALL.iter().filter(|&&it| self.causes[it] > 0).collect();
+        bounds.sort_by_key(|&&bound| Reverse(self.causes[bound]));
+        bounds.into_iter().map(|&bound| (bound, self.share(bound))).collect()
+    }
+
+    /// The part of the elapsed time that is due to `bound`, from 0 to 1. The parts add up to 1.
+    pub fn share(&self, bound: Bound) -> f64 {
+        self.causes[bound] as f64 / self.causes.total().max(1) as f64
+    }
+}
+
+fn remedy(bound: Bound, cycles: &Cycles) -> &'static str {
+    match bound {
+        Bound::Compute => compute_remedy(cycles),
+        Bound::DmaLatency => {
+            "start each transfer long before its wait: double-buffer, or move many instances at \
+             once with a DMA list or FOR_EACH_INSTANCE"
+        }
+        Bound::DmaBandwidth => {
+            "move fewer bytes: stream only the fields that are used, put back only what changes, \
+             and pack them so that transfers are whole 128-byte lines"
+        }
+        Bound::Branches => {
+            "replace branches with selects (`spu_sel`), inline small calls, unroll short loops, \
+             and hint the rest (`__builtin_expect`, `hbr`)"
+        }
+        Bound::Uploads => {
+            "make jobs larger (`batch`) and fewer, and shrink fragments, their writable data and \
+             common blocks"
+        }
+        Bound::Synchronisation => {
+            "share less: gather results in the local store, and publish them once at the end"
+        }
+        Bound::HostCalls => "print less, and call the host once for many instances",
+        Bound::Imbalance => {
+            "cut the work into more and evener jobs (a smaller `batch`), add the longest groups \
+             first, and merge small stages"
+        }
+        Bound::Ppu => {
+            "move PPU work into fragments, or do it between `kick` and `wait` while the SPUs run"
+        }
+    }
+}
+
+fn compute_remedy(cycles: &Cycles) -> &'static str {
+    use CycleClass::{Dependency, Double, Fetch, Issue};
+    match [Issue, Dependency, Double, Fetch].into_iter().min_by_key(|&it| Reverse(cycles[it])) {
+        Some(Dependency) => {
+            "instructions wait for each other's results: work on several instances at once, or \
+             unroll; `spu timing` shows the stalls"
+        }
+        Some(Double) => "use `float`: each double-precision instruction blocks both pipes",
+        Some(Fetch) => "leave the local store a free cycle to fetch code in: add an `hbrp`",
+        _ => "do less, or four lanes at a time; `spu timing` shows which pipe is the busier",
+    }
+}

@@ -1,0 +1,211 @@
+//! The simulated timeline as a Chrome trace: which tracks there are, and what goes on them.
+
+use std::fmt;
+use std::io::{self, Write};
+use std::ops::Range;
+
+use spu_isa::image::SourceLine;
+
+use super::chrome::{ChromeWriter, Flow, Quoted, Slice, Track};
+use super::{Event, Transfer};
+use crate::mfc::tags_of;
+use crate::stats::CycleClass;
+
+const CELL: u32 = 1;
+const TRANSFERS: u32 = 2;
+const FRAMES: Track = (CELL, 1);
+const PPU: Track = (CELL, 2);
+/// The counters have one value for each stretch of this many cycles.
+const SAMPLE_CYCLES: u64 = 2048;
+
+fn spu_track(spu: usize) -> Track {
+    (CELL, 100 + spu as u32)
+}
+
+#[derive(Default)]
+struct SpuTrace {
+    /// Which queue entries have a named track.
+    named_slots: u32,
+    /// The arrow from the last transfer that the SPU waited for.
+    flow: u64,
+    depth: usize,
+    /// The deepest that the queue has been in this sample, and the last value written.
+    peak_depth: usize,
+    written_depth: Option<usize>,
+}
+
+pub(super) struct Tracks {
+    out: ChromeWriter,
+    spus: Vec<SpuTrace>,
+    flows: u64,
+    ghz: f64,
+    /// The sample that is being gathered, and its bytes.
+    sample: u64,
+    bytes: u64,
+}
+
+/// An `args` member for a source line, or nothing.
+struct LineArg<'a>(&'static str, Option<&'a SourceLine>);
+
+impl fmt::Display for LineArg<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.1.map_or(Ok(()), |line| write!(f, r#","{}":{}"#, self.0, Quoted(&line.to_string())))
+    }
+}
+
+impl Tracks {
+    pub fn new(out: Box<dyn Write + Send>, spus: usize, ghz: f64, now: u64) -> Tracks {
+        let mut out = ChromeWriter::new(out, ghz);
+        out.name("process", (CELL, 0), "Cell");
+        out.name("process", (TRANSFERS, 0), "DMA");
+        out.name("thread", FRAMES, "Frames");
+        out.name("thread", PPU, "PPU");
+        (0..spus).for_each(|spu| out.name("thread", spu_track(spu), &format!("SPU {spu}")));
+        let spus = (0..spus).map(|_| SpuTrace::default()).collect();
+        Tracks { out, spus, flows: 0, ghz, sample: now / SAMPLE_CYCLES, bytes: 0 }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.out.has_failed()
+    }
+
+    pub fn finish(mut self, now: u64) -> io::Result<()> {
+        self.spus.iter_mut().for_each(|spu| spu.depth = 0);
+        self.close_samples(now / SAMPLE_CYCLES + 2);
+        self.out.close()
+    }
+
+    pub fn record(&mut self, cycles: Range<u64>, event: &Event<'_>) {
+        let nothing = format_args!("");
+        match *event {
+            Event::Frame { name } => self.plain(FRAMES, "frame", name, cycles, nothing),
+            Event::PpuWork { name } => self.plain(PPU, "work", name, cycles, nothing),
+            Event::PpuWait { stage } => {
+                self.plain(PPU, "stall", &format!("wait for {stage}"), cycles, nothing)
+            }
+            Event::Job { spu, name, label } => {
+                let args = format_args!(r#","job":{}"#, Quoted(label));
+                self.plain(spu_track(spu), "job", name, cycles, args);
+            }
+            Event::Upload { spu, with_code, bytes } => {
+                let name = if with_code { "code upload" } else { "data upload" };
+                let args = format_args!(r#","size":{bytes}"#);
+                self.plain(spu_track(spu), "upload", name, cycles, args);
+            }
+            Event::Transfer { spu, slot, transfer, awaited } => {
+                self.transfer(spu, slot, transfer, cycles, awaited)
+            }
+            Event::Wait { spu, class, line, tags, ended_by } => {
+                self.wait(spu, class, cycles, line, tags, ended_by)
+            }
+            Event::Traffic { spu, bytes, queued } => self.sample(spu, cycles.end, bytes, queued),
+            Event::Fault(fault) => {
+                let (name, message) = (format!("fault: {}", fault.kind), fault.to_string());
+                let args = format_args!(r#","message":{}"#, Quoted(&message));
+                self.plain(spu_track(fault.spu), "fault", &name, cycles, args);
+            }
+        }
+    }
+
+    /// A command, on the track of its queue entry, since those of one SPU overlap.
+    fn transfer(
+        &mut self,
+        spu: usize,
+        slot: u32,
+        transfer: &Transfer,
+        cycles: Range<u64>,
+        awaited: bool,
+    ) {
+        let (state, track) = (&mut self.spus[spu], (TRANSFERS, 1000 + 100 * spu as u32 + slot));
+        if state.named_slots >> slot & 1 == 0 {
+            state.named_slots |= 1 << slot;
+            self.out.name("thread", track, &format!("SPU {spu} DMA {slot}"));
+        }
+        let mut flow = Flow::None;
+        if awaited {
+            self.flows += 1;
+            flow = Flow::Out(self.flows);
+            state.flow = self.flows;
+        }
+        let Transfer { command, bytes, elements, tag, ea, ls, line } = transfer;
+        let args = format_args!(
+            r#","size":{bytes},"ea":"{ea:#x}","ls":"{ls:#x}","tag":{tag},"elements":{elements}{}"#,
+            LineArg("line", line.as_ref()),
+        );
+        self.out.slice(Slice { track, category: "dma", name: command, cycles, flow, args });
+    }
+
+    fn wait(
+        &mut self,
+        spu: usize,
+        class: CycleClass,
+        cycles: Range<u64>,
+        line: Option<&SourceLine>,
+        tags: u32,
+        ended_by: Option<&Transfer>,
+    ) {
+        let (name, cause) = match class {
+            CycleClass::DmaWait => ("DMA wait", "tags"),
+            CycleClass::QueueFull => ("DMA wait", "queue full"),
+            CycleClass::Atomic => ("atomic wait", "atomic status"),
+            _ => ("channel wait", "channel"),
+        };
+        let tags: Vec<usize> = tags_of(tags).collect();
+        let transfer = fmt::from_fn(|f| {
+            let Some(transfer) = ended_by else { return Ok(()) };
+            write!(f, r#","transfer":"{transfer}"{}"#, LineArg("issued_at", transfer.line.as_ref()))
+        });
+        let line = LineArg("line", line);
+        let args = format_args!(r#","cause":"{cause}","tags":{tags:?}{line}{transfer}"#);
+        let flow = ended_by.map_or(Flow::None, |_| Flow::In(self.spus[spu].flow));
+        self.out.slice(Slice {
+            track: spu_track(spu),
+            category: "stall",
+            name,
+            cycles,
+            flow,
+            args,
+        });
+    }
+
+    /// Notes `bytes` sent by an SPU, and how many commands its queue now holds.
+    fn sample(&mut self, spu: usize, now: u64, bytes: u32, depth: usize) {
+        self.close_samples(now / SAMPLE_CYCLES);
+        self.bytes += u64::from(bytes);
+        let state = &mut self.spus[spu];
+        (state.depth, state.peak_depth) = (depth, state.peak_depth.max(depth));
+    }
+
+    /// Writes the samples before `next`. After the second, they would all be the same.
+    fn close_samples(&mut self, next: u64) {
+        for sample in (self.sample..next).take(2) {
+            let cycle = sample * SAMPLE_CYCLES;
+            let rate = std::mem::take(&mut self.bytes) as f64 * self.ghz / SAMPLE_CYCLES as f64;
+            self.out.counter(CELL, "DMA bandwidth", cycle, "GB/s", format_args!("{rate:.2}"));
+            for (spu, state) in self.spus.iter_mut().enumerate() {
+                let peak = std::mem::replace(&mut state.peak_depth, state.depth);
+                if state.written_depth.replace(peak) != Some(peak) {
+                    self.out.counter(
+                        TRANSFERS,
+                        &format!("SPU {spu} queue depth"),
+                        cycle,
+                        "commands",
+                        peak,
+                    );
+                }
+            }
+        }
+        self.sample = self.sample.max(next);
+    }
+
+    fn plain(
+        &mut self,
+        track: Track,
+        category: &'static str,
+        name: &str,
+        cycles: Range<u64>,
+        args: fmt::Arguments<'_>,
+    ) {
+        self.out.slice(Slice { track, category, name, cycles, flow: Flow::None, args });
+    }
+}
