@@ -89,7 +89,10 @@ fn main() {
     for _ in 0..ROUNDS {
         simulated = simulated.min(seconds(|| {
             let run = run_program(program.image(), Config::default().spus(1).threads(1), &[]);
-            assert_eq!(run.stats.total().instructions / u64::from(ITERATIONS), INSTRUCTIONS.into());
+            assert_eq!(
+                run.stats.total().instructions / u64::from(ITERATIONS),
+                u64::from(INSTRUCTIONS)
+            );
             cycles = run.stats.cycles;
         }));
         host = host.min(seconds(native));
