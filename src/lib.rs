@@ -15,6 +15,8 @@ pub mod data {
     };
 }
 
+/// Small programs that are loaded at run time.
+pub use spu_bic as bic;
 /// The C compiler, assembler and linker.
 pub use spu_fragments as fragments;
 /// The simulator, which also runs stand-alone programs.

@@ -1,5 +1,6 @@
 //! Small games that show the SPU job system. They use only its public API.
 
+mod noise;
 mod random;
 mod truck;
 
@@ -8,7 +9,7 @@ use spu_report::Scene;
 use spu_sim::{OutOfMemory, Simulator};
 
 /// Every demo.
-pub const DEMOS: &[Demo] = &[truck::DEMO];
+pub const DEMOS: &[Demo] = &[truck::DEMO, noise::DEMO];
 
 /// One entry of the catalogue.
 #[derive(Debug)]
@@ -64,6 +65,11 @@ pub trait Game {
 
     /// The machine that it runs on.
     fn simulator(&mut self) -> &mut Simulator;
+
+    /// What it has drawn, if it draws, as a PNG file.
+    fn picture(&self) -> Option<Vec<u8>> {
+        None
+    }
 }
 
 /// Why a demo stopped.
@@ -75,6 +81,9 @@ pub enum DemoError {
     /// There are too many instances for main memory.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
+    /// A BIC program made a mistake.
+    #[error(transparent)]
+    Bic(#[from] spu_bic::RunError),
     /// The SPUs and the plain Rust version disagree.
     #[error("frame {frame} differs from the Rust version: {difference}")]
     Mismatch {

@@ -1,11 +1,13 @@
 //! `spu demo`: lists the demos, or runs one.
 
 use std::fmt::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use spu_demos::{DEMOS, Demo, DemoError, Options};
 
+use super::output::write_atomically;
 use super::simulation::{Outcome, SimulationArgs};
 
 #[derive(clap::Args)]
@@ -27,6 +29,9 @@ pub struct Args {
     /// Chooses the starting state
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
+    /// Where a demo that draws saves its picture [default: NAME.png]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
     #[command(flatten)]
     simulation: SimulationArgs,
 }
@@ -56,10 +61,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
     }
     let fault = failure.as_ref().and_then(DemoError::fault);
-    match (recording.finish(game.simulator(), &Outcome { fault, frames: &frames })?, failure) {
+    match (
+        recording
+            .finish(game.simulator(), &Outcome { fault, frames: &frames, ..Outcome::default() })?,
+        failure,
+    ) {
         (Some(faulted), _) => Ok(faulted),
         (None, Some(error)) => Err(error.into()),
         (None, None) => {
+            if let Some(picture) = game.picture() {
+                let path = args.output.unwrap_or_else(|| format!("{name}.png").into());
+                write_atomically(&path, &picture)?;
+                super::print(&format!("saved {}\n", path.display()))?;
+            }
             let verified = if args.verify { "; every frame matches the Rust version" } else { "" };
             super::print(&format!("{name} ({}): {}{verified}\n", variant.name, game.score()))
         }

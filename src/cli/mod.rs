@@ -1,5 +1,6 @@
 //! Parses the command line and runs one subcommand.
 
+mod bic;
 mod build;
 mod demo;
 mod disasm;
@@ -30,6 +31,7 @@ enum Command {
     Run(run::Args),
     Build(build::Args),
     Disasm(disasm::Args),
+    Bic(bic::Args),
     /// Print the PS3's timing parameters, as a file for --machine
     Machine,
 }
@@ -41,6 +43,7 @@ pub fn main() -> ExitCode {
         Command::Machine => print(&spu_sim::Machine::default().to_toml()),
         Command::Build(args) => build::run(args),
         Command::Disasm(args) => disasm::run(args),
+        Command::Bic(args) => bic::run(args),
     };
     result.unwrap_or_else(|error| {
         // A reader that has seen enough, such as `head`, is no failure.

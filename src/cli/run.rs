@@ -68,8 +68,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         save(buffer, &file).with_context(|| file.failure())?;
         file.commit(&[])?;
     }
-    let faulted =
-        recording.finish(&mut simulator, &Outcome { fault: fault.as_deref(), frames: &[] })?;
+    let faulted = recording
+        .finish(&mut simulator, &Outcome { fault: fault.as_deref(), ..Outcome::default() })?;
     Ok(faulted.unwrap_or(ExitCode::from(status as u8)))
 }
 

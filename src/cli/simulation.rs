@@ -103,6 +103,8 @@ pub struct Recording {
 #[derive(Default)]
 pub struct Outcome<'a> {
     pub fault: Option<&'a Fault>,
+    /// A BIC program's mistake, which counts as a fault here.
+    pub bic_error: Option<&'a spu_bic::RunError>,
     /// Each frame's cycles; none for a stand-alone program.
     pub frames: &'a [u64],
 }
@@ -126,9 +128,11 @@ impl Recording {
             simulator.finish_trace().with_context(|| file.failure())?;
             file.commit(&[])?;
         }
-        let report = match outcome.fault {
-            Some(fault) => summary::fault(fault),
-            None => summary::run(simulator, outcome.frames),
+        let report = match (outcome.fault, outcome.bic_error) {
+            (Some(fault), _) => summary::fault(fault),
+            (None, Some(error)) => summary::bic_error(error),
+            (None, None) if simulator.stats().cycles == 0 => String::new(),
+            (None, None) => summary::run(simulator, outcome.frames),
         };
         let _ = io::stderr().write_all(report.as_bytes());
         if let Some(file) = self.stats {
@@ -138,6 +142,6 @@ impl Recording {
             drop(guard);
             file.commit(&[])?;
         }
-        Ok(outcome.fault.map(|_| ExitCode::from(FAULTED)))
+        Ok((outcome.fault.is_some() || outcome.bic_error.is_some()).then(|| FAULTED.into()))
     }
 }

@@ -18,7 +18,7 @@ pub fn to_json(simulator: &Simulator, outcome: &Outcome<'_>) -> String {
         "ppu_cycles": stats.ppu_cycles,
         "frame_cycles": outcome.frames,
         "digest": format!("{digest:016x}"),
-        "fault": outcome.fault.map(fault),
+        "fault": outcome.fault.map(fault).or(outcome.bic_error.map(bic_error)),
         "spus": stats.spus.iter().map(counts).collect::<Vec<_>>(),
     });
     format!("{:#}\n", merge(run, counts(&stats.total())))
@@ -48,6 +48,17 @@ fn fault(fault: &Fault) -> Value {
         "other": fault.other.as_ref().map(place),
     });
     merge(details, place(&fault.place))
+}
+
+fn bic_error(error: &spu_bic::RunError) -> Value {
+    json!({
+        "kind": error.kind.name(),
+        "message": error.to_string(),
+        "spu": null,
+        "pc": null,
+        "file": &*error.file,
+        "line": error.line,
+    })
 }
 
 fn place(place: &Place) -> Value {

@@ -50,11 +50,20 @@ pub fn fault(fault: &Fault) -> String {
     format!("error: {fault}\n{quotes}")
 }
 
+pub fn bic_error(error: &spu_bic::RunError) -> String {
+    format!("error: {error}\n{}", quote_line(&error.file, error.line).unwrap_or_default())
+}
+
 fn quote(place: &Place) -> Option<String> {
-    let line = place.line.as_ref()?;
-    let file = spu_source::SourceFile::open(std::path::Path::new(&*line.file)).ok()?;
-    let text = file.text().lines().nth(line.line.checked_sub(1)? as usize)?;
-    Some(format!("  {line} | {}\n", text.trim()))
+    place.line.as_ref().and_then(|line| quote_line(&line.file, line.line))
+}
+
+fn quote_line(name: &str, line: u32) -> Option<String> {
+    // A name from inside a compiled file may be that of a pipe, which would never end.
+    let path = Some(std::path::Path::new(name)).filter(|path| path.is_file())?;
+    let file = spu_source::SourceFile::open(path).ok()?;
+    let text = file.text().lines().nth(line.checked_sub(1)? as usize)?;
+    Some(format!("  {name}:{line} | {}\n", text.trim()))
 }
 
 /// "1 SPU", "12,000 cycles".

@@ -1,0 +1,165 @@
+//! A BIC program, compiled when the demo starts, paints terrain one chunk to a task.
+
+mod reference;
+
+use spu_bic::{ExternalRunner, InternalRunner, Outcome, Program, RunError, Task, Value};
+use spu_jobsys::{Buffer, Config, JobSystem};
+use spu_sim::Simulator;
+
+use crate::random::Random;
+use crate::{Demo, DemoError, Game, Options, Variant};
+
+const SOURCE: (&str, &str) = ("terrain.bic", include_str!("terrain.bic"));
+
+pub(crate) const DEMO: Demo = Demo {
+    name: "noise",
+    about: "a BIC program paints terrain, a chunk for each instance, and it is saved as a PNG",
+    variants: &[
+        Variant {
+            name: "spu",
+            about: "the external runner: a job for each chunk",
+            sources: &[SOURCE],
+        },
+        Variant {
+            name: "internal",
+            about: "the internal runner, which takes no simulated time",
+            sources: &[SOURCE],
+        },
+    ],
+    instances: 48,
+    frames: 1,
+    start: |options, config| Ok(Box::new(Terrain::new(options, config)?)),
+};
+
+/// A chunk's width and height in pixels.
+const SIDE: usize = 32;
+const CHUNK_ROW_BYTES: usize = 3 * SIDE;
+
+/// Heights, and the colours between which the palette blends.
+const SHADES: [(i32, [i32; 3]); 8] = [
+    (0, [8, 24, 72]),
+    (118, [40, 110, 180]),
+    (121, [220, 208, 156]),
+    (130, [104, 164, 76]),
+    (170, [40, 100, 52]),
+    (195, [124, 112, 100]),
+    (215, [240, 240, 246]),
+    (256, [255, 255, 255]),
+];
+
+fn palette() -> Vec<u8> {
+    let bands = SHADES.array_windows().flat_map(|&[(low, from), (high, to)]| {
+        (0..high - low).map(move |step| {
+            [0, 1, 2].map(|c| (from[c] + (to[c] - from[c]) * step / (high - low)) as u8)
+        })
+    });
+    bands.flatten().collect()
+}
+
+struct Terrain {
+    system: JobSystem,
+    program: Program,
+    /// None for the internal runner.
+    runner: Option<ExternalRunner>,
+    /// The chunks of the latest frame, as one picture.
+    map: Buffer<u8>,
+    chunks: usize,
+    columns: usize,
+    /// Where in the world the next frame's first pixel is. Each frame moves one map to the east.
+    origin: (i64, i64),
+    commands: u64,
+    verify: bool,
+}
+
+impl Terrain {
+    fn new(options: &Options, config: Config) -> Result<Terrain, DemoError> {
+        let mut system = JobSystem::new(config)?;
+        let program = Program::compile(SOURCE.0, SOURCE.1).expect("the demo's program compiles");
+        let on_spus = options.variant.name == "spu";
+        let runner = on_spus.then(|| ExternalRunner::new(&mut system, &program)).transpose()?;
+        let chunks = options.instances;
+        let columns = (chunks * 4 / 3).isqrt().max(1);
+        let map = system
+            .memory()
+            .alloc("map", chunks.next_multiple_of(columns) * SIDE * CHUNK_ROW_BYTES)?;
+        let mut random = Random(options.seed);
+        let origin = (i64::from(random.word() as i16), i64::from(random.word() as i16));
+        Ok(Terrain {
+            system,
+            program,
+            runner,
+            map,
+            chunks,
+            columns,
+            origin,
+            commands: 0,
+            verify: options.verify,
+        })
+    }
+
+    fn corner(&self, chunk: usize) -> (i64, i64) {
+        let (column, row) = (chunk % self.columns, chunk / self.columns);
+        (self.origin.0 + (column * SIDE) as i64, self.origin.1 + (row * SIDE) as i64)
+    }
+
+    fn run(&mut self, tasks: Vec<Task>) -> Result<Vec<Result<Outcome, RunError>>, DemoError> {
+        Ok(match &mut self.runner {
+            Some(runner) => runner.run(&mut self.system, tasks)?,
+            None => tasks
+                .into_iter()
+                .map(|task| InternalRunner::new(&self.program, task).finish())
+                .collect(),
+        })
+    }
+
+    fn paste(&mut self, chunk: usize, pixels: &[u8]) {
+        let first_row = chunk / self.columns * SIDE;
+        for (row, bytes) in (first_row..).zip(pixels.chunks(CHUNK_ROW_BYTES)) {
+            self.map
+                .write_bytes((row * self.columns + chunk % self.columns) * CHUNK_ROW_BYTES, bytes);
+        }
+    }
+}
+
+impl Game for Terrain {
+    fn frame(&mut self) -> Result<u64, DemoError> {
+        let palette = palette();
+        let task = |(left, top): (i64, i64)| {
+            let task =
+                Task::new().port(1, left).port(2, top).port(3, SIDE as i64).port(4, &palette[..]);
+            task.max_memory(2 * SIDE * CHUNK_ROW_BYTES + palette.len())
+        };
+        let tasks = (0..self.chunks).map(|chunk| task(self.corner(chunk))).collect();
+        for (chunk, result) in self.run(tasks)?.into_iter().enumerate() {
+            let outcome = result?;
+            let pixels = outcome.port(0).and_then(Value::as_buffer).unwrap_or_default();
+            if self.verify && pixels != reference::chunk(self.corner(chunk), &palette) {
+                let difference = format!("chunk {chunk} has other pixels");
+                return Err(DemoError::Mismatch { frame: self.system.frame(), difference });
+            }
+            self.paste(chunk, pixels);
+            self.commands += outcome.commands;
+        }
+        self.origin.0 += (self.columns * SIDE) as i64;
+        Ok(self.system.end_frame(&mut ()))
+    }
+
+    fn score(&self) -> String {
+        let chunks = self.chunks as u64 * u64::from(self.system.frame());
+        format!("{chunks} chunks of {SIDE} x {SIDE} pixels took {} BIC commands", self.commands)
+    }
+
+    fn simulator(&mut self) -> &mut Simulator {
+        self.system.simulator_mut()
+    }
+
+    fn picture(&self) -> Option<Vec<u8>> {
+        let (width, height) = (self.columns * SIDE, self.chunks.div_ceil(self.columns) * SIDE);
+        let mut file = Vec::new();
+        let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);
+        encoder.set_color(png::ColorType::Rgb);
+        // Writing to memory fails only for a picture without pixels.
+        encoder.write_header().ok()?.write_image_data(&self.map.to_vec()).ok()?;
+        Some(file)
+    }
+}

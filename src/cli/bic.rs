@@ -1,0 +1,204 @@
+//! `spu bic`: a BIC program on either runner.
+
+use std::borrow::Cow;
+use std::fmt::Write as _;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail, ensure};
+use spu_bic::{ExternalRunner, InternalRunner, Outcome, Program, RunError, Task, Value};
+use spu_jobsys::{Buffer, JobSystem};
+
+use super::output::{OutputFile, write_atomically};
+use super::simulation::{self, SimulationArgs};
+
+const MIB: usize = 1 << 20;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Runner {
+    /// An interpreter on the PPU
+    Internal,
+    /// A job on a simulated SPU
+    Spu,
+}
+
+#[derive(Clone)]
+enum Input {
+    Number(Value),
+    File(PathBuf),
+}
+
+/// Run a BIC program, or compile it to a buffer
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  spu bic noise.bic --port 1=@hash.bin --port 3=0.5 --port 6=64 --save 0=noise.bin
+  spu bic noise.bic --runner spu --trace noise.json
+  spu bic noise.bic -o noise.bicb")]
+pub struct Args {
+    /// Source text or a compiled buffer
+    file: PathBuf,
+    /// Set a port to an integer (12), a float (0.5) or a file's bytes (@FILE)
+    #[arg(long, value_name = "N=VALUE", value_parser = parse_port)]
+    port: Vec<(u8, Input)>,
+    /// Save a port at the end: a buffer's bytes, or a number's 8 bytes, little-endian
+    #[arg(long, value_name = "N=FILE", value_parser = parse_save)]
+    save: Vec<(u8, PathBuf)>,
+    /// Where it runs
+    #[arg(long, value_enum, default_value = "internal")]
+    runner: Runner,
+    /// Stop a loop as a runaway after this many commands
+    #[arg(long, value_name = "N", default_value_t = Task::DEFAULT_MAX_COMMANDS)]
+    max_commands: u64,
+    /// The most that its buffers may take, besides its inputs
+    #[arg(long, value_name = "MIB", default_value_t = 512, value_parser = clap::value_parser!(u16).range(..=(Task::MEMORY_CEILING / MIB) as i64))]
+    max_memory: u16,
+    /// Save the compiled buffer instead of running it
+    #[arg(short, long, value_name = "FILE", conflicts_with_all = ["port", "save", "runner"])]
+    output: Option<PathBuf>,
+    /// Print the program's commands instead of running it
+    #[arg(long, conflicts_with_all = ["port", "save", "runner"])]
+    disassemble: bool,
+    #[command(flatten)]
+    simulation: SimulationArgs,
+}
+
+fn split_port(text: &str) -> Result<(u8, &str)> {
+    let (port, rest) = text.split_once('=').context("expected a port's number, then `=`")?;
+    Ok((port.trim().parse().ok().context("a port's number goes from 0 to 255")?, rest))
+}
+
+fn parse_port(text: &str) -> Result<(u8, Input)> {
+    let (port, value) = split_port(text)?;
+    let input = match value.strip_prefix('@') {
+        Some(path) => Input::File(path.into()),
+        None => Input::Number(
+            Value::parse_number(value.trim())
+                .context("expected a 64-bit integer such as 12, a float such as 0.5, or @FILE")?,
+        ),
+    };
+    Ok((port, input))
+}
+
+fn parse_save(text: &str) -> Result<(u8, PathBuf)> {
+    split_port(text).map(|(port, path)| (port, path.into()))
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let program = Program::open(&args.file)?;
+    if let Some(path) = &args.output {
+        write_atomically(path, &program.to_bytes())?;
+    }
+    if args.disassemble {
+        return super::print(&program.disassemble());
+    }
+    if args.output.is_some() {
+        return Ok(ExitCode::SUCCESS);
+    }
+
+    let task = task(&args, &program)?;
+    let create = |(port, path): &(u8, PathBuf)| Ok((*port, OutputFile::create(path)?));
+    let saves = args.save.iter().map(create).collect::<Result<Vec<_>>>()?;
+    let mut system = JobSystem::new(args.simulation.config(6)?)?;
+    let recording = args.simulation.open()?;
+    recording.attach(system.simulator_mut())?;
+    let result = execute(args.runner, &mut system, &program, task);
+
+    let mut ending = simulation::Outcome::default();
+    match &result {
+        Ok(result) => ending.bic_error = result.as_ref().err(),
+        Err(error) => ending.fault = error.fault(),
+    }
+    // The statistics' digest is of main memory, so the results have to be there.
+    let outcome = result.iter().flatten().next();
+    let _ports = outcome.map(|outcome| copy_ports(&system, outcome)).transpose()?;
+    match recording.finish(system.simulator_mut(), &ending)? {
+        Some(faulted) => Ok(faulted),
+        None => report(&program, &result??, saves),
+    }
+}
+
+fn execute(
+    runner: Runner,
+    system: &mut JobSystem,
+    program: &Program,
+    task: Task,
+) -> spu_jobsys::Result<Result<Outcome, RunError>> {
+    match runner {
+        Runner::Internal => Ok(InternalRunner::new(program, task).finish()),
+        Runner::Spu => {
+            let mut runner = ExternalRunner::new(system, program)?;
+            let ticket = runner.submit(task);
+            runner.wait(system, ticket)
+        }
+    }
+}
+
+fn copy_ports(system: &JobSystem, outcome: &Outcome) -> Result<Vec<Buffer<u8>>> {
+    let copy = |bytes: Cow<'_, [u8]>| {
+        let mut buffer = system.memory().alloc("BIC port", bytes.len())?;
+        buffer.write_bytes(0, &bytes);
+        Ok(buffer)
+    };
+    outcome.ports.values().map(bytes_of).map(copy).collect()
+}
+
+fn task(args: &Args, program: &Program) -> Result<Task> {
+    let mut task =
+        Task::new().max_commands(args.max_commands).max_memory(usize::from(args.max_memory) * MIB);
+    for (port, input) in &args.port {
+        task = match input {
+            Input::Number(number) => task.port(*port, number.clone()),
+            Input::File(path) => task.port(
+                *port,
+                read(path).with_context(|| format!("cannot read {}", path.display()))?,
+            ),
+        };
+    }
+    let written = program.output_ports();
+    let is_set =
+        |port: u8| written.contains(&port) || args.port.iter().any(|(given, _)| *given == port);
+    for port in program.input_ports().into_iter().filter(|&port| !is_set(port)) {
+        note(&format!(
+            "warning: the program reads port {port}, which is 0 unless `--port {port}=VALUE` sets it"
+        ));
+    }
+    Ok(task)
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(Task::MEMORY_CEILING as u64 + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() <= Task::MEMORY_CEILING, "a port's buffer can have at most 1 GiB");
+    Ok(bytes)
+}
+
+fn note(text: &str) {
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+fn report(program: &Program, outcome: &Outcome, saves: Vec<(u8, OutputFile)>) -> Result<ExitCode> {
+    if let Some((port, _)) = saves.iter().find(|(port, _)| outcome.port(*port).is_none()) {
+        bail!("cannot save port {port}: the program did not write it");
+    }
+    for (port, file) in saves {
+        file.commit(&bytes_of(&outcome.ports[&port]))?;
+    }
+    note(&format!("{} commands", outcome.commands));
+    let mut text = String::new();
+    for port in program.output_ports() {
+        if let Some(value) = outcome.port(port) {
+            writeln!(text, "port {port} = {value}")?;
+        }
+    }
+    super::print(&text)
+}
+
+fn bytes_of(value: &Value) -> Cow<'_, [u8]> {
+    match value {
+        Value::Int(int) => int.to_le_bytes().to_vec().into(),
+        Value::Float(float) => float.to_le_bytes().to_vec().into(),
+        Value::Buffer(bytes) => bytes.into(),
+    }
+}
