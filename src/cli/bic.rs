@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use spu_bic::{ExternalRunner, InternalRunner, Outcome, Program, RunError, Task, Value};
 use spu_jobsys::{Buffer, JobSystem};
 
+use super::build::is_same_file;
 use super::output::{OutputFile, write_atomically};
 use super::simulation::{self, SimulationArgs};
 
@@ -87,6 +88,10 @@ fn parse_save(text: &str) -> Result<(u8, PathBuf)> {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let program = Program::open(&args.file)?;
+    let mut outputs = args.output.iter().chain(args.save.iter().map(|(_, path)| path));
+    if let Some(path) = outputs.find(|path| is_same_file(path, &args.file)) {
+        bail!("the output, {}, is the program itself", path.display());
+    }
     if let Some(path) = &args.output {
         write_atomically(path, &program.to_bytes())?;
     }

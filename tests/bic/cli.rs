@@ -100,6 +100,7 @@ fn bad_input_and_bad_usage_are_told_apart() {
         ("missing.bic", 1, "cannot read missing.bic"),
         ("label.bic --port 1=@missing", 1, "cannot read missing"),
         (&format!("label.bic {PORTS} --save 9=out"), 1, "cannot save port 9"),
+        ("label.bic -o ./label.bic", 1, "is the program itself"),
         ("label.bic --port 256=1", 2, "from 0 to 255"),
         ("label.bic --port 1=0,5", 2, "a float such as 0.5"),
         ("label.bic --port 1=9223372036854775808", 2, "a 64-bit integer"),
