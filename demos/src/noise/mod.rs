@@ -4,6 +4,7 @@ mod reference;
 
 use spu_bic::{ExternalRunner, InternalRunner, Outcome, Program, RunError, Task, Value};
 use spu_jobsys::{Buffer, Config, JobSystem};
+use spu_report::Scene;
 use spu_sim::Simulator;
 
 use crate::random::Random;
@@ -97,6 +98,11 @@ impl Terrain {
         })
     }
 
+    /// The map's width and height in pixels.
+    fn size(&self) -> (u32, u32) {
+        ((self.columns * SIDE) as u32, (self.chunks.div_ceil(self.columns) * SIDE) as u32)
+    }
+
     fn corner(&self, chunk: usize) -> (i64, i64) {
         let (column, row) = (chunk % self.columns, chunk / self.columns);
         (self.origin.0 + (column * SIDE) as i64, self.origin.1 + (row * SIDE) as i64)
@@ -153,10 +159,19 @@ impl Game for Terrain {
         self.system.simulator_mut()
     }
 
+    fn draw(&self, scene: &mut Scene) {
+        let (width, height) = self.size();
+        scene.image("terrain", width, height, |x, y| {
+            let mut pixel = [0; 3];
+            self.map.read_bytes(3 * (y as usize * width as usize + x as usize), &mut pixel);
+            pixel
+        });
+    }
+
     fn picture(&self) -> Option<Vec<u8>> {
-        let (width, height) = (self.columns * SIDE, self.chunks.div_ceil(self.columns) * SIDE);
+        let (width, height) = self.size();
         let mut file = Vec::new();
-        let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);
+        let mut encoder = png::Encoder::new(&mut file, width, height);
         encoder.set_color(png::ColorType::Rgb);
         // Writing to memory fails only for a picture without pixels.
         encoder.write_header().ok()?.write_image_data(&self.map.to_vec()).ok()?;
