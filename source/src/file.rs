@@ -11,13 +11,14 @@ use crate::decode::{decode, normalize, read_bytes};
 #[derive(Clone, Debug)]
 pub struct SourceFile {
     contents: Arc<Contents>,
+    name: Arc<str>,
     system: bool,
-    lines_before: u32,
+    /// What is added to a line's place in the text to give its number.
+    line_shift: i64,
 }
 
 #[derive(Debug)]
 struct Contents {
-    name: Arc<str>,
     path: Option<PathBuf>,
     text: String,
     line_starts: Vec<u32>,
@@ -43,8 +44,8 @@ impl SourceFile {
         let after_newlines = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
         let line_starts =
             [0].into_iter().chain(after_newlines.filter(|&at| at < text.len() as u32)).collect();
-        let contents = Contents { name: name.into(), path, text, line_starts };
-        SourceFile { contents: Arc::new(contents), system: false, lines_before: 0 }
+        let contents = Arc::new(Contents { path, text, line_starts });
+        SourceFile { contents, name: name.into(), system: false, line_shift: 0 }
     }
 
     /// Marks the file as the toolchain's own: its code is credited to the user's line that calls it.
@@ -54,7 +55,14 @@ impl SourceFile {
 
     /// Numbers the lines from `line`, for a piece of a larger file.
     pub fn starting_at_line(self, line: u32) -> Self {
-        SourceFile { lines_before: line.saturating_sub(1).min(i32::MAX as u32), ..self }
+        self.renumbered(0, line, None)
+    }
+
+    /// The same text with `line` as the number of the line that holds `offset`, and perhaps under
+    /// another name.
+    pub(crate) fn renumbered(self, offset: u32, line: u32, name: Option<&str>) -> Self {
+        let line_shift = i64::from(line) - self.place_of_line(offset);
+        SourceFile { name: name.map_or(self.name, Arc::from), line_shift, ..self }
     }
 
     /// Whether this is one of the toolchain's own files.
@@ -64,7 +72,7 @@ impl SourceFile {
 
     /// The name that messages use.
     pub fn name(&self) -> &Arc<str> {
-        &self.contents.name
+        &self.name
     }
 
     /// Where it was read from, unless it is held in memory.
@@ -85,14 +93,17 @@ impl SourceFile {
 
     /// The line, from 1, that holds a byte offset.
     pub fn line_of(&self, offset: u32) -> u32 {
-        self.lines_before
-            + self.contents.line_starts.partition_point(|&start| start <= offset) as u32
+        (self.place_of_line(offset) + self.line_shift).clamp(0, u32::MAX.into()) as u32
+    }
+
+    fn place_of_line(&self, offset: u32) -> i64 {
+        self.contents.line_starts.partition_point(|&start| start <= offset) as i64
     }
 
     /// The bytes of a line, counted from 1, without its `\n`.
     pub fn line_range(&self, line: u32) -> Option<Range<usize>> {
         let starts = &self.contents.line_starts;
-        let index = line.checked_sub(self.lines_before + 1)? as usize;
+        let index = usize::try_from(i64::from(line) - self.line_shift - 1).ok()?;
         let start = *starts.get(index)? as usize;
         let next = starts.get(index + 1).map_or(self.text().len(), |&next| next as usize);
         Some(start..next.saturating_sub(1))

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use crate::file::SourceFile;
 
-/// One reading of a text: a file, one inclusion of a file, or one expansion of a macro.
+/// One reading of a text: a file, one inclusion of a file, what follows a `#line`, or one
+/// expansion of a macro.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SourceId(u32);
 
@@ -88,6 +89,14 @@ impl SourceMap {
     /// body's spans into the result with [`Span::within`].
     pub fn expand(&mut self, body: SourceId, name: impl Into<Arc<str>>, call: Span) -> SourceId {
         self.push(self.file(body).clone(), Origin::Expanded { name: name.into(), call })
+    }
+
+    /// A further reading of `last`'s source, in which the line after `last` is `line` of the file
+    /// `name`: what `#line` asks for. Move later spans into it with [`Span::within`].
+    pub fn renumber(&mut self, last: Span, line: u32, name: Option<&str>) -> SourceId {
+        let (file, origin) = self.sources[last.source.0 as usize].clone();
+        let next_line = file.line_range(file.line_of(last.end)).map_or(0, |range| range.end + 1);
+        self.push(file.renumbered(next_line as u32, line, name), origin)
     }
 
     fn push(&mut self, file: SourceFile, origin: Origin) -> SourceId {

@@ -89,3 +89,12 @@ fn an_error_shows_its_caret_and_the_macros_and_includes_that_led_to_it() {
 fn a_cplusplus_file_is_named_as_that() {
     assert!(diagnose("a.cpp", "int x;", &[]).to_string().contains("`a.cpp` is C++"));
 }
+
+#[test]
+fn line_directives_move_messages() {
+    let text = "int a = x;\n#line 40\nint b = y;\n#line 7 \"dir\\\\b.y\"\n\nint c = z;\n# 1 \"c.y\" 2\nint d = w;";
+    let found = diagnose("a.c", text, &[]);
+    let places: Vec<_> = found.iter().map(|it| it.location.clone().unwrap().to_string()).collect();
+    assert_eq!(places, ["a.c:1:9", "a.c:40:9", "dir\\b.y:8:9", "c.y:1:9"]);
+    assert!(found.to_string().contains("40 | int b = y;"), "{found}");
+}

@@ -2,7 +2,7 @@
 
 use spu_fragments::Build;
 
-use crate::{assert_none, c_files, failures, own_folder};
+use crate::{LEVELS, assert_none, c_files, failures, own_folder, run};
 
 #[test]
 fn every_case_passes_at_every_level() {
@@ -46,4 +46,16 @@ fn preprocessed_text_compiles_to_the_same_program() {
     let text = defined().source("a.c", source).preprocessed().unwrap();
     assert!(text.contains("- - sizeof(struct s) * 3"), "{text}");
     assert_none(failures("preprocessed", || Build::new().source("a.c", &text)));
+}
+
+#[test]
+fn line_directives_move_faults() {
+    let c = "int main(void) {\n#line 70 \"door.bic\"\n\n__builtin_trap();\n#line 1\n}";
+    let assembly = "\n#line 70 \"door.bic\"\n_start: nop\nheq $0, $0\n";
+    for (name, text) in [("a.c", c), ("a.S", assembly)] {
+        for level in LEVELS {
+            let run = run(Build::new().source(name, text).optimize(level)).unwrap();
+            assert_eq!(run.result.unwrap_err().place.line.unwrap().to_string(), "door.bic:71");
+        }
+    }
 }

@@ -9,9 +9,11 @@ use crate::ir::Line;
 
 #[derive(Default)]
 pub struct Lines {
-    /// A reading of each file, in the order of [`Line::file`].
-    sources: Vec<SourceId>,
+    /// In the order of [`Line::file`].
+    names: Vec<Arc<str>>,
     indices: FxHashMap<Arc<str>, u32>,
+    /// The reading that each file and line number was first met in.
+    sources: FxHashMap<(u32, u32), SourceId>,
 }
 
 impl Lines {
@@ -20,20 +22,21 @@ impl Lines {
         let at = map.outermost_call(at);
         let Some((name, number)) = map.user_line(at) else { return Line::NONE };
         let file = self.indices.get(name).copied().unwrap_or_else(|| {
-            self.sources.push(at.source);
-            self.indices.insert(name.clone(), self.sources.len() as u32 - 1);
-            self.sources.len() as u32 - 1
+            self.indices.insert(name.clone(), self.names.len() as u32);
+            self.names.push(name.clone());
+            self.names.len() as u32 - 1
         });
+        self.sources.entry((file, number)).or_insert(at.source);
         Line { file, number }
     }
 
     /// The whole of a line.
     pub fn span(&self, line: Line, map: &SourceMap) -> Option<Span> {
-        let source = *self.sources.get(line.file as usize)?;
+        let source = *self.sources.get(&(line.file, line.number))?;
         Some(Span::new(source, map.file(source).line_range(line.number)?))
     }
 
-    pub fn file_names(&self, map: &SourceMap) -> Vec<String> {
-        self.sources.iter().map(|&source| map.file(source).name().to_string()).collect()
+    pub fn file_names(&self) -> Vec<String> {
+        self.names.iter().map(|name| name.to_string()).collect()
     }
 }

@@ -65,7 +65,7 @@ pub fn lower<'a>(unit: &Unit<'a>, reporter: &mut Reporter) -> Lowered<'a> {
     while let Some((symbol, object)) = lowering.waiting.pop() {
         lowering.define(symbol, object);
     }
-    lowering.output.module.files = lowering.output.lines.file_names(&lowering.reporter.map);
+    lowering.output.module.files = lowering.output.lines.file_names();
     lowering.output
 }
 

@@ -4,6 +4,7 @@ use spu_source::{Diagnostic, Span};
 
 use super::Preprocessor;
 use crate::lexer::Language;
+use crate::literal;
 use crate::name::Name;
 use crate::report::{Result, fail, unsupported};
 use crate::token::{Punct, Token, TokenKind, spell};
@@ -52,6 +53,9 @@ impl<'a> Preprocessor<'a, '_> {
             "warning" => self.reporter.warn(word.at, format!("#warning {}", spell(operands))),
             "pragma" => self.pragma(operands)?,
             "ident" | "sccs" => {}
+            "line" if operands.first().is_some_and(|first| first.kind == TokenKind::Number) => {
+                self.line(word, operands)?;
+            }
             // In assembly, any other such line is a comment.
             _ if self.language == Language::Assembly => {}
             "line" => self.line(word, operands)?,
@@ -108,17 +112,23 @@ impl<'a> Preprocessor<'a, '_> {
         }
     }
 
-    /// `#line number "name"`, which sets `__LINE__` and `__FILE__`.
+    /// `#line number "name"`, which sets `__LINE__`, `__FILE__` and the places that messages and
+    /// debug information give.
     fn line(&mut self, word: Token<'a>, operands: &[Token<'a>]) -> Result<()> {
-        let physical = self.reporter.map.line(operands.last().unwrap_or(&word).at);
+        let last = operands.last().unwrap_or(&word).at;
         let tokens = self.expand_all(operands.to_vec())?;
-        let number = tokens.first().and_then(|number| number.text().parse::<u32>().ok());
-        let (Some(number), Some(file)) = (number, self.files.last_mut()) else {
-            return fail(word.at, "`#line` needs a line number");
+        let number = tokens.first().and_then(|number| number.text().parse::<i32>().ok());
+        let Some(number) = number.and_then(|number| u32::try_from(number).ok()) else {
+            return fail(word.at, format!("`#line` needs a line number of at most {}", i32::MAX));
         };
-        file.line_shift = i64::from(number) - i64::from(physical) - 1;
-        if let Some(name) = tokens.get(1).filter(|name| name.kind == TokenKind::String) {
-            file.presumed_name = name.text().to_owned();
+        let name = match tokens.get(1) {
+            Some(name) if name.kind == TokenKind::String => Some(literal::string(&[*name])?.0),
+            Some(other) => return fail(other.at, "`#line` needs the file's name in quotes"),
+            None => None,
+        };
+        let name = name.as_deref().map(String::from_utf8_lossy);
+        if let Some(file) = self.files.last_mut() {
+            file.source = self.reporter.map.renumber(last, number, name.as_deref());
         }
         Ok(())
     }

@@ -304,20 +304,18 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     fn dynamic_macro(&mut self, word: Token<'a>) -> Result<Token<'a>> {
-        let file = self.files.last();
+        let map = &self.reporter.map;
+        let call = map.outermost_call(word.at);
         let number = match word.text() {
             "__FILE__" => {
-                let name = file.map_or_else(|| quote(""), |file| file.presumed_name.clone());
+                let name = quote(map.file(call.source).name());
                 return self.make_token(TokenKind::String, &name, word);
             }
             "__BASE_FILE__" => {
-                let name = quote(self.reporter.map.file(self.end.at.source).name());
+                let name = quote(map.file(self.end.at.source).name());
                 return self.make_token(TokenKind::String, &name, word);
             }
-            "__LINE__" => {
-                let line = self.reporter.map.line(self.reporter.map.outermost_call(word.at));
-                (i64::from(line) + file.map_or(0, |file| file.line_shift)).max(0)
-            }
+            "__LINE__" => map.line(call).into(),
             "__INCLUDE_LEVEL__" => self.files.len().saturating_sub(1) as i64,
             "__COUNTER__" => {
                 self.counter += 1;

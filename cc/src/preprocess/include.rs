@@ -24,13 +24,9 @@ pub struct LexedFile<'a> {
 
 pub struct OpenFile<'a> {
     pub lexed: Rc<LexedFile<'a>>,
-    source: SourceId,
+    pub source: SourceId,
     position: usize,
     pub conditionals: Vec<Conditional>,
-    /// What `#line` adds to `__LINE__`.
-    pub line_shift: i64,
-    /// `__FILE__`, as a string literal.
-    pub presumed_name: String,
 }
 
 impl<'a> OpenFile<'a> {
@@ -99,14 +95,7 @@ impl<'a> Preprocessor<'a, '_> {
             return Ok(());
         }
         self.spend(lexed.tokens.len(), Span::new(source, 0..0))?;
-        self.files.push(OpenFile {
-            lexed,
-            source,
-            position: 0,
-            conditionals: Vec::new(),
-            line_shift: 0,
-            presumed_name: quote(name.text()),
-        });
+        self.files.push(OpenFile { lexed, source, position: 0, conditionals: Vec::new() });
         Ok(())
     }
 
