@@ -1,5 +1,8 @@
 #![doc = include_str!("../README.md")]
 
+#[cfg(doctest)]
+mod manual;
+
 #[doc(hidden)]
 pub use spu_data as __data;
 pub use spu_data::{Ea, Field, SpuData, Word, glam};

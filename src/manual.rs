@@ -1,0 +1,4 @@
+//! Makes doctests of the manual's Rust examples.
+
+#[doc = include_str!("../docs/job-system.md")]
+struct JobSystem;
