@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use spu_data::{Ea, InvalidValue, SpuData, Type};
 use spu_sim::batch::{Inspector, Rejection};
@@ -31,6 +32,24 @@ impl CommandType {
     }
 }
 
+/// Tells whether a pool's member was spawned before or after a command came from its slot. Pools
+/// belong to no system, so the count is the process's; only the order of two moments has a meaning.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub(crate) struct Moment(u64);
+
+static MOMENTS: AtomicU64 = AtomicU64::new(0);
+
+impl Moment {
+    pub fn now() -> Moment {
+        Moment(MOMENTS.load(Relaxed))
+    }
+
+    /// A moment later than all so far.
+    fn next() -> Moment {
+        Moment(MOMENTS.fetch_add(1, Relaxed) + 1)
+    }
+}
+
 /// The instance that sent a command.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -42,6 +61,7 @@ pub struct Sender<'a> {
     /// Its index in the buffer, or the array of addresses, behind the type's first stream.
     pub index: usize,
     address: u32,
+    pub(crate) received: Moment,
 }
 
 impl Sender<'_> {
@@ -132,6 +152,7 @@ struct Pending {
     first_instance: usize,
     outbox: Vec<u8>,
     position: usize,
+    received: Moment,
 }
 
 type Handler<G> = Box<dyn FnMut(&mut G, Sender<'_>, &[u8]) + Send>;
@@ -162,6 +183,7 @@ impl<G> Mailroom<G> {
                 first_instance,
                 outbox,
                 position: 0,
+                received: Moment::next(),
             });
         }
     }
@@ -169,7 +191,7 @@ impl<G> Mailroom<G> {
     /// Each command is struck off before its handler runs, so even a panic repeats none.
     pub fn deliver(&mut self, game: &mut G) -> usize {
         let mut delivered = 0;
-        while let Some(Pending { roster, first_instance, outbox, position }) =
+        while let Some(Pending { roster, first_instance, outbox, position, received }) =
             self.pending.front_mut()
         {
             let Some((header, payload, length)) = outbox.get(*position..).and_then(first_record)
@@ -185,6 +207,7 @@ impl<G> Mailroom<G> {
                 instance,
                 index: roster.indices[instance] as usize,
                 address: roster.addresses[instance],
+                received: *received,
             };
             let command = update_type
                 .declaration()

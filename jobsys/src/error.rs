@@ -13,6 +13,12 @@ pub enum Error {
     /// Main memory is full.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
+    /// A pool is full.
+    #[error(transparent)]
+    PoolFull(#[from] crate::PoolFull),
+    /// A fragment has raised a flag that is no event.
+    #[error(transparent)]
+    UnknownFlag(#[from] crate::UnknownFlag),
     /// A fragment's source does not build.
     #[error(transparent)]
     Build(#[from] BuildError),

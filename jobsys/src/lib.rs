@@ -8,23 +8,35 @@
 
 mod abi;
 mod commands;
+mod effects;
 mod error;
+mod flags;
 mod group;
 mod header;
 mod job;
+mod packed;
+mod pool;
+mod snapshot;
 mod stage;
 mod stream;
 mod system;
 mod testing;
 mod update_type;
+mod updater;
 
 pub use abi::{fragment_headers, with_fragment_library};
 pub use commands::Sender;
+pub use effects::{Effect, EffectName, EffectRequest, Effects, Movement};
 pub use error::{Error, Result};
+pub use flags::{Flags, UnknownFlag};
 pub use group::Group;
-pub use spu_sim::{Buffer, Config, Fault, FaultKind, MainMemory};
+pub use packed::{Pack, PackedArray};
+pub use pool::{Handle, Pool, PoolFull};
+pub use snapshot::Snapshot;
+pub use spu_sim::{Buffer, Config, Fault, FaultKind, MainMemory, OutOfMemory};
 pub use stage::Stage;
 pub use stream::{Lent, Stream};
 pub use system::{JobSystem, Running, StageReport};
 pub use testing::{FragmentTest, TestRun};
 pub use update_type::{Access, UpdateHandle, UpdateType};
+pub use updater::{Instance, Members, Updater};

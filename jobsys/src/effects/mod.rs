@@ -1,0 +1,167 @@
+//! AsyncEffect: things that are spawned and forgotten, and need no fragment of the game's.
+
+mod effect;
+
+use spu_data::SpuData;
+use spu_fragments::Build;
+
+pub use effect::{Effect, Movement};
+
+use crate::error::Result;
+use crate::pool::{Handle, Pool, PoolFull};
+use crate::stage::Stage;
+use crate::system::JobSystem;
+use crate::update_type::{Access, UpdateHandle, UpdateType};
+use crate::updater::{Instance, Updater};
+
+/// Names one effect. A dead effect's name never hits a later one.
+pub type EffectName = Handle<Effect>;
+
+/// A fragment kills an effect.
+#[derive(SpuData)]
+struct KillEffect {
+    name: EffectName,
+}
+
+/// An effect's time is up.
+#[derive(SpuData)]
+struct EffectExpired {
+    moby_class: u32,
+}
+
+/// What came of a fragment's `send_Effect`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct EffectRequest {
+    /// The type of the instance that asked.
+    pub update_type: UpdateHandle,
+    /// That instance's [`Sender::index`](crate::Sender::index).
+    pub sender: usize,
+    /// The new effect, or why there is none.
+    pub name: Result<EffectName, PoolFull>,
+}
+
+impl UpdateType {
+    /// Lets the fragment call `send_Effect(self, (Effect){...})` and
+    /// `send_KillEffect(self, (KillEffect){name})`, which the system's [`Effects`] carry out.
+    pub fn effects(self) -> Self {
+        self.command::<Effect>().command::<KillEffect>()
+    }
+}
+
+/// A game's effects. Each [`Movement`] has a fragment of its own, which also ends those whose time is
+/// up.
+///
+/// ```
+/// # use spu_jobsys::*;
+/// # use spu_data::glam::Vec3A;
+/// let mut system = JobSystem::new(Config::default())?;
+/// let mut effects = Effects::new(&mut system, 100, |effects| effects)?;
+/// let name = effects.spawn(&Effect::linear(7, Vec3A::X).lifespan(20.0))?;
+///
+/// let mut stage = Stage::update();
+/// effects.add_to(&mut stage)?;
+/// system.run(stage)?;
+/// system.end_frame(&mut effects);
+///
+/// assert!(effects.get(name).unwrap().position.x > 0.0);
+/// assert!(effects.kill(name) && effects.is_empty());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Effects {
+    pool: Pool<Effect>,
+    updater: Updater<Movement>,
+    requests: Vec<EffectRequest>,
+}
+
+impl Effects {
+    /// Room for `capacity` effects. A system has one `Effects`, which the game keeps in its state;
+    /// `find` tells the command handlers where.
+    pub fn new<G: 'static>(
+        system: &mut JobSystem<G>,
+        capacity: usize,
+        find: fn(&mut G) -> &mut Effects,
+    ) -> Result<Effects> {
+        let pool = Pool::new(system.memory(), "effects", capacity)?;
+        let mut updater = Updater::new();
+        for (movement, name) in [
+            (Movement::Stationary, "effect_stationary"),
+            (Movement::Linear, "effect_linear"),
+            (Movement::Angular, "effect_angular"),
+            (Movement::RigidBody, "effect_rigid_body"),
+        ] {
+            let build = Build::new().source("effect.c", include_str!("../../spu/effect.c"));
+            let update_type = UpdateType::new(name)
+                .stream::<Effect>("effect", Access::ReadWrite)
+                .command::<EffectExpired>()
+                .build(build.define("MOVEMENT", movement as u32));
+            updater = updater.state(movement, system.register(update_type)?);
+        }
+        system.on_command(move |game, sender, effect: Effect| {
+            let effects = find(game);
+            let name = effects.spawn(&effect.with_defaults());
+            let update_type = sender.update_type.clone();
+            effects.requests.push(EffectRequest { update_type, sender: sender.index, name });
+        });
+        system.on_command(move |game, _, KillEffect { name }| {
+            find(game).kill(name);
+        });
+        system.on_command(move |game, sender, _: EffectExpired| {
+            let effects = find(game);
+            effects.kill(effects.pool.sender(sender).unwrap_or_default());
+        });
+        Ok(Effects { pool, updater, requests: Vec::new() })
+    }
+
+    /// Starts an effect.
+    pub fn spawn(&mut self, effect: &Effect) -> Result<EffectName, PoolFull> {
+        self.pool.spawn(effect)
+    }
+
+    /// Ends an effect, and says whether it was still alive.
+    pub fn kill(&mut self, name: EffectName) -> bool {
+        self.pool.despawn(name).is_some()
+    }
+
+    /// An effect as it is now, if it is alive.
+    pub fn get(&self, name: EffectName) -> Option<Effect> {
+        self.pool.get(name)
+    }
+
+    /// The live effects, for the renderer.
+    pub fn iter(&self) -> impl Iterator<Item = (EffectName, Effect)> + '_ {
+        self.pool.iter()
+    }
+
+    /// How many are alive.
+    pub fn len(&self) -> usize {
+        self.pool.len()
+    }
+
+    /// Whether none is.
+    pub fn is_empty(&self) -> bool {
+        self.pool.is_empty()
+    }
+
+    /// The fragments' requests that have been delivered since the last [`Effects::add_to`], in order.
+    pub fn requests(&self) -> &[EffectRequest] {
+        &self.requests
+    }
+
+    /// Adds every effect's update to `stage`. Call it once a frame, with any stage.
+    pub fn add_to<'a>(&'a mut self, stage: &mut Stage<'a>) -> Result<()> {
+        let Effects { pool, updater, requests } = self;
+        requests.clear();
+        let by_movement = pool
+            .indices()
+            .iter()
+            .map(|&index| index as usize)
+            .map(|index| Instance::in_state(index, pool.buffer().field(index, Effect::MOVEMENT)));
+        updater.regroup(0, by_movement);
+        let all = pool.stream(stage);
+        updater.add_as("update", stage, |group, members| {
+            group.stream("effect", all.clone().indexed(members.indices))
+        })
+    }
+}

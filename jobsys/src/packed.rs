@@ -1,0 +1,148 @@
+//! Packed arrays: the part of the PPU's objects that a fragment needs, copied side by side.
+
+use std::fmt;
+
+use spu_data::{Field, SpuData};
+use spu_sim::{Buffer, MainMemory, OutOfMemory};
+
+use crate::flags::{Flags, UnknownFlag};
+use crate::stage::Stage;
+use crate::stream::Stream;
+
+/// The hooks of an object that lives on the PPU and is updated through a [`PackedArray`].
+pub trait Pack {
+    /// What the fragment sees of it.
+    type Packed: SpuData;
+
+    /// Makes the fragment's input.
+    fn pack(&self) -> Self::Packed;
+
+    /// Takes the fragment's output.
+    fn unpack(&mut self, packed: Self::Packed);
+}
+
+/// An array that is filled from objects before a stage, and emptied into them after it. The objects
+/// may be any Rust values, and a job's instances move in a few large transfers.
+///
+/// ```
+/// # use spu_jobsys::*;
+/// struct Jet { name: String, fuel: u32 }
+///
+/// impl Pack for Jet {
+///     type Packed = u32;
+///     fn pack(&self) -> u32 { self.fuel }
+///     fn unpack(&mut self, fuel: u32) { self.fuel = fuel }
+/// }
+///
+/// # let mut system = JobSystem::<()>::new(Config::default())?;
+/// # let burn = system.register(UpdateType::new("burn").stream::<u32>("fuel", Access::ReadWrite).source("burn.c",
+/// #     "#include \"update_type.h\"\nstatic void burn(const instance_t *self, u32 *fuel) { --*fuel; }\nFOR_EACH_INSTANCE(burn)"))?;
+/// let mut jets = [Jet { name: "parked".into(), fuel: 9 }, Jet { name: "flying".into(), fuel: 9 }];
+/// let mut packed = PackedArray::new(system.memory(), "jets")?;
+///
+/// packed.pack(&jets, &[1])?;
+/// let mut stage = Stage::update();
+/// let fuel = packed.stream(&mut stage);
+/// stage.add(Group::new(&burn).stream("fuel", fuel))?;
+/// system.run(stage)?;
+/// packed.unpack(&mut jets);
+/// assert_eq!(jets.map(|jet| jet.fuel), [9, 8]);
+/// # Ok::<(), Error>(())
+/// ```
+pub struct PackedArray<P> {
+    memory: MainMemory,
+    buffer: Buffer<P>,
+    /// The object that each element came from.
+    objects: Vec<u32>,
+}
+
+impl<P: SpuData> PackedArray<P> {
+    /// How many elements are converted between two visits to main memory.
+    const RUN: usize = 1 + 4096 / (P::SIZE + 1);
+
+    /// An empty array, which grows as needed. `name` appears in faults.
+    pub fn new(memory: &MainMemory, name: &str) -> Result<Self, OutOfMemory> {
+        Ok(PackedArray {
+            memory: memory.clone(),
+            buffer: memory.alloc(name, 0)?,
+            objects: Vec::new(),
+        })
+    }
+
+    /// How many objects are packed.
+    pub fn len(&self) -> usize {
+        self.objects.len()
+    }
+
+    /// Whether none is.
+    pub fn is_empty(&self) -> bool {
+        self.objects.is_empty()
+    }
+
+    /// Packs the objects with these indices, in this order, in place of what it held.
+    /// [`Updater::order`](crate::Updater::order) makes each group one range of the array.
+    ///
+    /// # Panics
+    /// If an index is outside `objects`.
+    pub fn pack<O: Pack<Packed = P>>(
+        &mut self,
+        objects: &[O],
+        order: &[u32],
+    ) -> Result<(), OutOfMemory> {
+        self.objects.clear();
+        if order.len() > self.buffer.len() {
+            let room = order.len().max(objects.len().min(2 * order.len()));
+            self.buffer = self.memory.alloc(self.buffer.name(), room)?;
+        }
+        let mut bytes = vec![0; Self::RUN * P::SIZE];
+        for (first, run) in (0..).step_by(Self::RUN).zip(order.chunks(Self::RUN)) {
+            for (place, &object) in run.iter().enumerate() {
+                objects[object as usize].pack().write(&mut bytes[place * P::SIZE..]);
+            }
+            self.buffer.write_bytes(first * P::SIZE, &bytes[..run.len() * P::SIZE]);
+        }
+        self.objects.extend(order);
+        Ok(())
+    }
+
+    /// The index of the object that is packed at `place`, such as a command's
+    /// [`Sender::index`](crate::Sender::index).
+    pub fn object(&self, place: usize) -> Option<usize> {
+        self.objects.get(place).map(|&object| object as usize)
+    }
+
+    /// Lends it to a stage for reading and writing, and gives all that is packed.
+    pub fn stream<'a>(&'a mut self, stage: &mut Stage<'a>) -> Stream<'a, P> {
+        Stream::direct(stage.lend_mut(&mut self.buffer)).range(0..self.objects.len())
+    }
+
+    /// Hands each element back to its object, which must be where it was when it was packed.
+    pub fn unpack<O: Pack<Packed = P>>(&self, objects: &mut [O]) {
+        let mut bytes = vec![0; Self::RUN * P::SIZE];
+        for (first, run) in (0..).step_by(Self::RUN).zip(self.objects.chunks(Self::RUN)) {
+            self.buffer.read_bytes(first * P::SIZE, &mut bytes[..run.len() * P::SIZE]);
+            for (place, &object) in run.iter().enumerate() {
+                objects[object as usize].unpack(P::read(&bytes[place * P::SIZE..]));
+            }
+        }
+    }
+
+    /// Clears each element's flags, unpacks it, and lists the flags as events, each with the index of
+    /// its object. A bit that is no variant of `E` is an error, and then nothing is unpacked.
+    pub fn unpack_events<O: Pack<Packed = P>, E: SpuData>(
+        &mut self,
+        objects: &mut [O],
+        flags: Field<P, Flags<E>>,
+    ) -> Result<Vec<(usize, E)>, UnknownFlag> {
+        let mut events = crate::flags::take(&mut self.buffer, 0..self.objects.len(), flags)?;
+        events.iter_mut().for_each(|(place, _)| *place = self.objects[*place] as usize);
+        self.unpack(objects);
+        Ok(events)
+    }
+}
+
+impl<P> fmt::Debug for PackedArray<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "PackedArray({} packed in {:?})", self.objects.len(), self.buffer)
+    }
+}

@@ -1,0 +1,237 @@
+//! Pools: instances that come and go.
+
+mod handle;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::fmt;
+use std::sync::OnceLock;
+
+use spu_data::{Ea, Field, SpuData};
+use spu_sim::{Buffer, MainMemory, OutOfMemory};
+
+pub use handle::Handle;
+
+use crate::commands::{Moment, Sender};
+use crate::flags::{Flags, UnknownFlag};
+use crate::stage::Stage;
+use crate::stream::Stream;
+
+/// A pool has no free slot. Nothing was spawned.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("pool `{name}` is full: it holds {capacity} instances")]
+#[non_exhaustive]
+pub struct PoolFull {
+    /// The pool's name.
+    pub name: String,
+    /// How many it holds.
+    pub capacity: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    /// How many members it has had.
+    generation: u32,
+    alive: bool,
+    spawned: Moment,
+}
+
+/// A fixed number of slots in main memory, whose live members are a stream. A member never moves, so
+/// its address holds until it is despawned.
+///
+/// ```
+/// # use spu_jobsys::*;
+/// # let system = JobSystem::<()>::new(Config::default())?;
+/// let mut bolts = Pool::<u32>::new(system.memory(), "bolts", 100)?;
+/// let first = bolts.spawn(&25)?;
+/// assert_eq!(bolts.despawn(first), Some(25));
+/// let second = bolts.spawn(&50)?;
+/// assert_eq!((bolts.get(first), bolts.get(second)), (None, Some(50)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Pool<T> {
+    buffer: Buffer<T>,
+    /// The slots that have ever been used.
+    slots: Vec<Slot>,
+    /// The lowest is taken first, which keeps the members close together.
+    free: BinaryHeap<Reverse<u32>>,
+    len: usize,
+    /// The live slots in order, until the next spawn or despawn.
+    live: OnceLock<Vec<u32>>,
+}
+
+impl<T: SpuData> Pool<T> {
+    /// An empty pool. `name` appears in errors and faults.
+    pub fn new(memory: &MainMemory, name: &str, capacity: usize) -> Result<Self, OutOfMemory> {
+        Ok(Pool {
+            buffer: memory.alloc(name, capacity)?,
+            slots: Vec::new(),
+            free: BinaryHeap::new(),
+            len: 0,
+            live: OnceLock::new(),
+        })
+    }
+
+    /// How many members are alive.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether none is alive.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// How many it can hold.
+    pub fn capacity(&self) -> usize {
+        self.buffer.len()
+    }
+
+    /// Adds a member.
+    pub fn spawn(&mut self, value: &T) -> Result<Handle<T>, PoolFull> {
+        let index = match self.free.pop() {
+            Some(Reverse(index)) => index as usize,
+            None if self.slots.len() < self.capacity() => {
+                self.slots.push(Slot::default());
+                self.slots.len() - 1
+            }
+            None => {
+                return Err(PoolFull {
+                    name: self.buffer.name().into(),
+                    capacity: self.capacity(),
+                });
+            }
+        };
+        let generation = self.slots[index].generation + 1;
+        self.slots[index] = Slot { generation, alive: true, spawned: Moment::now() };
+        self.buffer.set(index, value);
+        self.len += 1;
+        self.live.take();
+        Ok(Handle::new(index as u32, generation))
+    }
+
+    /// Removes a member and gives its last value, or `None` if it is dead already.
+    pub fn despawn(&mut self, handle: Handle<T>) -> Option<T> {
+        let value = self.get(handle)?;
+        self.slots[handle.index()].alive = false;
+        // A slot that has run out of generations is never used again, so no handle comes back to life.
+        if handle.generation() < u32::MAX {
+            self.free.push(Reverse(handle.index() as u32));
+        }
+        self.len -= 1;
+        self.live.take();
+        Some(value)
+    }
+
+    /// Whether this member is alive.
+    pub fn contains(&self, handle: Handle<T>) -> bool {
+        self.handle_at(handle.index()) == Some(handle)
+    }
+
+    /// A member, if it is alive.
+    pub fn get(&self, handle: Handle<T>) -> Option<T> {
+        self.contains(handle).then(|| self.buffer.get(handle.index()))
+    }
+
+    /// Changes a member, if it is alive.
+    pub fn update<R>(&mut self, handle: Handle<T>, change: impl FnOnce(&mut T) -> R) -> Option<R> {
+        self.contains(handle).then(|| self.buffer.update(handle.index(), change))
+    }
+
+    /// A member's address, for other structs to hold. That of a dead one is null.
+    pub fn address(&self, handle: Handle<T>) -> Ea<T> {
+        if self.contains(handle) { self.buffer.address(handle.index()) } else { Ea::NULL }
+    }
+
+    /// The member in a slot, if it has one.
+    pub fn handle_at(&self, index: usize) -> Option<Handle<T>> {
+        let slot = self.slots.get(index).filter(|slot| slot.alive)?;
+        Some(Handle::new(index as u32, slot.generation))
+    }
+
+    /// The member that is at an address now.
+    pub fn handle_of(&self, address: Ea<T>) -> Option<Handle<T>> {
+        self.handle_at(self.buffer.index_of(address)?)
+    }
+
+    /// The member that sent a command, if the pool is its type's first stream and it is still alive.
+    /// One that has taken its slot since the command was sent is not mistaken for it.
+    pub fn sender(&self, sender: Sender<'_>) -> Option<Handle<T>> {
+        let handle = self.handle_of(sender.address())?;
+        (self.slots[handle.index()].spawned < sender.received).then_some(handle)
+    }
+
+    /// The live members' slots, in order.
+    pub fn indices(&self) -> &[u32] {
+        self.live.get_or_init(|| live_slots(&self.slots))
+    }
+
+    /// The live members' handles, in the order of their slots.
+    pub fn handles(&self) -> impl Iterator<Item = Handle<T>> + '_ {
+        (0..self.slots.len()).filter_map(|index| self.handle_at(index))
+    }
+
+    /// The live members, in the order of their slots.
+    pub fn iter(&self) -> impl Iterator<Item = (Handle<T>, T)> + '_ {
+        self.handles().map(|handle| (handle, self.buffer.get(handle.index())))
+    }
+
+    /// Every slot, dead ones too: to read one field, to lend read-only, or to take a
+    /// [`Snapshot`](crate::Snapshot) of.
+    pub fn buffer(&self) -> &Buffer<T> {
+        &self.buffer
+    }
+
+    /// Lends the pool to a stage for reading and writing, and gives its live members in the order of
+    /// their slots. [`Stream::indexed`] picks others by [`Handle::index`].
+    pub fn stream<'a>(&'a mut self, stage: &mut Stage<'a>) -> Stream<'a, T> {
+        let all = Stream::direct(stage.lend_mut(&mut self.buffer));
+        if self.len == self.slots.len() {
+            all.range(0..self.len)
+        } else {
+            all.indexed(self.live.get_or_init(|| live_slots(&self.slots)))
+        }
+    }
+
+    /// Clears the live members' flags and lists them as events. A bit that is no variant of `E` is an
+    /// error, and then nothing is cleared.
+    pub fn take_events<E: SpuData>(
+        &mut self,
+        flags: Field<T, Flags<E>>,
+    ) -> Result<Vec<(Handle<T>, E)>, UnknownFlag> {
+        let slots = &self.slots;
+        let live = (0..slots.len()).filter(|&index| slots[index].alive);
+        let events = crate::flags::take(&mut self.buffer, live, flags)?;
+        let handle = |index: usize| Handle::new(index as u32, slots[index].generation);
+        Ok(events.into_iter().map(|(index, event)| (handle(index), event)).collect())
+    }
+}
+
+fn live_slots(slots: &[Slot]) -> Vec<u32> {
+    (0..).zip(slots).filter_map(|(index, slot)| slot.alive.then_some(index)).collect()
+}
+
+impl<T> fmt::Debug for Pool<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Pool({} alive in {:?})", self.len, self.buffer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Config, JobSystem};
+
+    #[test]
+    fn a_slot_is_retired_before_its_generation_wraps() {
+        let system = JobSystem::<()>::new(Config::default().threads(1)).unwrap();
+        let mut pool = Pool::<u32>::new(system.memory(), "worn", 2).unwrap();
+        let first = pool.spawn(&1).unwrap();
+        pool.despawn(first);
+        pool.slots[0].generation = u32::MAX - 1;
+        let last = pool.spawn(&2).unwrap();
+        pool.despawn(last);
+        assert_eq!((last.index(), pool.spawn(&3).unwrap().index()), (0, 1));
+        assert!(pool.spawn(&4).is_err());
+    }
+}

@@ -1,0 +1,76 @@
+//! Last frame's state, for instances that read each other.
+
+use std::fmt;
+
+use spu_data::{Ea, Field, SpuData};
+use spu_sim::{Buffer, MainMemory, OutOfMemory};
+
+use crate::stage::Stage;
+use crate::stream::Stream;
+
+/// A read-only copy of a buffer, or of one field of each element.
+///
+/// No instance may read what another writes in the same stage. It can read the other's snapshot,
+/// which is the same whichever of them is updated first.
+pub struct Snapshot<T> {
+    copy: Buffer<T>,
+}
+
+impl<T: SpuData> Snapshot<T> {
+    /// Room for `len` elements, all zero until the first capture.
+    pub fn new(memory: &MainMemory, name: &str, len: usize) -> Result<Self, OutOfMemory> {
+        Ok(Snapshot { copy: memory.alloc(name, len)? })
+    }
+
+    /// Copies `source`. Call it once a frame, before the stages that change `source`.
+    ///
+    /// # Panics
+    /// If their lengths differ.
+    #[track_caller]
+    pub fn capture(&mut self, source: &Buffer<T>) {
+        self.check_length(source);
+        let (size, mut chunk) = (source.len() * T::SIZE, [0; 4096]);
+        for offset in (0..size).step_by(chunk.len()) {
+            let part = &mut chunk[..(size - offset).min(4096)];
+            source.read_bytes(offset, part);
+            self.copy.write_bytes(offset, part);
+        }
+    }
+
+    /// As [`Snapshot::capture`], for the one field that others need.
+    #[track_caller]
+    pub fn capture_field<S: SpuData>(&mut self, source: &Buffer<S>, field: Field<S, T>) {
+        self.check_length(source);
+        (0..source.len()).for_each(|index| self.copy.set(index, &source.field(index, field)));
+    }
+
+    /// An element as it was captured.
+    #[track_caller]
+    pub fn get(&self, index: usize) -> T {
+        self.copy.get(index)
+    }
+
+    /// The address of an element's copy, for [`Stream::follow`] or a fragment's own DMA. It is the
+    /// same every frame.
+    #[track_caller]
+    pub fn address(&self, index: usize) -> Ea<T> {
+        self.copy.address(index)
+    }
+
+    /// Lends it to a stage for reading. [`Stream::indexed`] says whose copy each instance gets, and
+    /// several may get the same.
+    pub fn stream<'a>(&'a self, stage: &mut Stage<'a>) -> Stream<'a, T> {
+        Stream::direct(stage.lend(&self.copy))
+    }
+
+    #[track_caller]
+    fn check_length<S: SpuData>(&self, source: &Buffer<S>) {
+        assert!(source.len() == self.copy.len(), "{self:?} cannot hold a copy of {source:?}");
+    }
+}
+
+impl<T> fmt::Debug for Snapshot<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Snapshot").field(&self.copy).finish()
+    }
+}
