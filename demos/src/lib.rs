@@ -1,15 +1,33 @@
 //! Small games that show the SPU job system. They use only its public API.
 
+/// A file beside the one that says this, as an entry of [`Variant::sources`].
+macro_rules! source {
+    ($name:literal) => {
+        ($name, include_str!($name))
+    };
+}
+
+mod drones;
+mod effects;
+mod jets;
 mod noise;
+mod plain;
 mod random;
+mod sources;
 mod truck;
+mod vectors;
+mod verify;
+
+use std::path::PathBuf;
 
 use spu_jobsys::{Config, Fault};
 use spu_report::Scene;
 use spu_sim::{OutOfMemory, Simulator};
 
+pub use plain::{Plain, Task};
+
 /// Every demo.
-pub const DEMOS: &[Demo] = &[truck::DEMO, noise::DEMO];
+pub const DEMOS: &[Demo] = &[truck::DEMO, jets::DEMO, drones::DEMO, effects::DEMO, noise::DEMO];
 
 /// One entry of the catalogue.
 #[derive(Debug)]
@@ -40,7 +58,7 @@ pub struct Variant {
 }
 
 /// What the user chose.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Options {
     /// Which fragments to use.
     pub variant: &'static Variant,
@@ -50,6 +68,16 @@ pub struct Options {
     pub verify: bool,
     /// Chooses the starting state.
     pub seed: u64,
+    /// A folder to read the variant's sources from, once [`Variant::copy_out`] has put them there.
+    pub fragments: Option<PathBuf>,
+}
+
+impl Demo {
+    /// What it runs with by default.
+    pub fn options(&self) -> Options {
+        let (variant, instances) = (&self.variants[0], self.instances as usize);
+        Options { variant, instances, verify: false, seed: 1, fragments: None }
+    }
 }
 
 /// A demo that is running.
@@ -62,6 +90,11 @@ pub trait Game {
 
     /// Shows the world as the last frame left it, for a report.
     fn draw(&self, _scene: &mut Scene) {}
+
+    /// A copy of its instances as they are now, with their update in plain Rust.
+    fn plain(&self) -> Option<Box<dyn Plain>> {
+        None
+    }
 
     /// The machine that it runs on.
     fn simulator(&mut self) -> &mut Simulator;
@@ -84,6 +117,12 @@ pub enum DemoError {
     /// A BIC program made a mistake.
     #[error(transparent)]
     Bic(#[from] spu_bic::RunError),
+    /// A pool has no room.
+    #[error(transparent)]
+    PoolFull(#[from] spu_jobsys::PoolFull),
+    /// A fragment has raised a flag that is no event.
+    #[error(transparent)]
+    UnknownFlag(#[from] spu_jobsys::UnknownFlag),
     /// The SPUs and the plain Rust version disagree.
     #[error("frame {frame} differs from the Rust version: {difference}")]
     Mismatch {
@@ -95,20 +134,16 @@ pub enum DemoError {
 }
 
 impl DemoError {
+    /// Makes a [`verify::Verdict`] the error of `frame`.
+    fn in_frame(frame: u32) -> impl Fn(String) -> DemoError {
+        move |difference| DemoError::Mismatch { frame, difference }
+    }
+
     /// The fault, if that is what this is.
     pub fn fault(&self) -> Option<&Fault> {
         match self {
             DemoError::JobSystem(error) => error.fault(),
             _ => None,
         }
-    }
-}
-
-impl Variant {
-    /// A build of its sources, in which its headers can be included.
-    fn build(&self) -> spu_fragments::Build {
-        self.sources.iter().fold(spu_fragments::Build::new(), |build, &(name, text)| {
-            if name.ends_with(".h") { build.header(name, text) } else { build.source(name, text) }
-        })
     }
 }

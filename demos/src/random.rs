@@ -1,5 +1,7 @@
 //! Seeded numbers for starting states. They must never change, or every digest would.
 
+use glam::Vec3A;
+
 /// Steele, Lea and Flood's SplitMix64.
 pub(crate) struct Random(pub u64);
 
@@ -16,6 +18,11 @@ impl Random {
 
     pub fn between(&mut self, low: f32, high: f32) -> f32 {
         low + (high - low) * (self.word() >> 8) as f32 / (1 << 24) as f32
+    }
+
+    /// A point in the box between two corners.
+    pub fn point(&mut self, low: [f32; 3], high: [f32; 3]) -> Vec3A {
+        Vec3A::from_array([0, 1, 2].map(|axis| self.between(low[axis], high[axis])))
     }
 
     /// The numbers below `count`, in any order.

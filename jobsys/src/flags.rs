@@ -102,8 +102,11 @@ pub(crate) fn take<T: SpuData, E: SpuData>(
     let mut events = Vec::new();
     for index in indices {
         for event in buffer.field(index, flags).events() {
-            let unknown = |invalid| {
-                UnknownFlag { buffer: buffer.name().into(), index, field: flags.name(), invalid }
+            let unknown = |invalid| UnknownFlag {
+                buffer: buffer.name().into(),
+                index,
+                field: flags.name(),
+                invalid,
             };
             events.push((index, event.map_err(unknown)?));
         }

@@ -44,7 +44,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .as_ref()
         .map_or(&demo.variants[0], |name| choose("variant", name, demo.variants, |v| v.name));
     let instances = args.instances.unwrap_or(demo.instances) as usize;
-    let options = Options { variant, instances, verify: args.verify, seed: args.seed };
+    let options =
+        Options { variant, instances, verify: args.verify, seed: args.seed, ..demo.options() };
 
     let config = args.simulation.config(6)?;
     let recording = args.simulation.open()?;

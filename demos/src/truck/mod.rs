@@ -10,12 +10,13 @@ use spu_data::{Ea, SpuData};
 use spu_jobsys::{
     Access, Buffer, Config, Group, JobSystem, Stage, Stream, UpdateHandle, UpdateType,
 };
+use spu_report::{Mark, Scene};
 use spu_sim::Simulator;
 
 use crate::random::Random;
-use crate::{Demo, DemoError, Game, Options, Variant};
+use crate::{Demo, DemoError, Game, Options, Plain, Variant, plain};
 
-const UPDATE: (&str, &str) = ("truck_update.h", include_str!("truck_update.h"));
+const UPDATE: (&str, &str) = source!("truck_update.h");
 
 pub(crate) const DEMO: Demo = Demo {
     name: "truck",
@@ -24,22 +25,22 @@ pub(crate) const DEMO: Demo = Demo {
         Variant {
             name: "naive",
             about: "gets, waits for, updates and puts each truck and its moby",
-            sources: &[("naive.c", include_str!("naive.c")), UPDATE],
+            sources: &[source!("naive.c"), UPDATE],
         },
         Variant {
             name: "double-buffered",
             about: "prefetches the next truck, but still waits for its moby",
-            sources: &[("double_buffered.c", include_str!("double_buffered.c")), UPDATE],
+            sources: &[source!("double_buffered.c"), UPDATE],
         },
         Variant {
             name: "streamed",
             about: "prefetches both streams, a batch at a time",
-            sources: &[("streamed.c", include_str!("streamed.c")), UPDATE],
+            sources: &[source!("streamed.c"), UPDATE],
         },
         Variant {
             name: "assembly",
             about: "streamed, in assembly",
-            sources: &[("streamed.s", include_str!("streamed.s"))],
+            sources: &[source!("streamed.s")],
         },
     ],
     instances: 1000,
@@ -123,7 +124,7 @@ impl Trucks {
                 .stream::<TruckInfo>("truck", Access::ReadWrite)
                 .stream::<Moby>("moby", Access::ReadWrite)
                 .command::<Delivery>()
-                .build(options.variant.build()),
+                .build(options.build(options.variant.sources[0].0)),
         )?;
         system.on_command(|world: &mut World, sender, delivery: Delivery| {
             world.trucks.update(sender.index, |truck| truck.deliveries += 1);
@@ -156,17 +157,17 @@ impl Trucks {
         let world = World { trucks, mobys, tonnes: 0, delivered: Vec::new() };
         Ok(Trucks { system, truck_type, world, verify: options.verify })
     }
+
+    fn common(&self) -> TruckCommon {
+        let (substep, frame) = (self.system.time_step() / 4.0, self.system.frame());
+        TruckCommon { substep, grip: 0.02, yard: 4.0, frame }
+    }
 }
 
 impl Game for Trucks {
     fn frame(&mut self) -> Result<u64, DemoError> {
+        let common = self.common();
         let Trucks { system, truck_type, world, verify } = self;
-        let common = TruckCommon {
-            substep: system.time_step() / 4.0,
-            grip: 0.02,
-            yard: 4.0,
-            frame: system.frame(),
-        };
         let expected = verify.then(|| reference::frame(&common, world));
 
         let mut stage = Stage::update();
@@ -185,8 +186,8 @@ impl Game for Trucks {
         world.delivered.clear();
         let deliveries = system.deliver(world);
         system.ppu_work("deliveries", 50 * deliveries as u64);
-        if let Some(difference) = expected.and_then(|expected| expected.difference(world)) {
-            return Err(DemoError::Mismatch { frame: common.frame, difference });
+        if let Some(expected) = expected {
+            expected.check(world).map_err(DemoError::in_frame(common.frame))?;
         }
         Ok(system.end_frame(world))
     }
@@ -201,31 +202,21 @@ impl Game for Trucks {
         )
     }
 
+    fn draw(&self, scene: &mut Scene) {
+        for (id, moby) in (0..).zip(self.world.mobys.iter()) {
+            let truck = Mark::cuboid(moby.position + Vec3A::Y, [2.0, 2.0, 5.0]);
+            scene.add("trucks", truck.facing(moby.forward).id(id));
+        }
+        scene.counter("tonnes delivered", self.world.tonnes as f64);
+    }
+
+    fn plain(&self) -> Option<Box<dyn Plain>> {
+        let common = self.common();
+        let trucks = reference::trucks(&self.world).collect();
+        plain::over(trucks, move |truck| reference::update(&common, truck))
+    }
+
     fn simulator(&mut self) -> &mut Simulator {
         self.system.simulator_mut()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn verifying_notices_a_broken_update() {
-        for (right, wrong) in [
-            ("SUBSTEPS = 4", "SUBSTEPS = 3"),
-            ("{truck->cargo}", "{truck->cargo + 1}"),
-            ("frame + 8", "frame + 9"),
-        ] {
-            let update = UPDATE.1.replace(right, wrong).leak();
-            let sources = vec![DEMO.variants[2].sources[0], (UPDATE.0, &*update)].leak();
-            let variant = Box::leak(Box::new(Variant { sources, ..DEMO.variants[2] }));
-            let mut game = Trucks::new(
-                &Options { variant, instances: 300, verify: true, seed: 1 },
-                Config::default(),
-            )
-            .unwrap();
-            assert!(matches!(game.frame(), Err(DemoError::Mismatch { frame: 0, .. })), "{wrong}");
-        }
     }
 }

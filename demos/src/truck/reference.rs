@@ -1,11 +1,11 @@
 //! The truck's update in plain Rust, for `--verify`.
-//!
-//! The SPU truncates where IEEE rounds, so each frame starts from the SPUs' state and vectors may
-//! differ by [`TOLERANCE`]. Decisions compare exact values, so integers and deliveries must be equal.
 
 use glam::Vec3A;
+use spu_data::SpuData;
 
 use super::{Delivery, Moby, TruckCommon, TruckInfo, TruckUpdate, World};
+use crate::vectors::{direction, inside, roll};
+use crate::verify::{self, Verdict};
 
 /// Coordinates reach 300, where a float's last place is 0.00003.
 const TOLERANCE: f32 = 0.0005;
@@ -14,19 +14,21 @@ pub(super) fn depot(orders: u32) -> Vec3A {
     Vec3A::new((orders >> 8 & 255) as f32, 0.0, (orders >> 16 & 255) as f32)
 }
 
-fn direction(vector: Vec3A) -> Vec3A {
-    vector / (vector.length_squared() + 0.25).sqrt()
+/// A truck with its moby.
+#[derive(SpuData)]
+pub(super) struct Truck {
+    info: TruckInfo,
+    moby: Moby,
 }
 
-fn update(common: &TruckCommon, truck: &mut TruckInfo, moby: &mut Moby) -> Option<Delivery> {
+pub(super) fn update(common: &TruckCommon, truck: &mut Truck) -> Option<Delivery> {
+    let Truck { info: truck, moby } = truck;
     if truck.wait_frame > common.frame {
         return None;
     }
-    if moby.position.cmpgt(truck.goal - common.yard).all()
-        && moby.position.cmplt(truck.goal + common.yard).all()
-    {
+    if inside(moby.position, truck.goal, common.yard) {
         let delivery = Delivery { cargo: truck.cargo };
-        truck.orders = truck.orders.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        truck.orders = roll(truck.orders);
         (truck.goal, truck.velocity) = (depot(truck.orders), Vec3A::ZERO);
         (truck.cargo, truck.wait_frame) = (1 + (truck.orders >> 28), common.frame + 8);
         return Some(delivery);
@@ -42,54 +44,29 @@ fn update(common: &TruckCommon, truck: &mut TruckInfo, moby: &mut Moby) -> Optio
     None
 }
 
-pub(super) struct Expected {
-    trucks: Vec<(TruckInfo, Moby)>,
-    delivered: Vec<(usize, Delivery)>,
+pub(super) fn trucks(world: &World) -> impl Iterator<Item = Truck> {
+    (0..world.trucks.len()).filter_map(|index| {
+        let info = world.trucks.field(index, TruckUpdate::INFO);
+        Some(Truck { info, moby: world.mobys.get(world.mobys.index_of(info.moby)?) })
+    })
 }
 
-fn state(world: &World, index: usize) -> Option<(TruckInfo, Moby)> {
-    let truck = world.trucks.field(index, TruckUpdate::INFO);
-    Some((truck, world.mobys.get(world.mobys.index_of(truck.moby)?)))
+pub(super) struct Expected {
+    trucks: Vec<Truck>,
+    delivered: Vec<(usize, Delivery)>,
 }
 
 /// What the next frame should make of `world`.
 pub(super) fn frame(common: &TruckCommon, world: &World) -> Expected {
-    let mut trucks: Vec<_> =
-        (0..world.trucks.len()).filter_map(|index| state(world, index)).collect();
-    let updates = trucks.iter_mut().map(|(truck, moby)| update(common, truck, moby));
-    let delivered =
-        updates.enumerate().filter_map(|(index, delivery)| Some((index, delivery?))).collect();
+    let mut trucks: Vec<Truck> = trucks(world).collect();
+    let deliver = |(index, truck)| Some((index, update(common, truck)?));
+    let delivered = trucks.iter_mut().enumerate().filter_map(deliver).collect();
     Expected { trucks, delivered }
 }
 
 impl Expected {
-    pub fn difference(&self, world: &World) -> Option<String> {
-        let vectors = |(t, m): &(TruckInfo, Moby)| {
-            [t.velocity, t.goal, m.position, m.forward, m.right, m.centre]
-        };
-        let exact =
-            |(t, _): &(TruckInfo, Moby)| (t.wait_frame, t.orders, t.cargo, t.top_speed, t.moby);
-        let agree = |ours, theirs| {
-            exact(ours) == exact(&theirs)
-                && vectors(ours)
-                    .iter()
-                    .zip(vectors(&theirs))
-                    .all(|(a, b)| a.abs_diff_eq(b, TOLERANCE))
-        };
-        let mut trucks = self
-            .trucks
-            .iter()
-            .enumerate()
-            .map(|(index, expected)| (index, expected, state(world, index)));
-        if let Some((index, expected, found)) =
-            trucks.find(|(_, expected, found)| !found.is_some_and(|found| agree(expected, found)))
-        {
-            return Some(format!("truck {index} is {found:?}, and should be {expected:?}"));
-        }
-        let mut deliveries = (0..self.delivered.len().max(world.delivered.len()))
-            .map(|n| (world.delivered.get(n), self.delivered.get(n)));
-        deliveries
-            .find(|(found, expected)| found != expected)
-            .map(|(found, expected)| format!("a delivery is {found:?}, and should be {expected:?}"))
+    pub fn check(self, world: &World) -> Verdict {
+        verify::instances("trucks", self.trucks, trucks(world), TOLERANCE)?;
+        verify::events("delivery", &self.delivered, &world.delivered)
     }
 }

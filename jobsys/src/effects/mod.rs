@@ -153,11 +153,10 @@ impl Effects {
     pub fn add_to<'a>(&'a mut self, stage: &mut Stage<'a>) -> Result<()> {
         let Effects { pool, updater, requests } = self;
         requests.clear();
-        let by_movement = pool
-            .indices()
-            .iter()
-            .map(|&index| index as usize)
-            .map(|index| Instance::in_state(index, pool.buffer().field(index, Effect::MOVEMENT)));
+        let by_movement =
+            pool.indices().iter().map(|&index| index as usize).map(|index| {
+                Instance::in_state(index, pool.buffer().field(index, Effect::MOVEMENT))
+            });
         updater.regroup(0, by_movement);
         let all = pool.stream(stage);
         updater.add_as("update", stage, |group, members| {

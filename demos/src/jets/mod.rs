@@ -1,0 +1,245 @@
+//! Jets fly routes, circle and crash (the talk's slides 20, 32 and 66).
+//!
+//! A jet is an ordinary Rust value. Each frame the jets are grouped by AI state and packed into one
+//! array, each group runs its own fragment, and the flags that those raise become events at unpacking.
+
+mod reference;
+
+use glam::Vec3A;
+use spu_data::SpuData;
+use spu_jobsys::{
+    Access, Config, Effects, Flags, Instance, JobSystem, Pack, PackedArray, Stage, UpdateType,
+    Updater,
+};
+use spu_report::{Mark, Scene};
+use spu_sim::Simulator;
+
+use crate::random::Random;
+use crate::{Demo, DemoError, Game, Options, Plain, Variant, plain, vectors};
+
+const SOURCES: &[(&str, &str)] = &[
+    source!("jet_follow_path.c"),
+    source!("jet_circle.c"),
+    source!("jet_crash.c"),
+    source!("jet.h"),
+    vectors::HEADER,
+];
+
+pub(crate) const DEMO: Demo = Demo {
+    name: "jets",
+    about: "jets fly routes, circle and crash: a packed array, and a fragment for each AI state",
+    variants: &[
+        Variant { name: "tuned", about: "moves the array in large batches", sources: SOURCES },
+        Variant { name: "naive", about: "gets, waits for and puts each jet", sources: SOURCES },
+    ],
+    instances: 1000,
+    frames: 120,
+    start: |options, config| Ok(Box::new(Jets::new(options, config)?)),
+};
+
+const WAYPOINTS: u16 = 64;
+const ROUTE_LENGTH: u16 = 4;
+/// In frames.
+const HOLDING_TIME: u16 = 150;
+const FULL_TANK: u32 = 1500;
+/// What packing or unpacking one jet costs the PPU.
+const PACK_CYCLES: u64 = 10;
+
+/// A jet's AI state, which chooses its fragment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum State {
+    FollowPath,
+    Circle,
+    Crash,
+}
+
+const STATES: [(State, &str); 3] = [
+    (State::FollowPath, "jet_follow_path"),
+    (State::Circle, "jet_circle"),
+    (State::Crash, "jet_crash"),
+];
+
+/// What a fragment tells the PPU. One jet's events arrive in this order.
+#[derive(SpuData, Clone, Copy, Debug, PartialEq)]
+enum JetEvent {
+    Arrived = 1,
+    Cleared = 2,
+    OutOfFuel = 4,
+    Crashed = 8,
+}
+
+/// The part of a jet that is packed for the SPUs.
+#[derive(SpuData, Clone, Copy)]
+struct Flight {
+    position: Vec3A,
+    forward: Vec3A,
+    up: Vec3A,
+    speed: f32,
+    /// The frames that it can still fly.
+    fuel: u32,
+    waypoint: u16,
+    /// The frames that it has yet to circle.
+    holding: u16,
+    events: Flags<JetEvent>,
+}
+
+/// What all jets share.
+#[derive(SpuData, Clone, Copy)]
+struct Sky {
+    /// One route after another. Their coordinates are whole numbers.
+    waypoints: [Vec3A; WAYPOINTS as usize],
+    route_length: u16,
+}
+
+/// A jet's update class, which stays on the PPU.
+#[derive(Clone, Copy)]
+struct Jet {
+    flight: Flight,
+    state: State,
+    routes_flown: u32,
+    crashes: u32,
+}
+
+impl Pack for Jet {
+    type Packed = Flight;
+
+    fn pack(&self) -> Flight {
+        self.flight
+    }
+
+    fn unpack(&mut self, flight: Flight) {
+        self.flight = flight;
+    }
+}
+
+impl Jet {
+    /// A jet at any point of its life, so that the first frames have every event.
+    fn new(random: &mut Random) -> Jet {
+        let (sine, cosine) = (random.between(-1.0, 1.0), random.between(0.1, 1.0));
+        let flight = Flight {
+            position: random.point([-200.0, 1.0, -200.0], [200.0, 120.0, 200.0]),
+            forward: Vec3A::new(sine, 0.0, cosine).normalize(),
+            up: Vec3A::Y,
+            speed: random.between(40.0, 60.0),
+            fuel: 1 + random.below(FULL_TANK as usize) as u32,
+            waypoint: random.below(WAYPOINTS.into()) as u16,
+            holding: 1 + random.below(HOLDING_TIME.into()) as u16,
+            events: Flags::NONE,
+        };
+        let state = match random.below(10) {
+            0 => State::Crash,
+            1..4 => State::Circle,
+            _ => State::FollowPath,
+        };
+        Jet { flight, state, routes_flown: 0, crashes: 0 }
+    }
+
+    /// The PPU's shim: an event moves the jet to another group from the next frame on.
+    fn handle(&mut self, event: JetEvent) {
+        let flight = &mut self.flight;
+        self.state = match event {
+            JetEvent::Arrived => {
+                self.routes_flown += 1;
+                flight.holding = HOLDING_TIME;
+                State::Circle
+            }
+            JetEvent::Cleared => {
+                flight.waypoint = flight.waypoint.wrapping_add(1) % WAYPOINTS;
+                State::FollowPath
+            }
+            JetEvent::OutOfFuel => State::Crash,
+            JetEvent::Crashed => {
+                self.crashes += 1;
+                (flight.position.y, flight.fuel) = (0.0, FULL_TANK);
+                (flight.forward, flight.up) = (Vec3A::Y, Vec3A::Z);
+                State::FollowPath
+            }
+        };
+    }
+}
+
+struct Jets {
+    /// Its commands are all requests for effects.
+    system: JobSystem<Effects>,
+    effects: Effects,
+    updater: Updater<State>,
+    packed: PackedArray<Flight>,
+    jets: Vec<Jet>,
+    sky: Sky,
+    verify: bool,
+}
+
+impl Jets {
+    fn new(options: &Options, config: Config) -> Result<Jets, DemoError> {
+        let mut system = JobSystem::new(config)?;
+        let effects = Effects::new(&mut system, options.instances, |effects| effects)?;
+        let mut updater = Updater::new();
+        for (state, name) in STATES {
+            let update_type = UpdateType::new(name)
+                .common::<Sky>("sky")
+                .stream::<Flight>("jet", Access::ReadWrite)
+                .effects()
+                .build(options.build(&format!("{name}.c")));
+            updater = updater.state(state, system.register(update_type)?);
+        }
+
+        let mut random = Random(options.seed);
+        let waypoint = |_| random.point([-160.0, 50.0, -160.0], [160.0, 120.0, 160.0]).round();
+        let sky = Sky { waypoints: std::array::from_fn(waypoint), route_length: ROUTE_LENGTH };
+        let jets = (0..options.instances).map(|_| Jet::new(&mut random)).collect();
+        let packed = PackedArray::new(system.memory(), "packed jets")?;
+        Ok(Jets { system, effects, updater, packed, jets, sky, verify: options.verify })
+    }
+}
+
+impl Game for Jets {
+    fn frame(&mut self) -> Result<u64, DemoError> {
+        let expected = self.verify.then(|| reference::frame(self));
+        let Jets { system, effects, updater, packed, jets, sky, .. } = self;
+
+        let by_state = jets.iter().enumerate().map(|(n, jet)| Instance::in_state(n, jet.state));
+        updater.regroup(system.frame(), by_state);
+        packed.pack(jets, updater.order())?;
+        system.ppu_work("pack", PACK_CYCLES * packed.len() as u64);
+
+        let mut stage = Stage::update();
+        let flights = packed.stream(&mut stage);
+        updater.add_to(&mut stage, |group, members| {
+            group.common("sky", sky).stream("jet", flights.clone().range(members.packed))
+        })?;
+        effects.add_to(&mut stage)?;
+        system.run(stage)?;
+        system.deliver(effects);
+
+        let events = packed.unpack_events(jets, Flight::EVENTS)?;
+        system.ppu_work("unpack", PACK_CYCLES * packed.len() as u64);
+        if let Some(expected) = expected {
+            expected.check(self, &events).map_err(DemoError::in_frame(self.system.frame()))?;
+        }
+        events.into_iter().for_each(|(jet, event)| self.jets[jet].handle(event));
+        Ok(self.system.end_frame(&mut self.effects))
+    }
+
+    fn score(&self) -> String {
+        let sum = |count: fn(&Jet) -> u32| self.jets.iter().map(count).map(u64::from).sum::<u64>();
+        let (routes, crashes) = (sum(|jet| jet.routes_flown), sum(|jet| jet.crashes));
+        format!("{} jets flew {routes} routes and had {crashes} crashes", self.jets.len())
+    }
+
+    fn draw(&self, scene: &mut Scene) {
+        for (id, Jet { flight, state, .. }) in (0..).zip(&self.jets) {
+            let jet = Mark::dart(flight.position, 8.0).facing(flight.forward);
+            scene.add(STATES[*state as usize].1, jet.id(id).trail());
+        }
+        crate::effects::draw(&self.effects, scene, |_| "explosions");
+    }
+
+    fn plain(&self) -> Option<Box<dyn Plain>> {
+        let (sky, step) = (self.sky, self.system.time_step());
+        plain::over(self.jets.clone(), move |jet| reference::update(&sky, step, jet))
+    }
+
+    fn simulator(&mut self) -> &mut Simulator {
+        self.system.simulator_mut()
+    }
+}

@@ -1,0 +1,46 @@
+//! Where a demo's C comes from: this crate, or a folder that it has been copied out to.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use spu_fragments::Build;
+
+use crate::{Options, Variant};
+
+impl Options {
+    /// A build of one of the variant's sources, which can include the others. The variant `naive`
+    /// defines `VARIANT_NAIVE`, and so on.
+    pub(crate) fn build(&self, source: &str) -> Build {
+        let variant = self.variant.name.to_uppercase().replace('-', "_");
+        let build = Build::new().define(format!("VARIANT_{variant}"), 1);
+        match &self.fragments {
+            Some(folder) => build.file(folder.join(source)),
+            None => self.variant.sources.iter().fold(build, |build, &(name, text)| {
+                if name == source { build.source(name, text) } else { build.header(name, text) }
+            }),
+        }
+    }
+}
+
+impl Variant {
+    /// Writes the sources that `folder` lacks, and lists them. Those that it has are left alone.
+    pub fn copy_out(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        fs::create_dir_all(folder)?;
+        let mut written = Vec::new();
+        for (name, text) in self.sources {
+            let path = folder.join(name);
+            match File::create_new(&path) {
+                Ok(mut file) => {
+                    // Half a file would pass for the user's own next time.
+                    file.write_all(text.as_bytes())
+                        .inspect_err(|_| drop(fs::remove_file(&path)))?;
+                    written.push(path);
+                }
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(written)
+    }
+}

@@ -1,0 +1,18 @@
+//! `vectors.h`, and what it has that glam lacks, for the Rust versions.
+
+use glam::Vec3A;
+
+/// The header, as an entry of [`Variant::sources`](crate::Variant::sources).
+pub(crate) const HEADER: (&str, &str) = ("vectors.h", include_str!("vectors.h"));
+
+pub(crate) fn direction(vector: Vec3A) -> Vec3A {
+    vector / (vector.length_squared() + 0.25).sqrt()
+}
+
+pub(crate) fn inside(point: Vec3A, centre: Vec3A, reach: f32) -> bool {
+    point.cmpgt(centre - reach).all() && point.cmplt(centre + reach).all()
+}
+
+pub(crate) fn roll(dice: u32) -> u32 {
+    dice.wrapping_mul(1_664_525).wrapping_add(1_013_904_223)
+}

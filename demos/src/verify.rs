@@ -1,0 +1,118 @@
+//! Holds what the SPUs did against what a demo's Rust version did.
+//!
+//! The SPU truncates where IEEE rounds. So each frame starts from the SPUs' state, and floats may differ
+//! by a tolerance. The demos decide only by comparing exact values, so all else must be equal.
+
+use std::fmt::{self, Debug};
+use std::ops::Range;
+
+use spu_data::{Kind, SpuData, Type};
+
+/// The first difference, in words.
+pub(crate) type Verdict = Result<(), String>;
+
+/// Two counts, or other exact values, are equal.
+pub(crate) fn equal<T: PartialEq + Debug>(what: &str, expected: T, found: T) -> Verdict {
+    if expected == found {
+        return Ok(());
+    }
+    Err(format!("{what} is {found:?}, and should be {expected:?}"))
+}
+
+/// Two lists of events are equal.
+pub(crate) fn events<T: PartialEq + Debug>(what: &str, expected: &[T], found: &[T]) -> Verdict {
+    let show = |event: Option<&T>| event.map_or("none".into(), |event| format!("{event:?}"));
+    match (0..expected.len().max(found.len())).find(|&n| expected.get(n) != found.get(n)) {
+        Some(n) => {
+            let (expected, found) = (show(expected.get(n)), show(found.get(n)));
+            Err(format!("{what} {n} is {found}, and should be {expected}"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Two lists of instances agree in every field: floats within `tolerance`, and the rest exactly.
+pub(crate) fn instances<T: SpuData>(
+    what: &str,
+    expected: impl IntoIterator<Item = T>,
+    found: impl IntoIterator<Item = T>,
+    tolerance: f32,
+) -> Verdict {
+    let mut scalars = Vec::new();
+    flatten(&T::describe(), "", 0, &mut scalars);
+    let (mut ours, mut theirs) = (vec![0; T::SIZE], vec![0; T::SIZE]);
+    let (mut found, mut index) = (found.into_iter(), 0);
+    for expected in expected {
+        expected.write(&mut ours);
+        found.next().ok_or_else(|| format!("{what}[{index}] is missing"))?.write(&mut theirs);
+        for scalar in &scalars {
+            let (expected, found) = (scalar.value(&ours), scalar.value(&theirs));
+            let close = match (expected, found) {
+                (Value::Float(a), Value::Float(b)) => (a - b).abs() <= tolerance,
+                _ => false,
+            };
+            if !close && ours[scalar.bytes.clone()] != theirs[scalar.bytes.clone()] {
+                let path = &scalar.path;
+                return Err(format!("{what}[{index}]{path} is {found}, and should be {expected}"));
+            }
+        }
+        index += 1;
+    }
+    found.next().map_or(Ok(()), |_| Err(format!("{what}[{index}] should not be there")))
+}
+
+/// A number inside a struct.
+struct Scalar {
+    path: String,
+    bytes: Range<usize>,
+    is_float: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Value {
+    Float(f32),
+    Bits(u128),
+}
+
+impl Scalar {
+    fn value(&self, instance: &[u8]) -> Value {
+        let bytes = &instance[self.bytes.clone()];
+        if self.is_float {
+            return Value::Float(f32::read(bytes));
+        }
+        Value::Bits(bytes.iter().fold(0, |bits, &byte| bits << 8 | u128::from(byte)))
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Value::Float(value) => write!(f, "{value}"),
+            Value::Bits(value) => write!(f, "{value}"),
+        }
+    }
+}
+
+fn flatten(ty: &Type, path: &str, offset: usize, scalars: &mut Vec<Scalar>) {
+    match ty.kind() {
+        Kind::Struct(members) => members.iter().for_each(|member| {
+            flatten(
+                &member.ty,
+                &format!("{path}.{}", member.name),
+                offset + member.offset,
+                scalars,
+            );
+        }),
+        Kind::Array { element, len } => (0..*len).for_each(|n| {
+            flatten(element, &format!("{path}[{n}]"), offset + n * element.size(), scalars);
+        }),
+        Kind::Vector if ty.name() == "vector float" => {
+            flatten(&<[f32; 4]>::describe(), path, offset, scalars);
+        }
+        _ => scalars.push(Scalar {
+            path: path.into(),
+            bytes: offset..offset + ty.size(),
+            is_float: ty.name() == "float",
+        }),
+    }
+}
