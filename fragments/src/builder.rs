@@ -37,6 +37,7 @@ pub struct Build {
     definitions: Vec<(String, String)>,
     level: OptLevel,
     entry: Option<String>,
+    keep_unused: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -128,6 +129,12 @@ impl Build {
         Build { entry: Some(symbol.into()), ..self }
     }
 
+    /// Links all that the sources hold, and not only what the entry leads to.
+    #[doc(hidden)]
+    pub fn keep_unused(self) -> Self {
+        Build { keep_unused: true, ..self }
+    }
+
     /// Builds a fragment. Its entry is the one given to [`Build::entry`], else `fragment_main`, else
     /// the only global function, else the only one named like `async_*_update`.
     pub fn fragment(&self) -> Result<Fragment, BuildError> {
@@ -153,7 +160,9 @@ impl Build {
     }
 
     fn link(&self, role: Role) -> Result<(Vec<u8>, BuildNotes), BuildError> {
-        let (units, mut translator) = self.each_source(Translator::translate)?;
+        let (mut units, mut translator) = self.each_source(Translator::translate)?;
+        let sections = units.iter_mut().flat_map(|unit| &mut unit.sections);
+        sections.for_each(|section| section.retained |= self.keep_unused);
         let library = library::Library::new(&self.library)?;
         let linked = linker::link(units, library, role, self.entry.as_deref(), &mut translator)?;
         let files_read = translator.loader.files_read().map(Path::to_owned).collect();

@@ -45,11 +45,29 @@ impl Listing {
     }
 
     /// The listing. `source_text` gives the text of a source line, if that can be had.
-    pub fn render(&self, mut source_text: impl FnMut(&SourceLine) -> Option<String>) -> String {
+    pub fn render(&self, source_text: impl FnMut(&SourceLine) -> Option<String>) -> String {
+        self.render_with(source_text, |address, word, comment| {
+            let text = disassemble(word);
+            Some(match comment {
+                Some(comment) => format!("  {address:05x}:  {word:08x}  {text:32} # {comment}"),
+                None => format!("  {address:05x}:  {word:08x}  {text}"),
+            })
+        })
+    }
+
+    /// The listing with other rows for its instructions. `row` is given the address, the word and the
+    /// name of what that refers to, and may leave the instruction out.
+    #[doc(hidden)]
+    pub fn render_with(
+        &self,
+        mut source_text: impl FnMut(&SourceLine) -> Option<String>,
+        mut row: impl FnMut(u32, u32, Option<String>) -> Option<String>,
+    ) -> String {
         let debug = &self.image.debug;
         let mut rows = Vec::new();
         let mut last_line = None;
         for (address, word) in self.instructions() {
+            let Some(row) = row(address, word, self.comment(address, word)) else { continue };
             let first = debug.symbols.partition_point(|symbol| symbol.address < address);
             let labels = debug.symbols[first..].iter().take_while(|it| it.address == address);
             rows.extend(labels.map(|symbol| format!("\n{}:", symbol.name)));
@@ -61,11 +79,7 @@ impl Listing {
                 });
             }
             last_line = line;
-            let text = disassemble(word);
-            rows.push(match self.comment(address, word) {
-                Some(comment) => format!("  {address:05x}:  {word:08x}  {text:32} # {comment}"),
-                None => format!("  {address:05x}:  {word:08x}  {text}"),
-            });
+            rows.push(row);
         }
         rows.join("\n").trim_start_matches('\n').to_owned() + "\n"
     }

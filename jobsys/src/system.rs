@@ -97,7 +97,7 @@ impl<G> JobSystem<G> {
         for mut group in groups {
             let (registration, first_job) = (group.update_type.0.clone(), tasks.len());
             let batch = self.simulator.config().batch.map(usize::from);
-            let batch = batch.or(registration.declaration.batch);
+            let batch = batch.into_iter().chain(registration.declaration.batch).min();
             let jobs = job::cut(group.len(), batch, registration.capacity);
             tasks.extend(jobs.iter().zip(first_job..).map(|(instances, index)| {
                 let (m_frame, m_time, m_time_step) = (self.frame, self.time(), self.time_step);

@@ -23,7 +23,8 @@ pub struct Config {
     pub max_cycles: Option<u64>,
     /// Whether to keep a [`Profile`](crate::Profile). It changes no result.
     pub profile: bool,
-    /// A batch size that a job system gives every update type in place of its own, to try sizes out.
+    /// A batch size that a job system gives every update type, to try sizes out. A type's own stays
+    /// an upper limit.
     pub batch: Option<NonZero<usize>>,
     /// The timing parameters.
     pub machine: Machine,

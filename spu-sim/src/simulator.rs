@@ -27,6 +27,7 @@ pub struct Simulator {
     ppu_cycles: u64,
     frame_start: u64,
     frames: u64,
+    traced_frames: Range<u64>,
 }
 
 impl Simulator {
@@ -44,6 +45,7 @@ impl Simulator {
             ppu_cycles: 0,
             frame_start: 0,
             frames: 0,
+            traced_frames: 0..u64::MAX,
         })
     }
 
@@ -89,6 +91,7 @@ impl Simulator {
         let start = mem::replace(&mut self.frame_start, self.clock);
         self.timeline.record(start..self.clock, &Event::Frame { name });
         self.frames += 1;
+        self.mute_trace();
         self.clock - start
     }
 
@@ -96,6 +99,19 @@ impl Simulator {
     pub fn start_trace(&mut self, out: impl Write + Send + 'static) {
         let (ghz, now) = (self.config.machine.clock.ghz, self.clock);
         self.trace().start_file(Box::new(out), ghz, now);
+        self.mute_trace();
+    }
+
+    /// Keeps the Chrome trace to these frames, counted from 0. Observers still hear of all.
+    pub fn trace_frames(&mut self, frames: Range<u64>) {
+        self.traced_frames = frames;
+        self.mute_trace();
+    }
+
+    fn mute_trace(&mut self) {
+        if let Some(trace) = &mut self.timeline.trace {
+            trace.mute_file(!self.traced_frames.contains(&self.frames), self.clock);
+        }
     }
 
     /// Has `observer` hear of all that follows, besides any earlier ones. It is called as each

@@ -13,6 +13,7 @@ use spu_jobsys::{Buffer, JobSystem};
 
 use super::build::is_same_file;
 use super::output::{OutputFile, write_atomically};
+use super::progress::Progress;
 use super::simulation::{self, SimulationArgs};
 
 const MIB: usize = 1 << 20;
@@ -108,7 +109,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut system = JobSystem::new(args.simulation.config(6)?)?;
     let recording = args.simulation.open()?;
     recording.attach(system.simulator_mut())?;
+    let progress = Progress::start("cycles", None);
     let result = execute(args.runner, &mut system, &program, task);
+    drop(progress);
 
     let mut ending = simulation::Outcome::default();
     match &result {

@@ -1,6 +1,8 @@
 //! `spu demo`: lists the demos, or runs one.
 
 use std::fmt::Write;
+use std::num::NonZero;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -8,6 +10,8 @@ use anyhow::Result;
 use spu_demos::{DEMOS, Demo, DemoError, Options};
 
 use super::output::write_atomically;
+use super::progress::Progress;
+use super::ranges;
 use super::simulation::{Outcome, SimulationArgs};
 
 #[derive(clap::Args)]
@@ -26,6 +30,12 @@ pub struct Args {
     /// Hold each frame against a plain Rust version, and fail on a difference
     #[arg(long)]
     verify: bool,
+    /// The most instances in a job; an update type's own `batch` stays an upper limit
+    #[arg(long, value_name = "N")]
+    batch: Option<NonZero<usize>>,
+    /// Trace only these frames, counted from 0: A..B ends before B, and A..=B includes it
+    #[arg(long, value_name = "A..B", value_parser = ranges::parse, requires = "trace")]
+    trace_frames: Option<Range<u64>>,
     /// Chooses the starting state
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
@@ -47,12 +57,24 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let options =
         Options { variant, instances, verify: args.verify, seed: args.seed, ..demo.options() };
 
-    let config = args.simulation.config(6)?;
+    let frame_count = u64::from(args.frames.unwrap_or(demo.frames));
+    if let Some(first) = args.trace_frames.iter().map(|it| it.start).find(|&it| it >= frame_count) {
+        let message = format!(
+            "--trace-frames starts at frame {first}, but frames count from 0 and the run has only \
+             {frame_count} (--frames)\n"
+        );
+        clap::Error::raw(clap::error::ErrorKind::InvalidValue, message).exit()
+    }
+
+    let mut config = args.simulation.config(6)?;
+    config.batch = args.batch;
     let recording = args.simulation.open()?;
     let mut game = (demo.start)(&options, config)?;
+    game.simulator().trace_frames(args.trace_frames.clone().unwrap_or(0..u64::MAX));
     recording.attach(game.simulator())?;
+    let progress = Progress::start("frames", Some(frame_count));
     let (mut frames, mut failure) = (Vec::new(), None);
-    while frames.len() < args.frames.unwrap_or(demo.frames) as usize
+    while frames.len() < frame_count as usize
         && failure.is_none()
         && !game.simulator().trace_has_failed()
     {
@@ -60,7 +82,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
             Ok(cycles) => frames.push(cycles),
             Err(error) => failure = Some(error),
         }
+        progress.set(frames.len() as u64);
     }
+    drop(progress);
     let fault = failure.as_ref().and_then(DemoError::fault);
     match (
         recording
@@ -82,7 +106,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 /// The choice with this name. Any other name is bad usage.
-fn choose<'a, T>(
+pub fn choose<'a, T>(
     what: &str,
     name: &str,
     choices: &'a [T],

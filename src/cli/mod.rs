@@ -2,13 +2,22 @@
 
 mod bic;
 mod build;
+mod compare;
 mod demo;
 mod disasm;
+mod figures;
 mod output;
+mod progress;
+mod ranges;
 mod run;
 mod simulation;
+mod source_text;
 mod stats;
+mod stats_profile;
 mod summary;
+mod sweep;
+mod timing;
+mod verdict;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -31,6 +40,9 @@ enum Command {
     Run(run::Args),
     Build(build::Args),
     Disasm(disasm::Args),
+    Timing(timing::Args),
+    Compare(compare::Args),
+    Sweep(sweep::Args),
     Bic(bic::Args),
     /// Print the PS3's timing parameters, as a file for --machine
     Machine,
@@ -42,6 +54,9 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run::run(args),
         Command::Machine => print(&spu_sim::Machine::default().to_toml()),
         Command::Build(args) => build::run(args),
+        Command::Timing(args) => timing::run(args),
+        Command::Compare(args) => compare::run(args),
+        Command::Sweep(args) => sweep::run(args),
         Command::Disasm(args) => disasm::run(args),
         Command::Bic(args) => bic::run(args),
     };

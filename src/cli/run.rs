@@ -10,6 +10,7 @@ use spu_sim::{Buffer, Host, Launch, MainMemory, RunError, Simulator, Stream};
 
 use super::build::SourceArgs;
 use super::output::OutputFile;
+use super::progress::Progress;
 use super::simulation::{Outcome, SimulationArgs};
 
 /// Files are copied to and from main memory in pieces of this size.
@@ -32,14 +33,19 @@ pub struct Args {
 }
 
 /// The program's text goes to our own streams, unbuffered beyond a line.
-struct Terminal;
+struct Terminal(Progress);
 
 impl Host for Terminal {
     fn print(&mut self, _: usize, stream: Stream, text: &[u8]) -> io::Result<()> {
         match stream {
-            Stream::Out => io::stdout().write_all(text),
-            Stream::Err => io::stderr().write_all(text),
+            Stream::Out => self.0.make_way(&io::stdout(), text, || io::stdout().write_all(text)),
+            Stream::Err => self.0.make_way(&io::stderr(), text, || io::stderr().write_all(text)),
         }
+    }
+
+    fn progress(&mut self, cycles: u64) -> io::Result<()> {
+        self.0.set(cycles);
+        Ok(())
     }
 }
 
@@ -56,7 +62,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     recording.attach(&mut simulator)?;
 
     let launch = Launch::new(program.image());
-    let result = simulator.run(input.iter_mut().fold(launch, Launch::input), &mut Terminal);
+    let launch = input.iter_mut().fold(launch, Launch::input);
+    let result = simulator.run(launch, &mut Terminal(Progress::start("cycles", None)));
     io::stdout().flush()?;
     let (status, fault) = match result {
         Ok(status) => (status, None),

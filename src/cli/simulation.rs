@@ -1,7 +1,7 @@
 //! The flags that every simulating command takes, and the files that they ask for.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -13,7 +13,7 @@ use super::output::OutputFile;
 use super::{stats, summary};
 
 /// The exit status of a fault.
-const FAULTED: u8 = 125;
+pub const FAULTED: u8 = 125;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Engine {
@@ -27,6 +27,25 @@ pub struct SimulationArgs {
     /// SPUs to simulate: a Cell has up to 8 [default: 6, or 1 for `run`]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_SPUS as u64))]
     spus: Option<usize>,
+    #[command(flatten)]
+    machine: MachineArgs,
+    /// Keep no profile, and so give no verdict; the simulation is a little faster
+    #[arg(long)]
+    no_profile: bool,
+    /// Write the simulated timeline as a Chrome trace, for ui.perfetto.dev
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Write where the host spent its time, as a Chrome trace
+    #[arg(long, value_name = "FILE")]
+    host_trace: Option<PathBuf>,
+    /// Write cycles, the verdict, the profile, the memory digest and any fault as JSON
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+}
+
+/// The flags that a sweep takes too.
+#[derive(clap::Args)]
+pub struct MachineArgs {
     /// Host threads; they change no result [default: all cores]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
     threads: Option<usize>,
@@ -42,29 +61,28 @@ pub struct SimulationArgs {
     /// Timing parameters in TOML; `spu machine` prints the defaults
     #[arg(long, value_name = "FILE")]
     machine: Option<PathBuf>,
-    /// Write the simulated timeline as a Chrome trace, for ui.perfetto.dev
-    #[arg(long, value_name = "FILE")]
-    trace: Option<PathBuf>,
-    /// Write where the host spent its time, as a Chrome trace
-    #[arg(long, value_name = "FILE")]
-    host_trace: Option<PathBuf>,
-    /// Write cycles, the memory digest and any fault as JSON
-    #[arg(long, value_name = "FILE")]
-    stats: Option<PathBuf>,
+}
+
+impl MachineArgs {
+    pub fn config(&self) -> Result<Config> {
+        let mut config = Config::default().check(!self.no_check);
+        config.threads = self.threads.unwrap_or(config.threads);
+        config.max_cycles = self.max_cycles;
+        Ok(config.machine(machine(self.machine.as_deref())?))
+    }
+}
+
+/// The machine in a `--machine` file, or else the PS3.
+pub fn machine(path: Option<&Path>) -> Result<Machine> {
+    let Some(path) = path else { return Ok(Machine::default()) };
+    let file = spu_source::SourceFile::open(path)?;
+    Machine::from_toml(file.text()).with_context(|| format!("in {}", path.display()))
 }
 
 impl SimulationArgs {
     pub fn config(&self, default_spus: usize) -> Result<Config> {
-        let mut config =
-            Config::default().spus(self.spus.unwrap_or(default_spus)).check(!self.no_check);
-        config.threads = self.threads.unwrap_or(config.threads);
-        config.max_cycles = self.max_cycles;
-        if let Some(path) = &self.machine {
-            let file = spu_source::SourceFile::open(path)?;
-            config.machine = Machine::from_toml(file.text())
-                .with_context(|| format!("in {}", path.display()))?;
-        }
-        Ok(config)
+        let config = self.machine.config()?;
+        Ok(config.spus(self.spus.unwrap_or(default_spus)).profile(!self.no_profile))
     }
 
     /// Creates the output files, so that a bad path is found before the run and not after it.

@@ -4,12 +4,13 @@ use serde_json::{Map, Value, json};
 use spu_sim::{CycleClass, Fault, Place, Simulator, SpuStats};
 
 use super::simulation::Outcome;
+use super::stats_profile;
 
 /// Keys may be added without changing this; none is removed or changes its meaning.
-const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 1;
 
 pub fn to_json(simulator: &Simulator, outcome: &Outcome<'_>) -> String {
-    let stats = simulator.stats();
+    let (stats, profile) = (simulator.stats(), simulator.profile());
     let digest = simulator.memory().digest();
     let run = json!({
         "format": FORMAT,
@@ -19,6 +20,8 @@ pub fn to_json(simulator: &Simulator, outcome: &Outcome<'_>) -> String {
         "frame_cycles": outcome.frames,
         "digest": format!("{digest:016x}"),
         "fault": outcome.fault.map(fault).or(outcome.bic_error.map(bic_error)),
+        "verdict": profile.as_ref().map(stats_profile::verdict),
+        "profile": profile.as_ref().map(stats_profile::programs),
         "spus": stats.spus.iter().map(counts).collect::<Vec<_>>(),
     });
     format!("{:#}\n", merge(run, counts(&stats.total())))
@@ -61,7 +64,7 @@ fn bic_error(error: &spu_bic::RunError) -> Value {
     })
 }
 
-fn place(place: &Place) -> Value {
+pub fn place(place: &Place) -> Value {
     let line = place.line.as_ref();
     json!({
         "pc": place.pc,
@@ -71,7 +74,7 @@ fn place(place: &Place) -> Value {
     })
 }
 
-fn merge(mut first: Value, second: Value) -> Value {
+pub fn merge(mut first: Value, second: Value) -> Value {
     if let (Value::Object(first), Value::Object(second)) = (&mut first, second) {
         first.extend(second);
     }

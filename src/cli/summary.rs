@@ -1,16 +1,20 @@
 //! What a run says on standard error when it ends.
 
-use std::cmp::Reverse;
 use std::fmt::Write;
 
-use spu_sim::{CycleClass, Fault, Place, Simulator};
+use spu_sim::{Fault, Place, Simulator};
+
+use super::figures::{count, percent};
+use super::verdict;
 
 const BAR_WIDTH: f64 = 30.0;
 
 pub fn run(simulator: &Simulator, frames: &[u64]) -> String {
     let (stats, machine) = (simulator.stats(), &simulator.config().machine);
     let (total, spus) = (stats.total(), count(stats.spus.len() as u64, "SPU"));
-    let mut text = match frames.iter().max() {
+    let verdict = simulator.profile().map(|profile| verdict::render(&profile, machine));
+    let mut text = verdict.unwrap_or_default();
+    text += &match frames.iter().max() {
         Some(&worst) => format!(
             "{} on {spus}: {:.3} ms a frame (worst {:.3}), {} in all\n",
             count(frames.len() as u64, "frame"),
@@ -29,17 +33,10 @@ pub fn run(simulator: &Simulator, frames: &[u64]) -> String {
     let [instructions, transfers, bytes] = work.map(|(number, noun)| count(number, noun));
     let _ = writeln!(text, "{instructions}, {transfers} of {bytes}");
 
-    let mut classes: Vec<CycleClass> =
-        CycleClass::ALL.iter().copied().filter(|&class| total.cycles[class] > 0).collect();
-    classes.sort_by_key(|&class| Reverse(total.cycles[class]));
-    for class in classes {
-        let share = total.cycles[class] as f64 / total.cycles.total() as f64;
-        let (name, bar) = (
-            class.name().replace("dma", "DMA").replace('_', " "),
-            "#".repeat((share * BAR_WIDTH).round() as usize),
-        );
-        let _ =
-            writeln!(text, "{}", format!("  {name:<10} {:5.1}% {bar}", share * 100.0).trim_end());
+    for (class, cycles) in total.cycles.ranked() {
+        let share = percent(cycles, total.cycles.total());
+        let bar = "#".repeat((share / 100.0 * BAR_WIDTH).round() as usize);
+        let _ = writeln!(text, "{}", format!("  {class:<10} {share:5.1}% {bar}").trim_end());
     }
     text
 }
@@ -64,11 +61,4 @@ fn quote_line(name: &str, line: u32) -> Option<String> {
     let file = spu_source::SourceFile::open(path).ok()?;
     let text = file.text().lines().nth(line.checked_sub(1)? as usize)?;
     Some(format!("  {name}:{line} | {}\n", text.trim()))
-}
-
-/// "1 SPU", "12,000 cycles".
-fn count(number: u64, noun: &str) -> String {
-    let digits = number.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    format!("{} {noun}{}", groups.join(","), if number == 1 { "" } else { "s" })
 }

@@ -135,17 +135,31 @@ struct SpuState {
 
 pub(crate) struct Trace {
     file: Option<Tracks>,
+    /// This frame is left out of the file.
+    muted: bool,
     observers: Vec<Observer>,
     spus: Vec<SpuState>,
 }
 
 impl Trace {
     pub fn new(spus: usize) -> Box<Trace> {
-        Box::new(Trace { file: None, observers: Vec::new(), spus: vec![SpuState::default(); spus] })
+        Box::new(Trace {
+            file: None,
+            muted: false,
+            observers: Vec::new(),
+            spus: vec![SpuState::default(); spus],
+        })
     }
 
     pub fn start_file(&mut self, out: Box<dyn Write + Send>, ghz: f64, now: u64) {
         self.file = Some(Tracks::new(out, self.spus.len(), ghz, now));
+    }
+
+    pub fn mute_file(&mut self, muted: bool, now: u64) {
+        let resumes = std::mem::replace(&mut self.muted, muted) && !muted;
+        if let Some(file) = self.file.as_mut().filter(|_| resumes) {
+            file.skip_to(now);
+        }
     }
 
     pub fn has_failed(&self) -> bool {
@@ -169,7 +183,7 @@ impl Trace {
     }
 
     pub fn record(&mut self, cycles: Range<u64>, event: &Event<'_>) {
-        if let Some(file) = &mut self.file {
+        if let Some(file) = self.file.as_mut().filter(|_| !self.muted) {
             file.record(cycles.clone(), event);
         }
         for observer in &mut self.observers {

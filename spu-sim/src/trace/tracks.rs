@@ -38,6 +38,7 @@ pub(super) struct Tracks {
     out: ChromeWriter,
     spus: Vec<SpuTrace>,
     flows: u64,
+    has_events: bool,
     ghz: f64,
     /// The sample that is being gathered, and its bytes.
     sample: u64,
@@ -62,7 +63,15 @@ impl Tracks {
         out.name("thread", PPU, "PPU");
         (0..spus).for_each(|spu| out.name("thread", spu_track(spu), &format!("SPU {spu}")));
         let spus = (0..spus).map(|_| SpuTrace::default()).collect();
-        Tracks { out, spus, flows: 0, ghz, sample: now / SAMPLE_CYCLES, bytes: 0 }
+        Tracks {
+            out,
+            spus,
+            flows: 0,
+            has_events: false,
+            ghz,
+            sample: now / SAMPLE_CYCLES,
+            bytes: 0,
+        }
     }
 
     pub fn has_failed(&self) -> bool {
@@ -71,11 +80,21 @@ impl Tracks {
 
     pub fn finish(mut self, now: u64) -> io::Result<()> {
         self.spus.iter_mut().for_each(|spu| spu.depth = 0);
-        self.close_samples(now / SAMPLE_CYCLES + 2);
+        if self.has_events {
+            self.close_samples(now / SAMPLE_CYCLES + 2);
+        }
         self.out.close()
     }
 
+    /// Nothing was recorded up to `now`. The counters need not say so before the first event.
+    pub fn skip_to(&mut self, now: u64) {
+        if !self.has_events {
+            self.sample = now / SAMPLE_CYCLES;
+        }
+    }
+
     pub fn record(&mut self, cycles: Range<u64>, event: &Event<'_>) {
+        self.has_events = true;
         let nothing = format_args!("");
         match *event {
             Event::Frame { name } => self.plain(FRAMES, "frame", name, cycles, nothing),

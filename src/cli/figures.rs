@@ -1,0 +1,69 @@
+//! Numbers and text as a terminal shows them.
+
+use std::fmt::Write;
+
+/// "12,000".
+pub fn grouped(number: u64) -> String {
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// "1 SPU", "12,000 cycles".
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// `part` in hundredths of `whole`.
+pub fn percent(part: u64, whole: u64) -> f64 {
+    100.0 * part as f64 / whole.max(1) as f64
+}
+
+/// A user's text on one line of at most `width` characters, with nothing that a terminal would obey.
+pub fn excerpt(text: &str, width: usize) -> String {
+    let words: Vec<_> = text.split_whitespace().collect();
+    let line = words.join(" ").replace(char::is_control, "?");
+    if line.chars().count() <= width {
+        return line;
+    }
+    line.chars().take(width - 3).chain("...".chars()).collect()
+}
+
+/// `text` in lines of up to `width` characters, the later ones after `indent`.
+pub fn wrapped(text: &str, width: usize, indent: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(' ') {
+        match lines.last_mut().filter(|line| line.len() + 1 + word.len() <= width) {
+            Some(line) => *line = format!("{line} {word}"),
+            None => lines.push(word.into()),
+        }
+    }
+    lines.join(&format!("\n{indent}"))
+}
+
+/// The widths of a table's columns. The first `left` are flush left, and the others flush right.
+pub struct Columns {
+    widths: Vec<usize>,
+    left: usize,
+}
+
+impl Columns {
+    pub fn fitting(rows: &[Vec<String>], left: usize) -> Columns {
+        let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+        let cells = |column| rows.iter().filter_map(move |row: &Vec<String>| row.get(column));
+        let widest = |column| cells(column).map(|cell: &String| cell.chars().count()).max();
+        Columns { widths: (0..columns).filter_map(widest).collect(), left }
+    }
+
+    pub fn line(&self, cells: &[String]) -> String {
+        let mut line = String::new();
+        for (column, (cell, width)) in cells.iter().zip(&self.widths).enumerate() {
+            let _ = if column < self.left {
+                write!(line, "{cell:<width$}  ")
+            } else {
+                write!(line, "{cell:>width$}  ")
+            };
+        }
+        format!("{}\n", line.trim_end())
+    }
+}

@@ -1,0 +1,136 @@
+//! `spu sweep`: a demo once for every combination of some settings.
+
+mod format;
+mod grid;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use spu_demos::{DEMOS, Demo, DemoError};
+use spu_sim::MAX_SPUS;
+use spu_sim::profile::Bound;
+
+use format::Format;
+use grid::{Numbers, Parameter, Point, grid, numbers, parameter};
+
+use super::demo::choose;
+use super::print;
+use super::progress::Progress;
+use super::simulation::{FAULTED, MachineArgs};
+
+/// Run a demo over SPU counts, variants, sizes or timing parameters, and tabulate its frame times.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  spu sweep truck --spus 1..=6 --variant naive,streamed
+  spu sweep truck --variant streamed --batch 4,16,64,256
+  spu sweep truck --set dma.get_latency=200,468,1000 --csv
+
+A LIST has commas between its values. Whole numbers can be ranges: 1..4 is 1,2,3 and 1..=4 has 4 too.
+Every combination is run.")]
+pub struct Args {
+    /// The demo; `spu demo` lists them
+    name: String,
+    /// Its variants, or `all`
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    variant: Vec<String>,
+    /// Numbers of instances
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = |it: &str| numbers(it, 0, u32::MAX.into()))]
+    instances: Vec<Numbers>,
+    /// Most instances in a job; an update type's own `batch` stays an upper limit
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = |it: &str| numbers(it, 1, u32::MAX.into()))]
+    batch: Vec<Numbers>,
+    /// Values of a timing parameter; `spu machine` lists them
+    #[arg(long, value_name = "SECTION.KEY=LIST", value_parser = parameter)]
+    set: Vec<Parameter>,
+    /// Numbers of SPUs [default: 6, or 1..=6 if nothing else is swept]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = |it: &str| numbers(it, 1, MAX_SPUS as u64))]
+    spus: Vec<Numbers>,
+    /// Frames in each run [default: the demo's own]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    frames: Option<u32>,
+    /// Hold each frame against a plain Rust version, and fail on a difference
+    #[arg(long)]
+    verify: bool,
+    /// Chooses the starting state
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// Write CSV, in cycles, instead of a table
+    #[arg(long)]
+    csv: bool,
+    #[command(flatten, next_help_heading = "Simulation")]
+    machine: MachineArgs,
+}
+
+/// What one run measured. Times are cycles in the mean frame.
+struct Measures {
+    frame: f64,
+    worst: f64,
+    without_dma_wait: f64,
+    jobs: f64,
+    bound: Bound,
+    digest: u64,
+}
+
+fn measure(
+    demo: &Demo,
+    point: &Point,
+    frames: u32,
+    mut frame_done: impl FnMut(),
+) -> Result<Measures, DemoError> {
+    let mut game = (demo.start)(&point.options, point.config.clone())?;
+    let mut worst = 0;
+    for _ in 0..frames {
+        worst = worst.max(game.frame()?);
+        frame_done();
+    }
+    let simulator = game.simulator();
+    let profile = simulator.profile().expect("a sweep is profiled");
+    let mean = |total: u64| total as f64 / f64::from(frames);
+    Ok(Measures {
+        frame: mean(profile.verdict.cycles),
+        worst: worst as f64,
+        without_dma_wait: mean(profile.verdict.cycles_without_dma_wait),
+        jobs: mean(profile.programs.iter().map(|program| program.jobs).sum()),
+        bound: profile.verdict.bound,
+        digest: simulator.memory().digest(),
+    })
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let demo = choose("demo", &args.name, DEMOS, |demo| demo.name);
+    let (grid, frames) = (grid(&args, demo)?, args.frames.unwrap_or(demo.frames));
+    let format = if args.csv { Format::Csv } else { Format::table(&grid) };
+    print(&format.line(&grid.names, &format.headings()))?;
+
+    let progress = Progress::start("frames", Some(grid.points.len() as u64 * u64::from(frames)));
+    let (mut baseline, mut status) = (None, ExitCode::SUCCESS);
+    for (point, index) in grid.points.iter().zip(0..) {
+        let mut done = index * u64::from(frames);
+        let frame_done = || {
+            done += 1;
+            progress.set(done);
+        };
+        let settings =
+            grid.names.iter().zip(&point.labels).map(|(name, it)| format!("{name} {it}"));
+        let place = format!("with {}", settings.collect::<Vec<_>>().join(", "));
+        let results = match measure(demo, point, frames, frame_done) {
+            Ok(measures) => {
+                let time = measures.frame * point.config.machine.milliseconds(1);
+                let speed_up =
+                    Some(*baseline.get_or_insert(time) / time).filter(|it| it.is_finite());
+                format.results(&measures, &point.config.machine, speed_up)
+            }
+            Err(error) => {
+                let Some(fault) = error.fault() else { return Err(error).context(place) };
+                let (text, mut out) = (format!("error: {place}: {fault}\n"), io::stderr());
+                let _ = progress.make_way(&io::stderr(), b"\n", || out.write_all(text.as_bytes()));
+                status = FAULTED.into();
+                format.fault(fault.kind.name())
+            }
+        };
+        let line = format.line(&point.labels, &results);
+        progress.make_way(&io::stdout(), line.as_bytes(), || print(&line))?;
+    }
+    Ok(status)
+}
