@@ -8,6 +8,8 @@ mod address_map;
 pub mod batch;
 mod config;
 mod core;
+#[doc(hidden)]
+pub mod debug;
 mod fault;
 pub mod machine;
 mod memory;

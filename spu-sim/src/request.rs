@@ -54,7 +54,7 @@ pub(crate) enum Request {
     End,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Answer {
     /// What a read or a count gives.
     pub value: u32,

@@ -6,6 +6,7 @@ use std::{fmt, mem};
 
 use crate::batch::Workers;
 use crate::config::{Config, ConfigError};
+use crate::debug::Hook;
 use crate::fault::{Fault, FaultKind, Place};
 use crate::memory::MainMemory;
 use crate::profile::{Collector, Profile};
@@ -26,8 +27,10 @@ pub struct Simulator {
     pub(crate) clock: u64,
     ppu_cycles: u64,
     frame_start: u64,
-    frames: u64,
     traced_frames: Range<u64>,
+    pub(crate) frames: u64,
+    /// The debugger, while one is attached.
+    pub(crate) hook: Option<Box<dyn Hook>>,
 }
 
 impl Simulator {
@@ -46,6 +49,7 @@ impl Simulator {
             frame_start: 0,
             frames: 0,
             traced_frames: 0..u64::MAX,
+            hook: None,
         })
     }
 

@@ -1,8 +1,12 @@
 //! Replays tasks' logs against the timeline. Simulated time alone decides which SPU takes a task.
 
+mod lockstep;
+
 use std::collections::VecDeque;
 use std::sync::{Arc, PoisonError};
 use std::vec;
+
+use lockstep::Lockstep;
 
 use super::loading;
 use super::puts::Puts;
@@ -60,6 +64,8 @@ pub(super) struct Replay {
     submitted: usize,
     footprints: Vec<Footprint>,
     atomics: u32,
+    /// Under a debugger, this makes the logs and the pool does not.
+    lockstep: Option<Box<Lockstep>>,
 }
 
 impl Replay {
@@ -68,6 +74,7 @@ impl Replay {
         let active = (0..shared.config.spus).map(|_| None).collect();
         let (records, footprints) = Default::default();
         let mut replay = Replay {
+            lockstep: Lockstep::new(&shared, simulator),
             shared,
             start: simulator.clock,
             active,
@@ -84,14 +91,17 @@ impl Replay {
     pub fn run(&mut self, simulator: &mut Simulator) -> (u64, Result<(), Box<Fault>>) {
         let stopped = tracing::info_span!("replay").in_scope(|| self.until_stopped(simulator));
         simulator.workers.pool.cancel();
+        if let Some(lockstep) = self.lockstep.take() {
+            self.end_lockstep(lockstep, stopped.as_ref().err().map(|fault| &**fault), simulator);
+        }
         let end = simulator.timeline.halt().max(self.start);
         for spu in 0..self.active.len() {
             self.leave(spu, simulator);
         }
         let _span = tracing::info_span!("check races").entered();
-        let moment = |task: usize, id: u32| self.records[task].moments.get(id as usize).copied();
-        let race = races::find(&self.footprints, self.records.len(), moment)
-            .map(|race| self.race_fault(&race));
+        let race =
+            races::find(&self.footprints, self.records.len(), |task, id| self.moment(task, id))
+                .map(|race| self.race_fault(&race));
         let fault = race.into_iter().chain(stopped.err()).min_by_key(|fault| fault.cycle);
         if let Some(fault) = &fault {
             simulator.workers.forget_residents();
@@ -174,10 +184,14 @@ impl Replay {
         self.active[spu].as_mut().expect("the timeline speaks only of SPUs with a task")
     }
 
+    fn moment(&self, task: usize, id: u32) -> Option<Moment> {
+        self.records[task].moments.get(id as usize).copied()
+    }
+
     fn feed_pool(&mut self, simulator: &mut Simulator) {
         let config = &self.shared.config;
         let wanted = self.records.len().max(config.spus) + TASKS_AHEAD * (config.threads - 1) + 1;
-        while self.submitted < wanted.min(self.shared.tasks.len()) {
+        while self.lockstep.is_none() && self.submitted < wanted.min(self.shared.tasks.len()) {
             simulator
                 .workers
                 .pool
@@ -253,8 +267,8 @@ impl Replay {
     }
 
     fn next_chunk(&mut self, spu: usize, answer: Answer, simulator: &mut Simulator) {
-        let (active, timeline, pool) =
-            (self.on(spu), &mut simulator.timeline, &mut simulator.workers.pool);
+        let active = self.active[spu].as_mut().expect("only an SPU with a task has chunks");
+        let timeline = &mut simulator.timeline;
         if let Some((with_code, bytes)) = active.loading.take() {
             timeline.set_loading(spu, false);
             let cycles = active.started..timeline.clock(spu);
@@ -263,10 +277,15 @@ impl Replay {
         let Chunk { entries, releases, footprint, printed, counts, next } = match active.next.take()
         {
             Some(Next::Suspended(runner)) => runner.resume(answer, active.sight),
-            _ => pool.take(active.task),
+            _ if let Some(lockstep) = &mut self.lockstep => {
+                lockstep.chunk((spu, active.task), (answer, active.sight), simulator)
+            }
+            _ => simulator.workers.pool.take(active.task),
         };
         match next {
-            Next::Ready(runner) => pool.submit(active.task, Assignment::Continue(runner)),
+            Next::Ready(runner) => {
+                simulator.workers.pool.submit(active.task, Assignment::Continue(runner))
+            }
             next => active.next = Some(next),
         }
         (active.entries, active.counts) = (entries.into_iter(), counts);

@@ -1,9 +1,13 @@
 //! Runs one task ahead of simulated time, on any host thread, and logs what it asks for.
 
+mod stepped;
+
 use std::mem::take;
 use std::sync::Arc;
 
 use spu_isa::Quad;
+
+pub(super) use stepped::Stepped;
 
 use super::pool::Work;
 use super::puts::Puts;
@@ -53,6 +57,8 @@ pub(super) enum Next {
     Ready(Box<Runner>),
     /// More, once that entry has its answer.
     Suspended(Box<Runner>),
+    /// More, from the [`Stepped`] that made this.
+    Stepped,
     Ended(Result<Results, Box<Fault>>),
 }
 
@@ -112,12 +118,7 @@ impl Runner {
     fn run(mut self: Box<Self>, (most_cycles, most_entries): (u32, usize)) -> Chunk {
         let (mut entries, mut cycles) = (Vec::new(), 0);
         let suspended = loop {
-            let budget = if self.spu.core.interrupts_enabled {
-                INTERRUPTIBLE_ENTRY_CYCLES
-            } else {
-                ENTRY_CYCLES
-            };
-            let (entry, certain) = self.spu.advance(budget.min(most_cycles), &mut self.view);
+            let (entry, certain) = self.spu.advance(self.budget().min(most_cycles), &mut self.view);
             cycles += entry.cost.cycles();
             entries.push(entry);
             let Some(value) = certain else { break true };
@@ -126,18 +127,28 @@ impl Runner {
                 break false;
             }
         };
+        let mut chunk = Chunk { counts: self.spu.core.take_counts(), ..self.chunk(entries) };
+        match chunk.next {
+            Next::Ended(_) => {
+                self.shared.spares.push(Box::new(Spare { spu: self.spu, index: self.view.index }))
+            }
+            _ if suspended => chunk.next = Next::Suspended(self),
+            _ => chunk.next = Next::Ready(self),
+        }
+        chunk
+    }
+
+    /// The most cycles in its next entry.
+    fn budget(&self) -> u32 {
+        if self.spu.core.interrupts_enabled { INTERRUPTIBLE_ENTRY_CYCLES } else { ENTRY_CYCLES }
+    }
+
+    /// Gathers what goes with these entries, but for the profile's counts.
+    fn chunk(&mut self, mut entries: Vec<Entry>) -> Chunk {
         let results = self.spu.ending.take().map(|ending| self.finish(ending, &mut entries));
         let (releases, printed) = (take(&mut self.view.releases), take(&mut self.spu.printed));
         let footprint = Footprint::new(self.task, take(&mut self.view.accesses));
-        let counts = self.spu.core.take_counts();
-        let next = match results {
-            Some(results) => {
-                self.shared.spares.push(Box::new(Spare { spu: self.spu, index: self.view.index }));
-                Next::Ended(results)
-            }
-            None if suspended => Next::Suspended(self),
-            None => Next::Ready(self),
-        };
+        let (counts, next) = (Vec::new(), results.map_or(Next::Stepped, Next::Ended));
         Chunk { entries, releases, footprint, printed, counts, next }
     }
 

@@ -52,7 +52,7 @@ impl View {
         View { shared, sight, puts, index, offered: 0, outbox, releases, accesses }
     }
 
-    fn read(&self, ea: u32, bytes: &mut [u8], changeable: bool) {
+    pub fn read(&self, ea: u32, bytes: &mut [u8], changeable: bool) {
         self.shared.memory.read(ea, bytes);
         if !changeable {
             return;

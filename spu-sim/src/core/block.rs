@@ -118,6 +118,11 @@ impl Blocks {
         &mut self.blocks[self.index[slot] as usize - 1]
     }
 
+    /// The block that [`Blocks::at`] last gave for `pc`, even if it has gone stale.
+    pub fn decoded(&mut self, pc: u32) -> &mut Block {
+        &mut self.blocks[self.index[pc as usize / 4] as usize - 1]
+    }
+
     #[cold]
     fn add(&mut self, pc: u32, store: &mut LocalStore) {
         self.blocks.push(Block::decode(store, self.level, pc));
@@ -186,6 +191,13 @@ impl Timer {
     /// The cost of a block's first `count` instructions, where it stopped early.
     pub fn partial(&mut self, block: &Block, count: usize) -> Cost {
         self.issue(block.start, &block.instructions[..count], Outcome::default()).0
+    }
+
+    /// The same, for a block that will go on.
+    pub fn peek(&self, block: &Block, count: usize) -> Cost {
+        let (mut pipeline, code) =
+            (self.states[self.current.0 as usize].clone(), &block.instructions[..count]);
+        pipeline.run(&self.timing, block.start, code, Outcome::default(), drop)
     }
 
     pub fn interrupt(&mut self, target: u32) -> Cost {

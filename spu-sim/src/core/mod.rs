@@ -6,6 +6,7 @@ mod local_store;
 mod pipeline;
 pub mod schedule;
 mod state;
+mod step;
 mod tally;
 
 use std::sync::Arc;
@@ -13,11 +14,12 @@ use std::sync::Arc;
 use spu_isa::image::{DebugInfo, Image};
 use spu_isa::{Instruction, Opcode, Quad};
 
-use block::{Blocks, Ending, Timer};
+use block::{Block, Blocks, Ending, Timer};
 pub(crate) use local_store::{ADDRESS_MASK, LocalStore, Span};
 use pipeline::Outcome;
 use state::{Hint, State};
 pub(crate) use state::{Stack, Trap};
+pub(crate) use step::Progress;
 pub(crate) use tally::Count;
 use tally::Tally;
 
@@ -99,9 +101,23 @@ impl Core {
 
     #[inline(always)]
     fn run_block(&mut self) -> Option<Exit> {
+        let pc = self.pc;
+        self.end_block(|blocks, state| {
+            let block = blocks.at(pc, &mut state.store);
+            let stopped = block.ops.iter().position(|op| !op.run(state));
+            (block, stopped)
+        })
+    }
+
+    /// Branches and charges the cycles, once `run` has given a block and the op that stopped it, if any.
+    #[inline(always)]
+    fn end_block(
+        &mut self,
+        run: impl for<'b> FnOnce(&'b mut Blocks, &mut State) -> (&'b mut Block, Option<usize>),
+    ) -> Option<Exit> {
         let state = &mut self.state;
-        let block = self.blocks.at(self.pc, &mut state.store);
-        if let Some(stopped) = block.ops.iter().position(|op| !op.run(state)) {
+        let (block, stopped) = run(&mut self.blocks, state);
+        if let Some(stopped) = stopped {
             let trap = state.trap.take();
             let completed = usize::from(block.origins[stopped]) + usize::from(trap.is_none());
             self.cost.add(&self.timer.partial(block, completed));

@@ -101,6 +101,18 @@ impl MainMemory {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    /// The name, address and size of every live allocation.
+    pub(crate) fn allocations(&self) -> Vec<(Arc<str>, u32, u32)> {
+        self.allocator().live().map(|(address, it)| (it.name.clone(), address, it.size)).collect()
+    }
+
+    /// Whether the quadwords of one live allocation hold all of these bytes.
+    pub(crate) fn holds(&self, address: u32, size: usize) -> bool {
+        self.allocator().around(address).is_some_and(|(start, it)| {
+            it.live && (address - start) as usize + size <= it.size.next_multiple_of(16) as usize
+        })
+    }
+
     /// What lies at an address that no loan covers, and what to do about it.
     pub(crate) fn explain(&self, address: u64) -> (String, &'static str) {
         let allocator = self.allocator();

@@ -42,6 +42,8 @@ pub(crate) struct Context<'a, P> {
     pub store: &'a mut LocalStore,
     pub port: &'a mut P,
     pub debug: &'a DebugInfo,
+    /// Where a debugger is told of each command whose data moves.
+    pub moved: Option<&'a mut Vec<Command>>,
 }
 
 pub(crate) struct Mfc {
@@ -89,6 +91,13 @@ impl Mfc {
     /// The oldest command in flight.
     pub fn oldest(&self) -> Option<&Command> {
         self.tags.iter().filter_map(|tag| tag.front()).map(|t| &t.command).min_by_key(|c| c.id)
+    }
+
+    /// Every command in flight, oldest first.
+    pub fn in_flight(&self) -> Vec<&Command> {
+        let mut commands: Vec<_> = self.tags.iter().flatten().map(|t| &t.command).collect();
+        commands.sort_unstable_by_key(|command| command.id);
+        commands
     }
 
     /// Whether any tag of `mask` has a command in flight.
@@ -227,6 +236,7 @@ impl Mfc {
 fn settle<P: Port>(transfer: &mut Transfer, next_id: u64, context: &mut Context<'_, P>) {
     if !std::mem::replace(&mut transfer.settled, true) {
         context.port.settle(&transfer.command, context.store, next_id);
+        context.moved.iter_mut().for_each(|moved| moved.push(transfer.command.clone()));
     }
 }
 

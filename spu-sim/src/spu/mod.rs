@@ -17,7 +17,7 @@ pub use services::Stream;
 use crate::config::Config;
 use crate::core::{ADDRESS_MASK, Core, Exit, Span, Stack, Trap};
 use crate::fault::{Fault, FaultKind, Site};
-use crate::mfc::{Context, Latecomer, Mfc, Port};
+use crate::mfc::{Command, Context, Latecomer, Mfc, Port};
 use crate::request::{Answer, Entry, Request, TagMode};
 
 /// How a program ended.
@@ -63,6 +63,8 @@ pub(crate) struct Spu {
     pub printed: Vec<(Stream, Vec<u8>)>,
     /// Set with the entry that ends the program.
     pub ending: Option<Ending>,
+    /// Under a debugger, the commands whose data has moved.
+    pub moved: Option<Vec<Command>>,
 }
 
 /// How a program starts.
@@ -91,6 +93,7 @@ impl Spu {
             profiled: config.profile,
             printed: Vec::new(),
             ending: None,
+            moved: None,
         }
     }
 
@@ -126,6 +129,21 @@ impl Spu {
     /// Runs for about `budget` cycles, or to the next request. The value, if any, is the answer that
     /// the timeline is sure to give.
     pub fn advance<P: Port>(&mut self, budget: u32, port: &mut P) -> (Entry, Option<u32>) {
+        self.advance_by(|core| core.run(budget), port)
+    }
+
+    /// Whether its next entry goes on with a list, and runs no code.
+    pub fn has_list_to_resume(&self) -> bool {
+        !self.session.acknowledged.is_empty()
+    }
+
+    /// The same as [`Spu::advance`], with `run` to run the core.
+    #[inline(always)]
+    pub fn advance_by<P: Port>(
+        &mut self,
+        run: impl FnOnce(&mut Core) -> Exit,
+        port: &mut P,
+    ) -> (Entry, Option<u32>) {
         let (site, outcome) = if let Some((id, tag)) = self.session.acknowledged.pop() {
             let (mfc, mut context) = self.split(port);
             let resumed = mfc.resume(id, tag, &mut context);
@@ -133,7 +151,7 @@ impl Spu {
                 resumed.map(|command| (command.map_or(Request::Nothing, Request::Resume), Some(0)));
             (self.site(self.core.previous_pc()), request)
         } else {
-            match self.core.run(budget) {
+            match run(&mut self.core) {
                 Exit::Paused => (self.site(self.core.pc), Ok((Request::Nothing, Some(0)))),
                 Exit::Trap(trap) => (self.site(self.core.pc), Err(self.explain(trap))),
                 Exit::External(instruction) => {
@@ -166,7 +184,12 @@ impl Spu {
     pub fn split<'a, P>(&'a mut self, port: &'a mut P) -> (&'a mut Mfc, Context<'a, P>) {
         (
             &mut self.mfc,
-            Context { store: &mut self.core.state.store, port, debug: &self.image.debug },
+            Context {
+                store: &mut self.core.state.store,
+                port,
+                debug: &self.image.debug,
+                moved: self.moved.as_mut(),
+            },
         )
     }
 

@@ -3,6 +3,7 @@
 //! Such programs may talk to each other through plain DMA, so none runs further than the next thing
 //! that could reach it, and data moves at the moment that its transfer completes.
 
+mod debug;
 mod port;
 
 use std::io;
@@ -151,7 +152,9 @@ impl Simulator {
             signals: Vec::new(),
             scratch: Vec::new(),
         };
+        run.show_start(&image);
         let result = run.until_stopped();
+        run.show_ending(&result);
         run.collect_counts();
         let exits = run.exits;
         self.clock = self.timeline.halt();
@@ -249,15 +252,19 @@ impl Run<'_> {
         let may_run = clock == timeline.now() || clock < horizon;
         let budget = horizon.saturating_sub(clock).min(LONGEST_SLICE) as u32;
         let site = timeline.site(index);
-        let entry = self.with_spu(index, false, |spu, port| {
-            spu.answer(answer, port);
-            if may_run {
-                spu.advance(budget, port).0
-            } else {
-                let cost = std::mem::take(&mut spu.core.cost);
-                Entry { cost, site, ..Entry::bare(Request::Nothing) }
-            }
-        });
+        let entry = if may_run && self.simulator.hook.is_some() {
+            self.step_through(index, answer, budget)
+        } else {
+            self.with_spu(index, false, |spu, port| {
+                spu.answer(answer, port);
+                if may_run {
+                    spu.advance(budget, port).0
+                } else {
+                    let cost = std::mem::take(&mut spu.core.cost);
+                    Entry { cost, site, ..Entry::bare(Request::Nothing) }
+                }
+            })
+        };
         self.mail[index] = match entry.request {
             Request::Write(WR_OUT_MBOX, word) => Some((Mailbox::Plain, word)),
             Request::Write(WR_OUT_INTR_MBOX, word) => Some((Mailbox::Interrupt, word)),

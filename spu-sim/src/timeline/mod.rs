@@ -21,11 +21,12 @@ use channels::{Channels, event};
 use lane::Lane;
 
 use crate::core::Count;
+use crate::debug::Phase;
 use crate::fault::{Fault, FaultKind, Site};
 use crate::machine::Machine;
 use crate::mfc::Action;
 use crate::profile::{Collector, Job};
-use crate::request::{Answer, Entry};
+use crate::request::{Answer, Entry, Request};
 use crate::stats::{CycleClass, SpuStats};
 use crate::trace::{Event, Trace};
 
@@ -215,6 +216,14 @@ impl Timeline {
     /// Where the SPU's last entry ended.
     pub fn site(&self, spu: usize) -> Site {
         self.lanes[spu].site
+    }
+
+    /// How far the SPU's queued command with this id has come.
+    pub fn phase(&self, spu: usize, id: u64) -> Phase {
+        match &self.lanes[spu].request {
+            Some(Request::Issue(command)) if command.id == id => Phase::Unqueued,
+            _ => self.lanes[spu].queue.phase(id),
+        }
     }
 
     /// Writes one of an SPU's signal registers.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::NEVER;
 use super::bus::{Bus, FINE, Fine, fine};
+use crate::debug;
 use crate::machine::DmaTiming;
 use crate::memory::LINE;
 use crate::mfc::Command;
@@ -103,6 +104,17 @@ impl Queue {
             .iter()
             .filter(|entry| entry.phase == Phase::Stalled)
             .map(|entry| &entry.command)
+    }
+
+    /// How far the command with this id has come.
+    pub fn phase(&self, id: u64) -> debug::Phase {
+        match self.entries.iter().find(|entry| entry.command.id == id).map(|entry| entry.phase) {
+            Some(Phase::Ordered) => debug::Phase::Ordered,
+            Some(Phase::Moving) => debug::Phase::Moving,
+            Some(Phase::Landing(at)) => debug::Phase::Landing(at),
+            Some(Phase::Stalled) => debug::Phase::Stalled,
+            None => debug::Phase::Done,
+        }
     }
 
     /// When it next has something to do.

@@ -1,0 +1,217 @@
+//! The machine as a debugger sees it while everything stands still.
+
+use std::sync::Arc;
+
+use spu_isa::Quad;
+use spu_isa::channel::WR_TAG_MASK;
+
+use crate::core::Progress;
+use crate::memory::{MainMemory, Permission, Regions};
+use crate::mfc::{ATOMIC_TAG, Command};
+use crate::spu::Spu;
+use crate::timeline::Timeline;
+
+/// The SPUs of a batch, or of a stand-alone program.
+pub(crate) trait Spus {
+    /// An SPU that has begun something.
+    fn get(&mut self, spu: usize) -> &mut Spu;
+
+    /// Changes bytes from main memory into those that the SPU would get.
+    fn overlay(&self, _spu: usize, _address: u32, _bytes: &mut [u8]) {}
+
+    /// What the SPU has printed that the host has not yet seen.
+    fn printed(&self, _spu: usize) -> &[u8] {
+        &[]
+    }
+}
+
+/// What lies around the SPUs.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    pub timeline: &'a Timeline,
+    pub memory: &'a MainMemory,
+    pub regions: &'a Regions,
+}
+
+/// The SPUs and main memory. Only an SPU that has begun in this batch or run may be named.
+pub struct Cell<'a> {
+    spus: &'a mut dyn Spus,
+    around: Surroundings<'a>,
+    /// The SPU that is inside a block.
+    pub(super) running: Option<(usize, Progress)>,
+}
+
+/// A buffer in main memory.
+#[derive(Clone, Debug)]
+pub struct Allocation {
+    /// Its name.
+    pub name: Arc<str>,
+    /// Its first byte.
+    pub address: u32,
+    /// Its size in bytes.
+    pub size: u32,
+    /// What the SPUs may do with it at present.
+    pub permission: Option<Permission>,
+}
+
+/// An MFC command.
+#[derive(Clone, Debug)]
+pub struct Transfer {
+    /// Its mnemonic.
+    pub name: &'static str,
+    /// Its tag, unless it is atomic.
+    pub tag: Option<u8>,
+    /// Whether it writes the local store, and not main memory.
+    pub is_get: bool,
+    /// What it moves: one piece, or the elements of a list.
+    pub pieces: Vec<Piece>,
+    /// The user's instruction that issued it.
+    pub pc: u32,
+    /// How far it has come.
+    pub phase: Phase,
+}
+
+/// Bytes that move together.
+#[derive(Clone, Copy, Debug)]
+pub struct Piece {
+    /// Their address in the local store.
+    pub ls: u32,
+    /// Their address in main memory.
+    pub ea: u32,
+    /// How many there are.
+    pub size: u32,
+}
+
+/// How far a command has come, as of its SPU's last request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// The SPU waits for room in the queue.
+    Unqueued,
+    /// It waits behind a fence or a barrier.
+    Ordered,
+    /// Its lines are being sent.
+    Moving,
+    /// It completes at this cycle.
+    Landing(u64),
+    /// It is a list that waits to be acknowledged.
+    Stalled,
+    /// It has left the queue.
+    Done,
+}
+
+impl Transfer {
+    fn new(command: &Command, phase: Phase) -> Transfer {
+        let pieces =
+            command.elements.iter().map(|it| Piece { ls: it.ls, ea: it.ea, size: it.size });
+        Transfer {
+            name: command.kind.name,
+            tag: (command.tag != ATOMIC_TAG).then_some(command.tag),
+            is_get: command.action().is_get(),
+            pieces: pieces.collect(),
+            pc: command.site.user_pc,
+            phase,
+        }
+    }
+}
+
+impl<'a> Cell<'a> {
+    pub(crate) fn new(spus: &'a mut dyn Spus, around: Surroundings<'a>) -> Cell<'a> {
+        Cell { spus, around, running: None }
+    }
+
+    pub(super) fn spu(&mut self, spu: usize) -> &mut Spu {
+        self.spus.get(spu)
+    }
+
+    /// The address of the SPU's next instruction, and the word there.
+    #[inline]
+    pub fn next_instruction(&mut self, spu: usize) -> (u32, u32) {
+        let core = &self.spu(spu).core;
+        (core.pc, core.state.store.word(core.pc))
+    }
+
+    /// Whether interrupts are enabled, and where the last one will return to.
+    #[inline]
+    pub fn interrupts(&mut self, spu: usize) -> (bool, u32) {
+        let core = &self.spu(spu).core;
+        (core.interrupts_enabled, core.srr0)
+    }
+
+    /// The SPU's time.
+    pub fn cycle(&mut self, spu: usize) -> u64 {
+        let progress = self.running.filter(|running| running.0 == spu).map(|running| running.1);
+        self.around.timeline.clock(spu) + u64::from(self.spu(spu).core.pending_cycles(progress))
+    }
+
+    /// The SPU's 128 registers.
+    pub fn registers(&mut self, spu: usize) -> &mut [Quad] {
+        &mut self.spu(spu).core.state.registers[..128]
+    }
+
+    /// Its floating-point status and control register.
+    pub fn fpscr(&mut self, spu: usize) -> Quad {
+        self.spu(spu).core.state.fpscr.to_quad()
+    }
+
+    /// Copies out of its local store. Addresses wrap.
+    pub fn read_local(&mut self, spu: usize, address: u32, bytes: &mut [u8]) {
+        self.spu(spu).core.state.store.read(address, bytes);
+    }
+
+    /// Copies into its local store.
+    pub fn write_local(&mut self, spu: usize, address: u32, bytes: &[u8]) {
+        self.spu(spu).core.state.store.write(address, bytes);
+    }
+
+    /// The buffers in main memory, in address order.
+    pub fn allocations(&self) -> Vec<Allocation> {
+        let allocation = |(name, address, size)| {
+            let permission = self.around.regions.containing(address).map(|it| it.permission);
+            Allocation { name, address, size, permission }
+        };
+        self.around.memory.allocations().into_iter().map(allocation).collect()
+    }
+
+    /// Copies out of main memory, as the SPU sees it if one is named. Says whether one buffer holds
+    /// all of the bytes.
+    pub fn read_main(&self, spu: Option<usize>, address: u32, bytes: &mut [u8]) -> bool {
+        let is_allocated = self.around.memory.holds(address, bytes.len());
+        if is_allocated {
+            self.around.memory.read(address, bytes);
+            spu.into_iter().for_each(|spu| self.spus.overlay(spu, address, bytes));
+        }
+        is_allocated
+    }
+
+    /// Copies into main memory, beneath any job's puts. Says whether one buffer holds all of the bytes.
+    pub fn write_main(&mut self, address: u32, bytes: &[u8]) -> bool {
+        let is_allocated = self.around.memory.holds(address, bytes.len());
+        if is_allocated {
+            self.around.memory.write(address, bytes);
+        }
+        is_allocated
+    }
+
+    /// The commands that the SPU has issued and has not seen complete, oldest first.
+    pub fn transfers(&mut self, spu: usize) -> Vec<Transfer> {
+        let timeline = self.around.timeline;
+        let commands = self.spu(spu).mfc.in_flight().into_iter();
+        commands.map(|command| Transfer::new(command, timeline.phase(spu, command.id))).collect()
+    }
+
+    /// The commands whose data has moved since the last call.
+    pub fn take_moved(&mut self, spu: usize) -> Vec<Transfer> {
+        let moved = self.spu(spu).moved.iter_mut().flat_map(|moved| moved.drain(..));
+        moved.map(|command| Transfer::new(&command, Phase::Done)).collect()
+    }
+
+    /// What the SPU last wrote to `MFC_WrTagMask`.
+    pub fn tag_mask(&mut self, spu: usize) -> u32 {
+        self.spu(spu).core.state.latches.get(WR_TAG_MASK)
+    }
+
+    /// What the SPU's job has printed. A game sees that only once the stage has ended.
+    pub fn printed(&self, spu: usize) -> &[u8] {
+        self.spus.printed(spu)
+    }
+}

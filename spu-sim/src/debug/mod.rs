@@ -1,0 +1,98 @@
+//! The hook that a debugger hangs on. Games use the `spu-debugger` crate, and not this.
+//!
+//! While a [`Hook`] is attached, all SPU code runs on the caller's thread, in the interpreter, an
+//! instruction at a time, and no further ahead of simulated time than its next request. It makes the
+//! same requests at the same cycles as ever, so nothing that a program can see is changed.
+
+mod cell;
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use spu_isa::image::Image;
+
+pub use cell::{Allocation, Cell, Phase, Piece, Transfer};
+pub(crate) use cell::{Spus, Surroundings};
+
+use crate::core::Exit;
+use crate::fault::{Fault, FaultKind, Site};
+use crate::request::{Entry, Request};
+use crate::simulator::Simulator;
+use crate::spu::{Ending, Spu};
+
+/// What an SPU is about to run.
+pub struct Start<'a> {
+    /// The user's code.
+    pub image: &'a Arc<Image>,
+    /// The code that calls it, if it is a job.
+    pub resident: Option<&'a Arc<Image>>,
+    /// How many frames have ended.
+    pub frame: u64,
+    /// A job's number in its batch, and its label.
+    pub job: Option<(usize, &'a str)>,
+    /// The job has run before, and runs again only to get back to the place of its fault.
+    pub again: bool,
+}
+
+/// Hears of everything that the SPUs do.
+pub trait Hook: Send {
+    /// A batch or a stand-alone program is about to start, with this code.
+    fn load(&mut self, cell: &mut Cell<'_>, images: &[&Arc<Image>]);
+
+    /// The SPU's next instruction is the first of a job or a program.
+    fn begin(&mut self, spu: usize, start: &Start<'_>);
+
+    /// The SPU is about to execute the instruction at its pc. `Break` ends the run with a fault.
+    fn instruction(&mut self, cell: &mut Cell<'_>, spu: usize) -> ControlFlow<()>;
+
+    /// The SPU's job or program has ended well.
+    fn end(&mut self, cell: &mut Cell<'_>, spu: usize);
+
+    /// A stand-alone program has ended on every SPU.
+    fn exit(&mut self, cell: &mut Cell<'_>, status: u32);
+
+    /// The run ends with this fault.
+    fn fault(&mut self, cell: &mut Cell<'_>, fault: &Fault);
+}
+
+impl Simulator {
+    /// Attaches a hook in place of any earlier one, or with `None` detaches it.
+    #[doc(hidden)]
+    pub fn set_hook(&mut self, hook: Option<Box<dyn Hook>>) {
+        self.hook = hook;
+    }
+}
+
+impl Cell<'_> {
+    /// Runs an SPU's core as [`Spu::advance`] would, and calls `before` ahead of each instruction.
+    pub(crate) fn run_core(
+        &mut self,
+        spu: usize,
+        budget: u32,
+        mut before: impl FnMut(&mut Cell<'_>) -> ControlFlow<()>,
+    ) -> ControlFlow<(), Exit> {
+        if self.spu(spu).has_list_to_resume() {
+            return ControlFlow::Continue(Exit::Paused);
+        }
+        let mut progress = None;
+        let exit = loop {
+            self.running = progress.map(|progress| (spu, progress));
+            before(self)?;
+            if let Some(exit) = self.spu(spu).core.step(&mut progress, budget) {
+                break exit;
+            }
+        };
+        self.running = None;
+        ControlFlow::Continue(exit)
+    }
+}
+
+impl Spu {
+    /// Ends the program where it stands, because the debugger has said so.
+    pub(crate) fn kill(&mut self) -> Entry {
+        let site = Site { pc: self.core.pc, user_pc: self.core.pc };
+        let fault = self.fault(FaultKind::Halt, site, "the debugger has ended the run", "");
+        self.ending = Some(Ending::Fault(fault));
+        Entry { cost: std::mem::take(&mut self.core.cost), site, ..Entry::bare(Request::End) }
+    }
+}
