@@ -94,6 +94,7 @@ impl Fragment {
         image.entry += address;
         image.segments.iter_mut().for_each(|segment| segment.address += address);
         image.debug.symbols.iter_mut().for_each(|symbol| symbol.address += address);
+        image.debug.dwarf.iter_mut().for_each(|dwarf| dwarf.base += address);
         for (range, _) in &mut image.debug.lines {
             *range = range.start + address..range.end + address;
         }

@@ -79,6 +79,17 @@ pub struct DebugInfo {
     pub symbols: Vec<Symbol>,
     /// The text of each file in `lines`, by name. Only a build knows them: an ELF file has none.
     pub sources: BTreeMap<Arc<str>, Arc<str>>,
+    /// The DWARF of each file that the image was loaded from, for a debugger.
+    pub dwarf: Vec<Dwarf>,
+}
+
+/// The debugging sections of one ELF file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Dwarf {
+    /// Each one's contents, by its name.
+    pub sections: Arc<BTreeMap<&'static str, Vec<u8>>>,
+    /// What is added to every address in them.
+    pub base: u32,
 }
 
 impl DebugInfo {

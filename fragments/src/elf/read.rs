@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, SectionTable, Sym};
 use object::{BigEndian, SymbolIndex, elf};
 use spu_isa::LOCAL_STORE_SIZE;
-use spu_isa::image::{DebugInfo, Image, Segment, Symbol};
+use spu_isa::image::{DebugInfo, Dwarf, Image, Segment, Symbol};
 
 use super::{FORMAT_VERSION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE, Role, is_elf};
 use crate::dwarf;
@@ -71,7 +72,12 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Contents> {
     let image = Image {
         segments,
         entry,
-        debug: DebugInfo { lines, symbols: file.symbols()?, ..DebugInfo::default() },
+        debug: DebugInfo {
+            lines,
+            symbols: file.symbols()?,
+            dwarf: vec![file.dwarf()],
+            ..DebugInfo::default()
+        },
     };
     Ok(Contents { role, image, code, relocations })
 }
@@ -104,6 +110,14 @@ impl<'a> File<'a> {
     fn section_named(&self, name: &str) -> &'a [u8] {
         let section = self.sections.section_by_name(BE, name.as_bytes());
         section.and_then(|(_, section)| section.data(BE, self.bytes).ok()).unwrap_or_default()
+    }
+
+    fn dwarf(&self) -> Dwarf {
+        use gimli::SectionId::*;
+        let wanted =
+            [DebugAbbrev, DebugInfo, DebugLine, DebugLineStr, DebugRanges, DebugRngLists, DebugStr];
+        let sections = wanted.map(|id| (id.name(), self.section_named(id.name()).to_vec()));
+        Dwarf { sections: Arc::new(sections.into()), base: 0 }
     }
 
     fn role(&self) -> Result<Option<Role>> {
