@@ -43,6 +43,11 @@ fn strings() {
 }
 
 #[test]
+fn bsd_and_wide_strings() {
+    compare(include_str!("library/extensions.c"));
+}
+
+#[test]
 fn general_utilities_and_output() {
     compare(include_str!("library/stdlib.c"));
 }

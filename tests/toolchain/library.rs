@@ -1,9 +1,10 @@
 //! What the C library does that no host's can be compared with.
 
-use std::fs;
 use std::path::Path;
+use std::{fs, io};
 
 use spu_fragments::Build;
+use spu_sim::{Config, Host, Launch, Mailbox, Simulator, Stream};
 
 use crate::run_source;
 
@@ -57,9 +58,44 @@ fn sonys_names_print_and_exit() {
 }
 
 #[test]
+fn the_dma_wrappers_of_both_ps3_kits_move_data() {
+    let program = Build::new().source("a.c", include_str!("library/wrappers.c")).program().unwrap();
+    let run = spu_sim::run_program(program.image(), Config::default().spus(1), &[0; 0x9000]);
+    assert_eq!(run.result.unwrap_or_else(|fault| panic!("{fault}")), 0);
+}
+
+#[test]
+fn events_travel_through_the_mailboxes() {
+    struct Ppu(Vec<u32>);
+    impl Host for Ppu {
+        fn print(&mut self, _: usize, _: Stream, _: &[u8]) -> io::Result<()> {
+            Ok(())
+        }
+        fn mail(&mut self, _: usize, _: Mailbox, word: u32) -> Option<Vec<u32>> {
+            self.0.push(word);
+            Some(if word >> 24 == 3 { vec![42] } else { vec![] })
+        }
+    }
+    let source = "#include <sys/spu_event.h>\nint main(void) {
+        spu_thread_throw_event(2, 5, 6); return spu_thread_send_event(3, 0xFF000007, 8); }";
+    let program = Build::new().source("a.c", source).program().unwrap();
+    let (mut simulator, mut ppu) =
+        (Simulator::new(Config::default().spus(1)).unwrap(), Ppu(vec![]));
+    assert_eq!(simulator.run(Launch::new(program.image()), &mut ppu).unwrap(), 42);
+    assert_eq!(ppu.0, [6, 0x4200_0005, 8, 0x0300_0007]);
+}
+
+#[test]
+fn errors_print_as_text() {
+    let source = "#include <stdio.h>\n#include <unistd.h>\n\
+                  int main(void) { write(1, \"ab\", 1); write(7, \"c\", 1); perror(\"write\"); }";
+    assert_eq!(run_source("a.c", source).text, "awrite: No such stream\n");
+}
+
+#[test]
 fn every_header_compiles_alone_and_twice_without_a_warning() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fragments/library/include");
-    for prefix in ["", "sys/"] {
+    for prefix in ["", "sys/", "cell/", "dma/"] {
         for entry in
             fs::read_dir(folder.join(prefix)).unwrap().flatten().filter(|it| it.path().is_file())
         {

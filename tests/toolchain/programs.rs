@@ -86,3 +86,11 @@ fn dwarf_describes_types_and_globals() {
         assert!(text.contains(part), "`{part}` is not in {text}");
     }
 }
+
+#[test]
+fn the_manuals_example_counts_down() {
+    let manual = include_str!("../../docs/assembly.md");
+    let example = manual.split("```").find_map(|block| block.strip_prefix("asm")).unwrap();
+    let run = run_source("count.s", example);
+    assert_eq!((&*run.text, run.result.unwrap()), ("3\n2\n1\n", 0));
+}

@@ -5,6 +5,7 @@
 extern int errno;
 #define errno errno
 
+#define EBADF 9
 #define ENOMEM 12
 #define EINVAL 22
 #define EDOM 33

@@ -7,6 +7,7 @@ typedef double double_t;
 
 #define HUGE_VAL __builtin_huge_val()
 #define HUGE_VALF __builtin_huge_valf()
+#define HUGE_VALL __builtin_huge_vall()
 #define INFINITY __builtin_inff()
 #define NAN __builtin_nanf("")
 #define math_errhandling 0
@@ -45,12 +46,15 @@ typedef double double_t;
 #define islessgreater(x, y) __builtin_islessgreater(x, y)
 #define isunordered(x, y) __builtin_isunordered(x, y)
 
-/* Declares a function for double, and for float with an f after its name. */
+/* Declares a function for double, for float with an f after its name, and for long double with an l.
+   That is the same type as double in all but name. */
 #define __SPU_UNARY(name) \
     double name(double); \
+    long double name##l(long double) __asm__(#name); \
     float name##f(float)
 #define __SPU_BINARY(name) \
     double name(double, double); \
+    long double name##l(long double, long double) __asm__(#name); \
     float name##f(float, float)
 
 __SPU_UNARY(sin);
@@ -111,6 +115,15 @@ int ilogb(double);
 int ilogbf(float);
 double nan(const char *);
 float nanf(const char *);
+
+#define sqrtl(x) ((long double)sqrt(x))
+#define floorl(x) ((long double)floor(x))
+#define ceill(x) ((long double)ceil(x))
+#define truncl(x) ((long double)trunc(x))
+#define fabsl(x) __builtin_fabsl(x)
+#define copysignl(x, sign) __builtin_copysignl(x, sign)
+#define ldexpl(x, exponent) ((long double)ldexp(x, exponent))
+#define frexpl(x, exponent) ((long double)frexp(x, exponent))
 
 #include <private/math_inline.h>
 

@@ -29,6 +29,7 @@ int fputs(const char *, FILE *);
 int fputc(int, FILE *);
 int putc(int, FILE *);
 size_t fwrite(const void *, size_t, size_t, FILE *);
+void perror(const char *);
 int fflush(FILE *);
 void setbuf(FILE *, char *);
 int setvbuf(FILE *, char *, int, size_t);

@@ -28,5 +28,17 @@ size_t strspn(const char *, const char *);
 size_t strcspn(const char *, const char *);
 char *strpbrk(const char *, const char *);
 char *strtok(char *, const char *);
+char *strtok_r(char *, const char *, char **);
+size_t strxfrm(char *, const char *, size_t);
+char *strerror(int);
+
+char *strndup(const char *, size_t);
+void *mempcpy(void *, const void *, size_t);
+int strcasecmp(const char *, const char *);
+int strncasecmp(const char *, const char *, size_t);
+void bcopy(const void *, void *, size_t);
+void bzero(void *, size_t);
+int bcmp(const void *, const void *, size_t);
+int ffs(int);
 
 #endif

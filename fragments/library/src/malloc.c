@@ -142,7 +142,12 @@ void *memalign(size_t alignment, size_t bytes) {
     return aligned_alloc(alignment, bytes);
 }
 
+char *strndup(const char *text, size_t most) {
+    size_t length = strnlen(text, most);
+    char *copy = calloc(length + 1, 1);
+    return copy ? memcpy(copy, text, length) : NULL;
+}
+
 char *strdup(const char *text) {
-    char *copy = malloc(strlen(text) + 1);
-    return copy ? strcpy(copy, text) : NULL;
+    return strndup(text, SIZE_MAX);
 }

@@ -52,14 +52,18 @@ char *strpbrk(const char *text, const char *set) {
     return *text ? (char *)text : NULL;
 }
 
-char *strtok(char *text, const char *separators) {
-    static char *rest;
-    char *token = text ? text : rest;
+char *strtok_r(char *text, const char *separators, char **rest) {
+    char *token = text ? text : *rest;
     if (!token)
         return NULL;
     token += strspn(token, separators);
-    rest = strpbrk(token, separators);
-    if (rest)
-        *rest++ = 0;
+    *rest = strpbrk(token, separators);
+    if (*rest)
+        *(*rest)++ = 0;
     return *token ? token : NULL;
+}
+
+char *strtok(char *text, const char *separators) {
+    static char *rest;
+    return strtok_r(text, separators, &rest);
 }

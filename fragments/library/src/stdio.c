@@ -1,9 +1,11 @@
 /* Output to streams and strings, over the host's services. Nothing is buffered. */
 
+#include <errno.h>
 #include <limits.h>
 #include <private/services.h>
 #include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
 
 int vfprintf(FILE *stream, const char *format, va_list arguments) {
     return __spu_vfprintf(stream, format, arguments.__args, arguments.__skip);
@@ -48,6 +50,13 @@ int snprintf(char *buffer, size_t size, const char *format, ...) {
 size_t fwrite(const void *items, size_t size, size_t count, FILE *stream) {
     __spu_write(stream, items, size * count);
     return size > 0 ? count : 0;
+}
+
+ssize_t write(int stream, const void *bytes, size_t length) {
+    if (stream == STDOUT_FILENO || stream == STDERR_FILENO)
+        return (ssize_t)__spu_write((FILE *)stream, bytes, length);
+    errno = EBADF;
+    return -1;
 }
 
 int fputs(const char *text, FILE *stream) {

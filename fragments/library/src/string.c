@@ -53,3 +53,10 @@ int strcmp(const char *a, const char *b) {
 int strcoll(const char *a, const char *b) {
     return strcmp(a, b);
 }
+
+size_t strxfrm(char *to, const char *from, size_t size) {
+    size_t length = strlen(from);
+    if (length < size)
+        strcpy(to, from);
+    return length;
+}

@@ -6,16 +6,23 @@ macro_rules! headers {
     ($($name:literal)*; $($vector_function:ident)*) => {
         &[
             $(($name, include_str!(concat!("../../library/include/", $name))),)*
-            $((
-                concat!("simdmath/_", stringify!($vector_function), ".h"),
-                concat!(
-                    "#include <simdmath.h>\n#define _",
-                    stringify!($vector_function),
-                    " ",
-                    stringify!($vector_function),
-                ),
-            ),)*
+            $(vector_header!("simdmath/", $vector_function),)*
+            $(vector_header!("simdmath/_", $vector_function),)*
         ]
+    };
+}
+
+macro_rules! vector_header {
+    ($prefix:literal, $function:ident) => {
+        (
+            concat!($prefix, stringify!($function), ".h"),
+            concat!(
+                "#include <simdmath.h>\n#define _",
+                stringify!($function),
+                " ",
+                stringify!($function),
+            ),
+        )
     };
 }
 
@@ -32,11 +39,13 @@ macro_rules! members {
 /// Each header's name and text. As in IBM's SDK, a function of `simdmath.h` also has a header of its
 /// own, where its name starts with `_`.
 pub(crate) const HEADERS: &[(&str, &str)] = headers! {
-    "alloca.h" "assert.h" "ctype.h" "errno.h" "float.h" "inttypes.h" "iso646.h" "limits.h"
-    "malloc.h" "math.h" "setjmp.h" "simdmath.h" "spu_printf.h" "stdalign.h" "stdarg.h" "stdbool.h"
-    "stddef.h" "stdint.h" "stdio.h" "stdlib.h" "stdnoreturn.h" "string.h" "private/float4.h"
-    "private/function.inc" "private/libm.h" "private/math_inline.h" "private/services.h"
-    "sys/spu_printf.h" "sys/spu_thread.h";
+    "alloca.h" "assert.h" "ctype.h" "errno.h" "float.h" "free_align.h" "inttypes.h" "iso646.h"
+    "libmisc.h" "limits.h" "malloc.h" "malloc_align.h" "math.h" "memory.h" "setjmp.h" "simdmath.h"
+    "spu_internals.h" "spu_printf.h" "stdalign.h" "stdarg.h" "stdbool.h" "stddef.h" "stdint.h"
+    "stdio.h" "stdlib.h" "stdnoreturn.h" "string.h" "strings.h" "time.h" "uchar.h" "unistd.h"
+    "wchar.h" "cell/dma.h" "dma/spu_dma.h" "private/dma.h" "private/float4.h" "private/function.inc"
+    "private/libm.h" "private/math_inline.h" "private/services.h" "sys/spu_event.h"
+    "sys/spu_printf.h" "sys/spu_thread.h" "sys/types.h";
     fabsf4 negatef4 copysignf4 fminf4 fmaxf4 fmaf4 truncf4 floorf4 ceilf4 roundf4 divf4 recipf4
     sqrtf4 rsqrtf4 hypotf4 fmodf4 sincosf4 sinf4 cosf4 tanf4 atan2f4 atanf4 asinf4 acosf4 exp2f4
     expf4 logf4 log2f4 log10f4 powf4 divd2 recipd2 rsqrtd2 powd2 fabsd2 floord2 ceild2 truncd2
@@ -54,16 +63,19 @@ pub(super) const MEMBERS: &[Member] = members! {
     "ctype.c": isascii isdigit islower isupper isalpha isalnum isxdigit isblank isspace iscntrl
         isprint isgraph ispunct tolower toupper;
     "errno.c": errno;
+    "errors.c": strerror perror;
     "integer.c": abs labs llabs imaxabs div ldiv lldiv srand rand;
-    "malloc.c": malloc free calloc realloc posix_memalign aligned_alloc memalign strdup;
+    "malloc.c": malloc free calloc realloc posix_memalign aligned_alloc memalign strdup strndup;
     "memory.c": memcpy memmove memset memcmp strlen;
-    "search.c": memchr strchr strrchr strstr strspn strcspn strpbrk strtok;
+    "search.c": memchr strchr strrchr strstr strspn strcspn strpbrk strtok strtok_r;
     "sort.c": qsort bsearch;
     "stdio.c": vfprintf vsnprintf vprintf vsprintf fprintf sprintf snprintf fwrite fputs fputc putc
-        fflush setvbuf setbuf;
-    "string.c": strnlen stpcpy strcpy strncpy strcat strncat strncmp strcmp strcoll;
+        fflush setvbuf setbuf write;
+    "string.c": strnlen stpcpy strcpy strncpy strcat strncat strncmp strcmp strcoll strxfrm;
+    "strings.c": strncasecmp strcasecmp mempcpy bcopy bzero bcmp ffs index rindex;
     "strtod.c": strtod strtof atof;
     "strtol.c": strtol strtoul strtoll strtoull strtoimax strtoumax atoi atol atoll;
+    "wchar.c": wcslen wcsncmp wcscmp wmemcpy wmemset wcscpy wcscat wcschr;
     "math/angle.c": atan2 atan asin acos atan2f atanf asinf acosf;
     "math/exp.c": __pair_exp __exp_rounded exp exp2 __pair_expm1 expm1 expf exp2f expm1f;
     "math/hyperbolic.c": sinh cosh tanh asinh acosh atanh sinhf coshf tanhf asinhf acoshf atanhf;

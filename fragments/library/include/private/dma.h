@@ -1,0 +1,40 @@
+/* What the DMA wrappers of Sony's SDK and of PSL1GHT add to spu_mfcio.h. */
+#ifndef _PRIVATE_DMA_H
+#define _PRIVATE_DMA_H
+
+#include <spu_mfcio.h>
+
+/* A transfer of any size, as commands of the largest. */
+__SPU_INLINE void __dma_large(const volatile void *__ls, uint64_t __at, uint32_t __size,
+                              uint32_t __tag, uint32_t __command) {
+    for (uint32_t __done = 0; __done < __size; __done += MFC_MAX_DMA_SIZE) {
+        uint32_t __left = __size - __done;
+        __mfc_command((const volatile char *)__ls + __done, __at + __done,
+                      __left < MFC_MAX_DMA_SIZE ? __left : MFC_MAX_DMA_SIZE, __tag, __command);
+    }
+}
+
+__SPU_INLINE uint32_t __dma_status(uint32_t __mask, uint32_t __mode) {
+    mfc_write_tag_mask(__mask);
+    return spu_mfcstat(__mode);
+}
+
+/* Declares the functions that move one integer, and wait for it. */
+#define __DMA_INTEGER(type, get, put) \
+    static inline type get(uint64_t __at, uint32_t __tag, uint32_t __tid, uint32_t __rid) { \
+        _Alignas(16) type __line[16 / sizeof(type)]; \
+        type *__slot = &__line[__at % 16 / sizeof(type)]; \
+        mfc_get(__slot, __at, sizeof(type), __tag, __tid, __rid); \
+        __dma_status(1u << __tag, MFC_TAG_UPDATE_ALL); \
+        return *__slot; \
+    } \
+    static inline void put(type __value, uint64_t __at, uint32_t __tag, uint32_t __tid, \
+                           uint32_t __rid) { \
+        _Alignas(16) type __line[16 / sizeof(type)]; \
+        type *__slot = &__line[__at % 16 / sizeof(type)]; \
+        *__slot = __value; \
+        mfc_put(__slot, __at, sizeof(type), __tag, __tid, __rid); \
+        __dma_status(1u << __tag, MFC_TAG_UPDATE_ALL); \
+    }
+
+#endif

@@ -1,0 +1,30 @@
+#include <assert.h>
+#include <cell/dma.h>
+#include <dma/spu_dma.h>
+#include <libmisc.h>
+#include <simdmath/sqrtf4.h>
+
+#define SIZE 0x8810
+
+int main(uint64_t spu, uint64_t ea) {
+    unsigned char *out = malloc_align(SIZE, 7), *in = calloc_align(SIZE, 1, 7);
+    assert((uintptr_t)out % 128 == 0 && (uintptr_t)in % 128 == 0 && !calloc_align(-1, 2, 4));
+    for (int i = 0; i < SIZE; i++)
+        out[i] = i % 251;
+    cellDmaLargePut(out, ea, SIZE, 3, 0, 0);
+    assert(cellDmaWaitTagStatusAll(1 << 3) == 1 << 3);
+    spu_dma_large_get(in, ea, SIZE, 4, 0, 0);
+    assert(spu_dma_wait_tag_status_any(1 << 4) == 1 << 4);
+    assert(memcmp(in, out, SIZE) == 0 && cellDmaGetUint8(ea + SIZE, 0, 0, 0) == 0);
+
+    spu_dma_put_uint16(0xABCD, ea + 6, 1, 0, 0);
+    assert(cellDmaGetUint32(ea + 4, 1, 0, 0) == 0x0405ABCD);
+    assert(spu_dma_get_uint64(ea + 8, 1, 0, 0) == 0x08090A0B0C0D0E0F);
+
+    CellDmaListElement list[2] = {{.size = 16, .eal = ea + 64}, {.size = 16, .eal = ea + 32}};
+    cellDmaListGet(in, ea, list, sizeof list, 2, 0, 0);
+    cellDmaWaitTagStatusAll(1 << 2);
+    assert(in[0] == 64 && in[16] == 32);
+    free_align(in);
+    return _sqrtf4(spu_splats(4.0f))[0] != 2;
+}
