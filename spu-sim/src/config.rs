@@ -4,6 +4,7 @@ use std::num::NonZero;
 use std::{io, thread};
 
 use crate::machine::{Machine, MachineError};
+use crate::stop::StopSwitch;
 
 /// The most SPUs that can be simulated. A Cell has eight, and a PS3 game gets six.
 pub const MAX_SPUS: usize = 64;
@@ -28,6 +29,8 @@ pub struct Config {
     pub batch: Option<NonZero<usize>>,
     /// The timing parameters.
     pub machine: Machine,
+    /// Stops a run from outside it.
+    pub stop: StopSwitch,
 }
 
 impl Default for Config {
@@ -41,6 +44,7 @@ impl Default for Config {
             profile: false,
             batch: None,
             machine: Machine::default(),
+            stop: StopSwitch::default(),
         }
     }
 }
@@ -74,6 +78,11 @@ impl Config {
     /// Sets [`Config::machine`](#structfield.machine).
     pub fn machine(self, machine: Machine) -> Self {
         Config { machine, ..self }
+    }
+
+    /// Sets [`Config::stop`](#structfield.stop).
+    pub fn stop(self, stop: StopSwitch) -> Self {
+        Config { stop, ..self }
     }
 
     pub(crate) fn validate(&self) -> Result<(), ConfigError> {

@@ -36,6 +36,7 @@ kinds! {
     Deadlock "deadlock" "an SPU waits for something that cannot happen.";
     CycleLimit "cycle-limit" "a job or the run used up its cycles.";
     InvalidInstruction "invalid-instruction" "an unassigned opcode, or a channel that cannot be used so.";
+    Interrupted "interrupted" "the run was stopped from outside, as by Ctrl-C.";
     Halt "halt" "a halt instruction, a failed assertion or an unknown `stop` code.";
     BadCommand "bad-command" "a job sent the PPU a command that it cannot take.";
 }

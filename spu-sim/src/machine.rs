@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use serde::Deserialize;
+use spu_source::did_you_mean;
 
 /// The version of the machine file that this release writes and the newest that it reads.
 const FORMAT: u32 = 1;
@@ -71,6 +72,10 @@ macro_rules! parameters {
                 }
             }
         )*
+
+        /// Each section's name and keys.
+        const SECTIONS: &[(&str, &[&str])] =
+            &[$((stringify!($section), &[$(stringify!($name)),*]),)*];
 
         impl Machine {
             /// A machine file with every parameter, and its meaning and source as a comment.
@@ -234,7 +239,9 @@ impl Machine {
         if let Some(format) = header.format.filter(|&format| format > FORMAT) {
             return Err(MachineError::Format(format));
         }
-        let machine: Machine = toml::from_str(text).map_err(syntax)?;
+        let machine: Machine = toml::from_str(text).map_err(|error| {
+            unknown_key(text, &error).map_or_else(|| syntax(error), MachineError::Syntax)
+        })?;
         machine.validate()?;
         Ok(Machine { format: FORMAT, ..machine })
     }
@@ -243,6 +250,27 @@ impl Machine {
     pub fn milliseconds(&self, cycles: u64) -> f64 {
         cycles as f64 / (self.clock.ghz * 1e6)
     }
+}
+
+/// If the error is an unknown key: its message, with the likeliest key for the list of all that fit.
+fn unknown_key(text: &str, error: &toml::de::Error) -> Option<String> {
+    let whole = error.message().starts_with("unknown field").then(|| error.to_string())?;
+    let (report, expected) = whole.rsplit_once(", expected ")?;
+    let key = text.get(error.span()?)?.trim_matches(['"', '\'']);
+    let nearest = |keys: &[&'static str]| {
+        keys.iter()
+            .copied()
+            .find(|&known| known == key)
+            .or_else(|| did_you_mean(key, keys.to_vec()))
+    };
+    let here = did_you_mean(key, expected.split('`').skip(1).step_by(2));
+    let elsewhere = SECTIONS.iter().find_map(|(section, keys)| Some((section, nearest(keys)?)));
+    let help = match (here, elsewhere) {
+        (Some(near), _) => format!("did you mean `{near}`?"),
+        (None, Some((section, near))) => format!("did you mean `{near}`, under `[{section}]`?"),
+        (None, None) => "`spu machine` prints every key".to_owned(),
+    };
+    Some(format!("{report}\n  help: {help}"))
 }
 
 #[cfg(test)]

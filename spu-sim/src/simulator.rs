@@ -38,6 +38,7 @@ impl Simulator {
     pub fn new(config: Config) -> Result<Simulator, ConfigError> {
         config.validate()?;
         let mut timeline = Timeline::new(&config.machine, config.spus);
+        timeline.stop = config.stop.clone();
         timeline.profile = config.profile.then(|| Collector::new(config.spus));
         Ok(Simulator {
             memory: MainMemory::new().map_err(ConfigError::Memory)?,

@@ -6,12 +6,14 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use spu_bic::{ExternalRunner, InternalRunner, Outcome, Program, RunError, Task, Value};
+use spu_bic::{ExternalRunner, InternalRunner, Outcome, Program, RunError, Status, Task, Value};
 use spu_jobsys::{Buffer, JobSystem};
 
 use super::build::is_same_file;
+use super::interrupt;
 use super::output::{OutputFile, write_atomically};
 use super::progress::Progress;
 use super::simulation::{self, SimulationArgs};
@@ -115,32 +117,43 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
     let mut ending = simulation::Outcome::default();
     match &result {
-        Ok(result) => ending.bic_error = result.as_ref().err(),
+        Ok(result) => ending.bic_error = result.as_ref().and_then(|it| it.as_ref().err()),
         Err(error) => ending.fault = error.fault(),
     }
     // The statistics' digest is of main memory, so the results have to be there.
-    let outcome = result.iter().flatten().next();
+    let outcome = result.iter().flatten().flatten().next();
     let _ports = outcome.map(|outcome| copy_ports(&system, outcome)).transpose()?;
     match recording.finish(system.simulator_mut(), &ending)? {
         Some(faulted) => Ok(faulted),
-        None => report(&program, &result??, saves),
+        None => report(&program, &result?.context("the task was stopped")??, saves),
     }
 }
 
+/// The task's result, unless it was stopped.
 fn execute(
     runner: Runner,
     system: &mut JobSystem,
     program: &Program,
     task: Task,
-) -> spu_jobsys::Result<Result<Outcome, RunError>> {
+) -> spu_jobsys::Result<Option<Result<Outcome, RunError>>> {
     match runner {
-        Runner::Internal => Ok(InternalRunner::new(program, task).finish()),
+        Runner::Internal => Ok(interpret(program, task)),
         Runner::Spu => {
             let mut runner = ExternalRunner::new(system, program)?;
             let ticket = runner.submit(task);
-            runner.wait(system, ticket)
+            runner.wait(system, ticket).map(Some)
         }
     }
+}
+
+fn interpret(program: &Program, task: Task) -> Option<Result<Outcome, RunError>> {
+    let mut runner = InternalRunner::new(program, task);
+    while runner.run_for(Duration::from_millis(20)) == Ok(Status::Paused) {
+        if interrupt::STOP.is_set() {
+            return None;
+        }
+    }
+    Some(runner.finish())
 }
 
 fn copy_ports(system: &JobSystem, outcome: &Outcome) -> Result<Vec<Buffer<u8>>> {

@@ -140,7 +140,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             bail!("the output, {}, is one of the sources", path.display())
         }
         Some(path) => write_atomically(&path, &bytes)?,
-        None => io::stdout().write_all(&bytes)?,
+        None => return super::print(&bytes),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -9,12 +9,17 @@ use std::process::ExitCode;
 use anyhow::Result;
 use spu_demos::{DEMOS, Demo, DemoError, Options};
 
+use super::interrupt;
 use super::output::write_atomically;
 use super::progress::Progress;
 use super::ranges;
 use super::simulation::{Outcome, SimulationArgs};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  spu demo
+  spu demo truck --variant streamed --verify
+  spu demo truck --spus 2 --frames 3 --trace truck.json")]
 pub struct Args {
     /// The demo; without one, they are listed with their variants
     name: Option<String>,
@@ -76,7 +81,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (mut frames, mut failure) = (Vec::new(), None);
     while frames.len() < frame_count as usize
         && failure.is_none()
-        && !game.simulator().trace_has_failed()
+        && !interrupt::STOP.is_set()
     {
         match game.frame() {
             Ok(cycles) => frames.push(cycles),

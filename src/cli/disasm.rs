@@ -1,6 +1,5 @@
 //! `spu disasm`.
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -23,9 +22,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let listing = listing(&args.sources)?;
     let mut source = SourceText::new(&listing.image().debug);
-    let text = listing.render(|line| source.line(line));
-    io::stdout().write_all(text.as_bytes())?;
-    Ok(ExitCode::SUCCESS)
+    super::print(&listing.render(|line| source.line(line)))
 }
 
 /// Sources are built as a program if they can start as one, and otherwise as a fragment.

@@ -3,9 +3,11 @@
 mod bic;
 mod build;
 mod compare;
+mod completions;
 mod demo;
 mod disasm;
 mod figures;
+mod interrupt;
 mod output;
 mod progress;
 mod ranges;
@@ -19,14 +21,24 @@ mod sweep;
 mod timing;
 mod verdict;
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use output::{StdoutClosed, stdout_failure};
 
 /// Write, run and understand SPU-style gameplay code on simulated Cell SPUs.
 #[derive(Parser)]
-#[command(name = "spu", version)]
+#[command(
+    name = "spu",
+    version,
+    after_help = "Examples:
+  spu demo truck --trace truck.json
+  spu run hello.c
+
+Exit status: 1 for a build or input error, 2 for bad usage, 125 for a fault, 130 after Ctrl-C."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -45,14 +57,20 @@ enum Command {
     Sweep(sweep::Args),
     Bic(bic::Args),
     /// Print the PS3's timing parameters, as a file for --machine
+    #[command(after_help = "Examples:
+  spu machine > ps3.toml
+  spu demo truck --machine ps3.toml")]
     Machine,
+    Completions(completions::Args),
 }
 
 pub fn main() -> ExitCode {
+    interrupt::watch();
     let result = match Cli::parse().command {
         Command::Demo(args) => demo::run(args),
         Command::Run(args) => run::run(args),
         Command::Machine => print(&spu_sim::Machine::default().to_toml()),
+        Command::Completions(args) => completions::run(args, Cli::command()),
         Command::Build(args) => build::run(args),
         Command::Timing(args) => timing::run(args),
         Command::Compare(args) => compare::run(args),
@@ -62,7 +80,7 @@ pub fn main() -> ExitCode {
     };
     result.unwrap_or_else(|error| {
         // A reader that has seen enough, such as `head`, is no failure.
-        if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe) {
+        if error.is::<StdoutClosed>() {
             return ExitCode::SUCCESS;
         }
         // Diagnostics from a build come with their own headings.
@@ -74,7 +92,8 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn print(text: &str) -> anyhow::Result<ExitCode> {
-    io::stdout().write_all(text.as_bytes())?;
+fn print(text: &(impl AsRef<[u8]> + ?Sized)) -> anyhow::Result<ExitCode> {
+    let mut stdout = io::stdout();
+    stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()).map_err(stdout_failure)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -5,11 +5,11 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use spu_sim::{Buffer, Host, Launch, MainMemory, RunError, Simulator, Stream};
 
 use super::build::SourceArgs;
-use super::output::OutputFile;
+use super::output::{OutputFile, StdoutClosed, stdout_failure};
 use super::progress::Progress;
 use super::simulation::{Outcome, SimulationArgs};
 
@@ -19,6 +19,10 @@ const PIECE: usize = 1 << 20;
 const INPUT_LIMIT: u64 = 0xE000_0000;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  spu run hello.c
+  spu run blur.c kernel.s -D RADIUS=2 --spus 6 --input in.bin --output out.bin
+  spu run program.elf --trace trace.json --stats stats.json")]
 pub struct Args {
     #[command(flatten)]
     sources: SourceArgs,
@@ -39,7 +43,10 @@ impl Host for Terminal {
     fn print(&mut self, _: usize, stream: Stream, text: &[u8]) -> io::Result<()> {
         match stream {
             Stream::Out => self.0.make_way(&io::stdout(), text, || io::stdout().write_all(text)),
-            Stream::Err => self.0.make_way(&io::stderr(), text, || io::stderr().write_all(text)),
+            // There is nowhere left to report a failure to write there.
+            Stream::Err => {
+                self.0.make_way(&io::stderr(), text, || io::stderr().write_all(text)).or(Ok(()))
+            }
         }
     }
 
@@ -64,11 +71,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let launch = Launch::new(program.image());
     let launch = input.iter_mut().fold(launch, Launch::input);
     let result = simulator.run(launch, &mut Terminal(Progress::start("cycles", None)));
-    io::stdout().flush()?;
-    let (status, fault) = match result {
+    let (status, fault) = match io::stdout().flush().map_err(RunError::Host).and(result) {
         Ok(status) => (status, None),
         Err(RunError::Fault(fault)) => (0, Some(fault)),
-        Err(RunError::Host(error)) => return Err(error).context("cannot write the program's text"),
+        Err(RunError::Host(error)) => {
+            return Err(cut_short(error, output.is_some() || recording.has_files()));
+        }
         Err(error) => return Err(error.into()),
     };
     if let (Some(file), Some(buffer), None) = (output, &input, &fault) {
@@ -78,6 +86,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let faulted = recording
         .finish(&mut simulator, &Outcome { fault: fault.as_deref(), ..Outcome::default() })?;
     Ok(faulted.unwrap_or(ExitCode::from(status as u8)))
+}
+
+/// A closed pipe is a failure only if the run had more to give than its text.
+fn cut_short(error: io::Error, loses_files: bool) -> anyhow::Error {
+    let error = stdout_failure(error);
+    if loses_files && error.is::<StdoutClosed>() {
+        return anyhow!("{error}, so the run was stopped and its files were not written");
+    }
+    error
 }
 
 fn load(path: &Path, memory: &MainMemory) -> Result<Buffer<u8>> {

@@ -10,10 +10,12 @@ use spu_sim::{Config, Fault, MAX_SPUS, Machine, Simulator};
 use tracing_subscriber::layer::SubscriberExt;
 
 use super::output::OutputFile;
-use super::{stats, summary};
+use super::{interrupt, stats, summary};
 
 /// The exit status of a fault.
 pub const FAULTED: u8 = 125;
+/// What is said of a signal that came while no SPU was running.
+pub const INTERRUPTED: &str = "interrupted: the run was stopped before its end";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Engine {
@@ -65,7 +67,7 @@ pub struct MachineArgs {
 
 impl MachineArgs {
     pub fn config(&self) -> Result<Config> {
-        let mut config = Config::default().check(!self.no_check);
+        let mut config = Config::default().check(!self.no_check).stop(interrupt::STOP.clone());
         config.threads = self.threads.unwrap_or(config.threads);
         config.max_cycles = self.max_cycles;
         Ok(config.machine(machine(self.machine.as_deref())?))
@@ -102,7 +104,7 @@ struct HostTrace {
 impl HostTrace {
     fn start(file: OutputFile) -> Result<HostTrace> {
         let (layer, guard) = tracing_chrome::ChromeLayerBuilder::new()
-            .writer(file.writer()?)
+            .writer(file.stream()?)
             .include_args(true)
             .build();
         tracing::subscriber::set_global_default(tracing_subscriber::registry().with(layer))?;
@@ -128,11 +130,18 @@ pub struct Outcome<'a> {
 }
 
 impl Recording {
-    /// Has the simulator stream its trace, if one was asked for.
+    /// Whether any file was asked for.
+    pub fn has_files(&self) -> bool {
+        self.trace.is_some() || self.stats.is_some() || self.host_trace.is_some()
+    }
+
+    /// Has the simulator stream its trace, if one was asked for. From here on Ctrl-C stops the
+    /// simulation rather than the process, so a loop around it must watch [`interrupt::STOP`].
     pub fn attach(&self, simulator: &mut Simulator) -> Result<()> {
         if let Some(file) = &self.trace {
-            simulator.start_trace(file.writer()?);
+            simulator.start_trace(file.stream()?);
         }
+        interrupt::begin_simulation();
         Ok(())
     }
 
@@ -142,6 +151,9 @@ impl Recording {
         simulator: &mut Simulator,
         outcome: &Outcome<'_>,
     ) -> Result<Option<ExitCode>> {
+        interrupt::end_simulation();
+        // Its failure has cut the run short, so the other files are not to be kept.
+        self.host_trace.iter().try_for_each(|host_trace| host_trace.file.check())?;
         if let Some(file) = self.trace {
             simulator.finish_trace().with_context(|| file.failure())?;
             file.commit(&[])?;
@@ -149,6 +161,7 @@ impl Recording {
         let report = match (outcome.fault, outcome.bic_error) {
             (Some(fault), _) => summary::fault(fault),
             (None, Some(error)) => summary::bic_error(error),
+            (None, None) if interrupt::status().is_some() => format!("error: {INTERRUPTED}\n"),
             (None, None) if simulator.stats().cycles == 0 => String::new(),
             (None, None) => summary::run(simulator, outcome.frames),
         };
@@ -160,6 +173,7 @@ impl Recording {
             drop(guard);
             file.commit(&[])?;
         }
-        Ok((outcome.fault.is_some() || outcome.bic_error.is_some()).then(|| FAULTED.into()))
+        let faulted = (outcome.fault.is_some() || outcome.bic_error.is_some()).then_some(FAULTED);
+        Ok(interrupt::status().or(faulted).map(ExitCode::from))
     }
 }

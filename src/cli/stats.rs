@@ -1,10 +1,10 @@
 //! The JSON that `--stats` writes.
 
 use serde_json::{Map, Value, json};
-use spu_sim::{CycleClass, Fault, Place, Simulator, SpuStats};
+use spu_sim::{CycleClass, Fault, FaultKind, Place, Simulator, SpuStats};
 
-use super::simulation::Outcome;
-use super::stats_profile;
+use super::simulation::{INTERRUPTED, Outcome};
+use super::{interrupt, stats_profile};
 
 /// Keys may be added without changing this; none is removed or changes its meaning.
 pub const FORMAT: u32 = 1;
@@ -19,7 +19,7 @@ pub fn to_json(simulator: &Simulator, outcome: &Outcome<'_>) -> String {
         "ppu_cycles": stats.ppu_cycles,
         "frame_cycles": outcome.frames,
         "digest": format!("{digest:016x}"),
-        "fault": outcome.fault.map(fault).or(outcome.bic_error.map(bic_error)),
+        "fault": outcome.fault.map(fault).or(outcome.bic_error.map(bic_error)).or_else(interruption),
         "verdict": profile.as_ref().map(stats_profile::verdict),
         "profile": profile.as_ref().map(stats_profile::programs),
         "spus": stats.spus.iter().map(counts).collect::<Vec<_>>(),
@@ -54,14 +54,16 @@ fn fault(fault: &Fault) -> Value {
 }
 
 fn bic_error(error: &spu_bic::RunError) -> Value {
-    json!({
-        "kind": error.kind.name(),
-        "message": error.to_string(),
-        "spu": null,
-        "pc": null,
-        "file": &*error.file,
-        "line": error.line,
-    })
+    let place = json!({ "file": &*error.file, "line": error.line });
+    merge(without_spu(error.kind.name(), &error.to_string()), place)
+}
+
+fn interruption() -> Option<Value> {
+    interrupt::status().map(|_| without_spu(FaultKind::Interrupted.name(), INTERRUPTED))
+}
+
+fn without_spu(kind: &str, message: &str) -> Value {
+    json!({ "kind": kind, "message": message, "spu": null, "pc": null, "file": null, "line": null })
 }
 
 pub fn place(place: &Place) -> Value {

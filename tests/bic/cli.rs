@@ -79,7 +79,6 @@ fn a_mistake_is_a_fault_on_both_runners() {
 }
 
 #[test]
-#[ignore = "#line does not reach the line table yet"]
 fn a_cycle_limit_names_the_bic_line() {
     let folder = Folder::new();
     folder.write("spin.bic", "rcpi 1 1\n\n.spin jump .spin\n");

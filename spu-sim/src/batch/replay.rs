@@ -172,6 +172,10 @@ impl Replay {
                     (simulator.timeline.deadlock(spu, &self.shared.tasks[task].image), spu)
                 }
                 Step::Overdue(spu) => (self.overdue_fault(spu, simulator), spu),
+                Step::Interrupted(spu) => {
+                    let task = self.on(spu).task;
+                    (simulator.timeline.interruption(spu, &self.shared.tasks[task].image), spu)
+                }
                 Step::Quiet => return Ok(()),
             };
             let (mut fault, task) = (simulator.place_fault(fault, spu), self.on(spu).task);

@@ -217,6 +217,9 @@ impl Run<'_> {
                         spu,
                     );
                 }
+                Step::Interrupted(spu) => {
+                    return fault(simulator.timeline.interruption(spu, image), spu);
+                }
                 Step::Quiet => {
                     return Ok(self
                         .exits

@@ -28,6 +28,7 @@ use crate::mfc::Action;
 use crate::profile::{Collector, Job};
 use crate::request::{Answer, Entry, Request};
 use crate::stats::{CycleClass, SpuStats};
+use crate::stop::StopSwitch;
 use crate::trace::{Event, Trace};
 
 /// The time of what is not going to happen.
@@ -47,6 +48,8 @@ pub(crate) enum Step {
     Deadlock(usize),
     /// The SPU has passed its deadline.
     Overdue(usize),
+    /// The stop switch is set, and this SPU has yet to finish.
+    Interrupted(usize),
     /// Every SPU has stopped and every transfer is done.
     Quiet,
 }
@@ -61,6 +64,7 @@ pub(crate) struct Timeline {
     bus: Bus,
     atomics: Atomics,
     machine: Machine,
+    pub stop: StopSwitch,
     pub trace: Option<Box<Trace>>,
     pub profile: Option<Box<Collector>>,
 }
@@ -75,6 +79,7 @@ impl Timeline {
             bus: Bus::new(&machine.dma, spus),
             atomics: Atomics::new(machine.atomic, spus),
             machine: machine.clone(),
+            stop: StopSwitch::default(),
             trace: None,
             profile: None,
         }
@@ -166,6 +171,9 @@ impl Timeline {
     }
 
     pub fn step(&mut self) -> Step {
+        if let Some(spu) = self.interrupted() {
+            return Step::Interrupted(spu);
+        }
         let spus = self.lanes.len();
         loop {
             let (mut time, mut index) = (NEVER, 0);
@@ -213,6 +221,12 @@ impl Timeline {
         Fault::new(FaultKind::Deadlock, self.site(spu).place(&image.debug), cause, help)
     }
 
+    /// The fault of a [`Step::Interrupted`].
+    pub fn interruption(&self, spu: usize, image: &Image) -> Box<Fault> {
+        let place = self.site(spu).place(&image.debug);
+        Fault::new(FaultKind::Interrupted, place, "the run was stopped before its end", "")
+    }
+
     /// Where the SPU's last entry ended.
     pub fn site(&self, spu: usize) -> Site {
         self.lanes[spu].site
@@ -237,6 +251,16 @@ impl Timeline {
         let channels = &mut self.lanes[spu].channels;
         collected.into_iter().for_each(|mailbox| channels.collect(mailbox));
         channels.mail(words);
+    }
+
+    /// If the stop switch is set, an active SPU: where possible one that has a line to show.
+    #[inline]
+    fn interrupted(&self) -> Option<usize> {
+        if !self.stop.is_set() {
+            return None;
+        }
+        let active = self.lanes.iter().enumerate().filter(|(_, lane)| lane.active);
+        active.min_by_key(|(_, lane)| lane.loading).map(|(spu, _)| spu)
     }
 
     /// The active SPU whose deadline is the earliest, if that is before `time`.

@@ -1,0 +1,110 @@
+//! Full disks, closed pipes and full memory. The runs that never end must notice for themselves.
+
+use std::io::Read;
+
+use spu_demos::DEMOS;
+
+use crate::desk::Desk;
+
+const ENDLESS: [&str; 2] =
+    ["run spin.c --input in --output out", "demo truck --frames 4000000000 --instances 100"];
+/// Files may have a few kilobytes, after which writing fails.
+const SMALL_DISK: &str = "ulimit -f 8";
+
+#[test]
+fn a_full_disk_under_a_trace_ends_the_run_and_spares_the_old_files() {
+    let desk = Desk::new();
+    for run in ENDLESS {
+        let traced = format!("{run} --trace trace.json --stats stats.json");
+        desk.start_after(SMALL_DISK, &traced).ends(1, "trace.json: File too large");
+        desk.start(&format!("{run} --trace /dev/full")).ends(1, "/dev/full: No space left");
+    }
+    desk.start(&format!("{} --host-trace /dev/full", ENDLESS[1])).ends(1, "/dev/full: No space");
+    desk.assert_replaced(&[]);
+}
+
+#[test]
+fn a_full_disk_under_any_other_file_spares_the_old_one() {
+    let desk = Desk::new();
+    for arguments in [
+        "run empty.c --input in --output out",
+        "build hello.c --program -o out",
+        "bic spin.bic -o out",
+        "demo noise --instances 1 --output out",
+        "run empty.c --stats out",
+        "run empty.c --trace out",
+        "run empty.c --host-trace out",
+    ] {
+        desk.start_after("ulimit -f 0", arguments).ends(1, "out: File too large");
+        desk.assert_replaced(&[]);
+    }
+}
+
+#[test]
+fn a_full_disk_under_standard_output_is_an_error() {
+    let desk = Desk::new();
+    for arguments in [
+        "run hello.c",
+        "run spin.c -DTALK --input in",
+        "build -S empty.c",
+        "disasm empty.c",
+        "demo",
+        "machine",
+        "completions bash",
+    ] {
+        let process = desk.start(&format!("{arguments} > /dev/full"));
+        process.ends(1, "cannot write standard output: No space left");
+    }
+}
+
+#[test]
+fn a_closed_pipe_under_the_trace_ends_the_run() {
+    let desk = Desk::new();
+    for run in ENDLESS {
+        let mut process = desk.start(&format!("{run} --trace /dev/stdout --stats stats.json"));
+        process.0.stdout.take().unwrap().read_exact(&mut [0; 100]).unwrap();
+        process.ends(1, "cannot write /dev/stdout: Broken pipe");
+    }
+    desk.assert_replaced(&[]);
+}
+
+#[test]
+fn a_closed_pipe_under_standard_output_is_a_failure_only_if_a_file_is_lost() {
+    let desk = Desk::new();
+    let cut_short = |files: &str| {
+        let mut process = desk.start(&format!("run spin.c -DTALK --input in {files}"));
+        process.0.stdout.take().unwrap().read_exact(&mut [0; 100]).unwrap();
+        process
+    };
+    assert_eq!(cut_short("").ends(0, ""), "");
+    for files in ["--output out", "--trace trace.json", "--stats stats.json"] {
+        cut_short(files).ends(1, "standard output was closed");
+    }
+    desk.assert_replaced(&[]);
+}
+
+#[test]
+fn a_full_disk_under_standard_error_loses_only_the_summary() {
+    let desk = Desk::new();
+    desk.start("demo truck --frames 1 --instances 9 --stats stats.json 2> /dev/full").ends(0, "");
+    desk.start("run missing.c 2> /dev/full").ends(1, "");
+    desk.assert_replaced(&["stats.json"]);
+}
+
+#[test]
+fn full_main_memory_is_an_error() {
+    let desk = Desk::new();
+    // The limit keeps a demo that asks the host first from taking the machine down.
+    let run = |arguments: &str| {
+        desk.start_after("ulimit -v 6000000", &format!("{arguments} --threads 1 --stats out"))
+    };
+    for demo in DEMOS {
+        let process = run(&format!("demo {} --instances 4000000000", demo.name));
+        process.ends(1, "main memory has no room for");
+    }
+    let sparse = "dd if=/dev/null of=huge bs=1048576 seek=4096 2> /dev/null";
+    desk.start_after(sparse, "run empty.c --input huge --output out")
+        .ends(1, "no room for `input`");
+    desk.start_after("ulimit -v 1000000", "run empty.c").ends(1, "cannot reserve address space");
+    desk.assert_replaced(&[]);
+}
