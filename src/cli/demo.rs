@@ -79,10 +79,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     recording.attach(game.simulator())?;
     let progress = Progress::start("frames", Some(frame_count));
     let (mut frames, mut failure) = (Vec::new(), None);
-    while frames.len() < frame_count as usize
-        && failure.is_none()
-        && !interrupt::STOP.is_set()
-    {
+    while frames.len() < frame_count as usize && failure.is_none() && !interrupt::STOP.is_set() {
         match game.frame() {
             Ok(cycles) => frames.push(cycles),
             Err(error) => failure = Some(error),

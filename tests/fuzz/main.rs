@@ -11,7 +11,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use campaign::Target;
-use spu_isa::Image;
+use spu_isa::image::Image;
 use spu_jobs::bic::{self, InternalRunner, Task};
 use spu_jobs::fragments::{Listing, OptLevel};
 use spu_jobs::sim::{Launch, run_program};
@@ -158,7 +158,7 @@ fn stand_alone(code: &[u8], config: Config) -> bool {
 
 fn as_jobs(code: &[u8], config: Config) -> bool {
     let update_type = UpdateType::new("words").stream::<[u32; 2048]>("block", Access::ReadWrite);
-    let update_type = update_type.source("words.s", words::fragment(code));
+    let update_type = update_type.source("words.s", &words::fragment(code));
     let mut blocks = [[0u32; 2048]; 3];
     let test = FragmentTest::new(update_type.batch(1).cycle_budget(MAX_CYCLES));
     let result = test.config(config).stream("block", &mut blocks).run();

@@ -37,8 +37,8 @@ fn pick<'a, T>(random: &mut Rng, items: &'a [T]) -> &'a T {
 
 /// Most changes put a token in place of one of its own kind, so that later stages are reached.
 pub fn text(random: &mut Rng, corpus: &[Vec<u8>]) -> Vec<u8> {
-    let mut result = tokens(pick(random, corpus));
-    let (own, other) = (result.clone(), tokens(pick(random, corpus)));
+    let mut result = tokens(pick(random, corpus).as_slice());
+    let (own, other) = (result.clone(), tokens(pick(random, corpus).as_slice()));
     let listed = |random: &mut Rng, list: &'static str| {
         pick(random, &list.split(' ').collect::<Vec<_>>()).as_bytes()
     };

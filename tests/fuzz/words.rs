@@ -5,7 +5,8 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 use spu_isa::channel::{self, Direction};
-use spu_isa::{Image, Instruction, Opcode, Segment};
+use spu_isa::image::{Image, Segment};
+use spu_isa::{Instruction, Opcode};
 use spu_jobs::Config;
 
 /// Bytes of main memory that a program is given.
@@ -93,7 +94,8 @@ impl Writer<'_> {
         let word = self.random.u32(..);
         let is_tame = |instruction: Instruction| {
             let (opcode, name) = (instruction.opcode, instruction.opcode.mnemonic());
-            !(opcode.is_branch() || ["h", "stop", "rdch", "wrch"].iter().any(|it| name.starts_with(it)))
+            !(opcode.is_branch()
+                || ["h", "stop", "rdch", "wrch"].iter().any(|it| name.starts_with(it)))
                 && instruction.writes().is_none_or(|register| (3..BASE).contains(&register))
         };
         if self.slips() || Instruction::decode(word).is_some_and(is_tame) {
@@ -155,10 +157,15 @@ pub fn config(code: &[u8]) -> Config {
 
 /// The code as a stand-alone program.
 pub fn image(code: &[u8]) -> Image {
-    let word = |opcode, rt, ra, imm| Instruction { rt, ra, imm, ..Instruction::new(opcode) }.encode();
-    let splat = Instruction { rt: BASE, ra: 4, rb: 4, rc: SCRATCH, ..Instruction::new(Opcode::Shufb) };
-    let start =
-        [word(Opcode::Ilhu, SCRATCH, 0, 0x0405), word(Opcode::Iohl, SCRATCH, 0, 0x0607), splat.encode()];
+    let word =
+        |opcode, rt, ra, imm| Instruction { rt, ra, imm, ..Instruction::new(opcode) }.encode();
+    let splat =
+        Instruction { rt: BASE, ra: 4, rb: 4, rc: SCRATCH, ..Instruction::new(Opcode::Shufb) };
+    let start = [
+        word(Opcode::Ilhu, SCRATCH, 0, 0x0405),
+        word(Opcode::Iohl, SCRATCH, 0, 0x0607),
+        splat.encode(),
+    ];
     let exit = 0x2000u32.to_be_bytes().repeat(4);
     let bytes = [start.map(u32::to_be_bytes).as_flattened(), code, &exit].concat();
     Image { segments: vec![Segment { bytes, ..Segment::default() }], ..Image::default() }
