@@ -2,3 +2,6 @@
 
 #[doc = include_str!("../docs/job-system.md")]
 struct JobSystem;
+
+#[doc = include_str!("../docs/bic.md")]
+struct Bic;

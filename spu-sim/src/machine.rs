@@ -73,10 +73,6 @@ macro_rules! parameters {
             }
         )*
 
-        /// Each section's name and keys.
-        const SECTIONS: &[(&str, &[&str])] =
-            &[$((stringify!($section), &[$(stringify!($name)),*]),)*];
-
         impl Machine {
             /// A machine file with every parameter, and its meaning and source as a comment.
             pub fn to_toml(&self) -> String {
@@ -257,14 +253,11 @@ fn unknown_key(text: &str, error: &toml::de::Error) -> Option<String> {
     let whole = error.message().starts_with("unknown field").then(|| error.to_string())?;
     let (report, expected) = whole.rsplit_once(", expected ")?;
     let key = text.get(error.span()?)?.trim_matches(['"', '\'']);
-    let nearest = |keys: &[&'static str]| {
-        keys.iter()
-            .copied()
-            .find(|&known| known == key)
-            .or_else(|| did_you_mean(key, keys.to_vec()))
-    };
     let here = did_you_mean(key, expected.split('`').skip(1).step_by(2));
-    let elsewhere = SECTIONS.iter().find_map(|(section, keys)| Some((section, nearest(keys)?)));
+    let names = || Machine::KEYS.iter().filter_map(|known| known.split_once('.'));
+    let near = did_you_mean(key, names().map(|(_, name)| name));
+    let named = |wanted| names().find(|&(_, name)| name == wanted);
+    let elsewhere = named(key).or_else(|| named(near?));
     let help = match (here, elsewhere) {
         (Some(near), _) => format!("did you mean `{near}`?"),
         (None, Some((section, near))) => format!("did you mean `{near}`, under `[{section}]`?"),

@@ -127,17 +127,16 @@ fn the_stop_switch_ends_an_endless_job_and_names_its_line() {
     let mut game = Game::new(Config::default().spus(1).stop(switch.clone()));
     game.counts.set(0, &STUCK);
     // The trace is the one thing that the game hears from while it waits.
-    let stopper = switch.clone();
+    let mut stopper = Some(switch.clone());
     game.system.simulator_mut().observe(move |_, event| {
         if let spu_jobs::sim::Event::Wait { .. } = event {
-            stopper.set(true);
+            stopper.take().inspect(|switch| switch.set(true));
         }
     });
     let error = game.kick().wait().unwrap_err();
     let fault = error.fault().unwrap();
     assert_eq!(fault.kind, FaultKind::Interrupted);
     assert!(fault.to_string().contains("counter.c:"), "{fault}");
-    game.system.simulator_mut().observe(|_, _| {});
     switch.set(false);
     game.counts.set(0, &0);
     game.assert_goes_on(1);
