@@ -106,3 +106,11 @@ fn every_header_compiles_alone_and_twice_without_a_warning() {
         }
     }
 }
+
+#[test]
+fn a_program_may_replace_a_function_that_is_inline_in_math_h() {
+    let source = "#include <math.h>\nfloat sqrtf(float x) { return x + 1; }
+        float (*volatile absolute)(float) = fabsf;
+        int main(void) { return sqrtf(16) + absolute(-100) + floorf(2.5f); }";
+    assert_eq!(run_source("a.c", source).result.unwrap(), 119);
+}

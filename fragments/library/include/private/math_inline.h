@@ -1,12 +1,12 @@
 /* The functions of math.h that cost less than a call. The library has copies for code that declares
-   them itself. */
+   them itself or takes an address, and a program may define its own. */
 #ifndef _PRIVATE_MATH_INLINE_H
 #define _PRIVATE_MATH_INLINE_H
 
 #include <private/float4.h>
 
 #ifndef __SPU_MATH_LINKAGE
-#define __SPU_MATH_LINKAGE static inline
+#define __SPU_MATH_LINKAGE extern inline __attribute__((__gnu_inline__, __always_inline__))
 #endif
 
 __SPU_MATH_LINKAGE float fabsf(float __x) {
