@@ -16,8 +16,17 @@ use crate::{compiler, disassembler};
 pub(crate) const MAX_CODE_SIZE: usize = u16::MAX as usize;
 
 /// A compiled BIC program. Clones share it.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Program(Arc<Contents>);
+#[derive(Clone)]
+pub struct Program(Arc<Contents>, Option<SourceFile>);
+
+/// A saved buffer is the same program, though it has lost its source text.
+impl PartialEq for Program {
+    fn eq(&self, other: &Program) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl Eq for Program {}
 
 #[derive(PartialEq, Eq)]
 struct Contents {
@@ -133,7 +142,16 @@ impl Program {
         if lines.len() != commands.len() {
             return Err(FormatError::BadLines);
         }
-        Ok(Program(Arc::new(Contents { name: name.into(), code, commands, lines, indices })))
+        Ok(Program(Arc::new(Contents { name: name.into(), code, commands, lines, indices }), None))
+    }
+
+    /// Keeps the text that it was compiled from, which profiles show.
+    pub(crate) fn with_source(self, source: &SourceFile) -> Program {
+        Program(self.0, Some(source.clone()))
+    }
+
+    pub(crate) fn source(&self) -> Option<&SourceFile> {
+        self.1.as_ref()
     }
 
     pub(crate) fn code(&self) -> &[u8] {

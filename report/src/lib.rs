@@ -1,6 +1,18 @@
 //! One HTML page that shows where a simulated run's time went, and plays its scene back.
-#![allow(dead_code)]
+//!
+//! A [`Report`] listens to a [`Simulator`](spu_sim::Simulator) while it runs, in bounded memory. The
+//! page is the files in `page/` with the run's data as JSON, which `page/data.js` describes.
 
+mod code;
+mod frames;
+mod packed;
+mod page;
+mod report;
+mod sampler;
 mod scene;
+mod sources;
+mod summary;
+mod timeline;
 
+pub use report::Report;
 pub use scene::{Mark, Scene};

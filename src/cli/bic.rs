@@ -105,12 +105,17 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
 
+    let buffers = args.port.iter().filter_map(|(_, input)| match input {
+        Input::File(path) => Some(path),
+        Input::Number(_) => None,
+    });
+    args.simulation.spare(buffers.chain([&args.file]))?;
     let task = task(&args, &program)?;
     let create = |(port, path): &(u8, PathBuf)| Ok((*port, OutputFile::create(path)?));
     let saves = args.save.iter().map(create).collect::<Result<Vec<_>>>()?;
     let mut system = JobSystem::new(args.simulation.config(6)?)?;
-    let recording = args.simulation.open()?;
-    recording.attach(system.simulator_mut())?;
+    let mut recording = args.simulation.open()?;
+    recording.attach(&args.file.display().to_string(), system.simulator_mut())?;
     let progress = Progress::start("cycles", None);
     let result = execute(args.runner, &mut system, &program, task);
     drop(progress);

@@ -39,7 +39,7 @@ pub struct Args {
 pub struct SourceArgs {
     /// C (.c) and assembly (.s; .S for the C preprocessor) files
     #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
     /// Look for included files in DIR
     #[arg(short = 'I', value_name = "DIR")]
     include_dirs: Vec<PathBuf>,
@@ -71,6 +71,11 @@ enum Level {
 }
 
 impl SourceArgs {
+    /// The files' names, as a heading.
+    pub fn title(&self) -> String {
+        self.files.iter().map(|file| file.to_string_lossy()).collect::<Vec<_>>().join(" ")
+    }
+
     /// The build that the options describe.
     pub fn build(&self) -> Build {
         let mut build =

@@ -19,6 +19,7 @@ use super::simulation::{Outcome, SimulationArgs};
 #[command(after_help = "Examples:
   spu demo
   spu demo truck --variant streamed --verify
+  spu demo jets --report jets.html
   spu demo truck --spus 2 --frames 3 --trace truck.json")]
 pub struct Args {
     /// The demo; without one, they are listed with their variants
@@ -73,10 +74,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
     let mut config = args.simulation.config(6)?;
     config.batch = args.batch;
-    let recording = args.simulation.open()?;
+    let mut recording = args.simulation.open()?;
     let mut game = (demo.start)(&options, config)?;
     game.simulator().trace_frames(args.trace_frames.clone().unwrap_or(0..u64::MAX));
-    recording.attach(game.simulator())?;
+    recording.attach(&format!("{name} ({})", variant.name), game.simulator())?;
     let progress = Progress::start("frames", Some(frame_count));
     let (mut frames, mut failure) = (Vec::new(), None);
     while frames.len() < frame_count as usize && failure.is_none() && !interrupt::STOP.is_set() {
@@ -84,10 +85,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
             Ok(cycles) => frames.push(cycles),
             Err(error) => failure = Some(error),
         }
+        if let (Some(report), None) = (&mut recording.report, &failure) {
+            report.draw(|scene| game.draw(scene));
+        }
         progress.set(frames.len() as u64);
     }
     drop(progress);
     let fault = failure.as_ref().and_then(DemoError::fault);
+    match (&mut recording.report, &failure, fault) {
+        (Some(report), None, _) => report.set_outcome(game.score()),
+        (Some(report), Some(error), None) => report.set_failure(error),
+        _ => {}
+    }
     match (
         recording
             .finish(game.simulator(), &Outcome { fault, frames: &frames, ..Outcome::default() })?,

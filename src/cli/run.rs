@@ -58,15 +58,17 @@ impl Host for Terminal {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let config = args.simulation.config(1)?.threads(1);
-    let recording = args.simulation.open()?;
+    let mut recording = args.simulation.open()?;
     let output = args.output.as_deref().map(OutputFile::create).transpose()?;
     let program = args.sources.program()?;
+    args.simulation
+        .spare(args.sources.files.iter().chain(program.files_read()).chain(&args.input))?;
     let mut simulator = Simulator::new(config)?;
     let load = |path: &Path| {
         load(path, simulator.memory()).with_context(|| format!("cannot read {}", path.display()))
     };
     let mut input = args.input.as_deref().map(load).transpose()?;
-    recording.attach(&mut simulator)?;
+    recording.attach(&args.sources.title(), &mut simulator)?;
 
     let launch = Launch::new(program.image());
     let launch = input.iter_mut().fold(launch, Launch::input);

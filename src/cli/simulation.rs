@@ -4,13 +4,15 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::builder::RangedU64ValueParser;
+use spu_report::Report;
 use spu_sim::{Config, Fault, MAX_SPUS, Machine, Simulator};
 use tracing_subscriber::layer::SubscriberExt;
 
+use super::build::is_same_file;
 use super::output::OutputFile;
-use super::{interrupt, stats, summary};
+use super::{interrupt, source_text, stats, summary};
 
 /// The exit status of a fault.
 pub const FAULTED: u8 = 125;
@@ -34,6 +36,9 @@ pub struct SimulationArgs {
     /// Keep no profile, and so give no verdict; the simulation is a little faster
     #[arg(long)]
     no_profile: bool,
+    /// Write one HTML page with the verdict, the timeline, the annotated code and the scene
+    #[arg(long, value_name = "FILE", conflicts_with = "no_profile")]
+    report: Option<PathBuf>,
     /// Write the simulated timeline as a Chrome trace, for ui.perfetto.dev
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -87,12 +92,38 @@ impl SimulationArgs {
         Ok(config.spus(self.spus.unwrap_or(default_spus)).profile(!self.no_profile))
     }
 
+    fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
+        let all = [&self.report, &self.trace, &self.host_trace, &self.stats].into_iter().flatten();
+        // A device or a pipe loses nothing.
+        all.filter(|path| path.is_file() || !path.exists())
+    }
+
+    /// Refuses to write over a file that the run reads.
+    pub fn spare<'a>(&self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+        for input in inputs {
+            let is_safe = !self.outputs().any(|output| is_same_file(output, input));
+            ensure!(
+                is_safe,
+                "{} is an input of this run, so it cannot be an output",
+                input.display()
+            );
+        }
+        Ok(())
+    }
+
     /// Creates the output files, so that a bad path is found before the run and not after it.
     pub fn open(&self) -> Result<Recording> {
+        self.spare(&self.machine.machine)?;
+        for (index, path) in self.outputs().enumerate() {
+            let is_same = |other: &PathBuf| other == path || is_same_file(other, path);
+            let is_alone = !self.outputs().take(index).any(is_same);
+            ensure!(is_alone, "{} is named for two outputs", path.display());
+        }
         let create = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::create).transpose();
         let (trace, stats) = (create(&self.trace)?, create(&self.stats)?);
+        let page = create(&self.report)?;
         let host_trace = create(&self.host_trace)?.map(HostTrace::start).transpose()?;
-        Ok(Recording { trace, stats, host_trace })
+        Ok(Recording { trace, stats, host_trace, page, report: None })
     }
 }
 
@@ -117,6 +148,9 @@ pub struct Recording {
     trace: Option<OutputFile>,
     stats: Option<OutputFile>,
     host_trace: Option<HostTrace>,
+    page: Option<OutputFile>,
+    /// What will go on the page, once a simulator is attached.
+    pub report: Option<Report>,
 }
 
 /// How a run went, beyond what the simulator knows.
@@ -132,15 +166,17 @@ pub struct Outcome<'a> {
 impl Recording {
     /// Whether any file was asked for.
     pub fn has_files(&self) -> bool {
-        self.trace.is_some() || self.stats.is_some() || self.host_trace.is_some()
+        [&self.trace, &self.stats, &self.page].into_iter().any(Option::is_some)
+            || self.host_trace.is_some()
     }
 
-    /// Has the simulator stream its trace, if one was asked for. From here on Ctrl-C stops the
+    /// Starts the trace and the report, if they were asked for. From here on Ctrl-C stops the
     /// simulation rather than the process, so a loop around it must watch [`interrupt::STOP`].
-    pub fn attach(&self, simulator: &mut Simulator) -> Result<()> {
+    pub fn attach(&mut self, title: &str, simulator: &mut Simulator) -> Result<()> {
         if let Some(file) = &self.trace {
             simulator.start_trace(file.stream()?);
         }
+        self.report = self.page.is_some().then(|| Report::start(title, simulator));
         interrupt::begin_simulation();
         Ok(())
     }
@@ -158,14 +194,25 @@ impl Recording {
             simulator.finish_trace().with_context(|| file.failure())?;
             file.commit(&[])?;
         }
-        let report = match (outcome.fault, outcome.bic_error) {
+        let text = match (outcome.fault, outcome.bic_error) {
             (Some(fault), _) => summary::fault(fault),
             (None, Some(error)) => summary::bic_error(error),
             (None, None) if interrupt::status().is_some() => format!("error: {INTERRUPTED}\n"),
             (None, None) if simulator.stats().cycles == 0 => String::new(),
             (None, None) => summary::run(simulator, outcome.frames),
         };
-        let _ = io::stderr().write_all(report.as_bytes());
+        let _ = io::stderr().write_all(text.as_bytes());
+        if let (Some(file), Some(mut report)) = (self.page, self.report) {
+            if outcome.fault.is_none()
+                && (outcome.bic_error.is_some() || interrupt::status().is_some())
+            {
+                report.set_failure(text.trim_end());
+            }
+            for (name, file) in simulator.profile().iter().flat_map(source_text::on_disk) {
+                report.add_source(&name, file.text());
+            }
+            file.commit(report.html(simulator).as_bytes())?;
+        }
         if let Some(file) = self.stats {
             file.commit(stats::to_json(simulator, outcome).as_bytes())?;
         }

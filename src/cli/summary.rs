@@ -5,7 +5,7 @@ use std::fmt::Write;
 use spu_sim::{Fault, Place, Simulator};
 
 use super::figures::{count, percent};
-use super::verdict;
+use super::{source_text, verdict};
 
 const BAR_WIDTH: f64 = 30.0;
 
@@ -56,9 +56,7 @@ fn quote(place: &Place) -> Option<String> {
 }
 
 fn quote_line(name: &str, line: u32) -> Option<String> {
-    // A name from inside a compiled file may be that of a pipe, which would never end.
-    let path = Some(std::path::Path::new(name)).filter(|path| path.is_file())?;
-    let file = spu_source::SourceFile::open(path).ok()?;
+    let file = source_text::open(name)?;
     let text = file.text().lines().nth(line.checked_sub(1)? as usize)?;
     Some(format!("  {name}:{line} | {}\n", text.trim()))
 }

@@ -26,7 +26,8 @@ pub fn render(profile: &Profile, machine: &Machine) -> String {
             .and_then(|line| SourceText::new(&program.image.debug).line(line))
             .map(|source| format!(" | {}", excerpt(&source, 64)));
         let share = percent(line.cycles.total(), busy);
-        let name = excerpt(&name(program, line), 200);
+        let owner = (profile.programs.len() > 1).then(|| format!(" in {}", program.name));
+        let name = excerpt(&(name(line) + &owner.unwrap_or_default()), 200);
         let _ = writeln!(text, "  {share:5.1}%  {name}{}", source.unwrap_or_default());
         let _ = writeln!(text, "          {}", excerpt(&causes(program, line), 200));
     }
@@ -54,11 +55,11 @@ fn without_dma_wait(verdict: &Verdict, machine: &Machine) -> String {
     format!("{time}, {:.2} times as fast", real as f64 / free.max(1) as f64)
 }
 
-fn name(program: &ProgramProfile, line: &LineProfile) -> String {
+fn name(line: &LineProfile) -> String {
     match (&line.line, &line.function) {
         (Some(line), _) => line.to_string(),
         (None, Some(function)) => format!("{function} (no source lines)"),
-        (None, None) => format!("{} (no symbols)", program.name),
+        (None, None) => "code without symbols".into(),
     }
 }
 

@@ -44,7 +44,8 @@ pub fn compile(file: &SourceFile) -> Result<Program, Diagnostics> {
         return Err(diagnostics);
     }
     Ok(Program::new(file.name(), compiler.code, compiler.lines)
-        .expect("the compiler writes valid code"))
+        .expect("the compiler writes valid code")
+        .with_source(file))
 }
 
 #[derive(Default)]

@@ -35,7 +35,10 @@ pub fn update_type(name: &str) -> UpdateType {
 
 /// The program as SPU code, if it can be translated and the result fits in a fragment.
 pub fn translated(program: &Program) -> Result<Option<Fragment>> {
-    match translate::translate(program).map(|run| compile(&run)).transpose() {
+    // `#line` directives name the source, and the build keeps the text of such files.
+    let build =
+        program.source().iter().fold(Build::new(), |build, it| build.header(it.name(), it.text()));
+    match translate::translate(program).map(|run| compile(build, &run)).transpose() {
         Err(Error::Build(BuildError::TooLarge { .. })) => Ok(None),
         result => result,
     }
@@ -47,13 +50,13 @@ pub fn interpreter() -> Result<Fragment> {
     if let Some(fragment) = BUILT.get() {
         return Ok(fragment.clone());
     }
-    let fragment = compile(&interpreter::source())?;
+    let fragment = compile(Build::new(), &interpreter::source())?;
     Ok(BUILT.get_or_init(|| fragment).clone())
 }
 
 /// Builds the runtime with one definition of its function `run`.
-fn compile(run: &str) -> Result<Fragment> {
-    let build = Build::new()
+fn compile(build: Build, run: &str) -> Result<Fragment> {
+    let build = build
         .define("BUFFER_ALIGN", BUFFER_ALIGN)
         .define("LINE_SIZE", LINE_SIZE)
         .define("MAX_BUFFERS", MAX_BUFFERS)

@@ -1,10 +1,12 @@
 //! What a game shows of its world, a frame at a time.
 
+mod film;
 mod mark;
 mod mesh;
 
 use glam::Vec3;
 
+pub(crate) use film::Film;
 pub use mark::Mark;
 use mesh::Mesh;
 

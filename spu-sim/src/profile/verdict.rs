@@ -135,7 +135,7 @@ fn remedy(bound: Bound, cycles: &Cycles) -> &'static str {
         Bound::Compute => compute_remedy(cycles),
         Bound::DmaLatency => {
             "start each transfer long before its wait: double-buffer, or move many instances at \
-             once with a DMA list or FOR_EACH_INSTANCE"
+             once with a DMA list or `FOR_EACH_INSTANCE`"
         }
         Bound::DmaBandwidth => {
             "move fewer bytes: stream only the fields that are used, put back only what changes, \

@@ -1,0 +1,108 @@
+// The run, as the crate's `Report::html` writes it. Times are in cycles.
+
+/**
+ * @typedef {number[]} Cycles By the classes in `Machine.classes`, without the zeros at the end.
+ * @typedef {[file: number, line: number]} At A line of one of `Run.files`.
+ *
+ * @typedef {object} Machine
+ * @property {number} ghz
+ * @property {boolean} checked
+ * @property {number} cycles
+ * @property {number} instructions
+ * @property {number} transfers
+ * @property {number} bytes
+ * @property {string[]} classes
+ * @property {Cycles[]} spus
+ *
+ * @typedef {{name: string, phrase: string, share: number}} Cause
+ * @typedef {{bound: Cause, causes: Cause[], remedy: string, withoutDmaWait: number}} Verdict
+ *
+ * @typedef {{at: At | null, in: string | null, pc: number}} Place
+ * @typedef {{kind: string, cause: string, help: string, spu: number, cycle: number,
+ *   job: string | null, count: number, place: Place, other: Place | null}} Fault
+ *
+ * @typedef {{index: number, name: string, start: number, end: number, busy: number,
+ *   dmaWait: number}} Frame `busy` and `dmaWait` are summed over the SPUs.
+ * @typedef {{count: number, total: number, budget: number, overBudget: number, perBar: number,
+ *   bars: Frame[]}} Frames Each bar is the slowest of `perBar` frames.
+ *
+ * @typedef {{start: number, end: number, gap: [number, number] | null, spans: string}} Excerpt
+ * @typedef {{start: number, end: number, excerpts: Excerpt[],
+ *   activity: {width: number, slices: number, rows: string}}} Timeline
+ *
+ * @typedef {{layers: string[], meshes: {name: string, data: string}[], shots: string,
+ *   frames: (Frame | null)[], counters: {name: string, values: (number | null)[]}[]}} Scene
+ *
+ * @typedef {{at: At | null, in: string | null, cycles: Cycles}} Line
+ * @typedef {[address: number, text: string, pipe: number | null, executions: number, cycles: Cycles,
+ *   at: At | null, symbol: string | null, target: number | null]} Instruction
+ * @typedef {{at: At | null, issuedAt: At | null, command: string | null, waits: number,
+ *   cycles: number, bytes: number}} Wait
+ * @typedef {{name: string, start: number, end: number}} Area
+ *
+ * @typedef {object} Program
+ * @property {string} name
+ * @property {number} jobs
+ * @property {Cycles} cycles
+ * @property {number} unplaced
+ * @property {{name: string | null, cycles: Cycles}[]} functions The costliest first.
+ * @property {Line[]} lines The costliest first.
+ * @property {Instruction[]} instructions Those that ran, in address order.
+ * @property {Wait[]} waits The costliest first.
+ * @property {Area[]} areas
+ * @property {Area[]} symbols
+ *
+ * @typedef {object} Run
+ * @property {string} title
+ * @property {string | null} outcome
+ * @property {string | null} failure
+ * @property {Fault | null} fault
+ * @property {Machine} machine
+ * @property {Verdict | null} verdict
+ * @property {Frames} frames
+ * @property {Scene | null} scene
+ * @property {Timeline} timeline
+ * @property {Program[]} programs The costliest first.
+ * @property {{name: string, lines: [number, string][]}[]} files
+ * @property {Record<string, string[]>} leftOut By section.
+ */
+
+/** @type {Run} */
+export const run = JSON.parse(document.getElementById("data")?.textContent ?? "");
+
+/** @param {number[]} numbers */
+export const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
+
+/** @param {number} value @param {number} low @param {number} high */
+export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+
+/** The value that `share` of them lie below. @param {number[]} values @param {number} share */
+export const quantile = (values, share) =>
+  Float64Array.from(values).sort()[Math.round(share * (values.length - 1))] ?? 0;
+
+/** @param {{start: number, end: number}} range */
+export const extent = (range) => range.end - range.start;
+
+/** @param {At | null} a @param {At | null} b */
+export const sameLine = (a, b) => a !== null && b !== null && a[0] === b[0] && a[1] === b[1];
+
+/** @param {At | null} at */
+export const sourceText = (at) =>
+  (at && run.files[at[0]].lines.find((row) => row[0] === at[1])?.[1]) ?? "";
+
+/**
+ * The first item with the highest score.
+ * @template T @param {Iterable<T>} items @param {(item: T) => number} score
+ */
+export function best(items, score) {
+  let [found, highest] = [/** @type {T | undefined} */ (undefined), -Infinity];
+  for (const item of items) {
+    const value = score(item);
+    if (value > highest) [found, highest] = [item, value];
+  }
+  return found;
+}
+
+export const slowestFrame = best(run.frames.bars, extent);
+/** The cycles of all programs. */
+export const busyCycles = sum(run.programs.map((program) => sum(program.cycles)));

@@ -1,0 +1,57 @@
+// Puts the sections in order: what went wrong, the verdict, and then the evidence.
+import { codeSection } from "./code.js";
+import { run } from "./data.js";
+import { h } from "./dom.js";
+import { faultSection } from "./fault.js";
+import { count } from "./format.js";
+import { framesSection } from "./frames.js";
+import { programChosen } from "./links.js";
+import { sceneSection } from "./scene.js";
+import { storeSection } from "./store.js";
+import { themeButton } from "./theme.js";
+import { timelineSection } from "./timeline.js";
+import { verdictSection } from "./verdict.js";
+
+function runFacts() {
+  const { machine, frames } = run;
+  const facts = [
+    frames.count > 0 && count(frames.count, "frame"),
+    `${count(machine.spus.length, "SPU")} at ${machine.ghz} GHz`,
+    count(machine.cycles, "cycle"),
+    count(machine.instructions, "instruction"),
+    !machine.checked && "race checker off",
+    run.outcome,
+  ];
+  return h("p", "facts", facts.filter(Boolean).join(" · "));
+}
+
+const sections = [
+  faultSection,
+  verdictSection,
+  sceneSection,
+  framesSection,
+  timelineSection,
+  codeSection,
+  storeSection,
+].flatMap((make) => make() ?? []);
+document.title = `${run.title} · SPU report`;
+document.body.append(
+  h(
+    "header",
+    "top",
+    h("h1", "", run.title),
+    h(
+      "nav",
+      "",
+      ...sections.map(({ id, ariaLabel }) => h("a", { href: `#${id}` }, ariaLabel?.split(",")[0])),
+    ),
+    themeButton(),
+  ),
+  h("main", "", runFacts(), ...sections),
+  h(
+    "footer",
+    "muted",
+    "All times are simulated. The PPU’s work costs what the game declares for it.",
+  ),
+);
+if (run.programs.length > 0) programChosen.send(run.programs[0]);

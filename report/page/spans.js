@@ -1,0 +1,141 @@
+// The timeline's data: averages for the whole run, and single spans where they were kept.
+import { run } from "./data.js";
+import { className } from "./format.js";
+import { Packed } from "./packed.js";
+
+/**
+ * @typedef {object} Note What many spans have in common.
+ * @property {string} kind `work` or `idle` for the PPU; `job`, `upload`, `transfer` or `wait`.
+ * @property {string} name
+ * @property {string} file
+ * @property {number} line 0 if there is none.
+ * @property {string} color
+ * @property {string} title
+ *
+ * @typedef {object} Span
+ * @property {Note} note
+ * @property {number} spu
+ * @property {number} start
+ * @property {number} end
+ * @property {string} [label] Of a job.
+ * @property {number} [bytes]
+ * @property {{elements: number, tag: number, ea: number, ls: number}} [dma]
+ * @property {number} [tags] The mask that a wait is for.
+ * @property {Span} [partner] The transfer that ended a wait, or the wait that a transfer ended.
+ *
+ * @typedef {Span[]} Track In order, without overlap.
+ * @typedef {{jobs: Track, stalls: Track, slots: Track[]}} SpuTracks
+ */
+
+/** @param {Packed} packed @returns {Note} */
+function readNote(packed) {
+  const [kind, name, file, line] = [packed.text(), packed.text(), packed.text(), packed.number()];
+  const direction = name.startsWith("get") ? "get" : "put";
+  const color =
+    { work: "ppu", idle: "lane", job: "job", upload: "upload", transfer: direction }[kind] ?? name;
+  const wait = name.endsWith("wait") || name === "queue_full" ? className(name) : `${name} wait`;
+  return { kind, name, file, line, color, title: { idle: `wait for ${name}`, wait }[kind] ?? name };
+}
+
+/** Reads what `src/timeline/excerpt.rs` writes. @param {import("./data.js").Excerpt} excerpt @param {Track} ppu @param {SpuTracks[]} spus */
+function readExcerpt(excerpt, ppu, spus) {
+  const packed = new Packed(excerpt.spans);
+  /** @type {Note[]} */
+  const notes = [];
+  /** Each SPU's last transfer that it was waiting for. @type {(Span | undefined)[]} */
+  const awaited = [];
+  for (let end = excerpt.start; !packed.done;) {
+    const note = (notes[packed.number()] ??= readNote(packed));
+    const spu = packed.number();
+    end += packed.signed();
+    /** @type {Span} */
+    const span = { note, spu, start: end - packed.number(), end };
+    let track = spus[spu].stalls;
+    if (note.kind === "job") {
+      span.label = packed.text();
+      track = spus[spu].jobs;
+    } else if (note.kind === "upload") {
+      span.bytes = packed.number();
+    } else if (note.kind === "transfer") {
+      const slot = packed.number();
+      span.bytes = packed.number();
+      span.dma = {
+        elements: packed.number(),
+        tag: packed.number(),
+        ea: packed.number(),
+        ls: packed.number(),
+      };
+      if (slot & 1) awaited[spu] = span;
+      track = spus[spu].slots[slot >> 1] ??= [];
+    } else if (note.kind === "wait") {
+      span.tags = packed.number();
+      const transfer = awaited[spu];
+      // Just after a gap, the transfer may be missing.
+      if (packed.number() && transfer && transfer.end >= span.start)
+        [span.partner, transfer.partner] = [transfer, span];
+    } else {
+      track = ppu;
+    }
+    track.push(span);
+  }
+}
+
+export function readTracks() {
+  /** @type {Track} */
+  const ppu = [];
+  /** @type {SpuTracks[]} */
+  const spus = run.machine.spus.map(() => ({ jobs: [], stalls: [], slots: [] }));
+  for (const excerpt of run.timeline.excerpts) readExcerpt(excerpt, ppu, spus);
+  for (const spu of spus) spu.slots = spu.slots.filter(Boolean);
+  for (const track of [ppu, ...spus.flatMap((spu) => [spu.jobs, spu.stalls, ...spu.slots])]) {
+    track.sort((a, b) => a.end - b.end);
+  }
+  return { ppu, spus };
+}
+
+/** The index of the first span that ends at or after `cycle`. @param {{end: number}[]} track @param {number} cycle */
+export function firstFrom(track, cycle) {
+  let [low, high] = [0, track.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (track[middle].end < cycle) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** The stretches of time in which every span was kept. */
+export const detailed = run.timeline.excerpts
+  .flatMap(({ start, end, gap }) =>
+    gap
+      ? [
+          { start, end: gap[0] },
+          { start: gap[1], end },
+        ]
+      : [{ start, end }],
+  )
+  .filter((range) => range.end > range.start);
+
+/** Reads what `src/timeline/activity.rs` writes: shares of each slice, but for `bytes`. */
+export function readActivity() {
+  const { slices, rows } = run.timeline.activity;
+  const packed = new Packed(rows);
+  const row = (full = 127) => Float32Array.from({ length: slices }, () => packed.number() / full);
+  const [bytes, ppu] = [row(1), row()];
+  return {
+    bytes,
+    ppu,
+    spus: run.machine.spus.map(() => ({ busy: row(), dmaWait: row(), otherWait: row() })),
+  };
+}
+
+/** A row's mean between two times. @param {Float32Array} row @param {number} from @param {number} to */
+export function meanOf(row, from, to) {
+  const { start, activity } = run.timeline;
+  const [first, last] = [(from - start) / activity.width, (to - start) / activity.width];
+  let total = 0;
+  for (let slice = Math.max(0, Math.floor(first)); slice < Math.min(last, row.length); slice++) {
+    total += row[slice] * (Math.min(slice + 1, last) - Math.max(slice, first));
+  }
+  return total / (last - first);
+}

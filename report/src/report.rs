@@ -1,0 +1,146 @@
+//! The public face: start, draw, save.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{fmt, fs, io};
+
+use serde_json::json;
+use spu_sim::Simulator;
+
+use crate::frames::Frames;
+use crate::packed::clip;
+use crate::scene::{Film, Scene};
+use crate::sources::{Sources, Supplied};
+use crate::timeline::Timeline;
+use crate::{code, page, summary};
+
+/// A frame at 60 Hz, in milliseconds.
+const BUDGET: f64 = 1000.0 / 60.0;
+
+/// Records a run, and writes it as one HTML page that needs no network or server.
+///
+/// The verdict, the code and the local store come from the profile, so turn that on.
+///
+/// ```
+/// use glam::Vec3;
+/// use spu_report::{Mark, Report};
+/// use spu_sim::{Config, Simulator};
+///
+/// let mut simulator = Simulator::new(Config::default().profile(true))?;
+/// let mut report = Report::start("my game", &mut simulator);
+/// for frame in 0..60 {
+///     simulator.ppu_work("audio", 10_000);
+///     simulator.end_frame(&format!("frame {frame}"));
+///     report.draw(|scene| scene.add("hero", Mark::ball(Vec3::X * frame as f32, 1.0)));
+/// }
+/// assert!(report.html(&simulator).contains("my game"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Report {
+    title: String,
+    cycles_per_millisecond: f64,
+    timeline: Arc<Mutex<Timeline>>,
+    film: Film,
+    outcome: Option<String>,
+    failure: Option<String>,
+    sources: Supplied,
+}
+
+impl Report {
+    /// Records all that `simulator` does from now until the report is dropped. That changes no
+    /// result and no timing.
+    pub fn start(title: &str, simulator: &mut Simulator) -> Report {
+        let config = simulator.config();
+        let cycles_per_millisecond = config.machine.clock.ghz * 1e6;
+        let frames = Frames::new(BUDGET * cycles_per_millisecond);
+        let timeline = Arc::new(Mutex::new(Timeline::new(config.spus, simulator.cycles(), frames)));
+        let listener = Arc::downgrade(&timeline);
+        simulator.observe(move |cycles, event| {
+            if let Some(timeline) = listener.upgrade() {
+                lock(&timeline).record(cycles, event);
+            }
+        });
+        let (outcome, failure, sources) = Default::default();
+        let (title, film) = (clip(title), Film::new());
+        Report { title, cycles_per_millisecond, timeline, film, outcome, failure, sources }
+    }
+
+    /// Sets the time that a frame may take, in place of 16.7 ms. Call it before the first frame.
+    ///
+    /// # Panics
+    /// Unless `milliseconds` is positive and finite.
+    #[must_use]
+    pub fn budget(self, milliseconds: f64) -> Report {
+        assert!(
+            milliseconds > 0.0 && milliseconds.is_finite(),
+            "a frame's budget must be positive and finite, but it is {milliseconds} ms"
+        );
+        lock(&self.timeline).frames.budget = milliseconds * self.cycles_per_millisecond;
+        self
+    }
+
+    /// Has `draw` show the world as the frame that has just ended left it.
+    pub fn draw(&mut self, draw: impl FnOnce(&mut Scene)) {
+        let frame = lock(&self.timeline).frames.latest.clone();
+        self.film.shoot(frame, draw);
+    }
+
+    /// Sets a line under the title that says what came of the run, such as a score.
+    pub fn set_outcome(&mut self, text: impl fmt::Display) {
+        self.outcome = Some(text.to_string());
+    }
+
+    /// Has the page open with this error. A fault needs no such call.
+    pub fn set_failure(&mut self, error: impl fmt::Display) {
+        self.failure = Some(error.to_string());
+    }
+
+    /// Supplies the text of a source file, for code that was loaded from an ELF file. `name` is the
+    /// file's name in that code's line table.
+    pub fn add_source(&mut self, name: &str, text: &str) {
+        self.sources.insert(name.into(), text.into());
+    }
+
+    /// The page, for the run so far. `simulator` is the one that the report was started on.
+    pub fn html(&self, simulator: &Simulator) -> String {
+        let (timeline, profile) = (lock(&self.timeline), simulator.profile());
+        let sources = &mut Sources::new(&self.sources);
+        // What each section leaves out.
+        let [frames, scene, events, code] = &mut <[Vec<String>; 4]>::default();
+        let fault = (timeline.fault.as_ref())
+            .map(|fault| summary::fault(fault, timeline.faults, profile.as_ref(), sources));
+        let programs = profile.as_ref().map_or(&[][..], |profile| &profile.programs);
+        page::render(&json!({
+            "title": self.title,
+            "outcome": self.outcome,
+            "failure": self.failure,
+            "fault": fault,
+            "machine": summary::machine(simulator),
+            "verdict": profile.as_ref().map(|profile| summary::verdict(&profile.verdict)),
+            "frames": timeline.frames.to_json(frames),
+            "scene": self.film.to_json(scene),
+            "timeline": timeline.to_json(simulator.cycles(), events),
+            "programs": code::to_json(programs, sources, code),
+            "files": sources.to_json(code),
+            "leftOut": { "frames": frames, "scene": scene, "timeline": events, "code": code },
+        }))
+    }
+
+    /// Writes [`Report::html`] to a file. An error names the path.
+    pub fn save(&self, simulator: &Simulator, path: impl AsRef<Path>) -> io::Result<()> {
+        let path = path.as_ref();
+        fs::write(path, self.html(simulator)).map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
+        })
+    }
+}
+
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Report").field("title", &self.title).finish_non_exhaustive()
+    }
+}
+
+fn lock(timeline: &Mutex<Timeline>) -> MutexGuard<'_, Timeline> {
+    timeline.lock().unwrap_or_else(PoisonError::into_inner)
+}

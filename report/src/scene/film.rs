@@ -1,0 +1,219 @@
+//! The scenes of a run, as `page/film.js` reads them.
+
+use std::mem;
+
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+
+use super::mesh::Mesh;
+use super::{Image, MAX_MARKS, MAX_NAMES, Mark, Scene};
+use crate::frames::Frame;
+use crate::packed::{Packed, clip, ordinal};
+use crate::sampler::Sampler;
+
+/// What the shots may take in memory, and on the page before base64.
+const MEMORY: usize = 48 << 20;
+const PAGE_BYTES: usize = 3_000_000;
+const MAX_SHOTS: usize = 1500;
+/// A quaternion's components are kept as whole multiples of one over this.
+const TURN: f32 = 250.0;
+
+/// One frame's scene.
+#[derive(Debug)]
+struct Shot {
+    frame: Option<Frame>,
+    /// For each layer, how many marks it was given, and those that are kept.
+    layers: Vec<(u64, Vec<Mark>)>,
+    counters: Vec<Option<f64>>,
+    images: Vec<Image>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Film {
+    scene: Scene,
+    shots: Sampler<Shot>,
+}
+
+impl Film {
+    pub fn new() -> Film {
+        Film { scene: Scene::new(), shots: Sampler::new(MEMORY) }
+    }
+
+    pub fn shoot(&mut self, frame: Option<Frame>, draw: impl FnOnce(&mut Scene)) {
+        let scene = &mut self.scene;
+        draw(scene);
+        let kept = mem::take(&mut scene.kept);
+        let layers = scene.layers.iter_mut().map(|layer| {
+            // Only well below the limit, so that the sample does not flicker.
+            layer.thinning = layer.thinning.saturating_sub(u32::from(kept < MAX_MARKS / 3));
+            (mem::take(&mut layer.added), mem::take(&mut layer.marks))
+        });
+        let mut shot = Shot {
+            frame,
+            layers: layers.collect(),
+            counters: scene.counters.iter_mut().map(|counter| counter.1.take()).collect(),
+            images: mem::take(&mut scene.images),
+        };
+        shot.layers.iter_mut().for_each(|layer| layer.1.shrink_to_fit());
+        let pixels: usize = shot.images.iter().map(|image| size_of_val(&*image.pixels)).sum();
+        self.shots.offer(shot, (kept * size_of::<Mark>() + pixels).max(MEMORY / MAX_SHOTS));
+    }
+
+    /// `null` if nothing was drawn.
+    pub fn to_json(&self, left_out: &mut Vec<String>) -> Value {
+        let Scene { layers, meshes, counters, .. } = &self.scene;
+        let has_images = self.shots.iter().any(|shot| !shot.images.is_empty());
+        let (shots, packed) = self.edit();
+        self.explain(&shots, left_out);
+        if layers.is_empty() && meshes.is_empty() && counters.is_empty() && !has_images {
+            return Value::Null;
+        }
+        let counters = counters.iter().enumerate().map(|(index, (name, _))| {
+            let values = shots.iter().map(|shot| shot.counters.get(index).copied().flatten());
+            json!({ "name": clip(name), "values": values.collect::<Value>() })
+        });
+        json!({
+            "layers": layers.iter().map(|layer| clip(&layer.name)).collect::<Value>(),
+            "meshes": meshes.iter().map(mesh_json).collect::<Value>(),
+            "counters": counters.collect::<Value>(),
+            "frames": shots.iter().map(|shot| shot.frame.as_ref().map(Frame::to_json)).collect::<Value>(),
+            "shots": packed.to_base64(),
+        })
+    }
+
+    /// As many of the shots as fit the page, evenly chosen and with the last.
+    fn edit(&self) -> (Vec<&Shot>, Packed) {
+        let all: Vec<&Shot> = self.shots.iter().collect();
+        let mut step = 1;
+        loop {
+            let is_chosen = |index: &usize| index.is_multiple_of(step) || index + 1 == all.len();
+            let shots: Vec<&Shot> = (0..all.len()).filter(is_chosen).map(|it| all[it]).collect();
+            let mut writer = Writer::default();
+            shots.iter().for_each(|shot| writer.shot(shot));
+            if writer.packed.len() <= PAGE_BYTES || shots.len() <= 2 {
+                return (shots, writer.packed);
+            }
+            step = (step + 1).max(step * writer.packed.len() / PAGE_BYTES);
+        }
+    }
+
+    fn explain(&self, shots: &[&Shot], left_out: &mut Vec<String>) {
+        let mut say = |text: String| left_out.push(text + ".");
+        let (kept, drawn) = (shots.len() as u64, self.shots.offered());
+        if kept < drawn {
+            say(format!("{kept} of {drawn} frames are kept, evenly spaced"));
+        }
+        for (index, layer) in self.scene.layers.iter().enumerate() {
+            let counts = shots.iter().filter_map(|shot| shot.layers.get(index));
+            let thinned = counts.map(|(added, marks)| (*added, marks.len() as u64));
+            if let Some((added, kept)) = thinned.filter(|(added, kept)| kept < added).max() {
+                say(format!("“{}” is thinned, from {added} marks to {kept}", clip(&layer.name)));
+            }
+        }
+        for Mesh { name, triangles, given, .. } in &self.scene.meshes {
+            if triangles.len() < *given {
+                say(format!("“{}” has {} of {given} triangles", clip(name), triangles.len()));
+            }
+        }
+        let images = shots.iter().rev().find(|shot| !shot.images.is_empty());
+        for Image { name, given, size, .. } in images.iter().flat_map(|shot| &shot.images) {
+            if let ([w, h], [width, height], true) = (given, size, given != size) {
+                say(format!("“{}” is scaled from {w}×{h} to {width}×{height}", clip(name)));
+            }
+        }
+        if self.scene.not_finite > 0 {
+            say(format!("{} marks had a NaN or an infinity", self.scene.not_finite));
+        }
+        if self.scene.overflowed {
+            say(format!(
+                "Only {MAX_NAMES} meshes, {MAX_NAMES} counters and a frame's first images are kept"
+            ));
+        }
+    }
+}
+
+fn mesh_json(mesh: &Mesh) -> Value {
+    let mut packed = Packed::default();
+    packed.number(mesh.vertices.len() as u64);
+    mesh.vertices
+        .iter()
+        .flat_map(|it| it.to_array())
+        .for_each(|it| packed.signed(ordinal(it).into()));
+    mesh.triangles.iter().flatten().for_each(|&corner| packed.number(corner.into()));
+    json!({ "name": clip(&mesh.name), "data": packed.to_base64() })
+}
+
+/// Position, rotation, size, colour, opacity and style: those that change most come first.
+type Fields = [i32; 13];
+
+fn fields(mark: &Mark) -> Fields {
+    let [x, y, z] = mark.position.to_array().map(ordinal);
+    let [i, j, k, w] = mark.rotation.to_array().map(|it| (it * TURN).round() as i32);
+    let [width, height, length] = mark.size.to_array().map(ordinal);
+    let color = mark.color.map_or(-1, |[r, g, b]| i32::from_be_bytes([0, r, g, b]));
+    let opacity = (mark.opacity.clamp(0.0, 1.0) * 100.0).round() as i32;
+    let style = mark.shape as i32 * 2 + i32::from(mark.trail);
+    [x, y, z, i, j, k, w, width, height, length, color, opacity, style]
+}
+
+/// A layer, an id, and how many marks of that layer had the id before.
+type Key = (usize, u64, u32);
+
+/// Writes each mark as its difference from the same thing in the shot before, or else from the mark
+/// before it.
+#[derive(Default)]
+struct Writer<'a> {
+    packed: Packed,
+    /// The shot before: each mark's place in it, and its fields.
+    earlier: FxHashMap<Key, (i64, Fields)>,
+    last: Fields,
+    images: &'a [Image],
+}
+
+impl<'a> Writer<'a> {
+    fn shot(&mut self, shot: &'a Shot) {
+        let (mut written, mut parts) = (FxHashMap::default(), FxHashMap::default());
+        let mut expected = 0;
+        self.packed.number(shot.layers.len() as u64);
+        for (layer, (added, marks)) in shot.layers.iter().enumerate() {
+            self.packed.number(*added);
+            self.packed.number(marks.len() as u64);
+            for mark in marks {
+                let id = mark.id.unwrap_or(0);
+                let part = *parts.entry((layer, id)).and_modify(|part| *part += 1).or_insert(0);
+                self.mark(fields(mark), (layer, id, part), &mut expected);
+                written.insert((layer, id, part), (written.len() as i64, self.last));
+            }
+        }
+        self.earlier = written;
+        self.packed.number(shot.images.len() as u64);
+        shot.images.iter().enumerate().for_each(|(index, image)| self.image(index, image));
+        self.images = &shot.images;
+    }
+
+    /// `expected` is the place in the shot before that follows the last one used.
+    fn mark(&mut self, fields: Fields, key: Key, expected: &mut i64) {
+        let earlier = self.earlier.get(&key);
+        let base = earlier.map_or(self.last, |earlier| earlier.1);
+        let changed = || (0..fields.len()).filter(|&field| fields[field] != base[field]);
+        let mask: u64 = changed().map(|field| 1 << field).sum();
+        self.packed.number(mask * 2 + u64::from(earlier.is_some()));
+        if let Some(&(place, _)) = earlier {
+            self.packed.signed(place - mem::replace(expected, place + 1));
+        }
+        changed().for_each(|field| self.packed.signed((fields[field] - base[field]).into()));
+        self.last = fields;
+    }
+
+    /// It starts with its channels: 1 for grey, 3, or 0 for the same as in the shot before.
+    fn image(&mut self, index: usize, image: &Image) {
+        if self.images.get(index) == Some(image) {
+            return self.packed.number(0);
+        }
+        let channels = if image.pixels.iter().all(|[r, g, b]| r == g && g == b) { 1 } else { 3 };
+        self.packed.number(channels as u64);
+        self.packed.text(&clip(&image.name));
+        image.size.iter().for_each(|&side| self.packed.number(side.into()));
+        self.packed.bytes(image.pixels.iter().flat_map(|&rgb| rgb.into_iter().take(channels)));
+    }
+}

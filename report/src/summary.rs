@@ -1,0 +1,69 @@
+//! What the page says first: the fault, and the verdict.
+
+use serde_json::{Value, json};
+use spu_sim::profile::{Bound, Verdict};
+use spu_sim::{CycleClass, Fault, Place, Profile, Simulator};
+
+use crate::code::classes;
+use crate::packed::clip;
+use crate::sources::Sources;
+
+pub fn machine(simulator: &Simulator) -> Value {
+    let (stats, config) = (simulator.stats(), simulator.config());
+    let total = stats.total();
+    json!({
+        "ghz": config.machine.clock.ghz,
+        "checked": config.check,
+        "cycles": stats.cycles,
+        "instructions": total.instructions,
+        "transfers": total.transfers,
+        "bytes": total.bytes,
+        "classes": CycleClass::ALL.iter().map(|class| class.name()).collect::<Value>(),
+        "spus": stats.spus.iter().map(|spu| classes(&spu.cycles)).collect::<Value>(),
+    })
+}
+
+pub fn verdict(verdict: &Verdict) -> Value {
+    let cause = |&bound: &Bound| json!({ "name": bound.name(), "phrase": bound.to_string(), "share": verdict.share(bound) });
+    json!({
+        "bound": cause(&verdict.bound),
+        "causes": Bound::ALL.iter().map(cause).collect::<Value>(),
+        "remedy": verdict.remedy,
+        "withoutDmaWait": verdict.cycles_without_dma_wait,
+    })
+}
+
+/// The first of `count` faults.
+pub fn fault<'a>(
+    fault: &'a Fault,
+    count: u64,
+    profile: Option<&'a Profile>,
+    sources: &mut Sources<'a>,
+) -> Value {
+    let mut place = |place: &'a Place| {
+        // The latest program that has this file, and best this line at this address.
+        let programs = profile.iter().flat_map(|profile| &profile.programs);
+        let debug = programs
+            .map(|program| &program.image.debug)
+            .filter(|debug| {
+                place.line.as_ref().is_some_and(|it| debug.sources.contains_key(&it.file))
+            })
+            .max_by_key(|debug| debug.line(place.pc) == place.line.as_ref());
+        json!({
+            "at": sources.cite(debug, place.line.as_ref()),
+            "in": place.function.as_deref().map(clip),
+            "pc": place.pc,
+        })
+    };
+    json!({
+        "kind": fault.kind.name(),
+        "cause": fault.cause,
+        "help": fault.help,
+        "spu": fault.spu,
+        "cycle": fault.cycle,
+        "job": fault.job,
+        "count": count,
+        "place": place(&fault.place),
+        "other": fault.other.as_ref().map(place),
+    })
+}

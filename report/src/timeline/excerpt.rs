@@ -1,0 +1,187 @@
+//! The single jobs, transfers and waits of one frame, or of a run without frames.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+use spu_isa::image::SourceLine;
+use spu_sim::{CycleClass, Event, Transfer};
+
+use crate::packed::{Packed, clip};
+
+/// How many are kept at each end of an excerpt that has too many: of jobs, uploads and the PPU's
+/// work, and of transfers and waits.
+const COARSE: usize = 2000;
+const FINE: usize = 15_000;
+
+#[derive(Debug)]
+struct Span {
+    spu: usize,
+    cycles: Range<u64>,
+    what: What,
+}
+
+#[derive(Debug)]
+enum What {
+    PpuWork(String),
+    PpuWait(String),
+    Job { name: String, label: String },
+    Upload { with_code: bool, bytes: u32 },
+    Transfer { slot: u32, transfer: Transfer, awaited: bool },
+    Wait { class: CycleClass, line: Option<SourceLine>, tags: u32, has_transfer: bool },
+}
+
+/// The first and the last spans of a series.
+#[derive(Debug, Default)]
+struct Ends {
+    head: Vec<Span>,
+    tail: VecDeque<Span>,
+}
+
+impl Ends {
+    /// Gives the span that had to make room.
+    fn push(&mut self, span: Span, each: usize) -> Option<Span> {
+        if self.head.len() < each {
+            self.head.push(span);
+            return None;
+        }
+        let dropped = if self.tail.len() == each { self.tail.pop_front() } else { None };
+        self.tail.push_back(span);
+        dropped
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &Span> {
+        self.head.iter().chain(&self.tail)
+    }
+}
+
+/// An excerpt that is still being written.
+#[derive(Debug, Default)]
+pub struct Draft {
+    coarse: Ends,
+    fine: Ends,
+    /// The time in which spans are missing.
+    gap: Option<Range<u64>>,
+}
+
+impl Draft {
+    pub fn add(&mut self, cycles: Range<u64>, event: &Event<'_>) {
+        let (spu, what) = match *event {
+            Event::PpuWork { name, .. } => (0, What::PpuWork(clip(name))),
+            Event::PpuWait { stage, .. } => (0, What::PpuWait(clip(stage))),
+            Event::Job { spu, name, label, .. } => {
+                (spu, What::Job { name: clip(name), label: clip(label) })
+            }
+            Event::Upload { spu, with_code, bytes, .. } => (spu, What::Upload { with_code, bytes }),
+            Event::Transfer { spu, slot, transfer, awaited, .. } => {
+                (spu, What::Transfer { slot, transfer: transfer.clone(), awaited })
+            }
+            Event::Wait { spu, class, line, tags, ended_by, .. } => {
+                let has_transfer = ended_by.is_some();
+                (spu, What::Wait { class, line: line.cloned(), tags, has_transfer })
+            }
+            _ => return,
+        };
+        let (ends, each) = match what {
+            What::Transfer { .. } | What::Wait { .. } => (&mut self.fine, FINE),
+            _ => (&mut self.coarse, COARSE),
+        };
+        if let Some(Span { cycles, .. }) = ends.push(Span { spu, cycles, what }, each) {
+            let gap = self.gap.get_or_insert(cycles.clone());
+            *gap = gap.start.min(cycles.start)..gap.end.max(cycles.end);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.coarse.head.is_empty() && self.fine.head.is_empty()
+    }
+
+    /// What it holds, as the excerpt of these `cycles`.
+    pub fn pack(&self, cycles: Range<u64>) -> Arc<Excerpt> {
+        let mut writer = Writer { end: cycles.start, ..Writer::default() };
+        self.coarse.iter().chain(self.fine.iter()).for_each(|span| writer.span(span));
+        Arc::new(Excerpt { cycles, gap: self.gap.clone(), spans: writer.packed })
+    }
+}
+
+#[derive(Debug)]
+pub struct Excerpt {
+    pub cycles: Range<u64>,
+    pub gap: Option<Range<u64>>,
+    spans: Packed,
+}
+
+impl Excerpt {
+    /// About how many bytes it needs, with those of its JSON.
+    pub fn weight(&self) -> usize {
+        self.spans.len() + 100
+    }
+
+    pub fn to_json(&self) -> Value {
+        json!({
+            "start": self.cycles.start,
+            "end": self.cycles.end,
+            "gap": self.gap.as_ref().map(|gap| [gap.start, gap.end]),
+            "spans": self.spans.to_base64(),
+        })
+    }
+}
+
+/// What many spans have in common: their kind, their name and their line.
+type Note<'a> = (&'static str, &'a str, Option<&'a SourceLine>);
+
+/// Writes what `page/spans.js` reads.
+#[derive(Default)]
+struct Writer<'a> {
+    packed: Packed,
+    notes: FxHashMap<Note<'a>, u64>,
+    /// The end of the span before.
+    end: u64,
+}
+
+impl<'a> Writer<'a> {
+    fn span(&mut self, span: &'a Span) {
+        match &span.what {
+            What::PpuWork(name) => self.write(span, ("work", name, None), &[]),
+            What::PpuWait(stage) => self.write(span, ("idle", stage, None), &[]),
+            What::Job { name, label } => {
+                self.write(span, ("job", name, None), &[]);
+                self.packed.text(label);
+            }
+            What::Upload { with_code, bytes } => {
+                let name = if *with_code { "code upload" } else { "data upload" };
+                self.write(span, ("upload", name, None), &[*bytes]);
+            }
+            What::Transfer { slot, transfer, awaited } => {
+                let Transfer { command, bytes, elements, tag, ea, ls, ref line, .. } = *transfer;
+                let (slot, elements) = (slot * 2 + u32::from(*awaited), elements as u32);
+                let numbers = [slot, bytes, elements, tag.into(), ea, ls];
+                self.write(span, ("transfer", command, line.as_ref()), &numbers);
+            }
+            What::Wait { class, line, tags, has_transfer } => {
+                let numbers = [*tags, u32::from(*has_transfer)];
+                self.write(span, ("wait", class.name(), line.as_ref()), &numbers);
+            }
+        }
+    }
+
+    /// A note is spelled out where it is first used.
+    fn write(&mut self, span: &Span, note: Note<'a>, numbers: &[u32]) {
+        let new = self.notes.len() as u64;
+        let number = *self.notes.entry(note).or_insert(new);
+        self.packed.number(number);
+        if number == new {
+            let (kind, name, line) = note;
+            let file = line.map_or(String::new(), |line| clip(&line.file));
+            [kind, name, &file].into_iter().for_each(|text| self.packed.text(text));
+            self.packed.number(line.map_or(0, |line| line.line.into()));
+        }
+        let Range { start, end } = span.cycles;
+        self.packed.number(span.spu as u64);
+        self.packed.signed(end as i64 - std::mem::replace(&mut self.end, end) as i64);
+        self.packed.number(end - start);
+        numbers.iter().for_each(|&number| self.packed.number(number.into()));
+    }
+}
