@@ -35,15 +35,16 @@ const MODULES: &[&str] = &files![
 
 /// Users' names and text are only in `data`, and the scripts only ever show them as text.
 pub fn render(data: &Value) -> String {
-    let [head, style] = files!["head.html", "style.css"];
+    let [page, style] = files!["page.html", "style.css"];
     let script: String = MODULES.iter().map(|module| without_imports(module)).collect();
     // Without `<` nothing in it can end the element or open a comment.
     let data = data.to_string().replace('<', "\\u003c");
-    format!(
-        "{head}<style>\n{style}</style>\n\
+    let parts = format!(
+        "<style>\n{style}</style>\n\
          <script type=\"application/json\" id=\"data\">{data}</script>\n\
-         <script type=\"module\">\n{script}</script>\n"
-    )
+         <script type=\"module\">\n{script}</script>"
+    );
+    page.replacen("<!-- style, data and script -->", &parts, 1)
 }
 
 /// Joined into one, the modules need no imports. Those come first, and each ends with a file's name.
