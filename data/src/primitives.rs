@@ -40,6 +40,20 @@ numbers! {
     f64 => "double",
 }
 
+/// C's `void`, for a function that takes or gives nothing.
+impl SpuData for () {
+    const SIZE: usize = 0;
+    const ALIGN: usize = 1;
+
+    fn read(_: &[u8]) {}
+
+    fn write(&self, _: &mut [u8]) {}
+
+    fn describe() -> Type {
+        Type::new("void", 0, 1, Kind::Scalar)
+    }
+}
+
 impl SpuData for bool {
     const SIZE: usize = 1;
     const ALIGN: usize = 1;

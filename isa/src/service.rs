@@ -19,3 +19,6 @@ pub const FAIL: u16 = 0x3004;
 /// `(bytes)`: grows the heap, which starts at the image's end, by `bytes` rounded up to 16. Gives
 /// the address of the new memory, or 0 if it would come too near the stack (in a job, always).
 pub const GROW_HEAP: u16 = 0x3005;
+/// Calls the host side of a job, which gives the arguments their meaning. A stand-alone program has
+/// none.
+pub const CALL: u16 = 0x3100;

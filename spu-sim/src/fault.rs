@@ -39,6 +39,8 @@ kinds! {
     Interrupted "interrupted" "the run was stopped from outside, as by Ctrl-C.";
     Halt "halt" "a halt instruction, a failed assertion or an unknown `stop` code.";
     BadCommand "bad-command" "a job sent the PPU a command that it cannot take.";
+    BadCall "bad-call" "a job asked a service for something that it does not have.";
+    ReadOnly "read-only" "a job changed data that it may only read.";
 }
 
 impl fmt::Display for FaultKind {

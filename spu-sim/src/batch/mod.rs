@@ -15,6 +15,7 @@ mod puts;
 mod races;
 mod replay;
 mod runner;
+mod services;
 mod view;
 
 use std::sync::{Arc, RwLock};
@@ -33,6 +34,7 @@ use pool::Pool;
 use puts::Published;
 use replay::Replay;
 use runner::{Assignment, Spare};
+pub use services::{Call, Guard, Services};
 
 /// Why an outbox is not acceptable. It becomes a `bad-command` fault.
 #[derive(Clone, Debug)]
@@ -72,6 +74,8 @@ pub struct Task {
     pub cycle_budget: u64,
     /// May refuse what it sent.
     pub inspect_outbox: Option<Inspector>,
+    /// Its side on the host.
+    pub services: Option<Arc<dyn Services>>,
 }
 
 impl Task {
@@ -90,6 +94,7 @@ impl Task {
             areas,
             cycle_budget: u64::MAX,
             inspect_outbox: None,
+            services: None,
         }
     }
 }

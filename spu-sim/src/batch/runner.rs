@@ -13,8 +13,8 @@ use super::pool::Work;
 use super::puts::Puts;
 use super::races::Footprint;
 use super::view::{Release, Sight, View};
-use super::{Rejection, Shared};
 use crate::core::Count;
+use super::{Call, Rejection, Shared};
 use crate::fault::{Fault, FaultKind, Site};
 use crate::request::{Answer, Entry, Request};
 use crate::span_index::SpanIndex;
@@ -106,6 +106,7 @@ impl Runner {
             heap_grows: false,
         });
         task.inputs.iter().for_each(|(address, bytes)| spu.core.state.store.write(*address, bytes));
+        spu.attach(task.services.clone());
         Box::new(Runner { task: index, view: View::new(shared.clone(), put_index), shared, spu })
     }
 
@@ -178,6 +179,9 @@ impl Runner {
             mfc.retire_tags(u32::MAX, u64::MAX, &mut context);
             entries.last_mut().into_iter().for_each(|end| end.request = Request::Drain);
             entries.push(Entry { site, ..Entry::bare(Request::End) });
+        }
+        if let Some(services) = &self.shared.tasks[self.task].services {
+            services.finish(&Call { spu: &mut self.spu, site })?;
         }
         if let Some(inspect) = &self.shared.tasks[self.task].inspect_outbox {
             inspect(&self.view.outbox).map_err(|Rejection { pc, cause, help }| {

@@ -193,7 +193,11 @@ impl<const MODE: u8> Step for Store<MODE> {
 
 #[cold]
 fn store_watched(state: &mut State, address: u32, register: u8) -> bool {
-    match state.store.store_watched(address, Portable.store(state.register(register))) {
+    let bytes = Portable.store(state.register(register));
+    if let Some(changed) = state.store.guarded_change(address, bytes) {
+        return trap(state, Trap::Guarded(changed));
+    }
+    match state.store.store_watched(address, bytes) {
         Ok(()) => !state.store.code_stale,
         Err(InFlight) => trap(state, Trap::Store(address)),
     }

@@ -11,6 +11,10 @@ const QUADS: usize = LOCAL_STORE_SIZE as usize / 16;
 const PAGE: u32 = LOCAL_STORE_SIZE / 64;
 /// The top four bits of a store watch say which of the quadword's words are in a decoded block.
 const CODE_SHIFT: u32 = 28;
+/// The bit below those says that some of its bytes may not change.
+const GUARDED: u32 = 1 << (CODE_SHIFT - 1);
+/// The rest count transfers.
+const TRANSFERS: u32 = GUARDED - 1;
 
 /// Bytes of the local store that do not wrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +63,8 @@ pub(crate) struct LocalStore {
     load_watch: [u32; QUADS],
     /// How many read or write it, and above [`CODE_SHIFT`] which words are code.
     store_watch: [u32; QUADS],
+    /// Which bytes of each quadword a store may not change.
+    guards: [u16; QUADS],
     /// Pages that differ from what [`LocalStore::reset`] last left there.
     dirty_pages: u64,
     /// Pages that hold segments since the last reset.
@@ -93,11 +99,27 @@ impl LocalStore {
     }
 
     pub(super) fn store_watched(&mut self, address: u32, bytes: [u8; 16]) -> Result<(), InFlight> {
-        if self.store_watch[quad_index(address)] & !(u32::MAX << CODE_SHIFT) != 0 {
+        if self.store_watch[quad_index(address)] & TRANSFERS != 0 {
             return Err(InFlight);
         }
         self.write(address & !15, &bytes);
         Ok(())
+    }
+
+    /// Sets which bytes of a quadword no store may change: bit n for byte n.
+    pub fn guard(&mut self, address: u32, bytes: u16) {
+        let index = quad_index(address);
+        self.guards[index] = bytes;
+        self.store_watch[index] &= !GUARDED;
+        self.store_watch[index] |= if bytes == 0 { 0 } else { GUARDED };
+    }
+
+    /// The address of the first guarded byte that a store would change.
+    pub(super) fn guarded_change(&self, address: u32, bytes: [u8; 16]) -> Option<u32> {
+        let index = quad_index(address);
+        let (old, guard) = (self.quads[index], self.guards[index]);
+        let byte = (0..16).find(|&byte| guard >> byte & 1 != 0 && old[byte] != bytes[byte])?;
+        Some((16 * index + byte) as u32)
     }
 
     pub fn word(&self, address: u32) -> u32 {
@@ -199,7 +221,7 @@ impl LocalStore {
     /// Whether reading `span`, or writing it, would meet a transfer in flight.
     pub fn is_watched(&self, span: Span, writes: bool) -> bool {
         let counts = if writes { &self.store_watch } else { &self.load_watch };
-        counts[span.quads()].iter().fold(0, |any, count| any | count) << (32 - CODE_SHIFT) != 0
+        counts[span.quads()].iter().fold(0, |any, count| any | count) & TRANSFERS != 0
     }
 
     pub(super) fn mark_code(&mut self, address: u32) {

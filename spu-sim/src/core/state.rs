@@ -14,6 +14,8 @@ pub(crate) enum Trap {
     Store(u32),
     /// Fetching the instruction did.
     Fetch,
+    /// A store would change the guarded byte at this address.
+    Guarded(u32),
     Halt,
     Invalid,
     StackOverflow,

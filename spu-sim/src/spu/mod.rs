@@ -14,6 +14,7 @@ use spu_isa::{Instruction, Opcode, Quad};
 
 pub use services::Stream;
 
+use crate::batch::{Call, Services};
 use crate::config::Config;
 use crate::core::{ADDRESS_MASK, Core, Exit, Span, Stack, Trap};
 use crate::fault::{Fault, FaultKind, Site};
@@ -59,6 +60,7 @@ pub(crate) struct Spu {
     session: Session,
     host_call_cycles: u32,
     profiled: bool,
+    services: Option<Arc<dyn Services>>,
     /// Text that the owner has yet to take.
     pub printed: Vec<(Stream, Vec<u8>)>,
     /// Set with the entry that ends the program.
@@ -91,6 +93,7 @@ impl Spu {
             session: Session::default(),
             host_call_cycles: config.machine.system.host_call,
             profiled: config.profile,
+            services: None,
             printed: Vec::new(),
             ending: None,
             moved: None,
@@ -230,7 +233,7 @@ impl Spu {
             .expect("only a transfer in flight sets a watch")
     }
 
-    fn explain(&self, trap: Trap) -> Box<Fault> {
+    fn explain(&mut self, trap: Trap) -> Box<Fault> {
         let (state, site) = (&self.core.state, self.site(self.core.pc));
         let byte = |address: u32| Span {
             start: address & ADDRESS_MASK,
@@ -241,6 +244,10 @@ impl Spu {
         match trap {
             Trap::Load(address) => self.race(Latecomer::Load, byte(address), site),
             Trap::Store(address) => self.race(Latecomer::Store, byte(address), site),
+            Trap::Guarded(address) => {
+                let services = self.services.clone().expect("only services set guards");
+                services.refuse_store(&Call { spu: self, site }, address)
+            }
             Trap::Fetch => self.race(Latecomer::Fetch, byte(site.pc), site),
             Trap::Halt => {
                 let cause = format!("the condition of `{}` holds", mnemonic.unwrap_or_default());

@@ -1,9 +1,12 @@
 //! What `stop` codes and Sony's mailbox protocol ask of the host: printing, the heap, and exit.
 
+use std::sync::Arc;
+
 use spu_isa::{LOCAL_STORE_SIZE, Quad, service};
 
 use super::printf::{self, Arguments};
 use super::{Ending, Outcome, Spu};
+use crate::batch::{self, Services};
 use crate::core::{ADDRESS_MASK, Span};
 use crate::fault::{Fault, FaultKind, Site};
 use crate::mfc::Latecomer;
@@ -87,6 +90,18 @@ impl Arguments for Call<'_> {
 }
 
 impl Spu {
+    /// Gives the program that has just been loaded its side on the host, in place of the last one's.
+    pub fn attach(&mut self, services: Option<Arc<dyn Services>>) {
+        let store = &mut self.core.state.store;
+        for guard in self.services.iter().flat_map(|old| old.guards()) {
+            store.guard(guard.address, 0);
+        }
+        for guard in services.iter().flat_map(|new| new.guards()) {
+            store.guard(guard.address, guard.bytes);
+        }
+        self.services = services;
+    }
+
     pub(super) fn stop(&mut self, code: u16, site: Site) -> Outcome {
         let [first, second, third, fourth, fifth] =
             [3, 4, 5, 6, 7].map(|r| self.core.state.preferred(r));
@@ -130,6 +145,12 @@ impl Spu {
                     String::from_utf8_lossy(&text).trim_end(),
                     "",
                 ));
+            }
+            service::CALL => {
+                let services = self.services.clone();
+                let services = services.ok_or_else(|| self.unknown_stop(code, site))?;
+                let cycles = services.call(&mut batch::Call { spu: self, site })?;
+                return Ok((Request::Delay(cycles, CycleClass::HostCall), Some(0)));
             }
             service::GROW_HEAP => self.grow_heap(first).unwrap_or(0),
             _ => return Err(self.unknown_stop(code, site)),
@@ -185,13 +206,13 @@ impl Spu {
             .map_or(Ok(()), |span| Err(self.race(late, span, site)))
     }
 
-    fn read_checked(&self, address: u32, bytes: &mut [u8], site: Site) -> Result<(), Box<Fault>> {
+    pub fn read_checked(&self, address: u32, bytes: &mut [u8], site: Site) -> Result<(), Box<Fault>> {
         self.check_access(Latecomer::Load, address, bytes.len(), site)?;
         self.core.state.store.read(address, bytes);
         Ok(())
     }
 
-    fn write_checked(&mut self, address: u32, bytes: &[u8], site: Site) -> Result<(), Box<Fault>> {
+    pub fn write_checked(&mut self, address: u32, bytes: &[u8], site: Site) -> Result<(), Box<Fault>> {
         self.check_access(Latecomer::Store, address, bytes.len(), site)?;
         self.core.state.store.write(address, bytes);
         Ok(())

@@ -1,0 +1,76 @@
+//! What a task's owner does on the host while the task runs.
+
+use spu_isa::Quad;
+
+use crate::fault::{Fault, FaultKind, Site};
+use crate::spu::Spu;
+
+/// Bytes of the local store that a task's stores may not change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Guard {
+    /// A quadword's address.
+    pub address: u32,
+    /// Bit n stands for byte n of that quadword.
+    pub bytes: u16,
+}
+
+/// The host's side of a task. It runs on any thread and ahead of simulated time, so its answers must
+/// depend on the [`Call`] alone.
+pub trait Services: Send + Sync {
+    /// Serves `stop` [`CALL`](spu_isa::service::CALL), and says how many cycles that takes.
+    fn call(&self, call: &mut Call<'_>) -> Result<u32, Box<Fault>>;
+
+    /// What the task may not change.
+    fn guards(&self) -> &[Guard];
+
+    /// Words the fault of a store that would change the guarded byte at `address`.
+    fn refuse_store(&self, call: &Call<'_>, address: u32) -> Box<Fault>;
+
+    /// Looks over the local store once the task has ended.
+    fn finish(&self, call: &Call<'_>) -> Result<(), Box<Fault>>;
+}
+
+/// An SPU that has stopped for its [`Services`].
+pub struct Call<'a> {
+    pub(crate) spu: &'a mut Spu,
+    pub(crate) site: Site,
+}
+
+impl Call<'_> {
+    /// The address of the instruction that stopped it.
+    pub fn pc(&self) -> u32 {
+        self.site.pc
+    }
+
+    /// The address of that instruction or, inside library code, of the user's call that led there.
+    pub fn user_pc(&self) -> u32 {
+        self.site.user_pc
+    }
+
+    /// The preferred slots of `$3` onwards.
+    pub fn arguments<const N: usize>(&self) -> [u32; N] {
+        std::array::from_fn(|index| self.spu.core.state.preferred(3 + index as u8))
+    }
+
+    /// Sets `$3`.
+    pub fn set_result(&mut self, result: u32) {
+        self.spu.core.state.set(3, Quad::from_preferred(result));
+    }
+
+    /// Reads the local store. That races with a transfer just as a load would.
+    pub fn read(&self, address: u32, length: usize) -> Result<Vec<u8>, Box<Fault>> {
+        let mut bytes = vec![0; length];
+        self.spu.read_checked(address, &mut bytes, self.site)?;
+        Ok(bytes)
+    }
+
+    /// Writes the local store. That races with a transfer just as a store would.
+    pub fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Box<Fault>> {
+        self.spu.write_checked(address, bytes, self.site)
+    }
+
+    /// A fault at the user's line.
+    pub fn fault(&self, kind: FaultKind, cause: impl Into<String>, help: &str) -> Box<Fault> {
+        self.spu.fault(kind, self.site, cause, help)
+    }
+}
