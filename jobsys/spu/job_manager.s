@@ -1,7 +1,8 @@
 # The code that stays on every SPU: it calls a job's fragment, and serves the global function table.
+# job_services.c is the rest of it.
 # Its functions keep to the ABI and have no source lines, so a fault in one is reported at its caller.
 
-        .include "job_manager.inc"
+        .include "job_system.inc"
 
         .equ    GET, 0x40
         .equ    PUT, 0x20
@@ -18,7 +19,10 @@
         .global _start
 _start:
         bisl    $lr, $10
-        brsl    $lr, flush
+        lqa     $3, SYSTEM_INFO         # its first word is `returns`
+        brz     $3, 1f
+        brsl    $lr, return_commons
+1:      brsl    $lr, flush
         stop    EXIT
 
 print:
@@ -73,6 +77,7 @@ read_decrementer:
 
 # (command, instance, payload, size). A record is one quadword with the command, the instance, the
 # size and the return address, and then the payload in whole quadwords.
+        .global send_command
 send_command:
         ai      $11, $6, 31
         lqa     $12, filled
@@ -124,6 +129,7 @@ too_large:
         stop    FAIL
 
 # Sends the command buffer to the job's outbox. It changes only $75 to $79, and keeps the tag mask.
+        .global flush
 flush:
         lqa     $75, filled
         lqa     $76, outbox
@@ -156,8 +162,10 @@ flush:
 global_funcs:
         .word   print, dma_get, dma_put, dma_get_list, dma_put_list, dma_wait
         .word   get_current_time, get_time_step, read_decrementer, send_command
+        .word   coll_swept_sphere, coll_get_result, coll_get_results, coll_status, get_spu_api
 
         .align  4
+        .global filled
 filled:         .word   0, 0, 0, 0      # bytes in the command buffer
 outbox:         .word   OUTBOX, 0, 0, 0 # where they go next
 interleave:     .word   0x00010203, 0x10111213, 0x04050607, 0x14151617

@@ -22,6 +22,26 @@ typedef struct dma_element_t {
     u32 m_ea;
 } __attribute__((aligned(8))) dma_element_t;
 
+/* The answer to a swept sphere. After a miss m_fraction is 1 and the rest is 0. */
+typedef struct coll_result_t {
+    vec_float4 m_point;  /* where it touched */
+    vec_float4 m_normal; /* from there towards its centre */
+    u32 m_hit;
+    f32 m_fraction; /* how much of the way it got */
+    u32 m_object;
+    u32 m_reserved;
+} coll_result_t;
+
+/* A query passes through whatever shares a flag with it. The other bits are the game's. */
+enum { COLL_IGNORE_TRIS = 1 };
+
+enum {
+    COLL_NONE,    /* the handle is 0 */
+    COLL_PENDING, /* from this frame */
+    COLL_READY,   /* from the last frame */
+    COLL_EXPIRED  /* from an earlier one */
+};
+
 /* The global function table. All but `print` are SPU code, and cost what they execute. */
 typedef struct global_funcs_t {
     void (*print)(const char *format, ...);
@@ -39,7 +59,26 @@ typedef struct global_funcs_t {
     u32 (*read_decrementer)(void);
     /* Copies a command into the command buffer. `instance` counts from this job's first. */
     void (*send_command)(u32 command, u32 instance, const void *payload, u32 size);
+    /* Asks what a sphere meets on its way from p0 to p1, and gives a handle for the next frame. The
+       radius is p0's fourth float. */
+    u32 (*coll_swept_sphere)(qword p0, qword p1, u32 flags);
+    /* These start the transfer of answers: wait for the tag. Handle 0 gives a miss, and any other that
+       is not COLL_READY is a fault. Consecutive handles share one transfer. */
+    void (*coll_get_result)(coll_result_t *dest, u32 handle, u32 tag);
+    void (*coll_get_results)(coll_result_t *dest, const u32 *handles, u32 count, u32 tag);
+    u32 (*coll_status)(u32 handle);
+    /* The function table of an interface that the game has published. NAME_api.h declares it. */
+    void *(*get_spu_api)(const char *name);
 } global_funcs_t;
+
+static inline __attribute__((always_inline)) u32 sweep_sphere(const global_funcs_t *gt, vec_float4 from, vec_float4 to,
+                                                              f32 radius, u32 flags) {
+    return gt->coll_swept_sphere((qword)spu_insert(radius, from, 3), (qword)to, flags);
+}
+
+static inline __attribute__((always_inline)) int coll_expired(const global_funcs_t *gt, u32 handle) {
+    return gt->coll_status(handle) == COLL_EXPIRED;
+}
 
 enum { STAGE_PREUPDATE, STAGE_UPDATE, STAGE_POSTUPDATE, STAGE_FIRST_CUSTOM };
 
@@ -113,7 +152,7 @@ static inline __attribute__((always_inline)) u32 stream_ea(const instance_stream
    The loop must run to its end. The helper uses tags[0] to tags[2], and the work buffer up to
    `spare`. FOR_EACH_INSTANCE, in update_type.h, writes all of this. */
 
-enum { STREAMS_MAX = 8, STREAMS_BUFFERS = 3 };
+enum { STREAMS_MAX = 8, STREAMS_BUFFERS = 3, STREAMS_BATCH_MAX = 128 };
 
 typedef struct stream_batches_t {
     u32 first; /* the current batch's first instance, counting from the job's */
@@ -134,7 +173,8 @@ void streams_begin(stream_batches_t *batches, const update_set_info_t *info,
                    const instance_streams_t *streams, u8 *work_buffer, u32 buf_size, const u32 tags[4]);
 int streams_next(stream_batches_t *batches);
 
-/* What FOR_EACH_INSTANCE tells an update about the instance and its job. */
+/* What FOR_EACH_INSTANCE tells an update about the instance and its job. FOR_EACH_BATCH tells the same
+   of a batch's first instance. */
 typedef struct instance_t {
     global_funcs_t *gt;
     const update_set_info_t *info;

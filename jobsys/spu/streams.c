@@ -192,7 +192,7 @@ static inline u32 after(u32 slot) {
 void streams_begin(stream_batches_t *b, const update_set_info_t *info, const instance_streams_t *streams,
                    u8 *work_buffer, u32 buf_size, const u32 tags[4]) {
     const u32 start = round_up((u32)work_buffer, 16), limit = (u32)work_buffer + buf_size;
-    u32 bytes = 0, batch = 128, end;
+    u32 bytes = 0, batch = STREAMS_BATCH_MAX, end;
     b->streams_ = streams, b->stream_count_ = info->m_num_streams, b->total_ = info->m_count;
     b->tags_ = tags, b->buffers_ = (stream_buffer_t *)start;
     b->first = b->count = 0, b->slot_ = STREAMS_BUFFERS - 1;

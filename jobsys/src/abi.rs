@@ -9,15 +9,21 @@ use spu_isa::image::Image;
 use spu_isa::service;
 use spu_sim::batch::OUTBOX;
 
+use crate::collision::TableEntry;
+use crate::guppys::{Guppy, GuppyDraw};
+
 // The local store, from the bottom: the job manager, the command buffer, the fragment, the job's
 // data, the work buffer and the stack.
 pub(crate) const COMMAND_BUFFER: u32 = 0x1000;
 pub(crate) const COMMAND_BUFFER_SIZE: u32 = 0x1000;
 pub(crate) const FRAGMENT: u32 = COMMAND_BUFFER + COMMAND_BUFFER_SIZE;
 pub(crate) const JOB_DATA: u32 = FRAGMENT + 32 * 1024;
+pub(crate) const SYSTEM_INFO: u32 = JOB_DATA + JobInfo::SIZE as u32;
 
 /// The four tags of a fragment. They are high, so that its own choices do not meet them.
 pub(crate) const TAGS: [u32; 4] = [24, 25, 26, 27];
+/// The writers of its atomic pools take turns with these.
+pub(crate) const POOL_TAGS: [u32; 3] = [28, 29, 30];
 const SYSTEM_TAG: u32 = 31;
 pub(crate) const MAX_STREAMS: usize = 8;
 
@@ -73,6 +79,55 @@ pub(crate) struct StreamInfo {
     pub m_reserved: [u32; 6],
 }
 
+/// What only the job manager reads.
+#[derive(SpuData, Clone, Copy, Default)]
+#[spu(align = 16)]
+pub(crate) struct SystemInfo {
+    /// A list of [`ReturnInfo`].
+    pub returns: u32,
+    pub next_query: u32,
+    pub query_limit: u32,
+    pub offset_table: u32,
+    /// A list of [`ApiInfo`].
+    pub apis: u32,
+}
+
+/// A combining field, which goes back to the PPU when the job ends.
+#[derive(SpuData, Default)]
+pub(crate) struct ReturnInfo {
+    pub address: u32,
+    pub length: u32,
+}
+
+/// One SPU API.
+#[derive(SpuData, Default)]
+pub(crate) struct ApiInfo {
+    pub name: u32,
+    pub fixup: u32,
+    pub commons: u32,
+}
+
+/// What the job system's C asks of the host. All but the first two are faults.
+#[derive(SpuData)]
+pub(crate) enum JobCall {
+    Function,
+    QueryStatus,
+    NoAnswer,
+    TooManyQueries,
+    NegativeRadius,
+    UnknownApi,
+    FreedSlot,
+    SentSlot,
+    SmallBuffer,
+}
+
+/// Slide 60's command. Its first quadword has the flags and the handle, and two points follow.
+pub(crate) const CMD_SWEPT_SPHERE: u32 = 0xC011_0001;
+/// A combining field, with its number in place of an instance.
+pub(crate) const CMD_COMBINE: u32 = 0xC011_0002;
+/// In place of an instance, this marks an API's command. The low bits are the caller's address.
+pub(crate) const FROM_API: u32 = 1 << 31;
+
 /// What comes before each command's payload.
 #[derive(SpuData)]
 pub(crate) struct CommandHeader {
@@ -82,8 +137,22 @@ pub(crate) struct CommandHeader {
     pub return_address: u32,
 }
 
+impl CommandHeader {
+    pub fn query_flags(&self) -> u32 {
+        self.instance
+    }
+
+    pub fn query_handle(&self) -> u32 {
+        self.length
+    }
+
+    pub fn payload_length(&self) -> usize {
+        if self.command == CMD_SWEPT_SPHERE { 32 } else { self.length as usize }
+    }
+}
+
 /// The entries of `global_funcs_t`, in order.
-const FUNCTIONS: [&str; 10] = [
+const FUNCTIONS: [&str; 15] = [
     "print",
     "dma_get",
     "dma_put",
@@ -94,9 +163,12 @@ const FUNCTIONS: [&str; 10] = [
     "get_time_step",
     "read_decrementer",
     "send_command",
+    "coll_swept_sphere",
+    "coll_get_result",
+    "coll_get_results",
+    "coll_status",
+    "get_spu_api",
 ];
-
-const FRAGMENT_HEADER: &str = include_str!("../spu/spu_fragment.h");
 
 /// Assembly symbols for the offsets in the structs that a fragment is given.
 fn fragment_symbols() -> String {
@@ -109,19 +181,69 @@ fn fragment_symbols() -> String {
     text
 }
 
-/// The headers that every fragment can include, by name: `spu_fragment.h` for C and
-/// `spu_fragment.inc` for assembly.
-pub fn fragment_headers() -> [(&'static str, String); 2] {
-    [("spu_fragment.h", FRAGMENT_HEADER.into()), ("spu_fragment.inc", fragment_symbols())]
+fn c_header(declarations: &Declarations) -> String {
+    declarations.c_header().expect("the job system's own types have distinct names")
 }
 
-/// Adds [`fragment_headers`] and the stream helper to a build. Registering an
+/// The headers that every fragment can include, by name: `spu_fragment.h`, `spu_pool.h` and
+/// `spu_guppy.h` with its types for C, and `spu_fragment.inc` for assembly.
+pub fn fragment_headers() -> Vec<(&'static str, String)> {
+    vec![
+        ("spu_fragment.h", include_str!("../spu/spu_fragment.h").into()),
+        ("spu_pool.h", include_str!("../spu/spu_pool.h").into()),
+        ("spu_guppy.h", include_str!("../spu/spu_guppy.h").into()),
+        ("spu_guppy_types.h", c_header(Declarations::new().add::<Guppy>().add::<GuppyDraw>())),
+        ("spu_fragment.inc", fragment_symbols()),
+    ]
+}
+
+/// What the job system's own sources include.
+fn private_headers() -> [(&'static str, String); 2] {
+    let mut types = Declarations::new();
+    types
+        .add::<SystemInfo>()
+        .add::<ReturnInfo>()
+        .add::<ApiInfo>()
+        .add::<TableEntry>()
+        .add::<JobCall>();
+    let mut c = c_header(&types);
+    c += "unsigned __job_call(JobCall request, ...);\nunsigned __job_caller(void);\n";
+    let mut assembly = fragment_symbols();
+    for (name, value) in [
+        ("COMMAND_BUFFER", COMMAND_BUFFER),
+        ("COMMAND_BUFFER_SIZE", COMMAND_BUFFER_SIZE),
+        ("JOB_DATA", JOB_DATA),
+        ("SYSTEM_INFO", SYSTEM_INFO),
+        ("OUTBOX", OUTBOX),
+        ("SYSTEM_TAG", SYSTEM_TAG),
+        ("CMD_SWEPT_SPHERE", CMD_SWEPT_SPHERE),
+        ("CMD_COMBINE", CMD_COMBINE),
+    ] {
+        let _ = writeln!(c, "#define {name} {value}u");
+        let _ = writeln!(assembly, ".equ {name}, {value}");
+    }
+    for (name, code) in [
+        ("EXIT", service::EXIT),
+        ("PRINTF", service::PRINTF),
+        ("FAIL", service::FAIL),
+        ("CALL", service::CALL),
+    ] {
+        let _ = writeln!(assembly, ".equ {name}, {code}");
+    }
+    [("job_system.h", c), ("job_system.inc", assembly)]
+}
+
+/// Adds [`fragment_headers`] to a build, and the code behind them. Registering an
 /// [`UpdateType`](crate::UpdateType) does this itself.
 pub fn with_fragment_library(build: Build) -> Build {
-    let build = fragment_headers()
-        .into_iter()
-        .fold(build, |build, (name, text)| build.system_header(name, text));
-    build.library_source("streams.c", include_str!("../spu/streams.c"))
+    let headers = fragment_headers().into_iter().chain(private_headers());
+    // The linker compiles the first member whose text has a name, so definitions come before uses.
+    headers
+        .fold(build, |build, (name, text)| build.system_header(name, text))
+        .library_source("job_call.s", include_str!("../spu/job_call.s"))
+        .library_source("streams.c", include_str!("../spu/streams.c"))
+        .library_source("pools.c", include_str!("../spu/pools.c"))
+        .library_source("guppys.c", include_str!("../spu/guppys.c"))
 }
 
 pub(crate) struct JobManager {
@@ -130,22 +252,9 @@ pub(crate) struct JobManager {
 }
 
 pub(crate) static JOB_MANAGER: LazyLock<JobManager> = LazyLock::new(|| {
-    let constants = [
-        ("COMMAND_BUFFER", COMMAND_BUFFER),
-        ("COMMAND_BUFFER_SIZE", COMMAND_BUFFER_SIZE),
-        ("JOB_DATA", JOB_DATA),
-        ("OUTBOX", OUTBOX),
-        ("SYSTEM_TAG", SYSTEM_TAG),
-        ("EXIT", service::EXIT.into()),
-        ("PRINTF", service::PRINTF.into()),
-        ("FAIL", service::FAIL.into()),
-    ];
-    let symbols = constants
-        .iter()
-        .fold(fragment_symbols(), |text, (name, value)| text + &format!(".equ {name}, {value}\n"));
-    let build = Build::new()
-        .header("job_manager.inc", symbols)
-        .source("job_manager.s", include_str!("../spu/job_manager.s"));
+    let build = with_fragment_library(Build::new())
+        .source("job_manager.s", include_str!("../spu/job_manager.s"))
+        .source("job_services.c", include_str!("../spu/job_services.c"));
     let image = build
         .program()
         .unwrap_or_else(|error| panic!("the job manager does not build: {error}"))

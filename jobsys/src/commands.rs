@@ -5,11 +5,13 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use spu_data::{Ea, InvalidValue, SpuData, Type};
+use spu_data::{Ea, InvalidValue, Kind, SpuData, Type};
 use spu_sim::batch::{Inspector, Rejection};
 
-use crate::abi::CommandHeader;
-use crate::update_type::UpdateHandle;
+use crate::abi::{CMD_COMBINE, CMD_SWEPT_SPHERE, COMMAND_BUFFER_SIZE, CommandHeader, FROM_API};
+use crate::collision::Quota;
+use crate::stage::BoundGroup;
+use crate::update_type::{UpdateHandle, UpdateType};
 
 /// A struct that fragments send.
 #[derive(Clone)]
@@ -22,13 +24,43 @@ pub(crate) struct CommandType {
 }
 
 impl CommandType {
-    pub fn of<C: SpuData>() -> CommandType {
+    fn of<C: SpuData>() -> CommandType {
         let ty = C::describe();
         // FNV-1a.
         let id = ty.name().bytes().fold(0x811C_9DC5, |hash: u32, byte| {
             (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
         });
         CommandType { id, rust_type: TypeId::of::<C>(), ty, check: C::check }
+    }
+
+    pub fn add<C: SpuData>(commands: &mut Vec<CommandType>) {
+        if !commands.iter().any(|command| command.rust_type == TypeId::of::<C>()) {
+            commands.push(CommandType::of::<C>());
+        }
+    }
+
+    /// Says what is wrong with the commands of one type or API.
+    pub fn validate(commands: &[CommandType]) -> Result<(), String> {
+        commands.iter().find_map(|command| command.problem(commands)).map_or(Ok(()), Err)
+    }
+
+    fn problem(&self, all: &[CommandType]) -> Option<String> {
+        let (name, size) = (self.ty.name(), self.ty.size());
+        let most = COMMAND_BUFFER_SIZE as usize - CommandHeader::SIZE;
+        let is_twin =
+            |other: &&CommandType| other.id == self.id && other.rust_type != self.rust_type;
+        Some(if !matches!(self.ty.kind(), Kind::Struct(_)) {
+            format!("command `{name}` is not a struct; wrap it in one, which gives it a name in C")
+        } else if size > most {
+            format!("command `{name}` has {size} bytes, and the command buffer holds {most}")
+        } else if [CMD_SWEPT_SPHERE, CMD_COMBINE].contains(&self.id) {
+            format!("command `{name}` gets a number of the job system's from its name; rename it")
+        } else {
+            let twin = all.iter().find(is_twin)?.ty.name();
+            format!(
+                "commands `{name}` and `{twin}` get the same number from their names; rename one"
+            )
+        })
     }
 }
 
@@ -71,37 +103,53 @@ impl Sender<'_> {
     }
 }
 
-/// Who is in a group, as far as [`Sender`] tells.
-pub(crate) struct Roster {
-    pub update_type: UpdateHandle,
-    pub indices: Vec<u32>,
-    pub addresses: Vec<u32>,
-}
-
 /// Splits the first command off an outbox: its header, its payload and the length of its record.
 fn first_record(outbox: &[u8]) -> Option<(CommandHeader, &[u8], usize)> {
     let (header, rest) = outbox.split_at_checked(CommandHeader::SIZE)?;
     let header = CommandHeader::read(header);
-    let payload = rest.get(..header.length as usize)?;
+    let payload = rest.get(..header.payload_length())?;
     Some((header, payload, CommandHeader::SIZE + payload.len().next_multiple_of(16)))
 }
 
+/// The commands of an outbox that has passed its inspection.
+pub(crate) fn records(mut outbox: &[u8]) -> impl Iterator<Item = (CommandHeader, &[u8])> {
+    std::iter::from_fn(move || {
+        let (header, payload, length) = first_record(outbox)?;
+        outbox = outbox.get(length..).unwrap_or_default();
+        Some((header, payload))
+    })
+}
+
+/// The command of one of the type's APIs that a record holds, if it is one.
+fn api_command<'a>(update: &'a UpdateType, header: &CommandHeader) -> Option<&'a CommandType> {
+    if header.instance & FROM_API == 0 {
+        return None;
+    }
+    update.api_commands().find(|command| command.id == header.command)
+}
+
 /// Holds the commands of a job of `instances` against its type, so that delivering cannot fail.
-pub(crate) fn inspector(update_type: &UpdateHandle, instances: u32) -> Inspector {
+pub(crate) fn inspector(update_type: &UpdateHandle, instances: u32, quota: Quota) -> Inspector {
     let update_type = update_type.clone();
+    let overwritten = || Rejection {
+        pc: 0,
+        cause: "the command buffer has been overwritten".into(),
+        help: "look for a store through a wild pointer".into(),
+    };
     Arc::new(move |mut outbox| {
+        let mut handles = quota.first()..quota.first() + quota.count;
         while !outbox.is_empty() {
-            let Some((header, payload, length)) = first_record(outbox) else {
-                let help = "look for a store through a wild pointer".into();
-                return Err(Rejection {
-                    pc: 0,
-                    cause: "the command buffer has been overwritten".into(),
-                    help,
-                });
+            let (header, payload, length) = first_record(outbox).ok_or_else(overwritten)?;
+            let combining = &update_type.declaration().combining;
+            let is_intact = match header.command {
+                CMD_SWEPT_SPHERE => handles.next() == Some(header.query_handle()),
+                CMD_COMBINE => (combining.get(header.instance as usize))
+                    .is_some_and(|field| field.bytes.len() == payload.len()),
+                _ => check(&update_type, instances, &header, payload).map(|()| true)?,
             };
-            let pc = header.return_address.wrapping_sub(4);
-            check(&update_type, instances, &header, payload)
-                .map_err(|(cause, help)| Rejection { pc, cause, help: help.into() })?;
+            if !is_intact {
+                return Err(overwritten());
+            }
             outbox = outbox.get(length..).unwrap_or_default();
         }
         Ok(())
@@ -113,42 +161,44 @@ fn check(
     instances: u32,
     header: &CommandHeader,
     payload: &[u8],
-) -> Result<(), (String, &'static str)> {
-    let Some(command) =
-        update_type.declaration().commands.iter().find(|command| command.id == header.command)
-    else {
-        let cause = format!(
-            "command {:#x} is not one that `{}` declares",
-            header.command,
-            update_type.name()
-        );
-        return Err((
-            cause,
+) -> Result<(), Rejection> {
+    let update = update_type.declaration();
+    let from_api = api_command(update, header);
+    let return_address =
+        if from_api.is_some() { header.instance & !FROM_API } else { header.return_address };
+    let reject = |cause: String, help: &str| {
+        Err(Rejection { pc: return_address.wrapping_sub(4), cause, help: help.into() })
+    };
+    let Some(command) = from_api.or_else(|| update.own_command(header.command)) else {
+        return reject(
+            format!("command {:#x} is not one that `{}` declares", header.command, update.name),
             "declare it with `UpdateType::command`, and send its COMMAND_ constant",
-        ));
+        );
     };
     let (name, size) = (command.ty.name(), command.ty.size());
     if payload.len() != size {
-        let cause = format!("a `{name}` is sent with {} bytes, and it has {size}", payload.len());
-        return Err((
-            cause,
+        return reject(
+            format!("a `{name}` is sent with {} bytes, and it has {size}", payload.len()),
             "pass its `sizeof`, and rebuild the fragment if the struct has changed",
-        ));
-    }
-    if header.instance >= instances {
-        let cause = format!(
-            "a `{name}` is sent for instance {} of a job that has {instances}",
-            header.instance
         );
-        return Err((cause, "count instances from the job's first, not the group's"));
     }
-    (command.check)(payload)
-        .map_err(|invalid| (format!("in a `{name}`, {invalid}"), "set every field of the command"))
+    if from_api.is_none() && header.instance >= instances {
+        return reject(
+            format!(
+                "a `{name}` is sent for instance {} of a job that has {instances}",
+                header.instance
+            ),
+            "count instances from the job's first, not the group's",
+        );
+    }
+    (command.check)(payload).or_else(|invalid| {
+        reject(format!("in a `{name}`, {invalid}"), "set every field of the command")
+    })
 }
 
 /// One job's commands, from `position` on.
 struct Pending {
-    roster: Arc<Roster>,
+    group: Arc<BoundGroup>,
     first_instance: usize,
     outbox: Vec<u8>,
     position: usize,
@@ -156,30 +206,44 @@ struct Pending {
 }
 
 type Handler<G> = Box<dyn FnMut(&mut G, Sender<'_>, &[u8]) + Send>;
+type ApiHandler<G> = Box<dyn FnMut(&mut G, &[u8]) + Send>;
 
 /// Commands that are waiting, in job order, and who takes them.
 pub(crate) struct Mailroom<G> {
     handlers: HashMap<TypeId, Handler<G>>,
+    api_handlers: HashMap<TypeId, ApiHandler<G>>,
     pending: VecDeque<Pending>,
 }
 
 impl<G> Mailroom<G> {
     pub fn new() -> Self {
-        Mailroom { handlers: HashMap::new(), pending: VecDeque::new() }
+        Mailroom {
+            handlers: HashMap::new(),
+            api_handlers: HashMap::new(),
+            pending: VecDeque::new(),
+        }
     }
 
     pub fn set_handler(&mut self, command: TypeId, handler: Handler<G>) {
         self.handlers.insert(command, handler);
     }
 
+    pub fn set_api_handler(&mut self, command: TypeId, handler: ApiHandler<G>) {
+        self.api_handlers.insert(command, handler);
+    }
+
+    pub fn handles_for_api(&self, command: &CommandType) -> bool {
+        self.api_handlers.contains_key(&command.rust_type)
+    }
+
     pub fn handles(&self, command: &CommandType) -> bool {
         self.handlers.contains_key(&command.rust_type)
     }
 
-    pub fn receive(&mut self, roster: &Arc<Roster>, first_instance: usize, outbox: Vec<u8>) {
+    pub fn receive(&mut self, group: &Arc<BoundGroup>, first_instance: usize, outbox: Vec<u8>) {
         if !outbox.is_empty() {
             self.pending.push_back(Pending {
-                roster: roster.clone(),
+                group: group.clone(),
                 first_instance,
                 outbox,
                 position: 0,
@@ -190,8 +254,10 @@ impl<G> Mailroom<G> {
 
     /// Each command is struck off before its handler runs, so even a panic repeats none.
     pub fn deliver(&mut self, game: &mut G) -> usize {
+        const CHECKED: &str =
+            "commands are checked when their job ends, and handlers when it is kicked";
         let mut delivered = 0;
-        while let Some(Pending { roster, first_instance, outbox, position, received }) =
+        while let Some(Pending { group, first_instance, outbox, position, received }) =
             self.pending.front_mut()
         {
             let Some((header, payload, length)) = outbox.get(*position..).and_then(first_record)
@@ -200,26 +266,26 @@ impl<G> Mailroom<G> {
                 continue;
             };
             *position += length;
+            if matches!(header.command, CMD_SWEPT_SPHERE | CMD_COMBINE) {
+                continue;
+            }
+            delivered += 1;
+            let update = group.update_type.declaration();
+            if let Some(command) = api_command(update, &header) {
+                self.api_handlers.get_mut(&command.rust_type).expect(CHECKED)(game, payload);
+                continue;
+            }
             let (update_type, instance) =
-                (&roster.update_type, *first_instance + header.instance as usize);
+                (&group.update_type, *first_instance + header.instance as usize);
             let sender = Sender {
                 update_type,
                 instance,
-                index: roster.indices[instance] as usize,
-                address: roster.addresses[instance],
+                index: group.indices[instance] as usize,
+                address: group.streams[0].objects[instance],
                 received: *received,
             };
-            let command = update_type
-                .declaration()
-                .commands
-                .iter()
-                .find(|command| command.id == header.command);
-            let handler = command.and_then(|command| self.handlers.get_mut(&command.rust_type));
-            handler
-                .expect("commands are checked when their job ends, and handlers when it is kicked")(
-                game, sender, payload,
-            );
-            delivered += 1;
+            let command = update.own_command(header.command).expect(CHECKED);
+            self.handlers.get_mut(&command.rust_type).expect(CHECKED)(game, sender, payload);
         }
         delivered
     }

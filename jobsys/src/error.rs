@@ -45,6 +45,15 @@ pub enum Error {
         /// What is wrong.
         problem: String,
     },
+    /// An SPU API is not well formed, or there is none of this name.
+    #[error("SPU API `{api}`: {problem}")]
+    #[non_exhaustive]
+    Api {
+        /// Its name.
+        api: String,
+        /// What is wrong.
+        problem: String,
+    },
     /// A stage has borrowed a buffer, named here, from another system's main memory.
     #[error("buffer `{0}` was allocated by another job system")]
     ForeignBuffer(String),

@@ -1,9 +1,12 @@
 //! Update groups: the instances that one update type runs on in one stage.
 
 use std::any::{TypeId, type_name};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use spu_data::SpuData;
 
+use crate::atomic_pool::{LentPool, PoolInfo};
 use crate::stream::{Shape, Stream};
 use crate::update_type::UpdateHandle;
 
@@ -17,7 +20,7 @@ pub(crate) struct Binding<V> {
 }
 
 impl<V> Binding<V> {
-    fn of<T: SpuData>(name: &str, value: V) -> Self {
+    fn of<T: 'static>(name: &str, value: V) -> Self {
         Binding { name: name.into(), id: TypeId::of::<T>(), type_name: type_name::<T>(), value }
     }
 }
@@ -30,12 +33,19 @@ pub struct Group<'a> {
     pub(crate) update_type: UpdateHandle,
     pub(crate) commons: Vec<Binding<Vec<u8>>>,
     pub(crate) streams: Vec<Binding<Shape<'a>>>,
+    /// Set when its stage has ended well.
+    pub(crate) ran: Option<Arc<AtomicBool>>,
 }
 
 impl<'a> Group<'a> {
     /// A group with nothing bound yet.
     pub fn new(update_type: &UpdateHandle) -> Self {
-        Group { update_type: update_type.clone(), commons: Vec::new(), streams: Vec::new() }
+        Group {
+            update_type: update_type.clone(),
+            commons: Vec::new(),
+            streams: Vec::new(),
+            ran: None,
+        }
     }
 
     /// Sets the common block `name` to a copy of `value`.
@@ -43,6 +53,14 @@ impl<'a> Group<'a> {
         let mut bytes = vec![0; T::SIZE];
         value.write(&mut bytes);
         self.commons.push(Binding::of::<T>(name, bytes));
+        self
+    }
+
+    /// Sets the atomic pool `name`.
+    pub fn pool<T: SpuData>(mut self, name: &str, pool: LentPool<T>) -> Self {
+        let mut bytes = vec![0; PoolInfo::SIZE];
+        pool.info.write(&mut bytes);
+        self.commons.push(Binding::of::<LentPool<T>>(name, bytes));
         self
     }
 

@@ -2,17 +2,30 @@
 
 use std::fmt::Write;
 
-use spu_data::{DeclarationError, Declarations};
+use spu_data::{DeclarationError, Declarations, SpuData};
 
+use crate::abi::POOL_TAGS;
+use crate::guppys::{DRAWS, Guppy, SCHOOL};
 use crate::update_type::{Slot, UpdateType};
 
 fn declarations(update: &UpdateType) -> Declarations {
     let slots = update.commons.iter().chain(update.streams.iter().map(|stream| &stream.0));
+    let types = slots.map(|slot| slot.pooled.as_ref().unwrap_or(&slot.ty));
     let mut declarations = Declarations::new();
-    for ty in slots.map(|slot| &slot.ty).chain(update.commands.iter().map(|command| &command.ty)) {
+    for ty in types.chain(update.commands.iter().map(|command| &command.ty)) {
         declarations.add_type(ty.clone());
     }
     declarations
+}
+
+/// The header that has all that the type's fragment needs of the job system.
+fn base_header(update: &UpdateType) -> &'static str {
+    let pooled: Vec<_> = update.commons.iter().flat_map(|slot| &slot.pooled).collect();
+    match pooled[..] {
+        [] => "spu_fragment.h",
+        _ if pooled.contains(&&Guppy::describe()) => "spu_guppy.h",
+        _ => "spu_pool.h",
+    }
 }
 
 /// The numbers of the common blocks, streams and commands, by name.
@@ -45,7 +58,8 @@ pub(crate) fn assembly(update: &UpdateType) -> Result<String, DeclarationError> 
 pub(crate) fn c(update: &UpdateType) -> Result<String, DeclarationError> {
     let mut text = format!(
         "/* Generated from an update type that is declared in Rust. */\n\
-         #ifndef UPDATE_TYPE_H\n#define UPDATE_TYPE_H\n\n#include <spu_fragment.h>\n\n{}\n",
+         #ifndef UPDATE_TYPE_H\n#define UPDATE_TYPE_H\n\n#include <{}>\n\n{}\n",
+        base_header(update),
         declarations(update).c_header()?
     );
     for (name, value) in constants(update) {
@@ -62,44 +76,102 @@ pub(crate) fn c(update: &UpdateType) -> Result<String, DeclarationError> {
     Ok(text + &for_each_instance(update) + "\n#endif\n")
 }
 
-/// The macro that makes a fragment's entry out of the update of one instance.
+/// Pieces of the macros' C.
+#[derive(Default)]
+struct Pieces {
+    /// Of the update of one instance, and of a batch.
+    parameters: [String; 2],
+    arguments: [String; 2],
+    before: String,
+    before_batch: String,
+    after_batch: String,
+    after: String,
+}
+
+impl Pieces {
+    fn pass(&mut self, parameter: &str, argument: &str) {
+        self.parameters.iter_mut().for_each(|text| *text += &format!(", {parameter}"));
+        self.arguments.iter_mut().for_each(|text| *text += &format!(", {argument}"));
+    }
+
+    fn new(update: &UpdateType) -> Pieces {
+        let pointer = |slot: &Slot, writable: bool, declarator: &str| {
+            format!("{}{}", if writable { "" } else { "const " }, slot.ty.c_declaration(declarator))
+        };
+        let (mut it, commons) = (Pieces::default(), update.commons.iter().enumerate());
+        for (index, slot) in commons.clone().filter(|(_, slot)| slot.pooled.is_none()) {
+            let writable = update.combining.iter().any(|field| field.block == index);
+            it.before +=
+                &format!(" \\\n        void *common{index}_ = common_blocks[{index}].m_data;");
+            it.pass(
+                &pointer(slot, writable, &format!("*{}", slot.name)),
+                &format!("({})common{index}_", pointer(slot, writable, "*")),
+            );
+        }
+        for (index, (slot, access)) in update.streams.iter().enumerate() {
+            // A guppy is changed where it has landed, and leaves through its school's pool.
+            let writable = access.writes() || update.is_school && index == 0;
+            it.before_batch +=
+                &format!(" \\\n            void **stream{index}_ = batches_.elements[{index}];");
+            for (form, (stars, element)) in
+                [("*", "[i_]"), ("*const *", "")].into_iter().enumerate()
+            {
+                it.parameters[form] +=
+                    &format!(", {}", pointer(slot, writable, &format!("{stars}{}", slot.name)));
+                it.arguments[form] +=
+                    &format!(", ({})stream{index}_{element}", pointer(slot, writable, stars));
+            }
+        }
+        let pools = commons.filter(|(_, slot)| slot.pooled.is_some());
+        for ((index, Slot { name, .. }), tag) in pools.zip(POOL_TAGS.iter().cycle()) {
+            it.before += &format!(
+                " \\\n        pool_writer_t pool_{name}_; \\\n        \
+                 taken_ += pool_begin(&pool_{name}_, common_blocks[{index}].m_data, work_buffer + taken_, buf_size - taken_, {tag});"
+            );
+            it.after_batch += &format!(" \\\n            pool_settle(&pool_{name}_);");
+            it.after += &format!(" \\\n        pool_end(&pool_{name}_);");
+            if !(update.is_school && name == DRAWS) {
+                it.pass(&format!("pool_writer_t *{name}"), &format!("&pool_{name}_"));
+            }
+        }
+        if update.is_school {
+            it.after_batch += &format!(
+                " \\\n            guppys_keep(&pool_{SCHOOL}_, &pool_{DRAWS}_, (Guppy *const *)stream0_, count_);"
+            );
+        }
+        it
+    }
+}
+
+/// The macros that make a fragment's entry out of the update of one instance, or of a batch.
 fn for_each_instance(update: &UpdateType) -> String {
-    let pointer = |slot: &Slot, writable: bool, name: &str| {
-        format!(
-            "{}{}",
-            if writable { "" } else { "const " },
-            slot.ty.c_declaration(&format!("*{name}"))
-        )
-    };
-    let (mut parameters, mut locals, mut arguments) = (String::new(), String::new(), String::new());
-    for (index, slot) in update.commons.iter().enumerate() {
-        let _ = write!(parameters, ", {}", pointer(slot, false, &slot.name));
-        let _ =
-            write!(locals, " \\\n        void *common{index}_ = common_blocks[{index}].m_data;");
-        let _ = write!(arguments, ", ({})common{index}_", pointer(slot, false, ""));
-    }
-    let mut tables = String::new();
-    for (index, (slot, access)) in update.streams.iter().enumerate() {
-        let _ = write!(parameters, ", {}", pointer(slot, access.writes(), &slot.name));
-        let _ =
-            write!(tables, " \\\n            void **stream{index}_ = batches_.elements[{index}];");
-        let _ = write!(arguments, ", ({})stream{index}_[i_]", pointer(slot, access.writes(), ""));
-    }
+    let Pieces { parameters, arguments, before, before_batch, after_batch, after } =
+        Pieces::new(update);
+    let ([one_parameters, batch_parameters], [one, batch]) = (parameters, arguments);
     format!(
         r"
+#define FRAGMENT_OF_BATCHES_(...) \
+    void fragment_main(FRAGMENT_PARAMETERS) {{ \
+        stream_batches_t batches_; \
+        u32 taken_ = 0;{before} \
+        streams_begin(&batches_, info, instance_streams, work_buffer + taken_, buf_size - taken_, tags); \
+        instance_t self_ = {{gt, info, instance_streams, 0, tags[3], batches_.spare, batches_.spare_size}}; \
+        while (streams_next(&batches_)) {{ \
+            const u32 count_ = batches_.count;{before_batch} \
+            __VA_ARGS__;{after_batch} \
+        }}{after} \
+    }}
+
 /* Defines the fragment's entry, which calls this for each instance and does all the DMA:
 
-       void update(const instance_t *self{parameters}); */
+       void update(const instance_t *self{one_parameters}); */
 #define FOR_EACH_INSTANCE(update) \
-    void fragment_main(FRAGMENT_PARAMETERS) {{ \
-        stream_batches_t batches_;{locals} \
-        streams_begin(&batches_, info, instance_streams, work_buffer, buf_size, tags); \
-        instance_t self_ = {{gt, info, instance_streams, 0, tags[3], batches_.spare, batches_.spare_size}}; \
-        while (streams_next(&batches_)) {{{tables} \
-            for (u32 i_ = 0, count_ = batches_.count; i_ < count_; i_++, self_.index++) \
-                update(&self_{arguments}); \
-        }} \
-    }}
+    FRAGMENT_OF_BATCHES_(for (u32 i_ = 0; i_ < count_; i_++, self_.index++) update(&self_{one}))
+
+/* The same for up to STREAMS_BATCH_MAX instances at a time, so that it can prefetch for all of them:
+
+       void update(const instance_t *self, u32 count{batch_parameters}); */
+#define FOR_EACH_BATCH(update) FRAGMENT_OF_BATCHES_(update(&self_, count_{batch}); self_.index += count_)
 "
     )
 }

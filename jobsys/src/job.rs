@@ -8,11 +8,14 @@ use spu_sim::batch::Task;
 use spu_sim::profile::Area;
 
 use crate::abi::{
-    COMMAND_BUFFER, CommonInfo, FRAGMENT, JOB_DATA, JOB_MANAGER, JobInfo, Layout, StreamInfo, TAGS,
+    COMMAND_BUFFER, FRAGMENT, JOB_DATA, JOB_MANAGER, JobInfo, Layout, SYSTEM_INFO, StreamInfo,
+    SystemInfo,
 };
 use crate::commands;
 use crate::error::Result;
-use crate::stage::{BoundGroup, BoundStream};
+use crate::preamble::Preamble;
+use crate::running::Job;
+use crate::stage::BoundStream;
 use crate::update_type::UpdateType;
 
 /// A job count that divides evenly among most numbers of SPUs.
@@ -25,34 +28,36 @@ fn stack_limit(update: &UpdateType) -> usize {
     (LOCAL_STORE_SIZE as usize).saturating_sub(update.stack) / LINE * LINE
 }
 
+/// The libraries of its SPU APIs lie between here and the stack.
+pub(crate) fn work_buffer_end(update: &UpdateType) -> usize {
+    let libraries: usize = update.apis.iter().map(|library| library.size() as usize).sum();
+    stack_limit(update).saturating_sub(libraries)
+}
+
 /// The most instances whose addresses and indices fit beside everything else.
 pub(crate) fn capacity(update: &UpdateType) -> Result<usize> {
-    let streams = update.streams.len();
-    let commons: usize = update
-        .commons
-        .iter()
-        .map(|slot| slot.ty.size().next_multiple_of(16) + slot.ty.align().saturating_sub(16))
-        .sum();
-    let tables =
-        JobInfo::SIZE + 16 + CommonInfo::SIZE * update.commons.len() + StreamInfo::SIZE * streams;
+    let (streams, preamble) = (update.streams.len(), Preamble::new(update));
+    let commons: usize = preamble.blocks.iter().map(|block| block.ty.size()).sum();
+    let tables = preamble.data.0.len() - commons + StreamInfo::SIZE * streams;
     let padding = 16 * (streams + 1) + LINE;
     let per_instance = size_of::<u16>() + size_of::<u32>() * streams;
     let spare =
-        stack_limit(update).saturating_sub(JOB_DATA as usize + tables + padding + per_instance);
+        work_buffer_end(update).saturating_sub(JOB_DATA as usize + tables + padding + per_instance);
     match spare.checked_sub(update.work_buffer).and_then(|room| room.checked_sub(commons)) {
         Some(room) => Ok((1 + room / per_instance).min(u16::MAX.into())),
         None => {
-            let sizes: Vec<String> = update
-                .commons
+            let sizes: Vec<String> = preamble
+                .blocks
                 .iter()
-                .map(|slot| format!("`{}`: {}", slot.name, slot.ty.size()))
+                .map(|block| format!("`{}`: {}", block.name, block.ty.size()))
                 .collect();
             Err(update.error(format!(
                 "its common blocks ({}) and a work buffer of {} bytes do not fit in the {spare} bytes of local store that a \
-                 stack of {} leaves; shrink one, or fetch large data by DMA",
+                 stack of {}{} leaves; shrink one, or fetch large data by DMA",
                 if sizes.is_empty() { "none".into() } else { sizes.join(", ") },
                 update.work_buffer,
                 update.stack,
+                if update.apis.is_empty() { "" } else { ", with its SPU APIs' code," },
             )))
         }
     }
@@ -74,31 +79,6 @@ pub(crate) fn cut(count: usize, batch: Option<usize>, capacity: usize) -> Vec<Ra
     (0..jobs).map(|job| boundary(job)..boundary(job + 1)).collect()
 }
 
-/// The bytes that go at [`JOB_DATA`].
-#[derive(Default)]
-struct JobData(Vec<u8>);
-
-impl JobData {
-    /// Adds whole quadwords for `size` bytes, and gives their address.
-    fn reserve(&mut self, size: usize, align: usize) -> u32 {
-        let start = (JOB_DATA as usize + self.0.len()).next_multiple_of(align);
-        self.0.resize(start - JOB_DATA as usize + size.next_multiple_of(16), 0);
-        start as u32
-    }
-
-    fn at(&mut self, address: u32) -> &mut [u8] {
-        &mut self.0[(address - JOB_DATA) as usize..]
-    }
-
-    fn array<T: SpuData>(&mut self, values: impl ExactSizeIterator<Item = T>) -> u32 {
-        let address = self.reserve(values.len() * T::SIZE, 16);
-        values
-            .zip(self.at(address).chunks_mut(T::SIZE))
-            .for_each(|(value, bytes)| value.write(bytes));
-        address
-    }
-}
-
 fn layout(stream: &BoundStream, objects: &[u32]) -> Layout {
     let size = stream.size;
     let movable =
@@ -115,28 +95,45 @@ fn layout(stream: &BoundStream, objects: &[u32]) -> Layout {
     }
 }
 
-/// The task for some of a group's instances. `info` says which frame, stage and job it is.
-pub(crate) fn task(group: &BoundGroup, instances: Range<usize>, info: JobInfo) -> Task {
-    let (registration, count) = (&*group.update_type.0, instances.len() as u32);
-    let update = &registration.declaration;
-    let mut data = JobData::default();
+/// What the jobs of one stage share.
+pub(crate) struct Setting<'a> {
+    pub stage: &'a str,
+    /// The frame, the stage and the time.
+    pub info: JobInfo,
+    pub offset_table: u32,
+}
+
+/// The task for the stage's job `number`, which has these of its group's instances.
+pub(crate) fn task(
+    setting: &Setting<'_>,
+    number: usize,
+    job: &Job,
+    instances: Range<usize>,
+) -> Task {
+    let (registration, count) = (&*job.group.update_type.0, instances.len() as u32);
+    let (update, preamble) = (&registration.declaration, &registration.preamble);
+    let streams = &job.group.streams;
+    let mut data = preamble.data.clone();
     let info = JobInfo {
         m_count: count,
         m_first: instances.start as u32,
-        m_group_count: group.len() as u32,
-        m_num_common_blocks: group.commons.len() as u32,
-        m_num_streams: group.streams.len() as u32,
-        ..info
+        m_group_count: job.group.len() as u32,
+        m_job: number as u32,
+        m_num_common_blocks: update.commons.len() as u32,
+        m_num_streams: streams.len() as u32,
+        ..setting.info
     };
-    let (info, tags) = (data.array([info].into_iter()), data.array(TAGS.into_iter()));
-
-    let common = |(slot, bytes): (&crate::update_type::Slot, &Vec<u8>)| {
-        let address = data.reserve(bytes.len(), slot.ty.align());
-        data.at(address)[..bytes.len()].copy_from_slice(bytes);
-        CommonInfo { m_data: address, m_size: bytes.len() as u32, m_reserved: [0; 2] }
+    let system = SystemInfo {
+        next_query: job.quota.first(),
+        query_limit: job.quota.first() + job.quota.count,
+        offset_table: setting.offset_table,
+        ..preamble.system
     };
-    let commons: Vec<CommonInfo> = update.commons.iter().zip(&group.commons).map(common).collect();
-    let commons = data.array(commons.into_iter());
+    info.write(data.at(JOB_DATA));
+    system.write(data.at(SYSTEM_INFO));
+    for (block, bytes) in preamble.blocks.iter().zip(&job.group.commons) {
+        data.at(block.address)[..bytes.len()].copy_from_slice(bytes);
+    }
 
     // Each address array is in the job's own order, so one list of indices serves them all.
     let indices = data.array(0..count as u16);
@@ -156,24 +153,29 @@ pub(crate) fn task(group: &BoundGroup, instances: Range<usize>, info: JobInfo) -
             m_reserved: [0; 6],
         }
     };
-    let streams: Vec<StreamInfo> = group.streams.iter().map(stream).collect();
+    let streams: Vec<StreamInfo> = streams.iter().map(stream).collect();
     let streams = data.array(streams.into_iter());
 
-    let work_buffer = (JOB_DATA + data.0.len() as u32).next_multiple_of(LINE as u32);
-    let mut task =
-        Task::new(update.name.clone(), JOB_MANAGER.image.clone(), registration.image.clone());
+    let work = data.end().next_multiple_of(LINE as u32)..work_buffer_end(update) as u32;
+    let image = registration.image();
+    let (table, entry) = (JOB_MANAGER.function_table, image.entry);
+    let mut task = Task::new(update.name.clone(), JOB_MANAGER.image.clone(), image);
+    task.label = format!(
+        "frame {}, stage {}, job {number}: {} instances {instances:?}",
+        info.m_frame, setting.stage, update.name
+    );
     task.stack_limit = stack_limit(update) as u32;
-    let (table, work_size) = (JOB_MANAGER.function_table, task.stack_limit - work_buffer);
+    let (commons, work_size) = (preamble.commons, work.end - work.start);
     task.arguments =
-        vec![table, info, commons, streams, work_buffer, work_size, tags, registration.image.entry];
+        vec![table, JOB_DATA, commons, streams, work.start, work_size, preamble.tags, entry];
     task.areas = vec![
         Area { name: "command buffer", addresses: COMMAND_BUFFER..FRAGMENT },
-        Area { name: "job data", addresses: JOB_DATA..work_buffer },
-        Area { name: "work buffer", addresses: work_buffer..task.stack_limit },
+        Area { name: "job data", addresses: JOB_DATA..work.start },
+        Area { name: "work buffer", addresses: work },
     ];
     task.inputs = vec![(JOB_DATA, data.0)];
     task.cycle_budget = update.cycle_budget;
-    task.inspect_outbox = Some(commands::inspector(&group.update_type, count));
+    task.inspect_outbox = Some(commands::inspector(&job.group.update_type, count, job.quota));
     task
 }
 

@@ -7,15 +7,23 @@
 #![forbid(unsafe_code)]
 
 mod abi;
+mod api;
+mod atomic_pool;
+mod collision;
+mod combine;
 mod commands;
 mod effects;
 mod error;
 mod flags;
 mod group;
+mod guppys;
 mod header;
 mod job;
 mod packed;
 mod pool;
+mod preamble;
+mod running;
+mod services;
 mod snapshot;
 mod stage;
 mod stream;
@@ -25,18 +33,26 @@ mod update_type;
 mod updater;
 
 pub use abi::{fragment_headers, with_fragment_library};
+pub use api::SpuApi;
+pub use atomic_pool::{AtomicPool, LentPool};
+pub use collision::{Collider, Hit, SweptSphere};
+#[cfg(feature = "mesh")]
+pub use collision::{MeshError, Triangle, TriangleMesh};
+pub use combine::{Combinable, Combine};
 pub use commands::Sender;
 pub use effects::{Effect, EffectName, EffectRequest, Effects, Movement};
 pub use error::{Error, Result};
 pub use flags::{Flags, UnknownFlag};
 pub use group::Group;
+pub use guppys::{Guppy, GuppyDraw, Joint, School};
 pub use packed::{Pack, PackedArray};
 pub use pool::{Handle, Pool, PoolFull};
+pub use running::{Running, StageReport};
 pub use snapshot::Snapshot;
 pub use spu_sim::{Buffer, Config, Fault, FaultKind, MainMemory, OutOfMemory};
 pub use stage::Stage;
 pub use stream::{Lent, Stream};
-pub use system::{JobSystem, Running, StageReport};
+pub use system::JobSystem;
 pub use testing::{FragmentTest, TestRun};
 pub use update_type::{Access, UpdateHandle, UpdateType};
 pub use updater::{Instance, Members, Updater};

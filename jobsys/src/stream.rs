@@ -18,6 +18,10 @@ impl<T> Lent<T> {
     pub(crate) fn new(address: u32, len: usize) -> Self {
         Lent { address, len, element: PhantomData }
     }
+
+    pub(crate) fn address(self) -> u32 {
+        self.address
+    }
 }
 
 impl<T> Clone for Lent<T> {

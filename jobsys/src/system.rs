@@ -1,22 +1,31 @@
 //! The job system: the PPU's side of a frame.
 
 use std::any::TypeId;
+use std::fmt;
 use std::io::{self, Write};
+use std::ops::Range;
 use std::sync::Arc;
-use std::{fmt, mem};
 
 use spu_data::SpuData;
-use spu_sim::batch::{self, Task};
+use spu_fragments::Fragment;
+use spu_sim::batch::Services;
 use spu_sim::{Config, MainMemory, Simulator};
 
 use crate::abi::JobInfo;
-use crate::commands::{Mailroom, Roster, Sender};
+use crate::api::{Library, SpuApi};
+use crate::collision::{Collider, Queries};
+use crate::commands::{CommandType, Mailroom, Sender};
 use crate::error::{Error, Result};
-use crate::job;
-use crate::stage::{STANDARD, Stage};
+use crate::job::{self, Setting};
+use crate::running::{Job, Running, StageReport};
+use crate::services::JobServices;
+use crate::stage::{BoundGroup, STANDARD, Stage};
 use crate::update_type::{UpdateHandle, UpdateType};
 
-type Printer = Box<dyn FnMut(&str) + Send>;
+pub(crate) type Printer = Box<dyn FnMut(&str) + Send>;
+
+/// The queries that any job may make, however few its instances.
+const LEAST_QUERIES: usize = 4096;
 
 /// Runs stages of update groups on simulated SPUs. `G` is the game's state, which command handlers
 /// may change.
@@ -24,6 +33,8 @@ pub struct JobSystem<G = ()> {
     simulator: Simulator,
     mailroom: Mailroom<G>,
     printer: Printer,
+    apis: Vec<Arc<Library>>,
+    queries: Queries,
     /// A stage's number is its place here.
     stage_names: Vec<String>,
     frame: u32,
@@ -38,6 +49,8 @@ impl<G> JobSystem<G> {
             simulator: Simulator::new(config)?,
             mailroom: Mailroom::new(),
             printer: Box::new(|text| drop(io::stdout().write_all(text.as_bytes()))),
+            apis: Vec::new(),
+            queries: Queries::new(),
             stage_names: STANDARD.map(String::from).into(),
             frame: 0,
             time: 0.0,
@@ -60,10 +73,53 @@ impl<G> JobSystem<G> {
         &mut self.simulator
     }
 
-    /// Checks an update type and builds its fragment.
-    pub fn register(&mut self, update_type: UpdateType) -> Result<UpdateHandle> {
+    /// Checks an update type and builds its fragment, which can use the APIs published so far.
+    pub fn register(&mut self, mut update_type: UpdateType) -> Result<UpdateHandle> {
         let _span = tracing::info_span!("register").entered();
+        update_type.apis = self.apis.clone();
         UpdateHandle::new(update_type)
+    }
+
+    /// Gives a type another fragment, from the next stage on. Its instances stay as they are, so the
+    /// fragment must be built for the same [declaration](UpdateHandle::declaration).
+    pub fn replace_fragment(
+        &mut self,
+        update_type: &UpdateHandle,
+        fragment: Fragment,
+    ) -> Result<()> {
+        update_type.0.replace(fragment)
+    }
+
+    /// Builds an SPU API, for the types that are registered from now on. Each of their jobs loads its
+    /// code and common data.
+    pub fn publish(&mut self, api: SpuApi) -> Result<()> {
+        let _span = tracing::info_span!("publish").entered();
+        if self.apis.iter().any(|library| library.api.name == api.name) {
+            return Err(api.error("it has been published already"));
+        }
+        let earlier = self.apis.iter().flat_map(|library| &library.api.commands);
+        let commands: Vec<CommandType> = earlier.chain(&api.commands).cloned().collect();
+        CommandType::validate(&commands).map_err(|problem| api.error(problem))?;
+        self.apis.push(Arc::new(Library::new(api, self.apis.len())?));
+        Ok(())
+    }
+
+    /// Changes an SPU API's common data, from the next stage on.
+    pub fn set_api_common<T: SpuData>(&mut self, api: &str, name: &str, value: &T) -> Result<()> {
+        let library = self.apis.iter().find(|library| library.api.name == api);
+        let unknown =
+            || Error::Api { api: api.into(), problem: "it has not been published".into() };
+        library.ok_or_else(unknown)?.set_common(name, value)
+    }
+
+    /// Sets the handler of the command `C` when an SPU API sends it. [`JobSystem::deliver`] calls it,
+    /// in order with the job's other commands.
+    pub fn on_api_command<C: SpuData>(
+        &mut self,
+        mut handler: impl FnMut(&mut G, C) + Send + 'static,
+    ) {
+        let handler = move |game: &mut G, bytes: &[u8]| handler(game, C::read(bytes));
+        self.mailroom.set_api_handler(TypeId::of::<C>(), Box::new(handler));
     }
 
     /// Sets the handler of the command `C`, which [`JobSystem::deliver`] calls.
@@ -92,44 +148,45 @@ impl<G> JobSystem<G> {
         let _span = tracing::info_span!("kick").entered();
         self.check(&stage)?;
         let Stage { name, loans, groups, .. } = stage;
-        let number = self.stage_number(&name);
-        let (mut tasks, mut senders): (Vec<Task>, _) = (Vec::new(), Vec::new());
-        for mut group in groups {
-            let (registration, first_job) = (group.update_type.0.clone(), tasks.len());
-            let batch = self.simulator.config().batch.map(usize::from);
-            let batch = batch.into_iter().chain(registration.declaration.batch).min();
-            let jobs = job::cut(group.len(), batch, registration.capacity);
-            tasks.extend(jobs.iter().zip(first_job..).map(|(instances, index)| {
-                let (m_frame, m_time, m_time_step) = (self.frame, self.time(), self.time_step);
-                let info = JobInfo {
-                    m_job: index as u32,
-                    m_frame,
-                    m_stage: number,
-                    m_time,
-                    m_time_step,
-                    ..JobInfo::default()
-                };
-                let mut task = job::task(&group, instances.clone(), info);
-                task.label = format!(
-                    "frame {m_frame}, stage {name}, job {index}: {} instances {instances:?}",
-                    task.name
-                );
-                task
-            }));
-            let addresses = if group.indices.is_empty() {
-                Vec::new()
-            } else {
-                mem::take(&mut group.streams[0].objects)
-            };
-            let roster = Arc::new(Roster {
-                update_type: group.update_type,
-                indices: group.indices,
-                addresses,
-            });
-            senders.extend(jobs.iter().map(|instances| (roster.clone(), instances.start)));
-        }
-        let batch = self.simulator.kick(&name, tasks, loans.into_values().collect());
-        Ok(Running { batch, senders, mailroom: &mut self.mailroom, printer: &mut self.printer })
+        let info = JobInfo {
+            m_frame: self.frame,
+            m_stage: self.stage_number(&name),
+            m_time: self.time(),
+            m_time_step: self.time_step,
+            ..JobInfo::default()
+        };
+        let setting = Setting { stage: &name, info, offset_table: self.queries.offset_table() };
+        let groups: Vec<Arc<BoundGroup>> = groups.into_iter().map(BoundGroup::kicked).collect();
+        let cuts: Vec<_> = groups.iter().flat_map(|group| self.cut(group)).collect();
+
+        // Handles are spent only when the stage has ended well, and then only those that were used.
+        let mut handles = self.queries.asked.handles.clone();
+        let job = |(number, (group, instances)): (usize, &(Arc<BoundGroup>, Range<usize>))| {
+            let wanted = instances.len().saturating_mul(group.update_type.declaration().queries);
+            let quota = handles.reserve(
+                setting.info.m_stage,
+                number,
+                cuts.len(),
+                wanted.max(LEAST_QUERIES),
+            );
+            Job { group: group.clone(), first_instance: instances.start, quota }
+        };
+        let jobs: Vec<Job> = cuts.iter().enumerate().map(job).collect();
+
+        let (handles, host_call_cycles) =
+            (Arc::new(handles), self.simulator.config().machine.system.host_call);
+        let task = |(number, (group, instances))| {
+            let mut task = job::task(&setting, number, &jobs[number], instances);
+            let services = JobServices { group, handles: handles.clone(), host_call_cycles };
+            task.services = Some(Arc::new(services) as Arc<dyn Services>);
+            task
+        };
+        let tasks = cuts.into_iter().enumerate().map(task).collect();
+
+        let (answers, asked) = self.queries.lend();
+        let batch = self.simulator.kick(&name, tasks, loans.into_values().chain(answers).collect());
+        let (mailroom, printer) = (&mut self.mailroom, &mut self.printer);
+        Ok(Running { batch, groups, jobs, mailroom, asked, printer })
     }
 
     /// Kicks a stage and waits for it.
@@ -143,6 +200,18 @@ impl<G> JobSystem<G> {
         self.mailroom.deliver(game)
     }
 
+    /// Answers the collision queries of the stages so far, and counts them. Jobs get the answers in the
+    /// next frame, so call this before [`JobSystem::end_frame`].
+    pub fn answer_queries(&mut self, collider: &(impl Collider + ?Sized)) -> Result<usize> {
+        let _span = tracing::info_span!("answer queries").entered();
+        let (memory, threads) = (self.simulator.memory(), self.simulator.config().threads);
+        Ok(self.queries.answer(memory, collider, threads)?)
+    }
+
+    pub(crate) fn waiting_queries(&self) -> &[crate::SweptSphere] {
+        &self.queries.asked.waiting
+    }
+
     /// Declares that the PPU spends `cycles` on something. Its work costs nothing otherwise.
     pub fn ppu_work(&mut self, name: &str, cycles: u64) {
         self.simulator.ppu_work(name, cycles);
@@ -151,6 +220,7 @@ impl<G> JobSystem<G> {
     /// Delivers the commands that are left, moves on to the next frame, and gives this one's cycles.
     pub fn end_frame(&mut self, game: &mut G) -> u64 {
         self.deliver(game);
+        self.queries.end_frame();
         let cycles = self.simulator.end_frame(&format!("frame {}", self.frame));
         (self.frame, self.time) =
             (self.frame.wrapping_add(1), self.time + f64::from(self.time_step));
@@ -192,8 +262,28 @@ impl<G> JobSystem<G> {
                     command.ty.name()
                 )));
             }
+            if let Some(command) =
+                update.api_commands().find(|it| !self.mailroom.handles_for_api(it))
+            {
+                return Err(update.error(format!(
+                    "an SPU API's command `{}` has no handler; set one with `on_api_command`",
+                    command.ty.name()
+                )));
+            }
         }
         stage.check_overlap()
+    }
+
+    /// A group's jobs, each as the group and some of its instances.
+    fn cut(
+        &self,
+        group: &Arc<BoundGroup>,
+    ) -> impl Iterator<Item = (Arc<BoundGroup>, Range<usize>)> {
+        let registration = &group.update_type.0;
+        let batch = self.simulator.config().batch.map(usize::from);
+        let batch = batch.into_iter().chain(registration.declaration.batch).min();
+        let jobs = job::cut(group.len(), batch, registration.capacity);
+        jobs.into_iter().map(|instances| (group.clone(), instances))
     }
 
     fn stage_number(&mut self, name: &str) -> u32 {
@@ -211,66 +301,5 @@ impl<G> fmt::Debug for JobSystem<G> {
             .field("frame", &self.frame)
             .field("simulator", &self.simulator)
             .finish_non_exhaustive()
-    }
-}
-
-/// How a stage went.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct StageReport {
-    /// From the kick until the last job ended.
-    pub cycles: u64,
-    /// How many jobs it was cut into.
-    pub jobs: usize,
-}
-
-/// A stage that the SPUs are working on. Dropping it abandons the stage, which then has no effect.
-#[must_use = "nothing takes effect until `wait`"]
-pub struct Running<'a, G = ()> {
-    batch: batch::Running<'a>,
-    /// For each job, its group and its first instance.
-    senders: Vec<(Arc<Roster>, usize)>,
-    mailroom: &'a mut Mailroom<G>,
-    printer: &'a mut Printer,
-}
-
-impl<G> Running<'_, G> {
-    /// Main memory. The PPU may allocate, and use whatever the stage has not borrowed.
-    pub fn memory(&self) -> &MainMemory {
-        self.batch.memory()
-    }
-
-    /// Declares that the PPU spends `cycles` on something while the SPUs work.
-    pub fn ppu_work(&mut self, name: &str, cycles: u64) {
-        self.batch.ppu_work(name, cycles);
-    }
-
-    /// Whether the jobs have ended by the PPU's present simulated time, which only
-    /// [`Running::ppu_work`] moves on.
-    pub fn is_finished(&mut self) -> bool {
-        self.batch.is_finished()
-    }
-
-    /// Waits for the jobs. Their puts take effect, and their commands wait for
-    /// [`JobSystem::deliver`]. After a fault neither happens, and the system can go on.
-    pub fn wait(self) -> Result<StageReport> {
-        let finished = self.batch.wait();
-        let report = StageReport { cycles: finished.cycles, jobs: self.senders.len() };
-        let mut printed = Vec::new();
-        for (output, (roster, first_instance)) in finished.outputs.into_iter().zip(&self.senders) {
-            if finished.result.is_ok() {
-                self.mailroom.receive(roster, *first_instance, output.outbox);
-            }
-            printed.extend((!output.printed.is_empty()).then_some(output.printed));
-        }
-        printed.iter().for_each(|text| (self.printer)(&String::from_utf8_lossy(text)));
-        finished.result?;
-        Ok(report)
-    }
-}
-
-impl<G> fmt::Debug for Running<'_, G> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Running").field("jobs", &self.senders.len()).finish_non_exhaustive()
     }
 }

@@ -7,15 +7,18 @@ use std::sync::mpsc;
 use spu_data::SpuData;
 use spu_sim::{Buffer, Config, Profile, Stats};
 
+use crate::api::SpuApi;
+use crate::collision::{Collider, SweptSphere};
 use crate::error::Result;
 use crate::group::Group;
+use crate::running::StageReport;
 use crate::stage::Stage;
 use crate::stream::{Lent, Stream};
 use crate::system::JobSystem;
-use crate::update_type::UpdateType;
+use crate::update_type::{UpdateHandle, UpdateType};
 
-/// A command's type, its sender and its payload.
-type Sent = Vec<(TypeId, usize, Vec<u8>)>;
+/// A command's type, its sender unless that is an API, and its payload.
+type Sent = Vec<(TypeId, Option<usize>, Vec<u8>)>;
 type Bind<'a> = Box<dyn Fn(Group<'static>, Lent<u8>) -> Group<'static> + 'a>;
 
 /// A caller's slice, as the bytes of a stream.
@@ -40,7 +43,7 @@ impl<T: SpuData> Instances for &mut [T] {
     }
 }
 
-/// One update stage of one group, on a machine of its own.
+/// One group's update stage, on a machine of its own.
 ///
 /// ```
 /// # use spu_jobsys::*;
@@ -59,6 +62,9 @@ impl<T: SpuData> Instances for &mut [T] {
 pub struct FragmentTest<'a> {
     update_type: UpdateType,
     config: Config,
+    apis: Vec<SpuApi>,
+    collider: Option<Box<dyn Collider + 'a>>,
+    frames: u32,
     commons: Vec<Box<dyn Fn(Group<'static>) -> Group<'static> + 'a>>,
     streams: Vec<(&'a str, Box<dyn Instances + 'a>, Bind<'a>)>,
 }
@@ -69,6 +75,9 @@ impl<'a> FragmentTest<'a> {
         FragmentTest {
             update_type,
             config: Config::default().spus(1).threads(1),
+            apis: Vec::new(),
+            collider: None,
+            frames: 1,
             commons: Vec::new(),
             streams: Vec::new(),
         }
@@ -77,6 +86,22 @@ impl<'a> FragmentTest<'a> {
     /// Runs it on another machine.
     pub fn config(self, config: Config) -> Self {
         FragmentTest { config, ..self }
+    }
+
+    /// Runs the stage in this many frames, in place of one. Each has the same common blocks.
+    pub fn frames(self, frames: u32) -> Self {
+        FragmentTest { frames, ..self }
+    }
+
+    /// Publishes an SPU API.
+    pub fn api(mut self, api: SpuApi) -> Self {
+        self.apis.push(api);
+        self
+    }
+
+    /// Sets what answers collision queries. By default they all miss.
+    pub fn collider(self, collider: impl Collider + 'a) -> Self {
+        FragmentTest { collider: Some(Box::new(collider)), ..self }
     }
 
     /// Sets a common block.
@@ -104,8 +129,18 @@ impl<'a> FragmentTest<'a> {
         for id in self.update_type.commands.iter().map(|command| command.rust_type) {
             system.mailroom().set_handler(
                 id,
-                Box::new(move |sent, sender, bytes| sent.push((id, sender.instance, bytes.into()))),
+                Box::new(move |sent, sender, bytes| {
+                    sent.push((id, Some(sender.instance), bytes.into()))
+                }),
             );
+        }
+        for api in self.apis {
+            for id in api.commands.iter().map(|command| command.rust_type) {
+                let handler =
+                    move |sent: &mut Sent, bytes: &[u8]| sent.push((id, None, bytes.into()));
+                system.mailroom().set_api_handler(id, Box::new(handler));
+            }
+            system.publish(api)?;
         }
         let update_type = system.register(self.update_type)?;
         let allocate = |(name, instances, _): &(&str, Box<dyn Instances + 'a>, _)| {
@@ -114,22 +149,30 @@ impl<'a> FragmentTest<'a> {
         let mut buffers =
             self.streams.iter().map(allocate).collect::<Result<Vec<Buffer<u8>>, _>>()?;
 
-        let mut stage = Stage::update();
-        let mut group =
-            self.commons.iter().fold(Group::new(&update_type), |group, bind| bind(group));
-        for ((_, _, bind), buffer) in self.streams.iter().zip(&mut buffers) {
-            group = bind(group, stage.lend_mut(buffer));
+        let collider = self.collider.unwrap_or_else(|| Box::new(|_: &SweptSphere| None));
+        let (mut sent, mut queries, mut reports) = (Sent::new(), Vec::new(), Vec::new());
+        for _ in 0..self.frames {
+            let mut stage = Stage::update();
+            let mut group =
+                self.commons.iter().fold(Group::new(&update_type), |group, bind| bind(group));
+            for ((_, _, bind), buffer) in self.streams.iter().zip(&mut buffers) {
+                group = bind(group, stage.lend_mut(buffer));
+            }
+            stage.add(group)?;
+            reports.push(system.run(stage)?);
+            queries.extend(system.waiting_queries());
+            system.answer_queries(&*collider)?;
+            system.end_frame(&mut sent);
         }
-        stage.add(group)?;
-        let cycles = system.run(stage)?.cycles;
 
-        let mut sent = Sent::new();
-        system.deliver(&mut sent);
         for ((_, instances, _), buffer) in self.streams.iter_mut().zip(&buffers) {
             instances.take_bytes(&buffer.to_vec());
         }
         Ok(TestRun {
-            cycles,
+            cycles: reports.iter().map(|report| report.cycles).sum(),
+            queries,
+            update_type,
+            reports,
             printed: printed.try_iter().collect(),
             stats: system.simulator().stats(),
             profile: system.simulator().profile().expect("a test is always profiled"),
@@ -150,7 +193,7 @@ impl fmt::Debug for FragmentTest<'_> {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct TestRun {
-    /// The stage's simulated time, the loading of its jobs included.
+    /// The simulated time, the loading of jobs included.
     pub cycles: u64,
     /// What the fragment printed.
     pub printed: String,
@@ -158,13 +201,33 @@ pub struct TestRun {
     pub stats: Stats,
     /// The same by function and line.
     pub profile: Profile,
+    /// The collision queries that it made, in order.
+    pub queries: Vec<SweptSphere>,
     sent: Sent,
+    update_type: UpdateHandle,
+    reports: Vec<StageReport>,
 }
 
 impl TestRun {
     /// The commands of one type that were sent, in order, each with the index of its instance.
     pub fn commands<C: SpuData>(&self) -> Vec<(usize, C)> {
+        self.sent_as().filter_map(|(instance, command)| Some((instance?, command))).collect()
+    }
+
+    /// The commands of one type that SPU APIs sent, in order.
+    pub fn api_commands<C: SpuData>(&self) -> Vec<C> {
+        self.sent_as()
+            .filter_map(|(instance, command)| instance.is_none().then_some(command))
+            .collect()
+    }
+
+    /// Makes in `value` the changes that the jobs made to the common block `name`.
+    pub fn combine<T: SpuData>(&self, name: &str, value: &mut T) -> Result<()> {
+        self.reports.iter().try_for_each(|report| report.combine(&self.update_type, name, value))
+    }
+
+    fn sent_as<C: SpuData>(&self) -> impl Iterator<Item = (Option<usize>, C)> {
         let of_type = self.sent.iter().filter(|(id, ..)| *id == TypeId::of::<C>());
-        of_type.map(|(_, instance, bytes)| (*instance, C::read(bytes))).collect()
+        of_type.map(|(_, instance, bytes)| (*instance, C::read(bytes)))
     }
 }

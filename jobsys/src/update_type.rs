@@ -3,15 +3,19 @@
 use std::any::TypeId;
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
-use spu_data::{SpuData, Type};
+use spu_data::{Field, SpuData, Type};
 use spu_fragments::{Build, Fragment};
 use spu_isa::image::Image;
 
-use crate::abi::{self, COMMAND_BUFFER_SIZE, CommandHeader, MAX_STREAMS};
+use crate::abi::{self, MAX_STREAMS};
+use crate::api::{self, Library};
+use crate::atomic_pool::{LentPool, PoolInfo};
+use crate::combine::{Combinable, Combine, Combining};
 use crate::commands::CommandType;
 use crate::error::{Error, Result};
+use crate::preamble::Preamble;
 use crate::{header, job};
 
 /// What a fragment does with a stream's elements.
@@ -37,12 +41,24 @@ pub(crate) struct Slot {
     pub name: String,
     pub id: TypeId,
     pub ty: Type,
+    /// If it is an atomic pool's common block, what the pool holds.
+    pub pooled: Option<Type>,
 }
 
 impl Slot {
-    fn of<T: SpuData>(name: &str) -> Slot {
-        Slot { name: name.into(), id: TypeId::of::<T>(), ty: T::describe() }
+    pub fn of<T: SpuData>(name: &str) -> Slot {
+        Slot { name: name.into(), id: TypeId::of::<T>(), ty: T::describe(), pooled: None }
     }
+
+    pub fn type_name(&self) -> String {
+        self.pooled
+            .as_ref()
+            .map_or(self.ty.name().into(), |ty| format!("AtomicPool<{}>", ty.name()))
+    }
+}
+
+pub(crate) fn is_identifier(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 #[derive(Clone)]
@@ -62,6 +78,13 @@ pub struct UpdateType {
     pub(crate) commons: Vec<Slot>,
     pub(crate) streams: Vec<(Slot, Access)>,
     pub(crate) commands: Vec<CommandType>,
+    pub(crate) combining: Vec<Combining>,
+    /// Those that were published when it was registered.
+    pub(crate) apis: Vec<Arc<Library>>,
+    pub(crate) is_school: bool,
+    pub(crate) queries: usize,
+    /// The first mistake that a method could not return.
+    mistake: Option<String>,
     pub(crate) batch: Option<usize>,
     pub(crate) stack: usize,
     pub(crate) work_buffer: usize,
@@ -77,6 +100,11 @@ impl UpdateType {
             commons: Vec::new(),
             streams: Vec::new(),
             commands: Vec::new(),
+            combining: Vec::new(),
+            apis: Vec::new(),
+            is_school: false,
+            queries: 16,
+            mistake: None,
             batch: None,
             stack: 32 * 1024,
             work_buffer: 64 * 1024,
@@ -90,9 +118,68 @@ impl UpdateType {
         UpdateType { name: name.into(), ..self }
     }
 
-    /// Adds a common block: one `T` that every job is given a copy of. `name` is a C identifier.
+    /// Adds a common block: one `T` that every job is given a copy of. `name` is a C identifier. Its
+    /// fields are read-only unless they [`combine`](Self::combine).
     pub fn common<T: SpuData>(mut self, name: &str) -> Self {
         self.commons.push(Slot::of::<T>(name));
+        self
+    }
+
+    /// Lets jobs change a field of the common block `name`, and says how their changes combine.
+    ///
+    /// ```
+    /// # use spu_jobsys::*;
+    /// # use spu_data::SpuData;
+    /// #[derive(SpuData)]
+    /// struct Bolts { active: i32 }
+    ///
+    /// let pick_up = UpdateType::new("pick_up")
+    ///     .common::<Bolts>("bolts")
+    ///     .combine("bolts", Bolts::ACTIVE, Combine::Add)
+    ///     .stream::<u32>("bolt", Access::Read)
+    ///     .source("pick_up.c", r#"
+    ///         #include "update_type.h"
+    ///         static void update(const instance_t *self, Bolts *bolts, const u32 *bolt) { bolts->active--; }
+    ///         FOR_EACH_INSTANCE(update)
+    ///     "#);
+    /// let mut system = JobSystem::<()>::new(Config::default())?;
+    /// let pick_up = system.register(pick_up)?;
+    /// let (mut bolts, instances) = (Bolts { active: 500 }, system.memory().alloc::<u32>("bolts", 300)?);
+    ///
+    /// let mut stage = Stage::update();
+    /// let stream = Stream::direct(stage.lend(&instances));
+    /// stage.add(Group::new(&pick_up).common("bolts", &bolts).stream("bolt", stream))?;
+    /// system.run(stage)?.combine(&pick_up, "bolts", &mut bolts)?;
+    /// assert_eq!(bolts.active, 200);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn combine<T: SpuData, F: Combinable>(
+        mut self,
+        name: &str,
+        field: Field<T, F>,
+        how: Combine,
+    ) -> Self {
+        let bytes = field.offset()..field.offset() + F::SIZE;
+        let overlaps = |block, other: &Combining| {
+            other.block == block && other.bytes.start < bytes.end && bytes.start < other.bytes.end
+        };
+        let mistake = match self.find_common(name, TypeId::of::<T>(), &T::describe()) {
+            Ok(block) if !self.combining.iter().any(|other| overlaps(block, other)) => {
+                self.combining.extend(Combining::parts(block, field, how));
+                return self;
+            }
+            Ok(_) => format!("common block `{name}`: field `{}` combines twice", field.name()),
+            Err(problem) => problem + "; declare the block before its fields combine",
+        };
+        self.mistake.get_or_insert(mistake);
+        self
+    }
+
+    /// Adds an [`AtomicPool`](crate::AtomicPool) of `T` that the fragment allocates from. `name` is a C
+    /// identifier. The pool is a common block, and `FOR_EACH_INSTANCE` passes a writer for it.
+    pub fn pool<T: SpuData>(mut self, name: &str) -> Self {
+        let (id, pooled) = (TypeId::of::<LentPool<T>>(), Some(T::describe()));
+        self.commons.push(Slot { id, pooled, ..Slot::of::<PoolInfo>(name) });
         self
     }
 
@@ -104,9 +191,7 @@ impl UpdateType {
 
     /// Lets the fragment send the struct `C` to the PPU.
     pub fn command<C: SpuData>(mut self) -> Self {
-        if !self.commands.iter().any(|command| command.rust_type == TypeId::of::<C>()) {
-            self.commands.push(CommandType::of::<C>());
-        }
+        CommandType::add::<C>(&mut self.commands);
         self
     }
 
@@ -153,6 +238,12 @@ impl UpdateType {
         UpdateType { cycle_budget: cycles, ..self }
     }
 
+    /// Sets how many collision queries a job may make for each of its instances. The default is 16,
+    /// and any job may make 4096.
+    pub fn queries(self, per_instance: usize) -> Self {
+        UpdateType { queries: per_instance, ..self }
+    }
+
     /// The generated files that its sources can include, by name: for editors and for `spu build`.
     pub fn headers(&self) -> Result<[(&'static str, String); 2]> {
         self.validate()?;
@@ -174,6 +265,8 @@ impl UpdateType {
             Some(Code::Built(fragment)) => Ok(fragment.clone()),
             Some(Code::Sources(build)) => {
                 let build = abi::with_fragment_library(Build::clone(build));
+                let apis = self.apis.iter().map(|library| &library.header);
+                let build = apis.fold(build, |build, (name, text)| build.system_header(name, text));
                 Ok(headers
                     .into_iter()
                     .fold(build, |build, (name, text)| build.system_header(name, text))
@@ -188,6 +281,20 @@ impl UpdateType {
 
     pub(crate) fn stream_error(&self, stream: usize, problem: impl Into<String>) -> Error {
         Error::in_stream(&self.name, &self.streams[stream].0.name, problem)
+    }
+
+    pub(crate) fn own_command(&self, id: u32) -> Option<&CommandType> {
+        self.commands.iter().find(|command| command.id == id)
+    }
+
+    pub(crate) fn api_commands(&self) -> impl Iterator<Item = &CommandType> {
+        self.apis.iter().flat_map(|library| &library.api.commands)
+    }
+
+    /// The place of the common block with this name and type.
+    pub(crate) fn find_common(&self, name: &str, id: TypeId, ty: &Type) -> Result<usize, String> {
+        let place = self.commons.iter().position(|slot| slot.name == name && slot.id == id);
+        place.ok_or_else(|| format!("it has no common block `{name}` that is a `{}`", ty.name()))
     }
 
     fn change_build(mut self, change: impl FnOnce(Build) -> Build) -> Self {
@@ -205,15 +312,16 @@ impl UpdateType {
                 self.streams.len()
             )));
         }
+        if let Some(mistake) = &self.mistake {
+            return Err(self.error(mistake));
+        }
         if self.batch == Some(0) {
             return Err(self.error("its batch size is 0"));
         }
         let slots: Vec<&Slot> =
             self.commons.iter().chain(self.streams.iter().map(|stream| &stream.0)).collect();
         for (index, Slot { name, ty, .. }) in slots.iter().enumerate() {
-            let problem = if name.is_empty()
-                || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-            {
+            let problem = if !is_identifier(name) {
                 "a name may have only letters, digits and underscores, since C uses it"
             } else if slots[..index].iter().any(|earlier| earlier.name == *name) {
                 "that name is used twice"
@@ -227,33 +335,8 @@ impl UpdateType {
                 None => self.error(format!("common block `{name}`: {problem}")),
             });
         }
-        self.commands.iter().try_for_each(|command| self.validate_command(command))?;
+        CommandType::validate(&self.commands).map_err(|problem| self.error(problem))?;
         job::capacity(self).map(drop)
-    }
-
-    fn validate_command(&self, command: &CommandType) -> Result<()> {
-        let (name, size, most) = (
-            command.ty.name(),
-            command.ty.size(),
-            COMMAND_BUFFER_SIZE as usize - CommandHeader::SIZE,
-        );
-        let problem = if !matches!(command.ty.kind(), spu_data::Kind::Struct(_)) {
-            format!("command `{name}` is not a struct; wrap it in one, which gives it a name in C")
-        } else if size > most {
-            format!("command `{name}` has {size} bytes, and the command buffer holds {most}")
-        } else if let Some(twin) = self
-            .commands
-            .iter()
-            .find(|other| other.id == command.id && other.rust_type != command.rust_type)
-        {
-            format!(
-                "commands `{name}` and `{}` get the same number from their names; rename one",
-                twin.ty.name()
-            )
-        } else {
-            return Ok(());
-        };
-        Err(self.error(problem))
     }
 }
 
@@ -265,10 +348,23 @@ impl fmt::Debug for UpdateType {
 
 pub(crate) struct Registration {
     pub declaration: UpdateType,
-    pub fragment: Fragment,
-    pub image: Arc<Image>,
+    pub preamble: Preamble,
     /// The most instances that fit in one job.
     pub capacity: usize,
+    /// The fragment, and its image with the type's libraries.
+    code: RwLock<(Fragment, Arc<Image>)>,
+}
+
+impl Registration {
+    pub fn image(&self) -> Arc<Image> {
+        self.code.read().unwrap_or_else(PoisonError::into_inner).1.clone()
+    }
+
+    pub fn replace(&self, fragment: Fragment) -> Result<()> {
+        let image = Arc::new(api::link(&self.declaration, &fragment)?);
+        *self.code.write().unwrap_or_else(PoisonError::into_inner) = (fragment, image);
+        Ok(())
+    }
 }
 
 /// A registered [`UpdateType`]. Clones are equal, and cheap.
@@ -278,8 +374,9 @@ pub struct UpdateHandle(pub(crate) Arc<Registration>);
 impl UpdateHandle {
     pub(crate) fn new(declaration: UpdateType) -> Result<UpdateHandle> {
         let (fragment, capacity) = (declaration.compile()?, job::capacity(&declaration)?);
-        let image = Arc::new(fragment.load(abi::FRAGMENT)?);
-        Ok(UpdateHandle(Arc::new(Registration { declaration, fragment, image, capacity })))
+        let image = Arc::new(api::link(&declaration, &fragment)?);
+        let (preamble, code) = (Preamble::new(&declaration), RwLock::new((fragment, image)));
+        Ok(UpdateHandle(Arc::new(Registration { declaration, preamble, capacity, code })))
     }
 
     /// The type's name.
@@ -288,11 +385,13 @@ impl UpdateHandle {
     }
 
     /// Its fragment, with the warnings from building it.
-    pub fn fragment(&self) -> &Fragment {
-        &self.0.fragment
+    pub fn fragment(&self) -> Fragment {
+        self.0.code.read().unwrap_or_else(PoisonError::into_inner).0.clone()
     }
 
-    pub(crate) fn declaration(&self) -> &UpdateType {
+    /// What was registered. Its `compile` makes a fragment for
+    /// [`JobSystem::replace_fragment`](crate::JobSystem::replace_fragment).
+    pub fn declaration(&self) -> &UpdateType {
         &self.0.declaration
     }
 }

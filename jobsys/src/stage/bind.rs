@@ -1,6 +1,8 @@
 //! Holds a group against its type and the stage's loans, and finds every element's address.
 
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use spu_sim::{Loan, Permission};
 
@@ -35,15 +37,24 @@ impl BoundStream {
 
 pub(crate) struct BoundGroup {
     pub update_type: UpdateHandle,
+    /// The type's common blocks and, from the kick on, those of its APIs.
     pub commons: Vec<Vec<u8>>,
     pub streams: Vec<BoundStream>,
     /// The first stream's indices, if the type sends commands.
     pub indices: Vec<u32>,
+    pub ran: Option<Arc<AtomicBool>>,
 }
 
 impl BoundGroup {
     pub fn len(&self) -> usize {
         self.streams[0].objects.len()
+    }
+
+    /// The group as its jobs get it, with its APIs' common data as that is now.
+    pub fn kicked(mut self) -> Arc<BoundGroup> {
+        let apis = &self.update_type.declaration().apis;
+        self.commons.extend(apis.iter().flat_map(|library| library.commons()));
+        Arc::new(self)
     }
 }
 
@@ -69,7 +80,13 @@ pub(super) fn bind(group: Group<'_>, loans: &Loans<'_>) -> Result<BoundGroup> {
         Selection::Range(range) => (range.start as u32..range.end as u32).collect(),
         Selection::Indices(indices) => indices.to_vec(),
     };
-    Ok(BoundGroup { update_type: group.update_type.clone(), commons, streams, indices })
+    Ok(BoundGroup {
+        update_type: group.update_type.clone(),
+        commons,
+        streams,
+        indices,
+        ran: group.ran,
+    })
 }
 
 /// The bindings in the order of their slots, or a name and what is wrong with it.
@@ -93,7 +110,7 @@ fn in_order<'s, V>(
             (Some(binding), None) if binding.id == slot.id => return Ok(binding.value),
             (Some(binding), None) => format!(
                 "it is declared as `{}`, and the group gives `{}`",
-                slot.ty.name(),
+                slot.type_name(),
                 binding.type_name
             ),
             (Some(_), Some(_)) => "the group sets it twice".into(),

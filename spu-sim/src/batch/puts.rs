@@ -1,6 +1,7 @@
 //! Writes that have not reached main memory: a task's own, and those published through atomics.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::memory::{LINE, MainMemory};
 
@@ -67,8 +68,9 @@ type Line = [u8; LINE as usize];
 #[derive(Default)]
 pub(super) struct Published {
     pub version: u64,
-    /// For each line's address, its contents from each version on, oldest first.
-    lines: FxHashMap<u32, Vec<(u64, Line)>>,
+    /// For each line's address, its versions, oldest first, each with its place in `contents`.
+    lines: FxHashMap<u32, SmallVec<[(u64, usize); 1]>>,
+    contents: Vec<Line>,
 }
 
 fn lines_of(ea: u32, size: usize) -> impl Iterator<Item = u32> {
@@ -86,13 +88,17 @@ impl Published {
         for (ea, bytes) in puts {
             for address in lines_of(ea, bytes.len()) {
                 let history = self.lines.entry(address).or_default();
-                let mut line = [0; LINE as usize];
-                match history.pop_if(|last| last.0 == self.version).or(history.last().copied()) {
-                    Some((_, last)) => line = last,
-                    None => memory.read(address, &mut line),
+                let last = history.last().copied();
+                if last.is_none_or(|(version, _)| version != self.version) {
+                    let mut line = [0; LINE as usize];
+                    match last {
+                        Some((_, place)) => line = self.contents[place],
+                        None => memory.read(address, &mut line),
+                    }
+                    history.push((self.version, self.contents.len()));
+                    self.contents.push(line);
                 }
-                overlay(&mut line, address, bytes, ea);
-                history.push((self.version, line));
+                overlay(&mut self.contents[history[history.len() - 1].1], address, bytes, ea);
             }
         }
     }
@@ -101,10 +107,10 @@ impl Published {
     pub fn apply(&self, version: u64, ea: u32, bytes: &mut [u8]) {
         for address in lines_of(ea, bytes.len()) {
             let Some(history) = self.lines.get(&address) else { continue };
-            if let Some((_, line)) =
+            if let Some(&(_, place)) =
                 history[..history.partition_point(|entry| entry.0 <= version)].last()
             {
-                overlay(bytes, ea, line, address);
+                overlay(bytes, ea, &self.contents[place], address);
             }
         }
     }
@@ -112,7 +118,7 @@ impl Published {
     /// Allocations are whole lines, so this touches nothing that was not lent.
     pub fn commit(&self, memory: &MainMemory) {
         for (&address, history) in &self.lines {
-            history.last().into_iter().for_each(|(_, line)| memory.write(address, line));
+            memory.write(address, &self.contents[history[history.len() - 1].1]);
         }
     }
 }

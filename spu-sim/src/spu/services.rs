@@ -206,13 +206,23 @@ impl Spu {
             .map_or(Ok(()), |span| Err(self.race(late, span, site)))
     }
 
-    pub fn read_checked(&self, address: u32, bytes: &mut [u8], site: Site) -> Result<(), Box<Fault>> {
+    pub fn read_checked(
+        &self,
+        address: u32,
+        bytes: &mut [u8],
+        site: Site,
+    ) -> Result<(), Box<Fault>> {
         self.check_access(Latecomer::Load, address, bytes.len(), site)?;
         self.core.state.store.read(address, bytes);
         Ok(())
     }
 
-    pub fn write_checked(&mut self, address: u32, bytes: &[u8], site: Site) -> Result<(), Box<Fault>> {
+    pub fn write_checked(
+        &mut self,
+        address: u32,
+        bytes: &[u8],
+        site: Site,
+    ) -> Result<(), Box<Fault>> {
         self.check_access(Latecomer::Store, address, bytes.len(), site)?;
         self.core.state.store.write(address, bytes);
         Ok(())

@@ -1,0 +1,83 @@
+//! A published API's SPU code, and its place in a job's local store.
+
+use std::any::TypeId;
+use std::mem;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use spu_data::SpuData;
+use spu_fragments::Fragment;
+use spu_isa::image::Image;
+
+use super::{SpuApi, bytes_of, glue};
+use crate::abi::{self, FRAGMENT};
+use crate::error::Result;
+use crate::job;
+use crate::update_type::{Slot, UpdateType};
+
+/// A library is linked like a fragment, whose entry must be in one of its own sources.
+const ENTRY: &str = ".text\n.global api_fixup\napi_fixup: br __api_fixup\n";
+
+pub(crate) struct Library {
+    pub api: SpuApi,
+    /// `NAME_api.h`, with its name.
+    pub header: (String, String),
+    code: Fragment,
+    /// Where its fixup is in that.
+    pub fixup: u32,
+    commons: RwLock<Vec<Vec<u8>>>,
+}
+
+impl Library {
+    /// Builds the API that is published after `number` others.
+    pub fn new(api: SpuApi, number: usize) -> Result<Library> {
+        let [header, own_header] = api.headers()?;
+        let code = abi::with_fragment_library(api.build.clone())
+            .system_header(&header.0, &header.1)
+            .system_header(own_header.0, own_header.1)
+            .library_source(format!("{}_entries.c", api.name), glue::source(&api, number))
+            .source(format!("{}_fixup.s", api.name), ENTRY)
+            .entry("api_fixup")
+            .fragment()?;
+        let commons = RwLock::new(api.commons.iter().map(|(_, bytes)| bytes.clone()).collect());
+        Ok(Library { api, header, fixup: code.load(0)?.entry, code, commons })
+    }
+
+    /// The local store that its code takes.
+    pub fn size(&self) -> u32 {
+        self.code.size().next_multiple_of(Fragment::ALIGNMENT)
+    }
+
+    pub fn commons(&self) -> Vec<Vec<u8>> {
+        self.commons.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn set_common<T: SpuData>(&self, name: &str, value: &T) -> Result<()> {
+        let is_it = |(slot, _): &(Slot, _)| slot.name == name && slot.id == TypeId::of::<T>();
+        let index = self.api.commons.iter().position(is_it).ok_or_else(|| {
+            let ty = T::describe();
+            self.api.error(format!("it has no common data `{name}` that is a `{}`", ty.name()))
+        })?;
+        self.commons.write().unwrap_or_else(PoisonError::into_inner)[index] = bytes_of(value);
+        Ok(())
+    }
+}
+
+/// Where each of a type's libraries is: between the work buffer and the stack.
+pub(crate) fn addresses(update: &UpdateType) -> impl Iterator<Item = u32> {
+    let place =
+        |next: &mut u32, library: &Arc<Library>| Some(mem::replace(next, *next + library.size()));
+    update.apis.iter().scan(job::work_buffer_end(update) as u32, place)
+}
+
+/// One image of a fragment and its type's libraries.
+pub(crate) fn link(update: &UpdateType, fragment: &Fragment) -> Result<Image> {
+    let mut image = fragment.load(FRAGMENT)?;
+    for (library, address) in update.apis.iter().zip(addresses(update)) {
+        let part = library.code.load(address)?;
+        image.segments.extend(part.segments);
+        image.debug.lines.extend(part.debug.lines);
+        image.debug.symbols.extend(part.debug.symbols);
+        image.debug.sources.extend(part.debug.sources);
+    }
+    Ok(image)
+}

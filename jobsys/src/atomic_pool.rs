@@ -1,0 +1,198 @@
+//! Atomic allocators and direct data. `spu/spu_pool.h` is the fragment's side.
+
+use std::fmt;
+
+use spu_data::{Ea, SpuData};
+use spu_sim::{Buffer, MainMemory};
+
+use crate::error::Result;
+use crate::stage::Stage;
+use crate::stream::{Lent, Stream};
+
+/// The line that jobs allocate through.
+#[derive(SpuData, Default)]
+struct Header {
+    used: u32,
+    refused: u32,
+}
+
+/// A pool's common block: `atomic_pool_t` in C.
+#[derive(SpuData, Clone, Copy, Debug)]
+#[spu(name = "atomic_pool_t", align = 16)]
+pub(crate) struct PoolInfo {
+    m_header: u32,
+    m_slots: u32,
+    m_previous: u32,
+    m_previous_size: u32,
+    m_capacity: u32,
+    m_size: u32,
+    m_reserved: [u32; 2],
+}
+
+/// A double-buffered array that jobs allocate from, with `getllar` and `putllc`.
+///
+/// Jobs read the last frame's half and fill this frame's, without holes. An instance keeps a slot's
+/// contents by forwarding them each frame, and frees the slot by not doing so. Which slot it gets
+/// depends on simulated time, and so on the number of SPUs.
+///
+/// ```
+/// # use spu_jobsys::*;
+/// # use spu_data::glam::Vec4;
+/// let mut system = JobSystem::<()>::new(Config::default())?;
+/// let emit = UpdateType::new("emit").stream::<f32>("x", Access::Read).pool::<Vec4>("sparks");
+/// let emit = system.register(emit.source("emit.c", r#"
+///     #include "update_type.h"
+///     static void update(const instance_t *self, const float *x, pool_writer_t *sparks) {
+///         if (*x > 0)
+///             *(vec_float4 *)pool_add(sparks) = spu_splats(*x);
+///     }
+///     FOR_EACH_INSTANCE(update)
+/// "#))?;
+/// let xs = system.memory().alloc_from("xs", &[1.0, -1.0, 2.0, 3.0])?;
+/// let mut sparks = AtomicPool::<Vec4>::new(system.memory(), "sparks", 2)?;
+///
+/// let mut stage = Stage::update();
+/// let group = Group::new(&emit).stream("x", Stream::direct(stage.lend(&xs)));
+/// let group = group.pool("sparks", sparks.lend(&mut stage));
+/// stage.add(group)?;
+/// system.run(stage)?;
+/// assert_eq!((sparks.len(), sparks.refused()), (2, 1));
+/// # Ok::<(), Error>(())
+/// ```
+pub struct AtomicPool<T> {
+    header: Buffer<Header>,
+    current: Buffer<T>,
+    previous: Buffer<T>,
+    previous_len: usize,
+}
+
+impl<T: SpuData> AtomicPool<T> {
+    /// An empty pool with `capacity` slots in each half. `T` must be whole quadwords, as
+    /// `#[spu(align = 16)]` makes it.
+    pub fn new(memory: &MainMemory, name: &str, capacity: usize) -> Result<Self> {
+        const {
+            assert!(
+                T::SIZE > 0 && T::SIZE.is_multiple_of(16),
+                "a pool's slots must be whole quadwords: give the struct `#[spu(align = 16)]`"
+            );
+        }
+        Ok(AtomicPool {
+            header: memory.alloc(&format!("{name} (header)"), 1)?,
+            current: memory.alloc(name, capacity)?,
+            previous: memory.alloc(name, capacity)?,
+            previous_len: 0,
+        })
+    }
+
+    /// Starts a frame: the slots so far become the last frame's, and the ones before them are freed.
+    /// Call it once a frame, before the first stage that uses the pool.
+    pub fn flip(&mut self) {
+        self.previous_len = self.len();
+        std::mem::swap(&mut self.current, &mut self.previous);
+        self.header.set(0, &Header::default());
+    }
+
+    /// Lets a stage's jobs allocate this frame's slots, and read the last frame's.
+    pub fn lend<'a>(&'a mut self, stage: &mut Stage<'a>) -> LentPool<T> {
+        let m_capacity = self.capacity() as u32;
+        let previous = Lent::new(stage.lend(&self.previous).address(), self.previous_len);
+        let info = PoolInfo {
+            m_header: stage.lend_atomic(&mut self.header).address(),
+            m_slots: stage.lend_mut(&mut self.current).address(),
+            m_previous: previous.address(),
+            m_previous_size: (self.previous_len * T::SIZE) as u32,
+            m_capacity,
+            m_size: T::SIZE as u32,
+            m_reserved: [0; 2],
+        };
+        LentPool { info, previous }
+    }
+
+    /// The most slots that one frame can allocate.
+    pub fn capacity(&self) -> usize {
+        self.current.len()
+    }
+
+    /// The slots allocated since the last flip.
+    pub fn len(&self) -> usize {
+        (self.header.get(0).used as usize).min(self.capacity())
+    }
+
+    /// Whether none has been.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// How many slots were asked for since the last flip and not given, because the pool was full.
+    pub fn refused(&self) -> usize {
+        self.header.get(0).refused as usize
+    }
+
+    /// The contents of the slots allocated since the last flip.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = T> + '_ {
+        self.current.iter().take(self.len())
+    }
+
+    /// Allocates a slot on the PPU. If the pool is full that counts as refused, and gives `None`.
+    pub fn push(&mut self, value: &T) -> Option<Ea<T>> {
+        let index = self.len();
+        if index == self.capacity() {
+            self.header.update(0, |header| header.refused = header.refused.saturating_add(1));
+            return None;
+        }
+        self.header.update(0, |header| header.used += 1);
+        self.current.set(index, value);
+        Some(self.current.address(index))
+    }
+
+    /// The slot at `address`, if it has been allocated since the last flip.
+    pub fn get(&self, address: Ea<T>) -> Option<T> {
+        self.index_of(address).map(|index| self.current.get(index))
+    }
+
+    /// Changes such a slot in place.
+    pub fn update<R>(&mut self, address: Ea<T>, change: impl FnOnce(&mut T) -> R) -> Option<R> {
+        self.index_of(address).map(|index| self.current.update(index, change))
+    }
+
+    pub(crate) fn previous(&self) -> impl ExactSizeIterator<Item = T> + '_ {
+        self.previous.iter().take(self.previous_len)
+    }
+
+    fn index_of(&self, address: Ea<T>) -> Option<usize> {
+        self.current.index_of(address).filter(|&index| index < self.len())
+    }
+}
+
+impl<T: SpuData> fmt::Debug for AtomicPool<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "AtomicPool({:?}, {} of {})", self.current.name(), self.len(), self.capacity())
+    }
+}
+
+/// An [`AtomicPool`] that is lent to a stage, for [`Group::pool`](crate::Group::pool).
+pub struct LentPool<T> {
+    pub(crate) info: PoolInfo,
+    previous: Lent<T>,
+}
+
+impl<T: SpuData> LentPool<T> {
+    /// The last frame's slots as a read-only stream.
+    pub fn previous(self) -> Stream<'static, T> {
+        Stream::direct(self.previous)
+    }
+}
+
+impl<T> Clone for LentPool<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for LentPool<T> {}
+
+impl<T> fmt::Debug for LentPool<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("LentPool").field(&self.info).finish()
+    }
+}

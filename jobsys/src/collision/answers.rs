@@ -1,0 +1,143 @@
+//! One frame's answers in main memory, and the offset table that leads from a handle to its own.
+
+use spu_data::SpuData;
+use spu_data::glam::Vec3A;
+use spu_sim::{Buffer, Loan, MainMemory, OutOfMemory};
+
+use super::Hit;
+use super::handles::LANES;
+
+/// `coll_result_t` in C.
+#[derive(SpuData, Default)]
+struct Answer {
+    point: Vec3A,
+    normal: Vec3A,
+    hit: u32,
+    fraction: f32,
+    object: u32,
+}
+
+/// Where one job's answers are. The table starts with the root of a search tree for each lane.
+#[derive(SpuData, Clone, Copy, Default)]
+#[spu(align = 16)]
+pub(crate) struct TableEntry {
+    /// The job's first handle.
+    first: u32,
+    count: u32,
+    answers: u32,
+    /// The entry for earlier handles, followed by that for later ones; or 0.
+    children: u32,
+}
+
+/// The queries of one job.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub first: u32,
+    pub count: u32,
+    /// The place of the first among the frame's.
+    pub place: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Answers {
+    /// They are kept from frame to frame, and only grow.
+    answers: Option<Buffer<Answer>>,
+    table: Option<Buffer<TableEntry>>,
+    len: usize,
+}
+
+/// A new buffer, if this one has no room for `count`.
+fn larger<T: SpuData>(
+    buffer: Option<&Buffer<T>>,
+    memory: &MainMemory,
+    name: &str,
+    count: usize,
+) -> Result<Option<Buffer<T>>, OutOfMemory> {
+    let fits = buffer.is_some_and(|buffer| count <= buffer.len());
+    (!fits).then(|| memory.alloc(name, count + count / 2)).transpose()
+}
+
+impl Answers {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// The offset table's address, or 0 if there are no answers.
+    pub fn table(&self) -> u32 {
+        self.table.as_ref().filter(|_| self.len > 0).map_or(0, |table| table.address(0).address())
+    }
+
+    pub fn loans(&self) -> impl Iterator<Item = Loan<'_>> {
+        self.answers.iter().map(Buffer::lend).chain(self.table.iter().map(Buffer::lend))
+    }
+
+    /// Adds the answers that complete `runs`, which are all of the frame's so far.
+    pub fn extend(
+        &mut self,
+        memory: &MainMemory,
+        runs: &[Run],
+        hits: impl Iterator<Item = Option<Hit>>,
+    ) -> Result<(), OutOfMemory> {
+        let total = runs.last().map_or(0, |run| run.place + run.count as usize);
+        let entries = LANES + 2 * runs.len();
+        let table = larger(self.table.as_ref(), memory, "collision offset table", entries)?;
+        let mut answers = larger(self.answers.as_ref(), memory, "collision answers", total)?;
+        if let (Some(new), Some(old)) = (&mut answers, &self.answers) {
+            (0..self.len).for_each(|index| new.set(index, &old.get(index)));
+        }
+        (self.answers, self.table) = (answers.or(self.answers.take()), table.or(self.table.take()));
+        let (Some(answers), Some(table)) = (&mut self.answers, &mut self.table) else {
+            unreachable!("both have just been made if they were missing")
+        };
+
+        for (index, hit) in (self.len..total).zip(hits) {
+            let answer = match hit {
+                Some(Hit { fraction, point, normal, object }) => {
+                    Answer { point, normal, hit: 1, fraction, object }
+                }
+                None => Answer { fraction: 1.0, ..Answer::default() },
+            };
+            answers.set(index, &answer);
+        }
+        self.len = total;
+
+        let mut by_lane = runs.to_vec();
+        by_lane.sort_by_key(|run| run.first >> 24);
+        let mut tree = Tree { table, answers, used: LANES };
+        (0..LANES).for_each(|lane| tree.plant(lane, &[]));
+        for runs in by_lane.chunk_by(|a, b| a.first >> 24 == b.first >> 24) {
+            tree.plant(runs[0].first as usize >> 24, runs);
+        }
+        Ok(())
+    }
+}
+
+struct Tree<'a> {
+    table: &'a mut Buffer<TableEntry>,
+    answers: &'a Buffer<Answer>,
+    used: usize,
+}
+
+impl Tree<'_> {
+    /// Makes the entry at `index` the root for `runs`, which are in the order of their handles.
+    fn plant(&mut self, index: usize, runs: &[Run]) {
+        let middle = runs.len() / 2;
+        let Some(&Run { first, count, place }) = runs.get(middle) else {
+            return self.table.set(index, &TableEntry::default());
+        };
+        let mut children = 0;
+        if runs.len() > 1 {
+            let pair = self.used;
+            self.used += 2;
+            self.plant(pair, &runs[..middle]);
+            self.plant(pair + 1, &runs[middle + 1..]);
+            children = self.table.address(pair).address();
+        }
+        let answers = self.answers.address(place).address();
+        self.table.set(index, &TableEntry { first, count, answers, children });
+    }
+}

@@ -1,0 +1,111 @@
+//! Queries from the jobs that ask them to the frame that reads their answers.
+
+use std::{mem, panic, thread};
+
+use spu_data::SpuData;
+use spu_data::glam::{Vec3A, Vec4};
+use spu_sim::{Loan, MainMemory, OutOfMemory};
+
+use super::answers::{Answers, Run};
+use super::{Collider, Handles, Hit, Quota, SweptSphere};
+
+/// Fewer queries than this are not worth a host thread.
+const QUERIES_PER_THREAD: usize = 2048;
+
+/// This frame's queries.
+pub(crate) struct Asked {
+    pub handles: Handles,
+    runs: Vec<Run>,
+    /// Those that have no answer yet.
+    pub waiting: Vec<SweptSphere>,
+    answers: Answers,
+}
+
+impl Asked {
+    /// Takes in one job's commands: the flags and the two points of each.
+    pub fn receive<'a>(&mut self, quota: Quota, commands: impl Iterator<Item = (u32, &'a [u8])>) {
+        let before = self.waiting.len();
+        self.waiting.extend(commands.map(|(flags, points)| {
+            let [start, end] = <[Vec4; 2]>::read(points);
+            let (from, to) = (Vec3A::from_vec4(start), Vec3A::from_vec4(end));
+            SweptSphere { from, to, radius: start.w, flags }
+        }));
+        let count = (self.waiting.len() - before) as u32;
+        if count > 0 {
+            self.handles.spend(quota, count);
+            self.runs.push(Run { first: quota.first(), count, place: self.answers.len() + before });
+        }
+    }
+}
+
+pub(crate) struct Queries {
+    pub asked: Asked,
+    /// To the last frame's queries.
+    answers: Answers,
+}
+
+impl Queries {
+    pub fn new() -> Queries {
+        let (runs, waiting, answers) = Default::default();
+        let asked = Asked { handles: Handles::new(), runs, waiting, answers };
+        Queries { asked, answers: Answers::default() }
+    }
+
+    /// The address that jobs look answers up at, or 0.
+    pub fn offset_table(&self) -> u32 {
+        self.answers.table()
+    }
+
+    /// What a stage borrows, and where its queries go.
+    pub fn lend(&mut self) -> (impl Iterator<Item = Loan<'_>>, &mut Asked) {
+        (self.answers.loans(), &mut self.asked)
+    }
+
+    pub fn answer(
+        &mut self,
+        memory: &MainMemory,
+        collider: &(impl Collider + ?Sized),
+        threads: usize,
+    ) -> Result<usize, OutOfMemory> {
+        let Asked { runs, waiting, answers, .. } = &mut self.asked;
+        let count = waiting.len();
+        if count > 0 {
+            let hits = sweep_all(waiting, collider, threads);
+            answers.extend(memory, runs, hits.into_iter().flatten())?;
+            waiting.clear();
+        }
+        Ok(count)
+    }
+
+    pub fn end_frame(&mut self) {
+        let Asked { handles, runs, waiting, answers } = &mut self.asked;
+        handles.end_frame(!waiting.is_empty());
+        mem::swap(&mut self.answers, answers);
+        answers.clear();
+        runs.clear();
+        waiting.clear();
+    }
+}
+
+/// The answers in order, in one part for each thread that worked on them.
+fn sweep_all(
+    queries: &[SweptSphere],
+    collider: &(impl Collider + ?Sized),
+    threads: usize,
+) -> Vec<Vec<Option<Hit>>> {
+    let sweep = |part: &[SweptSphere]| -> Vec<Option<Hit>> {
+        part.iter().map(|query| query.is_finite().then(|| collider.sweep(query))?).collect()
+    };
+    let share = queries.len().div_ceil(threads).max(QUERIES_PER_THREAD);
+    let (own, others) = queries.split_at(share.min(queries.len()));
+    thread::scope(|scope| {
+        let start = |part| (part, thread::Builder::new().spawn_scoped(scope, move || sweep(part)));
+        let helpers: Vec<_> = others.chunks(share).map(start).collect();
+        let mut parts = vec![sweep(own)];
+        parts.extend(helpers.into_iter().map(|(part, helper)| match helper {
+            Ok(helper) => helper.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
+            Err(_) => sweep(part),
+        }));
+        parts
+    })
+}

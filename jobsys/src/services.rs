@@ -1,0 +1,220 @@
+//! A job's side on the host: Rust functions, read-only common data, and the words of its faults.
+
+use std::sync::Arc;
+
+use spu_data::{Kind, SpuData, Type};
+use spu_sim::batch::{Call, Guard, Services};
+use spu_sim::{Fault, FaultKind};
+
+use crate::abi::JobCall;
+use crate::api::Body;
+use crate::collision::{Age, Handles};
+use crate::combine::Combine;
+use crate::preamble::{Block, Preamble};
+use crate::stage::BoundGroup;
+use crate::update_type::UpdateType;
+
+// What `coll_status` gives.
+const COLL_PENDING: u32 = 1;
+const COLL_EXPIRED: u32 = 3;
+
+pub(crate) struct JobServices {
+    pub group: Arc<BoundGroup>,
+    /// With this stage's own set aside.
+    pub handles: Arc<Handles>,
+    pub host_call_cycles: u32,
+}
+
+impl Services for JobServices {
+    fn call(&self, call: &mut Call<'_>) -> Result<u32, Box<Fault>> {
+        let [request, value] = call.arguments();
+        let bytes = request.to_be_bytes();
+        let (cause, help) = match JobCall::check(&bytes).map(|()| JobCall::read(&bytes)) {
+            Ok(JobCall::Function) => return self.call_function(call),
+            Ok(JobCall::QueryStatus) => {
+                let status = match self.handles.age(value) {
+                    Age::ThisFrame => COLL_PENDING,
+                    Age::Expired => COLL_EXPIRED,
+                    Age::Unanswered => {
+                        let (cause, help) = self.no_answer(value);
+                        return Err(call.fault(FaultKind::BadCall, cause, help));
+                    }
+                };
+                call.set_result(status);
+                return Ok(self.host_call_cycles);
+            }
+            Ok(JobCall::NoAnswer) => self.no_answer(value),
+            Ok(JobCall::TooManyQueries) => (
+                "the job has used all of its query handles".into(),
+                "raise the update type's `queries`; a stage has 67 million handles in all",
+            ),
+            Ok(JobCall::NegativeRadius) => (
+                format!("a swept sphere has a radius of {}", f32::from_bits(value)),
+                "the radius is the fourth float of the first point; `sweep_sphere` puts it there",
+            ),
+            Ok(JobCall::UnknownApi) => self.unknown_api(&read_name(call, value)?),
+            Ok(JobCall::FreedSlot) => (
+                format!("{value:#x} is not a slot that the pool gave out in the last frame"),
+                "flip the pool once a frame, and set an address to 0 when its slot is not forwarded",
+            ),
+            Ok(JobCall::SentSlot) => (
+                "the place for a forwarded slot's address is in a slot that has been sent".into(),
+                "keep the address in a stream's element, or in a slot of another pool",
+            ),
+            Ok(JobCall::SmallBuffer) => (
+                format!("a pool's writer needs {value} bytes, and its buffer has fewer"),
+                "raise the update type's `work_buffer`",
+            ),
+            Err(_) => return Err(unknown_call(call)),
+        };
+        Err(call.fault(FaultKind::BadCall, cause, help))
+    }
+
+    fn guards(&self) -> &[Guard] {
+        &self.preamble().guards
+    }
+
+    fn refuse_store(&self, call: &Call<'_>, address: u32) -> Box<Fault> {
+        let blocks = &self.preamble().blocks;
+        let index = blocks.partition_point(|block| block.address <= address) - 1;
+        self.read_only(call, index, (address - blocks[index].address) as usize, "a store changes")
+    }
+
+    /// Guards stop stores at their line. This finds what transfers and services have written.
+    fn finish(&self, call: &Call<'_>) -> Result<(), Box<Fault>> {
+        let blocks = self.preamble().blocks.iter().zip(&self.group.commons);
+        for (index, (block, old)) in blocks.enumerate() {
+            let mut new = call.read(block.address, old.len())?;
+            for field in self.update().combining.iter().filter(|field| field.block == index) {
+                let (before, after) = (&old[field.bytes.clone()], &mut new[field.bytes.clone()]);
+                if let Some(change) = field.lost_change(before, after) {
+                    return Err(lost_change(call, block, field.how, change));
+                }
+                after.copy_from_slice(before);
+            }
+            if new != *old {
+                let offset = new.iter().zip(old).take_while(|(new, old)| new == old).count();
+                return Err(self.read_only(call, index, offset, "the job has overwritten"));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl JobServices {
+    fn update(&self) -> &UpdateType {
+        self.group.update_type.declaration()
+    }
+
+    fn preamble(&self) -> &Preamble {
+        &self.group.update_type.0.preamble
+    }
+
+    fn call_function(&self, call: &mut Call<'_>) -> Result<u32, Box<Fault>> {
+        let [_, api, index, arguments, result_address, command_address] = call.arguments();
+        let library = self.update().apis.get(api as usize);
+        let entry = library.and_then(|library| library.api.entries.get(index as usize));
+        let Some((entry, Body::Function { cycles, function, .. })) = entry.map(|it| (it, &it.body))
+        else {
+            return Err(unknown_call(call));
+        };
+        let outcome = function(&call.read(arguments, entry.arguments.size())?);
+        let (result, command) = outcome.map_err(|invalid| {
+            let cause = format!("in a call of `{}`, {invalid}", entry.name);
+            call.fault(FaultKind::BadCall, cause, "pass one of the enum's constants")
+        })?;
+        call.write(result_address, &result)?;
+        call.set_result(command.is_some().into());
+        call.write(command_address, &command.unwrap_or_default())?;
+        Ok(*cycles)
+    }
+
+    fn no_answer(&self, handle: u32) -> (String, &'static str) {
+        let (problem, help) = match self.handles.age(handle) {
+            Age::ThisFrame => {
+                ("is from this frame", "keep the handle, and get its result in the next frame")
+            }
+            Age::Unanswered => (
+                "was not answered",
+                "call `JobSystem::answer_queries` after a frame's last stage, before `end_frame`",
+            ),
+            Age::Expired => (
+                "has expired, or was never made",
+                "an answer lasts for the frame after its query: then set the handle to 0, or ask `coll_expired` first",
+            ),
+        };
+        (format!("query {handle:#010x} {problem}"), help)
+    }
+
+    fn unknown_api(&self, name: &str) -> (String, &'static str) {
+        let known: Vec<String> =
+            self.update().apis.iter().map(|library| format!("`{}`", library.api.name)).collect();
+        let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+        (
+            format!("there is no SPU API `{name}`; the known ones: {known}"),
+            "a type has the APIs that were published before it was registered",
+        )
+    }
+
+    fn read_only(&self, call: &Call<'_>, index: usize, offset: usize, deed: &str) -> Box<Fault> {
+        let block = &self.preamble().blocks[index];
+        let cause =
+            format!("{deed} `{}`, which is read-only common data", field_name(block, offset));
+        let help = if index < self.update().commons.len() {
+            "each job has its own copy, so the change would be lost: declare the field with `UpdateType::combine`, or send a command"
+        } else {
+            "each job has its own copy of an API's data, so the change would be lost: send a command"
+        };
+        call.fault(FaultKind::ReadOnly, cause, help)
+    }
+}
+
+fn unknown_call(call: &Call<'_>) -> Box<Fault> {
+    let help = "that `stop` code is the job system's own";
+    call.fault(FaultKind::BadCall, "the job made a host call that nothing answers", help)
+}
+
+fn lost_change(
+    call: &Call<'_>,
+    block: &Block,
+    how: Combine,
+    (offset, old, new): (usize, i128, i128),
+) -> Box<Fault> {
+    let name = field_name(block, offset);
+    let cause = format!(
+        "the job changed `{name}` from {old} to {new}, which `Combine::{how:?}` would lose"
+    );
+    let help = "a job may only lower a minimum, raise a maximum, and set bits that are or-ed";
+    call.fault(FaultKind::ReadOnly, cause, help)
+}
+
+/// The start of the C string at `address`.
+fn read_name(call: &Call<'_>, address: u32) -> Result<String, Box<Fault>> {
+    let mut name = Vec::new();
+    for offset in 0..64 {
+        match call.read(address.wrapping_add(offset), 1)?[0] {
+            0 => break,
+            byte => name.push(byte),
+        }
+    }
+    Ok(name.escape_ascii().to_string())
+}
+
+/// The innermost field of a block that has this byte: `common.wheels[2].grip`.
+fn field_name(block: &Block, mut offset: usize) -> String {
+    let (mut name, mut ty): (_, &Type) = (block.name.clone(), &block.ty);
+    loop {
+        let holds = |field: &&spu_data::Member| offset.wrapping_sub(field.offset) < field.ty.size();
+        (ty, offset) = match (ty.kind(), ty.fields().iter().find(holds)) {
+            (Kind::Array { element, .. }, _) => {
+                name += &format!("[{}]", offset / element.size());
+                (&**element, offset % element.size())
+            }
+            (Kind::Struct(_), Some(field)) => {
+                name += &format!(".{}", field.name);
+                (&field.ty, offset - field.offset)
+            }
+            _ => return name,
+        };
+    }
+}
