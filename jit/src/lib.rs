@@ -1,1 +1,26 @@
-//! Compiles SPU code to host code with Cranelift.
+//! Compiles SPU code to x86-64 code with Cranelift. This is plumbing for `spu-sim`.
+//!
+//! The simulator hands over a graph of [`Node`]s, each a block in one state of the pipeline. So what
+//! an [`Edge`] costs is a constant, and this crate needs no timing model.
+//!
+//! Generated code does only what is common. At anything else it stops, and the interpreter finishes
+//! the block from the instruction that the [`Stop`] names: an edge that is not in the graph, the end
+//! of the cycle budget, a watched quadword, a halt, a float that IEEE reads otherwise, an instruction
+//! that [`supports`] refuses. It never calls out, and it never faults.
+
+mod block;
+mod code;
+mod float;
+mod frame;
+mod graph;
+mod integer;
+mod ir;
+mod quadword;
+mod region;
+mod registers;
+
+pub use block::supports;
+pub use code::{Code, Compiler, Guest, Stop, Unavailable};
+pub use float::{is_guarded, is_ordinary};
+pub use frame::Frame;
+pub use graph::{Charge, Edge, Node, Options};

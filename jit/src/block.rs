@@ -1,0 +1,244 @@
+//! Translates the instructions of one block.
+//!
+//! A block is cut into *segments*, each of which ends with a store or with the block. A segment does
+//! not branch on what may go wrong in it. It gathers all that into one test at its end, before its
+//! store, and if the test fails the interpreter runs the segment again from the start. Until the test
+//! it therefore leaves alone, in the register file, the registers that it reads from there.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I8, I32};
+use cranelift_codegen::ir::{InstBuilder, Value};
+use spu_isa::channel::{MFC_LSA, MFC_TAG_ID, WR_TAG_MASK};
+use spu_isa::{Class, Instruction, LOCAL_STORE_SIZE, Opcode, Quad, evaluate};
+
+use crate::frame::{Frame, LOAD_WATCH, PAGE_BITS, STORE_WATCH, bytes};
+use crate::graph::Node;
+use crate::ir::{BYTES, Ir, Scalar};
+use crate::region::{Environment, Path};
+use crate::registers::Content;
+
+/// Whether generated code can execute this instruction.
+pub fn supports(instruction: &Instruction) -> bool {
+    use Opcode::*;
+    match instruction.opcode {
+        Wrch => matches!(instruction.imm as u8, MFC_LSA..=MFC_TAG_ID | WR_TAG_MASK),
+        Rdch | Rchcnt | Stop | Stopd | Sync | Iret | Bisled | Fscrwr => false,
+        // The scale must be an ordinary single. No compiler uses the others.
+        Csflt | Cuflt | Cflts | Cfltu => (0..127).contains(&instruction.imm),
+        opcode if opcode.is_branch() => instruction.features == 0,
+        opcode => !matches!(opcode.class(), Class::Double | Class::Absent),
+    }
+}
+
+fn is_store(instruction: &Instruction) -> bool {
+    matches!(instruction.opcode, Opcode::Stqd | Opcode::Stqx | Opcode::Stqa | Opcode::Stqr)
+}
+
+/// A bit for each register that `instructions` read before they write it, and for each that they write.
+pub fn inputs_and_outputs(instructions: &[Instruction]) -> (u128, u128) {
+    instructions.iter().fold((0, 0), |(inputs, outputs), instruction| {
+        let set = |set: u128, register: u8| set | 1 << register;
+        let reads = instruction.reads().fold(0, set);
+        (inputs | reads & !outputs, instruction.writes().into_iter().fold(outputs, set))
+    })
+}
+
+/// The translation of a node's instructions, less its branch.
+pub struct Body<'a, 'f> {
+    pub ir: &'a mut Ir<'f>,
+    pub environment: &'a Environment,
+    pub path: &'a mut Path,
+    node: &'a Node,
+    /// Not 0 if the segment must be interpreted.
+    failure: Option<Value>,
+    /// Twice the largest magnitude among the segment's guarded floats.
+    pub largest: Option<Value>,
+    /// The target of the last hint, unless that is relative.
+    hinted: Option<Value>,
+}
+
+/// Translates `instructions`, and gives the target of their last hint unless that is relative.
+pub fn translate(
+    ir: &mut Ir<'_>,
+    environment: &Environment,
+    path: &mut Path,
+    node: &Node,
+    instructions: &[Instruction],
+) -> Option<Value> {
+    let mut body = Body { ir, environment, path, node, failure: None, largest: None, hinted: None };
+    let mut first = 0;
+    for segment in instructions.split_inclusive(is_store) {
+        body.segment(first, segment);
+        first += segment.len();
+    }
+    body.hinted
+}
+
+impl Body<'_, '_> {
+    fn segment(&mut self, first: usize, instructions: &[Instruction]) {
+        // A fault is traced to its caller through `$0` and `$1`, so those may not run ahead of it.
+        let held = inputs_and_outputs(instructions).0 | 0b11;
+        let mut store = None;
+        for (offset, instruction) in instructions.iter().enumerate() {
+            let index = first + offset;
+            self.path.registers.next_instruction();
+            if is_store(instruction) {
+                let address = self.address(instruction, index);
+                self.fail_if_watched(STORE_WATCH, address);
+                store = Some((instruction.rt, address));
+            } else if let Some(result) = self.execute(instruction, index) {
+                let register = instruction.rt;
+                self.path.registers.set(register, result);
+                if register == 1 && self.environment.options.checks_stack {
+                    self.check_stack();
+                }
+                let mut later = instructions[offset + 1..].iter();
+                if held >> register & 1 == 0 && later.all(|it| it.writes() != Some(register)) {
+                    self.path.registers.save(self.ir, register);
+                }
+            }
+        }
+        self.test_floats();
+        if let Some(failure) = self.failure.take() {
+            self.path.stop_if(self.ir, self.environment, failure, first);
+        }
+        self.path.registers.save_all(self.ir);
+        if let Some((register, address)) = store {
+            self.store(register, address);
+        }
+    }
+
+    pub fn fail_if(&mut self, failure: Value) {
+        self.failure = Some(self.failure.map_or(failure, |old| self.ir.scalar_or(old, failure)));
+    }
+
+    pub fn vector(&mut self, register: u8) -> Value {
+        self.path.registers.vector(self.ir, register)
+    }
+
+    pub fn preferred(&mut self, register: u8) -> Value {
+        self.path.registers.preferred(self.ir, register)
+    }
+
+    /// Gives what the instruction leaves in `rt`, if anything.
+    fn execute(&mut self, instruction: &Instruction, index: usize) -> Option<Content> {
+        use Opcode::*;
+        match instruction.opcode {
+            Lqd | Lqx | Lqa | Lqr => return Some(self.load(instruction, index)),
+            Mfspr => return Some(Content::constant(Quad::ZERO)),
+            Nop | Lnop | Dsync | Mtspr => {}
+            Hbr if instruction.is_prefetch() => {}
+            Hbr => {
+                let target = self.preferred(instruction.ra);
+                let slot = self.environment.frame.at(offset_of!(Frame, hinted) + 4 * index);
+                self.ir.store(target, slot);
+                self.hinted = Some(target);
+            }
+            Hbra => self.hinted = Some(self.ir.word(instruction.imm as u32)),
+            Hbrr => self.hinted = None,
+            Wrch => {
+                let value = self.preferred(instruction.rt);
+                let latch = offset_of!(Frame, latches) + 4 * (instruction.imm as usize % 8);
+                self.ir.store(value, self.environment.frame.at(latch));
+            }
+            Heq | Heqi => self.halt_if(IntCC::Equal, instruction),
+            Hgt | Hgti => self.halt_if(IntCC::SignedGreaterThan, instruction),
+            Hlgt | Hlgti => self.halt_if(IntCC::UnsignedGreaterThan, instruction),
+            _ => return Some(self.compute(instruction, self.node.extreme >> index & 1 != 0)),
+        }
+        None
+    }
+
+    fn compute(&mut self, instruction: &Instruction, extreme: bool) -> Content {
+        let registers = &self.path.registers;
+        if instruction.reads().all(|register| registers.constant(register).is_some()) {
+            let [a, b, c, t] = [instruction.ra, instruction.rb, instruction.rc, instruction.rt]
+                .map(|register| registers.constant(register).unwrap_or_default());
+            if let Some(result) = evaluate(instruction, a, b, c, t) {
+                return Content::constant(result);
+            }
+        }
+        self.float(instruction, extreme)
+            .or_else(|| self.quadword(instruction))
+            .unwrap_or_else(|| self.integer(instruction))
+    }
+
+    /// The preferred slot of `rb`, or else the immediate.
+    pub fn second_scalar(&mut self, instruction: &Instruction) -> Value {
+        if instruction.opcode.operands().contains(&spu_isa::Operand::Rb) {
+            self.preferred(instruction.rb)
+        } else {
+            self.ir.word(instruction.imm as u32)
+        }
+    }
+
+    fn halt_if(&mut self, condition: IntCC, instruction: &Instruction) {
+        let (a, b) = (self.preferred(instruction.ra), self.second_scalar(instruction));
+        let halts = self.ir.scalar_compare(condition, a, b);
+        self.fail_if(halts);
+    }
+
+    /// The interpreter sees to it when `$1` enters the stack, and when it leaves.
+    fn check_stack(&mut self) {
+        let pointer = self.preferred(1);
+        let [limit, in_use] = [offset_of!(Frame, stack_limit), offset_of!(Frame, stack_in_use)]
+            .map(|field| self.ir.load(I32, self.environment.frame.at(field)));
+        let above = self.ir.scalar_compare(IntCC::UnsignedGreaterThanOrEqual, pointer, limit);
+        let below =
+            self.ir.scalar_compare(IntCC::UnsignedLessThanOrEqual, pointer, LOCAL_STORE_SIZE);
+        let inside = self.ir.scalar_and(above, below);
+        let changed = self.ir.scalar_subtract(inside, in_use);
+        self.fail_if(changed);
+    }
+
+    /// The address of the quadword that a load or store reaches.
+    fn address(&mut self, instruction: &Instruction, index: usize) -> Value {
+        use Opcode::*;
+        let address = match instruction.opcode {
+            Lqa | Stqa => (instruction.imm as u32).value(self.ir),
+            Lqr | Stqr => {
+                let pc = self.node.start + 4 * index as u32;
+                self.ir.scalar_add(self.environment.shift, pc.wrapping_add_signed(instruction.imm))
+            }
+            _ => {
+                let (base, offset) =
+                    (self.preferred(instruction.ra), self.second_scalar(instruction));
+                self.ir.scalar_add(base, offset)
+            }
+        };
+        self.ir.scalar_and(address, LOCAL_STORE_SIZE - 16)
+    }
+
+    fn fail_if_watched(&mut self, watch: usize, address: Value) {
+        let offset = self.ir.scalar_shift_right(address, 2);
+        let place = self.ir.index(self.environment.store.at(watch), offset);
+        let watchers = self.ir.load(I32, place);
+        self.fail_if(watchers);
+    }
+
+    fn reversed(&mut self, value: Value) -> Value {
+        self.ir.pick_constant(value, bytes(|lane| 15 - lane as u8))
+    }
+
+    fn load(&mut self, instruction: &Instruction, index: usize) -> Content {
+        let address = self.address(instruction, index);
+        if self.node.watches_loads {
+            self.fail_if_watched(LOAD_WATCH, address);
+        }
+        let place = self.ir.index(self.environment.store, address);
+        let loaded = self.ir.load(BYTES, place);
+        self.reversed(loaded).into()
+    }
+
+    fn store(&mut self, register: u8, address: Value) {
+        let value = self.vector(register);
+        let (value, place) = (self.reversed(value), self.ir.index(self.environment.store, address));
+        self.ir.store(value, place);
+        let page = self.ir.scalar_shift_right(address, PAGE_BITS);
+        let flag = self.ir.index(self.environment.frame.at(offset_of!(Frame, dirty)), page);
+        let one = self.ir.builder.ins().iconst(I8, 1);
+        self.ir.store(one, flag);
+    }
+}

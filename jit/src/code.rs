@@ -1,0 +1,236 @@
+//! The host's side: Cranelift's settings, executable memory, and the call.
+
+use std::fmt;
+
+use cranelift_codegen::Context;
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::settings::{self, Configurable};
+use memmap2::{Mmap, MmapMut};
+use spu_isa::Quad;
+
+use crate::frame::{Frame, LOAD_WATCH, QUADS, STORE_WATCH};
+use crate::graph::{Charge, Node, Options};
+use crate::region::{self, Translation};
+
+/// Why no code can be made on this host.
+#[derive(Clone, Debug)]
+pub struct Unavailable(String);
+
+impl fmt::Display for Unavailable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Unavailable {}
+
+fn cranelift_failed(error: impl fmt::Debug) -> Unavailable {
+    Unavailable(format!("Cranelift failed: {error:?}"))
+}
+
+/// Makes [`Code`] for this host.
+pub struct Compiler {
+    isa: OwnedTargetIsa,
+}
+
+impl Compiler {
+    /// Checks that the host has the instructions, and lets a program make code.
+    pub fn new() -> Result<Compiler, Unavailable> {
+        if !host::is_suitable() {
+            return Err(Unavailable("it needs an x86-64 processor with AVX2 and FMA".into()));
+        }
+        executable(&[0])?;
+        let mut flags = settings::builder();
+        for (name, value) in [
+            // The optimiser folds floats by IEEE's rules, and the translation leaves it little else.
+            ("opt_level", "none"),
+            ("enable_verifier", "false"),
+            ("unwind_info", "false"),
+            ("enable_probestack", "true"),
+            ("probestack_strategy", "inline"),
+        ] {
+            flags.set(name, value).map_err(cranelift_failed)?;
+        }
+        let isa = cranelift_native::builder().map_err(cranelift_failed)?;
+        Ok(Compiler { isa: isa.finish(settings::Flags::new(flags)).map_err(cranelift_failed)? })
+    }
+
+    /// Compiles a graph into one function.
+    pub fn compile(&self, nodes: &[Node], options: Options) -> Result<Code, Unavailable> {
+        let Translation { function, entries, has_floats } =
+            region::translate(nodes, options, self.isa.frontend_config());
+        let mut context = Context::for_function(function);
+        let compiled = context
+            .compile(&*self.isa, &mut ControlPlane::default())
+            .map_err(|error| cranelift_failed(error.inner))?;
+        if !compiled.buffer.relocs().is_empty() {
+            return Err(cranelift_failed("the code calls a library"));
+        }
+        let edges = nodes.iter().map(|node| node.edges.len()).sum();
+        Ok(Code {
+            memory: executable(compiled.code_buffer())?,
+            entries,
+            counters: if options.counts_edges { edges } else { 0 },
+            has_floats,
+        })
+    }
+}
+
+fn executable(bytes: &[u8]) -> Result<Mmap, Unavailable> {
+    let map = MmapMut::map_anon(bytes.len()).and_then(|mut memory| {
+        memory.copy_from_slice(bytes);
+        memory.make_exec()
+    });
+    map.map_err(|error| Unavailable(format!("the system refuses executable memory: {error}")))
+}
+
+/// The SPU that code runs on.
+pub struct Guest<'a> {
+    /// Its registers.
+    pub registers: &'a mut [Quad; 128],
+    /// Its local store, which the two watches must directly follow in memory.
+    pub store: &'a mut [[u8; 16]; QUADS],
+    /// Not 0 for a quadword that only the interpreter may load.
+    pub load_watch: &'a [u32; QUADS],
+    /// Not 0 for a quadword that only the interpreter may store to.
+    pub store_watch: &'a [u32; QUADS],
+    /// Gains a bit for each 4 KiB of the local store that is stored to.
+    pub dirty_pages: &'a mut u64,
+    /// The channels that only hold a value, by their number modulo 8.
+    pub latches: &'a mut [u32; 8],
+    /// The lowest address of the stack.
+    pub stack_limit: u32,
+    /// `$1` has pointed into the stack, and so must stay there.
+    pub stack_in_use: bool,
+    /// How far above the graph's addresses the code lies, wrapping. 0 unless it is movable.
+    pub shift: u32,
+    /// The counters of [`Options::counts_edges`].
+    pub counts: &'a mut [u64],
+}
+
+/// Where generated code stopped.
+#[derive(Clone, Copy, Debug)]
+pub struct Stop {
+    /// The node that the interpreter must finish and charge for.
+    pub node: usize,
+    /// How many of its instructions are complete. Its branch never is, and its hints have yet to
+    /// be put in force.
+    pub completed: usize,
+    /// The cost of the nodes before it.
+    pub charge: Charge,
+}
+
+/// A compiled graph, which any number of SPUs can run at once.
+pub struct Code {
+    memory: Mmap,
+    /// For each node, its number among the entries.
+    entries: Vec<Option<u32>>,
+    counters: usize,
+    has_floats: bool,
+}
+
+impl Code {
+    /// Whether a run can start at this node.
+    pub fn has_entry(&self, node: usize) -> bool {
+        self.entries[node].is_some()
+    }
+
+    /// Runs from `node`, and completes no block that would bring the cycles to `budget`.
+    ///
+    /// # Panics
+    /// If the node has no entry, or `guest` is not as its fields say.
+    #[inline]
+    pub fn run(&self, node: usize, budget: u32, guest: Guest<'_>, frame: &mut Frame) -> Stop {
+        let store = guest.store.as_mut_ptr().expose_provenance();
+        assert!(
+            guest.load_watch.as_ptr().expose_provenance() == store + LOAD_WATCH
+                && guest.store_watch.as_ptr().expose_provenance() == store + STORE_WATCH
+                && store.is_multiple_of(16)
+                && guest.counts.len() >= self.counters
+        );
+        let opening = -(i64::from(budget.min(Charge::MOST_CYCLES)) << 48);
+        (frame.common_charge, frame.rare_charge, frame.latches) = (opening, 0, *guest.latches);
+        (frame.stack_limit, frame.stack_in_use) = (guest.stack_limit, guest.stack_in_use.into());
+        let arguments = [
+            guest.registers.as_mut_ptr().expose_provenance(),
+            store,
+            std::ptr::from_mut(frame).expose_provenance(),
+            guest.counts.as_mut_ptr().expose_provenance(),
+            guest.shift as usize,
+            self.entries[node].expect("the node has an entry") as usize,
+        ];
+        // SAFETY: `Compiler::compile` made this function for these arguments. It reaches the registers
+        // and the counters at constant offsets, and masks every index into the store, its watches
+        // and the frame; their sizes and places were checked above.
+        unsafe { host::call(self.memory.as_ptr(), arguments, self.has_floats) };
+        *guest.latches = frame.latches;
+        *guest.dirty_pages |= frame.take_dirty_pages();
+        Stop {
+            node: frame.stop as usize >> 8,
+            completed: frame.stop as usize & 255,
+            charge: Charge::from_words(frame.common_charge - opening, frame.rare_charge),
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod host {
+    /// Truncates, reads denormals as zero, flushes them to zero, and masks every exception.
+    const SPU_MXCSR: u32 = 0xFFC0;
+
+    pub fn is_suitable() -> bool {
+        is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
+    }
+
+    /// Calls a System V function, under the SPU's float rules if it `has_floats`. Rust code may never
+    /// run under those, so one block of assembly sets them, calls, and restores the host's.
+    ///
+    /// # Safety
+    /// `function` must be safe to call with `arguments`.
+    #[inline]
+    pub unsafe fn call(function: *const u8, arguments: [usize; 6], has_floats: bool) {
+        // SAFETY: the caller vouches for the function. The stack is aligned for a call on entry, and
+        // the block leaves it and MXCSR as it found them.
+        unsafe {
+            std::arch::asm!(
+                "test r10d, r10d",
+                "jnz 2f",
+                "call rax",
+                "jmp 3f",
+                "2:",
+                "sub rsp, 16",
+                "stmxcsr [rsp]",
+                "mov dword ptr [rsp + 4], {mxcsr}",
+                "ldmxcsr [rsp + 4]",
+                "call rax",
+                "ldmxcsr [rsp]",
+                "add rsp, 16",
+                "3:",
+                mxcsr = const SPU_MXCSR,
+                in("rax") function,
+                in("r10") u32::from(has_floats),
+                in("rdi") arguments[0],
+                in("rsi") arguments[1],
+                in("rdx") arguments[2],
+                in("rcx") arguments[3],
+                in("r8") arguments[4],
+                in("r9") arguments[5],
+                clobber_abi("sysv64"),
+            );
+        }
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+mod host {
+    pub fn is_suitable() -> bool {
+        false
+    }
+
+    /// # Safety
+    /// None is needed: there is no code to call.
+    pub unsafe fn call(_: *const u8, _: [usize; 6], _: bool) {
+        unreachable!("no compiler can be made on this host")
+    }
+}

@@ -1,0 +1,102 @@
+//! The memory that generated code has for itself: what a call passes in and out, and tables.
+
+use std::array::from_fn;
+
+use spu_isa::{Instruction, LOCAL_STORE_SIZE, Opcode, Quad, evaluate};
+
+pub(crate) const QUADS: usize = LOCAL_STORE_SIZE as usize / 16;
+/// Where the two watches lie, from the start of the local store.
+pub(crate) const LOAD_WATCH: usize = LOCAL_STORE_SIZE as usize;
+pub(crate) const STORE_WATCH: usize = LOAD_WATCH + 4 * QUADS;
+/// The local store is 64 pages of this many bits.
+pub(crate) const PAGE_BITS: u32 = 12;
+
+/// The scratch memory of one SPU.
+#[repr(C)]
+pub struct Frame {
+    /// 1 for each page that was stored to.
+    pub(crate) dirty: [u8; 64],
+    pub(crate) latches: [u32; 8],
+    pub(crate) common_charge: i64,
+    pub(crate) rare_charge: i64,
+    /// The node that stopped, and in the low byte how many of its instructions are complete.
+    pub(crate) stop: u32,
+    pub(crate) stack_limit: u32,
+    pub(crate) stack_in_use: u32,
+    /// What each `hbr` of the present block found in its register, by its place in the block.
+    pub(crate) hinted: [u32; 128],
+    /// For `cbd`, `chd`, `cwd` and `cdd`, the result for each offset.
+    pub(crate) insertions: [[Quad; 16]; 4],
+    /// `pshufb` controls for each count.
+    pub(crate) rotations: [Quad; 16],
+    pub(crate) left_shifts: [Quad; 32],
+    pub(crate) right_shifts: [Quad; 32],
+    /// The fraction of `frest` by bits 18 to 22 of its operand, and of `frsqest` by bits 18 to 23.
+    pub(crate) reciprocals: [u32; 32],
+    pub(crate) reciprocal_roots: [u32; 64],
+}
+
+impl Frame {
+    /// A frame with its tables filled in.
+    pub fn new() -> Box<Frame> {
+        let insertion = |opcode| from_fn(|offset| result(opcode, Quad::splat(offset as u32)));
+        let estimate = |opcode, index: usize| {
+            result(opcode, Quad::splat(1 << 30 | (index as u32) << 18)).preferred() & 0x7F_FFFF
+        };
+        Box::new(Frame {
+            dirty: [0; 64],
+            latches: [0; 8],
+            common_charge: 0,
+            rare_charge: 0,
+            stop: 0,
+            stack_limit: 0,
+            stack_in_use: 0,
+            hinted: [0; 128],
+            insertions: [Opcode::Cbd, Opcode::Chd, Opcode::Cwd, Opcode::Cdd].map(insertion),
+            rotations: from_fn(|count| rotation(count as u32)),
+            left_shifts: from_fn(|count| left_shift(count as u32)),
+            right_shifts: from_fn(|count| right_shift(count as u32)),
+            reciprocals: from_fn(|index| estimate(Opcode::Frest, index)),
+            reciprocal_roots: from_fn(|index| estimate(Opcode::Frsqest, index)),
+        })
+    }
+
+    /// The value that the `hbr` at this place in the block that stopped found in its register.
+    pub fn hinted(&self, index: usize) -> u32 {
+        self.hinted[index]
+    }
+
+    /// A bit for each page that was stored to since the last call.
+    pub(crate) fn take_dirty_pages(&mut self) -> u64 {
+        const GATHER: u64 = 0x0102_0408_1020_4080;
+        let (groups, _) = self.dirty.as_chunks::<8>();
+        let bits = |group: &[u8; 8]| u64::from_le_bytes(*group).wrapping_mul(GATHER) >> 56;
+        let pages = groups.iter().rev().fold(0, |pages, group| pages << 8 | bits(group));
+        self.dirty = [0; 64];
+        pages
+    }
+}
+
+fn result(opcode: Opcode, a: Quad) -> Quad {
+    evaluate(&Instruction::new(opcode), a, Quad::ZERO, Quad::ZERO, Quad::ZERO).unwrap_or_default()
+}
+
+/// What makes `pshufb` give a zero.
+pub(crate) const NO_PICK: u8 = 0x80;
+
+/// The quadword with these bytes in host order, the rightmost first.
+pub(crate) fn bytes(lane: impl FnMut(usize) -> u8) -> Quad {
+    Quad::from_u128(u128::from_le_bytes(from_fn(lane)))
+}
+
+pub(crate) fn rotation(count: u32) -> Quad {
+    bytes(|lane| (lane as u8).wrapping_sub(count as u8) & 15)
+}
+
+pub(crate) fn left_shift(count: u32) -> Quad {
+    bytes(|lane| (lane as u8).checked_sub(count as u8).unwrap_or(NO_PICK))
+}
+
+pub(crate) fn right_shift(count: u32) -> Quad {
+    bytes(|lane| Some(lane as u8 + count as u8).filter(|&pick| pick < 16).unwrap_or(NO_PICK))
+}

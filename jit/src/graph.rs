@@ -1,0 +1,92 @@
+//! What the simulator asks to have compiled.
+
+use std::sync::Arc;
+
+use spu_isa::Instruction;
+
+/// One block, entered in one known state.
+#[derive(Clone, Debug)]
+pub struct Node {
+    /// The address of its first instruction.
+    pub start: u32,
+    /// The instructions to compile, at most 128, all of which [`supports`](crate::supports) accepts.
+    /// Only the last may be a branch.
+    pub instructions: Arc<[Instruction]>,
+    /// Bit n says that instruction n meets floats that are not [ordinary](crate::is_ordinary), and so
+    /// takes the long way in place of a guard.
+    pub extreme: u128,
+    /// A get is in flight, so loads must look at their watch.
+    pub watches_loads: bool,
+    /// Execution often starts here. Nodes where paths join can be entered in any case.
+    pub entry: bool,
+    /// The ways on, likeliest first. There are none unless `instructions` is the whole block.
+    pub edges: Vec<Edge>,
+}
+
+/// One way out of a [`Node`].
+#[derive(Clone, Copy, Debug)]
+pub struct Edge {
+    /// The node's branch is taken.
+    pub taken: bool,
+    /// The target that the node's last hint must have named, if that is an `hbr` or an `hbra`.
+    pub hinted: u32,
+    /// The node that follows, by its place in the graph.
+    pub to: usize,
+    /// What the node costs when it ends so: fewer than [`Charge::MOST_CYCLES`].
+    pub charge: Charge,
+}
+
+/// What holds for a whole graph.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Writes of `$1` are held against the stack.
+    pub checks_stack: bool,
+    /// Each edge has a counter, in the order of the nodes and then of their edges.
+    pub counts_edges: bool,
+    /// The code can run at other addresses, which costs a few additions.
+    pub movable: bool,
+}
+
+/// The cost of some instructions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Charge {
+    /// All of their cycles.
+    pub cycles: u32,
+    /// How many they are.
+    pub instructions: u32,
+    /// Two classes of stall that most blocks have.
+    pub common_stalls: [u32; 2],
+    /// Three that few have.
+    pub rare_stalls: [u32; 3],
+}
+
+/// Generated code sums charges in two words of 16-bit fields. The first stays in a register, with
+/// the cycles on top, starting from minus the budget: its sign says whether any is left.
+impl Charge {
+    /// The most cycles in one edge, and in one call. Two instructions a cycle then fit a field.
+    pub const MOST_CYCLES: u32 = 30_000;
+
+    pub(crate) fn common_word(&self) -> i64 {
+        let [first, second] = self.common_stalls;
+        pack([self.instructions, first, second, self.cycles])
+    }
+
+    pub(crate) fn rare_word(&self) -> i64 {
+        let [first, second, third] = self.rare_stalls;
+        pack([first, second, third, 0])
+    }
+
+    pub(crate) fn from_words(common: i64, rare: i64) -> Charge {
+        let field = |word: i64, index: u32| u32::from((word >> (16 * index)) as u16);
+        Charge {
+            cycles: field(common, 3),
+            instructions: field(common, 0),
+            common_stalls: [1, 2].map(|index| field(common, index)),
+            rare_stalls: [0, 1, 2].map(|index| field(rare, index)),
+        }
+    }
+}
+
+fn pack(fields: [u32; 4]) -> i64 {
+    fields.into_iter().rev().fold(0, |word, field| word << 16 | i64::from(field))
+}

@@ -1,0 +1,350 @@
+//! Translates a graph's control flow, and its cycles.
+//!
+//! A node with one way in continues its predecessor's code, with all that is known of the registers
+//! there. Every other node is a *head*: it can be entered from outside, and is handed the few
+//! registers that it reads and that its predecessors have just written.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{
+    AbiParam, Block, BlockArg, Function, InstBuilder, JumpTableData, Signature, UserFuncName, Value,
+};
+use cranelift_codegen::isa::{CallConv, TargetFrontendConfig};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch};
+use spu_isa::{Instruction, LOCAL_STORE_SIZE, Opcode};
+
+use crate::block::{self, inputs_and_outputs};
+use crate::frame::Frame;
+use crate::graph::{Edge, Node, Options};
+use crate::ir::{Ir, Place, Scalar, WORDS};
+use crate::registers::{Content, Registers};
+
+/// The most registers handed to a head. The host has 16.
+const MOST_CARRIED: usize = 8;
+/// Up to this many edges are told apart one by one, and more by a binary search.
+const MOST_COMPARISONS: usize = 4;
+const INSTRUCTION_MASK: u32 = LOCAL_STORE_SIZE - 4;
+
+pub struct Translation {
+    pub function: Function,
+    /// For each node, the value of the last argument that starts there.
+    pub entries: Vec<Option<u32>>,
+    pub has_floats: bool,
+}
+
+/// The function's arguments, and its one way out.
+pub struct Environment {
+    pub options: Options,
+    registers: Place,
+    pub store: Place,
+    pub frame: Place,
+    counts: Place,
+    /// What to add to an address of the graph.
+    pub shift: Value,
+    exit: Block,
+}
+
+/// What holds at one point of the code.
+#[derive(Clone)]
+pub struct Path {
+    node: usize,
+    pub registers: Registers,
+    /// The common word of the charge so far.
+    charge: Value,
+}
+
+impl Path {
+    /// Leaves the rest of the node, after `completed` instructions, to the interpreter.
+    fn stop(&self, ir: &mut Ir<'_>, environment: &Environment, charge: Value, completed: usize) {
+        let stop = ir.word((self.node << 8 | completed) as u32);
+        ir.store(stop, environment.frame.at(offset_of!(Frame, stop)));
+        ir.store(charge, environment.frame.at(offset_of!(Frame, common_charge)));
+        ir.builder.ins().jump(environment.exit, &[]);
+    }
+
+    pub fn stop_if(&self, ir: &mut Ir<'_>, environment: &Environment, test: Value, at: usize) {
+        rarely(ir, test, |ir| self.stop(ir, environment, self.charge, at));
+    }
+}
+
+/// Branches to cold code that does not come back.
+fn rarely(ir: &mut Ir<'_>, test: Value, cold: impl FnOnce(&mut Ir<'_>)) {
+    let (rare, usual) = (ir.builder.create_block(), ir.builder.create_block());
+    ir.builder.set_cold_block(rare);
+    ir.builder.ins().brif(test, rare, &[], usual, &[]);
+    ir.builder.switch_to_block(rare);
+    cold(ir);
+    ir.builder.switch_to_block(usual);
+}
+
+struct Head {
+    /// Its parameters are the charge, and then `carried`.
+    block: Block,
+    carried: Vec<u8>,
+}
+
+struct Region<'a, 'f> {
+    ir: Ir<'f>,
+    environment: Environment,
+    nodes: &'a [Node],
+    heads: Vec<Option<Head>>,
+    /// For each node, the counter of its first edge.
+    counters: Vec<usize>,
+    /// Edges that have been chosen, by their place in their node, and where their code goes.
+    pending: Vec<(Block, Path, usize)>,
+}
+
+/// Makes `fn(registers, store, frame, counts, shift, entry)`.
+pub fn translate(nodes: &[Node], options: Options, target: TargetFrontendConfig) -> Translation {
+    let mut signature = Signature::new(CallConv::SystemV);
+    signature.params.extend([I64, I64, I64, I64, I32, I32].map(AbiParam::new));
+    let mut function = Function::with_name_signature(UserFuncName::default(), signature);
+    let mut context = FunctionBuilderContext::new();
+    let builder = FunctionBuilder::new(&mut function, &mut context);
+    let mut ir = Ir { builder, has_floats: false };
+
+    let (start, exit) = (ir.builder.create_block(), ir.builder.create_block());
+    ir.builder.append_block_params_for_function_params(start);
+    ir.builder.switch_to_block(start);
+    let arguments = ir.builder.block_params(start).to_vec();
+    let [registers, store, frame, counts] = [0, 1, 2, 3].map(|index| Place::new(arguments[index]));
+    let shift = if options.movable { arguments[4] } else { ir.word(0) };
+    let environment = Environment { options, registers, store, frame, counts, shift, exit };
+
+    let heads = heads(&mut ir, nodes);
+    let counters = nodes.iter().scan(0, |next, node| {
+        let following = *next + node.edges.len();
+        Some(std::mem::replace(next, following))
+    });
+    let counters = counters.collect();
+    let mut region = Region { ir, environment, nodes, heads, counters, pending: Vec::new() };
+    let entries = region.entries(arguments[5]);
+    (0..nodes.len()).for_each(|node| region.tree(node));
+
+    let Ir { mut builder, has_floats } = region.ir;
+    builder.switch_to_block(exit);
+    builder.ins().return_(&[]);
+    builder.seal_all_blocks();
+    builder.finalize(target);
+    Translation { function, entries, has_floats }
+}
+
+fn heads(ir: &mut Ir<'_>, nodes: &[Node]) -> Vec<Option<Head>> {
+    let (mut ways_in, mut fresh) = (vec![0; nodes.len()], vec![0; nodes.len()]);
+    for node in nodes {
+        let (_, outputs) = inputs_and_outputs(&node.instructions);
+        for edge in &node.edges {
+            ways_in[edge.to] += 1;
+            fresh[edge.to] |= outputs;
+        }
+    }
+    let mut is_head: Vec<bool> =
+        nodes.iter().zip(ways_in).map(|(node, ways)| node.entry || ways != 1).collect();
+    break_rings(nodes, &mut is_head);
+    let mut head = |index: usize| {
+        let wanted = inputs_and_outputs(&nodes[index].instructions).0 & fresh[index];
+        let carried: Vec<u8> =
+            (0..128).filter(|register| wanted >> register & 1 != 0).take(MOST_CARRIED).collect();
+        let block = ir.builder.create_block();
+        for kind in std::iter::once(I64).chain(carried.iter().map(|_| WORDS)) {
+            ir.builder.append_block_param(block, kind);
+        }
+        Head { block, carried }
+    };
+    (0..nodes.len()).map(|index| is_head[index].then(|| head(index))).collect()
+}
+
+/// Gives a head to each loop that no head leads to.
+fn break_rings(nodes: &[Node], is_head: &mut [bool]) {
+    let mut reached = is_head.to_vec();
+    let heads_first = (0..nodes.len()).filter(|&node| is_head[node]).chain(0..nodes.len());
+    for root in heads_first.collect::<Vec<_>>() {
+        is_head[root] |= !std::mem::replace(&mut reached[root], true);
+        let mut open = vec![root];
+        while let Some(node) = open.pop() {
+            let next = nodes[node].edges.iter().map(|edge| edge.to);
+            open.extend(next.filter(|&to| !std::mem::replace(&mut reached[to], true)));
+        }
+    }
+}
+
+/// A node's instructions before its branch, and its branch.
+fn split_branch(node: &Node) -> (&[Instruction], Option<&Instruction>) {
+    match node.instructions.split_last() {
+        Some((last, body)) if last.opcode.is_branch() => (body, Some(last)),
+        _ => (&node.instructions, None),
+    }
+}
+
+impl Region<'_, '_> {
+    /// Dispatches on `choice`, and gives each node's value for it.
+    fn entries(&mut self, choice: Value) -> Vec<Option<u32>> {
+        let (mut entries, mut stubs) = (vec![None; self.nodes.len()], Vec::new());
+        for node in (0..self.nodes.len()).filter(|&node| self.heads[node].is_some()) {
+            entries[node] = Some(stubs.len() as u32);
+            stubs.push((node, self.ir.builder.create_block()));
+        }
+        let graph = &mut self.ir.builder.func.dfg;
+        let calls: Vec<_> = stubs.iter().map(|stub| graph.block_call(stub.1, &[])).collect();
+        let table = JumpTableData::new(graph.block_call(self.environment.exit, &[]), &calls);
+        let table = self.ir.builder.create_jump_table(table);
+        let opening = self.environment.frame.at(offset_of!(Frame, common_charge));
+        let charge = self.ir.load(I64, opening);
+        self.ir.builder.ins().br_table(choice, table);
+        for (node, block) in stubs {
+            self.ir.builder.switch_to_block(block);
+            self.ir.builder.set_cold_block(block);
+            self.go_to(Path { node, registers: Registers::new(self.environment.registers), charge });
+        }
+        entries
+    }
+
+    /// Translates a head, and all that continues its code.
+    fn tree(&mut self, node: usize) {
+        let Some(Head { block, carried }) = &self.heads[node] else { return };
+        self.ir.builder.switch_to_block(*block);
+        let parameters = self.ir.builder.block_params(*block);
+        let mut registers = Registers::new(self.environment.registers);
+        carried.iter().zip(&parameters[1..]).for_each(|(&at, &value)| registers.assume(at, value));
+        self.node(Path { node, registers, charge: parameters[0] });
+        while let Some((block, path, edge)) = self.pending.pop() {
+            self.ir.builder.switch_to_block(block);
+            self.edge(path, edge);
+        }
+    }
+
+    fn go_to(&mut self, mut path: Path) {
+        let Some(Head { block, carried }) = &self.heads[path.node] else { return self.node(path) };
+        let mut arguments = vec![BlockArg::from(path.charge)];
+        for &register in carried {
+            let value = path.registers.vector(&mut self.ir, register);
+            arguments.push(self.ir.cast(WORDS, value).into());
+        }
+        self.ir.builder.ins().jump(*block, &arguments);
+    }
+
+    fn node(&mut self, mut path: Path) {
+        let node = &self.nodes[path.node];
+        let (body, branch) = split_branch(node);
+        let hinted = block::translate(&mut self.ir, &self.environment, &mut path, node, body);
+        let unknown = self.ir.builder.create_block();
+        self.ir.builder.set_cold_block(unknown);
+        match branch.and_then(|branch| self.condition(&mut path, branch)) {
+            Some((value, taken_if_set)) => {
+                let [set, clear] = [(); 2].map(|()| self.ir.builder.create_block());
+                self.ir.builder.ins().brif(value, set, &[], clear, &[]);
+                for (block, taken) in [(set, taken_if_set), (clear, !taken_if_set)] {
+                    self.ir.builder.switch_to_block(block);
+                    if node.edges.iter().all(|edge| edge.taken != taken) {
+                        self.ir.builder.set_cold_block(block);
+                    }
+                    self.choose(path.clone(), taken, hinted, unknown);
+                }
+            }
+            None => self.choose(path.clone(), branch.is_some(), hinted, unknown),
+        }
+        self.ir.builder.switch_to_block(unknown);
+        path.stop(&mut self.ir, &self.environment, path.charge, body.len());
+    }
+
+    /// What a conditional branch tests, and whether it is taken when that is not 0.
+    fn condition(&mut self, path: &mut Path, branch: &Instruction) -> Option<(Value, bool)> {
+        use Opcode::*;
+        let (mask, taken_if_set) = match branch.opcode {
+            Brz | Biz => (u32::MAX, false),
+            Brnz | Binz => (u32::MAX, true),
+            Brhz | Bihz => (0xFFFF, false),
+            Brhnz | Bihnz => (0xFFFF, true),
+            _ => return None,
+        };
+        let value = path.registers.preferred(&mut self.ir, branch.rt);
+        Some((self.ir.scalar_and(value, mask), taken_if_set))
+    }
+
+    /// The target of a branch, unless it is relative.
+    fn target(&mut self, path: &mut Path, branch: &Instruction) -> Option<Value> {
+        match branch.opcode {
+            Opcode::Bra | Opcode::Brasl => Some((branch.imm as u32).value(&mut self.ir)),
+            opcode if opcode.is_indirect_branch() => {
+                Some(path.registers.preferred(&mut self.ir, branch.ra))
+            }
+            _ => None,
+        }
+    }
+
+    /// Picks, among the edges that are `taken` or not, the one with the targets that the node's branch
+    /// and hint turn out to have.
+    fn choose(&mut self, mut path: Path, taken: bool, hinted: Option<Value>, unknown: Block) {
+        let nodes = self.nodes;
+        let node = &nodes[path.node];
+        let target = split_branch(node).1.filter(|_| taken);
+        let target = target.and_then(|branch| self.target(&mut path, branch));
+        // Each of the two is a word's number, of 16 bits.
+        let mut key = self.ir.word(0);
+        for address in [hinted, target].into_iter().flatten() {
+            let address = self.ir.scalar_subtract(address, self.environment.shift);
+            let address = self.ir.scalar_and(address, INSTRUCTION_MASK);
+            let (number, earlier) =
+                (self.ir.scalar_shift_right(address, 2), self.ir.scalar_shift_left(key, 16));
+            key = self.ir.scalar_or(number, earlier);
+        }
+        let key_of = |edge: &Edge| {
+            let parts = [hinted.map(|_| edge.hinted), target.map(|_| nodes[edge.to].start)];
+            parts.into_iter().flatten().fold(0, |key, address| key << 16 | address >> 2)
+        };
+        let known = self.ir.known(key);
+        let mut cases = Vec::new();
+        for (index, edge) in node.edges.iter().enumerate() {
+            if edge.taken == taken && known.is_none_or(|key| key == key_of(edge)) {
+                let block = self.ir.builder.create_block();
+                cases.push((key_of(edge), block));
+                self.pending.push((block, path.clone(), index));
+            }
+        }
+        match cases[..] {
+            [] => _ = self.ir.builder.ins().jump(unknown, &[]),
+            [(_, block)] if known.is_some() => _ = self.ir.builder.ins().jump(block, &[]),
+            _ => self.switch(key, &cases, unknown),
+        }
+    }
+
+    fn switch(&mut self, key: Value, cases: &[(u32, Block)], unknown: Block) {
+        let compared = if cases.len() > MOST_COMPARISONS { 1 } else { cases.len() };
+        for &(case, block) in &cases[..compared] {
+            let (case, other) = (self.ir.word(case), self.ir.builder.create_block());
+            let equal = self.ir.builder.ins().icmp(IntCC::Equal, key, case);
+            self.ir.builder.ins().brif(equal, block, &[], other, &[]);
+            self.ir.builder.switch_to_block(other);
+        }
+        let mut switch = Switch::new();
+        cases[compared..].iter().for_each(|&(case, block)| switch.set_entry(case.into(), block));
+        switch.emit(&mut self.ir.builder, key, unknown);
+    }
+
+    /// Charges for the node, completes its branch, and goes on.
+    fn edge(&mut self, mut path: Path, index: usize) {
+        let (ir, environment, node) = (&mut self.ir, &self.environment, &self.nodes[path.node]);
+        let (Edge { charge, to, .. }, (body, branch)) = (node.edges[index], split_branch(node));
+        let total = ir.builder.ins().iadd_imm_s(path.charge, charge.common_word());
+        let spent = ir.builder.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, total, 0);
+        rarely(ir, spent, |ir| {
+            let before = ir.builder.ins().iadd_imm_s(total, -charge.common_word());
+            path.stop(ir, environment, before, body.len());
+        });
+        if charge.rare_word() != 0 {
+            ir.increase(environment.frame.at(offset_of!(Frame, rare_charge)), charge.rare_word());
+        }
+        if environment.options.counts_edges {
+            ir.increase(environment.counts.at(8 * (self.counters[path.node] + index)), 1);
+        }
+        if let Some(register) = branch.and_then(Instruction::writes) {
+            let link = ir.scalar_add(environment.shift, node.start + 4 * (body.len() as u32 + 1));
+            let link = ir.scalar_and(link, INSTRUCTION_MASK);
+            path.registers.set(register, Content::scalar(ir, link));
+            path.registers.save(ir, register);
+        }
+        self.go_to(Path { node: to, charge: total, ..path });
+    }
+}
