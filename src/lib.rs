@@ -9,7 +9,7 @@ pub use spu_data::{Ea, Field, SpuData, Word, glam};
 pub use spu_fragments::{Build, Fragment, Program};
 pub use spu_jobsys::*;
 pub use spu_report::{Mark, Report, Scene};
-pub use spu_sim::{CycleClass, Machine, Profile, Simulator, Stats, profile};
+pub use spu_sim::{CycleClass, Engine, Machine, Profile, Simulator, Stats, profile};
 
 /// Structs declared once for Rust, C and assembly.
 pub mod data {

@@ -224,7 +224,7 @@ impl Body<'_, '_> {
 
     fn load(&mut self, instruction: &Instruction, index: usize) -> Content {
         let address = self.address(instruction, index);
-        if self.node.watches_loads {
+        if self.environment.options.watches_loads {
             self.fail_if_watched(LOAD_WATCH, address);
         }
         let place = self.ir.index(self.environment.store, address);

@@ -85,18 +85,24 @@ fn executable(bytes: &[u8]) -> Result<Mmap, Unavailable> {
     map.map_err(|error| Unavailable(format!("the system refuses executable memory: {error}")))
 }
 
-/// The SPU that code runs on.
-pub struct Guest<'a> {
-    /// Its registers.
-    pub registers: &'a mut [Quad; 128],
-    /// Its local store, which the two watches must directly follow in memory.
-    pub store: &'a mut [[u8; 16]; QUADS],
+/// A local store. Its first three parts must directly follow each other in memory.
+pub struct Store<'a> {
+    /// Its bytes.
+    pub quads: &'a mut [[u8; 16]; QUADS],
     /// Not 0 for a quadword that only the interpreter may load.
     pub load_watch: &'a [u32; QUADS],
     /// Not 0 for a quadword that only the interpreter may store to.
     pub store_watch: &'a [u32; QUADS],
-    /// Gains a bit for each 4 KiB of the local store that is stored to.
+    /// Gains a bit for each 4 KiB that is stored to.
     pub dirty_pages: &'a mut u64,
+}
+
+/// The SPU that code runs on.
+pub struct Guest<'a> {
+    /// Its registers.
+    pub registers: &'a mut [Quad; 128],
+    /// Its local store.
+    pub store: Store<'a>,
     /// The channels that only hold a value, by their number modulo 8.
     pub latches: &'a mut [u32; 8],
     /// The lowest address of the stack.
@@ -142,10 +148,10 @@ impl Code {
     /// If the node has no entry, or `guest` is not as its fields say.
     #[inline]
     pub fn run(&self, node: usize, budget: u32, guest: Guest<'_>, frame: &mut Frame) -> Stop {
-        let store = guest.store.as_mut_ptr().expose_provenance();
+        let store = guest.store.quads.as_mut_ptr().expose_provenance();
         assert!(
-            guest.load_watch.as_ptr().expose_provenance() == store + LOAD_WATCH
-                && guest.store_watch.as_ptr().expose_provenance() == store + STORE_WATCH
+            guest.store.load_watch.as_ptr().expose_provenance() == store + LOAD_WATCH
+                && guest.store.store_watch.as_ptr().expose_provenance() == store + STORE_WATCH
                 && store.is_multiple_of(16)
                 && guest.counts.len() >= self.counters
         );
@@ -165,7 +171,7 @@ impl Code {
         // and the frame; their sizes and places were checked above.
         unsafe { host::call(self.memory.as_ptr(), arguments, self.has_floats) };
         *guest.latches = frame.latches;
-        *guest.dirty_pages |= frame.take_dirty_pages();
+        *guest.store.dirty_pages |= frame.take_dirty_pages();
         Stop {
             node: frame.stop as usize >> 8,
             completed: frame.stop as usize & 255,

@@ -37,6 +37,12 @@ pub fn is_guarded(opcode: Opcode) -> bool {
     opcode.class() == Class::Single || matches!(opcode, Fceq | Fcgt | Fcmeq | Fcmgt)
 }
 
+/// Whether the SPU may raise a flag of the FPSCR where generated code does not.
+pub fn raises_flags(opcode: Opcode) -> bool {
+    use Opcode::*;
+    opcode.class() == Class::Single || matches!(opcode, Frest | Frsqest | Fi | Csflt | Cuflt)
+}
+
 fn power_of_two(exponent: i32) -> u32 {
     ((127 + exponent) as u32) << 23
 }

@@ -1,7 +1,5 @@
 //! What the simulator asks to have compiled.
 
-use std::sync::Arc;
-
 use spu_isa::Instruction;
 
 /// One block, entered in one known state.
@@ -11,12 +9,10 @@ pub struct Node {
     pub start: u32,
     /// The instructions to compile, at most 128, all of which [`supports`](crate::supports) accepts.
     /// Only the last may be a branch.
-    pub instructions: Arc<[Instruction]>,
+    pub instructions: Box<[Instruction]>,
     /// Bit n says that instruction n meets floats that are not [ordinary](crate::is_ordinary), and so
     /// takes the long way in place of a guard.
     pub extreme: u128,
-    /// A get is in flight, so loads must look at their watch.
-    pub watches_loads: bool,
     /// Execution often starts here. Nodes where paths join can be entered in any case.
     pub entry: bool,
     /// The ways on, likeliest first. There are none unless `instructions` is the whole block.
@@ -41,6 +37,8 @@ pub struct Edge {
 pub struct Options {
     /// Writes of `$1` are held against the stack.
     pub checks_stack: bool,
+    /// Gets may be in flight, so loads must look at their watch.
+    pub watches_loads: bool,
     /// Each edge has a counter, in the order of the nodes and then of their edges.
     pub counts_edges: bool,
     /// The code can run at other addresses, which costs a few additions.

@@ -72,7 +72,7 @@ macro_rules! shifts {
 }
 
 macro_rules! scalar {
-    ($($name:ident $instruction:ident $fold:expr, $identity:expr;)*) => {$(
+    ($($name:ident $instruction:ident $fold:expr, $identity:pat,)*) => {$(
         pub fn $name(&mut self, a: impl Scalar, b: impl Scalar) -> Value {
             let (a, b) = (a.value(self), b.value(self));
             match (self.known(a), self.known(b)) {
@@ -113,12 +113,12 @@ impl Ir<'_> {
     shifts! { shift_left ishl, shift_right ushr, shift_right_signed sshr, }
 
     scalar! {
-        scalar_add iadd u32::wrapping_add, 0;
-        scalar_subtract isub u32::wrapping_sub, 0;
-        scalar_and band std::ops::BitAnd::bitand, u32::MAX;
-        scalar_or bor std::ops::BitOr::bitor, 0;
-        scalar_shift_left ishl u32::wrapping_shl, 0;
-        scalar_shift_right ushr u32::wrapping_shr, 0;
+        scalar_add iadd u32::wrapping_add, 0,
+        scalar_subtract isub u32::wrapping_sub, 0,
+        scalar_and band std::ops::BitAnd::bitand, u32::MAX,
+        scalar_or bor std::ops::BitOr::bitor, 0,
+        scalar_shift_left ishl u32::wrapping_shl, 0,
+        scalar_shift_right ushr u32::wrapping_shr, 0,
     }
 
     pub fn type_of(&self, value: Value) -> Type {

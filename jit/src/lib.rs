@@ -20,7 +20,7 @@ mod region;
 mod registers;
 
 pub use block::supports;
-pub use code::{Code, Compiler, Guest, Stop, Unavailable};
-pub use float::{is_guarded, is_ordinary};
+pub use code::{Code, Compiler, Guest, Stop, Store, Unavailable};
+pub use float::{is_guarded, is_ordinary, raises_flags};
 pub use frame::Frame;
 pub use graph::{Charge, Edge, Node, Options};

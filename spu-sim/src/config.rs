@@ -3,6 +3,7 @@
 use std::num::NonZero;
 use std::{io, thread};
 
+use crate::engine::Engine;
 use crate::machine::{Machine, MachineError};
 use crate::stop::StopSwitch;
 
@@ -18,6 +19,8 @@ pub struct Config {
     pub spus: usize,
     /// How many host threads run jobs, the caller's included. It changes no result.
     pub threads: usize,
+    /// How SPU code is run. It changes no result.
+    pub engine: Engine,
     /// Whether to look for races, unfinished transfers and stack overflow.
     pub check: bool,
     /// The simulated time at which a run stops with a `cycle-limit` fault.
@@ -39,6 +42,7 @@ impl Default for Config {
         Config {
             spus: 6,
             threads,
+            engine: Engine::default(),
             check: true,
             max_cycles: None,
             profile: false,
@@ -58,6 +62,11 @@ impl Config {
     /// Sets [`Config::threads`](#structfield.threads).
     pub fn threads(self, threads: usize) -> Self {
         Config { threads, ..self }
+    }
+
+    /// Sets [`Config::engine`](#structfield.engine).
+    pub fn engine(self, engine: Engine) -> Self {
+        Config { engine, ..self }
     }
 
     /// Sets [`Config::check`](#structfield.check).

@@ -10,6 +10,7 @@ mod config;
 mod core;
 #[doc(hidden)]
 pub mod debug;
+mod engine;
 mod fault;
 pub mod machine;
 mod memory;
@@ -29,6 +30,7 @@ mod trace;
 pub use config::{Config, ConfigError, MAX_SPUS};
 #[doc(hidden)]
 pub use core::schedule;
+pub use engine::{Engine, EngineReport};
 pub use fault::{Fault, FaultKind, Place};
 pub use machine::Machine;
 pub use memory::{Buffer, Loan, MainMemory, OutOfMemory, Permission, Region};

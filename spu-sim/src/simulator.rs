@@ -7,6 +7,7 @@ use std::{fmt, mem};
 use crate::batch::Workers;
 use crate::config::{Config, ConfigError};
 use crate::debug::Hook;
+use crate::engine::{EngineReport, Engines};
 use crate::fault::{Fault, FaultKind, Place};
 use crate::memory::MainMemory;
 use crate::profile::{Collector, Profile};
@@ -23,6 +24,7 @@ pub struct Simulator {
     pub(crate) memory: MainMemory,
     pub(crate) timeline: Timeline,
     pub(crate) workers: Workers,
+    pub(crate) engines: Engines,
     /// The PPU's time. No SPU's is later, except during a run.
     pub(crate) clock: u64,
     ppu_cycles: u64,
@@ -40,10 +42,12 @@ impl Simulator {
         let mut timeline = Timeline::new(&config.machine, config.spus);
         timeline.stop = config.stop.clone();
         timeline.profile = config.profile.then(|| Collector::new(config.spus));
+        let engines = Engines::new(config.engine);
         Ok(Simulator {
             memory: MainMemory::new().map_err(ConfigError::Memory)?,
             timeline,
-            workers: Workers::new(&config),
+            workers: Workers::new(&config, &engines),
+            engines,
             config,
             clock: 0,
             ppu_cycles: 0,
@@ -79,6 +83,11 @@ impl Simulator {
     /// is set.
     pub fn profile(&self) -> Option<Profile> {
         Some(self.timeline.profile.as_ref()?.profile(&self.stats(), self.frames))
+    }
+
+    /// Which engine runs the SPUs' code, and what it has done.
+    pub fn engine_report(&self) -> EngineReport {
+        self.engines.report()
     }
 
     /// Declares that the PPU spends `cycles` on something.

@@ -176,6 +176,23 @@ impl Cost {
         self.0 = std::array::from_fn(|i| self.0[i].wrapping_add(other.0[i]));
     }
 
+    /// As compiled code sums it.
+    #[cfg(feature = "jit")]
+    pub fn to_charge(self) -> spu_jit::Charge {
+        let [_, dependency, double, branch, fetch, channel, cycles, instructions] = self.0;
+        let (common_stalls, rare_stalls) = ([dependency, branch], [double, fetch, channel]);
+        spu_jit::Charge { cycles, instructions, common_stalls, rare_stalls }
+    }
+
+    #[cfg(feature = "jit")]
+    #[inline(always)]
+    pub fn from_charge(charge: spu_jit::Charge) -> Cost {
+        let spu_jit::Charge { cycles, instructions, common_stalls, rare_stalls } = charge;
+        let ([dependency, branch], [double, fetch, channel]) = (common_stalls, rare_stalls);
+        let issue = cycles - dependency - double - branch - fetch - channel;
+        Cost([issue, dependency, double, branch, fetch, channel, cycles, instructions])
+    }
+
     pub fn instructions(&self) -> u32 {
         self.0[Self::INSTRUCTIONS]
     }

@@ -23,6 +23,11 @@ pub const INTERRUPTED: &str = "interrupted: the run was stopped before its end";
 enum Engine {
     /// The pre-decoded SIMD interpreter
     Interp,
+    /// Compiles hot code for the host; where it cannot, the interpreter runs and says so
+    Jit,
+    /// Compiles everything before it runs, to test the JIT
+    #[value(hide = true)]
+    EagerJit,
 }
 
 #[derive(clap::Args)]
@@ -56,8 +61,8 @@ pub struct MachineArgs {
     /// Host threads; they change no result [default: all cores]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
     threads: Option<usize>,
-    /// How SPU code is run
-    #[arg(long, value_enum, default_value = "interp")]
+    /// How SPU code is run; it changes no result
+    #[arg(long, value_enum, default_value = if cfg!(feature = "jit") { "jit" } else { "interp" })]
     engine: Engine,
     /// Do not look for races, unfinished transfers or stack overflow
     #[arg(long)]
@@ -74,6 +79,11 @@ impl MachineArgs {
     pub fn config(&self) -> Result<Config> {
         let mut config = Config::default().check(!self.no_check).stop(interrupt::STOP.clone());
         config.threads = self.threads.unwrap_or(config.threads);
+        config.engine = match self.engine {
+            Engine::Interp => spu_sim::Engine::Interpreter,
+            Engine::Jit => spu_sim::Engine::Jit,
+            Engine::EagerJit => spu_sim::Engine::EagerJit,
+        };
         config.max_cycles = self.max_cycles;
         Ok(config.machine(machine(self.machine.as_deref())?))
     }
@@ -202,6 +212,9 @@ impl Recording {
             (None, None) => summary::run(simulator, outcome.frames),
         };
         let _ = io::stderr().write_all(text.as_bytes());
+        if let Some(notice) = simulator.engine_report().notice {
+            let _ = writeln!(io::stderr(), "note: {notice}");
+        }
         if let (Some(file), Some(mut report)) = (self.page, self.report) {
             if outcome.fault.is_none()
                 && (outcome.bic_error.is_some() || interrupt::status().is_some())

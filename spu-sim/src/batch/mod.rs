@@ -16,15 +16,16 @@ mod races;
 mod replay;
 mod runner;
 mod services;
+mod spares;
 mod view;
 
 use std::sync::{Arc, RwLock};
 
-use crossbeam::queue::SegQueue;
 use spu_isa::image::Image;
 
 pub use crate::address_map::{OUTBOX, OUTBOX_SIZE};
 use crate::config::Config;
+use crate::engine::Engines;
 use crate::fault::Fault;
 use crate::memory::{Loan, MainMemory, Regions};
 use crate::profile::Area;
@@ -33,8 +34,9 @@ use crate::trace::Event;
 use pool::Pool;
 use puts::Published;
 use replay::Replay;
-use runner::{Assignment, Spare};
+use runner::Assignment;
 pub use services::{Call, Guard, Services};
+use spares::Spares;
 
 /// Why an outbox is not acceptable. It becomes a `bad-command` fault.
 #[derive(Clone, Debug)]
@@ -128,21 +130,21 @@ struct Shared {
     regions: Regions,
     tasks: Vec<Task>,
     published: RwLock<Published>,
-    spares: Arc<SegQueue<Box<Spare>>>,
+    spares: Arc<Spares>,
 }
 
 /// What outlives a batch: the host threads, spare cores, and which code each SPU holds.
 pub(crate) struct Workers {
     pool: Pool<Assignment>,
-    spares: Arc<SegQueue<Box<Spare>>>,
+    spares: Arc<Spares>,
     residents: Vec<Option<Arc<Image>>>,
 }
 
 impl Workers {
-    pub fn new(config: &Config) -> Workers {
+    pub fn new(config: &Config, engines: &Engines) -> Workers {
         Workers {
             pool: Pool::new(config.threads - 1),
-            spares: Arc::default(),
+            spares: Spares::new(engines),
             residents: vec![None; config.spus],
         }
     }

@@ -12,12 +12,12 @@ pub(super) use stepped::Stepped;
 use super::pool::Work;
 use super::puts::Puts;
 use super::races::Footprint;
+use super::spares::Spare;
 use super::view::{Release, Sight, View};
 use super::{Call, Rejection, Shared};
 use crate::core::Count;
 use crate::fault::{Fault, FaultKind, Site};
 use crate::request::{Answer, Entry, Request};
-use crate::span_index::SpanIndex;
 use crate::spu::{Ending, Spu, Start, Stream};
 
 /// A chunk of log ends after this many cycles or entries, which bounds how far a task that never
@@ -30,12 +30,6 @@ const RESUMED_CHUNK: (u32, usize) = (1 << 12, 1 << 8);
 const ENTRY_CYCLES: u32 = 1 << 14;
 /// The same while interrupts are enabled, and so how late one can come.
 const INTERRUPTIBLE_ENTRY_CYCLES: u32 = 64;
-
-/// The large parts of a runner, kept for the next task.
-pub(super) struct Spare {
-    spu: Spu,
-    index: SpanIndex<usize>,
-}
 
 pub(super) struct Runner {
     task: usize,
@@ -93,9 +87,8 @@ impl Work for Assignment {
 
 impl Runner {
     fn new(shared: Arc<Shared>, index: usize) -> Box<Runner> {
-        let new = || Box::new(Spare { spu: Spu::new(&shared.config), index: SpanIndex::new() });
-        let Spare { mut spu, index: put_index } = *shared.spares.pop().unwrap_or_else(new);
         let task = &shared.tasks[index];
+        let Spare { mut spu, index: put_index } = *shared.spares.take(&task.image, &shared.config);
         let arguments: Vec<Quad> =
             task.arguments.iter().map(|&word| Quad::from_preferred(word)).collect();
         spu.start(&Start {
@@ -131,7 +124,7 @@ impl Runner {
         let mut chunk = Chunk { counts: self.spu.core.take_counts(), ..self.chunk(entries) };
         match chunk.next {
             Next::Ended(_) => {
-                self.shared.spares.push(Box::new(Spare { spu: self.spu, index: self.view.index }))
+                self.shared.spares.give_back(self.spu, self.view.index)
             }
             _ if suspended => chunk.next = Next::Suspended(self),
             _ => chunk.next = Next::Ready(self),

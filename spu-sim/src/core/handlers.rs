@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use spu_isa::semantics::{Fpscr, Operands, Operation, Portable, Simd, Specializer, specialize};
 use spu_isa::{Instruction, Opcode, Quad};
 
-use super::local_store::{ADDRESS_MASK, InFlight};
-use super::state::{Hint, State, Trap};
+use super::local_store::InFlight;
+use super::state::{State, Trap};
 
 /// Returns whether the block goes on. It is unsafe only in that it may need the host features of
 /// the [`Level`] that it was made for.
@@ -118,8 +118,14 @@ fn decode<H: Host>(_: H, instruction: &Instruction, pc: u32) -> Option<Op> {
         Hgti => |s, op| halt_if(s.preferred(op.ra) as i32 > op.imm, s),
         Hlgt => |s, op| halt_if(s.preferred(op.ra) > s.preferred(op.rb), s),
         Hlgti => |s, op| halt_if(s.preferred(op.ra) > op.imm as u32, s),
-        Fscrrd => |s, op| done(s.set(op.rt, s.fpscr.to_quad())),
-        Fscrwr => |s, op| done(s.fpscr = Fpscr::from_quad(s.register(op.ra))),
+        Fscrrd => |s, op| {
+            s.flags.misread |= s.flags.incomplete;
+            done(s.set(op.rt, s.fpscr.to_quad()))
+        },
+        Fscrwr => |s, op| {
+            s.flags.incomplete = false;
+            done(s.fpscr = Fpscr::from_quad(s.register(op.ra)))
+        },
         Mfspr => |s, op| done(s.set(op.rt, Quad::ZERO)),
         Wrch => |s, op| done(s.latches.set(op.imm as u8, s.preferred(op.rt))),
         _ => specialize::<Compile<H>>(opcode)?,
@@ -163,9 +169,7 @@ fn address<const MODE: u8>(state: &State, op: &Op) -> u32 {
 
 fn hint<const MODE: u8>(state: &mut State, op: &Op) -> bool {
     let branch = u32::from(u16::from_le_bytes([op.rb, op.rc])) * 4;
-    let addresses = Some((branch, address::<MODE>(state, op) & ADDRESS_MASK & !3));
-    state.hint = Hint { addresses, repeated: addresses == state.hint.addresses };
-    true
+    done(state.hint.replace(branch, address::<MODE>(state, op)))
 }
 
 struct Load<const MODE: u8>;

@@ -70,6 +70,8 @@ pub(crate) struct LocalStore {
     /// Pages that hold segments since the last reset.
     loaded_pages: u64,
     code_pages: u64,
+    /// How many spans `load_watch` counts.
+    load_watchers: u32,
     /// A decoded block no longer matches the store.
     pub(super) code_stale: bool,
 }
@@ -215,6 +217,7 @@ impl LocalStore {
         self.store_watch[span.quads()].iter_mut().for_each(add);
         if writes {
             self.load_watch[span.quads()].iter_mut().for_each(add);
+            add(&mut self.load_watchers);
         }
     }
 
@@ -224,9 +227,35 @@ impl LocalStore {
         counts[span.quads()].iter().fold(0, |any, count| any | count) & TRANSFERS != 0
     }
 
-    pub(super) fn mark_code(&mut self, address: u32) {
-        self.store_watch[quad_index(address)] |= code_bit(address);
-        self.code_pages |= 1 << (address / PAGE);
+    /// Whether `bytes` are at `address`, without wrapping.
+    pub(super) fn holds(&self, address: u32, bytes: &[u8]) -> bool {
+        self.quads.as_flattened()[address as usize..].starts_with(bytes)
+    }
+
+    /// Whether they are there, and no get is about to replace them.
+    pub(super) fn can_fetch(&self, address: u32, bytes: &[u8]) -> bool {
+        let span = Span { start: address, end: address + bytes.len() as u32 };
+        self.holds(address, bytes) && !self.is_watched(span, false)
+    }
+
+    pub(super) fn mark_code(&mut self, start: u32, size: usize) {
+        for address in (start..start + size as u32).step_by(4) {
+            self.store_watch[quad_index(address)] |= code_bit(address);
+            self.code_pages |= 1 << (address / PAGE);
+        }
+    }
+
+    /// Whether any load could meet a transfer in flight.
+    #[cfg(feature = "jit")]
+    pub(super) fn awaits_data(&self) -> bool {
+        self.load_watchers != 0
+    }
+
+    /// What compiled code works on. It must leave watched quadwords alone.
+    #[cfg(feature = "jit")]
+    pub(super) fn for_compiled_code(&mut self) -> spu_jit::Store<'_> {
+        let LocalStore { quads, load_watch, store_watch, dirty_pages, .. } = self;
+        spu_jit::Store { quads, load_watch, store_watch, dirty_pages }
     }
 
     pub(super) fn forget_code(&mut self) {

@@ -1,6 +1,8 @@
 //! The SPU's core: registers, local store and pipeline. It runs until it needs a channel.
 
 mod block;
+#[cfg(feature = "jit")]
+mod compiled;
 mod handlers;
 mod local_store;
 mod pipeline;
@@ -8,13 +10,17 @@ pub mod schedule;
 mod state;
 mod step;
 mod tally;
+mod timer;
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use spu_isa::image::{DebugInfo, Image};
 use spu_isa::{Instruction, Opcode, Quad};
 
-use block::{Block, Blocks, Ending, Timer};
+use block::{BlockId, Blocks, Ending};
+#[cfg(feature = "jit")]
+pub(crate) use compiled::Library;
 pub(crate) use local_store::{ADDRESS_MASK, LocalStore, Span};
 use pipeline::Outcome;
 use state::{Hint, State};
@@ -22,7 +28,9 @@ pub(crate) use state::{Stack, Trap};
 pub(crate) use step::Progress;
 pub(crate) use tally::Count;
 use tally::Tally;
+use timer::Timer;
 
+use crate::engine::Engines;
 use crate::fault::Site;
 use crate::machine::PipelineTiming;
 use crate::stats::Cost;
@@ -47,10 +55,13 @@ pub(crate) struct Core {
     pub cost: Cost,
     blocks: Blocks,
     timer: Timer,
+    #[cfg(feature = "jit")]
+    jit: Option<Box<compiled::Jit>>,
 }
 
 impl Core {
-    pub fn new(timing: PipelineTiming) -> Core {
+    #[cfg_attr(not(feature = "jit"), expect(unused_variables))]
+    pub fn new(timing: PipelineTiming, engines: &Engines) -> Core {
         let (state, blocks, timer) = (State::new(), Blocks::new(), Timer::new(timing));
         Core {
             state,
@@ -60,6 +71,8 @@ impl Core {
             cost: Cost::default(),
             blocks,
             timer,
+            #[cfg(feature = "jit")]
+            jit: engines.library().map(compiled::Jit::new),
         }
     }
 
@@ -71,26 +84,40 @@ impl Core {
         self.cost = Cost::default();
     }
 
-    /// Counts the code that runs from now on, which is that of `image`.
-    pub fn profile(&mut self, image: &Arc<Image>) {
-        if !self.timer.tally.as_ref().is_some_and(|tally| Arc::ptr_eq(&tally.image, image)) {
-            self.blocks.clear(&mut self.state.store);
+    /// Prepares to run the code of `image`, and to count it if it is `profiled`.
+    pub fn change_image(&mut self, image: &Arc<Image>, profiled: bool) {
+        if profiled {
+            self.forget();
             self.timer.tally = Some(Tally::new(image));
         }
+        #[cfg(feature = "jit")]
+        self.with_jit(|jit, core| jit.change_image(image, core));
     }
 
     /// What has run since the last call, if it is counted.
     pub fn take_counts(&mut self) -> Vec<Count> {
+        #[cfg(feature = "jit")]
+        self.with_jit(compiled::Jit::report);
         self.timer.tally.as_mut().map(|tally| tally.take_counts()).unwrap_or_default()
     }
 
     /// Runs at least one block, and stops after the one that brings `cost` to `budget` cycles.
     pub fn run(&mut self, budget: u32) -> Exit {
-        if self.timer.shrink() {
-            self.blocks.clear(&mut self.state.store);
+        #[cfg(feature = "jit")]
+        if self.jit.as_ref().is_some_and(|jit| jit.is_worth(budget)) {
+            self.make_room();
+            return self.with_jit(|jit, core| jit.run(core, budget)).expect("it was just there");
         }
+        self.interpret(budget)
+    }
+
+    /// The same as [`Core::run`], whatever the engine.
+    pub fn interpret(&mut self, budget: u32) -> Exit {
+        self.make_room();
         loop {
-            if let Some(exit) = self.run_block() {
+            let block = self.blocks.at(self.pc, &mut self.state.store);
+            let stopped = self.blocks[block].run(0, &mut self.state);
+            if let ControlFlow::Break(exit) = self.end_block(block, stopped) {
                 return exit;
             }
             if self.cost.cycles() >= budget {
@@ -99,30 +126,42 @@ impl Core {
         }
     }
 
+    #[cfg(feature = "jit")]
     #[inline(always)]
-    fn run_block(&mut self) -> Option<Exit> {
-        let pc = self.pc;
-        self.end_block(|blocks, state| {
-            let block = blocks.at(pc, &mut state.store);
-            let stopped = block.ops.iter().position(|op| !op.run(state));
-            (block, stopped)
-        })
+    fn with_jit<R>(&mut self, act: impl FnOnce(&mut compiled::Jit, &mut Core) -> R) -> Option<R> {
+        let mut jit = self.jit.take()?;
+        let result = act(&mut jit, self);
+        self.jit = Some(jit);
+        Some(result)
     }
 
-    /// Branches and charges the cycles, once `run` has given a block and the op that stopped it, if any.
+    /// Keeps what is known of code within bounds.
     #[inline(always)]
-    fn end_block(
-        &mut self,
-        run: impl for<'b> FnOnce(&'b mut Blocks, &mut State) -> (&'b mut Block, Option<usize>),
-    ) -> Option<Exit> {
-        let state = &mut self.state;
-        let (block, stopped) = run(&mut self.blocks, state);
+    fn make_room(&mut self) {
+        if self.timer.is_crowded() || self.blocks.is_crowded() {
+            self.forget();
+        }
+    }
+
+    #[cold]
+    fn forget(&mut self) {
+        #[cfg(feature = "jit")]
+        self.with_jit(compiled::Jit::forget);
+        self.timer.forget();
+        self.blocks.forget(&mut self.state.store);
+    }
+
+    /// Branches and charges the cycles, once a block's ops have run or one has `stopped` it. Where the
+    /// core goes on, this gives how the block ended if that was at its end.
+    #[inline(always)]
+    fn end_block(&mut self, id: BlockId, stopped: Option<usize>) -> ControlFlow<Exit, Option<Outcome>> {
+        let (state, block) = (&mut self.state, &mut self.blocks[id]);
         if let Some(stopped) = stopped {
             let trap = state.trap.take();
             let completed = usize::from(block.origins[stopped]) + usize::from(trap.is_none());
-            self.cost.add(&self.timer.partial(block, completed));
+            self.timer.charge_part(block, completed, &mut self.cost);
             self.pc = instruction_address(block.start + 4 * completed as u32);
-            return trap.map(Exit::Trap);
+            return trap.map_or(ControlFlow::Continue(None), |it| ControlFlow::Break(Exit::Trap(it)));
         }
 
         self.pc = instruction_address(block.end);
@@ -149,7 +188,7 @@ impl Core {
             }
         }
         self.timer.charge(block, outcome, &mut self.cost);
-        exit
+        exit.map_or(ControlFlow::Continue(Some(outcome)), ControlFlow::Break)
     }
 
     /// Completes a `bisled`, now that it is known whether an event is pending.
@@ -170,7 +209,7 @@ impl Core {
 
     fn jump(&mut self, target: u32) {
         self.pc = instruction_address(target);
-        self.cost.add(&self.timer.interrupt(self.pc));
+        self.timer.interrupt(self.pc, &mut self.cost);
     }
 
     /// The address of the instruction that has just issued.

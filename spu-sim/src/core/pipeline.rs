@@ -39,6 +39,11 @@ impl Outcome {
         self.0.into()
     }
 
+    #[cfg(feature = "jit")]
+    pub fn is_taken(self) -> bool {
+        self.has(Self::TAKEN)
+    }
+
     fn has(self, flag: u8) -> bool {
         self.0 & flag != 0
     }
@@ -111,6 +116,16 @@ impl Pipeline {
     pub fn drained(&self, timing: &PipelineTiming) -> Pipeline {
         let hint = self.hint.map(|hint| PendingHint { issued: i32::MIN / 2, ..hint });
         Pipeline { hint, redirected: false, ..Pipeline::new(timing) }
+    }
+
+    /// The same for code that lies `shift` bytes higher.
+    #[cfg(feature = "jit")]
+    pub fn moved(&self, shift: u32) -> Pipeline {
+        let moved = |it: PendingHint| PendingHint {
+            branch: it.branch.wrapping_add(shift) & ADDRESS_MASK,
+            ..it
+        };
+        Pipeline { hint: self.hint.map(moved), ..self.clone() }
     }
 
     /// Jumps to an interrupt handler at `target`.

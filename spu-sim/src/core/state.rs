@@ -3,6 +3,7 @@
 use spu_isa::semantics::Fpscr;
 use spu_isa::{LOCAL_STORE_SIZE, Quad};
 
+use super::instruction_address;
 use super::local_store::LocalStore;
 
 /// Why an instruction could not complete.
@@ -23,7 +24,7 @@ pub(crate) enum Trap {
 
 /// The channels that only hold a value for a later command: `MFC_LSA` to `MFC_WrTagMask`.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Latches([u32; 8]);
+pub(crate) struct Latches(pub(super) [u32; 8]);
 
 impl Latches {
     pub fn holds(channel: u8) -> bool {
@@ -42,12 +43,30 @@ impl Latches {
 }
 
 /// The branch hint in force.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Hint {
     /// The branch and its target.
     pub addresses: Option<(u32, u32)>,
     /// It replaced an equal hint, so its target was already fetched.
     pub repeated: bool,
+}
+
+impl Hint {
+    /// Puts another in force.
+    #[inline(always)]
+    pub fn replace(&mut self, branch: u32, target: u32) {
+        let addresses = Some((instruction_address(branch), instruction_address(target)));
+        *self = Hint { addresses, repeated: addresses == self.addresses };
+    }
+}
+
+/// Whether the FPSCR's flags can be trusted. Compiled code raises none.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Flags {
+    /// Some may be missing since it was last written.
+    pub incomplete: bool,
+    /// It was read in that state.
+    pub misread: bool,
 }
 
 /// The stack runs from `limit` to the top of the local store.
@@ -70,6 +89,7 @@ pub(crate) struct State {
     /// 128 registers, and as many unused so that a `u8` index needs no check.
     pub registers: [Quad; 256],
     pub fpscr: Fpscr,
+    pub(super) flags: Flags,
     pub store: Box<LocalStore>,
     pub latches: Latches,
     pub stack: Stack,
@@ -83,6 +103,7 @@ impl State {
         State {
             registers: [Quad::ZERO; 256],
             fpscr: Fpscr::default(),
+            flags: Flags::default(),
             store: bytemuck::zeroed_box(),
             latches: Latches::default(),
             stack: Stack::default(),
@@ -94,7 +115,7 @@ impl State {
     /// Clears everything but the local store.
     pub(super) fn reset(&mut self, stack: Stack) {
         self.registers[..128].fill(Quad::ZERO);
-        (self.fpscr, self.latches, self.hint) = Default::default();
+        (self.fpscr, self.flags, self.latches, self.hint) = Default::default();
         self.stack = stack;
     }
 

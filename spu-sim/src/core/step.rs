@@ -1,11 +1,12 @@
 //! Runs a block one instruction at a time, for a debugger. The block is timed as a whole all the same.
 
+use super::block::BlockId;
 use super::{Core, Exit};
 
 /// How far a block has run.
 #[derive(Clone, Copy)]
 pub(crate) struct Progress {
-    start: u32,
+    block: BlockId,
     instructions: usize,
     ops: usize,
 }
@@ -15,16 +16,14 @@ impl Core {
     /// [`Core::run`] does. `progress` is `None` between blocks.
     pub fn step(&mut self, progress: &mut Option<Progress>, budget: u32) -> Option<Exit> {
         let at = progress.get_or_insert_with(|| {
-            if self.timer.shrink() {
-                self.blocks.clear(&mut self.state.store);
-            }
-            self.blocks.at(self.pc, &mut self.state.store);
-            Progress { start: self.pc, instructions: 0, ops: 0 }
+            self.make_room();
+            let block = self.blocks.at(self.pc, &mut self.state.store);
+            Progress { block, instructions: 0, ops: 0 }
         });
-        let (start, block) = (at.start, self.blocks.decoded(at.start));
+        let (id, block) = (at.block, &self.blocks[at.block]);
         let mut stopped = None;
         while stopped.is_none() && block.origins.get(at.ops) == Some(&(at.instructions as u8)) {
-            stopped = (!block.ops[at.ops].run(&mut self.state)).then_some(at.ops);
+            stopped = block.stops_at(&block.ops[at.ops], &mut self.state).then_some(at.ops);
             at.ops += 1;
         }
         at.instructions += 1;
@@ -33,14 +32,14 @@ impl Core {
             return None;
         }
         *progress = None;
-        let exit = self.end_block(|blocks, _| (blocks.decoded(start), stopped));
+        let exit = self.end_block(id, stopped).break_value();
         exit.or_else(|| (self.cost.cycles() >= budget).then_some(Exit::Paused))
     }
 
     /// The cycles of what has run since the owner last took the cost.
     pub fn pending_cycles(&mut self, progress: Option<Progress>) -> u32 {
         let begun =
-            progress.map(|at| self.timer.peek(self.blocks.decoded(at.start), at.instructions));
+            progress.map(|at| self.timer.peek(&self.blocks[at.block], at.instructions));
         self.cost.cycles() + begun.map_or(0, |cost| cost.cycles())
     }
 }

@@ -20,6 +20,7 @@ pub(crate) struct Passage {
 }
 
 /// How often a passage ran.
+#[derive(Clone)]
 pub(crate) struct Count {
     pub passage: Arc<Passage>,
     /// For library code, the user's instruction that led there.
@@ -52,7 +53,7 @@ pub(super) struct Tally {
     /// What library code had counted when its caller changed.
     other_callers: FxHashMap<(PassageId, Option<u32>), u64>,
     /// Counts of passages that have been forgotten.
-    earlier: Vec<Count>,
+    pub earlier: Vec<Count>,
     pub caller: Option<u32>,
 }
 
@@ -95,6 +96,17 @@ impl Tally {
             *self.other_callers.entry((id, count.caller)).or_default() += count.times;
         }
         (count.caller, count.times) = (self.caller, 1);
+    }
+
+    /// An empty count of a passage that is entered with `caller`, and the caller after it.
+    #[cfg(feature = "jit")]
+    pub fn foresee(&self, id: PassageId, caller: Option<u32>) -> (Count, Option<u32>) {
+        let Counter { count, owner } = &self.counters[id.0 as usize];
+        let (caller, next) = match *owner {
+            Owner::User(next) => (None, next),
+            Owner::Library => (caller, caller),
+        };
+        (Count { passage: count.passage.clone(), caller, times: 0 }, next)
     }
 
     /// The counts since the last call, in no particular order.

@@ -17,6 +17,7 @@ pub use services::Stream;
 use crate::batch::{Call, Services};
 use crate::config::Config;
 use crate::core::{ADDRESS_MASK, Core, Exit, Span, Stack, Trap};
+use crate::engine::Engines;
 use crate::fault::{Fault, FaultKind, Site};
 use crate::mfc::{Command, Context, Latecomer, Mfc, Port};
 use crate::request::{Answer, Entry, Request, TagMode};
@@ -84,9 +85,9 @@ pub(crate) struct Start<'a> {
 const FIRST_FRAME: u32 = 0x3_FFD0;
 
 impl Spu {
-    pub fn new(config: &Config) -> Spu {
+    pub fn new(config: &Config, engines: &Engines) -> Spu {
         Spu {
-            core: Core::new(config.machine.pipeline),
+            core: Core::new(config.machine.pipeline, engines),
             mfc: Mfc::new(config.check),
             image: Arc::default(),
             resident: None,
@@ -109,8 +110,8 @@ impl Spu {
         let segments: Vec<&Segment> = images.flat_map(|image| &image.segments).collect();
         self.mfc.reset(&mut self.core.state.store);
         self.core.state.store.reset(&segments, same);
-        if self.profiled {
-            self.core.profile(start.image);
+        if !same {
+            self.core.change_image(start.image, self.profiled);
         }
 
         let stack = Stack { limit: start.stack_limit, checked: self.mfc.checks(), in_use: false };
@@ -123,6 +124,11 @@ impl Spu {
         self.session = Session { heap_grows: start.heap_grows, ..Session::default() };
         self.printed.clear();
         self.ending = None;
+    }
+
+    /// Whether this is the image that it ran last.
+    pub fn has_run(&self, image: &Arc<Image>) -> bool {
+        Arc::ptr_eq(&self.image, image)
     }
 
     pub fn debug(&self) -> &DebugInfo {

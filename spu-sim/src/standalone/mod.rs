@@ -126,7 +126,7 @@ impl Simulator {
         let job = Job { name, image: &image, resident: None, areas: &[], stack_limit };
         let mut spus = Vec::new();
         for index in 0..self.config.spus {
-            let mut spu = Spu::new(&self.config);
+            let mut spu = Spu::new(&self.config, &self.engines);
             let arguments = [index as u32, launch.input[0], launch.input[1]]
                 .map(|low| Quad::from_words([0, low, 0, 0]));
             spu.start(&Start {

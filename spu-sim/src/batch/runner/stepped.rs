@@ -6,7 +6,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::{CHUNK, Chunk, RESUMED_CHUNK, Runner, Spare};
+use super::{CHUNK, Chunk, RESUMED_CHUNK, Runner};
 use crate::batch::Shared;
 use crate::batch::view::Sight;
 use crate::core::Exit;
@@ -101,7 +101,7 @@ impl Stepped {
                 _ if was_last => self.runner.chunk(Vec::new()),
                 spu if spu.has_list_to_resume() => self.log(ControlFlow::Continue(Exit::Paused)),
                 spu => {
-                    let exit = spu.core.run(budget);
+                    let exit = spu.core.interpret(budget);
                     self.log(ControlFlow::Continue(exit))
                 }
             });
@@ -114,7 +114,7 @@ impl Stepped {
         let Runner { shared, mut spu, view, .. } = *self.runner;
         spu.moved = None;
         spu.core.take_counts();
-        shared.spares.push(Box::new(Spare { spu, index: view.index }));
+        shared.spares.give_back(spu, view.index);
     }
 
     fn is_full(&self) -> bool {

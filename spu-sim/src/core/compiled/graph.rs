@@ -1,0 +1,212 @@
+//! Where one core has been, and how often.
+
+use std::ops::{Index, IndexMut};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use spu_isa::{Class, Instruction, Opcode};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::core::Core;
+use crate::core::block::{Block, BlockId, Ending};
+use crate::core::pipeline::Outcome;
+use crate::core::state::Hint;
+use crate::core::timer::StateId;
+use crate::memory::LINE;
+
+/// Further ways out of one visit are not recorded.
+const MAX_EDGES: usize = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct VisitId(pub u32);
+
+/// A block, and all else that its cost and its place in the profile depend on.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub block: BlockId,
+    pub state: StateId,
+    pub hint: Hint,
+    /// The profile's caller, for a block that does not start in the user's code.
+    pub caller: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Edge {
+    pub outcome: Outcome,
+    pub to: VisitId,
+    /// How often the interpreter has gone this way.
+    pub count: u32,
+}
+
+pub struct Visit {
+    pub key: Key,
+    /// How many of its instructions can be compiled, and how many of those are no branch.
+    pub length: usize,
+    pub body: usize,
+    /// That is all of them, so it can have edges.
+    pub is_whole: bool,
+    /// How often the interpreter has arrived here.
+    pub heat: u32,
+    /// Since the last survey.
+    pub debt: u64,
+    /// It has run with a get in flight.
+    pub met_gets: bool,
+    /// A region has been made to start here.
+    pub is_entry: bool,
+    pub edges: SmallVec<[Edge; 2]>,
+    /// The installed regions that can start here, and their nodes; the best is last.
+    pub entries: SmallVec<[(u32, u32); 2]>,
+    /// The last installed region to include it.
+    pub region: Option<u32>,
+}
+
+/// What is known of a block in any state.
+#[derive(Clone, Copy)]
+pub struct Facts {
+    /// Equal for blocks that may share code.
+    pub fingerprint: u64,
+    /// A bit for each instruction that is a hint, and for each that has met extreme floats.
+    pub hints: u128,
+    pub extreme: u128,
+    /// It starts in code that the profile gives to the user.
+    has_line: bool,
+    uses_fpscr: bool,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    pub visits: Vec<Visit>,
+    ids: FxHashMap<Key, VisitId>,
+    /// By block.
+    facts: Vec<Facts>,
+    /// The program may read the FPSCR, so the interpreter runs all that raises a flag.
+    pub keeps_flags: bool,
+    /// The signatures of what has been compiled from it.
+    pub compiled: FxHashSet<u64>,
+}
+
+impl Graph {
+    pub fn clear(&mut self) {
+        *self = Graph { keeps_flags: self.keeps_flags, ..Graph::default() };
+    }
+
+    /// Notes that the core is about to run `block`, and which visit ended how before it. `None` if the
+    /// block uses the FPSCR, and the graph does not keep its flags.
+    #[inline(always)]
+    pub fn arrive(
+        &mut self,
+        block: BlockId,
+        last: Option<(VisitId, Outcome)>,
+        core: &Core,
+    ) -> Option<VisitId> {
+        let caller = core.timer.tally.as_ref().and_then(|tally| tally.caller);
+        let key = Key { block, state: core.timer.current, hint: core.state.hint, caller };
+        let id = self.visit(key, core)?;
+        self[id].heat = self[id].heat.saturating_add(1);
+        if let Some((from, outcome)) = last {
+            self.link(from, Edge { outcome, to: id, count: 1 });
+        }
+        Some(id)
+    }
+
+    /// Finds or adds a visit. `None` as for [`Graph::arrive`].
+    #[inline(always)]
+    pub fn visit(&mut self, mut key: Key, core: &Core) -> Option<VisitId> {
+        if key.block.0 as usize >= self.facts.len() {
+            self.learn_blocks(key.block, core);
+        }
+        key.caller = self.caller_in_key(key.block, key.caller);
+        self.ids.get(&key).copied().or_else(|| self.add(key, &core.blocks[key.block]))
+    }
+
+    /// What the key of a visit to `block` has of this caller.
+    #[inline(always)]
+    pub fn caller_in_key(&self, block: BlockId, caller: Option<u32>) -> Option<u32> {
+        caller.filter(|_| !self.facts(block).has_line)
+    }
+
+    #[inline(always)]
+    pub fn link(&mut self, from: VisitId, new: Edge) {
+        let Visit { edges, is_whole: true, .. } = &mut self[from] else { return };
+        match edges.iter().position(|old| (old.to, old.outcome) == (new.to, new.outcome)) {
+            Some(old) => edges[old].count = edges[old].count.saturating_add(new.count),
+            None if edges.len() < MAX_EDGES => edges.push(new),
+            None => {}
+        }
+    }
+
+    #[inline(always)]
+    pub fn facts(&self, block: BlockId) -> &Facts {
+        &self.facts[block.0 as usize]
+    }
+
+    pub fn facts_mut(&mut self, block: BlockId) -> &mut Facts {
+        &mut self.facts[block.0 as usize]
+    }
+
+    #[cold]
+    fn learn_blocks(&mut self, last: BlockId, core: &Core) {
+        let debug = core.timer.tally.as_ref().map(|tally| &tally.image.debug);
+        for id in self.facts.len() as u32..=last.0 {
+            let Block { start, bytes, instructions, .. } = &core.blocks[BlockId(id)];
+            let uses_fpscr = |it: &Instruction| matches!(it.opcode, Opcode::Fscrrd | Opcode::Fscrwr);
+            self.facts.push(Facts {
+                fingerprint: xxh3_64_with_seed(bytes, (start % LINE).into()),
+                hints: instructions.iter().rev().fold(0, |all, it| all << 1 | u128::from(is_hint(it))),
+                extreme: 0,
+                has_line: debug.is_some_and(|debug| debug.line(*start).is_some()),
+                uses_fpscr: instructions.iter().any(uses_fpscr),
+            });
+        }
+    }
+
+    #[cold]
+    fn add(&mut self, key: Key, block: &Block) -> Option<VisitId> {
+        if self.facts(key.block).uses_fpscr && !self.keeps_flags {
+            return None;
+        }
+        let length = self.compilable(block);
+        let is_whole = length == block.instructions.len() && !matches!(block.ending, Ending::Trap(_));
+        let branches = block.instructions[..length].last().is_some_and(|it| it.opcode.is_branch());
+        let (heat, debt, met_gets, is_entry, edges, entries, region) = Default::default();
+        let (id, body) = (VisitId(self.visits.len() as u32), length - usize::from(branches));
+        self.visits.push(Visit {
+            key, length, body, is_whole, heat, debt, met_gets, is_entry, edges, entries, region,
+        });
+        self.ids.insert(key, id);
+        Some(id)
+    }
+
+    /// How many of a block's first instructions can be compiled. Edges tell apart only the targets of
+    /// a block's last hint, so that may not repeat an earlier one.
+    fn compilable(&self, block: &Block) -> usize {
+        let mut hinted = None;
+        let compiles = |&(offset, it): &(i32, &Instruction)| {
+            let branch = offset + i32::from(it.hinted);
+            spu_jit::supports(it)
+                && !(self.keeps_flags && spu_jit::raises_flags(it.opcode))
+                && !(is_hint(it) && hinted.replace(branch) == Some(branch))
+        };
+        (0..).step_by(4).zip(&block.instructions).take_while(compiles).count()
+    }
+}
+
+fn is_hint(instruction: &Instruction) -> bool {
+    instruction.opcode.class() == Class::Hint && !instruction.is_prefetch()
+}
+
+impl Index<VisitId> for Graph {
+    type Output = Visit;
+
+    #[inline(always)]
+    fn index(&self, id: VisitId) -> &Visit {
+        &self.visits[id.0 as usize]
+    }
+}
+
+impl IndexMut<VisitId> for Graph {
+    #[inline(always)]
+    fn index_mut(&mut self, id: VisitId) -> &mut Visit {
+        &mut self.visits[id.0 as usize]
+    }
+}

@@ -1,0 +1,276 @@
+//! The JIT, as a core sees it.
+//!
+//! The interpreter draws a [graph](graph) of where it goes. Its nodes are *visits*: a block together with
+//! all that its cost depends on, so that the cost of each edge is a constant. Interpreting what could
+//! have been compiled runs up *debt*, and now and then a [survey](survey) compiles the parts of the graph
+//! whose debt would have paid for that. Each becomes a [region](region), which the [library](library)
+//! offers to every core that has the same bytes, at any address.
+//!
+//! Compiled code never ends a block but along an edge. Wherever it stops, the interpreter finishes
+//! the block, so pauses, faults and channels have one implementation.
+
+mod graph;
+mod library;
+mod region;
+mod survey;
+
+use std::mem::take;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use spu_isa::image::Image;
+use spu_isa::{Instruction, Opcode};
+use spu_jit::{Frame, is_guarded, is_ordinary};
+
+use graph::{Graph, VisitId};
+pub(crate) use library::Library;
+use region::Installed;
+
+use super::block::Block;
+use super::state::State;
+use super::{Core, Exit};
+
+/// How readily code is compiled. Debt is counted in interpreted instructions.
+#[derive(Clone, Copy)]
+struct Policy {
+    /// The debt that pays for compiling one instruction.
+    price: u64,
+    /// A visit or an edge that was seen less often is left out.
+    warm: u32,
+    /// The least debt between two surveys.
+    survey_every: u64,
+    /// To enter compiled code for fewer instructions than this would cost more than it saves.
+    shortest: usize,
+    /// The same for a run of fewer cycles.
+    least_budget: u32,
+    /// A block is compiled alone before it first runs.
+    eager: bool,
+}
+
+impl Policy {
+    const THRIFTY: Policy =
+        Policy { price: 2000, warm: 32, survey_every: 30_000, shortest: 12, least_budget: 100, eager: false };
+    const EAGER: Policy =
+        Policy { price: 2, warm: 1, survey_every: 50, shortest: 1, least_budget: 0, eager: true };
+}
+
+/// What going from block to block costs the interpreter, and what a needless stop does.
+const BLOCK_DEBT: u64 = 6;
+const STOP_DEBT: u64 = 24;
+/// One in this many interpreted visits looks for floats that compiled code would stop at.
+const SAMPLE_EVERY: u32 = 16;
+
+/// One core's part of the JIT.
+pub(super) struct Jit {
+    library: Arc<Library>,
+    policy: Policy,
+    graph: Graph,
+    installed: Vec<Installed>,
+    /// Those of `installed` that have run since the last report.
+    unreported: Vec<usize>,
+    /// The instructions that they have executed.
+    executed: u64,
+    frame: Box<Frame>,
+    /// The debt that brings on the next survey.
+    until_survey: u64,
+}
+
+impl Jit {
+    pub fn new(library: Arc<Library>) -> Box<Jit> {
+        let policy = library.policy;
+        let (graph, installed, unreported, executed) = Default::default();
+        let (frame, until_survey) = (Frame::new(), policy.survey_every);
+        Box::new(Jit { library, policy, graph, installed, unreported, executed, frame, until_survey })
+    }
+
+    pub fn change_image(&mut self, image: &Image, core: &mut Core) {
+        self.keep_flags(reads_fpscr(image), core);
+    }
+
+    fn keep_flags(&mut self, wanted: bool, core: &mut Core) {
+        if wanted != self.graph.keeps_flags {
+            self.forget(core);
+            self.graph.keeps_flags = wanted;
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_worth(&self, budget: u32) -> bool {
+        budget >= self.policy.least_budget
+    }
+
+    /// Hands on what compiled code has counted.
+    pub fn report(&mut self, core: &mut Core) {
+        for index in self.unreported.drain(..) {
+            self.installed[index].report(core.timer.tally.as_deref_mut());
+        }
+        self.library.note_run(take(&mut self.executed), take(&mut core.state.flags.misread));
+    }
+
+    /// Lets go of every block, state and passage.
+    pub fn forget(&mut self, core: &mut Core) {
+        self.report(core);
+        self.installed.clear();
+        self.graph.clear();
+    }
+
+    /// What [`Core::interpret`] does.
+    pub fn run(&mut self, core: &mut Core, budget: u32) -> Exit {
+        let mut last = None;
+        loop {
+            if self.until_survey == 0 {
+                self.survey(core);
+                last = None;
+            }
+            let block = core.blocks.at(core.pc, &mut core.state.store);
+            let Some(mut visit) = self.graph.arrive(block, last, core) else {
+                self.keep_flags(true, core);
+                last = None;
+                continue;
+            };
+            let stopped = match self.entry(visit, core) {
+                Some(entry) => {
+                    let completed;
+                    (visit, completed) = self.run_compiled(entry, core, budget);
+                    self.finish(visit, completed, core)
+                }
+                None => self.interpret(visit, core),
+            };
+            match core.end_block(self.graph[visit].key.block, stopped) {
+                ControlFlow::Break(exit) => return exit,
+                ControlFlow::Continue(outcome) => last = outcome.map(|outcome| (visit, outcome)),
+            }
+            if core.cost.cycles() >= budget {
+                return Exit::Paused;
+            }
+        }
+    }
+
+    /// A region that can start at this visit, and its node there.
+    #[inline(always)]
+    fn entry(&mut self, id: VisitId, core: &mut Core) -> Option<(usize, usize)> {
+        if self.graph[id].length < self.policy.shortest && !self.graph[id].is_whole {
+            return None;
+        }
+        self.usable_entry(id, core).or_else(|| self.compile_if_eager(id, core))
+    }
+
+    #[inline(always)]
+    fn usable_entry(&mut self, id: VisitId, core: &mut Core) -> Option<(usize, usize)> {
+        let mut entries = self.graph[id].entries.iter().rev();
+        let entry = entries.find(|entry| self.installed[entry.0 as usize].is_usable(core))?;
+        Some((entry.0 as usize, entry.1 as usize))
+    }
+
+    /// Gives the visit that it stopped in, and how many instructions of that are complete.
+    #[inline(always)]
+    fn run_compiled(&mut self, entry: (usize, usize), core: &mut Core, budget: u32) -> (VisitId, usize) {
+        let installed = &mut self.installed[entry.0];
+        if !std::mem::replace(&mut installed.unreported, true) {
+            self.unreported.push(entry.0);
+        }
+        let budget = budget.saturating_sub(core.cost.cycles());
+        let (id, stop) = installed.run(entry.1, budget, core, &mut self.frame);
+        self.executed += u64::from(stop.charge.instructions) + stop.completed as u64;
+
+        let visit = &self.graph[id];
+        (core.timer.current, core.state.hint) = (visit.key.state, visit.key.hint);
+        if let Some(tally) = &mut core.timer.tally {
+            tally.caller = visit.key.caller;
+        }
+        let block = &core.blocks[visit.key.block];
+        let mut hints = self.graph.facts(visit.key.block).hints & low_bits(stop.completed);
+        while hints != 0 {
+            let index = hints.trailing_zeros() as usize;
+            let (hint, pc) = (&block.instructions[index], block.start + 4 * index as u32);
+            let target = match hint.opcode {
+                Opcode::Hbr => self.frame.hinted(index),
+                Opcode::Hbra => hint.imm as u32,
+                _ => pc.wrapping_add_signed(hint.imm),
+            };
+            core.state.hint.replace(pc.wrapping_add_signed(hint.hinted.into()), target);
+            hints &= hints - 1;
+        }
+        (id, stop.completed)
+    }
+
+    /// Runs what compiled code has left of a block's ops.
+    #[inline(always)]
+    fn finish(&mut self, id: VisitId, completed: usize, core: &mut Core) -> Option<usize> {
+        let visit = &self.graph[id];
+        let (block, gave_up) = (&core.blocks[visit.key.block], completed < visit.body);
+        if gave_up || visit.is_whole {
+            self.owe(id, STOP_DEBT + (visit.body - completed) as u64);
+        }
+        if block.origins.last().is_none_or(|&last| usize::from(last) < completed) {
+            return None;
+        }
+        let first = block.origins.partition_point(|&origin| usize::from(origin) < completed);
+        if gave_up { self.sample(id, first, core) } else { block.run(first, &mut core.state) }
+    }
+
+    #[inline(always)]
+    fn interpret(&mut self, id: VisitId, core: &mut Core) -> Option<usize> {
+        let visit = &mut self.graph[id];
+        let (block, heat, length) = (visit.key.block, visit.heat, visit.length);
+        if visit.is_whole || length >= self.policy.shortest {
+            self.owe(id, BLOCK_DEBT + length as u64);
+        }
+        self.graph[id].met_gets |= core.state.store.awaits_data();
+        if heat % SAMPLE_EVERY == 0 {
+            return self.sample(id, 0, core);
+        }
+        core.blocks[block].run(0, &mut core.state)
+    }
+
+    #[inline(always)]
+    fn owe(&mut self, id: VisitId, debt: u64) {
+        self.graph[id].debt += debt;
+        self.until_survey = self.until_survey.saturating_sub(debt);
+    }
+
+    /// Runs a block's ops from `first` on, and notes those that meet extreme floats.
+    #[inline(never)]
+    fn sample(&mut self, id: VisitId, first: usize, core: &mut Core) -> Option<usize> {
+        let id = self.graph[id].key.block;
+        let (block, extreme) = (&core.blocks[id], &mut self.graph.facts_mut(id).extreme);
+        (first..block.ops.len()).find(|&op| run_watching_floats(block, op, &mut core.state, extreme))
+    }
+}
+
+/// Says whether the op stops the block.
+fn run_watching_floats(block: &Block, op: usize, state: &mut State, extreme: &mut u128) -> bool {
+    let index = block.origins[op];
+    let instruction = &block.instructions[usize::from(index)];
+    if !is_guarded(instruction.opcode) {
+        return block.stops_at(&block.ops[op], state);
+    }
+    let mut ordinary = instruction.reads().all(|register| is_ordinary(state.register(register)));
+    let stops = block.stops_at(&block.ops[op], state);
+    if spu_jit::raises_flags(instruction.opcode) {
+        ordinary &= is_ordinary(state.register(instruction.rt));
+    }
+    *extreme |= u128::from(!ordinary) << index;
+    stops
+}
+
+fn low_bits(count: usize) -> u128 {
+    !u128::MAX.unbounded_shl(count as u32)
+}
+
+/// Whether any word of the image may be run as an `fscrrd`. Strings often hold an `s` and three
+/// zeros, which is `fscrrd $0`, so outside the source's lines that does not count, and nor does a
+/// word that no assembler would make.
+fn reads_fpscr(image: &Image) -> bool {
+    image.segments.iter().any(|segment| {
+        let skipped = segment.address.wrapping_neg() as usize % 4;
+        let (words, _) = segment.bytes.get(skipped..).unwrap_or_default().as_chunks::<4>();
+        (segment.address.next_multiple_of(4)..).step_by(4).zip(words).any(|(address, &word)| {
+            let word = u32::from_be_bytes(word);
+            Instruction::decode(word).is_some_and(|it| {
+                it.opcode == Opcode::Fscrrd
+                    && (it.rt != 0 && it.encode() == word || image.debug.line(address).is_some())
+            })
+        })
+    })
+}
