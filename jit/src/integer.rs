@@ -148,7 +148,9 @@ impl Ir<'_> {
             Rotma | Rotmai | Rotmah | Rotmahi => self.shift(Shift::RightSigned, lanes, a, b),
 
             Ceq | Ceqi | Ceqh | Ceqhi | Ceqb | Ceqbi => self.compare(Equal, lanes, a, b),
-            Cgt | Cgti | Cgth | Cgthi | Cgtb | Cgtbi => self.compare(SignedGreaterThan, lanes, a, b),
+            Cgt | Cgti | Cgth | Cgthi | Cgtb | Cgtbi => {
+                self.compare(SignedGreaterThan, lanes, a, b)
+            }
             Clgt | Clgti | Clgth | Clgthi | Clgtb | Clgtbi => {
                 self.compare(UnsignedGreaterThan, lanes, a, b)
             }
@@ -188,7 +190,8 @@ impl Ir<'_> {
         let [a, b] = [a, b].map(|value| self.cast(HALVES, value));
         let [low_a, low_b] = [a, b].map(|value| self.builder.ins().swiden_low(value));
         let [high_a, high_b] = [a, b].map(|value| self.builder.ins().swiden_high(value));
-        let (low, high) = (self.multiply(WORDS, low_a, low_b), self.multiply(WORDS, high_a, high_b));
+        let (low, high) =
+            (self.multiply(WORDS, low_a, low_b), self.multiply(WORDS, high_a, high_b));
         self.builder.ins().iadd_pairwise(low, high)
     }
 
@@ -211,10 +214,12 @@ impl Ir<'_> {
 
     /// Shifts each lane by its own count, of which one bit more than the width needs is used.
     fn shift(&mut self, shift: Shift, lanes: Type, value: Value, counts: Value) -> Value {
-        let (width, negated) = (lanes.lane_bits(), matches!(shift, Shift::Right | Shift::RightSigned));
+        let (width, negated) =
+            (lanes.lane_bits(), matches!(shift, Shift::Right | Shift::RightSigned));
         let known = self.known_vector(counts);
         if let Some(counts) = known.filter(|&all| all == repeated(lanes, all.preferred())) {
-            let count = if negated { counts.preferred().wrapping_neg() } else { counts.preferred() };
+            let count =
+                if negated { counts.preferred().wrapping_neg() } else { counts.preferred() };
             return self.shift_by(shift, lanes, value, count % (2 * width));
         }
         if shift == Shift::Left && lanes == WORDS {

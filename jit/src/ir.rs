@@ -4,11 +4,11 @@
 //! on scalars fold constants, which lets one translation serve a register and an immediate form.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{I32, I64};
 pub use cranelift_codegen::ir::types::{
     F32X4 as SINGLES, F64X2 as DOUBLES, I8X16 as BYTES, I16X8 as HALVES, I32X4 as WORDS,
     I64X2 as DOUBLEWORDS,
 };
+use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{
     Endianness, InstBuilder, InstructionData, MemFlagsData, Opcode, Type, Value,
 };
@@ -104,7 +104,7 @@ impl Scalar for u32 {
 impl Ir<'_> {
     lanewise! {
         add iadd, subtract isub, multiply imul, signed_max smax, signed_min smin, unsigned_max umax,
-        unsigned_min umin, saturating_subtract usub_sat, average avg_round,
+        saturating_subtract usub_sat, average avg_round,
         float_add fadd, float_subtract fsub, float_multiply fmul,
     }
 

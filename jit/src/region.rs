@@ -196,7 +196,11 @@ impl Region<'_, '_> {
         for (node, block) in stubs {
             self.ir.builder.switch_to_block(block);
             self.ir.builder.set_cold_block(block);
-            self.go_to(Path { node, registers: Registers::new(self.environment.registers), charge });
+            self.go_to(Path {
+                node,
+                registers: Registers::new(self.environment.registers),
+                charge,
+            });
         }
         entries
     }

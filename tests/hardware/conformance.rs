@@ -3,31 +3,13 @@
 use std::fmt::Write;
 
 use spu_fragments::Build;
-use spu_isa::{Opcode, Operand};
 use spu_sim::{Config, run_program};
 
 use crate::common::shared_table;
+use crate::rows::{instruction, quad};
 
 /// Each row has two quadwords of results, and they leave in one transfer.
 const ROWS_PER_PROGRAM: usize = 512;
-
-fn quad(text: &str) -> u128 {
-    if text == "-" { 0 } else { u128::from_str_radix(text, 16).unwrap() }
-}
-
-fn instruction(mnemonic: &str, imm: &str) -> String {
-    let operand = |operand: &Operand| match operand {
-        Operand::Rt => "$13".into(),
-        Operand::Ra => "$10".into(),
-        Operand::Rb => "$11".into(),
-        Operand::Rc => "$12".into(),
-        Operand::ByteOffset => format!("{imm}($10)"),
-        _ => imm.to_owned(),
-    };
-    let operands: Vec<String> =
-        Opcode::from_mnemonic(mnemonic).unwrap().operands().iter().map(operand).collect();
-    format!("{mnemonic} {}", operands.join(","))
-}
 
 fn program(rows: &[Vec<String>]) -> String {
     let (mut code, mut data) = (String::new(), String::new());

@@ -6,4 +6,5 @@
 mod common;
 mod conformance;
 mod probes;
+mod rows;
 mod timing;

@@ -123,9 +123,7 @@ impl Runner {
         };
         let mut chunk = Chunk { counts: self.spu.core.take_counts(), ..self.chunk(entries) };
         match chunk.next {
-            Next::Ended(_) => {
-                self.shared.spares.give_back(self.spu, self.view.index)
-            }
+            Next::Ended(_) => self.shared.spares.give_back(self.spu, self.view.index),
             _ if suspended => chunk.next = Next::Suspended(self),
             _ => chunk.next = Next::Ready(self),
         }

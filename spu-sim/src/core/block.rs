@@ -124,7 +124,14 @@ pub(super) struct Blocks {
 impl Blocks {
     pub fn new() -> Blocks {
         let (blocks, live, versions, epoch) = Default::default();
-        Blocks { index: bytemuck::zeroed_box(), blocks, live, versions, epoch, level: Level::detect() }
+        Blocks {
+            index: bytemuck::zeroed_box(),
+            blocks,
+            live,
+            versions,
+            epoch,
+            level: Level::detect(),
+        }
     }
 
     /// The block that starts at `pc`.

@@ -154,14 +154,19 @@ impl Core {
     /// Branches and charges the cycles, once a block's ops have run or one has `stopped` it. Where the
     /// core goes on, this gives how the block ended if that was at its end.
     #[inline(always)]
-    fn end_block(&mut self, id: BlockId, stopped: Option<usize>) -> ControlFlow<Exit, Option<Outcome>> {
+    fn end_block(
+        &mut self,
+        id: BlockId,
+        stopped: Option<usize>,
+    ) -> ControlFlow<Exit, Option<Outcome>> {
         let (state, block) = (&mut self.state, &mut self.blocks[id]);
         if let Some(stopped) = stopped {
             let trap = state.trap.take();
             let completed = usize::from(block.origins[stopped]) + usize::from(trap.is_none());
             self.timer.charge_part(block, completed, &mut self.cost);
             self.pc = instruction_address(block.start + 4 * completed as u32);
-            return trap.map_or(ControlFlow::Continue(None), |it| ControlFlow::Break(Exit::Trap(it)));
+            return trap
+                .map_or(ControlFlow::Continue(None), |it| ControlFlow::Break(Exit::Trap(it)));
         }
 
         self.pc = instruction_address(block.end);

@@ -38,8 +38,7 @@ impl Core {
 
     /// The cycles of what has run since the owner last took the cost.
     pub fn pending_cycles(&mut self, progress: Option<Progress>) -> u32 {
-        let begun =
-            progress.map(|at| self.timer.peek(&self.blocks[at.block], at.instructions));
+        let begun = progress.map(|at| self.timer.peek(&self.blocks[at.block], at.instructions));
         self.cost.cycles() + begun.map_or(0, |cost| cost.cycles())
     }
 }

@@ -79,7 +79,13 @@ impl Timer {
     }
 
     #[cold]
-    fn learn<'b>(&mut self, block: &'b mut Block, key: u32, entry: StateId, way: Outcome) -> &'b Timing {
+    fn learn<'b>(
+        &mut self,
+        block: &'b mut Block,
+        key: u32,
+        entry: StateId,
+        way: Outcome,
+    ) -> &'b Timing {
         let timing = Timing { key, ..self.issue(entry, block.start, &block.instructions, way) };
         if block.timings.len() == MAX_TIMINGS {
             block.timings.clear();

@@ -149,10 +149,14 @@ impl Graph {
         let debug = core.timer.tally.as_ref().map(|tally| &tally.image.debug);
         for id in self.facts.len() as u32..=last.0 {
             let Block { start, bytes, instructions, .. } = &core.blocks[BlockId(id)];
-            let uses_fpscr = |it: &Instruction| matches!(it.opcode, Opcode::Fscrrd | Opcode::Fscrwr);
+            let uses_fpscr =
+                |it: &Instruction| matches!(it.opcode, Opcode::Fscrrd | Opcode::Fscrwr);
             self.facts.push(Facts {
                 fingerprint: xxh3_64_with_seed(bytes, (start % LINE).into()),
-                hints: instructions.iter().rev().fold(0, |all, it| all << 1 | u128::from(is_hint(it))),
+                hints: instructions
+                    .iter()
+                    .rev()
+                    .fold(0, |all, it| all << 1 | u128::from(is_hint(it))),
                 extreme: 0,
                 has_line: debug.is_some_and(|debug| debug.line(*start).is_some()),
                 uses_fpscr: instructions.iter().any(uses_fpscr),
@@ -166,12 +170,23 @@ impl Graph {
             return None;
         }
         let length = self.compilable(block);
-        let is_whole = length == block.instructions.len() && !matches!(block.ending, Ending::Trap(_));
+        let is_whole =
+            length == block.instructions.len() && !matches!(block.ending, Ending::Trap(_));
         let branches = block.instructions[..length].last().is_some_and(|it| it.opcode.is_branch());
         let (heat, debt, met_gets, is_entry, edges, entries, region) = Default::default();
         let (id, body) = (VisitId(self.visits.len() as u32), length - usize::from(branches));
         self.visits.push(Visit {
-            key, length, body, is_whole, heat, debt, met_gets, is_entry, edges, entries, region,
+            key,
+            length,
+            body,
+            is_whole,
+            heat,
+            debt,
+            met_gets,
+            is_entry,
+            edges,
+            entries,
+            region,
         });
         self.ids.insert(key, id);
         Some(id)

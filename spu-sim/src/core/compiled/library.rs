@@ -76,7 +76,8 @@ impl Library {
         self.failure.get().is_none().then_some(())?;
         let instructions: usize = nodes.iter().map(|node| node.instructions.len()).sum();
         let _span = tracing::info_span!("compile", nodes = nodes.len(), instructions).entered();
-        let code = self.compiler.compile(nodes, options).map_err(|why| self.failure.set(why)).ok()?;
+        let code =
+            self.compiler.compile(nodes, options).map_err(|why| self.failure.set(why)).ok()?;
         self.instructions_compiled.fetch_add(instructions as u64, Relaxed);
         Some((code, self.regions.fetch_add(1, Relaxed)))
     }
@@ -98,7 +99,9 @@ impl Library {
         let (shelves, mut found) = (self.shelves(), Vec::new());
         for &(fingerprint, start) in blocks {
             let offered = shelves.regions.get(&fingerprint).into_iter().flatten();
-            found.extend(offered.map(|(region, theirs)| (region.clone(), start.wrapping_sub(*theirs))));
+            found.extend(
+                offered.map(|(region, theirs)| (region.clone(), start.wrapping_sub(*theirs))),
+            );
         }
         found.sort_by_key(|(region, shift)| (!region.number, *shift));
         found.dedup_by_key(|(region, shift)| (region.number, *shift));

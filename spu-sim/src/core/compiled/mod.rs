@@ -48,8 +48,14 @@ struct Policy {
 }
 
 impl Policy {
-    const THRIFTY: Policy =
-        Policy { price: 2000, warm: 32, survey_every: 30_000, shortest: 12, least_budget: 100, eager: false };
+    const THRIFTY: Policy = Policy {
+        price: 2000,
+        warm: 32,
+        survey_every: 30_000,
+        shortest: 12,
+        least_budget: 100,
+        eager: false,
+    };
     const EAGER: Policy =
         Policy { price: 2, warm: 1, survey_every: 50, shortest: 1, least_budget: 0, eager: true };
 }
@@ -80,7 +86,16 @@ impl Jit {
         let policy = library.policy;
         let (graph, installed, unreported, executed) = Default::default();
         let (frame, until_survey) = (Frame::new(), policy.survey_every);
-        Box::new(Jit { library, policy, graph, installed, unreported, executed, frame, until_survey })
+        Box::new(Jit {
+            library,
+            policy,
+            graph,
+            installed,
+            unreported,
+            executed,
+            frame,
+            until_survey,
+        })
     }
 
     pub fn change_image(&mut self, image: &Image, core: &mut Core) {
@@ -164,7 +179,12 @@ impl Jit {
 
     /// Gives the visit that it stopped in, and how many instructions of that are complete.
     #[inline(always)]
-    fn run_compiled(&mut self, entry: (usize, usize), core: &mut Core, budget: u32) -> (VisitId, usize) {
+    fn run_compiled(
+        &mut self,
+        entry: (usize, usize),
+        core: &mut Core,
+        budget: u32,
+    ) -> (VisitId, usize) {
         let installed = &mut self.installed[entry.0];
         if !std::mem::replace(&mut installed.unreported, true) {
             self.unreported.push(entry.0);
@@ -234,7 +254,8 @@ impl Jit {
     fn sample(&mut self, id: VisitId, first: usize, core: &mut Core) -> Option<usize> {
         let id = self.graph[id].key.block;
         let (block, extreme) = (&core.blocks[id], &mut self.graph.facts_mut(id).extreme);
-        (first..block.ops.len()).find(|&op| run_watching_floats(block, op, &mut core.state, extreme))
+        (first..block.ops.len())
+            .find(|&op| run_watching_floats(block, op, &mut core.state, extreme))
     }
 }
 

@@ -1,8 +1,10 @@
 //! Compiled code with all that it takes for granted, and what ties it to one core.
 
+use std::hash::BuildHasher;
 use std::mem::take;
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxBuildHasher;
 use spu_jit::{Code, Frame, Guest, Node, Options, Stop};
 
 use super::Jit;
@@ -43,6 +45,15 @@ pub struct Region {
     pub movable: OnceLock<Option<Arc<Code>>>,
 }
 
+/// Equal for two regions of one core's `visits` if neither could do more than the other.
+pub fn signature(visits: &[VisitId], nodes: &[Node], options: Options) -> u64 {
+    let traits =
+        visits.iter().zip(nodes).map(|(id, it)| (id, it.extreme, it.entry, it.edges.len()));
+    let mut traits: Vec<_> = traits.collect();
+    traits.sort_unstable();
+    FxBuildHasher.hash_one((traits, options.watches_loads))
+}
+
 /// A region on one core.
 pub struct Installed {
     pub region: Arc<Region>,
@@ -73,7 +84,13 @@ impl Installed {
 
     /// Runs from `node`, charges for the blocks that it completes, and gives the visit that it stops in.
     #[inline(always)]
-    pub fn run(&mut self, node: usize, budget: u32, core: &mut Core, frame: &mut Frame) -> (VisitId, Stop) {
+    pub fn run(
+        &mut self,
+        node: usize,
+        budget: u32,
+        core: &mut Core,
+        frame: &mut Frame,
+    ) -> (VisitId, Stop) {
         let state = &mut core.state;
         let guest = Guest {
             registers: state.registers.first_chunk_mut().expect("there are twice as many"),
@@ -95,7 +112,9 @@ impl Installed {
         self.unreported = false;
         let Some(tally) = tally else { return };
         let taken = self.times.iter_mut().zip(&self.counts).filter(|(times, _)| **times > 0);
-        tally.earlier.extend(taken.map(|(times, count)| Count { times: take(times), ..count.clone() }));
+        tally
+            .earlier
+            .extend(taken.map(|(times, count)| Count { times: take(times), ..count.clone() }));
     }
 }
 
@@ -116,7 +135,12 @@ impl Core {
 
 impl Jit {
     /// Lets the core run `region`, `shift` bytes above where it was compiled, if all its code is there.
-    pub(super) fn install(&mut self, region: &Arc<Region>, shift: u32, core: &mut Core) -> Option<()> {
+    pub(super) fn install(
+        &mut self,
+        region: &Arc<Region>,
+        shift: u32,
+        core: &mut Core,
+    ) -> Option<()> {
         let is_this = |old: &Installed| (old.region.number, old.shift) == (region.number, shift);
         if region.keeps_flags != self.graph.keeps_flags || self.installed.iter().any(is_this) {
             return None;
@@ -131,6 +155,7 @@ impl Jit {
             0 => region.code.clone(),
             _ => region.movable.get_or_init(movable).clone()?,
         };
+        self.graph.compiled.insert(signature(&visits, &region.nodes, region.options));
         let mut blocks: Vec<BlockId> = visits.iter().map(|&id| self.graph[id].key.block).collect();
         blocks.sort_unstable();
         blocks.dedup();
@@ -151,7 +176,12 @@ impl Jit {
     }
 
     /// The visit behind each node.
-    fn find_visits(&mut self, region: &Region, shift: u32, core: &mut Core) -> Option<Vec<VisitId>> {
+    fn find_visits(
+        &mut self,
+        region: &Region,
+        shift: u32,
+        core: &mut Core,
+    ) -> Option<Vec<VisitId>> {
         let moved = |address: u32| instruction_address(address.wrapping_add(shift));
         let nodes = || region.nodes.iter().zip(&region.origins);
         if !nodes().all(|(node, origin)| core.state.store.holds(moved(node.start), &origin.bytes)) {
@@ -172,13 +202,19 @@ impl Jit {
 
     /// What each edge adds to the profile. `None` if this core's source lines would have it lead to
     /// another caller than it does.
-    fn foresee_counts(&self, region: &Region, visits: &[VisitId], core: &mut Core) -> Option<Vec<Count>> {
+    fn foresee_counts(
+        &self,
+        region: &Region,
+        visits: &[VisitId],
+        core: &mut Core,
+    ) -> Option<Vec<Count>> {
         let mut counts = Vec::new();
         let nodes = region.nodes.iter().zip(&region.origins).zip(visits);
         for ((node, origin), &visit) in nodes.filter(|_| region.options.counts_edges) {
             let from = self.graph[visit].key;
             for (edge, &outcome) in node.edges.iter().zip(&origin.outcomes) {
-                let passage = core.timer.timing(&mut core.blocks[from.block], from.state, outcome).passage;
+                let passage =
+                    core.timer.timing(&mut core.blocks[from.block], from.state, outcome).passage;
                 let (count, caller) = core.timer.tally.as_ref()?.foresee(passage, from.caller);
                 let to = self.graph[visits[edge.to]].key;
                 (self.graph.caller_in_key(to.block, caller) == to.caller).then_some(())?;
@@ -191,7 +227,8 @@ impl Jit {
     /// Gives the visits their entries, and all that another core saw of them, so that a later region
     /// made here is no worse.
     fn teach_graph(&mut self, index: usize) {
-        let (Installed { region, code, visits, .. }, warm) = (&self.installed[index], self.policy.warm);
+        let (Installed { region, code, visits, .. }, warm) =
+            (&self.installed[index], self.policy.warm);
         let number = |installed: u32| self.installed[installed as usize].region.number;
         for (place, (node, origin)) in region.nodes.iter().zip(&region.origins).enumerate() {
             let id = visits[place];
@@ -203,7 +240,8 @@ impl Jit {
             (visit.heat, visit.debt) = (visit.heat.max(warm), 0);
             visit.is_entry |= node.entry;
             visit.met_gets |= region.options.watches_loads;
-            visit.region = visit.region.into_iter().chain([index as u32]).max_by_key(|&it| number(it));
+            visit.region =
+                visit.region.into_iter().chain([index as u32]).max_by_key(|&it| number(it));
             if code.has_entry(place) {
                 visit.entries.push((index as u32, place as u32));
                 visit.entries.sort_by_key(|entry| number(entry.0));

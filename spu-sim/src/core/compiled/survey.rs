@@ -5,16 +5,15 @@
 //! interpreter has had, however a program behaves.
 
 use std::cmp::Reverse;
-use std::hash::BuildHasher;
 use std::mem::take;
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use spu_jit::{Charge, Node, Options};
 
 use super::Jit;
 use super::graph::{Edge, Visit, VisitId};
-use super::region::{Origin, Region};
+use super::region::{Origin, Region, signature};
 use crate::core::Core;
 
 /// What a node's edges and stops add to its size, in instructions.
@@ -49,8 +48,13 @@ impl Jit {
     }
 
     #[inline(always)]
-    pub(super) fn compile_if_eager(&mut self, id: VisitId, core: &mut Core) -> Option<(usize, usize)> {
-        if !self.policy.eager || core.state.store.code_stale || self.installed.len() > MAX_INSTALLED {
+    pub(super) fn compile_if_eager(
+        &mut self,
+        id: VisitId,
+        core: &mut Core,
+    ) -> Option<(usize, usize)> {
+        if !self.policy.eager || core.state.store.code_stale || self.installed.len() > MAX_INSTALLED
+        {
             return None;
         }
         self.graph[id].met_gets |= core.state.store.awaits_data();
@@ -68,7 +72,8 @@ impl Jit {
     fn is_candidate(&self, visit: &Visit) -> bool {
         let installed = visit.region.map(|index| &self.installed[index as usize]);
         visit.heat >= self.policy.warm
-            && installed.is_none_or(|it| if it.in_use { !it.region.is_full } else { visit.debt > 0 })
+            && installed
+                .is_none_or(|it| if it.in_use { !it.region.is_full } else { visit.debt > 0 })
     }
 
     fn warm_edges<'a>(&self, visit: &'a Visit) -> impl Iterator<Item = &'a Edge> + use<'a> {
@@ -148,8 +153,7 @@ impl Jit {
             counts_edges: core.timer.tally.is_some(),
             movable: false,
         };
-        let traits: Vec<_> = nodes.iter().map(|it| (it.extreme, it.entry, it.edges.len())).collect();
-        if !self.graph.compiled.insert(FxBuildHasher.hash_one((part, traits, options.watches_loads))) {
+        if !self.graph.compiled.insert(signature(part, &nodes, options)) {
             return;
         }
         let Some((code, number)) = self.library.compile(&nodes, options) else { return };
@@ -165,7 +169,8 @@ impl Jit {
             code: Arc::new(code),
             movable: OnceLock::new(),
         });
-        let mut blocks: Vec<_> = part.iter().map(|&id| self.describe(&self.graph[id], core)).collect();
+        let mut blocks: Vec<_> =
+            part.iter().map(|&id| self.describe(&self.graph[id], core)).collect();
         blocks.sort_unstable();
         blocks.dedup();
         self.library.publish(&region, blocks.into_iter());

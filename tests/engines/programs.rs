@@ -1,0 +1,143 @@
+//! What the JIT promises besides agreement, each on a program made to show it.
+
+use std::path::Path;
+
+use spu_jobs::{Build, Config, Engine};
+
+use crate::{agree, assemble, common, eager, has_jit, run};
+
+fn usual() -> Config {
+    eager().engine(Engine::Jit)
+}
+
+#[test]
+fn compiled_c_runs_mostly_as_compiled_code() {
+    for name in ["flock", "route", "script", "shots"].into_iter().filter(|_| has_jit()) {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/kernels/{name}.c"));
+        let program = Build::new().file(path).program().unwrap();
+        let seen = agree(program.image(), &eager(), &[], name);
+        assert!(seen.ending == "Ok(0)" && seen.compiled_share() > 0.9, "{name}");
+    }
+}
+
+/// Runs `body` 200,000 times, and leaves `$10` in memory.
+fn looped(body: &str, data: &str) -> String {
+    format!(
+        ".global _start
+         _start: ila $20, 200000
+         top: {body}
+         ai $20, $20, -1; brnz $20, top
+         end: nop; nop; nop; nop
+         stqa $10, result; rotqbyi $4, $4, 4; ila $6, result; il $7, 16; il $8, 0x20
+         wrch $MFC_LSA, $6; wrch $MFC_EAL, $4; wrch $MFC_Size, $7; wrch $MFC_Cmd, $8; stop 0x2000
+         .data; .align 4; result: .space 16; {data}"
+    )
+}
+
+#[test]
+fn spus_share_their_code() {
+    if has_jit() {
+        let image = assemble(&looped("a $10, $10, $20", ""));
+        // With a slow bus no SPU can reach another soon, so each runs a while at a time.
+        let mut config = usual();
+        let dma = &mut config.machine.dma;
+        (dma.local_store_latency, dma.put_latency) = (900.0, 900.0);
+        config.machine.atomic.own_line_unconditional = 900;
+        let [one, six] =
+            [1, 6].map(|spus| agree(&image, &config.clone().spus(spus), &[0; 16], "a loop"));
+        assert!(six.compiled_share() > 0.8, "{}", six.compiled_share());
+        assert_eq!((one.engine.regions, six.engine.regions), (1, 1));
+    }
+}
+
+/// Copies a routine to each of 40 addresses in turn, and calls it there.
+const WANDERER: &str = "
+    .global _start
+_start: ila $30, 0x10000; il $31, 40
+again:  ila $32, routine
+    .irp offset, 0, 16, 32, 48, 64
+    lqd $33, \\offset($32); stqd $33, \\offset($30)
+    .endr
+    sync; bisl $2, $30
+    ai $30, $30, 384; ai $31, $31, -1; brnz $31, again
+    stqa $10, 0x8000; rotqbyi $4, $4, 4; ila $6, 0x8000; il $7, 16; il $8, 0x20
+    wrch $MFC_LSA, $6; wrch $MFC_EAL, $4; wrch $MFC_Size, $7; wrch $MFC_Cmd, $8; stop 0x2000
+    .align 7
+routine: ila $20, 30000
+top: hbrr back, top; brsl $0, leaf; a $10, $10, $0; ai $20, $20, -1
+back: brnz $20, top; bi $2
+leaf: hbr return, $0; lqr $11, constant; a $10, $10, $11; stqr $10, constant
+return: bi $0
+    .align 6
+constant: .long 1, 2, 3, 4";
+
+#[test]
+fn code_is_shared_between_load_addresses() {
+    for profile in [false, true].into_iter().filter(|_| has_jit()) {
+        let mut image = assemble(WANDERER);
+        image.debug.lines.clear();
+        let seen = agree(&image, &usual().profile(profile), &[0; 16], "a routine that moves");
+        assert!(seen.ending == "Ok(0)" && seen.compiled_share() > 0.8, "{}", seen.compiled_share());
+        assert!(seen.engine.regions <= 3, "{} regions", seen.engine.regions);
+    }
+}
+
+#[test]
+fn a_hot_loop_that_is_overwritten_runs_as_it_now_is() {
+    let body = "ceqi $11, $20, 500; brz $11, site; lqa $11, other; stqa $11, site; sync
+                .align 4; site: ai $10, $10, 1; nop; nop; nop";
+    let image = assemble(&looped(body, "other: ai $10, $10, 100; nop; nop; nop"));
+    if has_jit() {
+        assert!(agree(&image, &usual(), &[0; 16], "a patch").compiled_share() > 0.5);
+    }
+}
+
+/// The last round alone underflows.
+const UNDERFLOWS: &str = "ceqi $11, $20, 1; ilhu $12, 0x1000; and $11, $11, $12; fm $13, $11, $11";
+
+#[test]
+fn a_program_that_reads_the_fpscr_gets_every_flag() {
+    let image = assemble(&looped(UNDERFLOWS, "").replace("end: nop", "end: fscrrd $10"));
+    if has_jit() {
+        let flagless = run(&assemble(&looped(UNDERFLOWS, "")), usual(), &[0; 16]);
+        assert_ne!(agree(&image, &usual(), &[0; 16], "flags").digest, flagless.digest);
+    }
+}
+
+#[test]
+fn a_read_of_the_fpscr_that_no_image_showed_is_reported() {
+    // The word of `fscrrd $10` is made at run time.
+    let source = looped(UNDERFLOWS, "").replace(
+        "end: nop",
+        "ilhu $11, 0x7300; iohl $11, 10; stqa $11, end; sync; .align 4; end: nop",
+    );
+    if has_jit() {
+        let notice = run(&assemble(&source), usual(), &[0; 16]).engine.notice;
+        assert!(notice.unwrap().contains("FPSCR"));
+    }
+}
+
+#[test]
+fn the_command_takes_either_engine_and_writes_the_same_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let [default, interpreter] = [&[][..], &["--engine", "interp"]].map(|engine| {
+        let args = [
+            "demo",
+            "truck",
+            "--frames",
+            "40",
+            "--stats",
+            "s",
+            "--trace",
+            "t",
+            "--host-trace",
+            "h",
+        ];
+        let output = common::spu(folder.path(), &[&args, engine].concat());
+        assert_eq!(output.status, 0, "{}", output.stderr);
+        ["s", "t", "h"].map(|file| std::fs::read_to_string(folder.path().join(file)).unwrap())
+    });
+    assert!(default[..2] == interpreter[..2]);
+    let compiles = |files: &[String; 3]| files[2].contains("\"compile\"");
+    assert_eq!((compiles(&default), compiles(&interpreter)), (has_jit(), false));
+}
