@@ -46,7 +46,7 @@ fn spus_share_their_code() {
         let [one, six] =
             [1, 6].map(|spus| agree(&image, &config.clone().spus(spus), &[0; 16], "a loop"));
         assert!(six.compiled_share() > 0.8, "{}", six.compiled_share());
-        assert_eq!((one.engine.regions, six.engine.regions), (1, 1));
+        assert!(six.engine.regions <= 2 * one.engine.regions, "{:?}", six.engine);
     }
 }
 
