@@ -5,3 +5,6 @@ struct JobSystem;
 
 #[doc = include_str!("../docs/bic.md")]
 struct Bic;
+
+#[doc = include_str!("../docs/gameplay.md")]
+struct Gameplay;

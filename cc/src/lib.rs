@@ -45,6 +45,11 @@ pub const HEADERS: &[(&str, &str)] = &[
     ("vec_types.h", include_str!("../include/vec_types.h")),
 ];
 
+/// A header that has clang accept SPU C, for editors. It declares what this compiler knows by itself.
+pub fn editor_prelude() -> String {
+    include_str!("../include/editor.h").to_owned() + &check::intrinsic_prototypes()
+}
+
 /// How hard to optimise, and for what.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -11,23 +11,30 @@ mod drones;
 mod effects;
 mod jets;
 mod noise;
+mod pickup;
 mod plain;
 mod random;
 mod sources;
+mod system;
 mod truck;
 mod vectors;
 mod verify;
 
 use std::path::PathBuf;
 
-use spu_jobsys::{Config, Fault};
+use spu_jobsys::{Config, Fault, Reload};
 use spu_report::Scene;
 use spu_sim::{OutOfMemory, Simulator};
 
 pub use plain::{Plain, Task};
+pub use system::System;
+
+/// The loop of the naive variants, as an entry of [`Variant::sources`].
+const ONE_AT_A_TIME: (&str, &str) = source!("one_at_a_time.h");
 
 /// Every demo.
-pub const DEMOS: &[Demo] = &[truck::DEMO, jets::DEMO, drones::DEMO, effects::DEMO, noise::DEMO];
+pub const DEMOS: &[Demo] =
+    &[truck::DEMO, pickup::DEMO, jets::DEMO, drones::DEMO, effects::DEMO, noise::DEMO];
 
 /// One entry of the catalogue.
 #[derive(Debug)]
@@ -96,8 +103,21 @@ pub trait Game {
         None
     }
 
+    /// Its job system.
+    fn system(&mut self) -> &mut dyn System;
+
     /// The machine that it runs on.
-    fn simulator(&mut self) -> &mut Simulator;
+    fn simulator(&mut self) -> &mut Simulator {
+        self.system().simulator()
+    }
+
+    /// Takes up the changes to the files in [`Options::fragments`], and says what came of each. After
+    /// an `Err` the old code is still running.
+    fn reload(&mut self) -> Vec<Result<String, String>> {
+        let describe =
+            |it: &Reload| if it.result.is_ok() { Ok(it.to_string()) } else { Err(it.to_string()) };
+        self.system().reload().iter().map(describe).collect()
+    }
 
     /// What it has drawn, if it draws, as a PNG file.
     fn picture(&self) -> Option<Vec<u8>> {
@@ -114,6 +134,9 @@ pub enum DemoError {
     /// There are too many instances for main memory.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
+    /// A BIC program cannot be read or compiled.
+    #[error(transparent)]
+    BicSource(#[from] spu_bic::OpenError),
     /// A BIC program made a mistake.
     #[error(transparent)]
     Bic(#[from] spu_bic::RunError),

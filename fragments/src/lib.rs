@@ -19,6 +19,7 @@ mod assembler;
 mod builder;
 mod disassemble;
 mod dwarf;
+mod editor;
 mod elf;
 mod error;
 mod fragment;
@@ -33,6 +34,8 @@ mod unit;
 
 pub use builder::Build;
 pub use disassemble::disassemble;
+#[doc(hidden)]
+pub use editor::{editor_flags, editor_headers};
 pub use elf::is_elf;
 pub use error::{BuildError, LoadError};
 pub use fragment::Fragment;

@@ -1,10 +1,12 @@
 //! Everything that can go wrong, from registering a type to running its jobs.
 
+use std::fmt;
+
 use spu_fragments::{BuildError, LoadError};
 use spu_sim::{ConfigError, Fault, OutOfMemory};
 
-/// The job system's error.
-#[derive(Debug, thiserror::Error)]
+/// The job system's error. `Debug` prints its message too, so `main` can return one.
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The simulator's settings are not valid.
@@ -57,9 +59,24 @@ pub enum Error {
     /// A stage has borrowed a buffer, named here, from another system's main memory.
     #[error("buffer `{0}` was allocated by another job system")]
     ForeignBuffer(String),
+    /// A file for editors cannot be written.
+    #[error("cannot write {}: {problem}", path.display())]
+    #[non_exhaustive]
+    Write {
+        /// The file.
+        path: std::path::PathBuf,
+        /// Why not.
+        problem: std::io::Error,
+    },
     /// A job faulted. Its stage has changed no memory and sent no commands.
     #[error(transparent)]
     Fault(#[from] Box<Fault>),
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl Error {

@@ -17,6 +17,7 @@ use crate::collision::{Collider, Queries};
 use crate::commands::{CommandType, Mailroom, Sender};
 use crate::error::{Error, Result};
 use crate::job::{self, Setting};
+use crate::reload::Watch;
 use crate::running::{Job, Running, StageReport};
 use crate::services::JobServices;
 use crate::stage::{BoundGroup, STANDARD, Stage};
@@ -35,6 +36,7 @@ pub struct JobSystem<G = ()> {
     printer: Printer,
     apis: Vec<Arc<Library>>,
     queries: Queries,
+    pub(crate) watches: Vec<Watch>,
     /// A stage's number is its place here.
     stage_names: Vec<String>,
     frame: u32,
@@ -51,6 +53,7 @@ impl<G> JobSystem<G> {
             printer: Box::new(|text| drop(io::stdout().write_all(text.as_bytes()))),
             apis: Vec::new(),
             queries: Queries::new(),
+            watches: Vec::new(),
             stage_names: STANDARD.map(String::from).into(),
             frame: 0,
             time: 0.0,
@@ -77,7 +80,7 @@ impl<G> JobSystem<G> {
     pub fn register(&mut self, mut update_type: UpdateType) -> Result<UpdateHandle> {
         let _span = tracing::info_span!("register").entered();
         update_type.apis = self.apis.clone();
-        UpdateHandle::new(update_type)
+        UpdateHandle::new(update_type).inspect(|handle| self.watch(handle))
     }
 
     /// Gives a type another fragment, from the next stage on. Its instances stay as they are, so the

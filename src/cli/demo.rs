@@ -14,10 +14,12 @@ use super::output::write_atomically;
 use super::progress::Progress;
 use super::ranges;
 use super::simulation::{Outcome, SimulationArgs};
+use super::watch::{self, Watcher};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   spu demo
+  spu demo jets --fragments jets --watch
   spu demo truck --variant streamed --verify
   spu demo jets --report jets.html
   spu demo truck --spus 2 --frames 3 --trace truck.json")]
@@ -45,6 +47,12 @@ pub struct Args {
     /// Chooses the starting state
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
+    /// Build the fragments from this folder, after copying there the sources that it lacks
+    #[arg(long, value_name = "DIR", requires = "name")]
+    fragments: Option<PathBuf>,
+    /// Play in real time, until Ctrl-C or --frames, and reload the fragments when their files change
+    #[arg(long, requires = "fragments")]
+    watch: bool,
     /// Where a demo that draws saves its picture [default: NAME.png]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -60,10 +68,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .as_ref()
         .map_or(&demo.variants[0], |name| choose("variant", name, demo.variants, |v| v.name));
     let instances = args.instances.unwrap_or(demo.instances) as usize;
-    let options =
-        Options { variant, instances, verify: args.verify, seed: args.seed, ..demo.options() };
+    let fragments = args.fragments.clone();
+    let options = Options { variant, instances, verify: args.verify, seed: args.seed, fragments };
 
-    let frame_count = u64::from(args.frames.unwrap_or(demo.frames));
+    let frame_count =
+        u64::from(args.frames.unwrap_or(if args.watch { u32::MAX } else { demo.frames }));
     if let Some(first) = args.trace_frames.iter().map(|it| it.start).find(|&it| it >= frame_count) {
         let message = format!(
             "--trace-frames starts at frame {first}, but frames count from 0 and the run has only \
@@ -75,20 +84,27 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut config = args.simulation.config(6)?;
     config.batch = args.batch;
     let mut recording = args.simulation.open()?;
+    args.fragments.iter().try_for_each(|folder| watch::copy_out(variant, folder))?;
     let mut game = (demo.start)(&options, config)?;
+    args.fragments.iter().try_for_each(|folder| game.system().write_editor_files(folder))?;
     game.simulator().trace_frames(args.trace_frames.clone().unwrap_or(0..u64::MAX));
     recording.attach(&format!("{name} ({})", variant.name), game.simulator())?;
-    let progress = Progress::start("frames", Some(frame_count));
+    let mut watcher = args.fragments.as_deref().filter(|_| args.watch).map(Watcher::start);
+    let progress = (!args.watch).then(|| Progress::start("frames", Some(frame_count)));
     let (mut frames, mut failure) = (Vec::new(), None);
     while frames.len() < frame_count as usize && failure.is_none() && !interrupt::STOP.is_set() {
-        match game.frame() {
+        let frame = match &mut watcher {
+            Some(watcher) => watcher.frame(&mut *game),
+            None => game.frame(),
+        };
+        match frame {
             Ok(cycles) => frames.push(cycles),
             Err(error) => failure = Some(error),
         }
         if let (Some(report), None) = (&mut recording.report, &failure) {
             report.draw(|scene| game.draw(scene));
         }
-        progress.set(frames.len() as u64);
+        progress.iter().for_each(|progress| progress.set(frames.len() as u64));
     }
     drop(progress);
     let fault = failure.as_ref().and_then(DemoError::fault);

@@ -8,6 +8,7 @@ mod demo;
 mod disasm;
 mod figures;
 mod interrupt;
+mod new;
 mod output;
 mod progress;
 mod ranges;
@@ -20,6 +21,7 @@ mod summary;
 mod sweep;
 mod timing;
 mod verdict;
+mod watch;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -56,6 +58,7 @@ enum Command {
     Compare(compare::Args),
     Sweep(sweep::Args),
     Bic(bic::Args),
+    New(new::Args),
     /// Print the PS3's timing parameters, as a file for --machine
     #[command(after_help = "Examples:
   spu machine > ps3.toml
@@ -76,6 +79,7 @@ pub fn main() -> ExitCode {
         Command::Compare(args) => compare::run(args),
         Command::Sweep(args) => sweep::run(args),
         Command::Disasm(args) => disasm::run(args),
+        Command::New(args) => new::run(args),
         Command::Bic(args) => bic::run(args),
     };
     result.unwrap_or_else(|error| {

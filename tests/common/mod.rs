@@ -1,9 +1,13 @@
 //! What the whole-product tests share.
-#![allow(dead_code, reason = "each test binary uses its own part")]
+#![allow(dead_code, unused_imports, reason = "each test binary uses its own part")]
+
+mod desk;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+pub use desk::Desk;
 
 /// Says that a test is skipped for want of `what`, or fails it where `SPU_NO_SKIP` is set.
 pub fn skip(what: &str) {

@@ -384,3 +384,34 @@ impl<'a> Checker<'a, '_> {
         Ok(self.node(ExprKind::Insert { vector, index, element }, lane.into(), at))
     }
 }
+
+/// Every form as a declaration of an overloaded C function, for editors.
+pub fn prototypes() -> Vec<String> {
+    let mut all = Vec::new();
+    for &lane in ALL {
+        let (vector, element) = (Type::from(lane), lane.element());
+        all.extend([
+            format!("{vector} spu_splats({element})"),
+            format!("{vector} spu_promote({element}, int)"),
+            format!("{element} spu_extract({vector}, int)"),
+            format!("{vector} spu_insert({element}, {vector}, int)"),
+        ]);
+        for (name, _, parameters, result, _) in FORMS.iter().filter(|form| form.1.contains(&lane)) {
+            for scalar in [false, !lane.is_float()] {
+                let declare = |parameter: &Parameter| match *parameter {
+                    VectorOrScalar(shape) if scalar => shape.of(lane).element().to_string(),
+                    Vector(shape) | VectorOrScalar(shape) => Type::from(shape.of(lane)).to_string(),
+                    Count => "int".into(),
+                };
+                let list: Vec<String> = parameters.iter().map(declare).collect();
+                all.push(format!(
+                    "{} spu_{name}({})",
+                    Type::from(result.of(lane)),
+                    list.join(", ")
+                ));
+            }
+        }
+    }
+    all.dedup();
+    all.iter().map(|prototype| format!("__SPU_GENERIC {prototype};\n")).collect()
+}

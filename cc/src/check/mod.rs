@@ -177,3 +177,8 @@ impl<'a, 'r> Checker<'a, 'r> {
         known.map_or_else(|| fail(e.at, format!("{what} must be an integer constant")), Ok)
     }
 }
+
+/// The intrinsics that the checker knows, as declarations of C functions.
+pub fn intrinsic_prototypes() -> String {
+    specific::prototypes().into_iter().chain(generic::prototypes()).collect()
+}

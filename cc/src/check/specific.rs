@@ -231,3 +231,24 @@ impl<'a> Checker<'a, '_> {
         )
     }
 }
+
+/// Every `si_` intrinsic as a declaration of a C function, for editors.
+pub fn prototypes() -> Vec<String> {
+    let arena = Bump::new();
+    let casts = "char uchar short ushort int uint llong ullong float double".split(' ');
+    let casts = casts.filter_map(|name| {
+        let ty = scalar_type(name, &arena)?;
+        Some(format!("qword si_from_{name}({ty});\n{ty} si_to_{name}(qword);\n"))
+    });
+    let pointers = "qword si_from_ptr(const volatile void *);\nvoid *si_to_ptr(qword);\n";
+    let instructions =
+        Opcode::ALL.iter().filter(|opcode| find(opcode.mnemonic(), &arena).is_some());
+    let instructions = instructions.map(|&opcode| {
+        let declare = |operand| if is_register(operand) { "qword" } else { "int" };
+        let list = parameters(opcode).into_iter().map(declare).collect::<Vec<_>>().join(", ");
+        let result = if opcode.writes_rt() { "qword" } else { "void" };
+        let list = if list.is_empty() { "void" } else { &list };
+        format!("{result} si_{}({list});\n", opcode.mnemonic())
+    });
+    casts.chain([pointers.into()]).chain(instructions).collect()
+}

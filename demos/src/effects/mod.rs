@@ -12,10 +12,9 @@ use spu_jobsys::{
     UpdateHandle, UpdateType,
 };
 use spu_report::{Mark, Scene};
-use spu_sim::Simulator;
 
 use crate::random::Random;
-use crate::{Demo, DemoError, Game, Options, Plain, Variant, plain, vectors};
+use crate::{Demo, DemoError, Game, Options, Plain, System, Variant, plain, vectors};
 
 pub(crate) const DEMO: Demo = Demo {
     name: "effects",
@@ -150,8 +149,8 @@ impl Game for Fireworks {
         )
     }
 
-    fn simulator(&mut self) -> &mut Simulator {
-        self.system.simulator_mut()
+    fn system(&mut self) -> &mut dyn System {
+        &mut self.system
     }
 }
 

@@ -23,18 +23,7 @@ static inline void steer(const instance_t *self, Flight *jet, vec_float4 heading
 }
 
 #ifdef VARIANT_NAIVE
-/* One jet at a time, and each transfer is waited for: packing them side by side has bought nothing. */
-#undef FOR_EACH_INSTANCE
-#define FOR_EACH_INSTANCE(update)                                                    \
-    void fragment_main(FRAGMENT_PARAMETERS) {                                        \
-        Flight jet;                                                                  \
-        for (instance_t self = {gt, info}; self.index < info->m_count; self.index++) { \
-            const u32 ea = stream_ea(&instance_streams[STREAM_jet], self.index);     \
-            gt->dma_get(&jet, ea, sizeof jet, tags[0]);                              \
-            gt->dma_wait(tags[0]);                                                   \
-            update(&self, common_blocks[COMMON_sky].m_data, &jet);                   \
-            gt->dma_put(&jet, ea, sizeof jet, tags[0]);                              \
-            gt->dma_wait(tags[0]);                                                   \
-        }                                                                            \
-    }
+/* Packing the jets side by side buys nothing if they move one by one. */
+typedef Flight Instance;
+#include "one_at_a_time.h"
 #endif

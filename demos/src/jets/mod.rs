@@ -12,16 +12,16 @@ use spu_jobsys::{
     Updater,
 };
 use spu_report::{Mark, Scene};
-use spu_sim::Simulator;
 
 use crate::random::Random;
-use crate::{Demo, DemoError, Game, Options, Plain, Variant, plain, vectors};
+use crate::{Demo, DemoError, Game, Options, Plain, System, Variant, plain, vectors};
 
 const SOURCES: &[(&str, &str)] = &[
     source!("jet_follow_path.c"),
     source!("jet_circle.c"),
     source!("jet_crash.c"),
     source!("jet.h"),
+    crate::ONE_AT_A_TIME,
     vectors::HEADER,
 ];
 
@@ -239,7 +239,7 @@ impl Game for Jets {
         plain::over(self.jets.clone(), move |jet| reference::update(&sky, step, jet))
     }
 
-    fn simulator(&mut self) -> &mut Simulator {
-        self.system.simulator_mut()
+    fn system(&mut self) -> &mut dyn System {
+        &mut self.system
     }
 }

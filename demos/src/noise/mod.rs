@@ -2,13 +2,14 @@
 
 mod reference;
 
+use std::path::PathBuf;
+
 use spu_bic::{ExternalRunner, InternalRunner, Outcome, Program, RunError, Task, Value};
 use spu_jobsys::{Buffer, Config, JobSystem};
 use spu_report::Scene;
-use spu_sim::Simulator;
 
 use crate::random::Random;
-use crate::{Demo, DemoError, Game, Options, Variant};
+use crate::{Demo, DemoError, Game, Options, System, Variant};
 
 const SOURCE: (&str, &str) = ("terrain.bic", include_str!("terrain.bic"));
 
@@ -60,6 +61,9 @@ fn palette() -> Vec<u8> {
 struct Terrain {
     system: JobSystem,
     program: Program,
+    /// The user's copy of its source, and why that did not compile when it was last tried.
+    file: Option<PathBuf>,
+    failure: Option<String>,
     /// None for the internal runner.
     runner: Option<ExternalRunner>,
     /// The chunks of the latest frame, as one picture.
@@ -75,7 +79,11 @@ struct Terrain {
 impl Terrain {
     fn new(options: &Options, config: Config) -> Result<Terrain, DemoError> {
         let mut system = JobSystem::new(config)?;
-        let program = Program::compile(SOURCE.0, SOURCE.1).expect("the demo's program compiles");
+        let file = options.fragments.as_ref().map(|folder| folder.join(SOURCE.0));
+        let program = match &file {
+            Some(file) => Program::open(file)?,
+            None => Program::compile(SOURCE.0, SOURCE.1).expect("the demo's program compiles"),
+        };
         let on_spus = options.variant.name == "spu";
         let runner = on_spus.then(|| ExternalRunner::new(&mut system, &program)).transpose()?;
         let chunks = options.instances;
@@ -88,6 +96,8 @@ impl Terrain {
         Ok(Terrain {
             system,
             program,
+            file,
+            failure: None,
             runner,
             map,
             chunks,
@@ -96,6 +106,16 @@ impl Terrain {
             commands: 0,
             verify: options.verify,
         })
+    }
+
+    /// Runs `program` from now on, and says whether it is a new one.
+    fn take_up(&mut self, program: Program) -> Result<bool, DemoError> {
+        let is_new = program.to_bytes() != self.program.to_bytes();
+        if is_new && self.runner.is_some() {
+            self.runner = Some(ExternalRunner::new(&mut self.system, &program)?);
+        }
+        self.program = program;
+        Ok(is_new)
     }
 
     /// The map's width and height in pixels.
@@ -155,8 +175,21 @@ impl Game for Terrain {
         format!("{chunks} chunks of {SIDE} x {SIDE} pixels took {} BIC commands", self.commands)
     }
 
-    fn simulator(&mut self) -> &mut Simulator {
-        self.system.simulator_mut()
+    fn system(&mut self) -> &mut dyn System {
+        &mut self.system
+    }
+
+    fn reload(&mut self) -> Vec<Result<String, String>> {
+        let Some(opened) = self.file.as_ref().map(Program::open) else { return Vec::new() };
+        let outcome = opened.map_err(DemoError::from).and_then(|program| self.take_up(program));
+        let failure = outcome.as_ref().err().map(|error| error.to_string().trim_end().to_owned());
+        let has_changed = failure != self.failure || outcome.is_ok_and(|is_new| is_new);
+        self.failure = failure;
+        match &self.failure {
+            _ if !has_changed => Vec::new(),
+            None => vec![Ok("`terrain` has been reloaded".into())],
+            Some(error) => vec![Err(format!("{error}\n`terrain` keeps its old program"))],
+        }
     }
 
     fn draw(&self, scene: &mut Scene) {

@@ -11,10 +11,9 @@ use spu_jobsys::{
     Access, Buffer, Config, Group, JobSystem, Stage, Stream, UpdateHandle, UpdateType,
 };
 use spu_report::{Mark, Scene};
-use spu_sim::Simulator;
 
 use crate::random::Random;
-use crate::{Demo, DemoError, Game, Options, Plain, Variant, plain};
+use crate::{Demo, DemoError, Game, Options, Plain, System, Variant, plain};
 
 const UPDATE: (&str, &str) = source!("truck_update.h");
 
@@ -216,7 +215,7 @@ impl Game for Trucks {
         plain::over(trucks, move |truck| reference::update(&common, truck))
     }
 
-    fn simulator(&mut self) -> &mut Simulator {
-        self.system.simulator_mut()
+    fn system(&mut self) -> &mut dyn System {
+        &mut self.system
     }
 }

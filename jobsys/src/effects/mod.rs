@@ -108,8 +108,7 @@ impl Effects {
             find(game).kill(name);
         });
         system.on_command(move |game, sender, _: EffectExpired| {
-            let effects = find(game);
-            effects.kill(effects.pool.sender(sender).unwrap_or_default());
+            find(game).pool.despawn(sender);
         });
         Ok(Effects { pool, updater, requests: Vec::new() })
     }

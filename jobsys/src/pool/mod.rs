@@ -1,6 +1,7 @@
 //! Pools: instances that come and go.
 
 mod handle;
+mod key;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -11,8 +12,9 @@ use spu_data::{Ea, Field, SpuData};
 use spu_sim::{Buffer, MainMemory, OutOfMemory};
 
 pub use handle::Handle;
+pub use key::PoolKey;
 
-use crate::commands::{Moment, Sender};
+use crate::commands::Moment;
 use crate::flags::{Flags, UnknownFlag};
 use crate::stage::Stage;
 use crate::stream::Stream;
@@ -111,8 +113,8 @@ impl<T: SpuData> Pool<T> {
     }
 
     /// Removes a member and gives its last value, or `None` if it is dead already.
-    pub fn despawn(&mut self, handle: Handle<T>) -> Option<T> {
-        let value = self.get(handle)?;
+    pub fn despawn(&mut self, key: impl PoolKey<T>) -> Option<T> {
+        let handle = self.find(key)?;
         self.slots[handle.index()].alive = false;
         // A slot that has run out of generations is never used again, so no handle comes back to life.
         if handle.generation() < u32::MAX {
@@ -120,45 +122,43 @@ impl<T: SpuData> Pool<T> {
         }
         self.len -= 1;
         self.live.take();
-        Some(value)
+        Some(self.buffer.get(handle.index()))
+    }
+
+    /// A member's handle, if it is alive.
+    pub fn find(&self, key: impl PoolKey<T>) -> Option<Handle<T>> {
+        key.find_in(self)
     }
 
     /// Whether this member is alive.
-    pub fn contains(&self, handle: Handle<T>) -> bool {
-        self.handle_at(handle.index()) == Some(handle)
+    pub fn contains(&self, key: impl PoolKey<T>) -> bool {
+        self.find(key).is_some()
     }
 
     /// A member, if it is alive.
-    pub fn get(&self, handle: Handle<T>) -> Option<T> {
-        self.contains(handle).then(|| self.buffer.get(handle.index()))
+    pub fn get(&self, key: impl PoolKey<T>) -> Option<T> {
+        Some(self.buffer.get(self.find(key)?.index()))
     }
 
     /// Changes a member, if it is alive.
-    pub fn update<R>(&mut self, handle: Handle<T>, change: impl FnOnce(&mut T) -> R) -> Option<R> {
-        self.contains(handle).then(|| self.buffer.update(handle.index(), change))
+    pub fn update<R>(
+        &mut self,
+        key: impl PoolKey<T>,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> Option<R> {
+        let index = self.find(key)?.index();
+        Some(self.buffer.update(index, change))
     }
 
     /// A member's address, for other structs to hold. That of a dead one is null.
-    pub fn address(&self, handle: Handle<T>) -> Ea<T> {
-        if self.contains(handle) { self.buffer.address(handle.index()) } else { Ea::NULL }
+    pub fn address(&self, key: impl PoolKey<T>) -> Ea<T> {
+        self.find(key).map_or(Ea::NULL, |handle| self.buffer.address(handle.index()))
     }
 
     /// The member in a slot, if it has one.
     pub fn handle_at(&self, index: usize) -> Option<Handle<T>> {
         let slot = self.slots.get(index).filter(|slot| slot.alive)?;
         Some(Handle::new(index as u32, slot.generation))
-    }
-
-    /// The member that is at an address now.
-    pub fn handle_of(&self, address: Ea<T>) -> Option<Handle<T>> {
-        self.handle_at(self.buffer.index_of(address)?)
-    }
-
-    /// The member that sent a command, if the pool is its type's first stream and it is still alive.
-    /// One that has taken its slot since the command was sent is not mistaken for it.
-    pub fn sender(&self, sender: Sender<'_>) -> Option<Handle<T>> {
-        let handle = self.handle_of(sender.address())?;
-        (self.slots[handle.index()].spawned < sender.received).then_some(handle)
     }
 
     /// The live members' slots, in order.
@@ -180,6 +180,11 @@ impl<T: SpuData> Pool<T> {
     /// [`Snapshot`](crate::Snapshot) of.
     pub fn buffer(&self) -> &Buffer<T> {
         &self.buffer
+    }
+
+    /// Lets a stage's jobs read and write the members, which other streams hold the addresses of.
+    pub fn lend_mut<'a>(&'a mut self, stage: &mut Stage<'a>) {
+        stage.lend_mut(&mut self.buffer);
     }
 
     /// Lends the pool to a stage for reading and writing, and gives its live members in the order of

@@ -1,0 +1,3 @@
+#include "pickup.inl"
+#include "pickup_bolt.inl"
+#include "pickup_update.inl"

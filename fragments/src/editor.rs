@@ -1,0 +1,21 @@
+//! What an editor needs in order to understand SPU C.
+
+use crate::library;
+
+/// Comes before each file that an editor reads.
+const PRELUDE: &str = "spu_editor.h";
+
+/// The compiler's and the C library's headers, by name, as clang can read them.
+pub fn editor_headers() -> Vec<(&'static str, String)> {
+    let embedded = spu_cc::HEADERS.iter().chain(library::HEADERS);
+    let embedded = embedded.map(|&(name, text)| (name, text.to_owned()));
+    embedded.chain([(PRELUDE, spu_cc::editor_prelude())]).collect()
+}
+
+/// A `compile_flags.txt` for clang, with [`editor_headers`] in the folder `include`. Clang has no SPU,
+/// but a 32-bit PowerPC lays structs out in the same way.
+pub fn editor_flags(include: &str) -> String {
+    format!(
+        "-xc\n-std=gnu11\n--target=powerpc\n-ffreestanding\n-isystem{include}\n-include{PRELUDE}\n"
+    )
+}

@@ -1,0 +1,58 @@
+//! Puts the generated and embedded headers on disk, where an editor can find them.
+
+use std::path::Path;
+use std::{fs, io};
+
+use spu_fragments::{editor_flags, editor_headers};
+
+use crate::abi::fragment_headers;
+use crate::error::{Error, Result};
+use crate::header;
+use crate::system::JobSystem;
+use crate::update_type::UpdateHandle;
+
+const INCLUDE: &str = "target/include";
+
+impl<G> JobSystem<G> {
+    /// Has clangd, and the editors that use it, understand the fragments below `folder`. It writes
+    /// their headers to `target/include` there, and a `compile_flags.txt` unless there is one.
+    ///
+    /// `update_type.h` declares the structs of the types registered so far that have a source file
+    /// below `folder`. Builds do not read these files.
+    pub fn write_editor_files(&self, folder: impl AsRef<Path>) -> Result<()> {
+        let (folder, include) = (folder.as_ref(), folder.as_ref().join(INCLUDE));
+        for (name, text) in editor_headers().into_iter().chain(fragment_headers()) {
+            refresh(&include.join(name), &text)?;
+        }
+        let is_below = |path: &Path| -> io::Result<bool> {
+            Ok(path.canonicalize()?.starts_with(folder.canonicalize()?))
+        };
+        let is_here = |handle: &UpdateHandle| {
+            handle.fragment().files_read().iter().any(|path| is_below(path).unwrap_or(false))
+        };
+        let handles: Vec<UpdateHandle> = self.watched().filter(is_here).collect();
+        let types: Vec<_> = handles.iter().map(UpdateHandle::declaration).collect();
+        if let Some(last) = types.last() {
+            let text =
+                header::for_editors(&types).map_err(|error| last.error(error.to_string()))?;
+            refresh(&include.join("update_type.h"), &text)?;
+            for library in &last.apis {
+                for (name, text) in library.api.headers()? {
+                    refresh(&include.join(name), &text)?;
+                }
+            }
+        }
+        let flags = folder.join("compile_flags.txt");
+        if flags.exists() { Ok(()) } else { refresh(&flags, &editor_flags(INCLUDE)) }
+    }
+}
+
+/// Leaves a file that is up to date alone, so that editors do not read it again.
+fn refresh(path: &Path, text: &str) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
+        return Ok(());
+    }
+    let written =
+        path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, text));
+    written.map_err(|problem| Error::Write { path: path.into(), problem })
+}

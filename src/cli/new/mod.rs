@@ -1,0 +1,110 @@
+//! `spu new`: makes a small game of the files in `game/`.
+
+mod dependency;
+/// The game's own declarations, from which its headers are made.
+#[path = "game/enemy.rs"]
+mod enemy;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+use spu_jobs::{Build, Config, JobSystem};
+
+use dependency::Dependency;
+
+const SOURCES: [(&str, &str); 3] = [
+    ("main.rs", include_str!("game/main.rs")),
+    ("enemy.rs", include_str!("game/enemy.rs")),
+    ("enemy.c", include_str!("game/enemy.c")),
+];
+
+/// What cargo refuses as the name of a package or of its program, or what the game's would hide.
+const TAKEN_NAMES: &str = "alloc build core deps examples incremental proc-macro std test";
+
+/// Make a small game that builds and runs
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  spu new my-game && cd my-game && cargo run")]
+pub struct Args {
+    /// Its folder, which must be new or empty
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// A checkout of spu-jobs for it to depend on [default: what this command was built from]
+    #[arg(long, value_name = "DIR")]
+    source: Option<PathBuf>,
+}
+
+pub fn run(Args { folder, source }: Args) -> Result<ExitCode> {
+    let dependency = Dependency::find(source.as_deref())?;
+    let failure = || format!("cannot make a game in {}", folder.display());
+    fs::create_dir_all(&folder).with_context(failure)?;
+    // A repository that has just been made or cloned is as good as empty.
+    let mut entries = fs::read_dir(&folder).with_context(failure)?.flatten();
+    if let Some(entry) = entries.find(|entry| entry.file_name() != ".git") {
+        bail!("{}: it is not empty (it has {})", failure(), entry.file_name().display());
+    }
+    write_game(&folder, &dependency).inspect_err(|_| clear(&folder)).with_context(failure)?;
+    super::print(&format!(
+        "made a game in {}: `cargo run` there plays it, and `cargo test` tests src/enemy.c\n",
+        folder.display()
+    ))
+}
+
+fn write_game(folder: &Path, dependency: &Dependency) -> Result<()> {
+    let name = package_name(&folder.canonicalize()?);
+    fs::write(folder.join("Cargo.toml"), manifest(&name, dependency))?;
+    fs::write(folder.join(".gitignore"), "/target\n")?;
+    // Cargo keeps the versions that it lists, which are known to work, and drops what it does not need.
+    if let Some(lock) = dependency.lock() {
+        fs::write(folder.join("Cargo.lock"), lock)?;
+    }
+    fs::create_dir(folder.join("src"))?;
+    for (name, text) in SOURCES {
+        fs::write(folder.join("src").join(name), text.replace("/cli/new/game/", "/"))?;
+    }
+    let mut system = JobSystem::<()>::new(Config::default().threads(1))?;
+    let build = Build::new().file(folder.join("src/enemy.c"));
+    let _enemy = system.register(enemy::update_type().build(build))?;
+    Ok(system.write_editor_files(folder)?)
+}
+
+/// Takes away half a game, so that the command can be given again.
+fn clear(folder: &Path) {
+    for name in ["Cargo.toml", "Cargo.lock", ".gitignore", "compile_flags.txt"] {
+        let _ = fs::remove_file(folder.join(name));
+    }
+    for name in ["src", "target"] {
+        let _ = fs::remove_dir_all(folder.join(name));
+    }
+}
+
+fn package_name(folder: &Path) -> String {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let name = words.collect::<Vec<_>>().join("-");
+    let is_usable = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && !name.starts_with("spu-")
+        && !TAKEN_NAMES.split(' ').any(|taken| taken == name);
+    if is_usable { name } else { format!("game-{name}").trim_end_matches('-').into() }
+}
+
+fn manifest(name: &str, dependency: &Dependency) -> String {
+    format!(
+        r#"[package]
+name = "{name}"
+edition = "2024"
+
+[dependencies]
+spu-jobs = {{ {}, default-features = false }}
+
+[profile.dev.package]
+spu-isa.opt-level = 1 # The simulator is too slow without.
+spu-sim.opt-level = 1
+
+[workspace]
+{}"#,
+        dependency.location(),
+        dependency.patches()
+    )
+}

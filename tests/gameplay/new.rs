@@ -1,0 +1,135 @@
+//! `spu new`, and the files for editors.
+
+/// The game's own unit test runs here too.
+#[path = "../../src/cli/new/game/main.rs"]
+#[allow(dead_code, reason = "its `main` runs in `the_game_builds_runs_and_passes_its_test`")]
+mod game;
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use spu_jobs::{Access, Result, SpuData, UpdateType};
+
+use crate::common::{self, Desk};
+use crate::{fragment, system};
+
+/// What clang has against `file`, with the flags of `folder`. `None` means that there is no clang.
+fn clang(folder: &Path, file: &str) -> Option<String> {
+    let flags = ["@compile_flags.txt", "-fsyntax-only", "-Wall", file];
+    let output = Command::new("clang").args(flags).current_dir(folder).output();
+    let output = output.inspect_err(|_| common::skip("clang")).ok()?;
+    Some(String::from_utf8_lossy(&output.stderr).into())
+}
+
+#[track_caller]
+fn assert_understood(folder: &Path, file: &str) {
+    let complaints = clang(folder, file).unwrap_or_default();
+    assert!(complaints.is_empty(), "{complaints}");
+}
+
+#[test]
+fn the_game_is_short_and_depends_on_this_source() {
+    let desk = Desk::new(&[]);
+    desk.spu(0, "new games/Über_Game.2");
+    let read = |name: &str| fs::read_to_string(desk.path("games/Über_Game.2").join(name)).unwrap();
+    let files = "Cargo.toml compile_flags.txt .gitignore src/main.rs src/enemy.rs src/enemy.c";
+    assert!(files.split(' ').map(|name| read(name).lines().count()).sum::<usize>() < 150);
+    let manifest: toml::Table = read("Cargo.toml").parse().unwrap();
+    assert_eq!(manifest["package"]["name"].as_str(), Some("ber-game-2"));
+    let source = manifest["dependencies"]["spu-jobs"]["path"].as_str();
+    assert_eq!(source, Some(env!("CARGO_MANIFEST_DIR")));
+}
+
+#[test]
+fn nothing_is_overwritten() {
+    let desk = Desk::new(&[("notes.txt", "mine")]);
+    assert!(desk.spu(1, "new .").stderr.contains("it is not empty (it has notes.txt)"));
+    assert!(desk.spu(1, "new notes.txt").stderr.contains("cannot make a game in notes.txt"));
+    assert!(desk.spu(1, "new game --source .").stderr.contains("is not in"));
+    assert_eq!(fs::read_dir(desk.path("")).unwrap().count(), 1);
+    assert_eq!(desk.read("notes.txt"), b"mine");
+}
+
+#[test]
+fn clang_understands_the_game_and_the_demos() {
+    let desk = Desk::new(&[]);
+    desk.spu(0, "new game");
+    assert_understood(&desk.path("game"), "src/enemy.c");
+    let headers =
+        "assert math simdmath spu_mfcio stdarg stddef stdint stdio stdlib string spu_guppy";
+    let includes: String =
+        headers.split(' ').map(|name| format!("#include <{name}.h>\n")).collect();
+    desk.write("game/all.c", &includes);
+    assert_understood(&desk.path("game"), "all.c");
+    desk.write("game/typo.c", &fragment("Enemy *enemy, Moby *moby", "enemy->helth = 0;"));
+    assert!(
+        clang(&desk.path("game"), "typo.c").is_none_or(|it| it.contains("did you mean 'health'"))
+    );
+
+    for (demo, files) in [
+        ("pickup", ["pickupbolt_preupdate.c", "rcf2.c"]),
+        ("jets", ["jet_crash.c", "jet_circle.c"]),
+    ] {
+        desk.spu(0, &format!("demo {demo} --fragments {demo} --frames 0"));
+        files.iter().for_each(|file| assert_understood(&desk.path(demo), file));
+    }
+}
+
+#[test]
+fn types_that_differ_can_share_a_folder() -> Result<()> {
+    #[derive(SpuData)]
+    struct Door {
+        angle: f32,
+    }
+    #[derive(SpuData)]
+    struct Lamp {
+        is_on: bool,
+    }
+    let door = fragment("Door *door", "door->angle++;");
+    let lamp = fragment("Lamp *lamp", "lamp->is_on = STREAM_lamp; send_Door(self, (Door){0});");
+    let desk = Desk::new(&[("door.c", &door), ("lamp.c", &lamp)]);
+    let mut system = system::<()>();
+    let door = UpdateType::new("door").stream::<Door>("door", Access::ReadWrite);
+    let lamp = UpdateType::new("lamp").stream::<Lamp>("lamp", Access::ReadWrite).command::<Door>();
+    let _types = [
+        system.register(door.file(desk.path("door.c")))?,
+        system.register(lamp.file(desk.path("lamp.c")))?,
+    ];
+    system.write_editor_files(desk.path(""))?;
+    ["door.c", "lamp.c"].iter().for_each(|file| assert_understood(&desk.path(""), file));
+
+    desk.write("compile_flags.txt", "-DMINE");
+    system.write_editor_files(desk.path(""))?;
+    assert_eq!(desk.read("compile_flags.txt"), b"-DMINE");
+    Ok(())
+}
+
+#[test]
+#[ignore = "builds the job system a second time; .ci/run runs it"]
+fn the_game_builds_runs_and_passes_its_test() {
+    let desk = Desk::new(&[]);
+    assert_eq!(common::spu(&desk.path(""), &["new", "my game"]).status, 0);
+    let cargo = |verb: &str| {
+        let output = Command::new(env!("CARGO"))
+            .args([verb, "--quiet", "--offline"])
+            .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-game"))
+            .current_dir(desk.path("my game"))
+            .output()
+            .unwrap();
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap())
+    };
+    let [played, warnings] = cargo("run");
+    assert_eq!(warnings, "");
+    // One enemy is spawned in each frame, and each death scores 25.
+    let last = played.lines().last().unwrap().split([' ', ':', ',']);
+    let [300, alive, score, _] = last.filter_map(|it| it.parse().ok()).collect::<Vec<u32>>()[..]
+    else {
+        panic!("{played}")
+    };
+    assert!(score > 0 && alive + score / 25 == 300, "{played}");
+    assert!(cargo("test")[0].contains("1 passed; 0 failed"));
+
+    desk.write("my game/src/enemy.c", "oops");
+    assert!(cargo("run")[1].contains("enemy.c:1:"));
+}
