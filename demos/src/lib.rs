@@ -19,6 +19,7 @@ mod system;
 mod truck;
 mod vectors;
 mod verify;
+mod zombies;
 
 use std::path::PathBuf;
 
@@ -34,7 +35,7 @@ const ONE_AT_A_TIME: (&str, &str) = source!("one_at_a_time.h");
 
 /// Every demo.
 pub const DEMOS: &[Demo] =
-    &[truck::DEMO, pickup::DEMO, jets::DEMO, drones::DEMO, effects::DEMO, noise::DEMO];
+    &[truck::DEMO, pickup::DEMO, jets::DEMO, zombies::DEMO, drones::DEMO, effects::DEMO, noise::DEMO];
 
 /// One entry of the catalogue.
 #[derive(Debug)]

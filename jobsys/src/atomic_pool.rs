@@ -1,6 +1,8 @@
 //! Atomic allocators and direct data. `spu/spu_pool.h` is the fragment's side.
 
 use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use spu_data::{Ea, SpuData};
 use spu_sim::{Buffer, MainMemory};
@@ -64,6 +66,8 @@ pub struct AtomicPool<T> {
     current: Buffer<T>,
     previous: Buffer<T>,
     previous_len: usize,
+    /// If it has been lent since the last flip, whether any of those stages ended well.
+    used: Option<Arc<AtomicBool>>,
 }
 
 impl<T: SpuData> AtomicPool<T> {
@@ -81,12 +85,22 @@ impl<T: SpuData> AtomicPool<T> {
             current: memory.alloc(name, capacity)?,
             previous: memory.alloc(name, capacity)?,
             previous_len: 0,
+            used: None,
         })
     }
 
     /// Starts a frame: the slots so far become the last frame's, and the ones before them are freed.
     /// Call it once a frame, before the first stage that uses the pool.
+    ///
+    /// If every stage that borrowed it since the last flip faulted or was abandoned, it stays as it is,
+    /// since instances still hold the addresses that they had.
     pub fn flip(&mut self) {
+        if self.used.take().is_none_or(|used| used.load(Relaxed)) {
+            self.swap_halves();
+        }
+    }
+
+    pub(crate) fn swap_halves(&mut self) {
         self.previous_len = self.len();
         std::mem::swap(&mut self.current, &mut self.previous);
         self.header.set(0, &Header::default());
@@ -94,6 +108,7 @@ impl<T: SpuData> AtomicPool<T> {
 
     /// Lets a stage's jobs allocate this frame's slots, and read the last frame's.
     pub fn lend<'a>(&'a mut self, stage: &mut Stage<'a>) -> LentPool<T> {
+        stage.ran.push(self.used.get_or_insert_default().clone());
         let m_capacity = self.capacity() as u32;
         let previous = Lent::new(stage.lend(&self.previous).address(), self.previous_len);
         let info = PoolInfo {

@@ -161,8 +161,8 @@ impl<C: SpuData> School<C> {
     ) -> (Group<'static>, LentPool<Guppy>) {
         if self.updated.swap(false, Relaxed) {
             self.refused_earlier = self.refused();
-            self.guppys.flip();
-            self.draws.flip();
+            self.guppys.swap_halves();
+            self.draws.swap_halves();
         }
         let guppys = self.guppys.lend(stage);
         let mut group = Group::new(update_type)

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use spu_data::SpuData;
 use spu_sim::{MainMemory, batch};
@@ -70,7 +70,7 @@ pub(crate) struct Job {
 #[must_use = "nothing takes effect until `wait`"]
 pub struct Running<'a, G = ()> {
     pub(crate) batch: batch::Running<'a>,
-    pub(crate) groups: Vec<Arc<BoundGroup>>,
+    pub(crate) ran: Vec<Arc<AtomicBool>>,
     pub(crate) jobs: Vec<Job>,
     pub(crate) mailroom: &'a mut Mailroom<G>,
     pub(crate) asked: &'a mut Asked,
@@ -111,10 +111,7 @@ impl<G> Running<'_, G> {
             printed.extend((!output.printed.is_empty()).then_some(output.printed));
         }
         if finished.result.is_ok() {
-            self.groups
-                .iter()
-                .flat_map(|group| &group.ran)
-                .for_each(|ran| ran.store(true, Relaxed));
+self.ran.iter().for_each(|ran| ran.store(true, Relaxed));
         }
         printed.iter().for_each(|text| (self.printer)(&String::from_utf8_lossy(text)));
         finished.result?;

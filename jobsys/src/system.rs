@@ -150,7 +150,8 @@ impl<G> JobSystem<G> {
     pub fn kick<'a>(&'a mut self, stage: Stage<'a>) -> Result<Running<'a, G>> {
         let _span = tracing::info_span!("kick").entered();
         self.check(&stage)?;
-        let Stage { name, loans, groups, .. } = stage;
+        let Stage { name, loans, groups, mut ran, .. } = stage;
+        ran.extend(groups.iter().filter_map(|group| group.ran.clone()));
         let info = JobInfo {
             m_frame: self.frame,
             m_stage: self.stage_number(&name),
@@ -189,7 +190,7 @@ impl<G> JobSystem<G> {
         let (answers, asked) = self.queries.lend();
         let batch = self.simulator.kick(&name, tasks, loans.into_values().chain(answers).collect());
         let (mailroom, printer) = (&mut self.mailroom, &mut self.printer);
-        Ok(Running { batch, groups, jobs, mailroom, asked, printer })
+        Ok(Running { batch, ran, jobs, mailroom, asked, printer })
     }
 
     /// Kicks a stage and waits for it.

@@ -5,6 +5,8 @@ mod overlap;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use spu_data::SpuData;
 use spu_sim::{Buffer, Loan};
@@ -43,12 +45,15 @@ pub struct Stage<'a> {
     pub(crate) groups: Vec<BoundGroup>,
     /// Loans that share an address with another, and so come from another system's memory.
     pub(crate) displaced: Vec<Loan<'a>>,
+    /// Set when it has ended well.
+    pub(crate) ran: Vec<Arc<AtomicBool>>,
 }
 
 impl<'a> Stage<'a> {
     /// An empty stage of the game's own.
     pub fn named(name: &str) -> Self {
-        Stage { name: name.into(), loans: Loans::new(), groups: Vec::new(), displaced: Vec::new() }
+        let (loans, groups, displaced, ran) = Default::default();
+        Stage { name: name.into(), loans, groups, displaced, ran }
     }
 
     /// An empty preupdate stage.
