@@ -8,3 +8,9 @@ struct Bic;
 
 #[doc = include_str!("../docs/gameplay.md")]
 struct Gameplay;
+
+#[doc = include_str!("../docs/profiling.md")]
+struct Profiling;
+
+#[doc = include_str!("../docs/report.md")]
+struct Report;

@@ -57,7 +57,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         line => args.all || !has_lines || line.is_some() || is_in_users_function(debug, address),
     };
-    if !listing.instructions().any(|(address, _)| is_shown(address)) {
+    // The linker fills gaps with zeros, which are `stop` instructions.
+    let is_listed =
+        |address, word| is_shown(address) && (word != 0 || debug.line(address).is_some());
+    if !listing.instructions().any(|(address, word)| is_listed(address, word)) {
         bail!("there are no instructions to time");
     }
 
@@ -70,7 +73,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if !args.loops {
         let mut source = SourceText::new(debug);
         let row = |address, word, comment: Option<String>| {
-            is_shown(address).then(|| row(&code, &schedule, address, word, comment))
+            is_listed(address, word).then(|| row(&code, &schedule, address, word, comment))
         };
         let rows = listing.render_with(|line| source.line(line), row);
         text = format!("  address  cycle  pipe    {:32} stalls\n{rows}\n", "instruction");

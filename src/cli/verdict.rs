@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use spu_sim::profile::{LineProfile, ProgramProfile, Verdict};
+use spu_sim::profile::{Bound, LineProfile, ProgramProfile, Verdict};
 use spu_sim::{Machine, Profile};
 
 use super::figures::{count, excerpt, percent, wrapped};
@@ -35,15 +35,19 @@ pub fn render(profile: &Profile, machine: &Machine) -> String {
 }
 
 fn headline(verdict: &Verdict) -> String {
-    let phrase = |bound, share: f64| format!("{bound} ({:.0}%)", 100.0 * share);
-    let others: Vec<_> = (verdict.shares().into_iter())
-        .filter(|&(bound, share)| bound != verdict.bound && share >= NOTABLE)
-        .map(|(bound, share)| phrase(bound, share))
-        .take(3)
-        .collect();
+    let phrase = |bound| format!("{bound} ({:.0}%)", 100.0 * verdict.share(bound));
+    let is_dma = |bound| matches!(bound, Bound::DmaLatency | Bound::DmaBandwidth);
+    let notable = verdict
+        .shares()
+        .into_iter()
+        .filter(|&(bound, share)| bound != verdict.bound && share >= NOTABLE);
+    // The two kinds of DMA wait outweigh the others together.
+    let (partner, others): (Vec<_>, Vec<_>) =
+        notable.map(|(bound, _)| bound).partition(|&bound| is_dma(bound) && is_dma(verdict.bound));
+    let first: Vec<_> = [verdict.bound].into_iter().chain(partner).map(phrase).collect();
+    let others: Vec<_> = others.into_iter().take(3).map(phrase).collect();
     let also = if others.is_empty() { "" } else { "; also " };
-    let first = phrase(verdict.bound, verdict.share(verdict.bound));
-    format!("bound by {first}{also}{}", others.join(", "))
+    format!("bound by {}{also}{}", first.join(" with "), others.join(", "))
 }
 
 fn without_dma_wait(verdict: &Verdict, machine: &Machine) -> String {

@@ -10,8 +10,8 @@ use std::path::Path;
 
 use page::{Page, root};
 
-/// Runs a line such as `spu run race.c > out.txt # exits 125`.
-fn run(line: &str, folder: &Path) -> Result<(), String> {
+/// Runs a line such as `spu run race.c > out.txt # exits 125`, and gives what it printed.
+fn run(line: &str, folder: &Path) -> Result<String, String> {
     let (line, status) = line.rsplit_once("# exits ").unwrap_or((line, "0"));
     let words = shlex::split(line).ok_or("it has an open quote")?;
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
@@ -23,7 +23,28 @@ fn run(line: &str, folder: &Path) -> Result<(), String> {
     if let Some(file) = redirect {
         fs::write(folder.join(file), &output.stdout).unwrap();
     }
-    if status.trim().parse() == Ok(output.status) { Ok(()) } else { Err(format!("{output:#?}")) }
+    if status.trim().parse() != Ok(output.status) {
+        return Err(format!("{output:#?}"));
+    }
+    Ok(output.stdout + &output.stderr)
+}
+
+/// Makes the files that a block stands for.
+fn write_files(block: &page::Block, folder: &Path) {
+    if let Some(name) = block.setting("file") {
+        fs::write(folder.join(name), &block.text).unwrap();
+    }
+    if let Some(path) = block.setting("patch").map(|name| folder.join(name)) {
+        let side = |sign| {
+            block.text.lines().filter_map(|it| it.strip_prefix(sign)).collect::<Vec<_>>().join("\n")
+        };
+        fs::write(&path, fs::read_to_string(&path).unwrap().replace(&side('-'), &side('+')))
+            .unwrap();
+    }
+    for line in block.text.lines().filter_map(|line| line.strip_prefix("$ head -c ")) {
+        let (size, name) = line.split_once(" /dev/zero > ").unwrap();
+        fs::write(folder.join(name), vec![0; size.parse().unwrap()]).unwrap();
+    }
 }
 
 #[test]
@@ -36,14 +57,16 @@ fn commands_exit_as_the_manual_says() {
             fs::copy(example.path(), folder.path().join(example.file_name())).unwrap();
         }
         for block in page.blocks() {
-            if let Some(name) = block.setting("file") {
-                fs::write(folder.path().join(name), &block.text).unwrap();
-            }
-            let lines = block.text.lines().filter(|_| block.language() == "console");
-            for line in lines.filter(|line| line.starts_with("$ spu ")) {
-                ran += 1;
-                if let Err(problem) = run(&line[2..], folder.path()) {
-                    failures.push(format!("{}: {line}: {problem}", page.name));
+            write_files(&block, folder.path());
+            let mut printed = String::new();
+            for line in block.text.lines().filter(|_| block.language() == "console") {
+                let is_quote = block.setting("output").is_some() && !line.starts_with('$');
+                let mut fail = |problem| failures.push(format!("{}: {line}: {problem}", page.name));
+                if line.starts_with("$ spu ") {
+                    ran += 1;
+                    printed = run(&line[2..], folder.path()).map_err(&mut fail).unwrap_or_default();
+                } else if is_quote && line != "..." && !printed.lines().any(|it| it == line) {
+                    fail(format!("the command printed\n{printed}"));
                 }
             }
         }

@@ -3,6 +3,12 @@
 mod accounting;
 #[path = "../common/mod.rs"]
 mod common;
+mod compare;
+mod progress;
+mod summary;
+mod sweep;
+mod timing;
+mod trace_frames;
 mod verdicts;
 
 use spu_jobs::sim::{ProgramRun, run_program};

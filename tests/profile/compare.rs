@@ -1,0 +1,92 @@
+//! `spu compare`.
+
+use serde_json::json;
+
+use crate::common::Desk;
+
+/// A game's statistics with only the keys that the conditions read.
+fn game(frames: &[u64], instructions: u64, digest: &str) -> String {
+    let cycles: u64 = frames.iter().sum();
+    json!({ "cycles": cycles, "frame_cycles": frames, "instructions": instructions, "digest": digest }).to_string()
+}
+
+fn row<'a>(table: &'a str, label: &str) -> Vec<&'a str> {
+    let line = table.lines().find_map(|line| line.trim().strip_prefix(label));
+    line.unwrap_or_else(|| panic!("no {label} in\n{table}")).split_whitespace().collect()
+}
+
+#[test]
+fn a_threshold_fails_only_what_exceeds_it() {
+    let desk = Desk::new(&[
+        ("a", &game(&[1000, 1000], 500, "1")),
+        ("b", &game(&[900, 1140], 1000, "1")),
+        ("longer", &game(&[1000; 8], 2000, "2")),
+    ]);
+    for (status, line) in [
+        (0, "a b"),
+        (0, "a b --threshold 2"),
+        (3, "a b --threshold 1.9%"),
+        (0, "b a --threshold 0"),
+        (0, "a b --threshold 14 --metric worst-frame"),
+        (3, "a b --threshold 13 --metric cycles,worst-frame"),
+        (3, "a b --threshold 99 --metric instructions"),
+        (0, "a longer --threshold 0 --metric cycles,instructions"),
+        (0, "a b --same-memory"),
+        (3, "a longer --same-memory"),
+        (1, "a b --threshold 5 --metric dma-bytes"),
+        (2, "a b --threshold -1"),
+        (2, "a b --threshold NaN"),
+        (2, "a b --metric cycles"),
+    ] {
+        desk.spu(status, &format!("compare {line}"));
+    }
+    let output = desk.spu(3, "compare a b --threshold 1");
+    assert_eq!(row(&output.stdout, "cycles"), ["1,000", "1,020", "+2.00%"]);
+    assert!(output.stderr.contains("cycles went from 1,000 to 1,020"), "{}", output.stderr);
+}
+
+#[test]
+fn a_run_that_a_fault_cut_short_does_not_pass_as_faster() {
+    let desk = Desk::new(&[]);
+    desk.spu(0, "demo truck --frames 1 --instances 100 --stats good");
+    desk.spu(125, "demo truck --frames 1 --instances 100 --stats bad --max-cycles 5000");
+    assert_eq!(row(&desk.spu(0, "compare good bad").stdout, "fault"), ["-", "cycle-limit"]);
+    assert!(
+        desk.spu(3, "compare good bad --threshold 50")
+            .stderr
+            .contains("bad ended in a cycle-limit")
+    );
+}
+
+#[test]
+fn it_finds_the_line_that_changed_though_it_has_moved() {
+    let text = "volatile int n;\nint main(void) {\nfor (int i = 0; i < 50; i++) n += 3;\nfor (int i = 0; i < N; i++) n ^= i;\n}";
+    let desk = Desk::new(&[("a.c", text), ("b.c", &format!("\n\n{text}"))]);
+    desk.spu(0, "run a.c -O1 -DN=100 --stats a");
+    desk.spu(0, "run b.c -O1 -DN=900 --stats b");
+    let table = desk.spu(0, "compare a b").stdout;
+    let lines = table.split_once("lines that changed most\n").unwrap().1;
+    assert!(lines.starts_with("  b.c:6 | for (int i = 0; i < N; i++) n ^= i;"), "{table}");
+    assert!(lines.lines().next().unwrap().ends_with('%'), "{table}");
+}
+
+#[test]
+fn other_files_are_refused_by_name() {
+    let desk = Desk::new(&[
+        ("good", r#"{"cycles": 1}"#),
+        ("text", "hello"),
+        ("trace", r#"{"traceEvents": []}"#),
+        ("future", r#"{"format": 99, "cycles": 1}"#),
+        ("odd", r#"{"cycles": 0, "profile": [7, {"lines": [[]]}], "spus": 3, "fault": 1}"#),
+    ]);
+    for (name, message) in [
+        ("missing", "cannot read missing"),
+        ("text", "text is not JSON"),
+        ("trace", "trace is not from --stats"),
+        ("future", "future has format 99"),
+    ] {
+        let error = desk.spu(1, &format!("compare good {name}")).stderr;
+        assert!(error.contains(message), "{error}");
+    }
+    assert_eq!(row(&desk.spu(0, "compare odd odd").stdout, "fault"), ["unknown"; 2]);
+}
