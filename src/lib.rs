@@ -6,6 +6,7 @@ mod manual;
 #[doc(hidden)]
 pub use spu_data as __data;
 pub use spu_data::{Ea, Field, SpuData, Word, glam};
+pub use spu_debugger::Debugger;
 pub use spu_fragments::{Build, Fragment, Program};
 pub use spu_jobsys::*;
 pub use spu_report::{Mark, Report, Scene};
@@ -20,6 +21,8 @@ pub mod data {
 
 /// Small programs that are loaded at run time.
 pub use spu_bic as bic;
+/// The debugger, and the consoles that it can talk to.
+pub use spu_debugger as debugger;
 /// The C compiler, assembler and linker.
 pub use spu_fragments as fragments;
 /// The simulator, which also runs stand-alone programs.

@@ -129,7 +129,10 @@ fn translate(
         OptLevel::O2 => back::OptLevel::Speed,
     };
     match back::generate(lowered.module, level) {
-        Ok(assembly) => Some((assembly, debug::describe(&lowered.definitions, &reporter.map))),
+        Ok((assembly, outlines)) => {
+            let (definitions, variables) = (&lowered.definitions, &lowered.variables);
+            Some((assembly, debug::describe(definitions, variables, outlines, &reporter.map)))
+        }
         Err(error) => {
             reporter.error(Diagnostic::error(
                 lowered.lines.span(error.line, &reporter.map),

@@ -19,7 +19,7 @@ pub fn disassemble(word: u32) -> String {
 }
 
 /// The address that the instruction at `address` names: where it branches, loads or stores.
-pub(crate) fn target(instruction: &Instruction, address: u32) -> Option<u32> {
+pub fn target(instruction: &Instruction, address: u32) -> Option<u32> {
     let base = instruction.opcode.operands().iter().find_map(|operand| match operand {
         Operand::Label => Some(address),
         Operand::Address => Some(0),

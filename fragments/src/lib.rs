@@ -36,6 +36,8 @@ pub use builder::Build;
 pub use disassemble::disassemble;
 #[doc(hidden)]
 pub use editor::{editor_flags, editor_headers};
+#[doc(hidden)]
+pub use disassemble::target;
 pub use elf::is_elf;
 pub use error::{BuildError, LoadError};
 pub use fragment::Fragment;

@@ -33,6 +33,8 @@ pub struct Simulator {
     pub(crate) frames: u64,
     /// The debugger, while one is attached.
     pub(crate) hook: Option<Box<dyn Hook>>,
+    /// The same, once its user has left.
+    pub(crate) idle_hook: Option<Box<dyn Hook>>,
 }
 
 impl Simulator {
@@ -55,6 +57,7 @@ impl Simulator {
             frames: 0,
             traced_frames: 0..u64::MAX,
             hook: None,
+            idle_hook: None,
         })
     }
 

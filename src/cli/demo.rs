@@ -57,7 +57,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    simulation: SimulationArgs,
+    pub simulation: SimulationArgs,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {

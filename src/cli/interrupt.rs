@@ -55,7 +55,6 @@ pub fn status() -> Option<u8> {
 }
 
 /// Has Ctrl-C call `action`, on another thread, and nothing more.
-#[allow(dead_code)]
 pub fn divert(action: impl Fn() + Send + Sync + 'static) {
     let _ = DIVERSION.set(Box::new(action));
 }

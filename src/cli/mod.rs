@@ -4,6 +4,7 @@ mod bic;
 mod build;
 mod compare;
 mod completions;
+mod debug;
 mod demo;
 mod disasm;
 mod figures;
@@ -11,6 +12,7 @@ mod interrupt;
 mod new;
 mod output;
 mod progress;
+mod prompt;
 mod ranges;
 mod run;
 mod simulation;
@@ -52,6 +54,7 @@ enum Command {
     Demo(demo::Args),
     /// Run a stand-alone program: C, assembly or an SPU ELF file
     Run(run::Args),
+    Debug(debug::Args),
     Build(build::Args),
     Disasm(disasm::Args),
     Timing(timing::Args),
@@ -72,6 +75,10 @@ pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Demo(args) => demo::run(args),
         Command::Run(args) => run::run(args),
+        Command::Debug(args) => debug::run(args, || match Cli::parse().command {
+            Command::Debug(args) => args,
+            _ => unreachable!("the command line has not changed"),
+        }),
         Command::Machine => print(&spu_sim::Machine::default().to_toml()),
         Command::Completions(args) => completions::run(args, Cli::command()),
         Command::Build(args) => build::run(args),

@@ -1,6 +1,7 @@
 //! A line on the terminal that shows how far a long run has got.
 
 use std::io::{self, IsTerminal};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -13,6 +14,13 @@ use super::figures::grouped;
 /// The line appears when nothing has been written to the terminal for this long.
 const PATIENCE: Duration = Duration::from_secs(1);
 const REFRESH: Duration = Duration::from_millis(100);
+
+static IS_HIDDEN: AtomicBool = AtomicBool::new(false);
+
+/// Leaves the terminal to the debugger from now on.
+pub fn hide() {
+    IS_HIDDEN.store(true, Relaxed);
+}
 
 /// Dropping it removes the line. Unless standard error is a terminal it does nothing.
 pub struct Progress {
@@ -44,7 +52,8 @@ impl Progress {
                 lock(&shared).draw();
             }
         };
-        let thread = io::stderr().is_terminal().then(|| thread::Builder::new().spawn(paint));
+        let is_shown = io::stderr().is_terminal() && !IS_HIDDEN.load(Relaxed);
+        let thread = is_shown.then(|| thread::Builder::new().spawn(paint));
         Progress { state, painter: thread.and_then(Result::ok).map(|thread| (stop, thread)) }
     }
 

@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", requires = "input")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    simulation: SimulationArgs,
+    pub simulation: SimulationArgs,
 }
 
 /// The program's text goes to our own streams, unbuffered beyond a line.

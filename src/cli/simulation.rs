@@ -11,6 +11,7 @@ use spu_sim::{Config, Fault, MAX_SPUS, Machine, Simulator};
 use tracing_subscriber::layer::SubscriberExt;
 
 use super::build::is_same_file;
+use super::debug::{Slot, Verdict};
 use super::output::OutputFile;
 use super::{interrupt, source_text, stats, summary};
 
@@ -53,6 +54,8 @@ pub struct SimulationArgs {
     /// Write cycles, the verdict, the profile, the memory digest and any fault as JSON
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
+    #[arg(skip)]
+    pub debugger: Slot,
 }
 
 /// The flags that a sweep takes too.
@@ -102,6 +105,11 @@ impl SimulationArgs {
         Ok(config.spus(self.spus.unwrap_or(default_spus)).profile(!self.no_profile))
     }
 
+    /// Whether one process can make two such runs. The host's trace can be started only once.
+    pub fn can_repeat(&self) -> bool {
+        self.host_trace.is_none()
+    }
+
     fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
         let all = [&self.report, &self.trace, &self.host_trace, &self.stats].into_iter().flatten();
         // A device or a pipe loses nothing.
@@ -133,7 +141,14 @@ impl SimulationArgs {
         let (trace, stats) = (create(&self.trace)?, create(&self.stats)?);
         let page = create(&self.report)?;
         let host_trace = create(&self.host_trace)?.map(HostTrace::start).transpose()?;
-        Ok(Recording { trace, stats, host_trace, page, report: None })
+        Ok(Recording {
+            trace,
+            stats,
+            host_trace,
+            page,
+            report: None,
+            debugger: self.debugger.clone(),
+        })
     }
 }
 
@@ -161,6 +176,7 @@ pub struct Recording {
     page: Option<OutputFile>,
     /// What will go on the page, once a simulator is attached.
     pub report: Option<Report>,
+    debugger: Slot,
 }
 
 /// How a run went, beyond what the simulator knows.
@@ -187,6 +203,7 @@ impl Recording {
             simulator.start_trace(file.stream()?);
         }
         self.report = self.page.is_some().then(|| Report::start(title, simulator));
+        self.debugger.attach(simulator);
         interrupt::begin_simulation();
         Ok(())
     }
@@ -197,7 +214,11 @@ impl Recording {
         simulator: &mut Simulator,
         outcome: &Outcome<'_>,
     ) -> Result<Option<ExitCode>> {
+        let verdict = self.debugger.finish(simulator);
         interrupt::end_simulation();
+        if verdict == Verdict::StartOver {
+            return Ok(Some(ExitCode::SUCCESS));
+        }
         // Its failure has cut the run short, so the other files are not to be kept.
         self.host_trace.iter().try_for_each(|host_trace| host_trace.file.check())?;
         if let Some(file) = self.trace {
@@ -205,6 +226,7 @@ impl Recording {
             file.commit(&[])?;
         }
         let text = match (outcome.fault, outcome.bic_error) {
+            _ if verdict == Verdict::Killed => String::new(),
             (Some(fault), _) => summary::fault(fault),
             (None, Some(error)) => summary::bic_error(error),
             (None, None) if interrupt::status().is_some() => format!("error: {INTERRUPTED}\n"),
@@ -234,6 +256,7 @@ impl Recording {
             file.commit(&[])?;
         }
         let faulted = (outcome.fault.is_some() || outcome.bic_error.is_some()).then_some(FAULTED);
+        let faulted = if verdict == Verdict::Killed { Some(0) } else { faulted };
         Ok(interrupt::status().or(faulted).map(ExitCode::from))
     }
 }

@@ -7,6 +7,7 @@ mod opt;
 mod program;
 
 use crate::ir::{Definition, Line, Linkage, Module};
+pub use machine::Outline;
 use program::Program;
 
 /// The routines that generated code may call, as members of a library: each file's name, the symbols
@@ -52,23 +53,32 @@ pub struct Error {
     pub message: String,
 }
 
-/// Optimises a module and writes it as assembly.
-pub fn generate(module: Module, level: OptLevel) -> Result<String, Error> {
+/// Optimises a module and writes it as assembly, with the outline of each function.
+pub fn generate(module: Module, level: OptLevel) -> Result<(String, Vec<Outline>), Error> {
     let (mut program, mut functions) = Program::new(module.symbols);
     opt::optimise(&mut program, &mut functions, level);
     let mut used = program.used_symbols(&functions);
     used.sort_unstable();
     let mut printer = machine::Printer::new(&program, &module.files, &module.assembly);
+    let mut outlines = Vec::new();
     for symbol in used.into_iter().filter(|&symbol| program[symbol].linkage != Linkage::InlineOnly)
     {
         match (functions[symbol.index()].take(), &program[symbol].definition) {
             (Some(function), _) => {
-                machine::compile(&mut printer, &program, symbol, function, level)?
+                let files = &module.files;
+                outlines.push(machine::compile(
+                    &mut printer,
+                    &program,
+                    files,
+                    symbol,
+                    function,
+                    level,
+                )?)
             }
             (_, Definition::Data(data)) => printer.object(symbol, data),
             (_, Definition::Alias(target)) => printer.declaration(symbol, Some(*target)),
             _ => printer.declaration(symbol, None),
         }
     }
-    Ok(printer.finish())
+    Ok((printer.finish(), outlines))
 }

@@ -3,12 +3,19 @@
 use rustc_hash::FxHashMap;
 use spu_source::SourceMap;
 
-use super::{Definition, Encoding, Member, Type, TypeId, Unit};
+use super::{Body, Definition, Encoding, Home, Member, Scope, Type, TypeId, Unit, Variable};
+use crate::back::Outline;
 use crate::tree::{Object, Storage};
 use crate::types::{self, Int, Kind, Length, Record};
 
 /// Describes those of the objects, each with its symbol, that have a name in the user's source.
-pub(crate) fn describe(objects: &[(&Object<'_>, String)], map: &SourceMap) -> Unit {
+/// The outlines refer to `variables`.
+pub(crate) fn describe<'a>(
+    objects: &[(&Object<'a>, String)],
+    variables: &[&Object<'a>],
+    outlines: Vec<Outline>,
+    map: &SourceMap,
+) -> Unit {
     let mut describer = Describer::default();
     for (object, symbol) in objects {
         let (Some(name), Some((file, line))) = (object.name, map.user_line(object.at.get())) else {
@@ -24,6 +31,16 @@ pub(crate) fn describe(objects: &[(&Object<'_>, String)], map: &SourceMap) -> Un
             file: file.to_string(),
             line,
         });
+    }
+    for Outline { symbol, scopes, stretches } in outlines {
+        let scopes = scopes.into_iter().map(|scope| {
+            let variable =
+                |(number, home)| describer.variable(variables[number as usize], home, map);
+            let variables = scope.variables.into_iter().filter_map(variable).collect();
+            Scope { parent: scope.parent, call: scope.call, variables }
+        });
+        let body = Body { symbol, scopes: scopes.collect(), stretches };
+        describer.unit.bodies.push(body);
     }
     while let Some((record, id)) = describer.unfinished.pop() {
         let described = describer.members(record);
@@ -135,6 +152,21 @@ impl<'a> Describer<'a> {
             }
         };
         Some(self.intern(described))
+    }
+
+    fn variable(
+        &mut self,
+        object: &Object<'a>,
+        home: Option<Home>,
+        map: &SourceMap,
+    ) -> Option<Variable> {
+        let (_, line) = map.user_line(map.outermost_call(object.at.get()))?;
+        Some(Variable {
+            name: object.name?.to_string(),
+            ty: self.describe(object.ty())?,
+            line,
+            home,
+        })
     }
 
     fn members(&mut self, record: &Record<'a>) -> Vec<Member> {

@@ -1,7 +1,9 @@
 //! The types, globals and functions of a translation unit as plain data, for writing as DWARF.
 
+mod body;
 mod describe;
 
+pub use body::{Body, Call, Home, Scope, Stretch, Variable};
 pub(crate) use describe::describe;
 
 /// What one translation unit defines. The toolchain's own definitions are left out.
@@ -14,6 +16,8 @@ pub struct Unit {
     pub globals: Vec<Definition>,
     /// The functions.
     pub functions: Vec<Definition>,
+    /// The insides of the functions that have code of their own.
+    pub bodies: Vec<Body>,
 }
 
 /// A type, by its index in [`Unit::types`].

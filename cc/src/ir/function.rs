@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use smallvec::SmallVec;
 
-use super::{Asm, Bits, Int, Op, Width};
+use super::{Asm, Bits, Int, Op, Scope, Width};
 
 macro_rules! identifier {
     ($(#[$doc:meta])* $name:ident indexes $field:ident of $data:ty) => {
@@ -55,11 +55,18 @@ pub struct Line {
     pub file: u32,
     /// Counted from 1.
     pub number: u32,
+    /// An index into [`Function::scopes`].
+    pub scope: u32,
 }
 
 impl Line {
     /// The line of code in our headers and library. Once inlined, it takes the call's line.
-    pub const NONE: Line = Line { file: 0, number: 0 };
+    pub const NONE: Line = Line { file: 0, number: 0, scope: 0 };
+
+    /// This line, or `other` if it is none.
+    pub fn or(self, other: Line) -> Line {
+        if self == Line::NONE { other } else { self }
+    }
 }
 
 /// An operation and its arguments.
@@ -174,6 +181,8 @@ pub struct SlotData {
     pub size: u32,
     /// At least 16.
     pub align: u32,
+    /// Whether it must stay in memory.
+    pub pinned: bool,
 }
 
 /// What the source says about inlining a function.
@@ -199,6 +208,8 @@ pub struct Function {
     pub blocks: Vec<BlockData>,
     /// The stack slots.
     pub slots: Vec<SlotData>,
+    /// The scopes that its lines name. The first holds its parameters.
+    pub scopes: Vec<Scope>,
     /// The `asm` statements.
     pub asms: Vec<Asm>,
     /// The most bytes of arguments that any of its calls passes on the stack.
@@ -323,7 +334,7 @@ impl Function {
 
     /// Adds a stack slot.
     pub fn add_slot(&mut self, size: u32, align: u32) -> Slot {
-        self.slots.push(SlotData { size, align: align.max(16) });
+        self.slots.push(SlotData { size, align: align.max(16), pinned: false });
         Slot(self.slots.len() as u32 - 1)
     }
 

@@ -18,6 +18,7 @@ mod function;
 mod module;
 mod op;
 mod pattern;
+mod scope;
 
 pub use bits::Bits;
 pub use build::{Binary, Builder, Callee, Compare, Memory, Parameter, Scalar, Signature, Type};
@@ -26,6 +27,7 @@ pub use function::{Block, BlockData, Edge, Exit, ExitKind, Function, Inlining, L
 pub use module::{Data, Definition, Linkage, Module, Relocation, Symbol, SymbolData};
 pub use op::{Access, Asm, AsmInput, AsmPiece, Int, Op, Routine, Width};
 pub use pattern::{Pattern, Pick};
+pub use scope::{Home, Scope};
 
 /// How many registers carry arguments and results: `$3` to `$74`.
 pub const ARGUMENT_REGISTERS: u32 = 72;

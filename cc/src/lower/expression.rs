@@ -93,13 +93,10 @@ impl<'a> Function<'a, '_, '_> {
             }
             Bound(id) => self.bound.get(&id).copied().unwrap_or_else(|| self.builder.undefined()),
             Call(callee, arguments) => self.call(callee, arguments, e),
-            Statements { body, value, .. } => {
-                body.iter().for_each(|statement| self.statement(statement));
-                match value {
-                    Some(value) => self.value(value),
-                    None => self.builder.undefined(),
-                }
-            }
+            Statements { body, value, .. } => self.block(body, |this| match value {
+                Some(value) => this.value(value),
+                None => this.builder.undefined(),
+            }),
             Expect(value, _) => self.value(value),
             _ => self.machine_value(e),
         }

@@ -5,7 +5,7 @@ use spu_source::Span;
 
 use super::call::parameter;
 use super::{Lowering, size};
-use crate::ir::{self, Block, Builder, Emit, Inlining, Memory, Signature, Slot, Value};
+use crate::ir::{self, Block, Builder, Emit, Inlining, Line, Memory, Signature, Slot, Value};
 use crate::tree::{Attributes, Body, Label, Object};
 use crate::types::{QUADWORD, Type};
 
@@ -13,15 +13,19 @@ pub struct Function<'a, 'u, 'r> {
     pub unit: &'u mut Lowering<'a, 'r>,
     pub builder: Builder,
     pub body: &'a Body<'a>,
-    locals: FxHashMap<u32, Local>,
+    pub locals: FxHashMap<u32, Local>,
     labels: FxHashMap<u32, Block>,
     /// The values of `Bind` expressions.
     pub bound: FxHashMap<u32, Value>,
     pub name: &'a str,
+    /// The innermost open scope.
+    pub scope: u32,
+    /// The variables so far, each with its scope.
+    pub declared: Vec<(u32, &'a Object<'a>)>,
 }
 
 #[derive(Clone, Copy)]
-enum Local {
+pub enum Local {
     Slot(Slot),
     /// An aggregate parameter.
     Address(Value),
@@ -46,8 +50,11 @@ pub fn lower<'a>(
         labels,
         bound,
         name: object.symbol().unwrap_or(""),
+        scope: 0,
+        declared: Vec::new(),
     };
     for (parameter, argument) in body.parameters.iter().zip(arguments) {
+        function.declare(parameter);
         if parameter.ty().is_aggregate() {
             function.locals.insert(parameter.id, Local::Address(argument));
         } else {
@@ -55,9 +62,8 @@ pub fn lower<'a>(
             function.store(parameter.ty(), memory, argument);
         }
     }
-    function.statement(&body.statement);
-    function.fall_off_end(result);
-    function.builder.finish(inlining(object.attributes.get()))
+    function.block(body.statements, |function| function.fall_off_end(result));
+    function.finish(inlining(object.attributes.get()))
 }
 
 fn inlining(attributes: Attributes<'_>) -> Inlining {
@@ -72,7 +78,9 @@ fn inlining(attributes: Attributes<'_>) -> Inlining {
 impl<'a> Function<'a, '_, '_> {
     /// Credits the instructions that follow to a place in the source.
     pub fn locate(&mut self, at: Span) {
-        self.builder.set_line(self.unit.output.lines.line(at, &self.unit.reporter.map));
+        let line = self.unit.output.lines.line(at, &self.unit.reporter.map);
+        let scope = if line == Line::NONE { 0 } else { self.scope };
+        self.builder.set_line(Line { scope, ..line });
     }
 
     /// An automatic object. That of a variable-length array holds the array's address.

@@ -27,7 +27,7 @@ impl Lines {
             self.names.len() as u32 - 1
         });
         self.sources.entry((file, number)).or_insert(at.source);
-        Line { file, number }
+        Line { file, number, scope: 0 }
     }
 
     /// The whole of a line.

@@ -5,6 +5,7 @@ mod expression;
 mod function;
 mod lines;
 mod place;
+mod scopes;
 mod statement;
 
 use rustc_hash::FxHashMap;
@@ -22,6 +23,8 @@ pub struct Lowered<'a> {
     pub lines: Lines,
     /// Each object and function that the module defines, with its symbol.
     pub definitions: Vec<(&'a Object<'a>, String)>,
+    /// The parameters and local variables, by the numbers that scopes know them by.
+    pub variables: Vec<&'a Object<'a>>,
 }
 
 struct Lowering<'a, 'r> {
@@ -43,7 +46,8 @@ enum SymbolKey<'a> {
 
 pub fn lower<'a>(unit: &Unit<'a>, reporter: &mut Reporter) -> Lowered<'a> {
     let module = Module { assembly: unit.assembly.clone(), ..Module::default() };
-    let output = Lowered { module, lines: Lines::default(), definitions: Vec::new() };
+    let output =
+        Lowered { module, lines: Lines::default(), definitions: Vec::new(), variables: Vec::new() };
     let (defined, symbols) = Default::default();
     let mut lowering = Lowering { reporter, output, defined, symbols, waiting: Vec::new() };
     let emitted = || unit.objects.iter().copied().filter(|object| object.is_emitted());

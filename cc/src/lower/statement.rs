@@ -13,9 +13,8 @@ impl<'a> Function<'a, '_, '_> {
         self.locate(statement.at);
         match statement.kind {
             StmtKind::Expression(e) => _ = self.value(e),
-            StmtKind::Block(statements) => {
-                statements.iter().for_each(|inner| self.statement(inner))
-            }
+            StmtKind::Block(statements) => self.block(statements, |_| ()),
+            StmtKind::Declare(object) => self.declare(object),
             StmtKind::Initialise(object, initialiser) => _ = self.initialise(object, initialiser),
             StmtKind::Allocate(scope, size) => self.allocate(scope, size),
             StmtKind::Free(scope) => self.free(scope),

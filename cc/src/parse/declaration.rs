@@ -240,6 +240,7 @@ impl<'a> Parser<'a, '_> {
             let object = self.check.new_object(Some(name), declared.ty, storage, at);
             object.attributes.set(declared.attributes);
             self.bind_new(name, Meaning::Object(object), at)?;
+            block.push(Stmt { kind: StmtKind::Declare(object), at });
             object
         };
         if declared.ty.has_variable_size() {

@@ -11,7 +11,7 @@ use super::specifier::Specifiers;
 use crate::name::{Keyword, Name};
 use crate::report::{Result, fail, unsupported};
 use crate::token::Punct;
-use crate::tree::{Attributes, Body, Definition, ExprKind, Object, Stmt, StmtKind, Storage};
+use crate::tree::{Attributes, Body, Definition, ExprKind, Object, Stmt, Storage};
 use crate::types::{Signature, Type};
 
 /// The function whose body is being read.
@@ -132,7 +132,7 @@ impl<'a> Parser<'a, '_> {
         let goto_targets = self.resolve_jumps(at)?;
         Ok(Body {
             parameters: self.arena.alloc_slice_copy(&parameters),
-            statement: Stmt { kind: StmtKind::Block(self.arena.alloc_slice_copy(&block)), at },
+            statements: self.arena.alloc_slice_copy(&block),
             goto_targets,
             calls_alloca: self.check.saw_alloca,
             end,

@@ -46,7 +46,7 @@ impl<'a> Parser<'a, '_> {
 
     fn block(&self, statements: &[Stmt<'a>], at: Span) -> Stmt<'a> {
         match *statements {
-            [only] => only,
+            [only] if !matches!(only.kind, StmtKind::Declare(_)) => only,
             _ => Stmt { kind: StmtKind::Block(self.arena.alloc_slice_copy(statements)), at },
         }
     }

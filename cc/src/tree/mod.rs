@@ -76,7 +76,7 @@ pub struct Relocation<'a> {
 
 pub struct Body<'a> {
     pub parameters: &'a [&'a Object<'a>],
-    pub statement: Stmt<'a>,
+    pub statements: &'a [Stmt<'a>],
     /// The labels whose address is taken.
     pub goto_targets: &'a [&'a Label<'a>],
     pub calls_alloca: bool,

@@ -23,6 +23,8 @@ impl<'a> Stmt<'a> {
 pub enum StmtKind<'a> {
     Expression(ExprRef<'a>),
     Block(&'a [Stmt<'a>]),
+    /// Brings a local variable into its block's scope. It makes no code.
+    Declare(&'a Object<'a>),
     Initialise(&'a Object<'a>, &'a Initialiser<'a>),
     /// Makes room for a variable-length array of this many bytes.
     Allocate(&'a VlaScope<'a>, ExprRef<'a>),

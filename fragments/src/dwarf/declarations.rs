@@ -3,14 +3,16 @@
 use gimli::write::{Address, AttributeValue, Expression, LineString, Unit, UnitEntryId};
 use gimli::{DwAt, DwTag};
 use rustc_hash::FxHashMap;
-use spu_cc::debug::{self, Definition, Encoding, Member, Type, TypeId};
+use spu_cc::debug::{self, Body, Definition, Encoding, Member, Type, TypeId};
 use spu_isa::image::Symbol;
 
 use super::write::clean;
+use crate::linker::LinkedUnit;
 
 /// Adds the declarations to `unit`. A definition that is not among `symbols` was dropped.
 pub(super) fn describe<'a>(
     unit: &mut Unit,
+    linked: &LinkedUnit,
     declarations: &debug::Unit,
     symbols: impl Iterator<Item = &'a Symbol>,
 ) {
@@ -18,14 +20,21 @@ pub(super) fn describe<'a>(
     let root = unit.root();
     // Types may refer to one another in cycles, so all get their entries first.
     let types = declarations.types.iter().map(|ty| unit.add(root, tag(ty))).collect();
-    let mut writer = Describer { unit, types };
+    let functions = declarations.functions.iter().map(|it| (&*it.symbol, (it, None))).collect();
+    let mut writer = Describer { unit, linked, declarations, types, functions };
     writer.set(root, gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C11));
     for (index, ty) in declarations.types.iter().enumerate() {
         writer.describe_type(writer.types[index], ty);
     }
-    for definition in declarations.globals.iter().chain(&declarations.functions) {
+    for definition in &declarations.globals {
         if let Some(symbol) = symbols.get(&*definition.symbol) {
-            writer.definition(definition, &declarations.types[definition.ty.0], symbol);
+            writer.global(definition, symbol);
+        }
+    }
+    let bodies: FxHashMap<_, _> = declarations.bodies.iter().map(|it| (&it.symbol, it)).collect();
+    for definition in &declarations.functions {
+        if let Some(symbol) = symbols.get(&*definition.symbol) {
+            writer.function(definition, symbol, bodies.get(&definition.symbol).copied());
         }
     }
 }
@@ -45,32 +54,36 @@ fn tag(ty: &Type) -> DwTag {
     }
 }
 
-struct Describer<'a> {
-    unit: &'a mut Unit,
+pub(super) struct Describer<'a> {
+    pub unit: &'a mut Unit,
+    pub linked: &'a LinkedUnit,
+    declarations: &'a debug::Unit,
     types: Vec<UnitEntryId>,
+    /// The functions by symbol, each with its entry as an inlined function once it has one.
+    functions: FxHashMap<&'a str, (&'a Definition, Option<UnitEntryId>)>,
 }
 
 impl Describer<'_> {
-    fn set(&mut self, entry: UnitEntryId, attribute: DwAt, value: AttributeValue) {
+    pub(super) fn set(&mut self, entry: UnitEntryId, attribute: DwAt, value: AttributeValue) {
         self.unit.get_mut(entry).set(attribute, value);
     }
 
-    fn number(&mut self, entry: UnitEntryId, attribute: DwAt, value: impl Into<u64>) {
+    pub(super) fn number(&mut self, entry: UnitEntryId, attribute: DwAt, value: impl Into<u64>) {
         self.set(entry, attribute, AttributeValue::Udata(value.into()));
     }
 
-    fn flag(&mut self, entry: UnitEntryId, attribute: DwAt) {
+    pub(super) fn flag(&mut self, entry: UnitEntryId, attribute: DwAt) {
         self.set(entry, attribute, AttributeValue::FlagPresent);
     }
 
-    fn name<'a>(&mut self, entry: UnitEntryId, name: impl Into<Option<&'a String>>) {
+    pub(super) fn name<'a>(&mut self, entry: UnitEntryId, name: impl Into<Option<&'a String>>) {
         if let Some(name) = name.into() {
             self.set(entry, gimli::DW_AT_name, AttributeValue::String(clean(name)));
         }
     }
 
     /// An entry without a type is `void`.
-    fn type_of(&mut self, entry: UnitEntryId, ty: impl Into<Option<TypeId>>) {
+    pub(super) fn type_of(&mut self, entry: UnitEntryId, ty: impl Into<Option<TypeId>>) {
         if let Some(TypeId(index)) = ty.into() {
             self.set(entry, gimli::DW_AT_type, AttributeValue::UnitRef(self.types[index]));
         }
@@ -158,29 +171,56 @@ impl Describer<'_> {
         }
     }
 
-    fn definition(&mut self, definition: &Definition, ty: &Type, symbol: &Symbol) {
-        let is_function = matches!(ty, Type::Function { .. });
-        let tag = if is_function { gimli::DW_TAG_subprogram } else { gimli::DW_TAG_variable };
+    pub(super) fn file(&mut self, entry: UnitEntryId, attribute: DwAt, name: &str) {
+        let lines = &mut self.unit.line_program;
+        let file = lines.add_file(LineString::String(clean(name)), lines.default_directory(), None);
+        self.set(entry, attribute, AttributeValue::FileIndex(Some(file)));
+    }
+
+    /// The entry of a global or a function, without its address or its parameters.
+    fn declaration(&mut self, definition: &Definition) -> UnitEntryId {
+        let (tag, ty) = match self.declarations.types[definition.ty.0] {
+            Type::Function { result, .. } => (gimli::DW_TAG_subprogram, result),
+            _ => (gimli::DW_TAG_variable, Some(definition.ty)),
+        };
         let entry = self.unit.add(self.unit.root(), tag);
         self.name(entry, &definition.name);
-        let lines = &mut self.unit.line_program;
-        let file = LineString::String(clean(&definition.file));
-        let file = lines.add_file(file, lines.default_directory(), None);
-        self.set(entry, gimli::DW_AT_decl_file, AttributeValue::FileIndex(Some(file)));
+        self.type_of(entry, ty);
+        self.file(entry, gimli::DW_AT_decl_file, &definition.file);
         self.number(entry, gimli::DW_AT_decl_line, definition.line);
         if definition.external {
             self.flag(entry, gimli::DW_AT_external);
         }
-        let address = Address::Constant(symbol.address.into());
-        if is_function {
-            self.describe_type(entry, ty);
-            self.set(entry, gimli::DW_AT_low_pc, AttributeValue::Address(address));
-            self.number(entry, gimli::DW_AT_high_pc, symbol.size);
-        } else {
-            let mut location = Expression::new();
-            location.op_addr(address);
-            self.type_of(entry, definition.ty);
-            self.set(entry, gimli::DW_AT_location, AttributeValue::Exprloc(location));
+        entry
+    }
+
+    fn global(&mut self, definition: &Definition, symbol: &Symbol) {
+        let (entry, mut location) = (self.declaration(definition), Expression::new());
+        location.op_addr(Address::Constant(symbol.address.into()));
+        self.set(entry, gimli::DW_AT_location, AttributeValue::Exprloc(location));
+    }
+
+    fn function(&mut self, definition: &Definition, symbol: &Symbol, body: Option<&Body>) {
+        let (entry, address) = (self.declaration(definition), symbol.address.into());
+        self.set(entry, gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(address)));
+        self.number(entry, gimli::DW_AT_high_pc, symbol.size);
+        self.flag(entry, gimli::DW_AT_prototyped);
+        if let Some(body) = body {
+            self.body(entry, body, symbol.address + symbol.size);
         }
+        if let Type::Function { variadic: true, .. } = self.declarations.types[definition.ty.0] {
+            self.unit.add(entry, gimli::DW_TAG_unspecified_parameters);
+        }
+    }
+
+    /// The entry that all inlined calls of a function refer to.
+    pub(super) fn inlined_function(&mut self, symbol: &str) -> Option<UnitEntryId> {
+        let (&symbol, &(definition, known)) = self.functions.get_key_value(symbol)?;
+        known.or_else(|| {
+            let entry = self.declaration(definition);
+            self.set(entry, gimli::DW_AT_inline, AttributeValue::Inline(gimli::DW_INL_inlined));
+            self.functions.insert(symbol, (definition, Some(entry)));
+            Some(entry)
+        })
     }
 }

@@ -1,7 +1,8 @@
-//! DWARF debugging data: source lines, and the types and globals of C.
+//! DWARF debugging data: source lines, and the types, variables and scopes of C.
 
 mod declarations;
 mod read;
+mod scopes;
 mod write;
 
 pub(crate) use self::read::read_lines;

@@ -23,7 +23,7 @@ pub(crate) fn write(linked: &Linked) -> Result<Vec<(&'static str, Vec<u8>)>> {
         let mut unit = compilation_unit(linked_unit);
         if let Some(declarations) = &linked_unit.unit.declarations {
             let symbols = linked.symbols.iter().filter(|it| it.unit == index);
-            describe(&mut unit, declarations, symbols.map(|it| &it.symbol));
+            describe(&mut unit, linked_unit, declarations, symbols.map(|it| &it.symbol));
         }
         dwarf.units.add(unit);
     }

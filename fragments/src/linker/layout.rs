@@ -222,7 +222,16 @@ impl Layout {
                 (address + range.start..address + range.end, line.clone())
             })
         });
-        LinkedUnit { unit: resolver.units[unit].clone(), lines: lines.collect() }
+        let contents = &resolver.units[unit];
+        let labels =
+            contents.declarations.iter().flat_map(|_| &contents.symbols).filter_map(|it| {
+                let Definition::Label { section: index, offset } = it.definition? else {
+                    return None;
+                };
+                let start = self.addresses.get(&Id { unit, index })?;
+                Some((it.name.clone(), start.wrapping_add(offset as u32)))
+            });
+        LinkedUnit { unit: contents.clone(), lines: lines.collect(), labels: labels.collect() }
     }
 }
 

@@ -7,6 +7,7 @@ mod resolve;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use spu_isa::image::{SourceLine, Symbol};
 
 use self::layout::Layout;
@@ -45,6 +46,14 @@ pub(crate) struct LinkedUnit {
     pub unit: Arc<Unit>,
     /// In address order.
     pub lines: Vec<(Range<u32>, SourceLine)>,
+    /// For compiled code, the address of each label that was linked, temporary ones included.
+    labels: FxHashMap<String, u32>,
+}
+
+impl LinkedUnit {
+    pub fn address_of(&self, label: &str) -> Option<u32> {
+        self.labels.get(label).copied()
+    }
 }
 
 /// A section or a symbol: the index of its unit, and its index in that.

@@ -123,6 +123,11 @@ impl<'a> Cell<'a> {
         self.spus.get(spu)
     }
 
+    /// How many SPUs the machine has.
+    pub fn spu_count(&self) -> usize {
+        self.around.timeline.spu_count()
+    }
+
     /// The address of the SPU's next instruction, and the word there.
     #[inline]
     pub fn next_instruction(&mut self, spu: usize) -> (u32, u32) {

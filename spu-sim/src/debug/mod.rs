@@ -6,6 +6,7 @@
 
 mod cell;
 
+use std::any::Any;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -16,16 +17,24 @@ pub(crate) use cell::{Spus, Surroundings};
 
 use crate::core::Exit;
 use crate::fault::{Fault, FaultKind, Site};
+use crate::memory::Regions;
 use crate::request::{Entry, Request};
 use crate::simulator::Simulator;
 use crate::spu::{Ending, Spu};
+
+/// Code that a batch or a stand-alone program will run.
+#[derive(Clone, Copy)]
+pub struct Code<'a> {
+    /// The user's.
+    pub image: &'a Arc<Image>,
+    /// The code that calls it, if it is a job's.
+    pub resident: Option<&'a Arc<Image>>,
+}
 
 /// What an SPU is about to run.
 pub struct Start<'a> {
     /// The user's code.
     pub image: &'a Arc<Image>,
-    /// The code that calls it, if it is a job.
-    pub resident: Option<&'a Arc<Image>>,
     /// How many frames have ended.
     pub frame: u64,
     /// A job's number in its batch, and its label.
@@ -35,9 +44,12 @@ pub struct Start<'a> {
 }
 
 /// Hears of everything that the SPUs do.
-pub trait Hook: Send {
+pub trait Hook: Any + Send {
+    /// Whether it is to hear of the next batch or program. Otherwise that runs at full speed.
+    fn is_listening(&self) -> bool;
+
     /// A batch or a stand-alone program is about to start, with this code.
-    fn load(&mut self, cell: &mut Cell<'_>, images: &[&Arc<Image>]);
+    fn load(&mut self, cell: &mut Cell<'_>, code: &[Code<'_>]);
 
     /// The SPU's next instruction is the first of a job or a program.
     fn begin(&mut self, spu: usize, start: &Start<'_>);
@@ -56,10 +68,32 @@ pub trait Hook: Send {
 }
 
 impl Simulator {
-    /// Attaches a hook in place of any earlier one, or with `None` detaches it.
+    /// Attaches a hook in place of any earlier one.
     #[doc(hidden)]
-    pub fn set_hook(&mut self, hook: Option<Box<dyn Hook>>) {
-        self.hook = hook;
+    pub fn set_hook(&mut self, hook: Box<dyn Hook>) {
+        (self.hook, self.idle_hook) = (Some(hook), None);
+    }
+
+    /// Detaches the hook.
+    #[doc(hidden)]
+    pub fn take_hook(&mut self) -> Option<Box<dyn Hook>> {
+        self.hook.take().or(self.idle_hook.take())
+    }
+
+    /// Shows the machine between runs, when it has main memory and no SPU that has begun.
+    #[doc(hidden)]
+    pub fn with_idle_cell(&self, act: impl FnOnce(&mut Cell<'_>)) {
+        let (timeline, memory) = (&self.timeline, &self.memory);
+        let around = Surroundings { timeline, memory, regions: &Regions::new(&[], memory) };
+        act(&mut Cell::new(&mut Vec::<Spu>::new(), around));
+    }
+
+    /// Sets the hook aside if it has stopped listening, and says whether there still is one.
+    pub(crate) fn keeps_hook(&mut self) -> bool {
+        if let Some(idle) = self.hook.take_if(|hook| !hook.is_listening()) {
+            self.idle_hook = Some(idle);
+        }
+        self.hook.is_some()
     }
 }
 
@@ -91,7 +125,7 @@ impl Spu {
     /// Ends the program where it stands, because the debugger has said so.
     pub(crate) fn kill(&mut self) -> Entry {
         let site = Site { pc: self.core.pc, user_pc: self.core.pc };
-        let fault = self.fault(FaultKind::Halt, site, "the debugger has ended the run", "");
+        let fault = self.fault(FaultKind::Interrupted, site, "the debugger has ended the run", "");
         self.ending = Some(Ending::Fault(fault));
         Entry { cost: std::mem::take(&mut self.core.cost), site, ..Entry::bare(Request::End) }
     }

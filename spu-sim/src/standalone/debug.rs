@@ -6,7 +6,7 @@ use std::sync::Arc;
 use spu_isa::image::Image;
 
 use super::{Run, RunError};
-use crate::debug::{Cell, Hook, Spus, Start, Surroundings};
+use crate::debug::{Cell, Code, Hook, Spus, Start, Surroundings};
 use crate::request::{Answer, Entry};
 use crate::spu::{Ending, Spu};
 
@@ -26,13 +26,16 @@ impl Run<'_> {
 
     /// Tells the debugger, if there is one, that the program is about to start.
     pub(super) fn show_start(&mut self, image: &Arc<Image>) {
+        if !self.simulator.keeps_hook() {
+            return;
+        }
         let (spus, frame) = (self.spus.len(), self.simulator.frames);
-        let start = Start { image, resident: None, frame, job: None, again: false };
-        let shown = self.with_hook(|hook, cell| {
-            hook.load(cell, &[image]);
+        let start = Start { image, frame, job: None, again: false };
+        self.with_hook(|hook, cell| {
+            hook.load(cell, &[Code { image, resident: None }]);
             (0..spus).for_each(|spu| hook.begin(spu, &start));
         });
-        self.spus.iter_mut().for_each(|spu| spu.moved = shown.map(|()| Vec::new()));
+        self.spus.iter_mut().for_each(|spu| spu.moved = Some(Vec::new()));
     }
 
     /// Completes the SPU's request and makes its next entry, an instruction at a time.

@@ -89,6 +89,10 @@ impl Timeline {
         self.now
     }
 
+    pub fn spu_count(&self) -> usize {
+        self.lanes.len()
+    }
+
     pub fn clock(&self, spu: usize) -> u64 {
         self.lanes[spu].clock
     }

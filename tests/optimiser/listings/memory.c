@@ -7,7 +7,7 @@ int count, other;
 Loose table[8];
 
 // -O2 forwarded: loads=0 stores=2
-// -O0 forwarded: loads=1
+// -O0 forwarded: loads=2
 int forwarded(int x) { count = x; other = 1; return count; }
 
 // -O2 overwritten: stores=1

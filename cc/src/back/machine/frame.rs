@@ -18,6 +18,8 @@ pub struct Frame {
     call_area: u32,
     /// The size of all that has been given room so far.
     used: u32,
+    /// How far the prologue moves the stack pointer, once that is known.
+    size: i32,
     slot_offsets: Vec<u32>,
     is_dynamic: bool,
     calls_setjmp: bool,
@@ -47,6 +49,7 @@ impl Frame {
         Ok(Frame {
             call_area,
             used: used as u32,
+            size: 0,
             slot_offsets,
             is_dynamic: function.has_dynamic_stack(),
             calls_setjmp: function.calls_setjmp,
@@ -61,6 +64,10 @@ impl Frame {
 
     pub fn call_area(&self) -> u32 {
         self.call_area
+    }
+
+    pub fn size(&self) -> i32 {
+        self.size
     }
 
     pub fn slot_offset(&self, slot: Slot) -> i32 {
@@ -171,6 +178,7 @@ pub(super) fn build_frame(code: &mut Code, line: Line) {
     } else if size == STACK_ARGUMENTS as i32 {
         size = 0;
     }
+    frame.size = size;
     let layout = Layout { size, base: frame.base(), saved, unnamed };
     for (index, block) in code.blocks.iter_mut().enumerate() {
         if index > 0

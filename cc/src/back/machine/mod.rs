@@ -8,6 +8,7 @@ mod frame;
 mod hint;
 mod layout;
 mod liveness;
+mod outline;
 mod print;
 mod schedule;
 mod select;
@@ -16,6 +17,7 @@ mod translate;
 use smallvec::SmallVec;
 use spu_isa::{Class, Opcode};
 
+pub use outline::Outline;
 pub use print::Printer;
 
 use super::analysis::alias::Place;
@@ -200,10 +202,11 @@ impl Code {
 pub fn compile(
     printer: &mut Printer,
     program: &Program,
+    files: &[String],
     symbol: Symbol,
     mut function: Function,
     level: OptLevel,
-) -> Result<(), Error> {
+) -> Result<Outline, Error> {
     let reorders = level != OptLevel::None;
     let mut code = translate::translate(&mut function, program, level)?;
     coalesce::coalesce(&mut code);
@@ -217,6 +220,6 @@ pub fn compile(
     if reorders {
         hint::add_hints(&code, &order, &mut timetable, level == OptLevel::Speed);
     }
-    printer.function(symbol, &code, &order, timetable, level == OptLevel::Speed);
-    Ok(())
+    let stretches = printer.function(symbol, &code, &order, timetable, level == OptLevel::Speed);
+    Ok(outline::outline((program, files), symbol, &function, &code.frame, stretches))
 }

@@ -5,10 +5,12 @@ use std::fmt::{self, Write};
 
 use spu_isa::{Opcode, Operand};
 
+use super::outline::Stretches;
 use super::schedule::{Timetable, issues_alone, pipe};
 use super::translate::LONGEST_WIDE_TABLE;
 use super::{Code, Immediate, Instr, Kind};
 use crate::back::program::Program;
+use crate::debug::Stretch;
 use crate::ir::{Data, Line, Linkage, Symbol};
 
 /// Appends a line. Writing to a string cannot fail.
@@ -26,6 +28,7 @@ pub struct Printer<'p> {
     function: u32,
     line: Option<Line>,
     asm_statements: u32,
+    stretches: Stretches,
 }
 
 /// A label or an instruction.
@@ -43,6 +46,7 @@ impl<'p> Printer<'p> {
             function: 0,
             line: None,
             asm_statements: 0,
+            stretches: Stretches::default(),
         };
         for (number, name) in (1..).zip(files) {
             emit!(printer, "\t.file\t{number} {}", Quoted(name.as_bytes()));
@@ -138,11 +142,12 @@ impl<'p> Printer<'p> {
         order: &[usize],
         timetable: Timetable,
         pairs: bool,
-    ) {
+    ) -> Vec<Stretch> {
         self.function += 1;
         self.line = None;
         let name = &self.program[symbol].name;
         self.start(symbol, ".text", "ax", "function", 8);
+        self.stretches.count_from(name.clone());
         for item in arrange(order, timetable, pairs) {
             match item {
                 Item::Label(block) => emit!(self, "{}:", self.show(Immediate::Block(block))),
@@ -163,9 +168,12 @@ impl<'p> Printer<'p> {
                 );
             }
         }
+        std::mem::take(&mut self.stretches.list)
     }
 
     fn locate(&mut self, line: Line) {
+        self.stretches.add_instruction(line);
+        let line = Line { scope: 0, ..line };
         let previous = self.line.replace(line);
         if line != Line::NONE && previous != Some(line) {
             emit!(self, "\t.loc\t{} {}", line.file + 1, line.number);
@@ -180,11 +188,9 @@ impl<'p> Printer<'p> {
             Kind::Spu(opcode) => *opcode,
             Kind::Asm(pieces) => {
                 self.asm_statements += 1;
-                return emit!(
-                    self,
-                    "\t{}\n\t.align\t3",
-                    pieces.join(&self.asm_statements.to_string())
-                );
+                let number = self.asm_statements.to_string();
+                emit!(self, "\t{}\n\t.align\t3\n.LA{number}:", pieces.join(&number));
+                return self.stretches.count_from(format!(".LA{number}"));
             }
             _ => return emit!(self, "\tlr\t${},${}", instr.defs[0].0, instr.uses[0].0),
         };

@@ -59,7 +59,7 @@ pub(super) fn translate(
         code: Code { blocks: blocks.collect(), registers, frame: Frame::new(function)? },
         line: function.line,
         block: 0,
-        constants_home: constant_homes(function, &loops),
+        constants_home: constant_homes(function, &loops, level),
         hoisted: vec![Vec::new(); function.blocks.len()],
         hoisted_leaves: FxHashMap::default(),
         local_leaves: FxHashMap::default(),
@@ -78,7 +78,10 @@ pub(super) fn translate(
     Ok(code)
 }
 
-fn constant_homes(function: &Function, loops: &Loops) -> Vec<usize> {
+fn constant_homes(function: &Function, loops: &Loops, level: OptLevel) -> Vec<usize> {
+    if level == OptLevel::None {
+        return (0..function.blocks.len()).collect();
+    }
     let is_call = |value: Value| matches!(function[value].op, Op::Call(_) | Op::Runtime(_));
     let has_call: Vec<bool> = loops.all.iter().map(|it| it.insts(function).any(is_call)).collect();
     let home = |block| {

@@ -101,7 +101,7 @@ impl<'p> Inliner<'p> {
         // From the end of each block, so that the places of earlier calls stay as they are.
         sites.sort_unstable();
         for &(block, at, symbol) in sites.iter().rev() {
-            splice(caller, block, at, callee(symbol));
+            splice(caller, block, at, symbol, callee(symbol));
         }
         !sites.is_empty()
     }
@@ -140,7 +140,7 @@ impl<'p> Inliner<'p> {
 }
 
 /// Replaces the call at this place with a copy of the callee.
-fn splice(caller: &mut Function, block: Block, at: usize, callee: &Function) {
+fn splice(caller: &mut Function, block: Block, at: usize, symbol: Symbol, callee: &Function) {
     let rest = caller.add_block();
     let mut after = caller[block].insts.split_off(at);
     let call = after.remove(0);
@@ -159,7 +159,7 @@ fn splice(caller: &mut Function, block: Block, at: usize, callee: &Function) {
     }
     caller[rest].params = results.iter().map(|&(value, _)| value).collect();
     caller[rest].insts = after;
-    let entry = append_copy(caller, callee, line);
+    let entry = append_copy(caller, symbol, callee, line);
     let exit = Exit::jump(Edge { to: entry, args: caller[call].args.to_vec() }, line);
     caller[rest].exit = std::mem::replace(&mut caller[block].exit, exit);
     for copy in (entry.0..caller.blocks.len() as u32).map(Block) {
@@ -178,11 +178,15 @@ fn splice(caller: &mut Function, block: Block, at: usize, callee: &Function) {
 }
 
 /// Adds the callee's blocks to the caller, and gives their entry. Code with no line takes the call's.
-fn append_copy(caller: &mut Function, callee: &Function, call_line: Line) -> Block {
+fn append_copy(caller: &mut Function, symbol: Symbol, callee: &Function, call_line: Line) -> Block {
     let [values, blocks, slots, asms] =
         [caller.insts.len(), caller.blocks.len(), caller.slots.len(), caller.asms.len()]
             .map(|it| it as u32);
-    let own_line = |line: Line| if line == Line::NONE { call_line } else { line };
+    let scopes = caller.adopt_scopes((symbol, callee), call_line, slots);
+    let own_line = |line: Line| match line {
+        Line::NONE => call_line,
+        _ => Line { scope: scopes[line.scope as usize], ..line },
+    };
     caller.outgoing_bytes = caller.outgoing_bytes.max(callee.outgoing_bytes);
     caller.slots.extend(&callee.slots);
     caller.asms.extend(callee.asms.iter().cloned());

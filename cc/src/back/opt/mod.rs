@@ -25,7 +25,7 @@ mod unroll;
 use super::analysis::bits::propagate_alignment;
 use super::program::{Functions, Program};
 use super::{OptLevel, lower};
-use crate::ir::{Function, Symbol};
+use crate::ir::{Function, Inlining, Symbol};
 use arguments::Arguments;
 use inline::Inliner;
 use rewrite::{Simplify, rewrite};
@@ -49,6 +49,10 @@ pub fn optimise(program: &mut Program, functions: &mut Functions, level: OptLeve
     let mut optimiser = Optimiser { program, level, budget: growth };
     for &symbol in &used {
         let Some(mut function) = functions[symbol.index()].take() else { continue };
+        // What must be inlined may pass its arguments on as immediates, which takes promotion.
+        if level == OptLevel::None && function.inlining != Inlining::Always {
+            function.pin_variables();
+        }
         optimiser.settle(&mut function);
         for _ in 0..ROUNDS {
             if !inliner.inline_calls(&mut function, functions) {

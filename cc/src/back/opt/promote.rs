@@ -39,7 +39,8 @@ struct Pieces {
 impl Pieces {
     fn new(function: &Function, cfg: &Cfg) -> Pieces {
         let mut addresses: Vec<Option<(Slot, u32)>> = vec![None; function.insts.len()];
-        let mut stores: Vec<Option<Vec<Range<u32>>>> = vec![Some(Vec::new()); function.slots.len()];
+        let mut stores: Vec<Option<Vec<Range<u32>>>> =
+            function.slots.iter().map(|slot| (!slot.pinned).then(Vec::new)).collect();
         for &block in &cfg.order {
             for &value in &function[block].insts {
                 let inst = &function[value];

@@ -14,7 +14,7 @@ pub use call::{Callee, Parameter, Signature};
 pub use types::{Binary, Compare, Memory, Scalar, Type};
 
 use super::{
-    Access, Asm, Block, Edge, Emit, Exit, ExitKind, Function, Inlining, Int, Line, Op, Slot,
+    Access, Asm, Block, Edge, Emit, Exit, ExitKind, Function, Inlining, Int, Line, Op, Scope, Slot,
     Symbol, Value, Width,
 };
 
@@ -55,7 +55,7 @@ impl Builder {
     /// Starts a function, and gives a value for each parameter: a scalar or vector itself, or the
     /// address of an aggregate's private copy.
     pub fn new(signature: &Signature, line: Line) -> (Builder, Vec<Value>) {
-        let mut function = Function { line, ..Function::default() };
+        let mut function = Function { line, scopes: vec![Scope::default()], ..Function::default() };
         let current = function.add_block();
         let mut builder = Builder {
             function,
@@ -79,6 +79,11 @@ impl Builder {
     /// Sets the line of the instructions that follow.
     pub fn set_line(&mut self, line: Line) {
         self.line = line;
+    }
+
+    /// Adds a scope within `parent`, for lines to name.
+    pub fn open_scope(&mut self, parent: u32) -> u32 {
+        self.function.add_scope(parent, None)
     }
 
     /// Notes that the function calls `setjmp`, or another function that returns twice.

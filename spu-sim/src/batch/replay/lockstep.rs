@@ -11,7 +11,7 @@ use super::Replay;
 use crate::batch::runner::{Chunk, Next, Stepped};
 use crate::batch::view::Sight;
 use crate::batch::{Shared, races};
-use crate::debug::{Cell, Hook, Spus, Start, Surroundings};
+use crate::debug::{Cell, Code, Hook, Spus, Start, Surroundings};
 use crate::fault::{Fault, FaultKind};
 use crate::request::Answer;
 use crate::simulator::Simulator;
@@ -43,17 +43,18 @@ impl Spus for Lockstep {
 impl Lockstep {
     /// There is one only if the simulator has a debugger.
     pub fn new(shared: &Arc<Shared>, simulator: &mut Simulator) -> Option<Box<Lockstep>> {
-        simulator.hook.as_ref()?;
+        simulator.keeps_hook().then_some(())?;
         let mut lockstep = Box::new(Lockstep {
             shared: shared.clone(),
             tasks: (0..shared.config.spus).map(|_| None).collect(),
             answers: vec![Vec::new(); shared.tasks.len()],
             is_killed: false,
         });
-        let mut images: Vec<_> =
-            shared.tasks.iter().map(|task| [&task.image, &task.resident]).collect();
-        images.dedup_by(|a, b| Arc::ptr_eq(a[0], b[0]));
-        lockstep.with_hook(simulator, |hook, cell| hook.load(cell, images.as_flattened()));
+        let code =
+            shared.tasks.iter().map(|it| Code { image: &it.image, resident: Some(&it.resident) });
+        let mut code: Vec<_> = code.collect();
+        code.dedup_by(|a, b| Arc::ptr_eq(a.image, b.image));
+        lockstep.with_hook(simulator, |hook, cell| hook.load(cell, &code));
         Some(lockstep)
     }
 
@@ -105,8 +106,7 @@ impl Lockstep {
         self.tasks[spu].take().into_iter().for_each(|(old, _)| old.retire());
         self.tasks[spu] = Some((Stepped::new(self.shared.clone(), index), Vec::new()));
         let (task, frame) = (&self.shared.tasks[index], simulator.frames);
-        let (resident, job) = (Some(&task.resident), Some((index, &*task.label)));
-        let start = Start { image: &task.image, resident, frame, job, again };
+        let start = Start { image: &task.image, frame, job: Some((index, &task.label)), again };
         simulator.hook.iter_mut().for_each(|hook| hook.begin(spu, &start));
     }
 

@@ -1,0 +1,56 @@
+//! Notes which variables each part of a function can see, for a debugger.
+
+use super::SymbolKey;
+use super::function::{Function, Local};
+use crate::ir::{self, Emit, Home, Line, Op};
+use crate::tree::{Object, Stmt, StmtKind};
+
+impl<'a> Function<'a, '_, '_> {
+    /// Lowers the statements of a block, and then whatever `finish` adds while they are in scope.
+    pub fn block<T>(&mut self, statements: &[Stmt<'a>], finish: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.scope;
+        // The body always has a scope, since the prologue is told from it by having none.
+        let is_wanted =
+            outer == 0 || statements.iter().any(|it| matches!(it.kind, StmtKind::Declare(_)));
+        if is_wanted && self.builder.function().line != Line::NONE {
+            self.scope = self.builder.open_scope(outer);
+        }
+        statements.iter().for_each(|statement| self.statement(statement));
+        let result = finish(self);
+        self.scope = outer;
+        result
+    }
+
+    /// Adds a variable to the present scope, unless it is the toolchain's own.
+    pub fn declare(&mut self, object: &'a Object<'a>) {
+        if object.name.is_some_and(|name| !name.text().starts_with("__") || self.scope == 0)
+            && self.builder.function().line != Line::NONE
+        {
+            self.declared.push((self.scope, object));
+        }
+    }
+
+    /// Ends the function, and tells its scopes where their variables are.
+    pub fn finish(self, inlining: ir::Inlining) -> ir::Function {
+        let mut function = self.builder.finish(inlining);
+        for (scope, object) in self.declared {
+            let home = match self.locals.get(&object.id) {
+                Some(&Local::Slot(slot)) if object.ty().has_variable_size() => Home::Behind(slot),
+                Some(&Local::Slot(slot)) => Home::Slot(slot),
+                Some(&Local::Address(address)) => {
+                    let (base, offset) = function.split_offset(address);
+                    match function[base].op {
+                        Op::SlotAddress(slot) => Home::Slot(slot),
+                        _ => Home::Incoming(offset),
+                    }
+                }
+                None => (self.unit.symbols.get(&SymbolKey::Private(object.id)))
+                    .map_or(Home::Nowhere, |&symbol| Home::Static(symbol)),
+            };
+            let variables = &mut self.unit.output.variables;
+            function.scopes[scope as usize].variables.push((variables.len() as u32, home));
+            variables.push(object);
+        }
+        function
+    }
+}
