@@ -6,5 +6,7 @@ export default [
   { ignores: ["**/target/"] },
   js.configs.recommended,
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
+  // These hand functions to the browser that they drive.
+  { files: ["docs/*.mjs"], languageOptions: { globals: globals.browser } },
   { files: ["**/*.js"], languageOptions: { globals: globals.browser } },
 ];

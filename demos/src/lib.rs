@@ -34,8 +34,15 @@ pub use system::System;
 const ONE_AT_A_TIME: (&str, &str) = source!("one_at_a_time.h");
 
 /// Every demo.
-pub const DEMOS: &[Demo] =
-    &[truck::DEMO, pickup::DEMO, jets::DEMO, zombies::DEMO, drones::DEMO, effects::DEMO, noise::DEMO];
+pub const DEMOS: &[Demo] = &[
+    truck::DEMO,
+    pickup::DEMO,
+    jets::DEMO,
+    zombies::DEMO,
+    drones::DEMO,
+    effects::DEMO,
+    noise::DEMO,
+];
 
 /// One entry of the catalogue.
 #[derive(Debug)]

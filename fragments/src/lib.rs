@@ -35,9 +35,9 @@ mod unit;
 pub use builder::Build;
 pub use disassemble::disassemble;
 #[doc(hidden)]
-pub use editor::{editor_flags, editor_headers};
-#[doc(hidden)]
 pub use disassemble::target;
+#[doc(hidden)]
+pub use editor::{editor_flags, editor_headers};
 pub use elf::is_elf;
 pub use error::{BuildError, LoadError};
 pub use fragment::Fragment;

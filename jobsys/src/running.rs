@@ -111,7 +111,7 @@ impl<G> Running<'_, G> {
             printed.extend((!output.printed.is_empty()).then_some(output.printed));
         }
         if finished.result.is_ok() {
-self.ran.iter().for_each(|ran| ran.store(true, Relaxed));
+            self.ran.iter().for_each(|ran| ran.store(true, Relaxed));
         }
         printed.iter().for_each(|text| (self.printer)(&String::from_utf8_lossy(text)));
         finished.result?;

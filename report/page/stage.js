@@ -84,7 +84,9 @@ export class Stage {
   /** The colour that a layer's marks last had, if they have their own. @param {number} layer */
   ownColor(layer) {
     const shot = this.shots.findLast((it) => it.layers.includes(layer));
-    return shot && ownColor(shot, (shot.layers.indexOf(layer) + shot.layers.lastIndexOf(layer)) >> 1);
+    return (
+      shot && ownColor(shot, (shot.layers.indexOf(layer) + shot.layers.lastIndexOf(layer)) >> 1)
+    );
   }
 
   /** The mark nearest to a point on the screen. @param {number} x @param {number} y @param {number} reach In pixels. */

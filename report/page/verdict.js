@@ -126,8 +126,14 @@ export function verdictSection() {
         "div",
         "",
         h("h3", "headline", `Bound by ${verdict.bound.phrase}`),
-        h("div", "causes", stackedBar(parts, 1), legend(parts),
-          parts.some((part) => part.value > verdict.bound.share) && h("p", "status", "DMA latency and bandwidth count together against the other causes.")),
+        h(
+          "div",
+          "causes",
+          stackedBar(parts, 1),
+          legend(parts),
+          parts.some((part) => part.value > verdict.bound.share) &&
+            h("p", "status", "DMA latency and bandwidth count together against the other causes."),
+        ),
         h("p", "remedy", h("b", "", "Try "), ...quoted(verdict.remedy)),
       ),
       costliestLines(),

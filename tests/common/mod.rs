@@ -49,33 +49,3 @@ pub fn spu(folder: &Path, args: &[&str]) -> Output {
     let status = output.status.code().expect("spu was killed by a signal");
     Output { status, stdout: text(&output.stdout), stderr: text(&output.stderr) }
 }
-
-/// A folder to run the command in.
-pub struct Desk(tempfile::TempDir);
-
-impl Desk {
-    pub fn new(files: &[(&str, &str)]) -> Desk {
-        let desk = Desk(tempfile::tempdir().unwrap());
-        files.iter().for_each(|(name, text)| std::fs::write(desk.path(name), text).unwrap());
-        desk
-    }
-
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub fn read(&self, name: &str) -> Vec<u8> {
-        std::fs::read(self.path(name)).unwrap()
-    }
-
-    pub fn json(&self, name: &str) -> serde_json::Value {
-        serde_json::from_slice(&self.read(name)).unwrap()
-    }
-
-    #[track_caller]
-    pub fn spu(&self, status: i32, line: &str) -> Output {
-        let output = spu(self.0.path(), &line.split(' ').collect::<Vec<_>>());
-        assert_eq!(output.status, status, "spu {line}\n{}", output.stderr);
-        output
-    }
-}

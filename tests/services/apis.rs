@@ -28,12 +28,16 @@ u32 derived_from(u32 update_class, u32 base_class) {
 }"#;
 
 fn derived_from(Classes { update_class, base_class }: Classes) -> u32 {
-    let mut bases = std::iter::successors(Some(update_class), |&it| (it != 0).then(|| BASES[it as usize]));
+    let mut bases =
+        std::iter::successors(Some(update_class), |&it| (it != 0).then(|| BASES[it as usize]));
     bases.any(|it| it == base_class).into()
 }
 
 fn in_code() -> SpuApi {
-    SpuApi::new("rcf2").common("bases", &BASES).code::<Classes, u32>("derived_from").source("rcf2.c", LIBRARY)
+    SpuApi::new("rcf2")
+        .common("bases", &BASES)
+        .code::<Classes, u32>("derived_from")
+        .source("rcf2.c", LIBRARY)
 }
 
 fn in_rust(cycles: u32) -> SpuApi {
@@ -64,13 +68,15 @@ fn one_built_fragment_cannot_tell_code_from_commands_from_rust() -> Result<()> {
 
     let classes = Vec::from_iter((0..1000).map(|n| n % 4));
     let heroes = classes.iter().zip(25..).filter(|(class, _)| [1, 2].contains(class));
-    let expected = Vec::from_iter(heroes.map(|(&update_class, value)| AddBolts { update_class, value }));
+    let expected =
+        Vec::from_iter(heroes.map(|(&update_class, value)| AddBolts { update_class, value }));
     for api in apis {
         let mut system = system::<Vec<AddBolts>>(6);
         system.publish(api)?;
         system.on_api_command(|credits, command| credits.push(command));
         let update_type = system.register(over::<u32>().fragment(fragment.clone()))?;
-        let (mut classes, mut credits) = (system.memory().alloc_from("classes", &classes)?, Vec::new());
+        let (mut classes, mut credits) =
+            (system.memory().alloc_from("classes", &classes)?, Vec::new());
         update(&mut system, &update_type, &mut classes)?;
         assert_eq!(system.deliver(&mut credits), 500);
         assert_eq!(credits, expected);
@@ -80,7 +86,9 @@ fn one_built_fragment_cannot_tell_code_from_commands_from_rust() -> Result<()> {
 
 #[test]
 fn a_rust_function_costs_what_it_states() -> Result<()> {
-    let cycles = |cost| call(in_rust(cost), "*it = api->derived_from(*it, 1);", &mut [2, 3]).map(|run| run.cycles);
+    let cycles = |cost| {
+        call(in_rust(cost), "*it = api->derived_from(*it, 1);", &mut [2, 3]).map(|run| run.cycles)
+    };
     let extra = cycles(101_000)? - cycles(1000)?;
     assert!(extra.abs_diff(200_000) < 100, "{extra}");
     Ok(())
@@ -89,7 +97,9 @@ fn a_rust_function_costs_what_it_states() -> Result<()> {
 #[test]
 fn several_apis_keep_their_own_code_and_data() -> Result<()> {
     let constant = |name: &str, value: u32| {
-        let text = format!("#include \"{name}_library.h\"\nstatic u32 calls; u32 get(void) {{ return *value + calls++; }}");
+        let text = format!(
+            "#include \"{name}_library.h\"\nstatic u32 calls; u32 get(void) {{ return *value + calls++; }}"
+        );
         SpuApi::new(name).common("value", &value).code::<(), u32>("get").source("get.c", &text)
     };
     let mut system = system::<()>(1);
@@ -106,7 +116,10 @@ fn several_apis_keep_their_own_code_and_data() -> Result<()> {
     system.set_api_common("one2", "value", &5000_u32)?;
     update(&mut system, &update_type, &mut numbers)?;
     assert_eq!(numbers.to_vec(), [5101; 2]);
-    assert_refused(system.set_api_common("one", "value", &1.0_f32), "no common data `value` that is a `float`");
+    assert_refused(
+        system.set_api_common("one", "value", &1.0_f32),
+        "no common data `value` that is a `float`",
+    );
     assert_refused(system.set_api_common("three", "value", &1_u32), "not been published");
     assert_refused(system.publish(constant("one", 0)), "published already");
     Ok(())
@@ -121,7 +134,7 @@ enum Side {
 #[derive(SpuData)]
 struct Mixed {
     small: i8,
-    vector: Vec4,
+    lanes: Vec4,
     wide: u64,
     side: Side,
     classes: Classes,
@@ -131,13 +144,14 @@ struct Mixed {
 fn arguments_and_results_of_any_type_pass() -> Result<()> {
     let api = SpuApi::new("rcf2").function("turn", 1, |it: Mixed| Mixed {
         small: -it.small,
-        vector: it.vector * 2.0,
+        lanes: it.lanes * 2.0,
         wide: it.wide << 8,
         side: if it.side == Side::Left { Side::Right } else { Side::Left },
         classes: Classes { update_class: it.classes.base_class, base_class: 0 },
     });
-    let body = "const Mixed m = api->turn(3, (vec_float4){1, 2, 3, 4}, 1ull << 40, *it, (Classes){5, 6});
-        assert(m.small == -3 && m.vector[3] == 8 && m.wide == 1ull << 48 && m.side == Side_Right);
+    let body =
+        "const Mixed m = api->turn(3, (vec_float4){1, 2, 3, 4}, 1ull << 40, *it, (Classes){5, 6});
+        assert(m.small == -3 && m.lanes[3] == 8 && m.wide == 1ull << 48 && m.side == Side_Right);
         *it = m.classes.update_class;";
     let mut numbers = [0];
     call(api.clone(), body, &mut numbers)?;
@@ -148,20 +162,31 @@ fn arguments_and_results_of_any_type_pass() -> Result<()> {
 
 #[test]
 fn an_unknown_name_is_a_fault_that_lists_the_known_ones() {
-    let lookup = || FragmentTest::new(each(over::<u32>(), "u32 *it", "\n gt->get_spu_api(\"rcf\");"));
+    let lookup =
+        || FragmentTest::new(each(over::<u32>(), "u32 *it", "\n gt->get_spu_api(\"rcf\");"));
     let other = SpuApi::new("audio").command::<AddBolts>("play");
     let result = lookup().api(in_code()).api(other).stream("it", &mut [0_u32]).run();
     assert_fault(result, "bad-call", Some(2), "no SPU API `rcf`; the known ones: `rcf2`, `audio`");
-    assert_fault(lookup().stream("it", &mut [0_u32]).run(), "bad-call", Some(2), "the known ones: none");
+    assert_fault(
+        lookup().stream("it", &mut [0_u32]).run(),
+        "bad-call",
+        Some(2),
+        "the known ones: none",
+    );
 }
 
 #[test]
 fn a_librarys_fault_names_its_own_line() {
     let text = "#include \"rcf2_library.h\"\nvoid spoil(void) {\n ++*(u32 *)count; }";
-    let api = SpuApi::new("rcf2").common("count", &0_u32).code::<(), ()>("spoil").source("spoil.c", text);
+    let api =
+        SpuApi::new("rcf2").common("count", &0_u32).code::<(), ()>("spoil").source("spoil.c", text);
     let error = call(api, "api->spoil();", &mut [0]).unwrap_err();
     let fault = error.fault().unwrap();
-    assert_eq!((fault.kind.name(), &*fault.place.to_string()), ("read-only", "spoil.c:3"), "{fault}");
+    assert_eq!(
+        (fault.kind.name(), &*fault.place.to_string()),
+        ("read-only", "spoil.c:3"),
+        "{fault}"
+    );
 }
 
 #[test]
@@ -173,7 +198,12 @@ fn bad_apis_are_refused() -> Result<()> {
     refused(SpuApi::new("a").function("f", 1, |n: u32| n), "the fields of a struct");
     refused(SpuApi::new("a").function("f", 1, |()| [1_u32; 2]), "C passes no arrays");
     refused(SpuApi::new("a").code::<Classes, u32>("absent"), "absent");
-    refused(in_rust(1).code::<(), u32>("get").source("get.c", "#include \"rcf2_library.h\"\nfloat get(void) { return 0; }"), "get.c:2");
+    refused(
+        in_rust(1)
+            .code::<(), u32>("get")
+            .source("get.c", "#include \"rcf2_library.h\"\nfloat get(void) { return 0; }"),
+        "get.c:2",
+    );
 
     let mut system = system::<()>(1);
     system.publish(in_rust(1).command::<AddBolts>("add_bolts"))?;

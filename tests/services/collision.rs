@@ -34,7 +34,11 @@ fn echo(query: &SweptSphere) -> Option<Hit> {
 
 fn play(body: &str, frames: u32) -> Result<Probe> {
     let mut probes = [Probe::default()];
-    FragmentTest::new(probe_type(body)).stream("it", &mut probes).collider(echo).frames(frames).run()?;
+    FragmentTest::new(probe_type(body))
+        .stream("it", &mut probes)
+        .collider(echo)
+        .frames(frames)
+        .run()?;
     Ok(probes[0])
 }
 
@@ -77,7 +81,10 @@ fn the_command_is_slide_60s() -> Result<()> {
         assert(command[0][1] == COLL_IGNORE_TRIS && command[0][2] == handle && command[0][3] == 0);
         it->point = (vec_float4)command[1], it->normal = (vec_float4)command[2];";
     let probe = play(body, 1)?;
-    assert_eq!([probe.point, probe.normal], [[1.0, 2.0, 3.0, 0.5], [4.0, 5.0, 6.0, 0.0]].map(Vec4::from));
+    assert_eq!(
+        [probe.point, probe.normal],
+        [[1.0, 2.0, 3.0, 0.5], [4.0, 5.0, 6.0, 0.0]].map(Vec4::from)
+    );
     Ok(())
 }
 
@@ -131,11 +138,24 @@ fn a_handle_is_pending_then_ready_then_expired() -> Result<()> {
 
 #[test]
 fn a_misused_handle_is_a_fault_at_its_line() {
-    let bad_call = |body, frames, words| assert_fault(play(body, frames), "bad-call", Some(2), words);
-    bad_call("u32 h = ask(0); if (frame == 0) it->handle = h;\n else fetch(it->handle);", 3, "expired");
-    bad_call("if (frame == 0) it->handle = ask(0);\n if (frame == 2) fetch(it->handle);", 3, "expired");
+    let bad_call =
+        |body, frames, words| assert_fault(play(body, frames), "bad-call", Some(2), words);
+    bad_call(
+        "u32 h = ask(0); if (frame == 0) it->handle = h;\n else fetch(it->handle);",
+        3,
+        "expired",
+    );
+    bad_call(
+        "if (frame == 0) it->handle = ask(0);\n if (frame == 2) fetch(it->handle);",
+        3,
+        "expired",
+    );
     bad_call("it->handle = ask(0);\n fetch(it->handle);", 1, "is from this frame");
-    bad_call("it->handle = ask(0);\n if (frame) fetch(0xdeadbeef);", 2, "0xdeadbeef has expired, or was never made");
+    bad_call(
+        "it->handle = ask(0);\n if (frame) fetch(0xdeadbeef);",
+        2,
+        "0xdeadbeef has expired, or was never made",
+    );
     bad_call("\n sweep_sphere(gt, ORIGIN, ORIGIN, -2, 0);", 1, "radius of -2");
     bad_call("for (;;)\n ask(0);", 1, "all of its query handles");
 }
@@ -184,7 +204,8 @@ fn prefetched_answers_are_the_same_and_wait_less() -> Result<()> {
         }
         gt->dma_wait(self->tag);
         for (u32 i = 0; i < count; i++) it[i]->object = answers[i].m_object;";
-    let batched = with_body(over::<Probe>(), "FOR_EACH_BATCH", "u32 count, Probe *const *it", batched);
+    let batched =
+        with_body(over::<Probe>(), "FOR_EACH_BATCH", "u32 count, Probe *const *it", batched);
     let single = probe_type(
         "const u32 n = self->info->m_first + self->index;
         it->object = fetch(it->handle).m_object, it->handle = n % 7 ? ask(n) : 0;",

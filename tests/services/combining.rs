@@ -49,7 +49,8 @@ fn declaration(body: &str) -> UpdateType {
 
 fn once(update_type: UpdateType) -> Result<Common> {
     let mut common = START;
-    let run = FragmentTest::new(update_type).common("common", &START).stream("it", &mut [1]).run()?;
+    let run =
+        FragmentTest::new(update_type).common("common", &START).stream("it", &mut [1]).run()?;
     run.combine("common", &mut common).map(|()| common)
 }
 
@@ -113,7 +114,9 @@ fn changing_any_other_field_is_a_fault_at_its_line() {
         let result = once(declaration(&format!("common->total++;\n common->{field} += *it;")));
         assert_fault(result, "read-only", Some(2), &format!("`common.{field}`"));
     }
-    let plain = |body| once(each(over::<i32>().common::<Common>("common"), "const Common *common, int *it", body));
+    let plain = |body| {
+        once(each(over::<i32>().common::<Common>("common"), "const Common *common, int *it", body))
+    };
     assert_fault(plain("((Common *)common)->total++;"), "read-only", Some(1), "`common.total`");
     let transfer = "gt->dma_get((void *)common, stream_ea(self->streams, 0), 4, self->tag); gt->dma_wait(self->tag);";
     assert_fault(plain(transfer), "read-only", None, "`common.m_active_bolt_delta`");

@@ -24,7 +24,11 @@ fn school_of(system: &JobSystem, count: u32, capacity: usize, common: u32) -> Re
     Ok(school)
 }
 
-fn swim(system: &mut JobSystem, update: &UpdateHandle, school: &mut School<u32>) -> Result<StageReport> {
+fn swim(
+    system: &mut JobSystem,
+    update: &UpdateHandle,
+    school: &mut School<u32>,
+) -> Result<StageReport> {
     let mut stage = Stage::update();
     let (group, _) = school.update(&mut stage, update);
     stage.add(group)?;
@@ -89,7 +93,8 @@ fn other_types_spawn_guppys_in_any_stage() -> Result<()> {
     let mut system = system(4);
     let update = school_type(&mut system, "guppy->misc[1].u++;")?;
     let body = "*(Guppy *)pool_add(school) = (Guppy){0};";
-    let spawner = each(over::<u32>().pool::<Guppy>("school"), "u32 *it, pool_writer_t *school", body);
+    let spawner =
+        each(over::<u32>().pool::<Guppy>("school"), "u32 *it, pool_writer_t *school", body);
     let (spawner, mut school) = (system.register(spawner)?, school_of(&system, 0, 200, 0)?);
     let mut spawners = system.memory().alloc::<u32>("spawners", 100)?;
 
@@ -115,7 +120,8 @@ fn the_draw_list_has_the_visible_ones_with_their_remapped_joints() -> Result<()>
     let joints = (0..40).map(|n| Joint { position: Vec3A::Y * n as f32, ..Joint::default() });
     let skeleton = system.memory().alloc_from("skeleton", &Vec::from_iter(joints))?;
     for number in 1..=3 {
-        let mut guppy = Guppy { joints: skeleton.address(10), joint_count: 3, model: 8, ..numbered(number) };
+        let mut guppy =
+            Guppy { joints: skeleton.address(10), joint_count: 3, model: 8, ..numbered(number) };
         guppy.remap[..4].copy_from_slice(&[29, 1, 7, 200]);
         school.spawn(&guppy);
     }
@@ -135,7 +141,8 @@ fn the_draw_list_has_the_visible_ones_with_their_remapped_joints() -> Result<()>
 #[test]
 fn a_faulted_or_abandoned_update_loses_no_guppy() -> Result<()> {
     let mut system = system(3);
-    let update = school_type(&mut system, "guppy->misc[1].u++; assert(guppy->misc[0].u != *common);")?;
+    let update =
+        school_type(&mut system, "guppy->misc[1].u++; assert(guppy->misc[0].u != *common);")?;
     let mut school = school_of(&system, 100, 101, 77)?;
     assert_fault(swim(&mut system, &update, &mut school), "halt", Some(1), "");
     drop(school.update(&mut Stage::update(), &update));

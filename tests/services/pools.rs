@@ -85,7 +85,8 @@ fn state_moves_to_a_fresh_slot_each_frame() -> Result<()> {
 
 #[test]
 fn a_batch_at_a_time_is_faster_than_singly() -> Result<()> {
-    let cycles = |body| Ok::<_, spu_jobs::Error>(Owners::new(system(6), body, 3000, 3000)?.frame()?.cycles);
+    let cycles =
+        |body| Ok::<_, spu_jobs::Error>(Owners::new(system(6), body, 3000, 3000)?.frame()?.cycles);
     let (batched, single) = (cycles(FORWARD)?, cycles(FORWARD_SINGLY)?);
     assert!(4 * batched < single, "{batched}, {single}");
     Ok(())
@@ -97,7 +98,11 @@ fn host_threads_do_not_change_who_gets_which_slot() -> Result<()> {
     for threads in [1, 2, 5] {
         let system = JobSystem::new(Config::default().threads(threads))?;
         let mut owners = Owners::new(system, FORWARD_SINGLY, 300, 250)?;
-        results.push((owners.frame()?.cycles, owners.frame()?.cycles, owners.system.memory().digest()));
+        results.push((
+            owners.frame()?.cycles,
+            owners.frame()?.cycles,
+            owners.system.memory().digest(),
+        ));
     }
     assert!(results.iter().all(|result| *result == results[0]));
     Ok(())
@@ -113,7 +118,12 @@ fn an_instance_whose_fragment_stops_is_freed() -> Result<()> {
     assert_eq!((owners.pool.len(), owners.ages()), (30, vec![Some(2); 30]));
 
     owners.addresses.set(0, &all[99]);
-    assert_fault(owners.frame(), "bad-call", Some(2), "not a slot that the pool gave out in the last frame");
+    assert_fault(
+        owners.frame(),
+        "bad-call",
+        Some(2),
+        "not a slot that the pool gave out in the last frame",
+    );
     Ok(())
 }
 
@@ -202,7 +212,8 @@ fn slots_may_be_larger_than_a_transfer_and_hold_each_others_addresses() -> Resul
 
 #[test]
 fn a_missing_or_mistyped_pool_is_refused() -> Result<()> {
-    let Owners { mut system, update_type, mut addresses, .. } = Owners::new(system(1), FORWARD, 1, 1)?;
+    let Owners { mut system, update_type, mut addresses, .. } =
+        Owners::new(system(1), FORWARD, 1, 1)?;
     assert_refused(crate::update(&mut system, &update_type, &mut addresses), "`pool`");
     let mut other = AtomicPool::<UVec4>::new(system.memory(), "other", 1)?;
     let mut stage = Stage::update();

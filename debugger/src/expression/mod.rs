@@ -12,4 +12,4 @@ mod value;
 pub use format::{Format, quoted};
 pub use names::register_number;
 pub use parse::{Expression, TypeName};
-pub use value::{Home, Scalar, Value};
+pub use value::{Home, Value};

@@ -186,17 +186,19 @@ impl Game for Zombies {
         scene.counter("limbs", self.limbs.len() as f64);
         scene.counter("rigid bodies", self.bodies.len() as f64);
         // A rod from each joint to the next. All of one thing's rods have its id, so they are kept together.
-        let mut rods = |layer, id, at: Vec3A, turn: Quat, joints: &mut dyn Iterator<Item = usize>| {
-            let joints = joints.filter(|&joint| joint < self.poses.len());
-            let points = joints.map(|joint| at + turn * self.poses.get(joint).position);
-            points.reduce(|from, to| {
-                scene.add(layer, Mark::rod(from, to, 0.1).id(id));
-                to
-            });
-        };
+        let mut rods =
+            |layer, id, at: Vec3A, turn: Quat, joints: &mut dyn Iterator<Item = usize>| {
+                let joints = joints.filter(|&joint| joint < self.poses.len());
+                let points = joints.map(|joint| at + turn * self.poses.get(joint).position);
+                points.reduce(|from, to| {
+                    scene.add(layer, Mark::rod(from, to, 0.1).id(id));
+                    to
+                });
+            };
         for (id, zombie) in (0..).zip(self.zombies.iter()) {
             for part in TRUNK.iter().chain(LIMBS.iter().skip(zombie.hidden as usize)) {
-                let mut joints = part.iter().map(|&n| zombie.pose as usize * JOINTS + usize::from(n));
+                let mut joints =
+                    part.iter().map(|&n| zombie.pose as usize * JOINTS + usize::from(n));
                 rods("zombies", id, zombie.position, zombie.orientation, &mut joints);
             }
         }

@@ -156,7 +156,9 @@ impl Plain for Horde {
         let (rules, chunk, mut tasks) = (&self.rules, chunk.max(1), Vec::<Task<'_>>::new());
         for (zombies, first) in self.zombies.chunks_mut(chunk).zip((0..).step_by(chunk)) {
             tasks.push(Box::new(move || {
-                black_box(zombies.iter_mut().zip(first..).filter_map(|(it, n)| rules.walk(n, it)).count());
+                black_box(
+                    zombies.iter_mut().zip(first..).filter_map(|(it, n)| rules.walk(n, it)).count(),
+                );
             }));
         }
         for limbs in self.limbs.chunks_mut(chunk) {

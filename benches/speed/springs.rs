@@ -1,24 +1,22 @@
 //! Simulated instructions per host second, beside the same loop in native SIMD.
-//!
-//! Run with `cargo bench --bench interpreter`. Each figure is the best of several rounds, and the two
-//! sides take turns, so that the ratio holds on a busy machine.
 
 use std::hint::black_box;
-use std::time::Instant;
 
 use spu_jobs::glam::Vec4;
 use spu_jobs::sim::run_program;
-use spu_jobs::{Build, Config};
+use spu_jobs::{Build, Config, Engine, Machine};
+
+use crate::{best_of, seconds};
 
 /// Three rounds of six springs with two multiply-adds each, two loads, the count and the branch.
 const INSTRUCTIONS: u32 = 3 * 6 * 2 + 4;
-const ITERATIONS: u32 = 250_000;
-const ROUNDS: usize = 15;
+const ITERATIONS: u32 = 2_000_000;
 
 const SPRINGS: &str = r"
     .global _start
 _start:
-    ila $10, ITERATIONS
+    ilhu $10, ITERATIONS >> 16
+    iohl $10, ITERATIONS & 0xFFFF
     .irp position, 20, 21, 22, 23, 24, 25
     ilhu \position, 0x3f80 + \position
     .endr
@@ -75,36 +73,30 @@ fn springs(multiply_add: impl Fn(Vec4, Vec4, Vec4) -> Vec4) {
     black_box(positions);
 }
 
-fn seconds(work: impl FnOnce()) -> f64 {
-    let start = Instant::now();
-    work();
-    start.elapsed().as_secs_f64()
-}
-
-fn main() {
+pub fn run() {
     let build =
         Build::new().define("ITERATIONS", ITERATIONS.to_string()).source("springs.s", SPRINGS);
     let program = build.program().unwrap_or_else(|error| panic!("{error}"));
-    let (mut simulated, mut host, mut cycles) = (f64::MAX, f64::MAX, 0);
-    for _ in 0..ROUNDS {
-        simulated = simulated.min(seconds(|| {
-            let run = run_program(program.image(), Config::default().spus(1).threads(1), &[]);
-            assert_eq!(
-                run.stats.total().instructions / u64::from(ITERATIONS),
-                u64::from(INSTRUCTIONS)
-            );
-            cycles = run.stats.cycles;
-        }));
-        host = host.min(seconds(native));
-    }
+    let simulate = |engine| {
+        let config = Config::default().spus(1).threads(1).engine(engine);
+        let stats = run_program(program.image(), config, &[]).stats;
+        assert_eq!(stats.total().instructions / u64::from(ITERATIONS), u64::from(INSTRUCTIONS));
+        stats.cycles
+    };
+    let ps3 = Machine::default().milliseconds(simulate(Engine::Jit)) / 1e3;
+    let [host, interpreter, jit] = best_of(7, || {
+        let time = |engine| seconds(|| simulate(engine));
+        [seconds(native), time(Engine::Interpreter), time(Engine::Jit)]
+    });
     let millions = f64::from(INSTRUCTIONS * ITERATIONS) / 1e6;
-    let ps3 = spu_jobs::Machine::default().milliseconds(cycles) / 1e3;
     println!("a loop of {INSTRUCTIONS} instructions, with exact floats, timing and the checker");
-    println!("  native SIMD  {:8.0} million instructions a second", millions / host);
-    println!(
-        "  interpreter  {:8.0} million: 1/{:.0} of native, 1/{:.0} of a PS3's SPU",
-        millions / simulated,
-        simulated / host,
-        simulated / ps3
-    );
+    println!("  native SIMD  {:6.0} million instructions a second", millions / host);
+    for (name, time, target) in [("interpreter", interpreter, 40), ("JIT", jit, 4)] {
+        println!(
+            "  {name:<12} {:6.0} million: 1/{:.1} of native (target 1/{target}), {:.2} of a PS3's SPU",
+            millions / time,
+            time / host,
+            ps3 / time
+        );
+    }
 }

@@ -1,0 +1,114 @@
+//! Whole demos: the engines, host threads, the checker, the trace, and plain Rust.
+
+use std::io;
+
+use rayon::prelude::*;
+use spu_demos::{DEMOS, Demo, Game, Options};
+use spu_jobs::{Config, Engine, Machine};
+
+use crate::{best_of, geometric_mean, seconds};
+
+const INSTANCES: usize = 100_000;
+const FRAMES: u32 = 60;
+/// Each demo's tuned variant. `noise` has a benchmark of its own.
+const GAMES: [(&str, &str); 6] = [
+    ("truck", "streamed"),
+    ("pickup", "tuned"),
+    ("jets", "tuned"),
+    ("zombies", "tuned"),
+    ("drones", "streamed"),
+    ("effects", "tuned"),
+];
+
+/// One run of a demo, from nothing: it compiles its C, and the JIT starts cold.
+pub struct Run {
+    demo: &'static Demo,
+    options: Options,
+    frames: u32,
+    config: Config,
+    traced: bool,
+}
+
+impl Run {
+    /// As the `spu` command would run it.
+    pub fn new(name: &str, instances: usize, frames: u32) -> Run {
+        let demo = DEMOS.iter().find(|demo| demo.name == name).unwrap();
+        let (_, variant) = GAMES.iter().find(|game| game.0 == name).unwrap();
+        let variant = demo.variants.iter().find(|it| it.name == *variant).unwrap();
+        let options = Options { variant, instances, ..demo.options() };
+        Run { demo, options, frames, config: Config::default().profile(true), traced: false }
+    }
+
+    fn with(self, change: impl FnOnce(Config) -> Config) -> Run {
+        Run { config: change(self.config), ..self }
+    }
+
+    /// The trace is formatted in full, and then thrown away.
+    pub fn traced(self) -> Run {
+        Run { traced: true, ..self }
+    }
+
+    pub fn play(self) -> Box<dyn Game> {
+        let mut game = (self.demo.start)(&self.options, self.config).unwrap();
+        if self.traced {
+            game.simulator().start_trace(io::sink());
+        }
+        for _ in 0..self.frames {
+            game.frame().unwrap();
+        }
+        game.simulator().finish_trace().unwrap();
+        game
+    }
+}
+
+pub fn run() {
+    println!("{INSTANCES} instances for {FRAMES} frames, on 2 host threads");
+    println!(
+        "demo     ns/instance  rayon  simulated/host  interpreter/JIT  1 thread/2  checker  trace"
+    );
+    let (pool, mut engines) =
+        (rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap(), vec![]);
+    for (name, _) in GAMES {
+        let usual = || Run::new(name, INSTANCES, FRAMES).with(|config| config.threads(2));
+        let mut game = usual().play();
+        let simulated = Machine::default().milliseconds(game.simulator().cycles()) / 1e3;
+        let mut plain = game.plain().expect("each game has a plain version");
+        let mut plain_frame = || {
+            let tasks = plain.tasks(4096);
+            pool.install(|| tasks.into_par_iter().for_each(|task| task()));
+        };
+        let [jit, interpreter, alone, unchecked, traced] = best_of(3, || {
+            [
+                usual(),
+                usual().with(|config| config.engine(Engine::Interpreter)),
+                usual().with(|config| config.threads(1)),
+                usual().with(|config| config.check(false)),
+                usual().traced(),
+            ]
+            .map(|run| seconds(|| run.play()))
+        });
+        let [rayon] = best_of(3, || [seconds(|| (0..FRAMES).for_each(|_| plain_frame()))]);
+        let each = 1e9 / (INSTANCES as f64 * f64::from(FRAMES));
+        println!(
+            "{name:<8} {:11.0} {:6.1} {:15.3} {:16.2} {:11.2} {:8.2} {:6.2}",
+            jit * each,
+            rayon * each,
+            simulated / jit,
+            interpreter / jit,
+            alone / jit,
+            jit / unchecked,
+            traced / jit
+        );
+        engines.push(interpreter / jit);
+    }
+    println!("targets {:52} {:11} {:8} {:6}", 3, 1.5, 1.5, 2);
+    println!("interpreter/JIT: geometric mean {:.2}", geometric_mean(&engines));
+
+    let [jit, interpreter] = best_of(9, || {
+        [Engine::Jit, Engine::Interpreter].map(|it| {
+            seconds(|| Run::new("truck", 1000, 1).with(|config| config.engine(it)).play())
+        })
+    });
+    let [jit, interpreter] = [jit, interpreter].map(|time| time * 1e3);
+    println!("one frame of 1000 trucks: {jit:.1} ms with the JIT, {interpreter:.1} ms without");
+}

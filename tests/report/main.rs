@@ -1,0 +1,131 @@
+//! The HTML report. What needs a browser is in `scenarios.mjs`.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+use std::path::Path;
+use std::process::Command;
+
+use common::Desk;
+use spu_demos::DEMOS;
+use spu_jobs::glam::Vec3;
+use spu_jobs::{Access, Config, Group, JobSystem, Mark, Report, Stage, Stream, UpdateType};
+
+const MOST_BYTES: usize = 10_000_000;
+const MARKUP: &str = r#"</script><!--<img src=x onerror='window.injected=1'>&amp;"\"#;
+
+/// Runs a scenario on each of these pages.
+fn in_chromium(scenario: &str, desk: &Desk, pages: &[impl AsRef<str>]) {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let runs = |program: &str| Command::new(program).arg("--version").output().is_ok();
+    let chromium = std::env::var("CHROMIUM").unwrap_or("chromium".into());
+    if !(root.join(".ci/node_modules/playwright-core").exists() && runs("node") && runs(&chromium))
+    {
+        return common::skip("Node, Chromium and `npm ci --prefix .ci`");
+    }
+    let output = Command::new("node")
+        .arg(root.join("tests/report/scenarios.mjs"))
+        .arg(scenario)
+        .args(pages.iter().map(|page| desk.path(page.as_ref())))
+        .env("MARKUP", MARKUP)
+        .output()
+        .unwrap();
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{said}");
+}
+
+#[test]
+fn every_demo_has_a_whole_report_under_ten_megabytes() {
+    let desk = Desk::new(&[]);
+    let pages = DEMOS.iter().map(|demo| {
+        let page = format!("{}.html", demo.name);
+        // A frame of `noise` is a whole row of chunks.
+        let frames = if demo.name == "noise" { demo.frames } else { 120 };
+        desk.spu(0, &format!("demo {} --frames {frames} --report {page}", demo.name));
+        assert!(desk.read(&page).len() < MOST_BYTES, "{page}");
+        page
+    });
+    in_chromium("demo", &desk, &pages.collect::<Vec<_>>());
+}
+
+#[test]
+fn a_stall_leads_to_its_line() {
+    let desk = Desk::new(&[]);
+    desk.spu(0, "demo truck --variant naive --frames 20 --report stall.html");
+    in_chromium("stall", &desk, &["stall.html"]);
+}
+
+#[test]
+fn a_race_comes_first_with_both_sides() {
+    let source = "#include <spu_mfcio.h>
+        volatile int buffer[4] __attribute__((aligned(16)));
+        int main(unsigned long long spu, unsigned long long input) {
+            mfc_get(buffer, input, 16, 0, 0, 0);
+            return buffer[0];
+        }";
+    let desk = Desk::new(&[("race.c", source)]);
+    desk.spu(125, "run race.c --input race.c --report race.html");
+    in_chromium("race", &desk, &["race.html"]);
+}
+
+#[test]
+fn a_crowd_is_sampled_and_the_page_says_so() {
+    let desk = Desk::new(&[]);
+    desk.spu(0, "demo jets --variant naive --instances 20000 --frames 8 --report crowd.html");
+    assert!(desk.read("crowd.html").len() < MOST_BYTES);
+    in_chromium("sampled", &desk, &["crowd.html"]);
+}
+
+#[test]
+fn a_run_of_nothing_has_a_page() {
+    let desk = Desk::new(&[]);
+    desk.spu(0, "demo jets --frames 0 --report no-frames.html");
+    desk.spu(0, "demo zombies --instances 0 --frames 2 --report nobody.html");
+    in_chromium("empty", &desk, &["no-frames.html", "nobody.html"]);
+}
+
+#[test]
+fn a_report_changes_no_result_and_host_threads_change_no_report() {
+    let desk = Desk::new(&[]);
+    let run = "demo pickup --instances 300 --frames 5";
+    desk.spu(0, &format!("{run} --stats plain.json"));
+    desk.spu(0, &format!("{run} --threads 1 --report 1.html --stats reported.json"));
+    desk.spu(0, &format!("{run} --threads 4 --report 4.html"));
+    assert_eq!(desk.json("plain.json"), desk.json("reported.json"));
+    assert!(desk.read("1.html") == desk.read("4.html"));
+}
+
+#[test]
+fn names_and_source_stay_text_in_the_report_and_the_trace() {
+    let desk = Desk::new(&[]);
+    let mut system = JobSystem::new(Config::default().profile(true)).unwrap();
+    system.simulator_mut().start_trace(std::fs::File::create(desk.path("trace.json")).unwrap());
+    let mut report = Report::start(MARKUP, system.simulator_mut());
+    let source = format!(
+        "#include \"update_type.h\"
+        static void update(const instance_t *self, u32 *age) {{ ++*age; /* {MARKUP} */ }}
+        FOR_EACH_INSTANCE(update)"
+    );
+    let update = UpdateType::new(MARKUP).stream::<u32>("age", Access::ReadWrite);
+    let update = system.register(update.source("<img>.c", &source)).unwrap();
+    let mut ages = system.memory().alloc::<u32>(MARKUP, 100).unwrap();
+    let mut stage = Stage::update();
+    let stream = Stream::direct(stage.lend_mut(&mut ages));
+    stage.add(Group::new(&update).stream("age", stream)).unwrap();
+    system.run(stage).unwrap();
+    system.ppu_work(MARKUP, 1000);
+    system.end_frame(&mut ());
+    report.draw(|scene| {
+        scene.add(MARKUP, Mark::ball(Vec3::ZERO, 1.0));
+        scene.counter(MARKUP, 1.0);
+    });
+    report.set_outcome(MARKUP);
+    report.save(system.simulator(), desk.path("markup.html")).unwrap();
+    system.simulator_mut().finish_trace().unwrap();
+
+    let trace = desk.json("trace.json");
+    let events = trace.get("traceEvents").unwrap_or(&trace).as_array().unwrap();
+    let names = events.iter().filter_map(|event| event["name"].as_str());
+    assert!(names.filter(|name| name.contains(MARKUP)).count() >= 2);
+    in_chromium("markup", &desk, &["markup.html"]);
+}
