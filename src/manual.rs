@@ -14,3 +14,9 @@ struct Profiling;
 
 #[doc = include_str!("../docs/report.md")]
 struct Report;
+
+#[doc = include_str!("../docs/services.md")]
+struct Services;
+
+#[doc = include_str!("../docs/debugger.md")]
+struct Debugger;

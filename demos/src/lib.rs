@@ -23,6 +23,7 @@ mod zombies;
 
 use std::path::PathBuf;
 
+use spu_fragments::OptLevel;
 use spu_jobsys::{Config, Fault, Reload};
 use spu_report::Scene;
 use spu_sim::{OutOfMemory, Simulator};
@@ -83,6 +84,8 @@ pub struct Options {
     pub verify: bool,
     /// Chooses the starting state.
     pub seed: u64,
+    /// How the fragments' C is optimised.
+    pub level: OptLevel,
     /// A folder to read the variant's sources from, once [`Variant::copy_out`] has put them there.
     pub fragments: Option<PathBuf>,
 }
@@ -91,7 +94,7 @@ impl Demo {
     /// What it runs with by default.
     pub fn options(&self) -> Options {
         let (variant, instances) = (&self.variants[0], self.instances as usize);
-        Options { variant, instances, verify: false, seed: 1, fragments: None }
+        Options { variant, instances, verify: false, seed: 1, level: OptLevel::O2, fragments: None }
     }
 }
 

@@ -13,7 +13,7 @@ impl Options {
     /// defines `VARIANT_NAIVE`, and so on.
     pub(crate) fn build(&self, source: &str) -> Build {
         let variant = self.variant.name.to_uppercase().replace('-', "_");
-        let build = Build::new().define(format!("VARIANT_{variant}"), 1);
+        let build = Build::new().optimize(self.level).define(format!("VARIANT_{variant}"), 1);
         match &self.fragments {
             Some(folder) => build.file(folder.join(source)),
             None => self.variant.sources.iter().fold(build, |build, &(name, text)| {

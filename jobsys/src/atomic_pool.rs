@@ -50,7 +50,7 @@ pub(crate) struct PoolInfo {
 ///     }
 ///     FOR_EACH_INSTANCE(update)
 /// "#))?;
-/// let xs = system.memory().alloc_from("xs", &[1.0, -1.0, 2.0, 3.0])?;
+/// let xs = system.memory().alloc_from("xs", &[1f32, -1.0, 2.0, 3.0])?;
 /// let mut sparks = AtomicPool::<Vec4>::new(system.memory(), "sparks", 2)?;
 ///
 /// let mut stage = Stage::update();

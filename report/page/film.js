@@ -21,7 +21,7 @@ export const FIELD = {
  * @property {Float32Array} marks Their fields. Rotations are not yet of length 1.
  * @property {Uint8Array} layers Each mark's layer.
  * @property {Int32Array} earlier Each mark's place in the shot before, or -1.
- * @property {number[]} counts How many marks each layer was given.
+ * @property {number[]} counts How many things each layer was given.
  * @property {Picture[]} pictures
  */
 

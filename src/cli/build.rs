@@ -55,7 +55,7 @@ pub struct SourceArgs {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Level {
+pub enum Level {
     /// As written
     #[value(name = "0")]
     None,
@@ -70,6 +70,17 @@ enum Level {
     Size,
 }
 
+impl From<Level> for OptLevel {
+    fn from(level: Level) -> OptLevel {
+        match level {
+            Level::None => OptLevel::O0,
+            Level::Light => OptLevel::O1,
+            Level::Speed => OptLevel::O2,
+            Level::Size => OptLevel::Os,
+        }
+    }
+}
+
 impl SourceArgs {
     /// The files' names, as a heading.
     pub fn title(&self) -> String {
@@ -78,13 +89,7 @@ impl SourceArgs {
 
     /// The build that the options describe.
     pub fn build(&self) -> Build {
-        let mut build =
-            spu_jobsys::with_fragment_library(Build::new()).optimize(match self.level {
-                Level::None => OptLevel::O0,
-                Level::Light => OptLevel::O1,
-                Level::Speed => OptLevel::O2,
-                Level::Size => OptLevel::Os,
-            });
+        let mut build = spu_jobsys::with_fragment_library(Build::new()).optimize(self.level.into());
         build = self.files.iter().fold(build, Build::file);
         build = self.include_dirs.iter().fold(build, Build::include_dir);
         for definition in &self.definitions {

@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use spu_demos::{DEMOS, Demo, DemoError, Options};
 
+use super::build::Level;
 use super::interrupt;
 use super::output::write_atomically;
 use super::progress::Progress;
@@ -47,6 +48,9 @@ pub struct Args {
     /// Chooses the starting state
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
+    /// How to optimise the fragments' C
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", overrides_with = "level")]
+    level: Level,
     /// Build the fragments from this folder, after copying there the sources that it lacks
     #[arg(long, value_name = "DIR", requires = "name")]
     fragments: Option<PathBuf>,
@@ -68,8 +72,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .as_ref()
         .map_or(&demo.variants[0], |name| choose("variant", name, demo.variants, |v| v.name));
     let instances = args.instances.unwrap_or(demo.instances) as usize;
-    let fragments = args.fragments.clone();
-    let options = Options { variant, instances, verify: args.verify, seed: args.seed, fragments };
+    let (verify, seed, fragments) = (args.verify, args.seed, args.fragments.clone());
+    let options = Options { variant, instances, verify, seed, level: args.level.into(), fragments };
 
     let frame_count =
         u64::from(args.frames.unwrap_or(if args.watch { u32::MAX } else { demo.frames }));

@@ -1,6 +1,7 @@
 //! The verdict and the profile, as `--stats` writes them.
 
 use serde_json::{Map, Value, json};
+use spu_sim::CycleClass;
 use spu_sim::profile::{Bound, DmaWait, FunctionProfile, LineProfile, ProgramProfile};
 use spu_sim::{Cycles, Profile};
 
@@ -72,9 +73,9 @@ fn dma_wait(wait: &DmaWait) -> Value {
     })
 }
 
-/// The sum, and the classes that are not 0.
+/// The sum, and every class.
 fn cycles(cycles: &Cycles) -> Value {
     let classes: Map<_, _> =
-        cycles.ranked().into_iter().map(|(class, n)| (class.name().into(), n.into())).collect();
+        CycleClass::ALL.iter().map(|&class| (class.name().into(), cycles[class].into())).collect();
     json!({ "cycles": cycles.total(), "cycle_classes": classes })
 }

@@ -92,9 +92,7 @@ fn excerpts_are_in_their_files() {
 fn rust_examples_are_doctests() {
     let doctests = fs::read_to_string(root().join("src/manual.rs")).unwrap();
     for page in Page::all().iter().filter(|page| page.name.starts_with("docs/")) {
-        let example = |block: &page::Block| {
-            block.language().starts_with("rust") && block.setting("from").is_none()
-        };
+        let example = |block: &page::Block| block.language().starts_with("rust");
         let listed = doctests.contains(&format!("\"../{}\"", page.name));
         assert!(listed || !page.blocks().iter().any(example), "add {} to src/manual.rs", page.name);
     }

@@ -13,8 +13,8 @@ pub struct Page {
     text: String,
 }
 
-/// A fenced block. Its fence gives a language, and then `file=NAME` for a file that later commands
-/// use, `patch=NAME` for a diff of such a file, `from=PATH` for an excerpt, or `output=exact` for
+/// A fenced block. Its fence gives a language, and then `file:NAME` for a file that later commands
+/// use, `patch:NAME` for a diff of such a file, `from:PATH` for an excerpt, or `output:exact` for
 /// commands whose output is quoted.
 pub struct Block<'a> {
     fence: &'a str,
@@ -64,6 +64,6 @@ impl Block<'_> {
     }
 
     pub fn setting(&self, key: &str) -> Option<&str> {
-        self.fence.split(' ').find_map(|word| word.strip_prefix(key)?.strip_prefix('='))
+        self.fence.split(' ').find_map(|word| word.strip_prefix(key)?.strip_prefix(':'))
     }
 }

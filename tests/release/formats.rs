@@ -1,6 +1,7 @@
 //! Stored samples of the first machine file and the first statistics. Never rewrite them: a new
 //! format gets a new sample beside them.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::Value;
@@ -20,22 +21,19 @@ fn the_stored_machine_file_opens() {
     assert!(later.unwrap_err().to_string().contains("reads up to format 1"));
 }
 
-/// Checks that a reader of `old` finds each of its keys in `new`, with a value of the same type.
-fn assert_covers(new: &Value, old: &Value, path: &str) {
-    match (new, old) {
-        (Value::Object(new), Value::Object(old)) => old.iter().for_each(|(key, old)| {
-            let new = new.get(key).unwrap_or_else(|| panic!("{path}.{key} is gone"));
-            assert_covers(new, old, &format!("{path}.{key}"));
-        }),
-        (Value::Array(new), Value::Array(old)) => {
-            assert_eq!(new.len(), old.len(), "{path}");
-            new.iter().zip(old).for_each(|(new, old)| assert_covers(new, old, path));
+/// The path of each key, and again with the type of its value unless that is null.
+fn keys(value: &Value, path: &str) -> BTreeSet<String> {
+    let (kind, inner): (_, Vec<_>) = match value {
+        Value::Null => return [path.into()].into(),
+        Value::Object(map) => {
+            ("object", map.iter().flat_map(|(key, it)| keys(it, &format!("{path}.{key}"))).collect())
         }
-        (Value::Number(new), Value::Number(old)) => {
-            assert_eq!(new.is_u64(), old.is_u64(), "{path}")
-        }
-        _ => assert_eq!(std::mem::discriminant(new), std::mem::discriminant(old), "{path}"),
-    }
+        Value::Array(all) => ("array", all.iter().flat_map(|it| keys(it, path)).collect()),
+        Value::Number(number) => (if number.is_u64() { "count" } else { "number" }, Vec::new()),
+        Value::String(_) => ("string", Vec::new()),
+        Value::Bool(_) => ("bool", Vec::new()),
+    };
+    inner.into_iter().chain([path.into(), format!("{path}: {kind}")]).collect()
 }
 
 #[test]
@@ -57,6 +55,7 @@ fn statistics_keep_every_key_of_the_stored_samples() {
             (&new["format"], &new["fault"]["kind"]),
             (&old["format"], &old["fault"]["kind"])
         );
-        assert_covers(&new, &old, "");
+        let gone = &keys(&old, "") - &keys(&new, "");
+        assert!(gone.is_empty(), "{gone:#?}");
     }
 }

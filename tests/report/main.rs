@@ -39,7 +39,7 @@ fn every_demo_has_a_whole_report_under_ten_megabytes() {
     let desk = Desk::new(&[]);
     let pages = DEMOS.iter().map(|demo| {
         let page = format!("{}.html", demo.name);
-        // A frame of `noise` is a whole row of chunks.
+        // A frame of `noise` paints its whole picture.
         let frames = if demo.name == "noise" { demo.frames } else { 120 };
         desk.spu(0, &format!("demo {} --frames {frames} --report {page}", demo.name));
         assert!(desk.read(&page).len() < MOST_BYTES, "{page}");

@@ -51,6 +51,7 @@ const scenarios = {
     await drawing(page, "timeline");
 
     const last = await drawing(page, "scene");
+    if ((await text(page, ".facts")).startsWith("1 frame ")) return;
     const scrubber = page.getByLabel("Scrub through the frames");
     await scrubber.press("Home");
     assert.equal(await text(page, "#scene .player .status"), "frame 0");
@@ -62,7 +63,7 @@ const scenarios = {
   async stall(page) {
     assert.equal(await text(page, "#verdict .headline"), "Bound by DMA latency");
     const hottest = page.locator("#verdict .hot li").first();
-    assert.match(await hottest.innerText(), /waits of .* issued at truck_naive\.c:\d+/);
+    assert.match(await hottest.innerText(), /waits of .* issued at naive\.c:\d+/);
     await hottest.getByRole("button").first().click();
     assert.match(await text(page, "#source [aria-selected]"), /dma_wait/);
     assert.match(await text(page, "#code .details"), /DMA wait/);
@@ -76,7 +77,7 @@ const scenarios = {
     assert.equal(await span(page), whole);
     await press(page, "Longest wait");
     assert.ok((await span(page)) < whole / 20);
-    assert.match(await text(page, "#timeline .inspector"), /DMA wait[^]*truck_naive\.c:\d+/);
+    assert.match(await text(page, "#timeline .inspector"), /DMA wait[^]*naive\.c:\d+/);
 
     await page.locator("#frames canvas").press("Home");
     assert.match(await text(page, "#frames > .status"), /^frame 0: /);

@@ -237,14 +237,14 @@ fn answers_take_no_more_memory_as_frames_go_by() -> Result<()> {
     let mut system = system::<()>(4);
     let probe = system.register(probe_type(ASK_AND_READ))?;
     let mut probes = system.memory().alloc::<Probe>("probes", 50)?;
-    let mut tops = HashSet::new();
-    for number in 0..100 {
+    // Whatever a frame allocated would come between two of these.
+    let mut marks = Vec::new();
+    for _ in 0..100 {
         frame(&mut system, &probe, &mut probes)?;
-        if number >= 2 {
-            tops.insert(system.memory().alloc::<u8>("top", 1 << 20)?.address(0).address());
-        }
+        marks.push(system.memory().alloc::<u8>("mark", 16)?);
     }
-    assert_eq!(tops.len(), 1);
+    let addresses: Vec<_> = marks[2..].iter().map(|mark| mark.address(0).address()).collect();
+    assert_eq!(addresses.windows(2).map(|it| it[1] - it[0]).collect::<HashSet<_>>().len(), 1);
     Ok(())
 }
 

@@ -65,7 +65,7 @@ pub fn spus(stop: &mut Stop<'_, '_>, _: &str) -> Result<()> {
     for spu in 0..stop.cell.spu_count() {
         let mark = if stop.spu == Some(spu) { '*' } else { ' ' };
         let Some(title) = stop.engine.thread(spu).map(|thread| thread.title()) else {
-            stop.say(format!("{mark} SPU {spu}: not started"));
+            stop.say(format!("{mark} SPU {spu}: running nothing"));
             continue;
         };
         let mut other = Stop::new(stop.engine, stop.cell, Some(spu));

@@ -22,10 +22,19 @@ const TURN: f32 = 250.0;
 #[derive(Debug)]
 struct Shot {
     frame: Option<Frame>,
-    /// For each layer, how many marks it was given, and those that are kept.
-    layers: Vec<(u64, Vec<Mark>)>,
+    layers: Vec<Crowd>,
     counters: Vec<Option<f64>>,
     images: Vec<Image>,
+}
+
+/// One layer of a shot.
+#[derive(Debug)]
+struct Crowd {
+    /// How many marks it was given, and how many things those show.
+    added: u64,
+    things: u64,
+    /// Those that are kept.
+    marks: Vec<Mark>,
 }
 
 #[derive(Debug)]
@@ -46,7 +55,8 @@ impl Film {
         let layers = scene.layers.iter_mut().map(|layer| {
             // Only well below the limit, so that the sample does not flicker.
             layer.thinning = layer.thinning.saturating_sub(u32::from(kept < MAX_MARKS / 3));
-            (mem::take(&mut layer.added), mem::take(&mut layer.marks))
+            let [added, things] = [&mut layer.added, &mut layer.things].map(mem::take);
+ Crowd { added, things, marks: mem::take(&mut layer.marks) }
         });
         let mut shot = Shot {
             frame,
@@ -54,7 +64,7 @@ impl Film {
             counters: scene.counters.iter_mut().map(|counter| counter.1.take()).collect(),
             images: mem::take(&mut scene.images),
         };
-        shot.layers.iter_mut().for_each(|layer| layer.1.shrink_to_fit());
+        shot.layers.iter_mut().for_each(|layer| layer.marks.shrink_to_fit());
         let pixels: usize = shot.images.iter().map(|image| size_of_val(&*image.pixels)).sum();
         self.shots.offer(shot, (kept * size_of::<Mark>() + pixels).max(MEMORY / MAX_SHOTS));
     }
@@ -105,7 +115,7 @@ impl Film {
         }
         for (index, layer) in self.scene.layers.iter().enumerate() {
             let counts = shots.iter().filter_map(|shot| shot.layers.get(index));
-            let thinned = counts.map(|(added, marks)| (*added, marks.len() as u64));
+            let thinned = counts.map(|crowd| (crowd.added, crowd.marks.len() as u64));
             if let Some((added, kept)) = thinned.filter(|(added, kept)| kept < added).max() {
                 say(format!("“{}” is thinned, from {added} marks to {kept}", clip(&layer.name)));
             }
@@ -175,8 +185,8 @@ impl<'a> Writer<'a> {
         let (mut written, mut parts) = (FxHashMap::default(), FxHashMap::default());
         let mut expected = 0;
         self.packed.number(shot.layers.len() as u64);
-        for (layer, (added, marks)) in shot.layers.iter().enumerate() {
-            self.packed.number(*added);
+        for (layer, Crowd { things, marks, .. }) in shot.layers.iter().enumerate() {
+            self.packed.number(*things);
             self.packed.number(marks.len() as u64);
             for mark in marks {
                 let id = mark.id.unwrap_or(0);

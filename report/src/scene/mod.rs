@@ -50,13 +50,16 @@ pub struct Scene {
     overflowed: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Layer {
     name: String,
     /// Each has its id.
     marks: Vec<Mark>,
     /// How many were added in this frame.
     added: u64,
+    /// How many things those show: marks in a row that share an id are one.
+    things: u64,
+    last_id: Option<u64>,
     /// One id in two to the power of this is kept.
     thinning: u32,
 }
@@ -90,7 +93,8 @@ impl Scene {
         }
         let layer = self.layer(layer);
         let mark = mark.id(mark.id.unwrap_or(layer.added));
-        layer.added += 1;
+        layer.things += u64::from(layer.added == 0 || layer.last_id != mark.id);
+        (layer.added, layer.last_id) = (layer.added + 1, mark.id);
         if survives(&mark, layer.thinning) {
             layer.marks.push(mark);
             self.kept += 1;
@@ -161,7 +165,7 @@ impl Scene {
         let known = find(name).or_else(|| find(OTHERS).filter(|_| is_full));
         let index = known.unwrap_or_else(|| {
             let name = if is_full { OTHERS } else { name }.into();
-            self.layers.push(Layer { name, marks: Vec::new(), added: 0, thinning: 0 });
+            self.layers.push(Layer { name, ..Layer::default() });
             self.layers.len() - 1
         });
         &mut self.layers[index]
