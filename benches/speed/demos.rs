@@ -9,7 +9,7 @@ use spu_jobs::{Config, Engine, Machine};
 use crate::{best_of, geometric_mean, seconds};
 
 const INSTANCES: usize = 100_000;
-const FRAMES: u32 = 60;
+const FRAMES: u32 = 40;
 /// Each demo's tuned variant. `noise` has a benchmark of its own.
 const GAMES: [(&str, &str); 6] = [
     ("truck", "streamed"),

@@ -128,6 +128,24 @@ proptest! {
 
     #[cfg(target_arch = "x86_64")]
     #[test]
+    fn the_short_way_to_a_single_agrees_with_the_long(inputs in prop::collection::vec([word(), word(), word()], 64)) {
+        // One lane that needs the long way takes all four there, so these have four of a kind.
+        let Some(avx2) = spu_isa::semantics::Avx2::detect() else { return Ok(()) };
+        let mut short = 0;
+        for [a, b, c] in inputs.into_iter().map(|words| words.map(Quad::splat)) {
+            let [zero, minus_zero] = [0, 1 << 31].map(|word| Some(Quad::splat(word)));
+            for (b, c) in [Some(b), None, zero].into_iter().flat_map(|b| [Some(c), None, minus_zero].map(|c| (b, c))) {
+                if let Some(result) = avx2.ordinary_multiply_add(a, b, c) {
+                    prop_assert_eq!((result, Quad::ZERO), Portable.multiply_add(a, b, c));
+                    short += 1;
+                }
+            }
+        }
+        prop_assert!(short > 0);
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[test]
     fn simd_levels_agree(inputs in [quad(), quad(), quad(), quad()], imm in -64..64i32) {
         if let Some(avx2) = spu_isa::semantics::Avx2::detect() {
             for &opcode in Opcode::ALL {

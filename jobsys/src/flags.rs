@@ -101,7 +101,11 @@ pub(crate) fn take<T: SpuData, E: SpuData>(
 ) -> Result<Vec<(usize, E)>, UnknownFlag> {
     let mut events = Vec::new();
     for index in indices {
-        for event in buffer.field(index, flags).events() {
+        let raised = buffer.field(index, flags);
+        if raised == Flags::NONE {
+            continue;
+        }
+        for event in raised.events() {
             let unknown = |invalid| UnknownFlag {
                 buffer: buffer.name().into(),
                 index,

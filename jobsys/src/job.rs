@@ -83,12 +83,15 @@ fn layout(stream: &BoundStream, objects: &[u32]) -> Layout {
     let size = stream.size;
     let movable =
         size <= 16 * 1024 && (size.is_multiple_of(16) || size < 16 && size.is_power_of_two());
-    let aligned = |&object: &u32| (object + stream.offset).is_multiple_of(size.min(16));
-    if objects.contains(&0) {
+    // None of these stops early, so each is a few SIMD instructions.
+    let (has_null, bits) = (objects.iter())
+        .fold((false, 0), |(null, bits), &it| (null | (it == 0), bits | (it + stream.offset)));
+    let gaps = objects.iter().zip(&objects[1..]).fold(0, |gaps, (a, b)| gaps | (a + size) ^ b);
+    if has_null {
         Layout::Ragged
-    } else if objects.windows(2).all(|pair| pair[0] + size == pair[1]) {
+    } else if gaps == 0 {
         Layout::Packed
-    } else if movable && objects.iter().all(aligned) {
+    } else if movable && bits.is_multiple_of(size.min(16)) {
         Layout::Scattered
     } else {
         Layout::Ragged

@@ -2,7 +2,9 @@
 
 use spu_jobs::debugger::Transcript;
 use spu_jobs::fragments::OptLevel;
-use spu_jobs::{Access, Build, Config, Debugger, Group, JobSystem, Result, Stage, Stream, UpdateType};
+use spu_jobs::{
+    Access, Build, Config, Debugger, Group, JobSystem, Result, Stage, Stream, UpdateType,
+};
 
 const SOURCE: &str = r#"#include "update_type.h"
 #include <assert.h>
@@ -22,7 +24,10 @@ fn debug(ages: &[u32], commands: &str) -> (String, Result<Vec<u32>>) {
         let update = UpdateType::new("age").stream::<u32>("age", Access::ReadWrite).batch(4);
         let update = system.register(update.build(build))?;
         let mut ages = system.memory().alloc_from("ages", ages)?;
-        Debugger::new().console(transcript.clone()).commands(commands).attach(system.simulator_mut());
+        Debugger::new()
+            .console(transcript.clone())
+            .commands(commands)
+            .attach(system.simulator_mut());
         for _ in 0..2 {
             let mut stage = Stage::update();
             let stream = Stream::direct(stage.lend_mut(&mut ages));

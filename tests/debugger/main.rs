@@ -78,13 +78,15 @@ fn stopping_changes_no_result_and_no_cycle() {
 #[test]
 fn every_demo_runs_unoptimised() {
     for demo in spu_demos::DEMOS.iter().filter(|demo| demo.name != "noise") {
-        Desk::new(&[]).spu(0, &format!("demo {} -O0 --instances 50 --frames 20 --verify", demo.name));
+        Desk::new(&[])
+            .spu(0, &format!("demo {} -O0 --instances 50 --frames 20 --verify", demo.name));
     }
 }
 
 #[test]
 fn a_mistake_in_a_script_names_its_line_and_fails_the_command() {
-    let desk = Desk::new(&[("a.c", "int main(void) { return 0; }"), ("script", "start\r\nprnt 1\r\n")]);
+    let desk =
+        Desk::new(&[("a.c", "int main(void) { return 0; }"), ("script", "start\r\nprnt 1\r\n")]);
     assert!(desk.spu(1, "debug run a.c --script script").stderr.contains("script:2"));
     assert!(desk.spu(1, "debug run a.c --script gone").stderr.contains("cannot read gone"));
 }
@@ -92,7 +94,10 @@ fn a_mistake_in_a_script_names_its_line_and_fails_the_command() {
 #[test]
 fn an_elf_file_keeps_its_variables() {
     let desk = Desk::new(&[
-        ("a.c", "long long big = -5;\nint main(void) {\n    double half = 0.5;\n    return big + half > 0;\n}"),
+        (
+            "a.c",
+            "long long big = -5;\nint main(void) {\n    double half = 0.5;\n    return big + half > 0;\n}",
+        ),
         ("script", "break 4\nrun\nprint big\nprint half\nrun\nprint big * half\ncontinue"),
     ]);
     desk.spu(0, "build --program -O0 a.c -o a.elf");

@@ -25,9 +25,10 @@ fn the_stored_machine_file_opens() {
 fn keys(value: &Value, path: &str) -> BTreeSet<String> {
     let (kind, inner): (_, Vec<_>) = match value {
         Value::Null => return [path.into()].into(),
-        Value::Object(map) => {
-            ("object", map.iter().flat_map(|(key, it)| keys(it, &format!("{path}.{key}"))).collect())
-        }
+        Value::Object(map) => (
+            "object",
+            map.iter().flat_map(|(key, it)| keys(it, &format!("{path}.{key}"))).collect(),
+        ),
         Value::Array(all) => ("array", all.iter().flat_map(|it| keys(it, path)).collect()),
         Value::Number(number) => (if number.is_u64() { "count" } else { "number" }, Vec::new()),
         Value::String(_) => ("string", Vec::new()),

@@ -90,6 +90,47 @@ impl Simd for Avx2 {
         self.slide(value, count as i32 & 31)
     }
 
+    /// A product of singles is exact as a double, and cutting the sum's low bits off truncates it. That
+    /// is wrong only if the sum was rounded to a value that has none, or if IEEE reads an operand or the
+    /// result otherwise.
+    #[inline(always)]
+    fn ordinary_multiply_add(self, a: Quad, b: Option<Quad>, c: Option<Quad>) -> Option<Quad> {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let mut least = splat(u32::MAX);
+            let mut value = self.convert(a, &mut least);
+            if let Some(b) = b {
+                value = _mm256_mul_pd(value, self.convert(b, &mut least));
+            }
+            let mut exact = _mm256_set1_epi64x(-1);
+            if let Some(c) = c {
+                let (product, c) = (value, self.convert(c, &mut least));
+                value = _mm256_add_pd(product, c);
+                exact = cast(_mm256_and_pd(
+                    _mm256_cmp_pd::<_CMP_EQ_OQ>(_mm256_sub_pd(value, product), c),
+                    _mm256_cmp_pd::<_CMP_EQ_OQ>(_mm256_sub_pd(value, c), product),
+                ));
+            }
+            let bits: __m256i = cast(value);
+            let truncated = _mm256_and_si256(bits, _mm256_set1_epi64x(-1 << 29));
+            let doubtful = _mm256_andnot_si256(exact, _mm256_cmpeq_epi64(truncated, bits));
+
+            // Doubling drops the sign. The offset makes the least normal single the least integer.
+            let size = _mm256_add_epi64(bits, bits);
+            let offset = i64::MIN.wrapping_sub(i64::from(REBIAS + 1) << 53);
+            let rank = _mm256_add_epi64(size, _mm256_set1_epi64x(offset));
+            let normal = _mm256_cmpgt_epi64(_mm256_set1_epi64x(i64::MIN + (254 << 53)), rank);
+            let zero = _mm256_cmpeq_epi64(size, _mm256_setzero_si256());
+            let good = _mm256_andnot_si256(doubtful, _mm256_or_si256(normal, zero));
+            let denormal = _mm_cmpeq_epi32(_mm_srli_epi32::<24>(least), _mm_setzero_si128());
+            let bad = _mm256_movemask_pd(cast(good)) ^ 15 | _mm_movemask_ps(cast(denormal));
+            if bad != 0 {
+                return None;
+            }
+            Some(cast(_mm256_cvtpd_ps(cast(_mm256_andnot_si256(zero, truncated)))))
+        }
+    }
+
     /// The steps of `single::multiply_add`, four lanes at once and without a branch.
     #[inline(always)]
     fn multiply_add(self, a: Quad, b: Option<Quad>, c: Option<Quad>) -> (Quad, Quad) {
@@ -109,6 +150,17 @@ impl Simd for Avx2 {
 }
 
 impl Avx2 {
+    /// Four singles as IEEE reads them. A denormal takes its lane of `least` below 2^24.
+    #[inline(always)]
+    fn convert(self, singles: Quad, least: &mut __m128i) -> __m256d {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let doubled = _mm_add_epi32(cast(singles), cast(singles));
+            *least = _mm_min_epu32(*least, _mm_sub_epi32(doubled, splat(1)));
+            _mm256_cvtps_pd(cast(singles))
+        }
+    }
+
     /// Four singles as doubles. Lanes that IEEE reads otherwise become non-zero in `unusual`.
     #[inline(always)]
     fn widen(self, singles: Quad, unusual: &mut __m128i) -> __m256d {

@@ -164,12 +164,12 @@ operations! { |x|
     Clgti => words([x.a, x.word()], |[a, b]| mask(a > b)),
 
     // Single precision
-    Fa => x.raising(|x| x.simd.multiply_add(x.a, None, Some(x.b))),
-    Fs => x.raising(|x| x.simd.multiply_add(x.a, None, Some(negate(x.b)))),
-    Fm => x.raising(|x| x.simd.multiply_add(x.a, Some(x.b), None)),
-    Fma => x.raising(|x| x.simd.multiply_add(x.a, Some(x.b), Some(x.c))),
-    Fms => x.raising(|x| x.simd.multiply_add(x.a, Some(x.b), Some(negate(x.c)))),
-    Fnms => x.raising(|x| x.simd.multiply_add(negate(x.a), Some(x.b), Some(x.c))),
+    Fa => x.fused(|x| (x.a, None, Some(x.b))),
+    Fs => x.fused(|x| (x.a, None, Some(negate(x.b)))),
+    Fm => x.fused(|x| (x.a, Some(x.b), None)),
+    Fma => x.fused(|x| (x.a, Some(x.b), Some(x.c))),
+    Fms => x.fused(|x| (x.a, Some(x.b), Some(negate(x.c)))),
+    Fnms => x.fused(|x| (negate(x.a), Some(x.b), Some(x.c))),
     Frest => x.estimate(single::reciprocal_estimate),
     Frsqest => x.estimate(single::reciprocal_root_estimate),
     Fi => x.raising(|x| singles([x.a, x.b], |[a, b]| single::interpolate(a, b))),
@@ -217,6 +217,18 @@ impl<S: Simd> Operands<'_, S> {
     #[inline(always)]
     fn negated(&self) -> u32 {
         self.imm.wrapping_neg() as u32
+    }
+
+    #[inline(always)]
+    fn fused(self, operands: impl Fn(&Self) -> (Quad, Option<Quad>, Option<Quad>)) -> Quad {
+        let (a, b, c) = operands(&self);
+        if let Some(result) = self.simd.ordinary_multiply_add(a, b, c) {
+            return result;
+        }
+        std::hint::cold_path();
+        let (result, flags) = self.simd.multiply_add(a, b, c);
+        self.fpscr.raise(flags);
+        result
     }
 
     #[inline(always)]

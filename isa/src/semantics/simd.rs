@@ -48,6 +48,12 @@ pub trait Simd: Copy {
         Quad::from_u128(value.to_u128().unbounded_shr((count & 31) * 8))
     }
 
+    /// What [`Simd::multiply_add`] gives, if there is a short way to it and it raises no flag.
+    #[inline(always)]
+    fn ordinary_multiply_add(self, _a: Quad, _b: Option<Quad>, _c: Option<Quad>) -> Option<Quad> {
+        None
+    }
+
     /// Single-precision `a * b + c`, fused, and the flags that it raises. Without `b` this is a sum,
     /// and without `c` a product.
     #[inline(always)]

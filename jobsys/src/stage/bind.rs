@@ -15,6 +15,7 @@ use crate::update_type::{Access, Slot, UpdateHandle, UpdateType};
 pub(crate) struct BoundStream {
     /// For each instance, the object that holds its element, or 0 for none.
     pub objects: Vec<u32>,
+    pub extent: Extent,
     pub offset: u32,
     pub stride: u32,
     pub size: u32,
@@ -25,8 +26,29 @@ pub(crate) struct BoundStream {
     pub changeable: bool,
 }
 
+/// A summary of the objects that are not null.
+#[derive(Clone, Copy)]
+pub(crate) struct Extent {
+    /// With none, `lowest` is above `highest`.
+    pub lowest: u32,
+    pub highest: u32,
+    /// Every bit that is set in any.
+    pub bits: u32,
+}
+
+impl Extent {
+    fn of(objects: &[u32]) -> Extent {
+        // Taking 1 off makes null the highest, so that it is never the least.
+        let below = objects.iter().fold(u32::MAX, |least, it| least.min(it.wrapping_sub(1)));
+        let (highest, bits) =
+            objects.iter().fold((0, 0), |(most, bits), &it| (it.max(most), bits | it));
+        Extent { lowest: below.saturating_add(1), highest, bits }
+    }
+}
+
 impl BoundStream {
     /// The bytes of an instance's element.
+    #[inline]
     pub fn element(&self, instance: usize) -> Range<u32> {
         match self.objects[instance] {
             0 => 0..0,
@@ -174,6 +196,7 @@ impl Binder<'_> {
         }
         let (offset, stride, size) = (offset as u32, stride as u32, size as u32);
         let mut stream = BoundStream {
+            extent: Extent::of(&objects),
             objects,
             offset,
             stride,
@@ -255,7 +278,9 @@ impl Binder<'_> {
                 Err(format!("the range {range:?} is not within its {count} objects"))
             }
             Selection::Indices(indices) => {
-                match indices.iter().position(|&index| index as usize >= count) {
+                let is_outside = |index: u32| index as usize >= count;
+                let any = indices.iter().copied().max().is_some_and(is_outside);
+                match any.then(|| indices.iter().copied().position(is_outside)).flatten() {
                     Some(at) => Err(format!(
                         "instance {at} has index {}, and there are {count} objects",
                         indices[at]
@@ -269,7 +294,19 @@ impl Binder<'_> {
     /// Checks that every element is aligned, and lent for the stream's access. Says whether any is in
     /// writable memory.
     fn check_elements(&self, stream: &BoundStream, align: u32) -> Result<bool, String> {
+        // If all lie in one loan, the two ends stand for the rest.
         let (mut finder, mut changeable) = (Finder { loans: self.loans, last: None }, false);
+        let Extent { lowest, highest, bits } = stream.extent;
+        if let Some(region) = finder.find(lowest).map(Loan::region) {
+            let (end, writable) =
+                (region.address + region.size, region.permission > Permission::Read);
+            if u64::from(highest) + u64::from(stream.offset + stream.size.max(1)) <= u64::from(end)
+                && bits & (align - 1) == 0
+                && (writable || !stream.access.writes())
+            {
+                return Ok(writable);
+            }
+        }
         for (instance, &object) in
             stream.objects.iter().enumerate().filter(|(_, object)| **object != 0)
         {

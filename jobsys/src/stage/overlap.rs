@@ -26,17 +26,11 @@ struct Bitmap {
 impl Bitmap {
     fn covering<'a>(streams: impl Iterator<Item = &'a BoundStream>) -> Bitmap {
         let (mut start, mut end, mut low_bits) = (u32::MAX, 0, 1 << 16);
-        for stream in streams {
-            for bytes in (0..stream.objects.len())
-                .map(|instance| stream.element(instance))
-                .filter(|bytes| !bytes.is_empty())
-            {
-                (start, end, low_bits) = (
-                    start.min(bytes.start),
-                    end.max(bytes.end),
-                    low_bits | bytes.start | bytes.end,
-                );
-            }
+        for BoundStream { extent, offset, size, .. } in streams.filter(|it| it.extent.highest != 0)
+        {
+            start = start.min(extent.lowest + offset);
+            end = end.max(extent.highest + offset + size);
+            low_bits |= extent.bits | offset | size;
         }
         let unit_bits = low_bits.trailing_zeros();
         Bitmap {
@@ -46,21 +40,40 @@ impl Bitmap {
         }
     }
 
-    /// How many of these bytes were marked. With `mark`, all are afterwards.
+    /// Calls `visit` with each word that has bits for these bytes, and those bits.
     #[inline]
-    fn marked(&mut self, bytes: Range<u32>, mark: bool) -> u32 {
+    fn each_word(&mut self, bytes: Range<u32>, mut visit: impl FnMut(&mut u64, u64)) {
         let [mut unit, end] = [bytes.start, bytes.end]
             .map(|address| address.saturating_sub(self.start) >> self.unit_bits);
-        let mut count = 0;
         while unit < end {
             let run = (end - unit).min(64 - unit % 64);
-            let (word, mask) =
-                (&mut self.words[unit as usize / 64], u64::MAX >> (64 - run) << (unit % 64));
-            count += (*word & mask).count_ones();
-            *word |= if mark { mask } else { 0 };
+            visit(&mut self.words[unit as usize / 64], u64::MAX >> (64 - run) << (unit % 64));
             unit += run;
         }
+    }
+
+    /// How many of these bytes are marked.
+    #[inline]
+    fn marked(&mut self, bytes: Range<u32>) -> u32 {
+        let mut count = 0;
+        self.each_word(bytes, |word, bits| count += (*word & bits).count_ones());
         count << self.unit_bits
+    }
+
+    /// Marks a stream's elements, up to the first that has a marked byte, which it gives.
+    fn claim(&mut self, stream: &BoundStream) -> Option<usize> {
+        let mut first = 0;
+        for run in stream.objects.chunk_by(|&a, &b| a != 0 && a + stream.size == b) {
+            let (instances, mut taken) = (first..first + run.len(), 0);
+            let bytes = stream.element(first).start..stream.element(instances.end - 1).end;
+            self.each_word(bytes.clone(), |word, bits| taken |= *word & bits);
+            if taken != 0 {
+                return instances.into_iter().find(|&it| self.marked(stream.element(it)) > 0);
+            }
+            self.each_word(bytes, |word, bits| *word |= bits);
+            first = instances.end;
+        }
+        None
     }
 }
 
@@ -84,27 +97,22 @@ pub(super) fn check(groups: &[BoundGroup]) -> Result<()> {
     let mut bitmap =
         Bitmap::covering(written.iter().chain(&read).map(|&(g, s)| &groups[g].streams[s]));
 
-    for (streams, writes) in [(&written, true), (&read, false)] {
-        for &(group, stream) in streams {
-            let bound = &groups[group];
-            // An instance may read what it writes itself, as slide 50 does.
-            let own: Vec<_> = written
-                .iter()
-                .filter(|own| !writes && own.0 == group)
-                .map(|own| &bound.streams[own.1])
-                .collect();
-            for instance in 0..bound.len() {
-                let bytes = bound.streams[stream].element(instance);
-                let allowed: u32 =
-                    own.iter().map(|own| shared_bytes(&own.element(instance), &bytes)).sum();
-                if bitmap.marked(bytes, writes) > allowed {
-                    return Err(explain(
-                        groups,
-                        &written,
-                        Place { group, stream, instance },
-                        writes,
-                    ));
-                }
+    for &(group, stream) in &written {
+        if let Some(instance) = bitmap.claim(&groups[group].streams[stream]) {
+            return Err(explain(groups, &written, Place { group, stream, instance }, true));
+        }
+    }
+    for &(group, stream) in &read {
+        let bound = &groups[group];
+        // An instance may read what it writes itself, as slide 50 does.
+        let own: Vec<_> =
+            written.iter().filter(|own| own.0 == group).map(|own| &bound.streams[own.1]).collect();
+        for instance in 0..bound.len() {
+            let bytes = bound.streams[stream].element(instance);
+            let allowed: u32 =
+                own.iter().map(|it| shared_bytes(&it.element(instance), &bytes)).sum();
+            if bitmap.marked(bytes) > allowed {
+                return Err(explain(groups, &written, Place { group, stream, instance }, false));
             }
         }
     }

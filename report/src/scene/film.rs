@@ -56,7 +56,7 @@ impl Film {
             // Only well below the limit, so that the sample does not flicker.
             layer.thinning = layer.thinning.saturating_sub(u32::from(kept < MAX_MARKS / 3));
             let [added, things] = [&mut layer.added, &mut layer.things].map(mem::take);
- Crowd { added, things, marks: mem::take(&mut layer.marks) }
+            Crowd { added, things, marks: mem::take(&mut layer.marks) }
         });
         let mut shot = Shot {
             frame,

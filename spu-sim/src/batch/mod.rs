@@ -9,8 +9,10 @@
 //! completed before an atomic store to a line come before transfers that follow a later `getllar` of
 //! it. Puts reach main memory when the batch ends, unless a task faults.
 
+mod coverage;
 mod loading;
 mod pool;
+mod published;
 mod puts;
 mod races;
 mod replay;
@@ -19,7 +21,7 @@ mod services;
 mod spares;
 mod view;
 
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, PoisonError, RwLock};
 
 use spu_isa::image::Image;
 
@@ -32,7 +34,7 @@ use crate::profile::Area;
 use crate::simulator::Simulator;
 use crate::trace::Event;
 use pool::Pool;
-use puts::Published;
+use published::Published;
 use replay::Replay;
 use runner::Assignment;
 pub use services::{Call, Guard, Services};
@@ -129,7 +131,7 @@ struct Shared {
     memory: MainMemory,
     regions: Regions,
     tasks: Vec<Task>,
-    published: RwLock<Published>,
+    published: Arc<RwLock<Published>>,
     spares: Arc<Spares>,
 }
 
@@ -137,6 +139,8 @@ struct Shared {
 pub(crate) struct Workers {
     pool: Pool<Assignment>,
     spares: Arc<Spares>,
+    /// Kept for its room.
+    published: Arc<RwLock<Published>>,
     residents: Vec<Option<Arc<Image>>>,
 }
 
@@ -145,6 +149,7 @@ impl Workers {
         Workers {
             pool: Pool::new(config.threads - 1),
             spares: Spares::new(engines),
+            published: Arc::default(),
             residents: vec![None; config.spus],
         }
     }
@@ -167,12 +172,13 @@ impl Simulator {
         tasks: Vec<Task>,
         loans: Vec<Loan<'a>>,
     ) -> Running<'a> {
+        self.workers.published.write().unwrap_or_else(PoisonError::into_inner).clear();
         let shared = Arc::new(Shared {
             config: self.config.clone(),
             memory: self.memory.clone(),
             regions: Regions::new(&loans, &self.memory),
             tasks,
-            published: RwLock::default(),
+            published: self.workers.published.clone(),
             spares: self.workers.spares.clone(),
         });
         let (name, start) = (name.into(), self.clock);

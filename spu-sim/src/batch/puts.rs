@@ -1,11 +1,10 @@
-//! Writes that have not reached main memory: a task's own, and those published through atomics.
+//! A task's writes that have not reached main memory.
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-
-use crate::memory::{LINE, MainMemory};
+use super::spares::Reusable;
+use crate::memory::MainMemory;
 
 /// Copies what `source`, at `source_ea`, has of the bytes that `target` holds at `target_ea`.
+#[inline]
 pub(super) fn overlay(target: &mut [u8], target_ea: u32, source: &[u8], source_ea: u32) {
     let (skip_target, skip_source) =
         (source_ea.saturating_sub(target_ea), target_ea.saturating_sub(source_ea));
@@ -31,6 +30,7 @@ impl Puts {
     }
 
     /// Adds a put of zeros, and gives its bytes to fill in.
+    #[inline]
     pub fn push(&mut self, ea: u32, size: u32) -> &mut [u8] {
         let start = self.data.len();
         self.list.push((ea, size, start));
@@ -53,72 +53,30 @@ impl Puts {
     }
 
     pub fn extend_from(&mut self, other: &Puts, first: usize) {
-        other
-            .from(first)
-            .for_each(|(ea, bytes)| self.push(ea, bytes.len() as u32).copy_from_slice(bytes));
+        let Some(&(.., theirs)) = other.list.get(first) else { return };
+        let ours = self.data.len();
+        let moved = |&(ea, size, start): &(u32, u32, usize)| (ea, size, start - theirs + ours);
+        self.list.extend(other.list[first..].iter().map(moved));
+        self.data.extend_from_slice(&other.data[theirs..]);
+    }
+
+    pub fn append(&mut self, other: Puts) {
+        if self.list.is_empty() { *self = other } else { self.extend_from(&other, 0) }
+    }
+
+    /// Writes them to main memory, from the `first` on.
+    pub fn commit(&self, first: usize, memory: &MainMemory) {
+        const AHEAD: usize = 12;
+        for index in first..self.len() {
+            self.list.get(index + AHEAD).into_iter().for_each(|put| memory.prefetch(put.0));
+            let (ea, bytes) = self.get(index);
+            memory.write(ea, bytes);
+        }
     }
 }
 
-type Line = [u8; LINE as usize];
-
-/// What tasks have published, with its history.
-///
-/// Only the replay adds to it, in simulated-time order. A task reads it as of the version that its
-/// last atomic command saw, so what the host has added since then cannot show.
-#[derive(Default)]
-pub(super) struct Published {
-    pub version: u64,
-    /// For each line's address, its versions, oldest first, each with its place in `contents`.
-    lines: FxHashMap<u32, SmallVec<[(u64, usize); 1]>>,
-    contents: Vec<Line>,
-}
-
-fn lines_of(ea: u32, size: usize) -> impl Iterator<Item = u32> {
-    (ea / LINE * LINE..ea + size as u32).step_by(LINE as usize)
-}
-
-impl Published {
-    /// Adds a version in which these puts have been made.
-    pub fn publish<'a>(
-        &mut self,
-        puts: impl Iterator<Item = (u32, &'a [u8])>,
-        memory: &MainMemory,
-    ) {
-        self.version += 1;
-        for (ea, bytes) in puts {
-            for address in lines_of(ea, bytes.len()) {
-                let history = self.lines.entry(address).or_default();
-                let last = history.last().copied();
-                if last.is_none_or(|(version, _)| version != self.version) {
-                    let mut line = [0; LINE as usize];
-                    match last {
-                        Some((_, place)) => line = self.contents[place],
-                        None => memory.read(address, &mut line),
-                    }
-                    history.push((self.version, self.contents.len()));
-                    self.contents.push(line);
-                }
-                overlay(&mut self.contents[history[history.len() - 1].1], address, bytes, ea);
-            }
-        }
-    }
-
-    /// Brings bytes read from main memory up to `version`.
-    pub fn apply(&self, version: u64, ea: u32, bytes: &mut [u8]) {
-        for address in lines_of(ea, bytes.len()) {
-            let Some(history) = self.lines.get(&address) else { continue };
-            if let Some(&(_, place)) =
-                history[..history.partition_point(|entry| entry.0 <= version)].last()
-            {
-                overlay(bytes, ea, &self.contents[place], address);
-            }
-        }
-    }
-
-    /// Allocations are whole lines, so this touches nothing that was not lent.
-    pub fn commit(&self, memory: &MainMemory) {
-        for (&address, history) in &self.lines {
-            memory.write(address, &self.contents[history[history.len() - 1].1]);
-        }
+impl Reusable for Puts {
+    fn empty(&mut self) -> usize {
+        self.list.empty() + self.data.empty()
     }
 }

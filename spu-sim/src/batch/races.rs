@@ -1,6 +1,6 @@
 //! Races between tasks: two use the same byte of main memory, one writes, and no atomic orders them.
 //!
-//! A sweep over each task's merged footprint clears nearly every batch. Only where tasks overlap are
+//! A bitmap of the words that ended tasks have used clears nearly every batch. Only where tasks meet are
 //! single accesses replayed in time order, with a vector clock for each task and each atomic line.
 
 use std::ops::Range;
@@ -8,7 +8,10 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::coverage::Coverage;
+use super::spares::Shelf;
 use crate::fault::Site;
+use crate::memory::LINE;
 use crate::mfc::{Action, Command, Element, Kind};
 
 /// One element of a transfer to or from memory that tasks may change.
@@ -23,6 +26,7 @@ pub(super) struct Access {
 }
 
 impl Access {
+    #[inline]
     pub fn new(command: &Command, element: Element, writes: bool, next_id: u64) -> Access {
         let (kind, site, id) = (command.kind, command.site, command.id as u32);
         // An atomic store publishes its own line too.
@@ -35,52 +39,60 @@ impl Access {
     }
 }
 
-const WRITTEN: u8 = 1;
-const NOT_ATOMIC: u8 = 2;
-
-#[derive(Clone, Copy)]
-struct Extent {
-    start: u32,
-    end: u32,
-    task: u32,
-    flags: u8,
+/// The accesses of a batch's tasks.
+#[derive(Default)]
+pub(super) struct Footprints {
+    /// For each task, its accesses and how many of them have been sifted.
+    tasks: Vec<(Vec<Access>, usize)>,
+    /// Of what has been sifted and is not atomic.
+    coverage: Coverage,
+    /// Those that are: many tasks may share their lines.
+    atomic_lines: FxHashMap<u32, bool>,
+    /// One side of every race lies in these bytes.
+    contested: Vec<Range<u32>>,
 }
 
-/// The accesses of one chunk of a task's log.
-pub(super) struct Footprint {
-    task: usize,
-    accesses: Vec<Access>,
-    /// The same bytes, sorted and merged.
-    extents: Vec<Extent>,
-}
-
-impl Footprint {
-    pub fn new(task: usize, accesses: Vec<Access>) -> Footprint {
-        let extent = |access: &Access| Extent {
-            start: access.bytes.start,
-            end: access.bytes.end,
-            task: task as u32,
-            flags: if access.writes { WRITTEN } else { 0 }
-                | if access.is_atomic() { 0 } else { NOT_ATOMIC },
-        };
-        let mut extents: Vec<Extent> = accesses.iter().map(extent).collect();
-        extents.sort_unstable_by_key(|extent| extent.start);
-        // First join what overlaps, which pairs each get with its put, and then what is adjacent.
-        for join_adjacent in [false, true] {
-            extents.dedup_by(|next, last| {
-                let joins = next.start < last.end
-                    || join_adjacent && next.start == last.end && next.flags == last.flags;
-                if joins {
-                    (last.end, last.flags) = (last.end.max(next.end), last.flags | next.flags);
-                }
-                joins
-            });
+impl Footprints {
+    pub fn add(&mut self, task: usize, accesses: Vec<Access>) {
+        self.tasks.resize_with(self.tasks.len().max(task + 1), Default::default);
+        match &mut self.tasks[task].0 {
+            own if own.capacity() == 0 => *own = accesses,
+            own => own.extend(accesses),
         }
-        Footprint { task, accesses, extents }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.accesses.is_empty()
+    /// Holds what is new of a task against the others. Doing so before its end only costs time.
+    pub fn sift(&mut self, task: usize) {
+        let Some((accesses, sifted)) = self.tasks.get_mut(task) else { return };
+        let new = &accesses[std::mem::replace(sifted, accesses.len())..];
+        for access in new {
+            if access.is_atomic() {
+                *self.atomic_lines.entry(access.bytes.start).or_default() |= access.writes;
+            } else if self.coverage.meets(&access.bytes, access.writes) {
+                self.contested.push(access.bytes.clone());
+            }
+        }
+        for access in new.iter().filter(|access| !access.is_atomic()) {
+            self.coverage.mark(&access.bytes, access.writes);
+        }
+    }
+
+    /// Sifts all that is left, for [`find`].
+    pub fn close(&mut self) {
+        (0..self.tasks.len()).for_each(|task| self.sift(task));
+        let lines = self.atomic_lines.iter().map(|(&line, &writes)| (line..line + LINE, writes));
+        let met = lines.filter(|(line, writes)| self.coverage.meets(line, *writes));
+        self.contested.extend(met.map(|(line, _)| line));
+        self.contested.sort_unstable_by_key(|range| range.start);
+        self.contested.dedup_by(|next, last| {
+            let joins = next.start <= last.end;
+            last.end = if joins { last.end.max(next.end) } else { last.end };
+            joins
+        });
+    }
+
+    pub fn give_back(self, shelf: &Shelf<Vec<Access>>) {
+        self.tasks.into_iter().for_each(|(accesses, _)| shelf.give_back(accesses));
     }
 }
 
@@ -103,11 +115,10 @@ pub(super) struct Race<'a> {
 
 /// The earliest race. `moment` gives when a task issued a command, if the replay got that far.
 pub(super) fn find(
-    footprints: &[Footprint],
-    tasks: usize,
+    footprints: &Footprints,
     moment: impl Fn(usize, u32) -> Option<Moment>,
 ) -> Option<Race<'_>> {
-    let contested = contested_ranges(footprints);
+    let Footprints { tasks, contested, .. } = footprints;
     if contested.is_empty() {
         return None;
     }
@@ -116,41 +127,19 @@ pub(super) fn find(
             .get(contested.partition_point(|range| range.end <= bytes.start))
             .is_some_and(|range| range.start < bytes.end)
     };
-    let accesses = footprints
-        .iter()
-        .flat_map(|footprint| footprint.accesses.iter().map(|access| (footprint.task, access)));
+    let accesses =
+        (0..).zip(tasks).flat_map(|(task, (all, _))| all.iter().map(move |it| (task, it)));
     let mut sides: Vec<Side<'_>> = accesses
         .filter(|(_, access)| access.is_atomic() || is_contested(&access.bytes))
         .filter_map(|(task, access)| Some(Side { task, access, moment: moment(task, access.id)? }))
         .collect();
     sides.sort_by_key(|side| (side.moment, side.task));
 
-    let (mut clocks, mut shadow) = (Clocks::new(tasks), Shadow::default());
+    let (mut clocks, mut shadow) = (Clocks::new(tasks.len()), Shadow::default());
     sides.into_iter().find_map(|side| {
         clocks.advance(side);
         is_contested(&side.access.bytes).then(|| shadow.visit(side, &clocks))?
     })
-}
-
-/// Sorted ranges that more than one task uses, with a write and an access that is not atomic.
-fn contested_ranges(footprints: &[Footprint]) -> Vec<Range<u32>> {
-    const SHARED: u8 = 4;
-    let mut extents: Vec<Extent> =
-        footprints.iter().flat_map(|footprint| &footprint.extents).copied().collect();
-    extents.sort_unstable_by_key(|extent| extent.start);
-    extents.dedup_by(|next, cluster| {
-        let overlaps = next.start < cluster.end;
-        if overlaps {
-            cluster.end = cluster.end.max(next.end);
-            cluster.flags |= next.flags | if next.task == cluster.task { 0 } else { SHARED };
-        }
-        overlaps
-    });
-    extents
-        .iter()
-        .filter(|cluster| cluster.flags == SHARED | WRITTEN | NOT_ATOMIC)
-        .map(|c| c.start..c.end)
-        .collect()
 }
 
 /// For each task, one more than the id of its latest release that is known; empty if none is.

@@ -10,7 +10,7 @@ use lockstep::Lockstep;
 
 use super::loading;
 use super::puts::Puts;
-use super::races::{self, Footprint, Moment, Race};
+use super::races::{self, Footprints, Moment, Race};
 use super::runner::{Assignment, Chunk, Next, Results};
 use super::view::{Release, Sight};
 use super::{Output, Shared};
@@ -62,7 +62,7 @@ pub(super) struct Replay {
     /// One for each task that an SPU has taken, which they do in order.
     records: Vec<Record>,
     submitted: usize,
-    footprints: Vec<Footprint>,
+    footprints: Footprints,
     atomics: u32,
     /// Under a debugger, this makes the logs and the pool does not.
     lockstep: Option<Box<Lockstep>>,
@@ -99,9 +99,9 @@ impl Replay {
             self.leave(spu, simulator);
         }
         let _span = tracing::info_span!("check races").entered();
-        let race =
-            races::find(&self.footprints, self.records.len(), |task, id| self.moment(task, id))
-                .map(|race| self.race_fault(&race));
+        self.footprints.close();
+        let race = races::find(&self.footprints, |task, id| self.moment(task, id))
+            .map(|race| self.race_fault(&race));
         let fault = race.into_iter().chain(stopped.err()).min_by_key(|fault| fault.cycle);
         if let Some(fault) = &fault {
             simulator.workers.forget_residents();
@@ -115,19 +115,18 @@ impl Replay {
         let (_span, memory) = (tracing::info_span!("commit").entered(), &self.shared.memory);
         self.shared.published.read().unwrap_or_else(PoisonError::into_inner).commit(memory);
         for record in &self.records {
-            record
-                .results
-                .puts
-                .from(record.published_puts)
-                .for_each(|(ea, bytes)| memory.write(ea, bytes));
+            record.results.puts.commit(record.published_puts, memory);
         }
     }
 
     pub fn take_outputs(&mut self) -> Vec<Output> {
-        self.records
-            .drain(..)
-            .map(|record| Output { printed: record.printed, outbox: record.results.outbox })
-            .collect()
+        let spares = &self.shared.spares;
+        std::mem::take(&mut self.footprints).give_back(&spares.accesses);
+        let output = |Record { printed, results: Results { puts, outbox }, .. }| {
+            spares.puts.give_back(puts);
+            Output { printed, outbox }
+        };
+        self.records.drain(..).map(output).collect()
     }
 
     fn until_stopped(&mut self, simulator: &mut Simulator) -> Result<(), Box<Fault>> {
@@ -160,6 +159,7 @@ impl Replay {
                     Some(Next::Ended(Ok(results))) => {
                         let task = self.on(spu).task;
                         self.records[task].results = results;
+                        self.footprints.sift(task);
                         self.leave(spu, simulator);
                         self.take_task(spu, simulator);
                         continue;
@@ -278,7 +278,7 @@ impl Replay {
             let cycles = active.started..timeline.clock(spu);
             timeline.record(cycles, &Event::Upload { spu, with_code, bytes });
         }
-        let Chunk { entries, releases, footprint, printed, counts, next } = match active.next.take()
+        let Chunk { entries, releases, accesses, printed, counts, next } = match active.next.take()
         {
             Some(Next::Suspended(runner)) => runner.resume(answer, active.sight),
             _ if let Some(lockstep) = &mut self.lockstep => {
@@ -296,7 +296,7 @@ impl Replay {
         active.releases.extend(releases);
         let task = active.task;
         self.records[task].printed.extend(printed.into_iter().flat_map(|(_, text)| text));
-        self.footprints.extend((!footprint.is_empty()).then_some(footprint));
+        self.footprints.add(task, accesses);
     }
 
     /// Notes that an atomic command has taken effect, and publishes if it `stored`. Gives how many of
@@ -313,7 +313,7 @@ impl Replay {
         };
         // Earlier releases may still be queued, and their puts are as complete as this one's.
         for release in active.releases.range_mut(..=position) {
-            active.unpublished.extend_from(&std::mem::take(&mut release.puts), 0);
+            active.unpublished.append(std::mem::take(&mut release.puts));
         }
         let line = active.releases.remove(position).and_then(|release| release.line);
         if stored {

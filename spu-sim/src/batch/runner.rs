@@ -11,7 +11,7 @@ pub(super) use stepped::Stepped;
 
 use super::pool::Work;
 use super::puts::Puts;
-use super::races::Footprint;
+use super::races::Access;
 use super::spares::Spare;
 use super::view::{Release, Sight, View};
 use super::{Call, Rejection, Shared};
@@ -36,6 +36,8 @@ pub(super) struct Runner {
     shared: Arc<Shared>,
     spu: Spu,
     view: View,
+    /// The cycles since the last chunk that had counts.
+    uncounted: u32,
 }
 
 /// What a task that ran to its end leaves behind.
@@ -60,7 +62,7 @@ pub(super) enum Next {
 pub(super) struct Chunk {
     pub entries: Vec<Entry>,
     pub releases: Vec<Release>,
-    pub footprint: Footprint,
+    pub accesses: Vec<Access>,
     pub printed: Vec<(Stream, Vec<u8>)>,
     /// The code behind `entries`, if it is profiled.
     pub counts: Vec<Count>,
@@ -100,7 +102,8 @@ impl Runner {
         });
         task.inputs.iter().for_each(|(address, bytes)| spu.core.state.store.write(*address, bytes));
         spu.attach(task.services.clone());
-        Box::new(Runner { task: index, view: View::new(shared.clone(), put_index), shared, spu })
+        let view = View::new(shared.clone(), put_index);
+        Box::new(Runner { task: index, view, shared, spu, uncounted: 0 })
     }
 
     pub fn resume(mut self: Box<Self>, answer: Answer, sight: Sight) -> Chunk {
@@ -110,7 +113,7 @@ impl Runner {
     }
 
     fn run(mut self: Box<Self>, (most_cycles, most_entries): (u32, usize)) -> Chunk {
-        let (mut entries, mut cycles) = (Vec::new(), 0);
+        let (mut entries, mut cycles) = (Vec::with_capacity(most_entries / 64), 0);
         let suspended = loop {
             let (entry, certain) = self.spu.advance(self.budget().min(most_cycles), &mut self.view);
             cycles += entry.cost.cycles();
@@ -121,13 +124,23 @@ impl Runner {
                 break false;
             }
         };
-        let mut chunk = Chunk { counts: self.spu.core.take_counts(), ..self.chunk(entries) };
+        let mut chunk = self.chunk(entries);
+        self.add_counts(&mut chunk, cycles);
         match chunk.next {
             Next::Ended(_) => self.shared.spares.give_back(self.spu, self.view.index),
             _ if suspended => chunk.next = Next::Suspended(self),
             _ => chunk.next = Next::Ready(self),
         }
         chunk
+    }
+
+    /// Gives the profile's counts to a chunk that has just ended after `cycles`. They cost more than the
+    /// short chunks of an atomic loop do, so they wait until those add up to a long one.
+    fn add_counts(&mut self, chunk: &mut Chunk, cycles: u32) {
+        self.uncounted = self.uncounted.saturating_add(cycles);
+        if self.uncounted >= CHUNK.0 || matches!(chunk.next, Next::Ended(_)) {
+            (chunk.counts, self.uncounted) = (self.spu.core.take_counts(), 0);
+        }
     }
 
     /// The most cycles in its next entry.
@@ -139,9 +152,9 @@ impl Runner {
     fn chunk(&mut self, mut entries: Vec<Entry>) -> Chunk {
         let results = self.spu.ending.take().map(|ending| self.finish(ending, &mut entries));
         let (releases, printed) = (take(&mut self.view.releases), take(&mut self.spu.printed));
-        let footprint = Footprint::new(self.task, take(&mut self.view.accesses));
+        let accesses = take(&mut self.view.accesses);
         let (counts, next) = (Vec::new(), results.map_or(Next::Stepped, Next::Ended));
-        Chunk { entries, releases, footprint, printed, counts, next }
+        Chunk { entries, releases, accesses, printed, counts, next }
     }
 
     fn finish(&mut self, ending: Ending, entries: &mut Vec<Entry>) -> Result<Results, Box<Fault>> {

@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use spu_isa::image::Image;
 
+use super::puts::Puts;
+use super::races::Access;
 use crate::config::Config;
 use crate::engine::Engines;
 use crate::span_index::SpanIndex;
@@ -24,11 +26,46 @@ pub(super) struct Spare {
 pub(super) struct Spares {
     idle: Mutex<VecDeque<Box<Spare>>>,
     engines: Engines,
+    pub puts: Shelf<Puts>,
+    pub accesses: Shelf<Vec<Access>>,
+}
+
+pub(super) trait Reusable: Default {
+    /// Empties it, and gives how many bytes of room it keeps.
+    fn empty(&mut self) -> usize;
+}
+
+impl<T> Reusable for Vec<T> {
+    fn empty(&mut self) -> usize {
+        self.clear();
+        self.capacity() * size_of::<T>()
+    }
+}
+
+/// Buffers that last until a batch's end. Freeing them all then would hand their pages back to the
+/// system, and the next batch would fault them in again.
+#[derive(Default)]
+pub(super) struct Shelf<T>(Mutex<Vec<T>>);
+
+impl<T: Reusable> Shelf<T> {
+    /// A larger one is not kept, or in time every task would hold as much as the greediest.
+    const MOST_BYTES: usize = 1 << 18;
+
+    pub fn take(&self) -> T {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default()
+    }
+
+    pub fn give_back(&self, mut buffer: T) {
+        if (1..=Self::MOST_BYTES).contains(&buffer.empty()) {
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).push(buffer);
+        }
+    }
 }
 
 impl Spares {
     pub fn new(engines: &Engines) -> Arc<Spares> {
-        Arc::new(Spares { idle: Mutex::default(), engines: engines.clone() })
+        let (idle, puts, accesses) = Default::default();
+        Arc::new(Spares { idle, engines: engines.clone(), puts, accesses })
     }
 
     pub fn take(&self, image: &Arc<Image>, config: &Config) -> Box<Spare> {

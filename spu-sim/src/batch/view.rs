@@ -10,7 +10,7 @@ use crate::address_map::{OUTBOX, OUTBOX_SIZE};
 use crate::core::LocalStore;
 use crate::memory::{LINE, Permission, Refusal};
 use crate::mfc::{Action, Command, Element, Port};
-use crate::span_index::SpanIndex;
+use crate::span_index::{Entry, SpanIndex};
 
 /// An atomic store on its way to the replay, which decides whether it happens.
 pub(super) struct Release {
@@ -48,10 +48,12 @@ pub(super) struct View {
 impl View {
     pub fn new(shared: Arc<Shared>, mut index: SpanIndex<usize>) -> View {
         index.clear();
-        let (sight, puts, outbox, releases, accesses) = Default::default();
+        let (puts, accesses) = (shared.spares.puts.take(), shared.spares.accesses.take());
+        let (sight, outbox, releases) = Default::default();
         View { shared, sight, puts, index, offered: 0, outbox, releases, accesses }
     }
 
+    #[inline]
     pub fn read(&self, ea: u32, bytes: &mut [u8], changeable: bool) {
         self.shared.memory.read(ea, bytes);
         if !changeable {
@@ -61,9 +63,17 @@ impl View {
             let published = self.shared.published.read().unwrap_or_else(PoisonError::into_inner);
             published.apply(self.sight.version, ea, bytes);
         }
-        let overlapping =
-            self.index.overlapping(ea, ea + bytes.len() as u32).map(|entry| entry.value);
-        let mut own: Vec<usize> = overlapping.filter(|&put| put >= self.sight.own_puts).collect();
+        let mut own = Vec::new();
+        self.index.for_each(ea, ea + bytes.len() as u32, |put| {
+            own.extend((put.value >= self.sight.own_puts).then_some(put.value));
+        });
+        if !own.is_empty() {
+            self.overlay_own(own, ea, bytes);
+        }
+    }
+
+    #[cold]
+    fn overlay_own(&self, mut own: Vec<usize>, ea: u32, bytes: &mut [u8]) {
         own.sort_unstable();
         own.dedup();
         for (source_ea, source) in own.into_iter().map(|put| self.puts.get(put)) {
@@ -73,13 +83,18 @@ impl View {
 
     /// Room for the data of a put. One that only repeats the last put to its bytes takes that one's
     /// room, so that a loop of them does not fill the host.
+    #[inline]
     fn room(&mut self, element: Element) -> &mut [u8] {
         let (start, end) = (element.ea, element.ea_end());
         if let Some(offset) = start.checked_sub(OUTBOX).map(|offset| offset as usize) {
             self.outbox.resize(self.outbox.len().max(offset + element.size as usize), 0);
             return &mut self.outbox[offset..][..element.size as usize];
         }
-        if let Some(&last) = self.index.overlapping(start, end).max_by_key(|entry| entry.value) {
+        let mut last: Option<Entry<usize>> = None;
+        self.index.for_each(start, end, |&put| {
+            last = last.filter(|last| last.value > put.value).or(Some(put));
+        });
+        if let Some(last) = last {
             if (last.start, last.end) == (start, end) && last.value >= self.offered {
                 return self.puts.bytes_mut(last.value);
             }
@@ -91,7 +106,7 @@ impl View {
 }
 
 impl Port for View {
-    #[inline]
+    #[inline(always)]
     fn admit(&self, ea: u64, size: u32, needed: Permission) -> Result<(), Refusal> {
         let outbox = u64::from(OUTBOX)..u64::from(OUTBOX + OUTBOX_SIZE);
         match ea {
@@ -110,11 +125,20 @@ impl Port for View {
         }
     }
 
+    fn expect(&self, command: &Command) {
+        if command.action().is_get() {
+            command.elements.iter().for_each(|element| self.shared.memory.prefetch(element.ea));
+        }
+    }
+
     fn settle(&mut self, command: &Command, store: &mut LocalStore, next_id: u64) {
-        let action = command.action();
+        let (action, mut region, mut changeable) = (command.action(), 0..0, false);
         for &element in &command.elements {
-            let region = self.shared.regions.containing(element.ea);
-            let changeable = region.is_some_and(|region| region.permission > Permission::Read);
+            if !region.contains(&element.ea) {
+                let found = self.shared.regions.containing(element.ea);
+                region = found.map_or(0..0, |it| it.address..it.end());
+                changeable = found.is_some_and(|it| it.permission > Permission::Read);
+            }
             match action {
                 Action::Get | Action::Getllar => {
                     store.write_with(element.ls, element.size, |bytes| {

@@ -124,6 +124,7 @@ impl LocalStore {
         Some((16 * index + byte) as u32)
     }
 
+    #[inline]
     pub fn word(&self, address: u32) -> u32 {
         let (words, _) = self.quads[quad_index(address)].as_chunks::<4>();
         u32::from_be_bytes(words[address as usize / 4 % 4])
@@ -134,7 +135,13 @@ impl LocalStore {
     }
 
     /// Copies out, wrapping, past any watch.
+    #[inline]
     pub fn read(&self, address: u32, mut bytes: &mut [u8]) {
+        if let Some(all) =
+            self.quads.as_flattened().get(address as usize..address as usize + bytes.len())
+        {
+            return bytes.copy_from_slice(all);
+        }
         for span in Span::wrapping(address, bytes.len() as u32) {
             let (part, rest) = bytes.split_at_mut(span.bytes().len());
             part.copy_from_slice(self.bytes(span));
@@ -172,8 +179,19 @@ impl LocalStore {
     fn changes_code(&self, span: Span, new: &[u8]) -> bool {
         let is_code = |address: u32| self.store_watch[quad_index(address)] & code_bit(address) != 0;
         let old = self.bytes(span);
-        old != new
-            && (span.start..).zip(old.iter().zip(new)).any(|(at, (a, b))| a != b && is_code(at))
+        let changes = |quad: usize| {
+            let (from, to) =
+                (span.start.max(16 * quad as u32), span.end.min(16 * quad as u32 + 16));
+            let place = |address: u32| (address - span.start) as usize;
+            (from..to).any(|at| old[place(at)] != new[place(at)] && is_code(at))
+        };
+        // The bytes that have changed are mostly data that shares a page with code.
+        let Some(last) = span.quads().rfind(|&quad| self.store_watch[quad] >> CODE_SHIFT != 0)
+        else {
+            return false;
+        };
+        let length = old.len().min(16 * (last + 1) - span.start as usize);
+        old[..length] != new[..length] && span.quads().any(changes)
     }
 
     /// Makes the store zero but for `segments`. Only pages that may differ are written, and code
@@ -184,6 +202,10 @@ impl LocalStore {
         let loaded = spans().fold(0, |pages, span| pages | span.pages());
         let changed = self.dirty_pages | if same_segments { 0 } else { loaded | self.loaded_pages };
         for start in (0..64).filter(|page| changed >> page & 1 != 0).map(|page| page * PAGE) {
+            if (loaded | self.code_pages) >> (start / PAGE) & 1 == 0 {
+                self.quads.as_flattened_mut()[start as usize..][..PAGE as usize].fill(0);
+                continue;
+            }
             let mut page = [0; PAGE as usize];
             for segment in segments {
                 let from = start.max(segment.address);

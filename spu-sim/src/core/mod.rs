@@ -15,7 +15,7 @@ mod timer;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use spu_isa::image::{DebugInfo, Image};
+use spu_isa::image::Image;
 use spu_isa::{Instruction, Opcode, Quad};
 
 use block::{BlockId, Blocks, Ending};
@@ -55,6 +55,8 @@ pub(crate) struct Core {
     pub cost: Cost,
     blocks: Blocks,
     timer: Timer,
+    /// For each word from address 0, whether the image has a source line for it.
+    has_line: Vec<bool>,
     #[cfg(feature = "jit")]
     jit: Option<Box<compiled::Jit>>,
 }
@@ -71,6 +73,7 @@ impl Core {
             cost: Cost::default(),
             blocks,
             timer,
+            has_line: Vec::new(),
             #[cfg(feature = "jit")]
             jit: engines.library().map(compiled::Jit::new),
         }
@@ -86,6 +89,8 @@ impl Core {
 
     /// Prepares to run the code of `image`, and to count it if it is `profiled`.
     pub fn change_image(&mut self, image: &Arc<Image>, profiled: bool) {
+        let end = image.debug.lines.last().map_or(0, |(range, _)| range.end.min(ADDRESS_MASK));
+        self.has_line = (0..end).step_by(4).map(|pc| image.debug.line(pc).is_some()).collect();
         if profiled {
             self.forget();
             self.timer.tally = Some(Tally::new(image));
@@ -224,8 +229,9 @@ impl Core {
 
     /// Finds the user's code behind the instruction at `pc`. Library code has no source lines, so
     /// from there this follows the link register, and then the stack's back chain.
-    pub fn site(&self, pc: u32, debug: &DebugInfo) -> Site {
+    pub fn site(&self, pc: u32) -> Site {
         const DEEPEST: usize = 16;
+        let has_line = |&pc: &u32| self.has_line.get(pc as usize / 4) == Some(&true);
         let store = &self.state.store;
         let frames = std::iter::successors(Some(self.state.preferred(1)), |&frame| {
             Some(store.word(frame)).filter(|&caller| caller > frame)
@@ -236,7 +242,7 @@ impl Core {
             .into_iter()
             .chain(saved_links)
             .map(|link| link.wrapping_sub(4));
-        let user_pc = [pc].into_iter().chain(calls).find(|&pc| debug.line(pc).is_some());
+        let user_pc = [pc].into_iter().chain(calls).find(has_line);
         Site { pc, user_pc: user_pc.unwrap_or(pc) }
     }
 }

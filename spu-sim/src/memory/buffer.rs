@@ -4,7 +4,6 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
 use spu_data::{Ea, Field, InvalidValue, SpuData};
 
 use super::{Loan, MainMemory, Permission, Region};
@@ -21,10 +20,14 @@ pub struct Buffer<T> {
     element: PhantomData<fn(T) -> T>,
 }
 
-/// Room for one value's bytes, on the stack unless it is large.
-#[inline]
-fn scratch<V: SpuData>() -> SmallVec<[u8; 256]> {
-    SmallVec::from_elem(0, V::SIZE)
+/// Gives `act` room for one value's bytes, on the stack unless it is large.
+#[inline(always)]
+fn with_room<V: SpuData, R>(act: impl FnOnce(&mut [u8]) -> R) -> R {
+    match V::SIZE {
+        ..=16 => act(&mut [0; 16][..V::SIZE]),
+        17..=256 => act(&mut [0; 256][..V::SIZE]),
+        _ => act(&mut vec![0; V::SIZE]),
+    }
 }
 
 impl<T: SpuData> Buffer<T> {
@@ -71,14 +74,13 @@ impl<T: SpuData> Buffer<T> {
     #[inline]
     #[track_caller]
     pub fn get(&self, index: usize) -> T {
-        T::read(&self.bytes_at(self.address(index)))
+        self.load(self.address(index), T::read)
     }
 
     /// An element, or the field in which a fragment left an invalid enum.
     #[track_caller]
     pub fn get_checked(&self, index: usize) -> Result<T, InvalidValue> {
-        let bytes = self.bytes_at(self.address(index));
-        T::check(&bytes).map(|()| T::read(&bytes))
+        self.load(self.address(index), |bytes| T::check(bytes).map(|()| T::read(bytes)))
     }
 
     /// Replaces an element.
@@ -101,7 +103,7 @@ impl<T: SpuData> Buffer<T> {
     #[inline]
     #[track_caller]
     pub fn field<F: SpuData>(&self, index: usize, field: Field<T, F>) -> F {
-        F::read(&self.bytes_at(self.address(index).field(field)))
+        self.load(self.address(index).field(field), F::read)
     }
 
     /// Replaces one field of an element.
@@ -168,18 +170,20 @@ impl<T: SpuData> Buffer<T> {
         self.address + offset as u32
     }
 
-    #[inline]
-    fn bytes_at<V: SpuData>(&self, address: Ea<V>) -> SmallVec<[u8; 256]> {
-        let mut bytes = scratch::<V>();
-        self.memory.read(address.address(), &mut bytes);
-        bytes
+    #[inline(always)]
+    fn load<V: SpuData, R>(&self, address: Ea<V>, convert: impl FnOnce(&[u8]) -> R) -> R {
+        with_room::<V, _>(|bytes| {
+            self.memory.read(address.address(), bytes);
+            convert(bytes)
+        })
     }
 
-    #[inline]
+    #[inline(always)]
     fn store<V: SpuData>(&mut self, address: Ea<V>, value: &V) {
-        let mut bytes = scratch::<V>();
-        value.write(&mut bytes);
-        self.memory.write(address.address(), &bytes);
+        with_room::<V, _>(|bytes| {
+            value.write(bytes);
+            self.memory.write(address.address(), bytes);
+        });
     }
 }
 

@@ -61,7 +61,7 @@ impl<'a> Loan<'a> {
     }
 
     /// Copies out the bytes at `address`, which the loan must cover.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn read(&self, address: u32, bytes: &mut [u8]) {
         let end = address as usize + bytes.len();

@@ -87,12 +87,17 @@ impl MainMemory {
         hash.digest()
     }
 
-    #[inline]
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, address: u32) {
+        self.0.words.prefetch(address);
+    }
+
+    #[inline(always)]
     pub(crate) fn read(&self, address: u32, bytes: &mut [u8]) {
         self.0.words.read(address, bytes);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write(&self, address: u32, bytes: &[u8]) {
         self.0.words.write(address, bytes);
     }

@@ -24,8 +24,35 @@ impl Words {
         Ok(Words { words, _mapping: mapping })
     }
 
-    #[inline]
+    /// Where the length is a constant, all that is left of this is a test and the loads.
+    #[inline(always)]
     pub fn read(&self, address: u32, bytes: &mut [u8]) {
+        let (first, offset) = (address as usize / 8, address as usize % 8);
+        if let ((chunks, []), 0) = (bytes.as_chunks_mut::<8>(), offset) {
+            for (word, chunk) in self.words[first..][..chunks.len()].iter().zip(chunks) {
+                *chunk = word.load(Relaxed).to_ne_bytes();
+            }
+        } else if offset + bytes.len() <= 8 {
+            let part = u64::from_le_bytes(self.word(first)) >> (8 * offset);
+            bytes.copy_from_slice(&part.to_le_bytes()[..bytes.len()]);
+        } else {
+            self.read_ragged(address, bytes);
+        }
+    }
+
+    /// Has the host start to fetch the bytes at `address`, which will be wanted soon.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    pub fn prefetch(&self, address: u32) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(word) = self.words.get(address as usize / 8) {
+            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            // SAFETY: every x86-64 has SSE, and a prefetch reads nothing.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(word.as_ptr().cast()) }
+        }
+    }
+
+    fn read_ragged(&self, address: u32, bytes: &mut [u8]) {
         let (head, rest) = bytes.split_at_mut(head_length(address, bytes.len()));
         let (body, tail) = rest.as_chunks_mut::<8>();
         let first = address.div_ceil(8) as usize;
@@ -44,8 +71,17 @@ impl Words {
 
     /// Partial words are merged without a lock: an allocation has one writer at a time, and no two
     /// share a word.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, address: u32, bytes: &[u8]) {
+        let ((chunks, []), 0) = (bytes.as_chunks::<8>(), address % 8) else {
+            return self.write_ragged(address, bytes);
+        };
+        for (word, chunk) in self.words[address as usize / 8..][..chunks.len()].iter().zip(chunks) {
+            word.store(u64::from_ne_bytes(*chunk), Relaxed);
+        }
+    }
+
+    fn write_ragged(&self, address: u32, bytes: &[u8]) {
         let (head, rest) = bytes.split_at(head_length(address, bytes.len()));
         let (body, tail) = rest.as_chunks::<8>();
         let first = address.div_ceil(8) as usize;

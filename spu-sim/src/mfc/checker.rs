@@ -51,11 +51,13 @@ impl Checker {
             .chain(main)
     }
 
+    #[inline]
     fn in_main_memory(&self, command: &Command, element: &Element) -> Option<Conflict> {
         let search = |index: &SpanIndex<Key>| {
-            let mut overlapping = index.overlapping(element.ea, element.ea_end());
-            let old = overlapping.find(|old| !command.follows(old.value.0, old.value.1))?;
-            Some(Conflict::MainMemory(old.value, old.start.max(element.ea)))
+            index.find(element.ea, element.ea_end(), |old| {
+                let is_unordered = !command.follows(old.value.0, old.value.1);
+                is_unordered.then(|| Conflict::MainMemory(old.value, old.start.max(element.ea)))
+            })
         };
         search(&self.writes)
             .or_else(|| if command.action().is_get() { None } else { search(&self.reads) })

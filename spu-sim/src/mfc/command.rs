@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::fault::{FaultKind, Site};
 
-const MAX_SIZE: u32 = 16 * 1024;
+pub(super) const MAX_SIZE: u32 = 16 * 1024;
 pub(crate) const TAGS: u8 = 32;
 /// Atomic commands have no tag, and are filed under this one.
 pub(crate) const ATOMIC_TAG: u8 = TAGS;
@@ -182,7 +182,13 @@ impl fmt::Display for Command {
 pub(super) type Breach = (FaultKind, String, &'static str);
 
 /// Checks the size and alignment of one transfer.
+#[inline(always)]
 pub(super) fn check_transfer(ls: u32, ea: u64, size: u32) -> Result<(), Breach> {
+    let is_quadwords = (ls | ea as u32 | size) % 16 == 0 && size <= MAX_SIZE;
+    if is_quadwords { Ok(()) } else { check_any_transfer(ls, ea, size) }
+}
+
+fn check_any_transfer(ls: u32, ea: u64, size: u32) -> Result<(), Breach> {
     let misaligned = |cause, help| Err((FaultKind::DmaAlignment, cause, help));
     let (unit, ls) = (size.min(16), ls & crate::core::ADDRESS_MASK);
     if size > MAX_SIZE {

@@ -9,7 +9,7 @@ use super::transfer::{List, Transfer};
 use super::{Context, Latecomer, Mfc, Port, settle};
 use crate::core::{ADDRESS_MASK, Span};
 use crate::fault::{Fault, FaultKind, Site};
-use crate::memory::{LINE, Permission};
+use crate::memory::{LINE, Permission, Refusal};
 
 const STALL_AND_NOTIFY: u32 = 1 << 31;
 const ELEMENT_SIZE: u32 = 0x7FFF;
@@ -58,6 +58,8 @@ impl Mfc {
             let ls = if kind.action == Action::Zero { low_address % LINE } else { ls };
             add_element(command, None, ls, ea, size, context)?;
         }
+        let command = transfer.join_elements();
+        context.port.expect(&transfer.command);
         self.check(&transfer, context.store, context.debug)?;
 
         if kind.action == Action::Putqlluc && context.port.runs_ahead() {
@@ -68,7 +70,6 @@ impl Mfc {
             context.port.issue_atomic(&transfer.command, context.store);
         }
         self.next_id += 1;
-        let command = transfer.command.clone();
         self.tags[usize::from(command.tag)].push_back(transfer);
         Ok(command)
     }
@@ -85,8 +86,8 @@ impl Mfc {
         let mut transfer =
             Transfer { command: stalled.command.clone(), list: stalled.list, settled: false };
         self.read_list(&mut transfer, context)?;
+        let command = transfer.join_elements();
         self.check(&transfer, context.store, context.debug)?;
-        let command = transfer.command.clone();
         self.tags[usize::from(tag)][index] = transfer;
         Ok(Some(command))
     }
@@ -200,6 +201,7 @@ impl Mfc {
 }
 
 /// Checks one transfer and adds it to `command`. `index` is its place in a list.
+#[inline(always)]
 fn add_element<P: Port>(
     command: &mut Command,
     index: Option<u32>,
@@ -218,17 +220,28 @@ fn add_element<P: Port>(
         _ => Permission::Write,
     };
     if let Err(refusal) = context.port.admit(ea, size, needed) {
-        let mut cause = format!("it has {size} bytes at {ea:#x}");
-        let help = refusal.map_or("", |(reason, help)| {
-            cause = format!("{cause}, and {reason}");
-            help
-        });
-        let mut fault = refuse(command, index, (FaultKind::BadAddress, cause, help), context.debug);
-        fault.address = Some(ea);
-        return Err(fault);
+        return Err(refuse_address(command, index, (ea, size), refusal, context.debug));
     }
     command.elements.push(Element { ls, ea: ea as u32, size });
     Ok(())
+}
+
+#[cold]
+fn refuse_address(
+    command: &Command,
+    index: Option<u32>,
+    (ea, size): (u64, u32),
+    refusal: Refusal,
+    debug: &DebugInfo,
+) -> Box<Fault> {
+    let mut cause = format!("it has {size} bytes at {ea:#x}");
+    let help = refusal.map_or("", |(reason, help)| {
+        cause = format!("{cause}, and {reason}");
+        help
+    });
+    let mut fault = refuse(command, index, (FaultKind::BadAddress, cause, help), debug);
+    fault.address = Some(ea);
+    fault
 }
 
 #[cold]

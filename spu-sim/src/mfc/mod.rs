@@ -27,6 +27,9 @@ pub(crate) trait Port {
     /// Checks that `size` bytes at `ea` may be used so.
     fn admit(&self, ea: u64, size: u32, needed: Permission) -> Result<(), Refusal>;
 
+    /// Hears of a command whose data will move before long.
+    fn expect(&self, _command: &Command) {}
+
     /// Moves a command's data, once. Commands with an id from `next_id` up come after that.
     fn settle(&mut self, command: &Command, store: &mut LocalStore, next_id: u64);
 

@@ -1,6 +1,8 @@
 //! A command from its issue until the program has seen it complete.
 
-use super::command::{Action, Command};
+use smallvec::SmallVec;
+
+use super::command::{Action, Command, Element, MAX_SIZE};
 use crate::core::Span;
 
 /// How a transfer uses part of the local store.
@@ -40,6 +42,30 @@ pub(super) struct Transfer {
 }
 
 impl Transfer {
+    /// Gives the command as it was issued, for the timeline. Nothing else needs to tell a list's
+    /// elements apart, so here those that lie side by side become one.
+    pub fn join_elements(&mut self) -> Command {
+        if self.command.elements.len() < 2 {
+            return self.command.clone();
+        }
+        let elements = std::mem::take(&mut self.command.elements);
+        let issued = Command { elements, ..self.command.clone() };
+        let (mut joined, mut run) =
+            (SmallVec::with_capacity(issued.elements.len()), issued.elements[0]);
+        for &next in &issued.elements[1..] {
+            // Whole quadwords lie side by side in the local store too.
+            let size = run.size + next.size;
+            if run.ea_end() == next.ea && (run.size | next.size) % 16 == 0 && size <= MAX_SIZE {
+                run = Element { size, ..run };
+            } else {
+                joined.push(std::mem::replace(&mut run, next));
+            }
+        }
+        joined.push(run);
+        self.command.elements = joined;
+        issued
+    }
+
     /// The parts of the local store that it uses.
     pub fn spans(&self) -> impl Iterator<Item = (Span, Use)> + use<> {
         let (elements, action) = (&self.command.elements, self.command.action());

@@ -219,7 +219,7 @@ impl Spu {
     }
 
     fn site(&self, pc: u32) -> Site {
-        self.core.site(pc, &self.image.debug)
+        self.core.site(pc)
     }
 
     pub fn fault(

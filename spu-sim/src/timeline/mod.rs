@@ -182,9 +182,8 @@ impl Timeline {
         loop {
             let (mut time, mut index) = (NEVER, 0);
             for (candidate, &due) in self.due.iter().enumerate() {
-                if due < time {
-                    (time, index) = (due, candidate);
-                }
+                index = std::hint::select_unpredictable(due < time, candidate, index);
+                time = time.min(due);
             }
             if time == NEVER {
                 let stuck = (0..spus).filter(|&spu| self.lanes[spu].active);

@@ -38,9 +38,22 @@ pub(super) struct Queued {
     done: Fine,
 }
 
+/// What decides when a moving entry sends its next line.
+#[derive(Clone, Copy)]
+struct Mover {
+    /// Its place in [`Queue::entries`].
+    entry: usize,
+    ready: Fine,
+    put: bool,
+    /// That line is the first of a list element.
+    starts_element: bool,
+}
+
 pub(super) struct Queue {
     /// In order of issue.
     entries: Vec<Queued>,
+    /// Those that are moving, in the same order.
+    moving: Vec<Mover>,
     depth: usize,
     /// When each of the lines that may be in flight is done. They are reused in turn.
     window: Vec<Fine>,
@@ -51,6 +64,8 @@ pub(super) struct Queue {
     last_was_put: bool,
     /// When [`Queue::send_lines`] has more to do.
     next_burst: u64,
+    /// The earliest of the entries' landings.
+    next_landing: u64,
     line_interval: Fine,
     list_element: Fine,
     list_start: Fine,
@@ -62,6 +77,7 @@ impl Queue {
     pub fn new(timing: &DmaTiming) -> Queue {
         Queue {
             entries: Vec::new(),
+            moving: Vec::new(),
             depth: timing.queue_depth as usize,
             window: vec![0; timing.lines_in_flight as usize],
             next_in_window: 0,
@@ -69,6 +85,7 @@ impl Queue {
             next_element: 0,
             last_was_put: false,
             next_burst: NEVER,
+            next_landing: NEVER,
             line_interval: fine(timing.line_interval),
             list_element: fine(timing.list_element),
             list_start: fine(timing.list_start),
@@ -87,7 +104,8 @@ impl Queue {
 
     pub fn clear(&mut self) {
         self.entries.clear();
-        self.next_burst = NEVER;
+        self.moving.clear();
+        (self.next_burst, self.next_landing) = (NEVER, NEVER);
     }
 
     pub fn busy_tags(&self) -> u32 {
@@ -118,12 +136,9 @@ impl Queue {
     }
 
     /// When it next has something to do.
+    #[inline]
     pub fn due(&self) -> u64 {
-        let landings = self.entries.iter().filter_map(|entry| match entry.phase {
-            Phase::Landing(at) => Some(at),
-            _ => None,
-        });
-        landings.fold(self.next_burst, u64::min)
+        self.next_burst.min(self.next_landing)
     }
 
     /// There must be room.
@@ -165,17 +180,23 @@ impl Queue {
             return;
         }
         entry.ready = now * FINE + if entry.command.kind.list { self.list_start } else { 0 };
-        if self.instant {
-            entry.phase = Phase::Landing(now);
-        } else if entry.command.elements.is_empty() {
-            entry.phase = Phase::Landing(now + 1);
+        if self.instant || entry.command.elements.is_empty() {
+            let at = now + u64::from(!self.instant);
+            (entry.phase, self.next_landing) = (Phase::Landing(at), self.next_landing.min(at));
         } else {
             (entry.phase, self.next_burst) = (Phase::Moving, now);
+            let (put, starts_element) = (!entry.command.action().is_get(), entry.command.kind.list);
+            let mover = Mover { entry: index, ready: entry.ready, put, starts_element };
+            self.moving.insert(self.moving.partition_point(|it| it.entry < index), mover);
         }
     }
 
     /// The entry whose last line is done by `now`, if any. [`Queue::finish`] must follow.
+    #[inline]
     pub fn landed(&self, now: u64) -> Option<(usize, &Queued)> {
+        if self.next_landing > now {
+            return None;
+        }
         self.entries
             .iter()
             .enumerate()
@@ -187,8 +208,12 @@ impl Queue {
             self.entries[index].phase = Phase::Stalled;
         } else {
             self.entries.remove(index);
+            self.moving.iter_mut().for_each(|it| it.entry -= usize::from(it.entry > index));
             (index..self.entries.len()).for_each(|later| self.release(later, now));
         }
+        let landing =
+            |entry: &Queued| if let Phase::Landing(at) = entry.phase { at } else { NEVER };
+        self.next_landing = self.entries.iter().map(landing).fold(NEVER, u64::min);
     }
 
     /// Books the lines that start soon, and gives how many bytes they hold.
@@ -202,48 +227,61 @@ impl Queue {
             if start > now + BURST {
                 break start / FINE;
             }
-            let entry = &mut self.entries[index];
-            let (element, put) =
-                (entry.command.elements[entry.element], !entry.command.action().is_get());
-            let (ea, ls) = (element.ea + entry.offset, element.ls + entry.offset);
-            let used =
-                if self.split_unlike_offsets { (ea % LINE).max(ls % LINE) } else { ea % LINE };
-            let size = (LINE - used).min(element.size - entry.offset);
-
-            let done = bus.line(spu, ea, put, now, start);
-            self.window[self.next_in_window] = done;
-            self.next_in_window = if self.next_in_window + 1 == self.window.len() {
-                0
-            } else {
-                self.next_in_window + 1
-            };
-            (self.next_line[usize::from(put)], self.last_was_put) =
-                (start + self.line_interval, put);
-            if entry.command.kind.list && entry.offset == 0 {
-                self.next_element = start + self.list_element;
-            }
-            bytes += size;
-            entry.advance(size, done);
+            bytes += self.send_line(index, (spu, now, start), bus);
         };
         bytes
     }
 
-    /// The entry whose next line can start first, and when. Gets and puts take turns, and otherwise
-    /// the oldest goes first.
-    #[inline]
+    /// Books an entry's next line, and gives its size.
+    #[inline(always)]
+    fn send_line(
+        &mut self,
+        index: usize,
+        (spu, now, start): (usize, Fine, Fine),
+        bus: &mut Bus,
+    ) -> u32 {
+        let Mover { entry, put, starts_element, .. } = self.moving[index];
+        let entry = &mut self.entries[entry];
+        let element = entry.command.elements[entry.element];
+        let (ea, ls) = (element.ea + entry.offset, element.ls + entry.offset);
+        let used = if self.split_unlike_offsets { (ea % LINE).max(ls % LINE) } else { ea % LINE };
+        let size = (LINE - used).min(element.size - entry.offset);
+
+        let done = bus.line(spu, ea, put, now, start);
+        self.window[self.next_in_window] = done;
+        self.next_in_window += 1;
+        self.next_in_window *= usize::from(self.next_in_window < self.window.len());
+        (self.next_line[usize::from(put)], self.last_was_put) = (start + self.line_interval, put);
+        if starts_element {
+            self.next_element = start + self.list_element;
+        }
+        entry.done = entry.done.max(done);
+        let ends_element = entry.offset + size == element.size;
+        entry.element += usize::from(ends_element);
+        entry.offset = if ends_element { 0 } else { entry.offset + size };
+        self.moving[index].starts_element = ends_element && entry.command.kind.list;
+        if entry.element == entry.command.elements.len() {
+            let at = entry.done.div_ceil(FINE);
+            (entry.phase, self.next_landing) = (Phase::Landing(at), self.next_landing.min(at));
+            self.moving.remove(index);
+        }
+        size
+    }
+
+    /// The one of `moving` whose next line can start first, and when. Gets and puts take turns, and
+    /// otherwise the oldest goes first.
+    #[inline(always)]
     fn choose(&self, now: Fine) -> Option<(usize, Fine)> {
         let earliest = now.max(self.window[self.next_in_window]);
-        let moving =
-            self.entries.iter().enumerate().filter(|(_, entry)| entry.phase == Phase::Moving);
-        let candidates = moving.map(|(index, entry)| {
-            let put = !entry.command.action().is_get();
-            let element =
-                if entry.command.kind.list && entry.offset == 0 { self.next_element } else { 0 };
-            let start =
-                earliest.max(entry.ready).max(self.next_line[usize::from(put)]).max(element);
-            (start, put == self.last_was_put, index)
-        });
-        candidates.min().map(|(start, _, index)| (index, start))
+        let (mut best, mut chosen) = (u64::MAX, None);
+        for (index, mover) in self.moving.iter().enumerate() {
+            let element = if mover.starts_element { self.next_element } else { 0 };
+            let line = self.next_line[usize::from(mover.put)];
+            let start = earliest.max(mover.ready).max(line).max(element);
+            let rank = start << 1 | u64::from(mover.put == self.last_was_put);
+            (best, chosen) = if rank < best { (rank, Some(index)) } else { (best, chosen) };
+        }
+        chosen.map(|index| (index, best >> 1))
     }
 }
 
@@ -252,16 +290,5 @@ impl Queued {
     pub fn first_line(&self, bus: &Bus) -> Range<u64> {
         let released = self.ready / FINE;
         released..released + bus.latency(&self.command)
-    }
-
-    fn advance(&mut self, bytes: u32, done: Fine) {
-        self.done = self.done.max(done);
-        self.offset += bytes;
-        if self.offset == self.command.elements[self.element].size {
-            (self.element, self.offset) = (self.element + 1, 0);
-            if self.element == self.command.elements.len() {
-                self.phase = Phase::Landing(self.done.div_ceil(FINE));
-            }
-        }
     }
 }

@@ -155,8 +155,8 @@ impl Replay {
         stopped: Option<&Fault>,
         simulator: &mut Simulator,
     ) {
-        let race =
-            races::find(&self.footprints, self.records.len(), |task, id| self.moment(task, id));
+        self.footprints.close();
+        let race = races::find(&self.footprints, |task, id| self.moment(task, id));
         let race = race
             .map(|race| (self.race_fault(&race), race.second.task, race.second.access.id.into()))
             .filter(|(race, ..)| stopped.is_none_or(|fault| race.cycle <= fault.cycle));
@@ -186,7 +186,7 @@ impl Replay {
             for chunk in rest {
                 let text = chunk.printed.into_iter().flat_map(|(_, text)| text);
                 self.records[stepped.task()].printed.extend(text);
-                self.footprints.push(chunk.footprint);
+                self.footprints.add(stepped.task(), chunk.accesses);
             }
             stepped.retire();
         }

@@ -85,7 +85,7 @@ impl Stepped {
         self.spent = (self.spent.0 + entry.cost.cycles(), self.spent.1 + 1);
         let mut chunk = self.runner.chunk(vec![entry]);
         if self.needs_answer() || self.is_full() {
-            chunk.counts = self.runner.spu.core.take_counts();
+            self.runner.add_counts(&mut chunk, self.spent.0);
         }
         chunk
     }

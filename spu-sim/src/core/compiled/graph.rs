@@ -79,6 +79,8 @@ pub struct Graph {
     ids: FxHashMap<Key, VisitId>,
     /// By block.
     facts: Vec<Facts>,
+    /// By block too: how the core last arrived there, and the visit that this was.
+    latest: Vec<Option<(Key, VisitId)>>,
     /// The program may read the FPSCR, so the interpreter runs all that raises a flag.
     pub keeps_flags: bool,
     /// The signatures of what has been compiled from it.
@@ -101,11 +103,22 @@ impl Graph {
     ) -> Option<VisitId> {
         let caller = core.timer.tally.as_ref().and_then(|tally| tally.caller);
         let key = Key { block, state: core.timer.current, hint: core.state.hint, caller };
-        let id = self.visit(key, core)?;
+        let id = match self.latest.get(block.0 as usize) {
+            Some(&Some((known, id))) if known == key => id,
+            _ => self.look_up(key, core)?,
+        };
         self[id].heat = self[id].heat.saturating_add(1);
         if let Some((from, outcome)) = last {
             self.link(from, Edge { outcome, to: id, count: 1 });
         }
+        Some(id)
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, key: Key, core: &Core) -> Option<VisitId> {
+        let id = self.visit(key, core)?;
+        self.latest.resize(self.facts.len(), None);
+        self.latest[key.block.0 as usize] = Some((key, id));
         Some(id)
     }
 

@@ -1,0 +1,101 @@
+//! What tasks have published through atomics, with its history.
+
+use super::puts::overlay;
+use crate::memory::{LINE, MainMemory};
+
+/// The lines of one page of the index.
+const PAGE_LINES: usize = 512;
+const NONE: u32 = u32::MAX;
+
+/// One line as of one version.
+struct Edition {
+    version: u64,
+    /// The line's edition before this one.
+    older: u32,
+    bytes: [u8; LINE as usize],
+}
+
+/// Only the replay adds to it, in simulated-time order. A task reads it as of the version that its
+/// last atomic command saw, so what the host has added since then cannot show.
+#[derive(Default)]
+pub(super) struct Published {
+    pub version: u64,
+    /// For each line, the place of its newest edition.
+    pages: Vec<Option<Box<[u32; PAGE_LINES]>>>,
+    editions: Vec<Edition>,
+}
+
+/// The numbers of the lines that some bytes touch.
+fn lines_of(ea: u32, size: usize) -> std::ops::Range<u32> {
+    ea / LINE..(ea + size as u32).div_ceil(LINE)
+}
+
+impl Published {
+    /// Adds a version in which these puts have been made.
+    pub fn publish<'a>(
+        &mut self,
+        puts: impl Iterator<Item = (u32, &'a [u8])>,
+        memory: &MainMemory,
+    ) {
+        self.version += 1;
+        for (ea, bytes) in puts {
+            for line in lines_of(ea, bytes.len()) {
+                let address = line * LINE;
+                let is_whole = ea <= address && address + LINE <= ea + bytes.len() as u32;
+                let edition = self.edition(line, (!is_whole).then_some(memory));
+                overlay(&mut edition.bytes, address, bytes, ea);
+            }
+        }
+    }
+
+    /// The line's edition of this version. Its first starts as `memory` has it, if that matters.
+    fn edition(&mut self, line: u32, memory: Option<&MainMemory>) -> &mut Edition {
+        let page = line as usize / PAGE_LINES;
+        self.pages.resize(self.pages.len().max(page + 1), None);
+        let page = self.pages[page].get_or_insert_with(|| Box::new([NONE; PAGE_LINES]));
+        let newest = &mut page[line as usize % PAGE_LINES];
+        let last = self.editions.get(*newest as usize);
+        if last.is_some_and(|last| last.version == self.version) {
+            return &mut self.editions[*newest as usize];
+        }
+        let mut bytes = [0; LINE as usize];
+        match (last, memory) {
+            (Some(last), _) => bytes = last.bytes,
+            (None, Some(memory)) => memory.read(line * LINE, &mut bytes),
+            (None, None) => {}
+        }
+        let older = std::mem::replace(newest, self.editions.len() as u32);
+        self.editions.push_mut(Edition { version: self.version, older, bytes })
+    }
+
+    /// Brings bytes read from main memory up to `version`.
+    pub fn apply(&self, version: u64, ea: u32, bytes: &mut [u8]) {
+        let edition = |place: u32| self.editions.get(place as usize);
+        for line in lines_of(ea, bytes.len()) {
+            let Some(Some(page)) = self.pages.get(line as usize / PAGE_LINES) else { continue };
+            let newest = edition(page[line as usize % PAGE_LINES]);
+            let mut history = std::iter::successors(newest, |it| edition(it.older));
+            if let Some(seen) = history.find(|it| it.version <= version) {
+                overlay(bytes, ea, &seen.bytes, line * LINE);
+            }
+        }
+    }
+
+    /// Allocations are whole lines, so this touches nothing that was not lent.
+    pub fn commit(&self, memory: &MainMemory) {
+        for (first, page) in (0..).step_by(PAGE_LINES).zip(&self.pages) {
+            for (line, &newest) in (first..).zip(page.iter().flat_map(|page| page.iter())) {
+                if let Some(edition) = self.editions.get(newest as usize) {
+                    memory.write(line * LINE, &edition.bytes);
+                }
+            }
+        }
+    }
+
+    /// Empties it, and keeps the room for editions.
+    pub fn clear(&mut self) {
+        self.version = 0;
+        self.pages.clear();
+        self.editions.clear();
+    }
+}
