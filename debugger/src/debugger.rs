@@ -41,6 +41,7 @@ impl Debugger {
 
     /// Lets `run` start a run over. It ends the run as `quit` does, and the caller, on seeing
     /// [`Debugger::wants_restart`], is to attach the debugger to a new one.
+    #[doc(hidden)]
     pub fn restartable(mut self) -> Debugger {
         self.0.is_restartable = true;
         self
@@ -83,11 +84,13 @@ impl Debugger {
     }
 
     /// Whether the user has asked for a new run.
+    #[doc(hidden)]
     pub fn wants_restart(&self) -> bool {
         matches!(self.0.phase, Phase::Restarting)
     }
 
     /// Readies it for a new run, with its breakpoints.
+    #[doc(hidden)]
     pub fn restart(mut self) -> Debugger {
         self.0.restart();
         self

@@ -38,9 +38,11 @@ pub use disassemble::disassemble;
 pub use disassemble::target;
 #[doc(hidden)]
 pub use editor::{editor_flags, editor_headers};
+#[doc(hidden)]
 pub use elf::is_elf;
 pub use error::{BuildError, LoadError};
 pub use fragment::Fragment;
+#[doc(hidden)]
 pub use listing::Listing;
 pub use program::Program;
 

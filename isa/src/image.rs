@@ -9,10 +9,12 @@ use std::sync::Arc;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Image {
     /// The contents, in address order. They do not overlap, and lie inside the local store.
+    #[doc(hidden)]
     pub segments: Vec<Segment>,
     /// The address of the first instruction.
     pub entry: u32,
     /// Names and source lines for those addresses.
+    #[doc(hidden)]
     pub debug: DebugInfo,
 }
 

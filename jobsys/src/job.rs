@@ -172,9 +172,9 @@ pub(crate) fn task(
     task.arguments =
         vec![table, JOB_DATA, commons, streams, work.start, work_size, preamble.tags, entry];
     task.areas = vec![
-        Area { name: "command buffer", addresses: COMMAND_BUFFER..FRAGMENT },
-        Area { name: "job data", addresses: JOB_DATA..work.start },
-        Area { name: "work buffer", addresses: work },
+        Area::new("command buffer", COMMAND_BUFFER..FRAGMENT),
+        Area::new("job data", JOB_DATA..work.start),
+        Area::new("work buffer", work),
     ];
     task.inputs = vec![(JOB_DATA, data.0)];
     task.cycle_budget = update.cycle_budget;

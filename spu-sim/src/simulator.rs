@@ -133,6 +133,7 @@ impl Simulator {
 
     /// Has `observer` hear of all that follows, besides any earlier ones. It is called as each
     /// event ends, with the event's cycles, in the same order on every run.
+    #[doc(hidden)]
     pub fn observe(&mut self, observer: impl FnMut(Range<u64>, &Event<'_>) + Send + 'static) {
         self.trace().add_observer(Box::new(observer));
     }
@@ -142,6 +143,7 @@ impl Simulator {
     }
 
     /// Whether writing the trace has failed. [`Simulator::finish_trace`] gives the error.
+    #[doc(hidden)]
     pub fn trace_has_failed(&self) -> bool {
         self.timeline.trace.as_ref().is_some_and(|trace| trace.has_failed())
     }

@@ -16,7 +16,7 @@ use spu_jobs::bic::{self, InternalRunner, Task};
 use spu_jobs::fragments::{Listing, OptLevel};
 use spu_jobs::sim::{Launch, run_program};
 use spu_jobs::{Access, Build, Config, Fragment, FragmentTest, Machine, Program};
-use spu_jobs::{Simulator, UpdateType};
+use spu_jobs::{Engine, Simulator, UpdateType};
 use xxhash_rust::xxh3::xxh3_64;
 
 const MAX_CYCLES: u64 = 100_000;
@@ -165,14 +165,18 @@ fn as_jobs(code: &[u8], config: Config) -> bool {
     result.map_err(|error| assert!(error.fault().is_some(), "{error}")).is_ok()
 }
 
+fn on_both_engines(code: &[u8], run: fn(&[u8], Config) -> bool) -> bool {
+    [Engine::Interpreter, Engine::EagerJit].map(|it| run(code, words::config(code).engine(it)))[0]
+}
+
 #[test]
 fn programs() {
     Target { name: "programs", rounds: 300, generate: &words::generate }
-        .run(|code| stand_alone(code, words::config(code)));
+        .run(|code| on_both_engines(code, stand_alone));
 }
 
 #[test]
 fn jobs() {
     Target { name: "jobs", rounds: 40, generate: &words::generate }
-        .run(|code| as_jobs(code, words::config(code)));
+        .run(|code| on_both_engines(code, as_jobs));
 }

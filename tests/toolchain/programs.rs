@@ -91,7 +91,7 @@ fn dwarf_describes_types_and_globals() {
 fn the_manuals_example_counts_down() {
     let manual = include_str!("../../docs/assembly.md");
     let example =
-        manual.split("```").find_map(|block| block.strip_prefix("asm file=count.s")).unwrap();
+        manual.split("```").find_map(|block| block.strip_prefix("asm file:count.s")).unwrap();
     let run = run_source("count.s", example);
     assert_eq!((&*run.text, run.result.unwrap()), ("3\n2\n1\n", 0));
 }

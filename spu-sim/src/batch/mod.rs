@@ -166,6 +166,7 @@ impl Workers {
 
 impl Simulator {
     /// Starts `tasks`, which SPUs take in order and which may reach what `loans` cover.
+    #[doc(hidden)]
     pub fn kick<'a>(
         &'a mut self,
         name: &str,

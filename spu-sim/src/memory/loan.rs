@@ -51,11 +51,13 @@ impl<'a> Loan<'a> {
     }
 
     /// What is lent.
+    #[doc(hidden)]
     pub fn region(&self) -> &Region {
         &self.region
     }
 
     /// Whether the buffer is in `memory`.
+    #[doc(hidden)]
     pub fn is_from(&self, memory: &MainMemory) -> bool {
         self.memory.is(memory)
     }
@@ -63,6 +65,7 @@ impl<'a> Loan<'a> {
     /// Copies out the bytes at `address`, which the loan must cover.
     #[inline(always)]
     #[track_caller]
+    #[doc(hidden)]
     pub fn read(&self, address: u32, bytes: &mut [u8]) {
         let end = address as usize + bytes.len();
         assert!(address >= self.region.address && end <= self.region.end() as usize);

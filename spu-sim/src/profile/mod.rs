@@ -65,6 +65,7 @@ pub struct ProgramProfile {
     /// Its code and data, with their symbols, lines and source text.
     pub image: Arc<Image>,
     /// The job manager, if it ran under one.
+    #[doc(hidden)]
     pub resident: Option<Arc<Image>>,
     /// The local store of its first job, in address order.
     pub map: Vec<Area>,
@@ -117,11 +118,19 @@ fn image_at<'a>(image: &'a Image, resident: Option<&'a Image>, address: u32) -> 
 
 /// A named stretch of the local store.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Area {
     /// What it holds: `code`, `stack` and so on.
     pub name: &'static str,
     /// Where it lies.
     pub addresses: Range<u32>,
+}
+
+impl Area {
+    #[doc(hidden)]
+    pub fn new(name: &'static str, addresses: Range<u32>) -> Area {
+        Area { name, addresses }
+    }
 }
 
 /// One function's own instructions, with what was inlined into it and without what it calls.

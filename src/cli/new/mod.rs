@@ -25,7 +25,7 @@ const TAKEN_NAMES: &str = "alloc build core deps examples incremental proc-macro
 
 /// Make a small game that builds and runs
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  spu new my-game && cd my-game && cargo run")]
+#[command(after_help = "Examples:\n  spu new my-game\n\nThen `cargo run` in that folder plays it.")]
 pub struct Args {
     /// Its folder, which must be new or empty
     #[arg(value_name = "DIR")]
