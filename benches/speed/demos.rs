@@ -6,10 +6,10 @@ use rayon::prelude::*;
 use spu_demos::{DEMOS, Demo, Game, Options};
 use spu_jobs::{Config, Engine, Machine};
 
-use crate::{best_of, geometric_mean, seconds};
+use crate::{Rounds, geometric_mean, seconds};
 
 const INSTANCES: usize = 100_000;
-const FRAMES: u32 = 40;
+const FRAMES: u32 = 50;
 /// Each demo's tuned variant. `noise` has a benchmark of its own.
 const GAMES: [(&str, &str); 6] = [
     ("truck", "streamed"),
@@ -77,38 +77,39 @@ pub fn run() {
             let tasks = plain.tasks(4096);
             pool.install(|| tasks.into_par_iter().for_each(|task| task()));
         };
-        let [jit, interpreter, alone, unchecked, traced] = best_of(3, || {
+        let [interpreter, alone, jit, unchecked, traced] = [0, 1, 2, 3, 4];
+        let rounds = Rounds::new(if matches!(name, "jets" | "pickup") { 7 } else { 3 }, || {
             [
-                usual(),
                 usual().with(|config| config.engine(Engine::Interpreter)),
                 usual().with(|config| config.threads(1)),
+                usual(),
                 usual().with(|config| config.check(false)),
                 usual().traced(),
             ]
             .map(|run| seconds(|| run.play()))
         });
-        let [rayon] = best_of(3, || [seconds(|| (0..FRAMES).for_each(|_| plain_frame()))]);
+        let rayon = Rounds::new(3, || [seconds(|| (0..FRAMES).for_each(|_| plain_frame()))]).of(0);
         let each = 1e9 / (INSTANCES as f64 * f64::from(FRAMES));
         println!(
             "{name:<8} {:11.0} {:6.1} {:15.3} {:16.2} {:11.2} {:8.2} {:6.2}",
-            jit * each,
+            rounds.of(jit) * each,
             rayon * each,
-            simulated / jit,
-            interpreter / jit,
-            alone / jit,
-            jit / unchecked,
-            traced / jit
+            simulated / rounds.of(jit),
+            rounds.ratio(interpreter, jit),
+            rounds.ratio(alone, jit),
+            rounds.ratio(jit, unchecked),
+            rounds.ratio(traced, jit)
         );
-        engines.push(interpreter / jit);
+        engines.push(rounds.ratio(interpreter, jit));
     }
     println!("targets {:52} {:11} {:8} {:6}", 3, 1.5, 1.5, 2);
     println!("interpreter/JIT: geometric mean {:.2}", geometric_mean(&engines));
 
-    let [jit, interpreter] = best_of(9, || {
+    let rounds = Rounds::new(9, || {
         [Engine::Jit, Engine::Interpreter].map(|it| {
             seconds(|| Run::new("truck", 1000, 1).with(|config| config.engine(it)).play())
         })
     });
-    let [jit, interpreter] = [jit, interpreter].map(|time| time * 1e3);
+    let [jit, interpreter] = [0, 1].map(|side| rounds.of(side) * 1e3);
     println!("one frame of 1000 trucks: {jit:.1} ms with the JIT, {interpreter:.1} ms without");
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use spu_jobs::sim::{ProgramRun, run_program};
 use spu_jobs::{Build, Config, Engine, Machine};
 
-use crate::{best_of, geometric_mean, seconds};
+use crate::{Rounds, geometric_mean, seconds};
 
 const CYCLES: u64 = 1_000_000_000;
 
@@ -34,7 +34,7 @@ pub fn run() {
         let kernel = std::fs::read_to_string(&path).unwrap();
         let times = CYCLES / repeat(&kernel, 1, Engine::Interpreter).stats.cycles;
         let mut results = Vec::new();
-        let [interpreter, jit] = best_of(2, || {
+        let rounds = Rounds::new(3, || {
             [Engine::Interpreter, Engine::Jit].map(|engine| {
                 seconds(|| {
                     let run = repeat(&kernel, times, engine);
@@ -44,7 +44,8 @@ pub fn run() {
         });
         assert!(results.iter().all(|result| *result == results[0]), "the engines differ");
         let ps3 = Machine::default().milliseconds(results[0].0) / 1e3;
-        let (name, ratio) = (path.file_stem().unwrap().display(), interpreter / jit);
+        let (name, ratio) = (path.file_stem().unwrap().display(), rounds.ratio(0, 1));
+        let [interpreter, jit] = [0, 1].map(|side| rounds.of(side));
         println!("{name:<12} {interpreter:8.2} s {jit:6.2} s {ratio:7.1} {:21.2}", ps3 / jit);
         ratios.push(ratio);
     }

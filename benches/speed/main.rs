@@ -36,12 +36,28 @@ fn seconds<T>(work: impl FnOnce() -> T) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
-/// The least of each time. The sides of a ratio take turns, so that it holds on a busy machine.
-fn best_of<const N: usize>(rounds: usize, mut round: impl FnMut() -> [f64; N]) -> [f64; N] {
-    (0..rounds).fold([f64::MAX; N], |best, _| {
-        let times = round();
-        std::array::from_fn(|index| best[index].min(times[index]))
-    })
+/// Several rounds of measurements, in each of which all sides take their turn.
+struct Rounds<const N: usize>(Vec<[f64; N]>);
+
+impl<const N: usize> Rounds<N> {
+    fn new(count: usize, round: impl FnMut() -> [f64; N]) -> Self {
+        Rounds(std::iter::repeat_with(round).take(count).collect())
+    }
+
+    /// The median of a figure. A ratio is taken within each round, so it holds on a machine whose speed drifts.
+    fn median(&self, figure: impl Fn([f64; N]) -> f64) -> f64 {
+        let mut figures: Vec<f64> = self.0.iter().copied().map(figure).collect();
+        figures.sort_by(f64::total_cmp);
+        figures[figures.len() / 2]
+    }
+
+    fn of(&self, side: usize) -> f64 {
+        self.median(|round| round[side])
+    }
+
+    fn ratio(&self, side: usize, other: usize) -> f64 {
+        self.median(|round| round[side] / round[other])
+    }
 }
 
 fn geometric_mean(ratios: &[f64]) -> f64 {

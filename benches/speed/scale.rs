@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::demos::Run;
-use crate::{best_of, seconds};
+use crate::{Rounds, seconds};
 
 /// Tells a child what to run: a demo, its instances and frames, and whether it is traced.
 const ORDER: &str = "SPU_BENCH_RUN";
@@ -43,15 +43,16 @@ pub fn run() {
     }
     println!("         1,000,000 instances over 100,000    10,000 traced frames over 1,000");
     println!("demo      time  peak memory                  peak memory");
-    for name in ["truck", "pickup", "jets", "zombies"] {
-        let [small_time, small, large_time, large] = best_of(2, || {
-            let [small, large] = [100_000, 1_000_000].map(|count| measure(name, count, 20, false));
+    for name in ["truck", "pickup", "jets"] {
+        let rounds = Rounds::new(3, || {
+            let [small, large] = [100_000, 1_000_000].map(|count| measure(name, count, 8, false));
             [small[0], small[1], large[0], large[1]]
         });
-        let [short, long] = [1000, 10_000].map(|frames| measure(name, 1000, frames, true)[1]);
+        let [small, large] = [1, 3].map(|side| rounds.of(side));
+        let [short, long] = [1000, 10_000].map(|frames| measure(name, 100, frames, true)[1]);
         println!(
             "{name:<8} {:5.1} {:5.1} ({small:4.0} to {large:4.0} MB) {:14.2} ({short:.1} to {long:.1} MB)",
-            large_time / small_time,
+            rounds.ratio(2, 0),
             large / small,
             long / short
         );

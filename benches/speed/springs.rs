@@ -6,7 +6,7 @@ use spu_jobs::glam::Vec4;
 use spu_jobs::sim::run_program;
 use spu_jobs::{Build, Config, Engine, Machine};
 
-use crate::{best_of, seconds};
+use crate::{Rounds, seconds};
 
 /// Three rounds of six springs with two multiply-adds each, two loads, the count and the branch.
 const INSTRUCTIONS: u32 = 3 * 6 * 2 + 4;
@@ -84,19 +84,19 @@ pub fn run() {
         stats.cycles
     };
     let ps3 = Machine::default().milliseconds(simulate(Engine::Jit)) / 1e3;
-    let [host, interpreter, jit] = best_of(7, || {
+    let rounds = Rounds::new(7, || {
         let time = |engine| seconds(|| simulate(engine));
         [seconds(native), time(Engine::Interpreter), time(Engine::Jit)]
     });
     let millions = f64::from(INSTRUCTIONS * ITERATIONS) / 1e6;
     println!("a loop of {INSTRUCTIONS} instructions, with exact floats, timing and the checker");
-    println!("  native SIMD  {:6.0} million instructions a second", millions / host);
-    for (name, time, target) in [("interpreter", interpreter, 40), ("JIT", jit, 4)] {
+    println!("  native SIMD  {:6.0} million instructions a second", millions / rounds.of(0));
+    for (name, side, target) in [("interpreter", 1, 40), ("JIT", 2, 4)] {
         println!(
             "  {name:<12} {:6.0} million: 1/{:.1} of native (target 1/{target}), {:.2} of a PS3's SPU",
-            millions / time,
-            time / host,
-            ps3 / time
+            millions / rounds.of(side),
+            rounds.ratio(side, 0),
+            ps3 / rounds.of(side)
         );
     }
 }

@@ -52,6 +52,10 @@ impl Translator {
         Translator { loader, diagnostics: Diagnostics::new(), options }
     }
 
+    pub fn level(&self) -> OptLevel {
+        self.options.level
+    }
+
     /// Fails if there has been an error.
     pub fn check(&self) -> Result<(), BuildError> {
         if self.diagnostics.has_errors() { Err(self.diagnostics.clone().into()) } else { Ok(()) }

@@ -16,6 +16,7 @@ mod fault;
 pub mod machine;
 mod memory;
 mod mfc;
+mod prefetch;
 pub mod profile;
 mod request;
 mod simulator;

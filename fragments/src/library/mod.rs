@@ -81,9 +81,38 @@ impl Library {
             |(file, _): &(SourceFile, _)| any || find_word(file.text(), symbol).is_some();
         let Some(index) = self.0.iter().position(mentions) else { return Ok(None) };
         let (file, language) = self.0.remove(index);
-        let unit = translator.translate(&file, language);
-        Ok(Some(Arc::new(unit.ok_or_else(|| translator.diagnostics.clone())?)))
+        Ok(Some(
+            compile(&file, language, translator).ok_or_else(|| translator.diagnostics.clone())?,
+        ))
     }
+}
+
+/// A game's fragments share their library. C that comes out of the preprocessor as it has before is
+/// not compiled again.
+fn compile(
+    file: &SourceFile,
+    language: Language,
+    translator: &mut Translator,
+) -> Option<Arc<Unit>> {
+    const MOST_KEPT: usize = 32;
+    type Key = (String, OptLevel);
+    static COMPILED: Mutex<Vec<(Key, Arc<Unit>)>> = Mutex::new(Vec::new());
+    let compiled = || COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+    if !matches!(language, Language::C) {
+        return translator.translate(file, language).map(Arc::new);
+    }
+    let key = (translator.preprocess(file, language)?, translator.level());
+    if let Some((_, unit)) = compiled().iter().find(|known| known.0 == key) {
+        return Some(unit.clone());
+    }
+    let unit = Arc::new(translator.translate(file, language)?);
+    // Warnings must come each time, and `asm` may read files that the key knows nothing of.
+    if translator.diagnostics.is_empty() && !key.0.to_lowercase().contains(".inc") {
+        let mut compiled = compiled();
+        compiled.truncate(MOST_KEPT - 1);
+        compiled.insert(0, (key, unit.clone()));
+    }
+    Some(unit)
 }
 
 #[cfg(test)]

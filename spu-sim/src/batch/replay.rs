@@ -14,9 +14,10 @@ use super::races::{self, Footprints, Moment, Race};
 use super::runner::{Assignment, Chunk, Next, Results};
 use super::view::{Release, Sight};
 use super::{Output, Shared};
-use crate::core::Count;
+use crate::core::Counts;
 use crate::fault::{Fault, FaultKind};
 use crate::mfc::Action;
+use crate::prefetch::prefetch;
 use crate::profile::Job;
 use crate::request::{Answer, Entry, Request};
 use crate::simulator::Simulator;
@@ -34,7 +35,7 @@ struct Active {
     loading: Option<(bool, u32)>,
     entries: vec::IntoIter<Entry>,
     /// The code behind `entries`. It joins the profile when the last of them has been charged.
-    counts: Vec<Count>,
+    counts: Counts,
     /// `None` while its next chunk is in the pool.
     next: Option<Next>,
     releases: VecDeque<Release>,
@@ -259,6 +260,13 @@ impl Replay {
         }
         let active = self.on(spu);
         let entry = active.entries.next().expect("a chunk is never empty");
+        // Another thread has written these, and other SPUs' entries come between.
+        if let [next, _, later, ..] = active.entries.as_slice() {
+            prefetch(std::slice::from_ref(later));
+            if let Request::Issue(command) = &next.request {
+                prefetch(&command.elements[..command.elements.len().min(64)]);
+            }
+        }
         if active.entries.len() == 0 {
             simulator.timeline.add_counts(spu, std::mem::take(&mut active.counts));
         }

@@ -15,7 +15,7 @@ use super::races::Access;
 use super::spares::Spare;
 use super::view::{Release, Sight, View};
 use super::{Call, Rejection, Shared};
-use crate::core::Count;
+use crate::core::Counts;
 use crate::fault::{Fault, FaultKind, Site};
 use crate::request::{Answer, Entry, Request};
 use crate::spu::{Ending, Spu, Start, Stream};
@@ -65,7 +65,7 @@ pub(super) struct Chunk {
     pub accesses: Vec<Access>,
     pub printed: Vec<(Stream, Vec<u8>)>,
     /// The code behind `entries`, if it is profiled.
-    pub counts: Vec<Count>,
+    pub counts: Counts,
     pub next: Next,
 }
 

@@ -26,8 +26,8 @@ use pipeline::Outcome;
 use state::{Hint, State};
 pub(crate) use state::{Stack, Trap};
 pub(crate) use step::Progress;
-pub(crate) use tally::Count;
 use tally::Tally;
+pub(crate) use tally::{Book, Counts, PassageId};
 use timer::Timer;
 
 use crate::engine::Engines;
@@ -100,7 +100,7 @@ impl Core {
     }
 
     /// What has run since the last call, if it is counted.
-    pub fn take_counts(&mut self) -> Vec<Count> {
+    pub fn take_counts(&mut self) -> Counts {
         #[cfg(feature = "jit")]
         self.with_jit(compiled::Jit::report);
         self.timer.tally.as_mut().map(|tally| tally.take_counts()).unwrap_or_default()

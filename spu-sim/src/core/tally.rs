@@ -2,7 +2,7 @@
 //! instruction, so profiling costs one increment for a block.
 
 use std::mem::take;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
 use spu_isa::Instruction;
@@ -19,18 +19,31 @@ pub(crate) struct Passage {
     pub costs: Vec<Cost>,
 }
 
+/// The passages of one [`Tally`]. It only grows, and a profile seldom reads it.
+#[derive(Default)]
+pub(crate) struct Book(Mutex<Vec<Passage>>);
+
+impl Book {
+    pub fn passages(&self) -> MutexGuard<'_, Vec<Passage>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A passage, by its place in a [`Book`].
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct PassageId(pub u32);
+
 /// How often a passage ran.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(crate) struct Count {
-    pub passage: Arc<Passage>,
+    pub passage: PassageId,
     /// For library code, the user's instruction that led there.
     pub caller: Option<u32>,
     pub times: u64,
 }
 
-/// A passage, by its place in a [`Tally`].
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct PassageId(u32);
+/// Counts, each list with the book that it is about. Nearly always there is one.
+pub(crate) type Counts = Vec<(Arc<Book>, Vec<Count>)>;
 
 #[derive(Clone, Copy)]
 enum Owner {
@@ -52,15 +65,20 @@ pub(super) struct Tally {
     touched: Vec<PassageId>,
     /// What library code had counted when its caller changed.
     other_callers: FxHashMap<(PassageId, Option<u32>), u64>,
+    /// What compiled code has counted.
+    pub compiled: Vec<Count>,
+    book: Arc<Book>,
     /// Counts of passages that have been forgotten.
-    pub earlier: Vec<Count>,
+    earlier: Counts,
     pub caller: Option<u32>,
 }
 
 impl Tally {
     pub fn new(image: &Arc<Image>) -> Box<Tally> {
-        let (counters, touched, other_callers, earlier, caller) = Default::default();
-        Box::new(Tally { image: image.clone(), counters, touched, other_callers, earlier, caller })
+        let (counters, touched, other_callers, compiled, book, earlier, caller) =
+            Default::default();
+        let image = image.clone();
+        Box::new(Tally { image, counters, touched, other_callers, compiled, book, earlier, caller })
     }
 
     /// Adds a passage that ends with the instruction `last`.
@@ -70,9 +88,10 @@ impl Tally {
         let returns = last.is_some_and(|last| last.opcode.is_indirect_branch() && last.ra == 0);
         let owner =
             last_with_line.map_or(Owner::Library, |pc| Owner::User((!returns).then_some(pc)));
-        let count = Count { passage: Arc::new(passage), caller: None, times: 0 };
-        self.counters.push(Counter { count, owner });
-        PassageId(self.counters.len() as u32 - 1)
+        let id = PassageId(self.counters.len() as u32);
+        self.book.passages().push(passage);
+        self.counters.push(Counter { count: Count { passage: id, caller: None, times: 0 }, owner });
+        id
     }
 
     #[inline(always)]
@@ -101,28 +120,26 @@ impl Tally {
     /// An empty count of a passage that is entered with `caller`, and the caller after it.
     #[cfg(feature = "jit")]
     pub fn foresee(&self, id: PassageId, caller: Option<u32>) -> (Count, Option<u32>) {
-        let Counter { count, owner } = &self.counters[id.0 as usize];
-        let (caller, next) = match *owner {
+        let (caller, next) = match self.counters[id.0 as usize].owner {
             Owner::User(next) => (None, next),
             Owner::Library => (caller, caller),
         };
-        (Count { passage: count.passage.clone(), caller, times: 0 }, next)
+        (Count { passage: id, caller, times: 0 }, next)
     }
 
     /// The counts since the last call, in no particular order.
-    pub fn take_counts(&mut self) -> Vec<Count> {
-        let mut counts = take(&mut self.earlier);
-        counts.reserve(self.touched.len() + self.other_callers.len());
+    pub fn take_counts(&mut self) -> Counts {
+        let mut counts =
+            Vec::with_capacity(self.compiled.len() + self.touched.len() + self.other_callers.len());
+        counts.append(&mut self.compiled);
         for id in self.touched.drain(..) {
             let count = &mut self.counters[id.0 as usize].count;
-            let times = take(&mut count.times);
-            counts.push(Count { passage: count.passage.clone(), caller: count.caller, times });
+            counts.push(Count { times: take(&mut count.times), ..*count });
         }
-        for ((id, caller), times) in self.other_callers.drain() {
-            let passage = self.counters[id.0 as usize].count.passage.clone();
-            counts.push(Count { passage, caller, times });
-        }
-        counts
+        let others = self.other_callers.drain();
+        counts.extend(others.map(|((passage, caller), times)| Count { passage, caller, times }));
+        self.earlier.push((self.book.clone(), counts));
+        take(&mut self.earlier)
     }
 
     pub fn is_crowded(&self) -> bool {
@@ -133,5 +150,6 @@ impl Tally {
     pub fn forget_passages(&mut self) {
         self.earlier = self.take_counts();
         self.counters.clear();
+        self.book = Arc::default();
     }
 }

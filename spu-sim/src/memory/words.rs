@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use memmap2::{MmapMut, MmapOptions};
 
+use crate::prefetch::prefetch;
+
 /// Address space that the host backs only where it is touched, read and written as relaxed atomics.
 ///
 /// Borrowing keeps the PPU off lent memory and jobs only read, so no two threads should meet here.
@@ -42,14 +44,10 @@ impl Words {
 
     /// Has the host start to fetch the bytes at `address`, which will be wanted soon.
     #[inline(always)]
-    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
     pub fn prefetch(&self, address: u32) {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(word) = self.words.get(address as usize / 8) {
-            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-            // SAFETY: every x86-64 has SSE, and a prefetch reads nothing.
-            unsafe { _mm_prefetch::<_MM_HINT_T1>(word.as_ptr().cast()) }
-        }
+        prefetch(
+            self.words.get(address as usize / 8).map(std::slice::from_ref).unwrap_or_default(),
+        );
     }
 
     fn read_ragged(&self, address: u32, bytes: &mut [u8]) {

@@ -14,7 +14,7 @@ use spu_isa::image::Image;
 use super::ledger::{Ledger, Origin};
 use super::verdict::{Bound, Causes, Verdict};
 use super::{Area, Profile};
-use crate::core::Count;
+use crate::core::Counts;
 use crate::fault::Site;
 use crate::mfc::Command;
 use crate::stats::{CycleClass, Cycles, SpuStats, Stats};
@@ -164,7 +164,7 @@ impl Collector {
     }
 
     /// Takes the counts of code that the SPU's job has run.
-    pub fn add_counts(&mut self, spu: usize, counts: Vec<Count>) {
+    pub fn add_counts(&mut self, spu: usize, counts: Counts) {
         self.ledgers[self.seats[spu].ledger].add_counts(counts);
     }
 

@@ -10,12 +10,12 @@ use spu_isa::image::Image;
 use super::{
     Area, DmaWait, FunctionProfile, InstructionProfile, Job, LineProfile, ProgramProfile, image_at,
 };
-use crate::core::Count;
+use crate::core::{Book, Counts, PassageId};
 use crate::fault::{Place, Site};
 use crate::stats::{CycleClass, Cycles};
 
 /// The counts that are kept as they came before they are multiplied out.
-const MAX_COUNTS: usize = 1 << 14;
+const MAX_COUNTS: usize = 1 << 15;
 
 /// A transfer that ended a wait.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -52,8 +52,10 @@ pub(super) struct Ledger {
     pub jobs: u64,
     /// As the timeline has charged them.
     pub cycles: Cycles,
-    /// By the address of the passage, which each count keeps alive, and the caller.
-    counts: FxHashMap<(usize, Option<u32>), Count>,
+    /// By the address of their book, which they keep alive.
+    counts: FxHashMap<usize, Sums>,
+    /// How many that comes to.
+    kept_counts: usize,
     work: FxHashMap<Site, Work>,
     waits: FxHashMap<(Site, Option<Origin>), Waits>,
 }
@@ -68,6 +70,7 @@ impl Ledger {
             jobs: 0,
             cycles: Cycles::default(),
             counts: FxHashMap::default(),
+            kept_counts: 0,
             work: FxHashMap::default(),
             waits: FxHashMap::default(),
         }
@@ -77,13 +80,20 @@ impl Ledger {
         self.name == *job.name && (Arc::ptr_eq(&self.image, job.image) || self.image == *job.image)
     }
 
-    pub fn add_counts(&mut self, counts: Vec<Count>) {
-        for count in counts {
-            let key = (Arc::as_ptr(&count.passage).addr(), count.caller);
-            self.counts.entry(key).and_modify(|sum| sum.times += count.times).or_insert(count);
+    pub fn add_counts(&mut self, counts: Counts) {
+        for (book, counts) in counts.into_iter().filter(|(_, counts)| !counts.is_empty()) {
+            let sums = self.counts.entry(Arc::as_ptr(&book).addr());
+            let Sums { times, .. } =
+                sums.or_insert_with(|| Sums { book, times: Default::default() });
+            let before = times.len();
+            for count in counts {
+                *times.entry((count.passage, count.caller)).or_default() += count.times;
+            }
+            self.kept_counts += times.len() - before;
         }
-        if self.counts.len() > MAX_COUNTS {
-            self.counts.drain().for_each(|(_, count)| multiply_out(&count, &mut self.work));
+        if self.kept_counts > MAX_COUNTS {
+            self.counts.drain().for_each(|(_, sums)| sums.multiply_out(&mut self.work));
+            self.kept_counts = 0;
         }
     }
 
@@ -102,7 +112,7 @@ impl Ledger {
 
     pub fn profile(&self) -> ProgramProfile {
         let mut work = self.work.clone();
-        self.counts.values().for_each(|count| multiply_out(count, &mut work));
+        self.counts.values().for_each(|sums| sums.multiply_out(&mut work));
         let work: BTreeMap<Site, Work> = work.into_iter().collect();
         ProgramProfile {
             name: self.name.clone(),
@@ -186,11 +196,23 @@ impl Ledger {
     }
 }
 
-fn multiply_out(count: &Count, work: &mut FxHashMap<Site, Work>) {
-    for (cost, pc) in count.passage.costs.iter().zip((count.passage.start..).step_by(4)) {
-        let sum = work.entry(Site { pc, user_pc: count.caller.unwrap_or(pc) }).or_default();
-        sum.instructions += u64::from(cost.instructions()) * count.times;
-        sum.cycles += cost.times(count.times);
+/// How often the passages of one book ran, for each caller.
+struct Sums {
+    book: Arc<Book>,
+    times: FxHashMap<(PassageId, Option<u32>), u64>,
+}
+
+impl Sums {
+    fn multiply_out(&self, work: &mut FxHashMap<Site, Work>) {
+        let passages = self.book.passages();
+        for (&(id, caller), &times) in &self.times {
+            let passage = &passages[id.0 as usize];
+            for (cost, pc) in passage.costs.iter().zip((passage.start..).step_by(4)) {
+                let sum = work.entry(Site { pc, user_pc: caller.unwrap_or(pc) }).or_default();
+                sum.instructions += u64::from(cost.instructions()) * times;
+                sum.cycles += cost.times(times);
+            }
+        }
     }
 }
 

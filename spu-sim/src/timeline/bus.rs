@@ -114,7 +114,7 @@ impl Bus {
     }
 
     /// Sends one line that `spu` starts at `start`, and gives when it is done.
-    #[inline]
+    #[inline(always)]
     pub fn line(&mut self, spu: usize, ea: u32, put: bool, now: Fine, start: Fine) -> Fine {
         let direction = usize::from(put);
         let own_port = self.ports[spu][direction].book(now, self.port_cost);

@@ -20,7 +20,7 @@ pub use channels::Mailbox;
 use channels::{Channels, event};
 use lane::Lane;
 
-use crate::core::Count;
+use crate::core::Counts;
 use crate::debug::Phase;
 use crate::fault::{Fault, FaultKind, Site};
 use crate::machine::Machine;
@@ -136,7 +136,7 @@ impl Timeline {
     }
 
     /// Tells the profile, if there is one, which code was behind the SPU's entries.
-    pub fn add_counts(&mut self, spu: usize, counts: Vec<Count>) {
+    pub fn add_counts(&mut self, spu: usize, counts: Counts) {
         if let Some(profile) = &mut self.profile {
             profile.add_counts(spu, counts);
         }

@@ -7,7 +7,7 @@ use super::bus::{Bus, FINE, Fine, fine};
 use crate::debug;
 use crate::machine::DmaTiming;
 use crate::memory::LINE;
-use crate::mfc::Command;
+use crate::mfc::{Command, Element};
 
 /// How far ahead lines are booked at once. Longer is cheaper to simulate; shorter lets other SPUs
 /// and newer commands in sooner.
@@ -31,22 +31,24 @@ pub(super) struct Queued {
     /// When it was issued, or resumed.
     pub issued: u64,
     phase: Phase,
-    /// The next line is `offset` bytes into this element.
-    element: usize,
-    offset: u32,
     ready: Fine,
-    done: Fine,
 }
 
-/// What decides when a moving entry sends its next line.
+/// An entry that has lines to send.
 #[derive(Clone, Copy)]
 struct Mover {
     /// Its place in [`Queue::entries`].
     entry: usize,
     ready: Fine,
     put: bool,
-    /// That line is the first of a list element.
+    is_list: bool,
+    /// Its next line is the first of a list element.
     starts_element: bool,
+    /// What is left of the element that it is in, and that element's place.
+    rest: Element,
+    element: usize,
+    /// When the lines so far are done.
+    done: Fine,
 }
 
 pub(super) struct Queue {
@@ -149,24 +151,14 @@ impl Queue {
         }
         let slot =
             self.entries.iter().fold(0u32, |used, entry| used | 1 << entry.slot).trailing_ones();
-        self.entries.push(Queued {
-            command,
-            slot,
-            issued: now,
-            phase: Phase::Ordered,
-            element: 0,
-            offset: 0,
-            ready: 0,
-            done: 0,
-        });
+        self.entries.push(Queued { command, slot, issued: now, phase: Phase::Ordered, ready: 0 });
         self.release(self.entries.len() - 1, now);
     }
 
     pub fn resume(&mut self, command: Command, now: u64) {
         if let Some(index) = self.entries.iter().position(|entry| entry.command.id == command.id) {
             let entry = &mut self.entries[index];
-            (entry.command, entry.issued, entry.phase, entry.element) =
-                (command, now, Phase::Ordered, 0);
+            (entry.command, entry.issued, entry.phase) = (command, now, Phase::Ordered);
             self.release(index, now);
         }
     }
@@ -185,8 +177,17 @@ impl Queue {
             (entry.phase, self.next_landing) = (Phase::Landing(at), self.next_landing.min(at));
         } else {
             (entry.phase, self.next_burst) = (Phase::Moving, now);
-            let (put, starts_element) = (!entry.command.action().is_get(), entry.command.kind.list);
-            let mover = Mover { entry: index, ready: entry.ready, put, starts_element };
+            let Command { kind, ref elements, .. } = entry.command;
+            let mover = Mover {
+                entry: index,
+                ready: entry.ready,
+                put: !kind.action.is_get(),
+                is_list: kind.list,
+                starts_element: kind.list,
+                rest: elements[0],
+                element: 0,
+                done: 0,
+            };
             self.moving.insert(self.moving.partition_point(|it| it.entry < index), mover);
         }
     }
@@ -240,28 +241,30 @@ impl Queue {
         (spu, now, start): (usize, Fine, Fine),
         bus: &mut Bus,
     ) -> u32 {
-        let Mover { entry, put, starts_element, .. } = self.moving[index];
-        let entry = &mut self.entries[entry];
-        let element = entry.command.elements[entry.element];
-        let (ea, ls) = (element.ea + entry.offset, element.ls + entry.offset);
+        let mover = &mut self.moving[index];
+        let Mover { put, rest: Element { ls, ea, size: left }, .. } = *mover;
         let used = if self.split_unlike_offsets { (ea % LINE).max(ls % LINE) } else { ea % LINE };
-        let size = (LINE - used).min(element.size - entry.offset);
+        let size = (LINE - used).min(left);
 
         let done = bus.line(spu, ea, put, now, start);
         self.window[self.next_in_window] = done;
         self.next_in_window += 1;
         self.next_in_window *= usize::from(self.next_in_window < self.window.len());
         (self.next_line[usize::from(put)], self.last_was_put) = (start + self.line_interval, put);
-        if starts_element {
+        if mover.starts_element {
             self.next_element = start + self.list_element;
         }
-        entry.done = entry.done.max(done);
-        let ends_element = entry.offset + size == element.size;
-        entry.element += usize::from(ends_element);
-        entry.offset = if ends_element { 0 } else { entry.offset + size };
-        self.moving[index].starts_element = ends_element && entry.command.kind.list;
-        if entry.element == entry.command.elements.len() {
-            let at = entry.done.div_ceil(FINE);
+        (mover.done, mover.starts_element) = (mover.done.max(done), mover.is_list && size == left);
+        if size < left {
+            mover.rest = Element { ls: ls + size, ea: ea + size, size: left - size };
+            return size;
+        }
+        let entry = &mut self.entries[mover.entry];
+        mover.element += 1;
+        if let Some(&next) = entry.command.elements.get(mover.element) {
+            mover.rest = next;
+        } else {
+            let at = mover.done.div_ceil(FINE);
             (entry.phase, self.next_landing) = (Phase::Landing(at), self.next_landing.min(at));
             self.moving.remove(index);
         }

@@ -12,8 +12,8 @@ use super::graph::{Edge, Key, VisitId};
 use crate::core::block::BlockId;
 use crate::core::pipeline::{Outcome, Pipeline};
 use crate::core::state::Hint;
-use crate::core::tally::Tally;
-use crate::core::{Core, Count, instruction_address};
+use crate::core::tally::{Count, Tally};
+use crate::core::{Core, instruction_address};
 use crate::stats::Cost;
 
 /// How many regions may start at one visit: one for each overlay that it is used with.
@@ -112,9 +112,7 @@ impl Installed {
         self.unreported = false;
         let Some(tally) = tally else { return };
         let taken = self.times.iter_mut().zip(&self.counts).filter(|(times, _)| **times > 0);
-        tally
-            .earlier
-            .extend(taken.map(|(times, count)| Count { times: take(times), ..count.clone() }));
+        tally.compiled.extend(taken.map(|(times, count)| Count { times: take(times), ..*count }));
     }
 }
 
