@@ -59,8 +59,10 @@ pub struct Demo {
     /// How many frames it runs by default.
     pub frames: u32,
     /// Sets it up.
-    pub start: fn(&Options, Config) -> Result<Box<dyn Game>, DemoError>,
+    pub start: fn(&Options, Config) -> Started,
 }
+
+type Started = Result<Box<dyn Game>, DemoError>;
 
 /// One way to run a demo.
 #[derive(Debug)]

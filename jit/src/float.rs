@@ -228,7 +228,7 @@ impl Ir<'_> {
         let base = self.or(base, one);
         let [step, y] = [(estimate, 0x3FF), (operand, 0x7_FFFF)].map(|(source, field)| {
             let field = self.mask(source, field);
-            self.to_singles(field)
+            self.words_to_singles(field)
         });
         let unit = self.splat(SIGN | power_of_two(-32));
         let y = self.float_multiply(SINGLES, y, unit);
@@ -251,10 +251,10 @@ impl Ir<'_> {
 
     fn convert_words(&mut self, words: Value, signed: bool, scale: i32) -> Value {
         let singles = if signed {
-            self.to_singles(words)
+            self.words_to_singles(words)
         } else {
             let (high, low) = (self.shift_right(WORDS, words, 16), self.mask(words, 0xFFFF));
-            let [high, low] = [high, low].map(|half| self.to_singles(half));
+            let [high, low] = [high, low].map(|half| self.words_to_singles(half));
             let weight = self.splat(power_of_two(16));
             self.multiply_add(SINGLES, [high, weight, low])
         };
@@ -264,7 +264,7 @@ impl Ir<'_> {
     /// What does not fit comes out as 0x80000000, which is right unless the operand was positive.
     fn convert_to_signed(&mut self, singles: Value, scale: i32) -> Value {
         let scaled = self.scaled(singles, scale);
-        let words = self.to_words(scaled);
+        let words = self.singles_to_words(scaled);
         let wrong_sign = self.and_not(words, singles);
         let flip = self.shift_right_signed(WORDS, wrong_sign, 31);
         self.xor(words, flip)
@@ -276,8 +276,10 @@ impl Ir<'_> {
         let positive = self.signed_max(WORDS, singles, zero);
         let saturated = self.exceeds(positive, power_of_two(32 - scale) - 1);
         let (scaled, top) = (self.scaled(positive, scale), self.splat(power_of_two(31)));
-        let (words, excess) = (self.to_words(scaled), self.float_subtract(SINGLES, scaled, top));
-        let (large, excess) = (self.shift_right_signed(WORDS, words, 31), self.to_words(excess));
+        let (words, excess) =
+            (self.singles_to_words(scaled), self.float_subtract(SINGLES, scaled, top));
+        let (large, excess) =
+            (self.shift_right_signed(WORDS, words, 31), self.singles_to_words(excess));
         let excess = self.and(excess, large);
         let words = self.or(words, excess);
         self.or(words, saturated)

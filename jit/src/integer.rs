@@ -197,7 +197,7 @@ impl Ir<'_> {
 
     /// Reads the count off the exponent of a truncated conversion.
     fn leading_zeros(&mut self, value: Value) -> Value {
-        let single = self.to_singles(value);
+        let single = self.words_to_singles(value);
         let sign_and_exponent = self.shift_right(WORDS, single, 23);
         let (top, least, most) = (self.splat(127 + 31), self.splat(0), self.splat(32));
         let count = self.subtract(WORDS, top, sign_and_exponent);
@@ -256,7 +256,7 @@ impl Ir<'_> {
         let low_bits = self.mask(counts, 31);
         let exponents = self.shift_left(WORDS, low_bits, 23);
         let singles = self.offset(exponents, 1f32.to_bits());
-        let powers = self.to_words(singles);
+        let powers = self.singles_to_words(singles);
         let product = self.multiply(WORDS, value, powers);
         let (too_far, zero) = (self.shift_left(WORDS, counts, 26), self.splat(0));
         self.blend(WORDS, too_far, zero, product)

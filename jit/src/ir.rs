@@ -220,14 +220,14 @@ impl Ir<'_> {
     }
 
     /// Signed words as singles.
-    pub fn to_singles(&mut self, value: Value) -> Value {
+    pub fn words_to_singles(&mut self, value: Value) -> Value {
         self.has_floats = true;
         let value = self.cast(WORDS, value);
         self.builder.ins().fcvt_from_sint(SINGLES, value)
     }
 
     /// Singles as signed words; 0x80000000 for those that do not fit.
-    pub fn to_words(&mut self, value: Value) -> Value {
+    pub fn singles_to_words(&mut self, value: Value) -> Value {
         let value = self.cast(SINGLES, value);
         self.builder.ins().x86_cvtt2dq(WORDS, value)
     }

@@ -93,7 +93,7 @@ fn modes_mix_and_null_addresses_have_no_element() {
     let drone = |n: usize| Drone {
         flags: 0,
         stuff: n as u32,
-        moby: if n % 7 == 0 { Ea::NULL } else { mobys.address(n * 3 % 500) },
+        moby: if n.is_multiple_of(7) { Ea::NULL } else { mobys.address(n * 3 % 500) },
     };
     let pools: Vec<Buffer<Drone>> = (0..5)
         .map(|pool| {

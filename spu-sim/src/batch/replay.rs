@@ -93,7 +93,7 @@ impl Replay {
         let stopped = tracing::info_span!("replay").in_scope(|| self.until_stopped(simulator));
         simulator.workers.pool.cancel();
         if let Some(lockstep) = self.lockstep.take() {
-            self.end_lockstep(lockstep, stopped.as_ref().err().map(|fault| &**fault), simulator);
+            self.end_lockstep(*lockstep, stopped.as_ref().err().map(|fault| &**fault), simulator);
         }
         let end = simulator.timeline.halt().max(self.start);
         for spu in 0..self.active.len() {

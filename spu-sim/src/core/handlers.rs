@@ -120,21 +120,26 @@ fn decode<H: Host>(_: H, instruction: &Instruction, pc: u32) -> Option<Op> {
         Hlgti => |s, op| halt_if(s.preferred(op.ra) > op.imm as u32, s),
         Fscrrd => |s, op| {
             s.flags.misread |= s.flags.incomplete;
-            done(s.set(op.rt, s.fpscr.to_quad()))
+            set(s, op.rt, s.fpscr.to_quad())
         },
         Fscrwr => |s, op| {
             s.flags.incomplete = false;
-            done(s.fpscr = Fpscr::from_quad(s.register(op.ra)))
+            s.fpscr = Fpscr::from_quad(s.register(op.ra));
+            true
         },
-        Mfspr => |s, op| done(s.set(op.rt, Quad::ZERO)),
-        Wrch => |s, op| done(s.latches.set(op.imm as u8, s.preferred(op.rt))),
+        Mfspr => |s, op| set(s, op.rt, Quad::ZERO),
+        Wrch => |s, op| {
+            s.latches.set(op.imm as u8, s.preferred(op.rt));
+            true
+        },
         _ => specialize::<Compile<H>>(opcode)?,
     };
     Some(Op { handler, rt, ra, rb, rc, imm })
 }
 
 #[inline(always)]
-fn done((): ()) -> bool {
+fn set(state: &mut State, register: u8, value: Quad) -> bool {
+    state.set(register, value);
     true
 }
 
@@ -169,7 +174,8 @@ fn address<const MODE: u8>(state: &State, op: &Op) -> u32 {
 
 fn hint<const MODE: u8>(state: &mut State, op: &Op) -> bool {
     let branch = u32::from(u16::from_le_bytes([op.rb, op.rc])) * 4;
-    done(state.hint.replace(branch, address::<MODE>(state, op)))
+    state.hint.replace(branch, address::<MODE>(state, op));
+    true
 }
 
 struct Load<const MODE: u8>;
@@ -179,7 +185,7 @@ impl<const MODE: u8> Step for Load<MODE> {
     fn run<S: Simd>(simd: S, state: &mut State, op: &Op) -> bool {
         let address = address::<MODE>(state, op);
         match state.store.load(address) {
-            Ok(bytes) => done(state.set(op.rt, simd.load(bytes))),
+            Ok(bytes) => set(state, op.rt, simd.load(bytes)),
             Err(InFlight) => trap(state, Trap::Load(address)),
         }
     }
@@ -214,7 +220,7 @@ impl<O: Operation> Step for Compute<O> {
     fn run<S: Simd>(simd: S, state: &mut State, op: &Op) -> bool {
         let [a, b, c, t] = [op.ra, op.rb, op.rc, op.rt].map(|number| state.register(number));
         let result = O::apply(Operands { a, b, c, t, imm: op.imm, fpscr: &mut state.fpscr, simd });
-        done(state.set(op.rt, result))
+        set(state, op.rt, result)
     }
 }
 

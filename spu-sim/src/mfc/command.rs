@@ -184,7 +184,7 @@ pub(super) type Breach = (FaultKind, String, &'static str);
 /// Checks the size and alignment of one transfer.
 #[inline(always)]
 pub(super) fn check_transfer(ls: u32, ea: u64, size: u32) -> Result<(), Breach> {
-    let is_quadwords = (ls | ea as u32 | size) % 16 == 0 && size <= MAX_SIZE;
+    let is_quadwords = (ls | ea as u32 | size).is_multiple_of(16) && size <= MAX_SIZE;
     if is_quadwords { Ok(()) } else { check_any_transfer(ls, ea, size) }
 }
 

@@ -151,7 +151,7 @@ impl Replay {
     #[cold]
     pub(super) fn end_lockstep(
         &mut self,
-        mut lockstep: Box<Lockstep>,
+        mut lockstep: Lockstep,
         stopped: Option<&Fault>,
         simulator: &mut Simulator,
     ) {
