@@ -27,8 +27,15 @@ fn run<S: Simd>(
 
 /// Words that crowd the edges of the float formats.
 fn word() -> impl Strategy<Value = u32> {
-    let exponent =
-        prop_oneof![0..3u32, 60..68u32, 100..155u32, 125..129u32, 189..193u32, 253..256u32];
+    let exponent = prop_oneof![
+        0..3u32,
+        60..68u32,
+        85..90u32,
+        100..171u32,
+        125..129u32,
+        189..193u32,
+        253..256u32
+    ];
     let fraction = prop_oneof![0..2u32, 0x7F_FFFE..0x80_0000u32, 0..0x80_0000u32];
     let float = (0..2u32, exponent, fraction).prop_map(|(s, e, f)| s << 31 | e << 23 | f);
     prop_oneof![3 => float, 1 => any::<u32>()]

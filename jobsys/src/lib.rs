@@ -34,7 +34,6 @@ mod testing;
 mod update_type;
 mod updater;
 
-#[doc(hidden)]
 pub use abi::{fragment_headers, with_fragment_library};
 pub use api::SpuApi;
 pub use atomic_pool::{AtomicPool, LentPool};

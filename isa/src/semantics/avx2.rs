@@ -90,9 +90,9 @@ impl Simd for Avx2 {
         self.slide(value, count as i32 & 31)
     }
 
-    /// A product of singles is exact as a double, and cutting the sum's low bits off truncates it. That
-    /// is wrong only if the sum was rounded to a value that has none, or if IEEE reads an operand or the
-    /// result otherwise.
+    /// A product of singles is exact as a double, and cutting the sum's low bits off truncates it, unless
+    /// the sum was rounded to a value that has none. With no operand between 0 and 2^-40 nothing can
+    /// underflow, and with a result below 2^42 nothing has overflowed.
     #[inline(always)]
     fn ordinary_multiply_add(self, a: Quad, b: Option<Quad>, c: Option<Quad>) -> Option<Quad> {
         // SAFETY: `self` proves AVX2.
@@ -102,32 +102,25 @@ impl Simd for Avx2 {
             if let Some(b) = b {
                 value = _mm256_mul_pd(value, self.convert(b, &mut least));
             }
-            let mut exact = _mm256_set1_epi64x(-1);
+            let mut exact = cast([u64::MAX; 4]);
             if let Some(c) = c {
                 let (product, c) = (value, self.convert(c, &mut least));
                 value = _mm256_add_pd(product, c);
-                exact = cast(_mm256_and_pd(
+                exact = _mm256_and_pd(
                     _mm256_cmp_pd::<_CMP_EQ_OQ>(_mm256_sub_pd(value, product), c),
                     _mm256_cmp_pd::<_CMP_EQ_OQ>(_mm256_sub_pd(value, c), product),
-                ));
+                );
             }
             let bits: __m256i = cast(value);
             let truncated = _mm256_and_si256(bits, _mm256_set1_epi64x(-1 << 29));
-            let doubtful = _mm256_andnot_si256(exact, _mm256_cmpeq_epi64(truncated, bits));
-
-            // Doubling drops the sign. The offset makes the least normal single the least integer.
-            let size = _mm256_add_epi64(bits, bits);
-            let offset = i64::MIN.wrapping_sub(i64::from(REBIAS + 1) << 53);
-            let rank = _mm256_add_epi64(size, _mm256_set1_epi64x(offset));
-            let normal = _mm256_cmpgt_epi64(_mm256_set1_epi64x(i64::MIN + (254 << 53)), rank);
-            let zero = _mm256_cmpeq_epi64(size, _mm256_setzero_si256());
-            let good = _mm256_andnot_si256(doubtful, _mm256_or_si256(normal, zero));
-            let denormal = _mm_cmpeq_epi32(_mm_srli_epi32::<24>(least), _mm_setzero_si128());
-            let bad = _mm256_movemask_pd(cast(good)) ^ 15 | _mm_movemask_ps(cast(denormal));
-            if bad != 0 {
-                return None;
-            }
-            Some(cast(_mm256_cvtpd_ps(cast(_mm256_andnot_si256(zero, truncated)))))
+            let is_whole = _mm256_cmpeq_epi64(truncated, bits);
+            // Adding 0 makes a negative zero positive.
+            let result: __m128i =
+                cast(_mm_add_ps(_mm256_cvtpd_ps(cast(truncated)), _mm_setzero_ps()));
+            let headroom = _mm_xor_si128(_mm_add_epi32(result, result), splat(u32::MAX));
+            let short = _mm_subs_epu8(splat((127 - 40) << 24), _mm_min_epu32(least, headroom));
+            let is_sure = _mm256_testc_pd(exact, cast(is_whole)) & _mm_testz_si128(short, short);
+            (is_sure != 0).then_some(cast(result))
         }
     }
 
@@ -150,7 +143,8 @@ impl Simd for Avx2 {
 }
 
 impl Avx2 {
-    /// Four singles as IEEE reads them. A denormal takes its lane of `least` below 2^24.
+    /// Four singles as IEEE reads them. Each that is not 0 lowers the top byte of its lane of
+    /// `least` to its exponent, or one less.
     #[inline(always)]
     fn convert(self, singles: Quad, least: &mut __m128i) -> __m256d {
         // SAFETY: `self` proves AVX2.
