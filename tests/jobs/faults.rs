@@ -134,3 +134,19 @@ fn the_system_goes_on_after_a_fault() {
     rig.constant.set(0, &2);
     assert_eq!(rig.passes().firsts(), [2; 20]);
 }
+
+/// A command that looked at all that is in flight would make these take hours.
+#[test]
+fn a_job_that_never_waits_runs_out_of_cycles() {
+    for commands in [
+        "mfc_getlb(a, 0, b, 8, 0, 0, 0);",
+        "mfc_barrier(0); mfc_getl(a, 0, b, 8, 1, 0, 0);",
+        "mfc_putqlluc(a, at->shared, 0, 0, 0);",
+        "mfc_getf(a, at->constant, 16, 0, 0, 0); mfc_put(gt, own, 0, 1, 0, 0);",
+    ] {
+        let body = format!("b[0] = 16; b[1] = at->constant; for (;;) {{ {commands} }}");
+        let config = Config::default().spus(1).max_cycles(20_000_000);
+        let error = Rig::new(config, 1, &body).run().unwrap_err();
+        assert_eq!(error.fault().unwrap().kind.name(), "cycle-limit", "{commands}: {error}");
+    }
+}

@@ -47,7 +47,8 @@ impl Span {
         self.start as usize..self.end as usize
     }
 
-    fn pages(self) -> u64 {
+    /// A bit for each page that it touches.
+    pub fn pages(self) -> u64 {
         (u64::MAX << (self.start / PAGE)) & (u64::MAX >> (63 - (self.end - 1) / PAGE))
     }
 }

@@ -1,12 +1,14 @@
 //! Turns channel writes into checked commands, and lists into elements.
 
+use std::ops::Range;
+
 use spu_isa::image::DebugInfo;
 
 use super::command::{
     ATOMIC_TAG, Action, Breach, Command, Element, Kind, Order, TAGS, check_list, check_transfer,
 };
 use super::transfer::{List, Transfer};
-use super::{Context, Latecomer, Mfc, Port, settle};
+use super::{Context, Latecomer, Mfc, Port, settle, tags_of};
 use crate::core::{ADDRESS_MASK, Span};
 use crate::fault::{Fault, FaultKind, Site};
 use crate::memory::{LINE, Permission, Refusal};
@@ -89,6 +91,7 @@ impl Mfc {
         let command = transfer.join_elements();
         self.check(&transfer, context.store, context.debug)?;
         self.tags[usize::from(tag)][index] = transfer;
+        self.settled_below[usize::from(tag)] = self.settled_below[usize::from(tag)].min(id);
         Ok(Some(command))
     }
 
@@ -177,26 +180,45 @@ impl Mfc {
         Ok(())
     }
 
-    /// Whether the list has yet to be fetched by a get that its command is ordered behind.
+    /// For each tag, the places of the transfers that `command` is ordered behind and that may have
+    /// data to move.
+    fn predecessors(&self, command: &Command) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let tags = if command.after_all > 0 { u32::MAX } else { 1 << command.tag };
+        tags_of(tags).map(|tag| {
+            let transfers = &self.tags[tag];
+            let end =
+                transfers.partition_point(|old| command.follows(old.command.id, old.command.tag));
+            let start = transfers.partition_point(|old| old.command.id < self.settled_below[tag]);
+            (tag, start.min(end)..end)
+        })
+    }
+
+    /// Whether the list may yet be fetched by a get that its command is ordered behind.
     fn awaits_list(&self, command: &Command, list: &List) -> bool {
+        /// Only a program that never waits has more. Looking at all of them each time would be quadratic.
+        const MOST_SEARCHED: usize = 256;
         let brings_list = |old: &Transfer| {
             let lands_on = |list| {
                 old.spans().any(|(span, usage)| usage.writes() && span.shares_quad_with(list))
             };
             !old.settled && Span::wrapping(list.next, list.end - list.next).any(lands_on)
         };
-        let ordered = |old: &&Transfer| command.follows(old.command.id, old.command.tag);
         command.after_all | command.after_tag != 0
-            && self.tags.iter().flatten().filter(ordered).any(brings_list)
+            && self.predecessors(command).any(|(tag, places)| {
+                places.len() > MOST_SEARCHED || self.tags[tag].range(places).any(brings_list)
+            })
     }
 
     /// Moves the data of the commands that `command` is ordered behind. They stay in flight.
     fn settle_predecessors<P: Port>(&mut self, command: &Command, context: &mut Context<'_, P>) {
-        let all = self.tags.iter_mut().flatten().filter(|old| !old.settled);
-        let mut earlier: Vec<_> =
-            all.filter(|old| command.follows(old.command.id, old.command.tag)).collect();
-        earlier.sort_unstable_by_key(|transfer| transfer.command.id);
-        earlier.into_iter().for_each(|transfer| settle(transfer, self.next_id, context));
+        let places = |(tag, places): (usize, Range<usize>)| places.map(move |place| (tag, place));
+        let mut earlier: Vec<_> = self.predecessors(command).flat_map(places).collect();
+        earlier.sort_unstable_by_key(|&(tag, place)| self.tags[tag][place].command.id);
+        for (tag, place) in earlier {
+            let transfer = &mut self.tags[tag][place];
+            self.settled_below[tag] = transfer.command.id + 1;
+            settle(transfer, self.next_id, context);
+        }
     }
 }
 

@@ -54,6 +54,10 @@ pub(crate) struct Mfc {
     tags: [VecDeque<Transfer>; TAGS as usize + 1],
     /// For each tag, the id of its last barrier.
     tag_barriers: [u64; TAGS as usize + 1],
+    /// For each tag, an id below which all its transfers have moved their data.
+    settled_below: [u64; TAGS as usize + 1],
+    /// For each tag, the pages of the local store that its transfers have used since it was last idle.
+    pages: [u64; TAGS as usize + 1],
     queue_barrier: u64,
     next_id: u64,
     checker: Option<Checker>,
@@ -66,6 +70,8 @@ impl Mfc {
         Mfc {
             tags: std::array::from_fn(|_| VecDeque::new()),
             tag_barriers: [0; TAGS as usize + 1],
+            settled_below: [0; TAGS as usize + 1],
+            pages: [0; TAGS as usize + 1],
             queue_barrier: 0,
             next_id: 0,
             checker: check.then(Checker::new),
@@ -81,6 +87,7 @@ impl Mfc {
             }
         }
         (self.tag_barriers, self.queue_barrier, self.next_id) = ([0; TAGS as usize + 1], 0, 0);
+        self.settled_below.fill(0);
     }
 
     pub fn checks(&self) -> bool {
@@ -113,6 +120,9 @@ impl Mfc {
         let Some(index) = self.position(id, tag) else { return };
         let transfers = &mut self.tags[usize::from(tag)];
         settle(&mut transfers[index], self.next_id, context);
+        let below = &mut self.settled_below[usize::from(tag)];
+        let later = transfers.range(transfers.partition_point(|it| it.command.id < *below)..);
+        *below = later.take_while(|it| it.settled).last().map_or(*below, |it| it.command.id + 1);
         if self.checker.is_none() && !transfers[index].command.stalls && tag != ATOMIC_TAG {
             transfers.remove(index);
         }
@@ -166,7 +176,8 @@ impl Mfc {
         debug: &DebugInfo,
     ) -> Option<Box<Fault>> {
         // Those that a command is ordered behind come first in their tags.
-        let unordered = self.tags.iter().flat_map(|tag| {
+        let near = self.tags.iter().zip(self.pages).filter(|(_, pages)| pages & span.pages() != 0);
+        let unordered = near.flat_map(|(tag, _)| {
             tag.iter().rev().take_while(|old| match late {
                 Latecomer::Command(new) => !new.follows(old.command.id, old.command.tag),
                 _ => true,
@@ -208,6 +219,9 @@ impl Mfc {
         });
         fault.map_or(Ok(()), Err)?;
         self.checker.iter_mut().for_each(|checker| checker.watch(new, store));
+        let tag = usize::from(command.tag);
+        let earlier = if self.tags[tag].is_empty() { 0 } else { self.pages[tag] };
+        self.pages[tag] = new.spans().fold(earlier, |pages, (span, _)| pages | span.pages());
         Ok(())
     }
 
