@@ -8,7 +8,7 @@ mod common;
 mod guppys;
 mod mesh;
 mod pools;
-//mod zombies;
+mod zombies;
 
 use std::fmt::Debug;
 

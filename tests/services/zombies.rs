@@ -18,7 +18,8 @@ fn verified(flags: &str) -> (Value, [u64; 5]) {
 /// Host threads change nothing. The number of SPUs and the variant change only who gets which slot.
 fn on_every_machine(flags: &str) {
     let mut scores = Vec::new();
-    for (variant, spus) in VARIANTS.iter().flat_map(|variant| [1, 6, 8].map(|spus| (variant, spus))) {
+    for (variant, spus) in VARIANTS.iter().flat_map(|variant| [1, 6, 8].map(|spus| (variant, spus)))
+    {
         let flags = format!("{flags} --variant {variant} --spus {spus} --threads");
         let [one, four] = [1, 4].map(|threads| verified(&format!("{flags} {threads}")));
         assert!(one == four, "{flags}");
@@ -60,8 +61,8 @@ fn a_limb_bounces_comes_to_rest_and_expires() {
 
 #[test]
 fn the_naive_variant_waits() {
-    let [tuned, naive] =
-        VARIANTS.map(|variant| verified(&format!("--variant {variant} --instances 2000 --frames 40")).0);
+    let [tuned, naive] = VARIANTS
+        .map(|variant| verified(&format!("--variant {variant} --instances 2000 --frames 120")).0);
     let ratio = naive["cycles"].as_f64().unwrap() / tuned["cycles"].as_f64().unwrap();
     assert!(ratio > 1.5, "{ratio}");
 }
@@ -73,16 +74,22 @@ const BREAKAGES: [(&str, &str, &str, &str); 10] = [
     ("zombie.c", "zombie->pose * ", "0 * ", "guppy.joints"),
     ("limb.c", "RADIUS 0.125f", "RADIUS 0.126f", "limbs["),
     ("limb.c", "RADIUS, 0)", "RADIUS, COLL_IGNORE_TRIS)", "limbs["),
-    ("limb.c", "RESTITUTION 0.375f", "RESTITUTION 0.376f", "velocity"),
+    ("limb.c", "RESTITUTION 0.375f", "RESTITUTION 0.376f", ".body."),
     ("limb.c", "REST_SPEED 0.5f", "REST_SPEED 0.0f", "has_body"),
     ("limb.c", "tally->bounces += !rests;", "", "the tally"),
     ("limb.c", "guppy->flags |= GUPPY_RETIRED;", "", "limbs["),
-    ("limb.c", "    return 1;\n}", "    sweep_sphere(self->gt, UP, UP, 1, 0);\n    return 1;\n}", "queries"),
+    (
+        "limb.c",
+        "    return 1;\n}",
+        "    sweep_sphere(self->gt, UP, UP, 1, 0);\n    return 1;\n}",
+        "queries",
+    ),
 ];
 
 #[test]
 fn verify_fails_when_a_fragment_is_broken() {
-    let (desk, command) = (Desk::new(&[]), "demo zombies --fragments . --instances 8 --frames 400 --verify");
+    let (desk, command) =
+        (Desk::new(&[]), "demo zombies --fragments . --instances 8 --frames 400 --verify");
     desk.spu(0, command);
     for (file, from, to, complaint) in BREAKAGES {
         let original = String::from_utf8(desk.read(file)).unwrap();
