@@ -137,7 +137,7 @@ fn list(items: impl Iterator<Item = String>) -> String {
 
 impl fmt::Display for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}: {}", self.file, self.line, self.message())
+        write!(f, "{}:{}: {}", spu_source::printable(&self.file), self.line, self.message())
     }
 }
 

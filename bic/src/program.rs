@@ -150,6 +150,12 @@ impl Program {
         Program(self.0, Some(source.clone()))
     }
 
+    /// The text of a line, counted from 1. A program that was loaded from a buffer has none.
+    pub fn source_line(&self, line: u32) -> Option<&str> {
+        let source = self.source()?;
+        Some(&source.text()[source.line_range(line)?])
+    }
+
     pub(crate) fn source(&self) -> Option<&SourceFile> {
         self.1.as_ref()
     }

@@ -105,7 +105,7 @@ impl Engine {
     }
 
     pub fn say(&mut self, line: impl std::fmt::Display) {
-        self.input.console.write(&format!("{line}\n"));
+        self.input.console.write(&spu_source::printable(&format!("{line}\n")));
     }
 
     pub fn has_left(&self) -> bool {

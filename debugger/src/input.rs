@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::path::Path;
 
-use spu_source::SourceFile;
+use spu_source::{SourceFile, printable};
 
 use crate::Result;
 use crate::console::{Console, StandardStreams};
@@ -83,7 +83,7 @@ impl Input {
                 continue;
             }
             if !line.is_typed && !line.is_automatic {
-                self.console.write(&format!("{prompt}{}\n", line.text));
+                self.console.write(&format!("{prompt}{}\n", printable(&line.text)));
             }
             self.current = line.clone();
             return Some(line);
@@ -94,7 +94,7 @@ impl Input {
     pub fn fail(&mut self, message: &str) {
         self.failures += usize::from(!self.current.is_typed);
         let origin = self.current.origin.iter().map(|it| format!("{it}: ")).collect::<String>();
-        self.console.write_error(&format!("error: {origin}{message}\n"));
+        self.console.write_error(&printable(&format!("error: {origin}{message}\n")));
     }
 }
 

@@ -34,6 +34,9 @@ pub use system::System;
 /// The loop of the naive variants, as an entry of [`Variant::sources`].
 const ONE_AT_A_TIME: (&str, &str) = source!("one_at_a_time.h");
 
+/// The most instances that the demos are made for, and tested with.
+pub const MAX_INSTANCES: u32 = 1_000_000;
+
 /// Every demo.
 pub const DEMOS: &[Demo] = &[
     truck::DEMO,
@@ -130,6 +133,11 @@ pub trait Game {
         let describe =
             |it: &Reload| if it.result.is_ok() { Ok(it.to_string()) } else { Err(it.to_string()) };
         self.system().reload().iter().map(describe).collect()
+    }
+
+    /// Whether [`Game::picture`] will have one.
+    fn has_picture(&self) -> bool {
+        false
     }
 
     /// What it has drawn, if it draws, as a PNG file.

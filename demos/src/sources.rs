@@ -1,8 +1,7 @@
 //! Where a demo's C comes from: this crate, or a folder that it has been copied out to.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use spu_fragments::Build;
 
@@ -30,15 +29,9 @@ impl Variant {
         let mut written = Vec::new();
         for (name, text) in self.sources {
             let path = folder.join(name);
-            match File::create_new(&path) {
-                Ok(mut file) => {
-                    // Half a file would pass for the user's own next time.
-                    file.write_all(text.as_bytes())
-                        .inspect_err(|_| drop(fs::remove_file(&path)))?;
-                    written.push(path);
-                }
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                Err(error) => return Err(error),
+            if fs::symlink_metadata(&path).is_err() {
+                spu_source::write_file(&path, text)?;
+                written.push(path);
             }
         }
         Ok(written)

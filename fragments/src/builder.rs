@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use spu_cc::OptLevel;
-use spu_isa::image::DebugInfo;
 use spu_source::{Diagnostics, Loader, SourceFile};
 
 use crate::elf::{self, Role};
 use crate::error::BuildError;
 use crate::fragment::Fragment;
 use crate::program::Program;
+use crate::sources::Sources;
 use crate::translate::{Language, Translator};
 use crate::{library, linker};
 
@@ -51,19 +51,6 @@ enum Input {
 pub(crate) struct BuildNotes {
     pub warnings: Diagnostics,
     pub files_read: Vec<PathBuf>,
-    loader: Loader,
-}
-
-impl BuildNotes {
-    /// Hands `debug` the text of the files that it names.
-    pub fn move_sources_to(&mut self, debug: &mut DebugInfo) {
-        let loader = std::mem::take(&mut self.loader);
-        for file in debug.lines.chunk_by(|a, b| a.1.file == b.1.file).map(|run| &run[0].1.file) {
-            if let Some(source) = loader.file_named(file) {
-                debug.sources.entry(file.clone()).or_insert_with(|| source.text().into());
-            }
-        }
-    }
 }
 
 impl Build {
@@ -138,15 +125,15 @@ impl Build {
     /// Builds a fragment. Its entry is the one given to [`Build::entry`], else `fragment_main`, else
     /// the only global function, else the only one named like `async_*_update`.
     pub fn fragment(&self) -> Result<Fragment, BuildError> {
-        let (elf, notes) = self.link(Role::Fragment)?;
-        Fragment::new(elf, notes).map_err(|error| BuildError::Output(error.to_string()))
+        let (file, notes) = self.link(Role::Fragment)?;
+        Fragment::new(file, notes).map_err(|error| BuildError::Output(error.to_string()))
     }
 
     /// Builds a stand-alone program. It starts at the symbol given to [`Build::entry`], else at
     /// `_start`, else at `main` by way of the start-up code.
     pub fn program(&self) -> Result<Program, BuildError> {
-        let (elf, notes) = self.link(Role::Program)?;
-        Program::new(elf, notes).map_err(|error| BuildError::Output(error.to_string()))
+        let (file, notes) = self.link(Role::Program)?;
+        Program::new(file, notes).map_err(|error| BuildError::Output(error.to_string()))
     }
 
     /// The text of the sources after the C preprocessor, one after another.
@@ -159,15 +146,17 @@ impl Build {
         Ok(self.each_source(Translator::assembly)?.0.concat())
     }
 
-    fn link(&self, role: Role) -> Result<(Vec<u8>, BuildNotes), BuildError> {
+    fn link(&self, role: Role) -> Result<(elf::Contents, BuildNotes), BuildError> {
         let (mut units, mut translator) = self.each_source(Translator::translate)?;
         let sections = units.iter_mut().flat_map(|unit| &mut unit.sections);
         sections.for_each(|section| section.retained |= self.keep_unused);
         let library = library::Library::new(&self.library)?;
         let linked = linker::link(units, library, role, self.entry.as_deref(), &mut translator)?;
         let files_read = translator.loader.files_read().map(Path::to_owned).collect();
-        let (warnings, loader) = (translator.diagnostics, translator.loader);
-        Ok((elf::write(&linked)?, BuildNotes { warnings, files_read, loader }))
+        let sources = Sources::of(&linked, &translator.loader);
+        let file = elf::read(&elf::write(&linked, &sources)?, elf::Origin::Build(sources.texts))
+            .map_err(|error| BuildError::Output(error.to_string()))?;
+        Ok((file, BuildNotes { warnings: translator.diagnostics, files_read }))
     }
 
     /// Runs one stage on every source, so that one run reports the errors of them all.

@@ -31,8 +31,8 @@ impl Fragment {
     /// What a fragment's address must be a multiple of.
     pub const ALIGNMENT: u32 = 128;
 
-    pub(crate) fn new(elf: Vec<u8>, mut notes: BuildNotes) -> Result<Fragment, LoadError> {
-        let elf::Contents { role, mut image, relocations, .. } = elf::read(&elf)?;
+    pub(crate) fn new(contents: elf::Contents, notes: BuildNotes) -> Result<Fragment, LoadError> {
+        let elf::Contents { bytes: elf, role, mut image, relocations, .. } = contents;
         let Some(relocations) = relocations.filter(|_| role != Some(Role::Program)) else {
             let message = "this is a stand-alone program, which cannot be relocated; \
                            `spu build` without --program makes a fragment";
@@ -52,13 +52,12 @@ impl Fragment {
             segment.zeros = (size - segment.bytes.len()) as u32;
         }
         relocate(&mut image, &relocations, 0).map_err(LoadError::Corrupt)?;
-        notes.move_sources_to(&mut image.debug);
         Ok(Fragment(Arc::new(Inner { elf, image, relocations, notes })))
     }
 
     /// Reads a fragment file.
     pub fn from_elf(bytes: &[u8]) -> Result<Fragment, LoadError> {
-        Self::new(bytes.to_vec(), BuildNotes::default())
+        Self::new(elf::read(bytes, elf::Origin::Memory)?, BuildNotes::default())
     }
 
     /// Reads a fragment file from disk.

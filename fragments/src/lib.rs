@@ -29,6 +29,7 @@ mod listing;
 mod place;
 mod program;
 mod relocation;
+mod sources;
 mod translate;
 mod unit;
 

@@ -1,6 +1,7 @@
 //! The disassembly of a whole file, with its symbols and source lines.
 
 use std::ops::Range;
+use std::path::Path;
 
 use spu_isa::image::{Image, SourceLine};
 use spu_isa::{Instruction, Opcode};
@@ -21,10 +22,19 @@ pub struct Listing {
 impl Listing {
     /// Reads a fragment file or an SPU executable.
     pub fn from_elf(bytes: &[u8]) -> Result<Listing, LoadError> {
-        let elf::Contents { image, code, relocations, .. } = elf::read(bytes)?;
+        elf::read(bytes, elf::Origin::Memory).map(Self::new)
+    }
+
+    /// Reads a fragment file or an SPU executable from disk.
+    pub fn open(path: impl AsRef<Path>) -> Result<Listing, LoadError> {
+        elf::read_file(path.as_ref()).map(Self::new)
+    }
+
+    fn new(contents: elf::Contents) -> Listing {
+        let elf::Contents { image, code, relocations, .. } = contents;
         let mut relocated: Vec<_> = relocations.iter().flatten().map(|it| it.place).collect();
         relocated.sort_unstable();
-        Ok(Listing { image, code, relocated })
+        Listing { image, code, relocated }
     }
 
     /// The file's contents, names and source lines.

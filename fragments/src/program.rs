@@ -19,20 +19,18 @@ pub struct Program {
 }
 
 impl Program {
-    pub(crate) fn new(elf: Vec<u8>, mut notes: BuildNotes) -> Result<Program, LoadError> {
-        let mut contents = elf::read(&elf)?;
+    pub(crate) fn new(contents: elf::Contents, notes: BuildNotes) -> Result<Program, LoadError> {
         if contents.role == Some(Role::Fragment) {
             let message = "this is a fragment, which only the job system can run; \
                            `spu build --program` makes a stand-alone program";
             return Err(LoadError::WrongKind(message.into()));
         }
-        notes.move_sources_to(&mut contents.image.debug);
-        Ok(Program { elf, image: contents.image, notes })
+        Ok(Program { elf: contents.bytes, image: contents.image, notes })
     }
 
     /// Reads an SPU executable.
     pub fn from_elf(bytes: &[u8]) -> Result<Program, LoadError> {
-        Self::new(bytes.to_vec(), BuildNotes::default())
+        Self::new(elf::read(bytes, elf::Origin::Memory)?, BuildNotes::default())
     }
 
     /// Reads an SPU executable from a file.

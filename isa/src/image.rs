@@ -79,7 +79,7 @@ pub struct DebugInfo {
     pub lines: Vec<(Range<u32>, SourceLine)>,
     /// In address order.
     pub symbols: Vec<Symbol>,
-    /// The text of each file in `lines`, by name. Only a build knows them: an ELF file has none.
+    /// The text of the files in `lines`, by name, where it is known to be what was built.
     pub sources: BTreeMap<Arc<str>, Arc<str>>,
     /// The DWARF of each file that the image was loaded from, for a debugger.
     pub dwarf: Vec<Dwarf>,

@@ -52,7 +52,7 @@ fn refresh(path: &Path, text: &str) -> Result<()> {
     if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());
     }
-    let written =
-        path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, text));
-    written.map_err(|problem| Error::Write { path: path.into(), problem })
+    let error = |problem| Error::Write { path: path.into(), problem };
+    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(error)?;
+    spu_source::write_file(path, text).map_err(|failure| error(failure.problem))
 }

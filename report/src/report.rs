@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{fmt, fs, io};
+use std::{fmt, io};
 
 use serde_json::json;
 use spu_sim::Simulator;
@@ -95,8 +95,8 @@ impl Report {
         self.failure = Some(error.to_string());
     }
 
-    /// Supplies the text of a source file, for code that was loaded from an ELF file. `name` is the
-    /// file's name in that code's line table.
+    /// Supplies the text of a source file, for code from an ELF file whose sources cannot be found
+    /// or checked. `name` is the file's name in that code's line table.
     pub fn add_source(&mut self, name: &str, text: &str) {
         self.sources.insert(name.into(), text.into());
     }
@@ -126,12 +126,10 @@ impl Report {
         }))
     }
 
-    /// Writes [`Report::html`] to a file. An error names the path.
+    /// Writes [`Report::html`] to a file, whole or not at all. A source of the game's fragments, or a
+    /// read-only file, is not replaced. An error names the path.
     pub fn save(&self, simulator: &Simulator, path: impl AsRef<Path>) -> io::Result<()> {
-        let path = path.as_ref();
-        fs::write(path, self.html(simulator)).map_err(|error| {
-            io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
-        })
+        Ok(spu_source::write_file(path.as_ref(), self.html(simulator))?)
     }
 }
 

@@ -41,12 +41,13 @@ pub fn fault<'a>(
     sources: &mut Sources<'a>,
 ) -> Value {
     let mut place = |place: &'a Place| {
-        // The latest program that has this file, and best this line at this address.
+        // The latest program that has this line's text, and best this line at this address.
         let programs = profile.iter().flat_map(|profile| &profile.programs);
         let debug = programs
             .map(|program| &program.image.debug)
             .filter(|debug| {
-                place.line.as_ref().is_some_and(|it| debug.sources.contains_key(&it.file))
+                let text = place.line.as_ref().and_then(|line| debug.source_text(line));
+                text.is_some() && text == place.text.as_deref()
             })
             .max_by_key(|debug| debug.line(place.pc) == place.line.as_ref());
         json!({

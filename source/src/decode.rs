@@ -1,23 +1,5 @@
 //! Turns files as editors save them into UTF-8 with `\n` line ends.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
-
-/// The largest input file, in bytes.
-pub const MAX_FILE_SIZE: usize = 16 << 20;
-
-/// Reads a file of at most [`MAX_FILE_SIZE`] bytes.
-pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > MAX_FILE_SIZE {
-        let message = format!("the file is over the limit of {} MiB", MAX_FILE_SIZE >> 20);
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
-    }
-    Ok(bytes)
-}
-
 /// Decodes UTF-8, UTF-16 or UTF-32, with or without a byte-order mark. Bytes that are not UTF-8
 /// are read as Windows-1252. Every line of the result ends in `\n`.
 pub fn decode(bytes: &[u8]) -> String {

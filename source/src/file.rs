@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::decode::{decode, normalize, read_bytes};
+use crate::decode::{decode, normalize};
+use crate::input::read_bytes;
 
 /// A named text whose lines all end in `\n`. Clones share it.
 #[derive(Clone, Debug)]

@@ -1,4 +1,5 @@
-//! Source files and diagnostics, shared by the assembler, the C compiler and BIC.
+//! The files that the product reads and writes, and the diagnostics that the assembler, the C
+//! compiler and BIC share.
 //!
 //! ```
 //! use spu_source::{Diagnostic, Diagnostics, SourceFile, SourceMap, Span};
@@ -15,14 +16,20 @@
 mod decode;
 mod diagnostic;
 mod file;
+mod input;
 mod loader;
 mod map;
+mod output;
+mod printable;
 mod render;
 mod suggest;
 
-pub use decode::{MAX_FILE_SIZE, decode, read_bytes};
+pub use decode::decode;
 pub use diagnostic::{Diagnostic, Diagnostics, Report, Severity};
 pub use file::SourceFile;
+pub use input::{MAX_FILE_SIZE, open_input, read_bytes};
 pub use loader::{IncludeError, IncludeStyle, Loader};
 pub use map::{Location, SourceId, SourceMap, Span};
+pub use output::{OutputFile, WriteError, abandon_drafts, write_file};
+pub use printable::printable;
 pub use suggest::did_you_mean;

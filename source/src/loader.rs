@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
-use crate::decode::read_bytes;
 use crate::diagnostic::Diagnostic;
 use crate::file::SourceFile;
+use crate::input::read_bytes;
 use crate::map::Span;
 use crate::suggest::did_you_mean;
 

@@ -4,6 +4,7 @@ use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snip
 
 use crate::diagnostic::{Details, Note, Severity};
 use crate::map::{Origin, SourceMap, Span};
+use crate::printable::printable;
 
 /// A longer chain shows only this many links at each end.
 const CHAIN_END: usize = 4;
@@ -35,7 +36,7 @@ pub(crate) fn render(map: &SourceMap, details: &Details) -> String {
         let place = snippet(map, *span, AnnotationKind::Context, None);
         Level::NOTE.primary_title(shorten(text)).element(place)
     }));
-    Renderer::plain().render(&groups)
+    printable(&Renderer::plain().render(&groups)).into_owned()
 }
 
 fn shorten(text: &str) -> String {

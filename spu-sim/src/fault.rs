@@ -3,6 +3,7 @@
 use std::fmt;
 
 use spu_isa::image::{DebugInfo, SourceLine};
+use spu_source::printable;
 
 macro_rules! kinds {
     ($($kind:ident $name:literal $doc:literal;)*) => {
@@ -60,7 +61,9 @@ pub(crate) struct Site {
 impl Site {
     pub fn place(self, debug: &DebugInfo) -> Place {
         let function = debug.symbol_at(self.user_pc).map(|symbol| symbol.name.clone());
-        Place { pc: self.pc, line: debug.line(self.user_pc).cloned(), function }
+        let line = debug.line(self.user_pc);
+        let text = line.and_then(|line| debug.source_text(line)).map(String::from);
+        Place { pc: self.pc, line: line.cloned(), text, function }
     }
 }
 
@@ -72,6 +75,8 @@ pub struct Place {
     pub pc: u32,
     /// The user's source line, where known. Inside library code it is the line of the call.
     pub line: Option<SourceLine>,
+    /// That line's text, if it is known to be what was built.
+    pub text: Option<String>,
     /// The function or label around that line.
     pub function: Option<String>,
 }
@@ -135,6 +140,13 @@ impl Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Names, and messages such as a failed assertion's, are the guest's own text.
+        f.write_str(&printable(&fmt::from_fn(|f| self.report(f)).to_string()))
+    }
+}
+
+impl Fault {
+    fn report(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{} at {}: {}", self.kind, self.place, self.cause)?;
         write!(f, "  on SPU {}, cycle {}, pc {:#07x}", self.spu, self.cycle, self.place.pc)?;
         if let Some(function) = &self.place.function {

@@ -107,12 +107,14 @@ impl Simulator {
     pub fn end_frame(&mut self, name: &str) -> u64 {
         let start = mem::replace(&mut self.frame_start, self.clock);
         self.timeline.record(start..self.clock, &Event::Frame { name });
+        self.flush_trace();
         self.frames += 1;
         self.mute_trace();
         self.clock - start
     }
 
-    /// Streams a Chrome trace of all that follows to `out`, in place of any earlier one.
+    /// Streams a Chrome trace of all that follows to `out`, in place of any earlier one. It is flushed
+    /// after each stage, frame and program, so it loads even if the game exits or is killed.
     pub fn start_trace(&mut self, out: impl Write + Send + 'static) {
         let (ghz, now) = (self.config.machine.clock.ghz, self.clock);
         self.trace().start_file(Box::new(out), ghz, now);
@@ -123,6 +125,12 @@ impl Simulator {
     pub fn trace_frames(&mut self, frames: Range<u64>) {
         self.traced_frames = frames;
         self.mute_trace();
+    }
+
+    pub(crate) fn flush_trace(&mut self) {
+        if let Some(trace) = &mut self.timeline.trace {
+            trace.flush_file();
+        }
     }
 
     fn mute_trace(&mut self) {

@@ -2,25 +2,27 @@
 
 use std::borrow::Cow;
 use std::fmt::Write as _;
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use spu_bic::{ExternalRunner, InternalRunner, Outcome, Program, RunError, Status, Task, Value};
 use spu_jobsys::{Buffer, JobSystem};
+use spu_source::{OutputFile, open_input, write_file};
 
-use super::build::is_same_file;
+use super::ending::{self, Ending};
 use super::interrupt;
-use super::output::{OutputFile, write_atomically};
 use super::progress::Progress;
-use super::simulation::{self, SimulationArgs};
+use super::recording::Recording;
+use super::simulation::SimulationArgs;
+use super::terminal::{BadUsage, say};
 
 const MIB: usize = 1 << 20;
+const RUN_FLAGS: [&str; 5] = ["port", "save", "runner", "max_commands", "max_memory"];
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Runner {
     /// An interpreter on the PPU
     Internal,
@@ -49,9 +51,9 @@ pub struct Args {
     /// Save a port at the end: a buffer's bytes, or a number's 8 bytes, little-endian
     #[arg(long, value_name = "N=FILE", value_parser = parse_save)]
     save: Vec<(u8, PathBuf)>,
-    /// Where it runs
-    #[arg(long, value_enum, default_value = "internal")]
-    runner: Runner,
+    /// Where it runs [default: spu if a flag asks for cycles or SPUs, and otherwise internal]
+    #[arg(long, value_enum)]
+    runner: Option<Runner>,
     /// Stop a loop as a runaway after this many commands
     #[arg(long, value_name = "N", default_value_t = Task::DEFAULT_MAX_COMMANDS)]
     max_commands: u64,
@@ -59,10 +61,10 @@ pub struct Args {
     #[arg(long, value_name = "MIB", default_value_t = 512, value_parser = clap::value_parser!(u16).range(..=(Task::MEMORY_CEILING / MIB) as i64))]
     max_memory: u16,
     /// Save the compiled buffer instead of running it
-    #[arg(short, long, value_name = "FILE", conflicts_with_all = ["port", "save", "runner"])]
+    #[arg(short, long, value_name = "FILE", conflicts_with_all = RUN_FLAGS)]
     output: Option<PathBuf>,
     /// Print the program's commands instead of running it
-    #[arg(long, conflicts_with_all = ["port", "save", "runner"])]
+    #[arg(long, conflicts_with_all = RUN_FLAGS)]
     disassemble: bool,
     #[command(flatten)]
     simulation: SimulationArgs,
@@ -90,47 +92,71 @@ fn parse_save(text: &str) -> Result<(u8, PathBuf)> {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let program = Program::open(&args.file)?;
-    let mut outputs = args.output.iter().chain(args.save.iter().map(|(_, path)| path));
-    if let Some(path) = outputs.find(|path| is_same_file(path, &args.file)) {
-        bail!("the output, {}, is the program itself", path.display());
+    if args.output.is_some() || args.disassemble {
+        return compile(&args);
     }
+    let runner = runner(&args)?;
+    let program = Program::open(&args.file)?;
+    let task = task(&args, &program)?;
+    let mut system = JobSystem::new(args.simulation.config(6)?)?;
+    let create = |(port, path): &(u8, PathBuf)| Ok((*port, OutputFile::create(path)?));
+    let saves = args.save.iter().map(create).collect::<Result<Vec<_>>>()?;
+    let mut recording = Recording::open(&args.simulation)?;
+    recording.attach(&args.file.display().to_string(), system.simulator_mut())?;
+    let progress = Progress::start("cycles", None);
+    let result = execute(runner, &mut system, &program, task);
+    drop(progress);
+
+    let ending = match &result {
+        Ok(Some(Ok(outcome))) => match saves.iter().find(|(port, _)| outcome.port(*port).is_none())
+        {
+            Some((port, _)) => {
+                Ending::Error(format!("cannot save port {port}: the program did not write it"))
+            }
+            None => Ending::Finished,
+        },
+        Ok(Some(Err(error))) => Ending::BicError(error, program.source_line(error.line)),
+        Ok(None) => Ending::Interrupted,
+        Err(error) => error.fault().map_or_else(|| Ending::Error(error.to_string()), Ending::Fault),
+    };
+    // The statistics' digest is of main memory, so the results have to be there.
+    let outcome = result.iter().flatten().flatten().next();
+    let _ports = outcome.map(|outcome| copy_ports(&system, outcome)).transpose()?;
+    let is_timed = runner == Runner::Spu;
+    let run = ending::Outcome { is_timed, ..ending::Outcome::new(ending) };
+    match (recording.finish(system.simulator_mut(), run)?, outcome) {
+        (Ending::Finished, Some(outcome)) => report(&program, outcome, saves),
+        (ending, _) => Ok(ending.status()),
+    }
+}
+
+/// `-o` and `--disassemble`, which run nothing.
+fn compile(args: &Args) -> Result<ExitCode> {
+    let stats = args.simulation.stats.is_some().then_some("--stats");
+    if let Some(flag) = args.simulation.first_flag_for_spus().or(stats) {
+        let message = format!("{flag} is for a run, but with -o or --disassemble nothing runs");
+        return Err(BadUsage(message).into());
+    }
+    let program = Program::open(&args.file)?;
     if let Some(path) = &args.output {
-        write_atomically(path, &program.to_bytes())?;
+        write_file(path, program.to_bytes())?;
     }
     if args.disassemble {
         return super::print(&program.disassemble());
     }
-    if args.output.is_some() {
-        return Ok(ExitCode::SUCCESS);
-    }
+    Ok(ExitCode::SUCCESS)
+}
 
-    let buffers = args.port.iter().filter_map(|(_, input)| match input {
-        Input::File(path) => Some(path),
-        Input::Number(_) => None,
-    });
-    args.simulation.spare(buffers.chain([&args.file]))?;
-    let task = task(&args, &program)?;
-    let create = |(port, path): &(u8, PathBuf)| Ok((*port, OutputFile::create(path)?));
-    let saves = args.save.iter().map(create).collect::<Result<Vec<_>>>()?;
-    let mut system = JobSystem::new(args.simulation.config(6)?)?;
-    let mut recording = args.simulation.open()?;
-    recording.attach(&args.file.display().to_string(), system.simulator_mut())?;
-    let progress = Progress::start("cycles", None);
-    let result = execute(args.runner, &mut system, &program, task);
-    drop(progress);
-
-    let mut ending = simulation::Outcome::default();
-    match &result {
-        Ok(result) => ending.bic_error = result.as_ref().and_then(|it| it.as_ref().err()),
-        Err(error) => ending.fault = error.fault(),
-    }
-    // The statistics' digest is of main memory, so the results have to be there.
-    let outcome = result.iter().flatten().flatten().next();
-    let _ports = outcome.map(|outcome| copy_ports(&system, outcome)).transpose()?;
-    match recording.finish(system.simulator_mut(), &ending)? {
-        Some(faulted) => Ok(faulted),
-        None => report(&program, &result?.context("the task was stopped")??, saves),
+/// Both runners give the same results, so a flag that is about cycles or SPUs chooses the SPUs.
+fn runner(args: &Args) -> Result<Runner, BadUsage> {
+    match (args.runner, args.simulation.first_flag_for_spus()) {
+        (Some(Runner::Internal), Some(flag)) => Err(BadUsage(format!(
+            "{flag} needs `--runner spu`: the internal runner uses no SPU and takes no simulated \
+             time, and its limit is --max-commands"
+        ))),
+        (Some(runner), _) => Ok(runner),
+        (None, None) if args.simulation.stats.is_none() => Ok(Runner::Internal),
+        (None, _) => Ok(Runner::Spu),
     }
 }
 
@@ -186,7 +212,7 @@ fn task(args: &Args, program: &Program) -> Result<Task> {
     let is_set =
         |port: u8| written.contains(&port) || args.port.iter().any(|(given, _)| *given == port);
     for port in program.input_ports().into_iter().filter(|&port| !is_set(port)) {
-        note(&format!(
+        say(format_args!(
             "warning: the program reads port {port}, which is 0 unless `--port {port}=VALUE` sets it"
         ));
     }
@@ -195,23 +221,17 @@ fn task(args: &Args, program: &Program) -> Result<Task> {
 
 fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(Task::MEMORY_CEILING as u64 + 1).read_to_end(&mut bytes)?;
+    open_input(path)?.take(Task::MEMORY_CEILING as u64 + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() <= Task::MEMORY_CEILING, "a port's buffer can have at most 1 GiB");
     Ok(bytes)
 }
 
-fn note(text: &str) {
-    let _ = writeln!(io::stderr(), "{text}");
-}
-
 fn report(program: &Program, outcome: &Outcome, saves: Vec<(u8, OutputFile)>) -> Result<ExitCode> {
-    if let Some((port, _)) = saves.iter().find(|(port, _)| outcome.port(*port).is_none()) {
-        bail!("cannot save port {port}: the program did not write it");
+    for (port, mut file) in saves {
+        file.write(&bytes_of(&outcome.ports[&port]))?;
+        file.commit()?;
     }
-    for (port, file) in saves {
-        file.commit(&bytes_of(&outcome.ports[&port]))?;
-    }
-    note(&format!("{} commands", outcome.commands));
+    say(format_args!("{} commands", outcome.commands));
     let mut text = String::new();
     for port in program.output_ports() {
         if let Some(value) = outcome.port(port) {

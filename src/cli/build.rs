@@ -1,15 +1,16 @@
 //! `spu build`, and the options of every command that takes sources.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::ValueEnum;
 use spu_fragments::{Build, Diagnostics, OptLevel, Program, is_elf};
+use spu_source::write_file;
 
-use super::output::write_atomically;
+use super::terminal::{BadUsage, forgive_closed_pipe, print_bytes, say};
 
 /// Build a fragment, or a stand-alone program, from C and assembly.
 #[derive(clap::Args)]
@@ -27,10 +28,10 @@ pub struct Args {
     #[arg(long)]
     program: bool,
     /// Stop after compiling, and write assembly
-    #[arg(short = 'S', conflicts_with = "preprocess")]
+    #[arg(short = 'S', conflicts_with_all = ["preprocess", "entry"])]
     assembly: bool,
     /// Stop after the C preprocessor
-    #[arg(short = 'E')]
+    #[arg(short = 'E', conflicts_with = "entry")]
     preprocess: bool,
 }
 
@@ -46,9 +47,9 @@ pub struct SourceArgs {
     /// Define a macro, or a symbol in assembly; VALUE is 1 if left out
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     definitions: Vec<String>,
-    /// How to optimise C
-    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", overrides_with = "level")]
-    level: Level,
+    /// How to optimise C [default: 2]
+    #[arg(short = 'O', value_name = "LEVEL", overrides_with = "level")]
+    level: Option<Level>,
     /// Start at SYMBOL
     #[arg(long, value_name = "SYMBOL")]
     entry: Option<String>,
@@ -89,7 +90,8 @@ impl SourceArgs {
 
     /// The build that the options describe.
     pub fn build(&self) -> Build {
-        let mut build = spu_jobsys::with_fragment_library(Build::new()).optimize(self.level.into());
+        let level = self.level.unwrap_or(Level::Speed);
+        let mut build = spu_jobsys::with_fragment_library(Build::new()).optimize(level.into());
         build = self.files.iter().fold(build, Build::file);
         build = self.include_dirs.iter().fold(build, Build::include_dir);
         for definition in &self.definitions {
@@ -100,17 +102,33 @@ impl SourceArgs {
     }
 
     /// The file, if the only one given is an ELF file or is named like one.
-    pub fn elf(&self) -> Option<&Path> {
-        let [path] = &self.files[..] else { return None };
+    pub fn elf(&self) -> Result<Option<&Path>, BadUsage> {
+        let [path] = &self.files[..] else { return Ok(None) };
         let mut magic = [0; 4];
         let read =
             path.is_file() && File::open(path).and_then(|mut it| it.read_exact(&mut magic)).is_ok();
-        (read && is_elf(&magic) || path.extension().is_some_and(|it| it == "elf")).then_some(path)
+        if !(read && is_elf(&magic) || path.extension().is_some_and(|it| it == "elf")) {
+            return Ok(None);
+        }
+        let flags = [
+            ("-I", !self.include_dirs.is_empty()),
+            ("-D", !self.definitions.is_empty()),
+            ("-O", self.level.is_some()),
+            ("--entry", self.entry.is_some()),
+        ];
+        match flags.into_iter().find(|&(_, is_given)| is_given) {
+            Some((flag, _)) => Err(BadUsage(format!(
+                "{flag} says how to build, but {} is an ELF file, which is built already; give it \
+                 to `spu build`, or name the sources here",
+                path.display()
+            ))),
+            None => Ok(Some(path)),
+        }
     }
 
     /// Loads the ELF file or builds the sources, and prints any warnings.
     pub fn program(&self) -> Result<Program> {
-        let program = match self.elf() {
+        let program = match self.elf()? {
             Some(path) => {
                 Program::open(path).with_context(|| format!("cannot load {}", path.display()))?
             }
@@ -123,38 +141,26 @@ impl SourceArgs {
 
 pub fn warn(warnings: &Diagnostics) {
     if !warnings.is_empty() {
-        // There is nowhere left to report a failure to write to standard error.
-        let _ = writeln!(io::stderr(), "{warnings}\n");
+        say(format_args!("{warnings}"));
     }
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let build = args.sources.build();
-    let mut inputs = args.sources.files.clone();
     let bytes = if args.preprocess {
         build.preprocessed()?.into_bytes()
     } else if args.assembly {
         build.assembly()?.into_bytes()
     } else if args.program {
-        let program = args.sources.program()?;
-        inputs.extend_from_slice(program.files_read());
-        program.to_elf()
+        args.sources.program()?.to_elf()
     } else {
         let fragment = build.fragment()?;
         warn(fragment.warnings());
-        inputs.extend_from_slice(fragment.files_read());
         fragment.to_elf()
     };
     match args.output.filter(|path| path != Path::new("-")) {
-        Some(path) if inputs.iter().any(|input| is_same_file(input, &path)) => {
-            bail!("the output, {}, is one of the sources", path.display())
-        }
-        Some(path) => write_atomically(&path, &bytes)?,
-        None => return super::print(&bytes),
+        Some(path) => write_file(&path, bytes)?,
+        None => forgive_closed_pipe(print_bytes(&bytes))?,
     }
     Ok(ExitCode::SUCCESS)
-}
-
-pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }

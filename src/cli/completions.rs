@@ -22,7 +22,7 @@ pub fn run(args: Args, command: clap::Command) -> Result<ExitCode> {
     // The generator panics if a write fails, so it writes to memory.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut with_demo_names(command), "spu", &mut script);
-    super::print(&script)
+    super::print(&String::from_utf8(script)?)
 }
 
 /// Lists the demos and their variants, which `spu demo` checks for itself.

@@ -99,7 +99,6 @@ pub fn run(args: Args, again: impl Fn() -> Args) -> Result<ExitCode> {
     }
     debugger = args.ex.iter().fold(debugger, |debugger, command| debugger.commands(command));
     let mut target = args.target;
-    target.simulation().spare(&args.script)?;
     if target.simulation().can_repeat() {
         debugger = debugger.restartable();
     }

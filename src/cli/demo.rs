@@ -7,18 +7,21 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use spu_demos::{DEMOS, Demo, DemoError, Options};
+use spu_demos::{DEMOS, Demo, DemoError, MAX_INSTANCES, Options};
+use spu_source::OutputFile;
 
 use super::build::Level;
+use super::ending::{Ending, Outcome};
 use super::interrupt;
-use super::output::write_atomically;
 use super::progress::Progress;
 use super::ranges;
-use super::simulation::{Outcome, SimulationArgs};
+use super::recording::Recording;
+use super::simulation::SimulationArgs;
+use super::terminal::{BadUsage, print_result};
 use super::watch::{self, Watcher};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(mut_args = needs_a_demo, after_help = "Examples:
   spu demo
   spu demo jets --fragments jets --watch
   spu demo truck --variant streamed --verify
@@ -30,8 +33,8 @@ pub struct Args {
     /// Frames to run [default: the demo's own]
     #[arg(long, value_name = "N")]
     frames: Option<u32>,
-    /// Instances to update [default: the demo's own]
-    #[arg(long, value_name = "N")]
+    /// Instances to update, up to a million [default: the demo's own]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(MAX_INSTANCES)))]
     instances: Option<u32>,
     /// Which of its fragments to use [default: the first listed]
     #[arg(long, value_name = "V")]
@@ -52,7 +55,7 @@ pub struct Args {
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", overrides_with = "level")]
     level: Level,
     /// Build the fragments from this folder, after copying there the sources that it lacks
-    #[arg(long, value_name = "DIR", requires = "name")]
+    #[arg(long, value_name = "DIR")]
     fragments: Option<PathBuf>,
     /// Play in real time, until Ctrl-C or --frames, and reload the fragments when their files change
     #[arg(long, requires = "fragments")]
@@ -64,13 +67,18 @@ pub struct Args {
     pub simulation: SimulationArgs,
 }
 
+/// Without a demo's name there is only the list, which no flag changes.
+fn needs_a_demo(arg: clap::Arg) -> clap::Arg {
+    if arg.is_positional() { arg } else { arg.requires("name") }
+}
+
 pub fn run(args: Args) -> Result<ExitCode> {
     let Some(name) = &args.name else { return super::print(&listing()) };
-    let demo = choose("demo", name, DEMOS, |demo| demo.name);
-    let variant = args
-        .variant
-        .as_ref()
-        .map_or(&demo.variants[0], |name| choose("variant", name, demo.variants, |v| v.name));
+    let demo = choose("demo", name, DEMOS, |demo| demo.name)?;
+    let variant = match &args.variant {
+        Some(name) => choose("variant", name, demo.variants, |variant| variant.name)?,
+        None => &demo.variants[0],
+    };
     let instances = args.instances.unwrap_or(demo.instances) as usize;
     let (verify, seed, fragments) = (args.verify, args.seed, args.fragments.clone());
     let options = Options { variant, instances, verify, seed, level: args.level.into(), fragments };
@@ -80,17 +88,25 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if let Some(first) = args.trace_frames.iter().map(|it| it.start).find(|&it| it >= frame_count) {
         let message = format!(
             "--trace-frames starts at frame {first}, but frames count from 0 and the run has only \
-             {frame_count} (--frames)\n"
+             {frame_count} (--frames)"
         );
-        clap::Error::raw(clap::error::ErrorKind::InvalidValue, message).exit()
+        return Err(BadUsage(message).into());
     }
 
     let mut config = args.simulation.config(6)?;
     config.batch = args.batch;
-    let mut recording = args.simulation.open()?;
+    let mut recording = Recording::open(&args.simulation)?;
     args.fragments.iter().try_for_each(|folder| watch::copy_out(variant, folder))?;
     let mut game = (demo.start)(&options, config)?;
     args.fragments.iter().try_for_each(|folder| game.system().write_editor_files(folder))?;
+    let draws = game.has_picture() && frame_count > 0;
+    if let (Some(path), false) = (&args.output, draws) {
+        let message =
+            format!("this run of `{name}` draws no picture to save as {}", path.display());
+        return Err(BadUsage(message).into());
+    }
+    let picture_path = args.output.clone().unwrap_or_else(|| format!("{name}.png").into());
+    let picture_file = draws.then(|| OutputFile::create(&picture_path)).transpose()?;
     game.simulator().trace_frames(args.trace_frames.clone().unwrap_or(0..u64::MAX));
     recording.attach(&format!("{name} ({})", variant.name), game.simulator())?;
     let mut watcher = args.fragments.as_deref().filter(|_| args.watch).map(Watcher::start);
@@ -111,48 +127,49 @@ pub fn run(args: Args) -> Result<ExitCode> {
         progress.iter().for_each(|progress| progress.set(frames.len() as u64));
     }
     drop(progress);
-    let fault = failure.as_ref().and_then(DemoError::fault);
-    match (&mut recording.report, &failure, fault) {
-        (Some(report), None, _) => report.set_outcome(game.score()),
-        (Some(report), Some(error), None) => report.set_failure(error),
-        _ => {}
-    }
-    match (
-        recording
-            .finish(game.simulator(), &Outcome { fault, frames: &frames, ..Outcome::default() })?,
-        failure,
-    ) {
-        (Some(faulted), _) => Ok(faulted),
-        (None, Some(error)) => Err(error.into()),
-        (None, None) => {
-            if let Some(picture) = game.picture() {
-                let path = args.output.unwrap_or_else(|| format!("{name}.png").into());
-                write_atomically(&path, &picture)?;
-                super::print(&format!("saved {}\n", path.display()))?;
-            }
-            let verified = if args.verify { "; every frame matches the Rust version" } else { "" };
-            super::print(&format!("{name} ({}): {}{verified}\n", variant.name, game.score()))
+    let ending = match &failure {
+        None if frame_count == 0 => Ending::NoFrames,
+        None => Ending::Finished,
+        Some(error @ DemoError::Mismatch { .. }) => Ending::VerifyFailed(error.to_string()),
+        Some(error) => {
+            error.fault().map_or_else(|| Ending::Error(error.to_string()), Ending::Fault)
         }
+    };
+    if let (Some(report), None) = (&mut recording.report, &failure) {
+        report.set_outcome(game.score());
     }
+    let outcome = Outcome { frames: &frames, ..Outcome::new(ending) };
+    let ending = recording.finish(game.simulator(), outcome)?;
+    if !ending.is_complete() {
+        return Ok(ending.status());
+    }
+    if let (Some(mut file), Some(picture)) = (picture_file, game.picture()) {
+        let path = file.path().to_owned();
+        file.write(&picture)?;
+        file.commit()?;
+        print_result(&format!("saved {}\n", path.display()))?;
+    }
+    let is_verified = args.verify && !frames.is_empty();
+    let verified = if is_verified { "; every frame matches the Rust version" } else { "" };
+    super::print(&format!("{name} ({}): {}{verified}\n", variant.name, game.score()))
 }
 
-/// The choice with this name. Any other name is bad usage.
+/// The choice with this name.
 pub fn choose<'a, T>(
     what: &str,
     name: &str,
     choices: &'a [T],
     name_of: fn(&T) -> &'static str,
-) -> &'a T {
-    choices.iter().find(|choice| name_of(choice) == name).unwrap_or_else(|| {
+) -> Result<&'a T, BadUsage> {
+    choices.iter().find(|choice| name_of(choice) == name).ok_or_else(|| {
         let names: Vec<&str> = choices.iter().map(name_of).collect();
         let tip = spu_source::did_you_mean(name, names.iter().copied())
             .map(|near| format!("; did you mean `{near}`?"));
-        let message = format!(
-            "there is no {what} `{name}`{}\n  the choices: {}\n",
+        BadUsage(format!(
+            "there is no {what} `{name}`{}\n  the choices: {}",
             tip.unwrap_or_default(),
             names.join(", ")
-        );
-        clap::Error::raw(clap::error::ErrorKind::InvalidValue, message).exit()
+        ))
     })
 }
 

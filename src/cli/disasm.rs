@@ -4,7 +4,6 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use spu_fragments::{BuildError, Listing};
-use spu_source::read_bytes;
 
 use super::build::{SourceArgs, warn};
 use super::source_text::SourceText;
@@ -21,15 +20,14 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let listing = listing(&args.sources)?;
-    let mut source = SourceText::new(&listing.image().debug);
+    let source = SourceText::new(&listing.image().debug);
     super::print(&listing.render(|line| source.line(line)))
 }
 
 /// Sources are built as a program if they can start as one, and otherwise as a fragment.
 pub fn listing(sources: &SourceArgs) -> Result<Listing> {
-    if let Some(path) = sources.elf() {
-        let context = || format!("cannot load {}", path.display());
-        return Listing::from_elf(&read_bytes(path).with_context(context)?).with_context(context);
+    if let Some(path) = sources.elf()? {
+        return Listing::open(path).with_context(|| format!("cannot load {}", path.display()));
     }
     let build = sources.build();
     let (elf, warnings) = match build.program() {

@@ -7,30 +7,36 @@ mod completions;
 mod debug;
 mod demo;
 mod disasm;
+mod ending;
 mod figures;
+mod host_trace;
 mod interrupt;
 mod new;
-mod output;
 mod progress;
 mod prompt;
 mod ranges;
+mod recording;
 mod run;
 mod simulation;
 mod source_text;
 mod stats;
 mod stats_profile;
+mod streamed_file;
 mod summary;
 mod sweep;
+mod terminal;
 mod timing;
 mod verdict;
 mod watch;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use output::{StdoutClosed, stdout_failure};
+use terminal::{BadUsage, StdoutClosed, say};
+
+/// The exit status that the parser of arguments gives too.
+const BAD_USAGE: u8 = 2;
 
 /// Write, run and understand SPU-style gameplay code on simulated Cell SPUs.
 #[derive(Parser)]
@@ -41,7 +47,7 @@ use output::{StdoutClosed, stdout_failure};
   spu demo truck --trace truck.json
   spu run hello.c
 
-Exit status: 1 for a build or input error, 2 for bad usage, 125 for a fault, 130 after Ctrl-C."
+Exit status: 1 for a build or input error, 2 for bad usage, 125 for a fault."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -89,22 +95,23 @@ pub fn main() -> ExitCode {
         Command::New(args) => new::run(args),
         Command::Bic(args) => bic::run(args),
     };
-    result.unwrap_or_else(|error| {
-        // A reader that has seen enough, such as `head`, is no failure.
+    let status = result.unwrap_or_else(|error| {
         if error.is::<StdoutClosed>() {
-            return ExitCode::SUCCESS;
+            interrupt::end_by_broken_pipe();
         }
         // Diagnostics from a build come with their own headings.
         let message = format!("{error:#}");
         let has_heading = message.starts_with("error") || message.starts_with("warning");
         let heading = if has_heading { "" } else { "error: " };
-        let _ = writeln!(io::stderr(), "{heading}{}", message.trim_end());
-        ExitCode::FAILURE
-    })
+        say(format_args!("{heading}{}", message.trim_end()));
+        if error.is::<BadUsage>() { BAD_USAGE.into() } else { ExitCode::FAILURE }
+    });
+    interrupt::end_if_signalled();
+    status
 }
 
-fn print(text: &(impl AsRef<[u8]> + ?Sized)) -> anyhow::Result<ExitCode> {
-    let mut stdout = io::stdout();
-    stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()).map_err(stdout_failure)?;
+/// Ends a command that has done its work, with its result on standard output.
+fn print(text: &str) -> anyhow::Result<ExitCode> {
+    terminal::print_result(text)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,22 +1,28 @@
 //! `spu run`: a stand-alone program.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use spu_sim::{Buffer, Host, Launch, MainMemory, RunError, Simulator, Stream};
+use spu_source::{OutputFile, open_input};
 
 use super::build::SourceArgs;
-use super::output::{OutputFile, StdoutClosed, stdout_failure};
+use super::ending::{Ending, Outcome};
 use super::progress::Progress;
-use super::simulation::{Outcome, SimulationArgs};
+use super::recording::Recording;
+use super::simulation::SimulationArgs;
+use super::terminal::{StdoutClosed, forgive_closed_pipe, say, stdout_failure};
 
 /// Files are copied to and from main memory in pieces of this size.
 const PIECE: usize = 1 << 20;
 /// No input this large fits in main memory, so a pipe is not read beyond it.
 const INPUT_LIMIT: u64 = 0xE000_0000;
+/// A program that is still running this long after its reader has gone is taken to be endless.
+const TIME_WITHOUT_READER: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -29,7 +35,7 @@ pub struct Args {
     /// Load this file into main memory; $4 is its address and $5 its size
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
-    /// Save that buffer, as the program leaves it, to this file
+    /// Save that buffer, as the program leaves it; a run that fails replaces no file
     #[arg(long, value_name = "FILE", requires = "input")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -37,60 +43,97 @@ pub struct Args {
 }
 
 /// The program's text goes to our own streams, unbuffered beyond a line.
-struct Terminal(Progress);
+struct Terminal {
+    progress: Progress,
+    /// When standard output turned out to be closed.
+    closed_at: Option<Instant>,
+}
+
+impl Terminal {
+    /// Lets the run go on for a while without a reader, since its status still matters.
+    fn outlast_closed_pipe(&mut self, written: io::Result<()>) -> io::Result<()> {
+        match written {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => {
+                self.closed_at.get_or_insert_with(Instant::now);
+            }
+            written => written?,
+        }
+        match self.closed_at {
+            Some(closed_at) if closed_at.elapsed() > TIME_WITHOUT_READER => {
+                Err(ErrorKind::BrokenPipe.into())
+            }
+            _ => Ok(()),
+        }
+    }
+}
 
 impl Host for Terminal {
     fn print(&mut self, _: usize, stream: Stream, text: &[u8]) -> io::Result<()> {
-        match stream {
-            Stream::Out => self.0.make_way(&io::stdout(), text, || io::stdout().write_all(text)),
+        let Terminal { progress, closed_at } = &*self;
+        let written = match stream {
+            Stream::Out if closed_at.is_some() => Ok(()),
+            Stream::Out => progress.make_way(&io::stdout(), text, || io::stdout().write_all(text)),
             // There is nowhere left to report a failure to write there.
             Stream::Err => {
-                self.0.make_way(&io::stderr(), text, || io::stderr().write_all(text)).or(Ok(()))
+                progress.make_way(&io::stderr(), text, || io::stderr().write_all(text)).or(Ok(()))
             }
-        }
+        };
+        self.outlast_closed_pipe(written)
     }
 
     fn progress(&mut self, cycles: u64) -> io::Result<()> {
-        self.0.set(cycles);
-        Ok(())
+        self.progress.set(cycles);
+        self.outlast_closed_pipe(Ok(()))
     }
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let config = args.simulation.config(1)?.threads(1);
-    let mut recording = args.simulation.open()?;
+    let mut recording = Recording::open(&args.simulation)?;
     let output = args.output.as_deref().map(OutputFile::create).transpose()?;
     let program = args.sources.program()?;
-    args.simulation
-        .spare(args.sources.files.iter().chain(program.files_read()).chain(&args.input))?;
     let mut simulator = Simulator::new(config)?;
     let load = |path: &Path| {
-        load(path, simulator.memory()).with_context(|| format!("cannot read {}", path.display()))
+        load(path, output.as_ref(), simulator.memory())
+            .with_context(|| format!("cannot read {}", path.display()))
     };
     let mut input = args.input.as_deref().map(load).transpose()?;
+    output.iter().try_for_each(OutputFile::check)?;
     recording.attach(&args.sources.title(), &mut simulator)?;
 
     let launch = Launch::new(program.image());
     let launch = input.iter_mut().fold(launch, Launch::input);
-    let result = simulator.run(launch, &mut Terminal(Progress::start("cycles", None)));
-    let (status, fault) = match io::stdout().flush().map_err(RunError::Host).and(result) {
-        Ok(status) => (status, None),
-        Err(RunError::Fault(fault)) => (0, Some(fault)),
+    let mut terminal = Terminal { progress: Progress::start("cycles", None), closed_at: None };
+    let result = simulator.run(launch, &mut terminal);
+    drop(terminal);
+    let flushed = forgive_closed_pipe(io::stdout().flush().map_err(stdout_failure));
+    let ending = match result {
+        Ok(status) => {
+            flushed?;
+            if status as u8 == 0 { Ending::Finished } else { Ending::Exited(status as u8) }
+        }
+        Err(RunError::Fault(ref fault)) => Ending::Fault(fault),
         Err(RunError::Host(error)) => {
             return Err(cut_short(error, output.is_some() || recording.has_files()));
         }
         Err(error) => return Err(error.into()),
     };
-    if let (Some(file), Some(buffer), None) = (output, &input, &fault) {
-        save(buffer, &file).with_context(|| file.failure())?;
-        file.commit(&[])?;
+    let ending = recording.finish(&mut simulator, Outcome::new(ending))?;
+    // This comes last: once it has replaced the input, the command must not fail and be run again.
+    if let (Some(file), Some(buffer)) = (output, &input) {
+        match ending {
+            Ending::Exited(status) if file.replaces_a_file() => say(format_args!(
+                "note: the program exited with status {status}, so {} is left as it was",
+                file.path().display()
+            )),
+            Ending::Finished | Ending::Exited(_) => save(buffer, file)?,
+            _ => {}
+        }
     }
-    let faulted = recording
-        .finish(&mut simulator, &Outcome { fault: fault.as_deref(), ..Outcome::default() })?;
-    Ok(faulted.unwrap_or(ExitCode::from(status as u8)))
+    Ok(ending.status())
 }
 
-/// A closed pipe is a failure only if the run had more to give than its text.
+/// A closed pipe needs a message only if the run had more to give than its text.
 fn cut_short(error: io::Error, loses_files: bool) -> anyhow::Error {
     let error = stdout_failure(error);
     if loses_files && error.is::<StdoutClosed>() {
@@ -99,8 +142,10 @@ fn cut_short(error: io::Error, loses_files: bool) -> anyhow::Error {
     error
 }
 
-fn load(path: &Path, memory: &MainMemory) -> Result<Buffer<u8>> {
-    let file = File::open(path)?;
+fn load(path: &Path, output: Option<&OutputFile>, memory: &MainMemory) -> Result<Buffer<u8>> {
+    // `--output` is the new version of this file, and so the one output that may replace it.
+    let is_updated = output.is_some_and(|output| output.replaces(path));
+    let file = if is_updated { File::open(path) } else { open_input(path) }?;
     let metadata = file.metadata()?;
     if metadata.is_file() && metadata.len() > 0 {
         return fill(memory, metadata.len().try_into()?, file);
@@ -121,12 +166,12 @@ fn fill(memory: &MainMemory, size: usize, mut source: impl Read) -> Result<Buffe
     Ok(buffer)
 }
 
-fn save(buffer: &Buffer<u8>, file: &OutputFile) -> Result<()> {
-    let (mut writer, mut piece) = (file.writer()?, vec![0; PIECE.min(buffer.len())]);
+fn save(buffer: &Buffer<u8>, mut file: OutputFile) -> Result<()> {
+    let mut piece = vec![0; PIECE.min(buffer.len())];
     for offset in (0..buffer.len()).step_by(PIECE) {
         let piece = &mut piece[..PIECE.min(buffer.len() - offset)];
         buffer.read_bytes(offset, piece);
-        writer.write_all(piece)?;
+        file.write(piece)?;
     }
-    Ok(())
+    Ok(file.commit()?)
 }

@@ -3,23 +3,27 @@
 use serde_json::{Map, Value, json};
 use spu_sim::{CycleClass, Fault, FaultKind, Place, Simulator, SpuStats};
 
-use super::simulation::{INTERRUPTED, Outcome};
-use super::{interrupt, stats_profile};
+use super::ending::{Ending, Outcome};
+use super::stats_profile;
 
 /// Keys may be added without changing this; none is removed or changes its meaning.
 pub const FORMAT: u32 = 1;
 
 pub fn to_json(simulator: &Simulator, outcome: &Outcome<'_>) -> String {
-    let (stats, profile) = (simulator.stats(), simulator.profile());
+    let stats = simulator.stats();
+    let profile = simulator.profile().filter(|_| outcome.is_timed);
     let digest = simulator.memory().digest();
+    let cycles = outcome.is_timed.then_some(stats.cycles);
     let run = json!({
         "format": FORMAT,
-        "cycles": stats.cycles,
-        "milliseconds": simulator.config().machine.milliseconds(stats.cycles),
+        "ending": outcome.ending.name(),
+        "error": outcome.ending.message(),
+        "cycles": cycles,
+        "milliseconds": cycles.map(|cycles| simulator.config().machine.milliseconds(cycles)),
         "ppu_cycles": stats.ppu_cycles,
         "frame_cycles": outcome.frames,
         "digest": format!("{digest:016x}"),
-        "fault": outcome.fault.map(fault).or(outcome.bic_error.map(bic_error)).or_else(interruption),
+        "fault": fault(&outcome.ending),
         "verdict": profile.as_ref().map(stats_profile::verdict),
         "profile": profile.as_ref().map(stats_profile::programs),
         "spus": stats.spus.iter().map(counts).collect::<Vec<_>>(),
@@ -41,7 +45,18 @@ fn counts(spu: &SpuStats) -> Value {
     })
 }
 
-fn fault(fault: &Fault) -> Value {
+fn fault(ending: &Ending<'_>) -> Option<Value> {
+    match ending {
+        Ending::Fault(fault) => Some(spu_fault(fault)),
+        Ending::BicError(error, _) => Some(bic_error(error)),
+        Ending::Interrupted | Ending::Killed => {
+            Some(without_spu(FaultKind::Interrupted.name(), &ending.message()?))
+        }
+        _ => None,
+    }
+}
+
+fn spu_fault(fault: &Fault) -> Value {
     let details = json!({
         "kind": fault.kind.name(),
         "message": fault.to_string(),
@@ -56,10 +71,6 @@ fn fault(fault: &Fault) -> Value {
 fn bic_error(error: &spu_bic::RunError) -> Value {
     let place = json!({ "file": &*error.file, "line": error.line });
     merge(without_spu(error.kind.name(), &error.to_string()), place)
-}
-
-fn interruption() -> Option<Value> {
-    interrupt::status().map(|_| without_spu(FaultKind::Interrupted.name(), INTERRUPTED))
 }
 
 fn without_spu(kind: &str, message: &str) -> Value {

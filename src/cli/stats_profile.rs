@@ -16,7 +16,7 @@ pub fn verdict(profile: &Profile) -> Value {
         .map(|&bound| (bound.name().into(), verdict.share(bound).into()))
         .collect();
     let describe = |(program, row): (&ProgramProfile, _)| {
-        let row = line(program, row, &mut SourceText::new(&program.image.debug));
+        let row = line(program, row, &SourceText::new(&program.image.debug));
         merge(json!({ "fragment": &*program.name }), row)
     };
     let lines = profile.hottest_lines().into_iter().take(COSTLIEST_LINES);
@@ -34,13 +34,13 @@ pub fn programs(profile: &Profile) -> Value {
 }
 
 fn program(program: &ProgramProfile) -> Value {
-    let mut source = SourceText::new(&program.image.debug);
+    let source = SourceText::new(&program.image.debug);
     let details = json!({
         "name": &*program.name,
         "jobs": program.jobs,
         "unplaced_cycles": program.unplaced.total(),
         "functions": program.functions.iter().map(function).collect::<Value>(),
-        "lines": program.lines.iter().map(|row| line(program, row, &mut source)).collect::<Value>(),
+        "lines": program.lines.iter().map(|row| line(program, row, &source)).collect::<Value>(),
     });
     merge(details, cycles(&program.cycles))
 }
@@ -50,7 +50,7 @@ fn function(function: &FunctionProfile) -> Value {
     merge(details, cycles(&function.cycles))
 }
 
-fn line(program: &ProgramProfile, row: &LineProfile, source: &mut SourceText<'_>) -> Value {
+fn line(program: &ProgramProfile, row: &LineProfile, source: &SourceText<'_>) -> Value {
     let line = row.line.as_ref();
     let details = json!({
         "file": line.map(|line| &*line.file),

@@ -2,14 +2,33 @@
 
 use std::fmt::Write;
 
-use spu_sim::{Fault, Place, Simulator};
+use spu_sim::{Fault, Simulator};
 
+use super::ending::{Ending, Outcome};
 use super::figures::{count, percent};
-use super::{source_text, verdict};
+use super::verdict;
 
 const BAR_WIDTH: f64 = 30.0;
 
-pub fn run(simulator: &Simulator, frames: &[u64]) -> String {
+pub fn render(simulator: &Simulator, outcome: &Outcome<'_>) -> String {
+    let ending = &outcome.ending;
+    let error = || format!("error: {}\n", ending.message().unwrap_or_default());
+    match ending {
+        Ending::Killed => String::new(),
+        Ending::Fault(it) => fault(it),
+        Ending::BicError(it, Some(source)) => error() + &quote(&it.file, it.line, source),
+        Ending::BicError(_, None) | Ending::Interrupted => error(),
+        Ending::VerifyFailed(_) | Ending::Error(_) => figures(simulator, outcome.frames) + &error(),
+        Ending::Finished | Ending::NoFrames | Ending::Exited(_) => {
+            figures(simulator, outcome.frames)
+        }
+    }
+}
+
+fn figures(simulator: &Simulator, frames: &[u64]) -> String {
+    if simulator.cycles() == 0 {
+        return String::new();
+    }
     let (stats, machine) = (simulator.stats(), &simulator.config().machine);
     let (total, spus) = (stats.total(), count(stats.spus.len() as u64, "SPU"));
     let verdict = simulator.profile().map(|profile| verdict::render(&profile, machine));
@@ -41,22 +60,17 @@ pub fn run(simulator: &Simulator, frames: &[u64]) -> String {
     text
 }
 
-/// The fault's report, with the source of each side where its file can be read.
+/// The fault's report, with the source of each side where that is known.
 pub fn fault(fault: &Fault) -> String {
-    let quotes: String = [&fault.place].into_iter().chain(&fault.other).filter_map(quote).collect();
-    format!("error: {fault}\n{quotes}")
+    let mut text = format!("error: {fault}\n");
+    for place in [&fault.place].into_iter().chain(&fault.other) {
+        if let (Some(line), Some(source)) = (&place.line, &place.text) {
+            text += &quote(&line.file, line.line, source);
+        }
+    }
+    text
 }
 
-pub fn bic_error(error: &spu_bic::RunError) -> String {
-    format!("error: {error}\n{}", quote_line(&error.file, error.line).unwrap_or_default())
-}
-
-fn quote(place: &Place) -> Option<String> {
-    place.line.as_ref().and_then(|line| quote_line(&line.file, line.line))
-}
-
-fn quote_line(name: &str, line: u32) -> Option<String> {
-    let file = source_text::open(name)?;
-    let text = file.text().lines().nth(line.checked_sub(1)? as usize)?;
-    Some(format!("  {name}:{line} | {}\n", text.trim()))
+fn quote(file: &str, line: u32, source: &str) -> String {
+    format!("  {file}:{line} | {}\n", source.trim())
 }

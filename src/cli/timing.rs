@@ -71,7 +71,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let schedule = schedule(&code, &machine.pipeline);
     let mut text = String::new();
     if !args.loops {
-        let mut source = SourceText::new(debug);
+        let source = SourceText::new(debug);
         let row = |address, word, comment: Option<String>| {
             is_listed(address, word).then(|| row(&code, &schedule, address, word, comment))
         };

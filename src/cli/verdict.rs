@@ -6,7 +6,6 @@ use spu_sim::profile::{Bound, LineProfile, ProgramProfile, Verdict};
 use spu_sim::{Machine, Profile};
 
 use super::figures::{count, excerpt, percent, wrapped};
-use super::source_text::SourceText;
 
 /// How many lines a verdict names.
 pub const COSTLIEST_LINES: usize = 3;
@@ -23,8 +22,8 @@ pub fn render(profile: &Profile, machine: &Machine) -> String {
     let busy = profile.total().total() - profile.idle;
     for (program, line) in profile.hottest_lines().into_iter().take(COSTLIEST_LINES) {
         let source = (line.line.as_ref())
-            .and_then(|line| SourceText::new(&program.image.debug).line(line))
-            .map(|source| format!(" | {}", excerpt(&source, 64)));
+            .and_then(|line| program.image.debug.source_text(line))
+            .map(|source| format!(" | {}", excerpt(source, 64)));
         let share = percent(line.cycles.total(), busy);
         let owner = (profile.programs.len() > 1).then(|| format!(" in {}", program.name));
         let name = excerpt(&(name(line) + &owner.unwrap_or_default()), 200);

@@ -1,6 +1,5 @@
 //! `spu demo --fragments DIR --watch`: plays a demo while its sources are edited.
 
-use std::io::{self, Write};
 use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -11,6 +10,7 @@ use spu_demos::{DemoError, Game, Variant};
 use super::figures::{count, grouped};
 use super::interrupt::STOP;
 use super::summary;
+use super::terminal::say;
 
 const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
 /// How often the files are read, and how often the score is shown.
@@ -22,7 +22,7 @@ pub fn copy_out(variant: &Variant, folder: &Path) -> Result<()> {
     let failure = || format!("cannot copy the demo's sources to {}", folder.display());
     let copied = variant.copy_out(folder).with_context(failure)?;
     if !copied.is_empty() {
-        say(&format!("copied {} to {}", count(copied.len() as u64, "file"), folder.display()));
+        say(format!("copied {} to {}", count(copied.len() as u64, "file"), folder.display()));
     }
     Ok(())
 }
@@ -36,7 +36,7 @@ pub struct Watcher {
 
 impl Watcher {
     pub fn start(folder: &Path) -> Watcher {
-        say(&format!("watching {}; Ctrl-C ends the run", folder.display()));
+        say(format!("watching {}; Ctrl-C ends the run", folder.display()));
         Watcher { frames: 0, polled: Instant::now(), shown: Instant::now() }
     }
 
@@ -54,7 +54,7 @@ impl Watcher {
         };
         if self.shown.elapsed() >= STATUS {
             self.shown = Instant::now();
-            say(&format!("frame {}: {} cycles; {}", self.frames, grouped(cycles), game.score()));
+            say(format!("frame {}: {} cycles; {}", self.frames, grouped(cycles), game.score()));
         }
         self.frames += 1;
         thread::sleep(FRAME.saturating_sub(start.elapsed()));
@@ -77,8 +77,8 @@ impl Watcher {
         if is_out_of_time || STOP.is_set() {
             return Err(error);
         }
-        say(&error.fault().map_or_else(|| format!("error: {error}"), summary::fault));
-        say(&format!("frame {} waits for a change", self.frames));
+        say(error.fault().map_or_else(|| format!("error: {error}"), summary::fault));
+        say(format!("frame {} waits for a change", self.frames));
         while !self.reload(game) {
             if STOP.is_set() {
                 return Err(error);
@@ -87,8 +87,4 @@ impl Watcher {
         }
         Ok(())
     }
-}
-
-fn say(message: &str) {
-    let _ = writeln!(io::stderr(), "{}", message.trim_end());
 }

@@ -2,8 +2,11 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod endings;
 mod perfetto;
+mod quotes;
 mod run;
+mod traces;
 mod truck;
 
 use common::Desk;

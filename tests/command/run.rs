@@ -64,6 +64,31 @@ fn an_elf_file_runs_as_its_source_does() {
 }
 
 #[test]
+fn flags_of_a_build_are_refused_with_an_elf_file() {
+    let desk = desk();
+    desk.spu(0, "build add.c --program -o add.elf");
+    for command in ["run", "debug run", "disasm", "timing", "build --program -o copy.elf"] {
+        for (flag, value) in [("-D", "RACY"), ("-I", "."), ("-O", "0"), ("--entry", "main")] {
+            let error = desk.spu(2, &format!("{command} add.elf {flag} {value}")).stderr;
+            assert!(error.contains(&format!("{flag} says how to build")), "{command}: {error}");
+        }
+    }
+}
+
+#[test]
+fn only_a_good_run_updates_its_input() {
+    let desk = desk();
+    let run = "run add.c --input in --output ./in";
+    let note = desk.spu(3, &format!("{run} --spus 3")).stderr;
+    assert!(note.contains("./in is left as it was"), "{note}");
+    desk.spu(125, &format!("{run} -DRACY"));
+    desk.spu(1, &format!("{run} --stats no/such/stats.json"));
+    assert_eq!(desk.read("in"), b"aaaaa");
+    desk.spu(0, &format!("{run} --spus 2"));
+    assert_eq!(desk.read("in"), b"ffaaa");
+}
+
+#[test]
 fn a_fault_is_reported_and_spares_the_output_file() {
     let desk = desk();
     std::fs::write(desk.path("out"), "good").unwrap();
@@ -81,7 +106,7 @@ fn a_fault_is_reported_and_spares_the_output_file() {
         ["\"dma-race\"", "\"add.c\"", "9", "0"]
     );
     assert!(fault["pc"].is_u64() && fault["message"].as_str().unwrap().contains("add.c:5"));
-    assert!(desk.read("out") == b"good" && desk.json("trace.json")["traceEvents"].is_array());
+    assert!(desk.read("out") == b"good" && desk.json("trace.json").is_array());
 
     desk.spu(0, "run add.c -DRACY --input in --no-check");
     assert!(desk.spu(125, "run add.c --input in --max-cycles 200").stderr.contains("cycle-limit"));
@@ -111,6 +136,11 @@ fn bad_input_exits_with_1_and_bad_usage_with_2() {
         (2, "run add.c --spus 65", "65"),
         (2, "run add.c --threads 0", "--threads"),
         (2, "run add.c --output out", "--input"),
+        (2, "demo truck -o truck.png", "draws no picture"),
+        (2, "demo noise --frames 0 -o noise.png", "draws no picture"),
+        (2, "demo truck --instances 1000001", "1000000"),
+        (2, "demo --trace trace.json", "<NAME>"),
+        (2, "build -S add.c --entry main", "--entry"),
         (2, "demo turck", "did you mean `truck`"),
         (2, "demo truck --variant streamd", "did you mean `streamed`"),
     ] {

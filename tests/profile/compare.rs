@@ -59,6 +59,19 @@ fn a_run_that_a_fault_cut_short_does_not_pass_as_faster() {
 }
 
 #[test]
+fn statistics_of_any_size_and_as_a_shell_saves_them_are_read() {
+    let plain = game(&[1000, 1000], 500, "1");
+    let desk = Desk::new(&[("plain", &plain), ("large", &(" ".repeat(17 << 20) + &plain))]);
+    let utf16 = format!("\u{feff}{plain}\r\n");
+    let utf16: Vec<u8> = utf16.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(desk.path("utf16"), utf16).unwrap();
+    desk.write("marked", &format!("\u{feff}{plain}"));
+    for name in ["large", "utf16", "marked"] {
+        desk.spu(0, &format!("compare plain {name} --threshold 0 --same-memory"));
+    }
+}
+
+#[test]
 fn it_finds_the_line_that_changed_though_it_has_moved() {
     let text = "volatile int n;\nint main(void) {\nfor (int i = 0; i < 50; i++) n += 3;\nfor (int i = 0; i < N; i++) n ^= i;\n}";
     let desk = Desk::new(&[("a.c", text), ("b.c", &format!("\n\n{text}"))]);
@@ -75,7 +88,7 @@ fn other_files_are_refused_by_name() {
     let desk = Desk::new(&[
         ("good", r#"{"cycles": 1}"#),
         ("text", "hello"),
-        ("trace", r#"{"traceEvents": []}"#),
+        ("trace", r#"[{"ph": "M"}]"#),
         ("future", r#"{"format": 99, "cycles": 1}"#),
         ("odd", r#"{"cycles": 0, "profile": [7, {"lines": [[]]}], "spus": 3, "fault": 1}"#),
     ]);

@@ -9,7 +9,7 @@ const DEMO: &str = "demo truck --frames 4 --instances 100 --trace trace";
 /// The frames' names, and all slices, of a trace.
 fn slices(desk: &Desk) -> (Vec<String>, Vec<Value>) {
     let trace = desk.json("trace");
-    let events = trace["traceEvents"].as_array().unwrap().iter().filter(|it| it["ph"] == "X");
+    let events = trace.as_array().unwrap().iter().filter(|it| it["ph"] == "X");
     let names = events.clone().filter_map(|it| it["name"].as_str()?.strip_prefix("frame "));
     let essence = |it: &Value| serde_json::json!([it["name"], it["ts"], it["dur"], it["args"]]);
     (names.map(String::from).collect(), events.map(essence).collect())

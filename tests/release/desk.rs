@@ -2,7 +2,9 @@
 
 use std::fs;
 use std::io::Read;
-use std::process::{Child, Command, Stdio};
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 /// Transfers for ever, and with `-DTALK` prints for ever.
@@ -19,7 +21,12 @@ int main(unsigned long long spu, unsigned long long ea) {
 }
 "#;
 
-const OLD: &str = "a good file from an earlier run";
+pub const SIGHUP: i32 = 1;
+pub const SIGINT: i32 = 2;
+pub const SIGPIPE: i32 = 13;
+pub const SIGTERM: i32 = 15;
+
+pub const OLD: &str = "a good file from an earlier run";
 const OUTPUTS: [&str; 3] = ["out", "stats.json", "trace.json"];
 const SOURCES: [(&str, &str); 4] = [
     ("spin.c", SPIN),
@@ -44,7 +51,9 @@ impl Desk {
     /// Starts `spu ARGUMENTS`, which may have redirections, after the shell has run `setup`.
     pub fn start_after(&self, setup: &str, arguments: &str) -> Process {
         let script = format!("{setup} && exec \"$0\" {arguments}");
-        let mut shell = Command::new("sh");
+        // The tests themselves may have been started with signals ignored.
+        let mut shell = Command::new("env");
+        shell.args(["--default-signal", "sh"]);
         shell.args(["-c", &script, env!("CARGO_BIN_EXE_spu")]).current_dir(self.0.path());
         shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         Process(shell.spawn().unwrap())
@@ -54,8 +63,12 @@ impl Desk {
         self.start_after("true", arguments)
     }
 
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
     pub fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
+        fs::read(self.path(name)).unwrap()
     }
 
     /// The sizes of the files that are being written.
@@ -77,18 +90,29 @@ impl Desk {
 pub struct Process(pub Child);
 
 impl Process {
-    pub fn signal(&self, name: &str) {
-        let kill = format!("kill -s {name} {}", self.0.id());
+    pub fn signal(&self, signal: i32) {
+        let kill = format!("kill -{signal} {}", self.0.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 
     /// Checks how it ends, and gives what it wrote to standard error.
     #[track_caller]
-    pub fn ends(mut self, status: i32, message: &str) -> String {
+    pub fn ends(self, status: i32, message: &str) -> String {
+        self.ends_as(ExitStatus::from_raw(status << 8), message)
+    }
+
+    /// The same for a process that a signal ends.
+    #[track_caller]
+    pub fn dies_of(self, signal: i32, message: &str) -> String {
+        self.ends_as(ExitStatus::from_raw(signal), message)
+    }
+
+    #[track_caller]
+    fn ends_as(mut self, status: ExitStatus, message: &str) -> String {
         wait_until(|| self.0.try_wait().unwrap().is_some());
         let mut text = String::new();
         self.0.stderr.take().unwrap().read_to_string(&mut text).unwrap();
-        assert_eq!(self.0.wait().unwrap().code(), Some(status), "{text}");
+        assert_eq!(self.0.wait().unwrap(), status, "{text}");
         assert!(text.contains(message) && !text.contains("panicked"), "{text}");
         text
     }

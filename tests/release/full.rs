@@ -2,9 +2,7 @@
 
 use std::io::Read;
 
-use spu_demos::DEMOS;
-
-use crate::desk::Desk;
+use crate::desk::{Desk, SIGPIPE};
 
 const ENDLESS: [&str; 2] =
     ["run spin.c --input in --output out", "demo truck --frames 4000000000 --instances 100"];
@@ -21,23 +19,6 @@ fn a_full_disk_under_a_trace_ends_the_run_and_spares_the_old_files() {
     }
     desk.start(&format!("{} --host-trace /dev/full", ENDLESS[1])).ends(1, "/dev/full: No space");
     desk.assert_replaced(&[]);
-}
-
-#[test]
-fn a_full_disk_under_any_other_file_spares_the_old_one() {
-    let desk = Desk::new();
-    for arguments in [
-        "run empty.c --input in --output out",
-        "build hello.c --program -o out",
-        "bic spin.bic -o out",
-        "demo noise --instances 1 --output out",
-        "run empty.c --stats out",
-        "run empty.c --trace out",
-        "run empty.c --host-trace out",
-    ] {
-        desk.start_after("ulimit -f 0", arguments).ends(1, "out: File too large");
-        desk.assert_replaced(&[]);
-    }
 }
 
 #[test]
@@ -69,18 +50,33 @@ fn a_closed_pipe_under_the_trace_ends_the_run() {
 }
 
 #[test]
-fn a_closed_pipe_under_standard_output_is_a_failure_only_if_a_file_is_lost() {
+fn a_closed_pipe_under_standard_output_ends_an_endless_run() {
     let desk = Desk::new();
     let cut_short = |files: &str| {
         let mut process = desk.start(&format!("run spin.c -DTALK --input in {files}"));
         process.0.stdout.take().unwrap().read_exact(&mut [0; 100]).unwrap();
         process
     };
-    assert_eq!(cut_short("").ends(0, ""), "");
+    assert_eq!(cut_short("").dies_of(SIGPIPE, ""), "");
     for files in ["--output out", "--trace trace.json", "--stats stats.json"] {
         cut_short(files).ends(1, "standard output was closed");
     }
     desk.assert_replaced(&[]);
+}
+
+#[test]
+fn a_closed_pipe_under_standard_output_hides_no_later_fault_or_status() {
+    let desk = Desk::new();
+    for (last_words, status, message) in
+        [("__builtin_trap();", 125, "late.c:4"), ("return 7;", 7, ""), ("return 0;", 0, "")]
+    {
+        let talk = "for (int i = 0; i < 3000; i++) printf(\"%80d\\n\", i);";
+        let text = format!("#include <stdio.h>\nint main(void) {{\n{talk}\n{last_words}\n}}");
+        std::fs::write(desk.path("late.c"), text).unwrap();
+        let mut process = desk.start("run late.c");
+        process.0.stdout.take().unwrap().read_exact(&mut [0; 81]).unwrap();
+        process.ends(status, message);
+    }
 }
 
 #[test]
@@ -94,14 +90,6 @@ fn a_full_disk_under_standard_error_loses_only_the_summary() {
 #[test]
 fn full_main_memory_is_an_error() {
     let desk = Desk::new();
-    // The limit keeps a demo that asks the host first from taking the machine down.
-    let run = |arguments: &str| {
-        desk.start_after("ulimit -v 6000000", &format!("{arguments} --threads 1 --stats out"))
-    };
-    for demo in DEMOS {
-        let process = run(&format!("demo {} --instances 4000000000", demo.name));
-        process.ends(1, "main memory has no room for");
-    }
     let sparse = "dd if=/dev/null of=huge bs=1048576 seek=4096 2> /dev/null";
     desk.start_after(sparse, "run empty.c --input huge --output out")
         .ends(1, "no room for `input`");

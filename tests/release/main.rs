@@ -10,6 +10,8 @@ mod full;
 mod games;
 mod help;
 #[cfg(target_os = "linux")]
+mod outputs;
+#[cfg(target_os = "linux")]
 mod signals;
 
 use serde_json::Value;
@@ -17,5 +19,5 @@ use serde_json::Value;
 /// How many events of a category a trace has. It must be whole.
 fn events(trace: &[u8], category: &str) -> usize {
     let trace: Value = serde_json::from_slice(trace).unwrap();
-    trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["cat"] == category).count()
+    trace.as_array().unwrap().iter().filter(|event| event["cat"] == category).count()
 }

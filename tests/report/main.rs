@@ -124,7 +124,7 @@ fn names_and_source_stay_text_in_the_report_and_the_trace() {
     system.simulator_mut().finish_trace().unwrap();
 
     let trace = desk.json("trace.json");
-    let events = trace.get("traceEvents").unwrap_or(&trace).as_array().unwrap();
+    let events = trace.as_array().unwrap();
     let names = events.iter().filter_map(|event| event["name"].as_str());
     assert!(names.filter(|name| name.contains(MARKUP)).count() >= 2);
     in_chromium("markup", &desk, &["markup.html"]);

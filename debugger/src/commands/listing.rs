@@ -88,7 +88,8 @@ pub fn list(stop: &mut Stop<'_, '_>, argument: &str) -> Result<()> {
     };
     let (programs, file) = (stop.all_programs(), first.file.clone());
     let program = programs.iter().find(|program| program.source(&file).is_some());
-    let program = program.ok_or_else(|| format!("cannot read {file}"))?;
+    let program =
+        program.ok_or_else(|| format!("{file} is not to be found as it was when it was built"))?;
     let lines =
         (first.line..=last.unwrap_or(first.line.saturating_add(PAGE - 1))).map_while(|line| {
             let line = SourceLine { file: file.clone(), line };

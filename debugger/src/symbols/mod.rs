@@ -5,7 +5,6 @@ pub mod types;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use spu_isa::image::{Image, SourceLine, Symbol};
@@ -196,12 +195,9 @@ impl Program {
         self.files.keys()
     }
 
-    /// A file's text: from its build if it has one, and otherwise from disk.
+    /// A file's text, if it is known to be what was built.
     pub fn source(&self, name: &str) -> Option<&SourceFile> {
-        let open = || match (self.image.debug.sources.get(name), Path::new(name)) {
-            (Some(text), _) => Some(SourceFile::new(name, text)),
-            (None, path) => path.is_file().then(|| SourceFile::open(path).ok()).flatten(),
-        };
+        let open = || Some(SourceFile::new(name, self.image.debug.sources.get(name)?));
         self.files.get(name)?.get_or_init(open).as_ref()
     }
 

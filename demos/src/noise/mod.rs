@@ -201,6 +201,10 @@ impl Game for Terrain {
         });
     }
 
+    fn has_picture(&self) -> bool {
+        self.chunks > 0
+    }
+
     fn picture(&self) -> Option<Vec<u8>> {
         let (width, height) = self.size();
         let mut file = Vec::new();

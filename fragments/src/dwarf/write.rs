@@ -16,11 +16,11 @@ const ENCODING: Encoding = Encoding { address_size: 4, format: Format::Dwarf32, 
 
 type Line = (Range<u32>, SourceLine);
 
-/// The name and contents of each section that is not empty.
-pub(crate) fn write(linked: &Linked) -> Result<Vec<(&'static str, Vec<u8>)>> {
+/// The name and contents of each section that is not empty. Relative file names start from `folder`.
+pub(crate) fn write(linked: &Linked, folder: &str) -> Result<Vec<(&'static str, Vec<u8>)>> {
     let mut dwarf = Dwarf::new();
     for (index, linked_unit) in linked.units.iter().enumerate() {
-        let mut unit = compilation_unit(linked_unit);
+        let mut unit = compilation_unit(linked_unit, folder);
         if let Some(declarations) = &linked_unit.unit.declarations {
             let symbols = linked.symbols.iter().filter(|it| it.unit == index);
             describe(&mut unit, linked_unit, declarations, symbols.map(|it| &it.symbol));
@@ -43,7 +43,7 @@ pub(super) fn clean(name: &str) -> Vec<u8> {
     if name.is_empty() { "?".into() } else { name.replace('\0', "?").into() }
 }
 
-fn compilation_unit(linked: &LinkedUnit) -> Unit {
+fn compilation_unit(linked: &LinkedUnit, folder: &str) -> Unit {
     let name = linked.unit.source.name();
     let mut unit = Unit::new(ENCODING, line_program(name, &linked.lines));
     let ranges = sequences(&linked.lines).map(|(range, _)| gimli::write::Range::StartLength {
@@ -56,6 +56,7 @@ fn compilation_unit(linked: &LinkedUnit) -> Unit {
     let producer = concat!("spu-jobs ", env!("CARGO_PKG_VERSION"));
     root.set(gimli::DW_AT_producer, AttributeValue::String(producer.into()));
     root.set(gimli::DW_AT_name, AttributeValue::String(clean(name)));
+    root.set(gimli::DW_AT_comp_dir, AttributeValue::String(clean(folder)));
     if let Some(ranges) = ranges {
         root.set(gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0)));
         root.set(gimli::DW_AT_ranges, AttributeValue::RangeListRef(ranges));

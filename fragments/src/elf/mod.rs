@@ -3,7 +3,7 @@
 mod read;
 mod write;
 
-pub(crate) use self::read::{Contents, read, read_file};
+pub(crate) use self::read::{Contents, Origin, read, read_file};
 pub(crate) use self::write::write;
 
 /// The note that marks our files holds two words: [`FORMAT_VERSION`] and the [`Role`].
@@ -11,6 +11,8 @@ const NOTE_SECTION: &str = ".note.spu-jobs";
 const NOTE_OWNER: &[u8] = b"spu-jobs";
 const NOTE_TYPE: u32 = 0x5350;
 const FORMAT_VERSION: u32 = 1;
+/// Holds the checksums of the [sources](crate::sources).
+const SOURCES_SECTION: &str = ".spu-jobs.sources";
 
 /// What a file is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,10 +9,11 @@ use object::{BigEndian, SymbolIndex, elf};
 use spu_isa::LOCAL_STORE_SIZE;
 use spu_isa::image::{DebugInfo, Dwarf, Image, Segment, Symbol};
 
-use super::{FORMAT_VERSION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE, Role, is_elf};
+use super::{FORMAT_VERSION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE, Role, SOURCES_SECTION, is_elf};
 use crate::dwarf;
 use crate::error::LoadError;
 use crate::relocation::{LoadRelocation, RelocationKind};
+use crate::sources::{self, Texts};
 
 type Header = elf::FileHeader32<BigEndian>;
 type Result<T> = std::result::Result<T, LoadError>;
@@ -28,6 +29,8 @@ const MOST_SYMBOLS: usize = LOCAL_STORE_SIZE as usize / 4;
 /// What a file holds.
 #[derive(Clone, Debug)]
 pub(crate) struct Contents {
+    /// The whole file.
+    pub bytes: Vec<u8>,
     /// `None` for another toolchain's file.
     pub role: Option<Role>,
     pub image: Image,
@@ -37,15 +40,24 @@ pub(crate) struct Contents {
     pub relocations: Option<Vec<LoadRelocation>>,
 }
 
+/// Where a file comes from, and so where the text of its sources is to be had.
+pub(crate) enum Origin<'a> {
+    Build(Texts),
+    Disk(&'a Path),
+    Memory,
+}
+
 fn corrupt(reason: impl ToString) -> LoadError {
     LoadError::Corrupt(reason.to_string())
 }
 
-pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
-    spu_source::read_bytes(path).map_err(|error| LoadError::Read { path: path.to_owned(), error })
+pub(crate) fn read_file(path: &Path) -> Result<Contents> {
+    let bytes = spu_source::read_bytes(path)
+        .map_err(|error| LoadError::Read { path: path.to_owned(), error })?;
+    read(&bytes, Origin::Disk(path))
 }
 
-pub(crate) fn read(bytes: &[u8]) -> Result<Contents> {
+pub(crate) fn read(bytes: &[u8], origin: Origin<'_>) -> Result<Contents> {
     let header = header(bytes)?;
     let file = File { bytes, header, sections: header.sections(BE, bytes).map_err(corrupt)? };
     for section in file.sections.iter() {
@@ -69,17 +81,17 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Contents> {
         Err(error) => return Err(error),
     };
     let code = file.code(&segments);
+    let sources = match origin {
+        Origin::Build(texts) => texts,
+        Origin::Disk(path) => sources::find(file.section_named(SOURCES_SECTION), Some(path)),
+        Origin::Memory => sources::find(file.section_named(SOURCES_SECTION), None),
+    };
     let image = Image {
         segments,
         entry,
-        debug: DebugInfo {
-            lines,
-            symbols: file.symbols()?,
-            dwarf: vec![file.dwarf()],
-            ..DebugInfo::default()
-        },
+        debug: DebugInfo { lines, symbols: file.symbols()?, dwarf: vec![file.dwarf()], sources },
     };
-    Ok(Contents { role, image, code, relocations })
+    Ok(Contents { bytes: bytes.to_vec(), role, image, code, relocations })
 }
 
 fn header(bytes: &[u8]) -> Result<&Header> {

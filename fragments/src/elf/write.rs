@@ -5,10 +5,11 @@ use object::write::elf::{
 };
 use object::{Endianness, elf};
 
-use super::{FORMAT_VERSION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE};
+use super::{FORMAT_VERSION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE, SOURCES_SECTION};
 use crate::dwarf;
 use crate::error::BuildError;
 use crate::linker::{Linked, LinkedSymbol};
+use crate::sources::Sources;
 use crate::unit::SectionKind;
 
 type ElfWriter<'a> = Writer<'a, object::write::elf::SinglePhase>;
@@ -32,8 +33,10 @@ fn index_of(kind: SectionKind) -> u32 {
     kind as u32 + 1
 }
 
-pub(crate) fn write(linked: &Linked) -> Result<Vec<u8>, BuildError> {
-    let debug = dwarf::write(linked).map_err(|error| BuildError::Output(error.to_string()))?;
+pub(crate) fn write(linked: &Linked, sources: &Sources) -> Result<Vec<u8>, BuildError> {
+    let mut debug = dwarf::write(linked, &sources.folder)
+        .map_err(|error| BuildError::Output(error.to_string()))?;
+    debug.push((SOURCES_SECTION, sources.to_section()));
     write_file(linked, &debug).map_err(|error| BuildError::Output(error.to_string()))
 }
 

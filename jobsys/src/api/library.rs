@@ -72,12 +72,20 @@ pub(crate) fn addresses(update: &UpdateType) -> impl Iterator<Item = u32> {
 /// One image of a fragment and its type's libraries.
 pub(crate) fn link(update: &UpdateType, fragment: &Fragment) -> Result<Image> {
     let mut image = fragment.load(FRAGMENT)?;
+    let mut namesakes = Vec::new();
     for (library, address) in update.apis.iter().zip(addresses(update)) {
         let part = library.code.load(address)?;
         image.segments.extend(part.segments);
         image.debug.lines.extend(part.debug.lines);
         image.debug.symbols.extend(part.debug.symbols);
-        image.debug.sources.extend(part.debug.sources);
+        for (name, text) in part.debug.sources {
+            let earlier = image.debug.sources.insert(name.clone(), text.clone());
+            if earlier.is_some_and(|earlier| earlier != text) {
+                namesakes.push(name);
+            }
+        }
     }
+    // A line has only its file's name, so neither of two files with one name can be quoted.
+    image.debug.sources.retain(|name, _| !namesakes.contains(name));
     Ok(image)
 }

@@ -230,6 +230,8 @@ impl Running<'_> {
         let (end, result) = self.ending.take().unwrap_or_else(|| self.replay.run(self.simulator));
         if result.is_ok() {
             self.replay.commit();
+        } else if let Some(profile) = &mut self.simulator.timeline.profile {
+            profile.end_faulted_stage(self.simulator.clock, end);
         }
         self.wait_until(end);
         Finished { outputs: self.replay.take_outputs(), result, cycles: end - self.start }
@@ -252,5 +254,6 @@ impl Drop for Running<'_> {
         self.simulator.workers.pool.cancel();
         let stopped = self.simulator.timeline.halt();
         self.wait_until(stopped);
+        self.simulator.flush_trace();
     }
 }

@@ -96,6 +96,7 @@ struct Stage {
     free_lengths: Vec<u64>,
 }
 
+#[derive(Default)]
 pub(crate) struct Collector {
     ledgers: Vec<Ledger>,
     seats: Vec<Seat>,
@@ -105,13 +106,15 @@ pub(crate) struct Collector {
     critical: Cycles,
     /// By how much the PPU's second clock is behind.
     saved: u64,
+    /// The PPU's cycles between a fault and its hearing of that, which the verdict leaves out.
+    after_faults: u64,
+    /// The SPUs' cycles without a job in stages that faulted, which it leaves out too.
+    idle_in_faults: u64,
 }
 
 impl Collector {
     pub fn new(spus: usize) -> Box<Collector> {
-        let (ledgers, stage, causes, critical, saved) = Default::default();
-        let seats = vec![Seat::default(); spus];
-        Box::new(Collector { ledgers, seats, stage, causes, critical, saved })
+        Box::new(Collector { seats: vec![Seat::default(); spus], ..Collector::default() })
     }
 
     pub fn begin_stage(&mut self, start: u64) {
@@ -136,6 +139,16 @@ impl Collector {
         }
         let free_end = free_at.into_iter().fold(ppu_ready, u64::max);
         self.saved += end.max(ppu_ready).saturating_sub(free_end);
+    }
+
+    /// A fault stopped the SPUs at `end`. The stage would have gone on, so neither the PPU's lead over
+    /// it nor the idling of its SPUs says anything: only what its jobs did counts.
+    pub fn end_faulted_stage(&mut self, ppu_ready: u64, end: u64) {
+        let imbalance = self.causes[Bound::Imbalance];
+        self.end_stage(self.stage.start, end);
+        self.idle_in_faults += self.causes[Bound::Imbalance] - imbalance;
+        self.causes[Bound::Imbalance] = imbalance;
+        self.after_faults += ppu_ready.saturating_sub(end);
     }
 
     /// `charged` is all that the SPU has been charged so far.
@@ -244,10 +257,12 @@ impl Collector {
         let mut causes = self.causes;
         // What a busy SPU does for no other reason is computing, and what remains is the PPU's.
         causes[Bound::Compute] = self.critical.total() + causes[Bound::Imbalance] - causes.total();
-        causes[Bound::Ppu] = (stats.cycles * self.seats.len() as u64) - causes.total();
-        let without_dma_wait = stats.cycles - self.saved;
+        let cycles = stats.cycles - self.after_faults;
+        let counted = cycles * self.seats.len() as u64 - self.idle_in_faults;
+        causes[Bound::Ppu] = counted - causes.total();
+        let without_dma_wait = cycles - self.saved;
         Profile {
-            verdict: Verdict::new(causes, &self.critical, stats.cycles, without_dma_wait, frames),
+            verdict: Verdict::new(causes, &self.critical, cycles, without_dma_wait, frames),
             programs: self.ledgers.iter().map(Ledger::profile).collect(),
             idle: stats.total().cycles[CycleClass::Idle],
         }

@@ -192,7 +192,7 @@ impl Ledger {
 
     fn place(&self, site: Site) -> Place {
         let line = self.image.debug.line(site.user_pc).cloned();
-        Place { pc: site.pc, line, function: self.function_at(site.user_pc) }
+        Place { pc: site.pc, line, text: None, function: self.function_at(site.user_pc) }
     }
 }
 

@@ -86,7 +86,7 @@ pub struct Verdict {
     pub bound: Bound,
     /// What usually helps against it.
     pub remedy: &'static str,
-    /// Elapsed simulated time.
+    /// Elapsed simulated time, less what the PPU spent between a fault and its wait for that stage.
     pub cycles: u64,
     /// The same on a machine whose transfers take no time. Waits for atomics and for other SPUs
     /// count as long as they really were.

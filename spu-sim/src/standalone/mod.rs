@@ -166,6 +166,7 @@ impl Simulator {
         if let Err(RunError::Fault(fault)) = &result {
             self.timeline.record(self.clock..self.clock, &Event::Fault(fault));
         }
+        self.flush_trace();
         result
     }
 }

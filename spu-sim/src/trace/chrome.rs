@@ -1,8 +1,14 @@
 //! Writes events in Chrome's trace format as they come.
+//!
+//! The file is a bare JSON array, which viewers load without its closing bracket. Only whole events
+//! are handed to the output, so a trace loads wherever its process has ended.
 
 use std::fmt;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::ops::Range;
+
+/// Events are handed to the output once they take this many bytes.
+const BUFFER_SIZE: usize = 1 << 16;
 
 /// A row of the viewer: a process id and a thread id.
 pub(super) type Track = (u32, u32);
@@ -54,7 +60,8 @@ pub(super) struct Slice<'a> {
 }
 
 pub(super) struct ChromeWriter {
-    out: BufWriter<Box<dyn Write + Send>>,
+    out: Box<dyn Write + Send>,
+    buffer: Vec<u8>,
     /// After the first error nothing more is written.
     status: io::Result<()>,
     ghz: f64,
@@ -62,12 +69,10 @@ pub(super) struct ChromeWriter {
 
 impl ChromeWriter {
     pub fn new(out: Box<dyn Write + Send>, ghz: f64) -> ChromeWriter {
-        let mut out = BufWriter::with_capacity(1 << 16, out);
         let clock = format!(
             r#"{{"ph":"M","pid":1,"name":"process_labels","args":{{"labels":"{ghz} GHz"}}}}"#
         );
-        let status = write!(out, "{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{clock}");
-        ChromeWriter { out, status, ghz }
+        ChromeWriter { out, buffer: format!("[\n{clock}").into_bytes(), status: Ok(()), ghz }
     }
 
     /// Viewers round to nanoseconds. Rounding both ends here keeps slices nested there.
@@ -77,8 +82,19 @@ impl ChromeWriter {
 
     fn event(&mut self, members: fmt::Arguments<'_>) {
         if self.status.is_ok() {
-            self.status = write!(self.out, ",\n{{{members}}}");
+            self.status = write!(self.buffer, ",\n{{{members}}}");
         }
+        if self.buffer.len() >= BUFFER_SIZE {
+            self.flush();
+        }
+    }
+
+    /// Hands the events so far to the output.
+    pub fn flush(&mut self) {
+        if self.status.is_ok() {
+            self.status = self.out.write_all(&self.buffer).and_then(|()| self.out.flush());
+        }
+        self.buffer.clear();
     }
 
     /// Names a `"process"` or a `"thread"`. They are listed in the order of their ids.
@@ -122,9 +138,9 @@ impl ChromeWriter {
 
     /// Closes the JSON, and gives the first error if there was one. Nothing is written afterwards.
     pub fn close(&mut self) -> io::Result<()> {
-        std::mem::replace(&mut self.status, Err(io::ErrorKind::NotConnected.into()))?;
-        self.out.write_all(b"\n]}\n")?;
-        self.out.flush()
+        self.buffer.extend(b"\n]\n");
+        self.flush();
+        std::mem::replace(&mut self.status, Err(io::ErrorKind::NotConnected.into()))
     }
 }
 

@@ -166,6 +166,12 @@ impl Trace {
         self.file.as_ref().is_some_and(Tracks::has_failed)
     }
 
+    pub fn flush_file(&mut self) {
+        if let Some(file) = &mut self.file {
+            file.flush();
+        }
+    }
+
     pub fn finish_file(&mut self, now: u64) -> io::Result<()> {
         self.file.take().map_or(Ok(()), |file| file.finish(now))
     }

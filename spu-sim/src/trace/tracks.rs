@@ -62,6 +62,7 @@ impl Tracks {
         out.name("thread", FRAMES, "Frames");
         out.name("thread", PPU, "PPU");
         (0..spus).for_each(|spu| out.name("thread", spu_track(spu), &format!("SPU {spu}")));
+        out.flush();
         let spus = (0..spus).map(|_| SpuTrace::default()).collect();
         Tracks {
             out,
@@ -76,6 +77,10 @@ impl Tracks {
 
     pub fn has_failed(&self) -> bool {
         self.out.has_failed()
+    }
+
+    pub fn flush(&mut self) {
+        self.out.flush();
     }
 
     pub fn finish(mut self, now: u64) -> io::Result<()> {

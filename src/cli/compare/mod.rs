@@ -3,12 +3,12 @@
 mod run;
 mod table;
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
+use super::terminal::say;
 use run::{Metric, Run};
 
 /// The exit status of a comparison that fails its conditions.
@@ -20,7 +20,7 @@ const REGRESSED: u8 = 3;
   spu compare before.json after.json
   spu compare main.json branch.json --threshold 2 --metric cycles,worst-frame --same-memory
 
-The status is 3 if a condition fails. With any condition, a run that faulted fails.")]
+The status is 3 if a condition fails. With any condition, a run fails unless it finished well.")]
 pub struct Args {
     /// The baseline, as --stats wrote it
     #[arg(value_name = "A.json")]
@@ -45,6 +45,12 @@ pub struct Args {
     same_memory: bool,
 }
 
+impl Args {
+    fn has_conditions(&self) -> bool {
+        self.threshold.is_some() || self.same_memory
+    }
+}
+
 fn percentage(text: &str) -> Result<f64, String> {
     let number = text.strip_suffix('%').unwrap_or(text).parse::<f64>().ok();
     let valid = number.filter(|number| number.is_finite() && *number >= 0.0);
@@ -59,19 +65,32 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let failures = failures(&args, &runs)?;
     let printed = super::print(&table::render(&runs));
     for failure in &failures {
-        let _ = writeln!(io::stderr(), "failed: {failure}");
+        say(format_args!("failed: {failure}"));
     }
-    // A reader that has gone away does not make a regression pass.
+    if !args.has_conditions() {
+        for failure in runs.iter().filter_map(Run::failure) {
+            say(format_args!("warning: {failure}"));
+        }
+    }
     if failures.is_empty() { printed } else { Ok(REGRESSED.into()) }
 }
 
 fn failures(args: &Args, runs: &[Run; 2]) -> Result<Vec<String>> {
     let mut failures = Vec::new();
-    if args.threshold.is_some() || args.same_memory {
-        let fault = |run: &Run| Some(format!("{} ended in a {} fault", run.name, run.fault()?));
-        failures.extend(runs.iter().filter_map(fault));
+    if args.has_conditions() {
+        failures.extend(runs.iter().filter_map(Run::failure));
+    }
+    if !failures.is_empty() {
+        // The figures of a run that went wrong mean nothing.
+        return Ok(failures);
     }
     if let Some(threshold) = args.threshold {
+        if let Some(run) = runs.iter().find(|run| !run.is_timed()) {
+            return Ok(vec![format!(
+                "{} took no simulated time, so it measures nothing",
+                run.name
+            )]);
+        }
         for &metric in &args.metric {
             let [before, after] = runs.each_ref().map(|run| {
                 run.metric(metric).with_context(|| format!("{} has no {metric}", run.name))

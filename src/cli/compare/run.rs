@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::io::BufReader;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
-use spu_source::SourceFile;
+use spu_source::open_input;
 
+use crate::cli::ending::FINISHED;
 use crate::cli::figures::excerpt;
 use crate::cli::stats::FORMAT;
 
@@ -51,16 +54,25 @@ pub struct Run {
 impl Run {
     pub fn open(path: &Path) -> Result<Run> {
         let name = path.display().to_string();
-        let file = SourceFile::open(path).with_context(|| format!("cannot read {name}"))?;
-        let json: Value =
-            serde_json::from_str(file.text()).with_context(|| format!("{name} is not JSON"))?;
+        let file = open_input(path).with_context(|| format!("cannot read {name}"))?;
+        // PowerShell's `>` writes a byte-order mark, and often UTF-16.
+        let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
+        let json = match serde_json::from_reader(BufReader::new(text)) {
+            Ok(keys) => Value::Object(keys),
+            Err(error) if error.is_io() => bail!("cannot read {name}: {error}"),
+            Err(error) if error.is_data() => bail!("{name} is not from --stats: {error}"),
+            Err(error) => bail!("{name} is not JSON: {error}"),
+        };
         if let Some(format) = json["format"].as_u64() {
             ensure!(
                 format <= FORMAT.into(),
                 "{name} has format {format}, and this release reads up to format {FORMAT}"
             );
         }
-        ensure!(json["cycles"].is_u64(), "{name} is not from --stats: it has no count of `cycles`");
+        ensure!(
+            json["cycles"].is_u64() || json["ending"].is_string(),
+            "{name} is not from --stats: it has no count of `cycles`"
+        );
         Ok(Run { name, json, divisor: None })
     }
 
@@ -84,6 +96,33 @@ impl Run {
     pub fn fault(&self) -> Option<String> {
         let kind = || self.text("/fault/kind").unwrap_or_else(|| "unknown".into());
         (!self.json["fault"].is_null()).then(kind)
+    }
+
+    pub fn is_timed(&self) -> bool {
+        self.json["cycles"].as_u64().is_some_and(|cycles| cycles > 0)
+    }
+
+    /// What went wrong, unless the run finished well.
+    pub fn failure(&self) -> Option<String> {
+        let how = match (self.fault(), self.text("/ending")) {
+            (Some(kind), _) => format!("ended in a {kind} fault"),
+            (None, Some(ending)) if ending == FINISHED => return None,
+            (None, Some(ending)) => match self.json["error"].as_str() {
+                Some(error) => format!("ended in {ending}: {}", excerpt(error, 200)),
+                None => format!("ended in {ending}"),
+            },
+            // A file without `ending` has only its figures to tell by.
+            (None, None) if !self.is_timed() => "took no simulated time".into(),
+            (None, None) if self.stops_within_a_frame() => "stopped within a frame".into(),
+            (None, None) => return None,
+        };
+        Some(format!("{} {how}", self.name))
+    }
+
+    fn stops_within_a_frame(&self) -> bool {
+        let frames = items(&self.json["frame_cycles"]).iter().filter_map(Value::as_u64);
+        let in_frames = frames.fold(0, u64::saturating_add);
+        self.frames() > 0 && Some(in_frames) < self.json["cycles"].as_u64()
     }
 
     pub fn text(&self, pointer: &str) -> Option<String> {

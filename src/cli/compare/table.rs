@@ -22,6 +22,7 @@ pub fn render(runs: &[Run; 2]) -> String {
     let positive = |number: usize| (number > 0).then(|| grouped(number as u64));
     let about = [
         texts("bound by", &|run| run.text("/verdict/bound")),
+        texts("ending", &|run| run.text("/ending")),
         texts("fault", &Run::fault),
         texts("SPUs", &|run| positive(run.spus())),
         texts("frames", &|run| positive(run.frames())),

@@ -111,7 +111,7 @@ pub fn grid(args: &Args, demo: &'static Demo) -> Result<Grid> {
         names => names.iter().map(String::as_str).collect(),
     };
     grid.vary("variant", &variants, |point, name| {
-        point.options.variant = choose("variant", name, demo.variants, |variant| variant.name);
+        point.options.variant = choose("variant", name, demo.variants, |variant| variant.name)?;
         Ok(())
     })?;
     grid.vary("instances", &each(&args.instances), |point, &instances| {

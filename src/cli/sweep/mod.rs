@@ -3,11 +3,11 @@
 mod format;
 mod grid;
 
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use spu_demos::{DEMOS, Demo, DemoError};
+use spu_demos::{DEMOS, Demo, DemoError, MAX_INSTANCES};
 use spu_sim::MAX_SPUS;
 use spu_sim::profile::Bound;
 
@@ -15,9 +15,10 @@ use format::Format;
 use grid::{Numbers, Parameter, Point, grid, numbers, parameter};
 
 use super::demo::choose;
-use super::print;
+use super::ending::FAULTED;
 use super::progress::Progress;
-use super::simulation::{FAULTED, MachineArgs};
+use super::simulation::MachineArgs;
+use super::terminal::{StdoutClosed, print, say};
 
 /// Run a demo over SPU counts, variants, sizes or timing parameters, and tabulate its frame times.
 #[derive(clap::Args)]
@@ -35,7 +36,7 @@ pub struct Args {
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     variant: Vec<String>,
     /// Numbers of instances
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = |it: &str| numbers(it, 0, u32::MAX.into()))]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = |it: &str| numbers(it, 0, MAX_INSTANCES.into()))]
     instances: Vec<Numbers>,
     /// Most instances in a job; an update type's own `batch` stays an upper limit
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = |it: &str| numbers(it, 1, u32::MAX.into()))]
@@ -98,7 +99,7 @@ fn measure(
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let demo = choose("demo", &args.name, DEMOS, |demo| demo.name);
+    let demo = choose("demo", &args.name, DEMOS, |demo| demo.name)?;
     let (grid, frames) = (grid(&args, demo)?, args.frames.unwrap_or(demo.frames));
     let format = if args.csv { Format::Csv } else { Format::table(&grid) };
     print(&format.line(&grid.names, &format.headings()))?;
@@ -123,14 +124,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
             }
             Err(error) => {
                 let Some(fault) = error.fault() else { return Err(error).context(place) };
-                let (text, mut out) = (format!("error: {place}: {fault}\n"), io::stderr());
-                let _ = progress.make_way(&io::stderr(), b"\n", || out.write_all(text.as_bytes()));
+                let message = format!("error: {place}: {fault}");
+                progress.make_way(&io::stderr(), b"\n", || say(message));
                 status = FAULTED.into();
                 format.fault(fault.kind.name())
             }
         };
         let line = format.line(&point.labels, &results);
-        progress.make_way(&io::stdout(), line.as_bytes(), || print(&line))?;
+        match progress.make_way(&io::stdout(), line.as_bytes(), || print(&line)) {
+            // The status is settled, and nobody reads the rows.
+            Err(error) if error.is::<StdoutClosed>() && status != ExitCode::SUCCESS => break,
+            printed => printed?,
+        }
     }
     Ok(status)
 }

@@ -1,0 +1,114 @@
+//! The files that record a run, and what is said when it ends.
+
+use anyhow::Result;
+use spu_report::Report;
+use spu_sim::Simulator;
+use spu_source::OutputFile;
+
+use super::debug::{Slot, Verdict};
+use super::ending::{Ending, Outcome};
+use super::host_trace::HostTrace;
+use super::simulation::SimulationArgs;
+use super::streamed_file::StreamedFile;
+use super::terminal::say;
+use super::{interrupt, stats, summary};
+
+pub struct Recording {
+    trace: Option<StreamedFile>,
+    stats: Option<OutputFile>,
+    host_trace: Option<HostTrace>,
+    page: Option<OutputFile>,
+    /// What will go on the page, once a simulator is attached.
+    pub report: Option<Report>,
+    debugger: Slot,
+}
+
+impl Recording {
+    /// Creates the files, so that a bad path is found before the run and not after it.
+    pub fn open(args: &SimulationArgs) -> Result<Recording> {
+        let host_trace = args.host_trace.as_deref().map(StreamedFile::create).transpose()?;
+        Ok(Recording {
+            trace: args.trace.as_deref().map(StreamedFile::create).transpose()?,
+            stats: args.stats.as_deref().map(OutputFile::create).transpose()?,
+            page: args.report.as_deref().map(OutputFile::create).transpose()?,
+            host_trace: host_trace.map(HostTrace::start).transpose()?,
+            report: None,
+            debugger: args.debugger.clone(),
+        })
+    }
+
+    fn streams(&self) -> impl Iterator<Item = &StreamedFile> {
+        self.trace.iter().chain(self.host_trace.as_ref().map(|host_trace| &host_trace.file))
+    }
+
+    fn files(&self) -> impl Iterator<Item = &OutputFile> {
+        self.streams().map(|stream| &stream.output).chain(&self.stats).chain(&self.page)
+    }
+
+    /// Whether any file was asked for.
+    pub fn has_files(&self) -> bool {
+        self.files().next().is_some()
+    }
+
+    /// Starts the trace and the report, if they were asked for. From here on Ctrl-C stops the
+    /// simulation rather than the process, so a loop around it must watch [`interrupt::STOP`].
+    pub fn attach(&mut self, title: &str, simulator: &mut Simulator) -> Result<()> {
+        // The build has read its files since these were created.
+        self.files().try_for_each(OutputFile::check)?;
+        if let Some(file) = &self.trace {
+            simulator.start_trace(file.writer()?);
+        }
+        self.report = self.page.is_some().then(|| Report::start(title, simulator));
+        self.debugger.attach(simulator);
+        interrupt::begin_simulation();
+        Ok(())
+    }
+
+    /// Reports the run and completes the files. The result is the outcome's ending, unless the
+    /// debugger or a signal has had its say.
+    pub fn finish<'a>(
+        self,
+        simulator: &mut Simulator,
+        mut outcome: Outcome<'a>,
+    ) -> Result<Ending<'a>> {
+        let verdict = self.debugger.finish(simulator);
+        interrupt::end_simulation();
+        match verdict {
+            Verdict::StartOver => return Ok(Ending::Killed),
+            Verdict::Killed => outcome.ending = Ending::Killed,
+            Verdict::Unchanged if outcome.ending.is_complete() && interrupt::has_come() => {
+                outcome.ending = Ending::Interrupted;
+            }
+            Verdict::Unchanged => {}
+        }
+        // A stream's failure has cut the run short, so the other files are not to be kept.
+        self.streams().try_for_each(StreamedFile::check)?;
+        say(summary::render(simulator, &outcome));
+        if let Some(notice) = simulator.engine_report().notice {
+            say(format_args!("note: {notice}"));
+        }
+
+        if let Some(file) = self.trace {
+            simulator.finish_trace().map_err(|error| file.output.error(error))?;
+            file.commit()?;
+        }
+        if let (Some(mut file), Some(mut report)) = (self.page, self.report) {
+            // The report has heard of a fault from the simulator.
+            if !matches!(outcome.ending, Ending::Fault(_))
+                && let Some(message) = outcome.ending.message()
+            {
+                report.set_failure(message);
+            }
+            file.write(report.html(simulator).as_bytes())?;
+            file.commit()?;
+        }
+        if let Some(mut file) = self.stats {
+            file.write(stats::to_json(simulator, &outcome).as_bytes())?;
+            file.commit()?;
+        }
+        if let Some(host_trace) = self.host_trace {
+            host_trace.commit()?;
+        }
+        Ok(outcome.ending)
+    }
+}
