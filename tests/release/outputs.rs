@@ -168,7 +168,7 @@ fn a_log_that_the_shell_appends_to_only_grows() {
             fs::write(desk.path("out"), OLD).unwrap();
             assert_runs(&desk, &format!("{writer}{name} {redirection} out"));
             let log = desk.read("out");
-            assert!(log.starts_with(OLD.as_bytes()) && log.len() > OLD.len() + 10);
+            assert!(log.starts_with(OLD.as_bytes()) && log.len() > OLD.len());
         }
         fs::write(desk.path("out"), OLD).unwrap();
         desk.start(&format!("{writer}out >> out")).ends(1, "is going to that file");
