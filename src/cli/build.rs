@@ -5,9 +5,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::ValueEnum;
-use spu_fragments::{Build, Diagnostics, OptLevel, Program, is_elf};
+use spu_fragments::{Build, Diagnostics, LoadError, OptLevel, Program, is_elf};
 use spu_source::write_file;
 
 use super::terminal::{BadUsage, forgive_closed_pipe, print_bytes, say};
@@ -129,9 +129,7 @@ impl SourceArgs {
     /// Loads the ELF file or builds the sources, and prints any warnings.
     pub fn program(&self) -> Result<Program> {
         let program = match self.elf()? {
-            Some(path) => {
-                Program::open(path).with_context(|| format!("cannot load {}", path.display()))?
-            }
+            Some(path) => Program::open(path).map_err(|error| load_error(path, error))?,
             None => self.build().program()?,
         };
         warn(program.warnings());
@@ -163,4 +161,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
         None => forgive_closed_pipe(print_bytes(&bytes))?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// `error`, with the name of the file that it is about.
+pub fn load_error(path: &Path, error: LoadError) -> anyhow::Error {
+    match error {
+        LoadError::Read { .. } => error.into(),
+        _ => anyhow::Error::new(error).context(format!("cannot load {}", path.display())),
+    }
 }

@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use spu_fragments::{BuildError, Listing};
 
-use super::build::{SourceArgs, warn};
+use super::build::{SourceArgs, load_error, warn};
 use super::source_text::SourceText;
 
 /// List the instructions of an ELF file, or of sources, with their symbols and source lines.
@@ -27,7 +27,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 /// Sources are built as a program if they can start as one, and otherwise as a fragment.
 pub fn listing(sources: &SourceArgs) -> Result<Listing> {
     if let Some(path) = sources.elf()? {
-        return Listing::open(path).with_context(|| format!("cannot load {}", path.display()));
+        return Listing::open(path).map_err(|error| load_error(path, error));
     }
     let build = sources.build();
     let (elf, warnings) = match build.program() {

@@ -35,14 +35,15 @@ fn any_ending_but_a_good_one_fails_a_comparison() {
     ] {
         desk.spu(status, &format!("{line} --stats bad"));
         assert_eq!(desk.json("bad")["ending"], ending, "{line}");
-        for comparison in
-            ["good bad --threshold 1e9", "bad good --threshold 1e9", "bad bad --same-memory"]
-        {
+        for comparison in [
+            "good bad",
+            "good bad --threshold 1e9",
+            "bad good --threshold 1e9",
+            "bad bad --same-memory",
+        ] {
             let error = desk.spu(3, &format!("compare {comparison}")).stderr;
             assert!(error.starts_with("failed: bad ended in"), "{line}: {error}");
         }
-        let warning = desk.spu(0, "compare good bad").stderr;
-        assert!(warning.starts_with("warning: bad ended in"), "{line}: {warning}");
     }
 }
 

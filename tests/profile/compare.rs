@@ -50,7 +50,7 @@ fn a_run_that_a_fault_cut_short_does_not_pass_as_faster() {
     let desk = Desk::new(&[]);
     desk.spu(0, "demo truck --frames 1 --instances 100 --stats good");
     desk.spu(125, "demo truck --frames 1 --instances 100 --stats bad --max-cycles 5000");
-    assert_eq!(row(&desk.spu(0, "compare good bad").stdout, "fault"), ["-", "cycle-limit"]);
+    assert_eq!(row(&desk.spu(3, "compare good bad").stdout, "fault"), ["-", "cycle-limit"]);
     assert!(
         desk.spu(3, "compare good bad --threshold 50")
             .stderr

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use super::terminal::say;
 use run::{Metric, Run};
 
-/// The exit status of a comparison that fails its conditions.
+/// The exit status of a comparison that fails.
 const REGRESSED: u8 = 3;
 
 /// Show two runs side by side, and fail if the second is worse.
@@ -20,7 +20,7 @@ const REGRESSED: u8 = 3;
   spu compare before.json after.json
   spu compare main.json branch.json --threshold 2 --metric cycles,worst-frame --same-memory
 
-The status is 3 if a condition fails. With any condition, a run fails unless it finished well.")]
+The status is 3 if a condition fails, or if either run did not finish well.")]
 pub struct Args {
     /// The baseline, as --stats wrote it
     #[arg(value_name = "A.json")]
@@ -45,12 +45,6 @@ pub struct Args {
     same_memory: bool,
 }
 
-impl Args {
-    fn has_conditions(&self) -> bool {
-        self.threshold.is_some() || self.same_memory
-    }
-}
-
 fn percentage(text: &str) -> Result<f64, String> {
     let number = text.strip_suffix('%').unwrap_or(text).parse::<f64>().ok();
     let valid = number.filter(|number| number.is_finite() && *number >= 0.0);
@@ -67,19 +61,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     for failure in &failures {
         say(format_args!("failed: {failure}"));
     }
-    if !args.has_conditions() {
-        for failure in runs.iter().filter_map(Run::failure) {
-            say(format_args!("warning: {failure}"));
-        }
-    }
     if failures.is_empty() { printed } else { Ok(REGRESSED.into()) }
 }
 
 fn failures(args: &Args, runs: &[Run; 2]) -> Result<Vec<String>> {
-    let mut failures = Vec::new();
-    if args.has_conditions() {
-        failures.extend(runs.iter().filter_map(Run::failure));
-    }
+    let mut failures: Vec<String> = runs.iter().filter_map(Run::failure).collect();
     if !failures.is_empty() {
         // The figures of a run that went wrong mean nothing.
         return Ok(failures);
