@@ -43,7 +43,7 @@ impl Frame {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Frames {
     /// The slowest of each `per_bar` frames.
     bars: Vec<Frame>,
@@ -58,8 +58,7 @@ pub struct Frames {
 
 impl Frames {
     pub fn new(budget: f64) -> Frames {
-        let (bars, latest, count, total, over_budget) = Default::default();
-        Frames { bars, per_bar: 1, latest, count, total, budget, over_budget }
+        Frames { per_bar: 1, budget, ..Frames::default() }
     }
 
     pub fn add(&mut self, name: &str, cycles: Range<u64>, usage: Usage) {

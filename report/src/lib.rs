@@ -7,12 +7,15 @@ mod code;
 mod frames;
 mod packed;
 mod page;
+pub mod record;
 mod report;
 mod sampler;
 mod scene;
+mod source_text;
 mod sources;
 mod summary;
 mod timeline;
 
 pub use report::Report;
 pub use scene::{Mark, Scene};
+pub use source_text::SourceText;

@@ -9,6 +9,7 @@ use spu_sim::Simulator;
 
 use crate::frames::Frames;
 use crate::packed::clip;
+use crate::record::{Outcome, RunRecord};
 use crate::scene::{Film, Scene};
 use crate::sources::{Sources, Supplied};
 use crate::timeline::Timeline;
@@ -60,9 +61,15 @@ impl Report {
                 lock(&timeline).record(cycles, event);
             }
         });
-        let (outcome, failure, sources) = Default::default();
-        let (title, film) = (clip(title), Film::new());
-        Report { title, cycles_per_millisecond, timeline, film, outcome, failure, sources }
+        Report {
+            title: clip(title),
+            cycles_per_millisecond,
+            timeline,
+            film: Film::new(),
+            outcome: None,
+            failure: None,
+            sources: Supplied::new(),
+        }
     }
 
     /// Sets the time that a frame may take, in place of 16.7 ms. Call it before the first frame.
@@ -103,7 +110,10 @@ impl Report {
 
     /// The page, for the run so far. `simulator` is the one that the report was started on.
     pub fn html(&self, simulator: &Simulator) -> String {
-        let (timeline, profile) = (lock(&self.timeline), simulator.profile());
+        let run = RunRecord::new(simulator, Outcome::default(), Vec::new());
+        let timeline = lock(&self.timeline);
+        // The listing needs each instruction's cycles, which a record leaves out.
+        let profile = simulator.profile();
         let sources = &mut Sources::new(&self.sources);
         // What each section leaves out.
         let [frames, scene, events, code] = &mut <[Vec<String>; 4]>::default();
@@ -115,8 +125,8 @@ impl Report {
             "outcome": self.outcome,
             "failure": self.failure,
             "fault": fault,
-            "machine": summary::machine(simulator),
-            "verdict": profile.as_ref().map(|profile| summary::verdict(&profile.verdict)),
+            "machine": summary::machine(&run, simulator.config()),
+            "verdict": run.verdict.as_ref().map(summary::verdict),
             "frames": timeline.frames.to_json(frames),
             "scene": self.film.to_json(scene),
             "timeline": timeline.to_json(simulator.cycles(), events),

@@ -1,30 +1,32 @@
 //! What the page says first: the fault, and the verdict.
 
 use serde_json::{Value, json};
-use spu_sim::profile::{Bound, Verdict};
-use spu_sim::{CycleClass, Fault, Place, Profile, Simulator};
+use spu_sim::profile::Bound;
+use spu_sim::{Config, CycleClass, Fault, Place, Profile};
 
 use crate::code::classes;
 use crate::packed::clip;
+use crate::record::{RunRecord, VerdictRecord};
 use crate::sources::Sources;
 
-pub fn machine(simulator: &Simulator) -> Value {
-    let (stats, config) = (simulator.stats(), simulator.config());
-    let total = stats.total();
+pub fn machine(run: &RunRecord, config: &Config) -> Value {
     json!({
         "ghz": config.machine.clock.ghz,
         "checked": config.check,
-        "cycles": stats.cycles,
-        "instructions": total.instructions,
-        "transfers": total.transfers,
-        "bytes": total.bytes,
+        "cycles": run.cycles,
+        "instructions": run.total.instructions,
+        "transfers": run.total.dma_transfers,
+        "bytes": run.total.dma_bytes,
         "classes": CycleClass::ALL.iter().map(|class| class.name()).collect::<Value>(),
-        "spus": stats.spus.iter().map(|spu| classes(&spu.cycles)).collect::<Value>(),
+        "spus": run.spus.iter().map(|spu| classes(&spu.cycle_classes)).collect::<Value>(),
     })
 }
 
-pub fn verdict(verdict: &Verdict) -> Value {
-    let cause = |&bound: &Bound| json!({ "name": bound.name(), "phrase": bound.to_string(), "share": verdict.share(bound) });
+pub fn verdict(verdict: &VerdictRecord) -> Value {
+    let cause = |&bound: &Bound| {
+        let share = verdict.share(bound);
+        json!({ "name": bound.name(), "phrase": bound.to_string(), "share": share })
+    };
     json!({
         "bound": cause(&verdict.bound),
         "causes": Bound::ALL.iter().map(cause).collect::<Value>(),

@@ -10,9 +10,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use spu_bic::{ExternalRunner, InternalRunner, Outcome, Program, RunError, Status, Task, Value};
 use spu_jobsys::{Buffer, JobSystem};
+use spu_report::record::{self, Ending, FaultRecord, PlaceRecord, RunRecord};
 use spu_source::{OutputFile, open_input, write_file};
 
-use super::ending::{self, Ending};
+use super::ending;
 use super::interrupt;
 use super::progress::Progress;
 use super::recording::Recording;
@@ -107,27 +108,47 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let result = execute(runner, &mut system, &program, task);
     drop(progress);
 
-    let ending = match &result {
-        Ok(Some(Ok(outcome))) => match saves.iter().find(|(port, _)| outcome.port(*port).is_none())
-        {
-            Some((port, _)) => {
-                Ending::Error(format!("cannot save port {port}: the program did not write it"))
-            }
-            None => Ending::Finished,
-        },
-        Ok(Some(Err(error))) => Ending::BicError(error, program.source_line(error.line)),
-        Ok(None) => Ending::Interrupted,
-        Err(error) => error.fault().map_or_else(|| Ending::Error(error.to_string()), Ending::Fault),
+    let end = match &result {
+        Ok(Some(Ok(outcome))) => check_saves(outcome, &saves),
+        Ok(Some(Err(error))) => record::Outcome::faulted(fault(&program, error)),
+        Ok(None) => ending::interrupted(),
+        Err(error) => ending::of_error(error, error.fault()),
     };
     // The statistics' digest is of main memory, so the results have to be there.
     let outcome = result.iter().flatten().flatten().next();
     let _ports = outcome.map(|outcome| copy_ports(&system, outcome)).transpose()?;
-    let is_timed = runner == Runner::Spu;
-    let run = ending::Outcome { is_timed, ..ending::Outcome::new(ending) };
-    match (recording.finish(system.simulator_mut(), run)?, outcome) {
-        (Ending::Finished, Some(outcome)) => report(&program, outcome, saves),
-        (ending, _) => Ok(ending.status()),
+    let mut run = RunRecord::new(system.simulator(), end, Vec::new());
+    if runner == Runner::Internal {
+        run = run.untimed();
     }
+    let end = recording.finish(system.simulator_mut(), run)?;
+    match (end.ending, outcome) {
+        (Ending::Finished, Some(outcome)) => report(&program, outcome, saves),
+        _ => Ok(ending::status(&end)),
+    }
+}
+
+/// A run has failed if a port that is to be saved was never written.
+fn check_saves(outcome: &Outcome, saves: &[(u8, OutputFile)]) -> record::Outcome {
+    match saves.iter().find(|(port, _)| outcome.port(*port).is_none()) {
+        Some((port, _)) => record::Outcome::failed(
+            Ending::Error,
+            format_args!("cannot save port {port}: the program did not write it"),
+        ),
+        None => record::Outcome::default(),
+    }
+}
+
+/// A BIC program's mistake counts as a fault.
+fn fault(program: &Program, error: &RunError) -> FaultRecord {
+    let place = PlaceRecord {
+        file: Some(error.file.to_string()),
+        line: Some(error.line),
+        text: program.source_line(error.line).map(|text| text.trim().to_owned()),
+        ..PlaceRecord::default()
+    };
+    let kind = error.kind.name().into();
+    FaultRecord { kind, message: error.to_string(), place, ..FaultRecord::default() }
 }
 
 /// `-o` and `--disassemble`, which run nothing.

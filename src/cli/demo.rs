@@ -8,10 +8,11 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use spu_demos::{DEMOS, Demo, DemoError, MAX_INSTANCES, Options};
+use spu_report::record::{Ending, Outcome, RunRecord};
 use spu_source::OutputFile;
 
 use super::build::Level;
-use super::ending::{Ending, Outcome};
+use super::ending;
 use super::interrupt;
 use super::progress::Progress;
 use super::ranges;
@@ -127,21 +128,20 @@ pub fn run(args: Args) -> Result<ExitCode> {
         progress.iter().for_each(|progress| progress.set(frames.len() as u64));
     }
     drop(progress);
-    let ending = match &failure {
-        None if frame_count == 0 => Ending::NoFrames,
-        None => Ending::Finished,
-        Some(error @ DemoError::Mismatch { .. }) => Ending::VerifyFailed(error.to_string()),
-        Some(error) => {
-            error.fault().map_or_else(|| Ending::Error(error.to_string()), Ending::Fault)
-        }
+    let outcome = match &failure {
+        None if frame_count == 0 => Outcome { ending: Ending::NoFrames, ..Outcome::default() },
+        None => Outcome::default(),
+        Some(error @ DemoError::Mismatch { .. }) => Outcome::failed(Ending::VerifyFailed, error),
+        Some(error) => ending::of_error(error, error.fault()),
     };
     if let (Some(report), None) = (&mut recording.report, &failure) {
         report.set_outcome(game.score());
     }
-    let outcome = Outcome { frames: &frames, ..Outcome::new(ending) };
-    let ending = recording.finish(game.simulator(), outcome)?;
-    if !ending.is_complete() {
-        return Ok(ending.status());
+    let is_verified = args.verify && !frames.is_empty();
+    let run = RunRecord::new(game.simulator(), outcome, frames);
+    let outcome = recording.finish(game.simulator(), run)?;
+    if !outcome.ending.is_complete() {
+        return Ok(ending::status(&outcome));
     }
     if let (Some(mut file), Some(picture)) = (picture_file, game.picture()) {
         let path = file.path().to_owned();
@@ -149,7 +149,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
         file.commit()?;
         print_result(&format!("saved {}\n", path.display()))?;
     }
-    let is_verified = args.verify && !frames.is_empty();
     let verified = if is_verified { "; every frame matches the Rust version" } else { "" };
     super::print(&format!("{name} ({}): {}{verified}\n", variant.name, game.score()))
 }

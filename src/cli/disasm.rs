@@ -4,9 +4,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use spu_fragments::{BuildError, Listing};
+use spu_report::SourceText;
 
 use super::build::{SourceArgs, load_error, warn};
-use super::source_text::SourceText;
 
 /// List the instructions of an ELF file, or of sources, with their symbols and source lines.
 #[derive(clap::Args)]

@@ -29,18 +29,6 @@ pub fn excerpt(text: &str, width: usize) -> String {
     line.chars().take(width - 3).chain("...".chars()).collect()
 }
 
-/// `text` in lines of up to `width` characters, the later ones after `indent`.
-pub fn wrapped(text: &str, width: usize, indent: &str) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split(' ') {
-        match lines.last_mut().filter(|line| line.len() + 1 + word.len() <= width) {
-            Some(line) => *line = format!("{line} {word}"),
-            None => lines.push(word.into()),
-        }
-    }
-    lines.join(&format!("\n{indent}"))
-}
-
 /// The widths of a table's columns. The first `left` are flush left, and the others flush right.
 pub struct Columns {
     widths: Vec<usize>,

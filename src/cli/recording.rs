@@ -2,16 +2,16 @@
 
 use anyhow::Result;
 use spu_report::Report;
+use spu_report::record::{Outcome, RunRecord};
 use spu_sim::Simulator;
 use spu_source::OutputFile;
 
 use super::debug::{Slot, Verdict};
-use super::ending::{Ending, Outcome};
 use super::host_trace::HostTrace;
 use super::simulation::SimulationArgs;
 use super::streamed_file::StreamedFile;
 use super::terminal::say;
-use super::{interrupt, stats, summary};
+use super::{ending, interrupt, summary};
 
 pub struct Recording {
     trace: Option<StreamedFile>,
@@ -64,26 +64,22 @@ impl Recording {
         Ok(())
     }
 
-    /// Reports the run and completes the files. The result is the outcome's ending, unless the
-    /// debugger or a signal has had its say.
-    pub fn finish<'a>(
-        self,
-        simulator: &mut Simulator,
-        mut outcome: Outcome<'a>,
-    ) -> Result<Ending<'a>> {
+    /// Reports the run and completes the files. The result is the run's outcome, unless the debugger
+    /// or a signal has had its say.
+    pub fn finish(self, simulator: &mut Simulator, mut run: RunRecord) -> Result<Outcome> {
         let verdict = self.debugger.finish(simulator);
         interrupt::end_simulation();
         match verdict {
-            Verdict::StartOver => return Ok(Ending::Killed),
-            Verdict::Killed => outcome.ending = Ending::Killed,
-            Verdict::Unchanged if outcome.ending.is_complete() && interrupt::has_come() => {
-                outcome.ending = Ending::Interrupted;
+            Verdict::StartOver => return Ok(ending::killed()),
+            Verdict::Killed => run.outcome = ending::killed(),
+            Verdict::Unchanged if run.outcome.ending.is_complete() && interrupt::has_come() => {
+                run.outcome = ending::interrupted();
             }
             Verdict::Unchanged => {}
         }
         // A stream's failure has cut the run short, so the other files are not to be kept.
         self.streams().try_for_each(StreamedFile::check)?;
-        say(summary::render(simulator, &outcome));
+        say(summary::render(&run));
         if let Some(notice) = simulator.engine_report().notice {
             say(format_args!("note: {notice}"));
         }
@@ -93,22 +89,22 @@ impl Recording {
             file.commit()?;
         }
         if let (Some(mut file), Some(mut report)) = (self.page, self.report) {
-            // The report has heard of a fault from the simulator.
-            if !matches!(outcome.ending, Ending::Fault(_))
-                && let Some(message) = outcome.ending.message()
-            {
-                report.set_failure(message);
+            // The report has heard of an SPU's fault from the simulator.
+            let is_spu_fault = run.outcome.fault.as_ref().is_some_and(|fault| fault.spu.is_some());
+            if !is_spu_fault && let Some(error) = &run.outcome.error {
+                report.set_failure(error);
             }
             file.write(report.html(simulator).as_bytes())?;
             file.commit()?;
         }
         if let Some(mut file) = self.stats {
-            file.write(stats::to_json(simulator, &outcome).as_bytes())?;
+            run.add_digest(simulator.memory());
+            file.write(run.to_json().as_bytes())?;
             file.commit()?;
         }
         if let Some(host_trace) = self.host_trace {
             host_trace.commit()?;
         }
-        Ok(outcome.ending)
+        Ok(run.outcome)
     }
 }

@@ -7,11 +7,12 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
+use spu_report::record::{Ending, Outcome, RunRecord};
 use spu_sim::{Buffer, Host, Launch, MainMemory, RunError, Simulator, Stream};
 use spu_source::{OutputFile, open_input};
 
 use super::build::SourceArgs;
-use super::ending::{Ending, Outcome};
+use super::ending;
 use super::progress::Progress;
 use super::recording::Recording;
 use super::simulation::SimulationArgs;
@@ -107,30 +108,32 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let result = simulator.run(launch, &mut terminal);
     drop(terminal);
     let flushed = forgive_closed_pipe(io::stdout().flush().map_err(stdout_failure));
-    let ending = match result {
+    let outcome = match result {
         Ok(status) => {
             flushed?;
-            if status as u8 == 0 { Ending::Finished } else { Ending::Exited(status as u8) }
+            Outcome::exited(status as u8)
         }
-        Err(RunError::Fault(ref fault)) => Ending::Fault(fault),
+        Err(RunError::Fault(fault)) => Outcome::faulted((&*fault).into()),
         Err(RunError::Host(error)) => {
             return Err(cut_short(error, output.is_some() || recording.has_files()));
         }
         Err(error) => return Err(error.into()),
     };
-    let ending = recording.finish(&mut simulator, Outcome::new(ending))?;
+    let run = RunRecord::new(&simulator, outcome, Vec::new());
+    let outcome = recording.finish(&mut simulator, run)?;
     // This comes last: once it has replaced the input, the command must not fail and be run again.
     if let (Some(file), Some(buffer)) = (output, &input) {
-        match ending {
-            Ending::Exited(status) if file.replaces_a_file() => say(format_args!(
-                "note: the program exited with status {status}, so {} is left as it was",
+        match outcome.ending {
+            Ending::ExitStatus if file.replaces_a_file() => say(format_args!(
+                "note: {}, so {} is left as it was",
+                outcome.error.as_deref().unwrap_or_default(),
                 file.path().display()
             )),
-            Ending::Finished | Ending::Exited(_) => save(buffer, file)?,
+            Ending::Finished | Ending::ExitStatus => save(buffer, file)?,
             _ => {}
         }
     }
-    Ok(ending.status())
+    Ok(ending::status(&outcome))
 }
 
 /// A closed pipe needs a message only if the run had more to give than its text.

@@ -2,75 +2,68 @@
 
 use std::fmt::Write;
 
-use spu_sim::{Fault, Simulator};
+use spu_report::record::{Ending, Outcome, RunRecord};
 
-use super::ending::{Ending, Outcome};
 use super::figures::{count, percent};
 use super::verdict;
 
 const BAR_WIDTH: f64 = 30.0;
 
-pub fn render(simulator: &Simulator, outcome: &Outcome<'_>) -> String {
-    let ending = &outcome.ending;
-    let error = || format!("error: {}\n", ending.message().unwrap_or_default());
-    match ending {
+pub fn render(run: &RunRecord) -> String {
+    match run.outcome.ending {
         Ending::Killed => String::new(),
-        Ending::Fault(it) => fault(it),
-        Ending::BicError(it, Some(source)) => error() + &quote(&it.file, it.line, source),
-        Ending::BicError(_, None) | Ending::Interrupted => error(),
-        Ending::VerifyFailed(_) | Ending::Error(_) => figures(simulator, outcome.frames) + &error(),
-        Ending::Finished | Ending::NoFrames | Ending::Exited(_) => {
-            figures(simulator, outcome.frames)
-        }
+        Ending::Fault | Ending::Interrupted => error(&run.outcome),
+        Ending::VerifyFailed | Ending::Error => figures(run) + &error(&run.outcome),
+        Ending::Finished | Ending::NoFrames | Ending::ExitStatus => figures(run),
     }
 }
 
-fn figures(simulator: &Simulator, frames: &[u64]) -> String {
-    if simulator.cycles() == 0 {
-        return String::new();
+/// What went wrong, with the source of each side of a fault where that is known.
+pub fn error(outcome: &Outcome) -> String {
+    let mut text = format!("error: {}\n", outcome.error.as_deref().unwrap_or_default());
+    if let Some(fault) = &outcome.fault {
+        for place in [&fault.place].into_iter().chain(&fault.other) {
+            if let Some(source) = &place.text {
+                let _ = writeln!(text, "  {place} | {source}");
+            }
+        }
     }
-    let (stats, machine) = (simulator.stats(), &simulator.config().machine);
-    let (total, spus) = (stats.total(), count(stats.spus.len() as u64, "SPU"));
-    let verdict = simulator.profile().map(|profile| verdict::render(&profile, machine));
-    let mut text = verdict.unwrap_or_default();
-    text += &match frames.iter().max() {
-        Some(&worst) => format!(
-            "{} on {spus}: {:.3} ms a frame (worst {:.3}), {} in all\n",
-            count(frames.len() as u64, "frame"),
-            machine.milliseconds(frames.iter().sum()) / frames.len() as f64,
-            machine.milliseconds(worst),
-            count(stats.cycles, "cycle"),
+    text
+}
+
+fn figures(run: &RunRecord) -> String {
+    let Some(cycles @ 1..) = run.cycles else { return String::new() };
+    let mut text = verdict::render(run);
+    let spus = count(run.spus.len() as u64, "SPU");
+    let _ = match run.worst_frame() {
+        Some(worst) => writeln!(
+            text,
+            "{} on {spus}: {:.3} ms a frame (worst {:.3}), {} in all",
+            count(run.frame_cycles.len() as u64, "frame"),
+            run.to_milliseconds(run.per_frame(run.frame_cycles.iter().sum())),
+            run.to_milliseconds(worst as f64),
+            count(cycles, "cycle"),
         ),
-        None => format!(
-            "{} on {spus}: {:.3} ms\n",
-            count(stats.cycles, "cycle"),
-            machine.milliseconds(stats.cycles)
+        None => writeln!(
+            text,
+            "{} on {spus}: {:.3} ms",
+            count(cycles, "cycle"),
+            run.to_milliseconds(cycles as f64)
         ),
     };
-    let work =
-        [(total.instructions, "instruction"), (total.transfers, "transfer"), (total.bytes, "byte")];
-    let [instructions, transfers, bytes] = work.map(|(number, noun)| count(number, noun));
-    let _ = writeln!(text, "{instructions}, {transfers} of {bytes}");
+    let _ = writeln!(
+        text,
+        "{}, {} of {}",
+        count(run.total.instructions, "instruction"),
+        count(run.total.dma_transfers, "transfer"),
+        count(run.total.dma_bytes, "byte"),
+    );
 
-    for (class, cycles) in total.cycles.ranked() {
-        let share = percent(cycles, total.cycles.total());
+    let classes = &run.total.cycle_classes;
+    for (class, cycles) in classes.ranked() {
+        let share = percent(cycles, classes.total());
         let bar = "#".repeat((share / 100.0 * BAR_WIDTH).round() as usize);
         let _ = writeln!(text, "{}", format!("  {class:<10} {share:5.1}% {bar}").trim_end());
     }
     text
-}
-
-/// The fault's report, with the source of each side where that is known.
-pub fn fault(fault: &Fault) -> String {
-    let mut text = format!("error: {fault}\n");
-    for place in [&fault.place].into_iter().chain(&fault.other) {
-        if let (Some(line), Some(source)) = (&place.line, &place.text) {
-            text += &quote(&line.file, line.line, source);
-        }
-    }
-    text
-}
-
-fn quote(file: &str, line: u32, source: &str) -> String {
-    format!("  {file}:{line} | {}\n", source.trim())
 }

@@ -7,12 +7,12 @@ use anyhow::{Result, bail};
 use spu_fragments::{BuildError, Listing, disassemble};
 use spu_isa::image::DebugInfo;
 use spu_isa::{Class, Instruction, Opcode, Pipe, channel};
+use spu_report::SourceText;
 use spu_sim::CycleClass;
 use spu_sim::schedule::{Code, Loop, Schedule, Slot, is_call, schedule};
 
 use super::build::{SourceArgs, warn};
 use super::figures::count;
-use super::source_text::SourceText;
 use super::{disasm, simulation};
 
 /// The file that gives sources an entry if they have none.

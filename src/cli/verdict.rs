@@ -2,82 +2,99 @@
 
 use std::fmt::Write;
 
-use spu_sim::profile::{Bound, LineProfile, ProgramProfile, Verdict};
-use spu_sim::{Machine, Profile};
+use spu_report::record::{CostlyLine, LineRecord, RunRecord, VerdictRecord};
+use spu_sim::CycleClass;
+use spu_sim::profile::Bound;
 
-use super::figures::{count, excerpt, percent, wrapped};
+use super::figures::{count, excerpt, percent};
 
-/// How many lines a verdict names.
-pub const COSTLIEST_LINES: usize = 3;
-/// A smaller share is not worth a mention.
-const NOTABLE: f64 = 0.05;
+/// A cause with a smaller share of the time is not worth a mention.
+const NOTABLE_CAUSE: f64 = 0.05;
+/// Nor is a class with a smaller share of its line.
+const NOTABLE_CLASS: f64 = 0.1;
+/// The columns that the remedy is wrapped to.
+const WIDTH: usize = 98;
+/// The later lines of a paragraph start under its first word.
+const INDENT: &str = "          ";
 
-pub fn render(profile: &Profile, machine: &Machine) -> String {
-    let verdict = &profile.verdict;
+/// It is empty for a run that was not profiled.
+pub fn render(run: &RunRecord) -> String {
+    let (Some(verdict), Some(programs)) = (&run.verdict, &run.profile) else {
+        return String::new();
+    };
     let mut text = format!("{}\n", headline(verdict));
     if verdict.cycles_without_dma_wait < verdict.cycles {
-        let _ = writeln!(text, "  with no DMA wait: {}", without_dma_wait(verdict, machine));
+        let _ = writeln!(text, "  with no DMA wait: {}", without_dma_wait(run, verdict));
     }
-    let _ = writeln!(text, "  remedy: {}", wrapped(verdict.remedy, 88, "          "));
-    let busy = profile.total().total() - profile.idle;
-    for (program, line) in profile.hottest_lines().into_iter().take(COSTLIEST_LINES) {
-        let source = (line.line.as_ref())
-            .and_then(|line| program.image.debug.source_text(line))
-            .map(|source| format!(" | {}", excerpt(source, 64)));
-        let share = percent(line.cycles.total(), busy);
-        let owner = (profile.programs.len() > 1).then(|| format!(" in {}", program.name));
-        let name = excerpt(&(name(line) + &owner.unwrap_or_default()), 200);
-        let _ = writeln!(text, "  {share:5.1}%  {name}{}", source.unwrap_or_default());
-        let _ = writeln!(text, "          {}", excerpt(&causes(program, line), 200));
+    let layout = textwrap::Options::new(WIDTH)
+        .initial_indent("  remedy: ")
+        .subsequent_indent(INDENT)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let _ = writeln!(text, "{}", textwrap::fill(&verdict.remedy, layout));
+
+    let classes = &run.total.cycle_classes;
+    let busy = classes.total() - classes[CycleClass::Idle];
+    for CostlyLine { fragment, line } in &verdict.lines {
+        let mut name = line.place();
+        if programs.len() > 1 {
+            name += &format!(" in {fragment}");
+        }
+        let _ = write!(text, "  {:5.1}%  {}", percent(line.cycles, busy), excerpt(&name, 200));
+        if let Some(source) = &line.text {
+            let _ = write!(text, " | {}", excerpt(source, 64));
+        }
+        let _ = writeln!(text, "\n{INDENT}{}", excerpt(&causes(line), 200));
     }
     text
 }
 
-fn headline(verdict: &Verdict) -> String {
-    let phrase = |bound| format!("{bound} ({:.0}%)", 100.0 * verdict.share(bound));
-    let is_dma = |bound| matches!(bound, Bound::DmaLatency | Bound::DmaBandwidth);
-    let notable = verdict
-        .shares()
-        .into_iter()
-        .filter(|&(bound, share)| bound != verdict.bound && share >= NOTABLE);
-    // The two kinds of DMA wait outweigh the others together.
-    let (partner, others): (Vec<_>, Vec<_>) =
-        notable.map(|(bound, _)| bound).partition(|&bound| is_dma(bound) && is_dma(verdict.bound));
-    let first: Vec<_> = [verdict.bound].into_iter().chain(partner).map(phrase).collect();
-    let others: Vec<_> = others.into_iter().take(3).map(phrase).collect();
-    let also = if others.is_empty() { "" } else { "; also " };
-    format!("bound by {}{also}{}", first.join(" with "), others.join(", "))
-}
+fn headline(verdict: &VerdictRecord) -> String {
+    let phrase = |bound: Bound| format!("{bound} ({:.0}%)", 100.0 * verdict.share(bound));
+    let is_dma = |bound: Bound| matches!(bound, Bound::DmaLatency | Bound::DmaBandwidth);
+    let mut notable = Bound::ALL.to_vec();
+    notable.retain(|&bound| bound != verdict.bound && verdict.share(bound) >= NOTABLE_CAUSE);
+    notable.sort_by(|&first, &second| verdict.share(second).total_cmp(&verdict.share(first)));
 
-fn without_dma_wait(verdict: &Verdict, machine: &Machine) -> String {
-    let (free, real) = (verdict.cycles_without_dma_wait, verdict.cycles);
-    let time = match verdict.frames {
-        0 => count(free, "cycle"),
-        frames => format!("{:.3} ms a frame", machine.milliseconds(free) / frames as f64),
-    };
-    format!("{time}, {:.2} times as fast", real as f64 / free.max(1) as f64)
-}
-
-fn name(line: &LineProfile) -> String {
-    match (&line.line, &line.function) {
-        (Some(line), _) => line.to_string(),
-        (None, Some(function)) => format!("{function} (no source lines)"),
-        (None, None) => "code without symbols".into(),
+    let mut text = format!("bound by {}", phrase(verdict.bound));
+    let mut others = Vec::new();
+    for bound in notable {
+        // The two kinds of DMA wait outweigh the others together, so they are named together.
+        if is_dma(bound) && is_dma(verdict.bound) {
+            text += &format!(" with {}", phrase(bound));
+        } else if others.len() < 3 {
+            others.push(phrase(bound));
+        }
     }
+    if !others.is_empty() {
+        text += &format!("; also {}", others.join(", "));
+    }
+    text
+}
+
+fn without_dma_wait(run: &RunRecord, verdict: &VerdictRecord) -> String {
+    let cycles = verdict.cycles_without_dma_wait;
+    let time = if run.frame_cycles.is_empty() {
+        count(cycles, "cycle")
+    } else {
+        format!("{:.3} ms a frame", run.to_milliseconds(run.per_frame(cycles)))
+    };
+    format!("{time}, {:.2} times as fast", verdict.cycles as f64 / cycles.max(1) as f64)
 }
 
 /// The line's largest classes, and the transfer that it waits for most.
-fn causes(program: &ProgramProfile, line: &LineProfile) -> String {
-    let total = line.cycles.total();
-    let is_notable = |cycles: u64| cycles as f64 >= 2.0 * NOTABLE * total as f64;
-    let classes: Vec<_> = (line.cycles.ranked().into_iter().take(3))
+fn causes(line: &LineRecord) -> String {
+    let is_notable = |cycles: u64| cycles as f64 >= NOTABLE_CLASS * line.cycles as f64;
+    let classes: Vec<String> = (line.cycle_classes.ranked().into_iter().take(3))
         .filter(|&(_, cycles)| is_notable(cycles))
-        .map(|(class, cycles)| format!("{class} {:.0}%", percent(cycles, total)))
+        .map(|(class, cycles)| format!("{class} {:.0}%", percent(cycles, line.cycles)))
         .collect();
-    let wait = program.dma_waits_at(line).next().filter(|wait| is_notable(wait.cycles));
-    let transfer = wait.and_then(|wait| {
+    let mut text = classes.join(", ");
+    if let Some(wait) = line.dma_waits.first()
+        && is_notable(wait.cycles)
+        && let (Some(command), Some(place)) = (&wait.command, &wait.issued_at)
+    {
         let size = count(wait.bytes / wait.waits, "byte");
-        Some(format!("; waits for the {} of {size} at {}", wait.command?, wait.issued_at.as_ref()?))
-    });
-    classes.join(", ") + &transfer.unwrap_or_default()
+        text += &format!("; waits for the {command} of {size} at {place}");
+    }
+    text
 }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use spu_demos::{DemoError, Game, Variant};
 
+use super::ending;
 use super::figures::{count, grouped};
 use super::interrupt::STOP;
 use super::summary;
@@ -77,7 +78,7 @@ impl Watcher {
         if is_out_of_time || STOP.is_set() {
             return Err(error);
         }
-        say(error.fault().map_or_else(|| format!("error: {error}"), summary::fault));
+        say(summary::error(&ending::of_error(&error, error.fault())));
         say(format!("frame {} waits for a change", self.frames));
         while !self.reload(game) {
             if STOP.is_set() {

@@ -83,6 +83,7 @@ fn dwarf_names_the_folder_of_the_build() {
 
 #[test]
 fn escape_codes_in_a_guests_text_are_spelt_out() {
+    let stats = include_str!("../release/samples/stats-fault-v1.json");
     let desk = Desk::new(&[
         ("line.c", "int main(void) { __builtin_trap(); /* \x1b[2J \u{9b}2J */ }"),
         ("name.c", "#line 1 \"\\033[2J.c\"\nint main(void) { __builtin_trap(); }"),
@@ -92,7 +93,7 @@ fn escape_codes_in_a_guests_text_are_spelt_out() {
         ("error.s", ".error \"\\033[2J\""),
         ("wrong.bic", "rcpi 2 0\nrdiv 2 2 ; \x1b[2J"),
         ("machine.toml", "\"\\u001b[2J\" = 1"),
-        ("stats", r#"{"cycles": 1, "fault": {"kind": "\u001b[2J"}}"#),
+        ("stats", &stats.replace("dma-race", "\\u001b[2J")),
     ]);
     for (status, line) in [
         (125, "run line.c"),
@@ -106,7 +107,7 @@ fn escape_codes_in_a_guests_text_are_spelt_out() {
         (1, "run error.s"),
         (125, "bic wrong.bic"),
         (1, "run line.c --machine machine.toml"),
-        (0, "compare stats stats"),
+        (3, "compare stats stats"),
     ] {
         let output = desk.spu(status, line);
         let shown = output.stdout + &output.stderr;

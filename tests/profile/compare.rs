@@ -1,13 +1,19 @@
 //! `spu compare`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::common::Desk;
 
-/// A game's statistics with only the keys that the conditions read.
+const STORED: &str = include_str!("../release/samples/stats-v1.json");
+
+/// A stored game's statistics, with other figures.
 fn game(frames: &[u64], instructions: u64, digest: &str) -> String {
-    let cycles: u64 = frames.iter().sum();
-    json!({ "cycles": cycles, "frame_cycles": frames, "instructions": instructions, "digest": digest }).to_string()
+    let mut stats: Value = serde_json::from_str(STORED).unwrap();
+    stats["cycles"] = json!(frames.iter().sum::<u64>());
+    stats["frame_cycles"] = json!(frames);
+    stats["instructions"] = json!(instructions);
+    stats["digest"] = json!(digest);
+    stats.to_string()
 }
 
 fn row<'a>(table: &'a str, label: &str) -> Vec<&'a str> {
@@ -33,7 +39,7 @@ fn a_threshold_fails_only_what_exceeds_it() {
         (0, "a longer --threshold 0 --metric cycles,instructions"),
         (0, "a b --same-memory"),
         (3, "a longer --same-memory"),
-        (1, "a b --threshold 5 --metric dma-bytes"),
+        (0, "a b --threshold 0 --metric dma-bytes,dma-wait"),
         (2, "a b --threshold -1"),
         (2, "a b --threshold NaN"),
         (2, "a b --metric cycles"),
@@ -86,20 +92,37 @@ fn it_finds_the_line_that_changed_though_it_has_moved() {
 #[test]
 fn other_files_are_refused_by_name() {
     let desk = Desk::new(&[
-        ("good", r#"{"cycles": 1}"#),
+        ("good", STORED),
         ("text", "hello"),
         ("trace", r#"[{"ph": "M"}]"#),
         ("future", r#"{"format": 99, "cycles": 1}"#),
+        ("part", r#"{"format": 1, "cycles": 1}"#),
         ("odd", r#"{"cycles": 0, "profile": [7, {"lines": [[]]}], "spus": 3, "fault": 1}"#),
     ]);
     for (name, message) in [
         ("missing", "cannot read missing"),
         ("text", "text is not JSON"),
         ("trace", "trace is not from --stats"),
-        ("future", "future has format 99"),
+        ("future", "it has format 99, and this release reads up to format 1"),
+        ("odd", "odd is not from --stats"),
+        ("part", "missing field"),
     ] {
         let error = desk.spu(1, &format!("compare good {name}")).stderr;
         assert!(error.contains(message), "{error}");
     }
-    assert_eq!(row(&desk.spu(0, "compare odd odd").stdout, "fault"), ["unknown"; 2]);
+}
+
+#[test]
+fn the_first_release_s_statistics_have_their_endings_inferred() {
+    let mut cut_short: Value = serde_json::from_str(STORED).unwrap();
+    cut_short["frame_cycles"].as_array_mut().unwrap().pop();
+    let desk = Desk::new(&[
+        ("good", STORED),
+        ("race", include_str!("../release/samples/stats-fault-v1.json")),
+        ("cut", &cut_short.to_string()),
+    ]);
+    desk.spu(0, "demo truck --frames 2 --instances 9 --spus 1 --stats new");
+    let table = desk.spu(0, "compare good new --same-memory").stdout;
+    assert_eq!(row(&table, "ending"), ["finished", "finished"]);
+    assert_eq!(row(&desk.spu(3, "compare race cut").stdout, "ending"), ["fault", "error"]);
 }

@@ -53,8 +53,9 @@ fn percentage(text: &str) -> Result<f64, String> {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let mut runs = [Run::open(&args.before)?, Run::open(&args.after)?];
-    if runs.iter().all(|run| run.frames() > 0) {
-        runs.iter_mut().for_each(Run::count_by_frame);
+    let both_have_frames = runs.iter().all(|run| !run.record.frame_cycles.is_empty());
+    for run in &mut runs {
+        run.counts_by_frame = both_have_frames;
     }
     let failures = failures(&args, &runs)?;
     let printed = super::print(&table::render(&runs));
@@ -71,7 +72,7 @@ fn failures(args: &Args, runs: &[Run; 2]) -> Result<Vec<String>> {
         return Ok(failures);
     }
     if let Some(threshold) = args.threshold {
-        if let Some(run) = runs.iter().find(|run| !run.is_timed()) {
+        if let Some(run) = runs.iter().find(|run| matches!(run.record.cycles, None | Some(0))) {
             return Ok(vec![format!(
                 "{} took no simulated time, so it measures nothing",
                 run.name
@@ -92,9 +93,9 @@ fn failures(args: &Args, runs: &[Run; 2]) -> Result<Vec<String>> {
         }
     }
     if args.same_memory {
-        let [before, after] = runs
-            .each_ref()
-            .map(|run| run.text("/digest").with_context(|| format!("{} has no digest", run.name)));
+        let [before, after] = runs.each_ref().map(|run| {
+            run.record.digest.as_ref().with_context(|| format!("{} has no digest", run.name))
+        });
         failures.extend((before? != after?).then(|| "main memory ended differently".to_owned()));
     }
     Ok(failures)

@@ -1,9 +1,8 @@
 //! A sweep's rows, as a table or as CSV.
 
-use spu_sim::Machine;
+use spu_report::record::RunRecord;
 use spu_sim::profile::Bound;
 
-use super::Measures;
 use super::grid::Grid;
 use crate::cli::figures::Columns;
 
@@ -42,22 +41,32 @@ impl Format {
         headings.iter().map(|&heading| heading.into()).collect()
     }
 
-    pub fn results(&self, it: &Measures, machine: &Machine, speed_up: Option<f64>) -> Vec<String> {
-        let ms = |cycles: f64| cycles * machine.milliseconds(1);
-        let speed_up = speed_up.map(|ratio| format!("{ratio:.2}")).unwrap_or_default();
-        let (jobs, bound) = (format!("{:.0}", it.jobs), it.bound.name().to_owned());
-        let times = [it.frame, it.worst, it.without_dma_wait];
+    /// The cells of a run that finished, in the order of the headings. Times are the mean frame's.
+    pub fn results(&self, run: &RunRecord, speed_up: Option<f64>) -> Vec<String> {
+        let verdict = run.verdict.as_ref().expect("a sweep is profiled");
+        let frame = run.per_frame(verdict.cycles);
+        let worst = run.worst_frame().unwrap_or(0) as f64;
+        let times = [frame, worst, run.per_frame(verdict.cycles_without_dma_wait)];
+        let jobs = run.profile.iter().flatten().map(|program| program.jobs).sum();
+
+        let mut cells = Vec::new();
         match self {
             Format::Table(_) => {
-                [times.map(|time| format!("{:.4}", ms(time))), [speed_up, jobs, bound]].concat()
+                cells.extend(times.map(|cycles| format!("{:.4}", run.to_milliseconds(cycles))));
             }
-            Format::Csv => [
-                &[format!("{:.6}", ms(it.frame))][..],
-                &times.map(|time| format!("{time:.0}")),
-                &[speed_up, jobs, bound, format!("{:016x}", it.digest), String::new()],
-            ]
-            .concat(),
+            Format::Csv => {
+                cells.push(format!("{:.6}", run.to_milliseconds(frame)));
+                cells.extend(times.map(|cycles| format!("{cycles:.0}")));
+            }
         }
+        cells.push(speed_up.map(|ratio| format!("{ratio:.2}")).unwrap_or_default());
+        cells.push(format!("{:.0}", run.per_frame(jobs)));
+        cells.push(verdict.bound.name().into());
+        if let Format::Csv = self {
+            let no_fault = String::new();
+            cells.extend([run.digest.clone().unwrap_or_default(), no_fault]);
+        }
+        cells
     }
 
     /// The fault's kind, in the last column.

@@ -8,8 +8,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use spu_demos::{DEMOS, Demo, DemoError, MAX_INSTANCES};
+use spu_report::record::{Outcome, RunRecord};
 use spu_sim::MAX_SPUS;
-use spu_sim::profile::Bound;
 
 use format::Format;
 use grid::{Numbers, Parameter, Point, grid, numbers, parameter};
@@ -63,39 +63,21 @@ pub struct Args {
     machine: MachineArgs,
 }
 
-/// What one run measured. Times are cycles in the mean frame.
-struct Measures {
-    frame: f64,
-    worst: f64,
-    without_dma_wait: f64,
-    jobs: f64,
-    bound: Bound,
-    digest: u64,
-}
-
 fn measure(
     demo: &Demo,
     point: &Point,
     frames: u32,
     mut frame_done: impl FnMut(),
-) -> Result<Measures, DemoError> {
+) -> Result<RunRecord, DemoError> {
     let mut game = (demo.start)(&point.options, point.config.clone())?;
-    let mut worst = 0;
+    let mut frame_cycles = Vec::new();
     for _ in 0..frames {
-        worst = worst.max(game.frame()?);
+        frame_cycles.push(game.frame()?);
         frame_done();
     }
-    let simulator = game.simulator();
-    let profile = simulator.profile().expect("a sweep is profiled");
-    let mean = |total: u64| total as f64 / f64::from(frames);
-    Ok(Measures {
-        frame: mean(profile.verdict.cycles),
-        worst: worst as f64,
-        without_dma_wait: mean(profile.verdict.cycles_without_dma_wait),
-        jobs: mean(profile.programs.iter().map(|program| program.jobs).sum()),
-        bound: profile.verdict.bound,
-        digest: simulator.memory().digest(),
-    })
+    let mut run = RunRecord::new(game.simulator(), Outcome::default(), frame_cycles);
+    run.add_digest(game.simulator().memory());
+    Ok(run)
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -116,11 +98,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
             grid.names.iter().zip(&point.labels).map(|(name, it)| format!("{name} {it}"));
         let place = format!("with {}", settings.collect::<Vec<_>>().join(", "));
         let results = match measure(demo, point, frames, frame_done) {
-            Ok(measures) => {
-                let time = measures.frame * point.config.machine.milliseconds(1);
-                let speed_up =
-                    Some(*baseline.get_or_insert(time) / time).filter(|it| it.is_finite());
-                format.results(&measures, &point.config.machine, speed_up)
+            Ok(run) => {
+                let time = run.milliseconds.unwrap_or(0.0);
+                let speed_up = *baseline.get_or_insert(time) / time;
+                format.results(&run, speed_up.is_finite().then_some(speed_up))
             }
             Err(error) => {
                 let Some(fault) = error.fault() else { return Err(error).context(place) };

@@ -10,11 +10,13 @@ pub struct SourceText<'a> {
 }
 
 impl<'a> SourceText<'a> {
+    /// The sources that `debug` has.
     pub fn new(debug: &'a DebugInfo) -> Self {
         let files = debug.sources.iter().map(|(name, text)| (&**name, text.lines().collect()));
         SourceText { files: files.collect() }
     }
 
+    /// The line without its indentation, if its file is known.
     pub fn line(&self, line: &SourceLine) -> Option<String> {
         let text = self.files.get(&*line.file)?.get(line.line.checked_sub(1)? as usize)?;
         Some(text.trim().to_owned())
