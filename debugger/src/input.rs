@@ -100,6 +100,7 @@ impl Input {
 
 fn read_script(path: &Path, depth: usize) -> io::Result<Vec<Line>> {
     let file = SourceFile::open(path)?;
+    file.check_decoded_outside_hash_comments().map_err(io::Error::other)?;
     let line = |(text, number): (&str, u32)| {
         let origin = Some(format!("{}:{number}", file.name()));
         Line { text: text.into(), origin, depth, ..Line::default() }

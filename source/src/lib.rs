@@ -13,7 +13,6 @@
 //! assert!(diagnostics.to_string().contains("did you mean `lqd`?"));
 //! ```
 
-mod decode;
 mod diagnostic;
 mod file;
 mod input;
@@ -24,7 +23,6 @@ mod printable;
 mod render;
 mod suggest;
 
-pub use decode::decode;
 pub use diagnostic::{Diagnostic, Diagnostics, Report, Severity};
 pub use file::SourceFile;
 pub use input::{MAX_FILE_SIZE, open_input, read_bytes};

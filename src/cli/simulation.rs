@@ -86,6 +86,7 @@ pub fn machine(path: Option<&Path>) -> Result<Machine> {
     let Some(path) = path else { return Ok(Machine::default()) };
     let file = spu_source::SourceFile::open(path)
         .with_context(|| format!("cannot read {}", path.display()))?;
+    file.check_decoded_outside_hash_comments()?;
     Machine::from_toml(file.text()).with_context(|| format!("in {}", path.display()))
 }
 

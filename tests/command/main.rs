@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod encodings;
 mod endings;
 mod perfetto;
 mod quotes;

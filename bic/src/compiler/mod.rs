@@ -22,6 +22,11 @@ pub fn compile(file: &SourceFile) -> Result<Program, Diagnostics> {
     let source = compiler.map.add(file.clone());
     let lines = || lexer::lines(file.text(), source);
 
+    for word in lines().flatten().flatten() {
+        let checked = file.check_decoded(word.text, word.span);
+        checked.map_err(|error| Diagnostics::single(&compiler.map, error))?;
+    }
+
     // A macro that is used above its first definition has that definition.
     for words in lines().flatten().filter(|words| is_definition(words)) {
         if !words.get(1).is_some_and(|name| compiler.macros.contains(name.text)) {

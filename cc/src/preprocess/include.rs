@@ -86,6 +86,12 @@ impl<'a> Preprocessor<'a, '_> {
             Some(lexed) => lexed.clone(),
             None => {
                 let tokens = lexer::tokenize(file.text(), source, self.language, self.names)?;
+                // An assembly comment is tokens here, so the assembler does its own check.
+                if self.language == lexer::Language::C {
+                    for token in &tokens {
+                        file.check_decoded(self.reporter.map.text(token.at), token.at)?;
+                    }
+                }
                 let guard = find_guard(&tokens);
                 Rc::new(LexedFile { file, tokens, guard, once: Cell::new(false) })
             }

@@ -146,7 +146,7 @@ impl Assembler<'_> {
                 self.predefine(definitions);
                 self.warn_of_preprocessor_lines(&piece, id);
             }
-            match split(piece.text(), id) {
+            match statements_of(&piece, id) {
                 Ok(found) => statements.extend(found),
                 Err(error) => self.report(error, None),
             }
@@ -166,7 +166,7 @@ impl Assembler<'_> {
             }
         }
         let piece = |(name, line, text): (String, u32, String)| {
-            let file = SourceFile::new(&name, &text).starting_at_line(line);
+            let file = SourceFile::new(&name, &text).into_lossy().starting_at_line(line);
             let system = self.loader.file_named(&name).is_some_and(SourceFile::is_system);
             if system || self.source.is_system() { file.into_system() } else { file }
         };
@@ -191,7 +191,7 @@ impl Assembler<'_> {
         let file = self.loader.include(&name, IncludeStyle::Quoted, &from);
         let file = file.map_err(|error| error.at(span))?;
         self.input.charge(0, file.text().len(), span)?;
-        let statements = split(file.text(), self.map.include(file.clone(), span))?;
+        let statements = statements_of(&file, self.map.include(file.clone(), span))?;
         self.input.push(statements, 1, span)
     }
 
@@ -204,6 +204,14 @@ impl Assembler<'_> {
         let named = self.loader.file_named(self.map.file(span.source).name());
         Ok((name, span, named.unwrap_or(self.source).clone()))
     }
+}
+
+fn statements_of(file: &SourceFile, source: SourceId) -> Result<Vec<Statement>> {
+    let statements = split(file.text(), source)?;
+    for statement in &statements {
+        file.check_decoded(statement.text(), statement.span)?;
+    }
+    Ok(statements)
 }
 
 fn line_marker(line: &str) -> Option<(u32, String)> {
