@@ -1,6 +1,7 @@
 //! `spu demo --fragments DIR --watch`.
 
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
@@ -45,10 +46,11 @@ impl Watched {
         seen
     }
 
+    /// Gives the signal that it died of.
     fn interrupt(mut self) -> Option<i32> {
         let kill = format!("kill -INT {}", self.child.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-        self.child.wait().unwrap().code()
+        self.child.wait().unwrap().signal()
     }
 }
 
@@ -80,7 +82,7 @@ fn a_demo_plays_on_through_mistakes_and_shows_each_change() {
 
     insert(&format!(r#"if (self->info->m_frame == {frame}) self->gt->print("back again\n");"#));
     run.until("back again");
-    assert_eq!(run.interrupt(), Some(130));
+    assert_eq!(run.interrupt(), Some(libc::SIGINT));
     assert!(
         desk.json("stats.json")["frame_cycles"].as_array().unwrap().len() >= frame.parse().unwrap()
     );
