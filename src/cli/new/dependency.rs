@@ -5,6 +5,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
 
+use super::workspace::{Workspace, package_in};
+
 const BUILT_IN: &str = env!("CARGO_MANIFEST_DIR");
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -62,9 +64,24 @@ impl Dependency {
         format!("\n[patch.crates-io]\n{}", packages.iter().map(patch).collect::<String>())
     }
 
+    /// Refuses if cargo could not load `workspace` once a member depends on this.
+    pub fn check_for(&self, workspace: &Workspace) -> Result<()> {
+        let (manifest, folder) = (workspace.manifest_path(), &self.folder);
+        let reason = format!("{} would make it a member", manifest.display());
+        match &self.origin {
+            Origin::Checkout if workspace.would_take_in(folder) => {
+                bail!("{reason}, and {} too; add that to its `exclude`", folder.display())
+            }
+            Origin::Packages(all) if !all.iter().all(|(name, _)| workspace.patches(name)) => {
+                bail!("{reason}, so that file first needs these lines:\n{}", self.patches())
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Its `Cargo.lock`, if that is still there.
     pub fn lock(&self) -> Option<Vec<u8>> {
-        fs::read(self.folder.join("Cargo.lock")).ok()
+        spu_source::read_bytes(&self.folder.join("Cargo.lock")).ok()
     }
 }
 
@@ -82,11 +99,6 @@ fn git_origin() -> Option<Origin> {
 
 fn registry_origin() -> Option<Origin> {
     Path::new(BUILT_IN).ancestors().nth(2)?.ends_with("registry/src").then_some(Origin::Registry)
-}
-
-fn package_in(folder: &Path) -> Option<String> {
-    let manifest: toml::Table = fs::read_to_string(folder.join("Cargo.toml")).ok()?.parse().ok()?;
-    Some(manifest.get("package")?.get("name")?.as_str()?.into())
 }
 
 /// Ours among the folders beside `folder`, which are `NAME-VERSION`, or `NAME` where they are vendored.

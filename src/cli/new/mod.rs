@@ -4,6 +4,7 @@ mod dependency;
 /// The game's own declarations, from which its headers are made.
 #[path = "game/enemy.rs"]
 mod enemy;
+mod workspace;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,8 +12,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use spu_jobs::{Build, Config, JobSystem};
+use spu_source::write_file;
 
 use dependency::Dependency;
+use workspace::Workspace;
 
 const SOURCES: [(&str, &str); 3] = [
     ("main.rs", include_str!("game/main.rs")),
@@ -22,6 +25,12 @@ const SOURCES: [(&str, &str); 3] = [
 
 /// What cargo refuses as the name of a package or of its program, or what the game's would hide.
 const TAKEN_NAMES: &str = "alloc build core deps examples incremental proc-macro std test";
+
+/// Cargo heeds profiles only in a workspace's root.
+const PROFILE: &str = "[profile.dev.package]
+spu-isa.opt-level = 1 # The simulator is too slow without.
+spu-sim.opt-level = 1
+";
 
 /// Make a small game that builds and runs
 #[derive(clap::Args)]
@@ -37,31 +46,74 @@ pub struct Args {
 
 pub fn run(Args { folder, source }: Args) -> Result<ExitCode> {
     let dependency = Dependency::find(source.as_deref())?;
-    let failure = || format!("cannot make a game in {}", folder.display());
-    fs::create_dir_all(&folder).with_context(failure)?;
-    // A repository that has just been made or cloned is as good as empty.
-    let mut entries = fs::read_dir(&folder).with_context(failure)?.flatten();
-    if let Some(entry) = entries.find(|entry| entry.file_name() != ".git") {
-        bail!("{}: it is not empty (it has {})", failure(), entry.file_name().display());
-    }
-    write_game(&folder, &dependency).inspect_err(|_| clear(&folder)).with_context(failure)?;
-    super::print(&format!(
+    let is_missing =
+        |path: &&Path| !path.as_os_str().is_empty() && path.symlink_metadata().is_err();
+    let new_folders: Vec<&Path> = folder.ancestors().take_while(is_missing).collect();
+    // Even an empty folder breaks a workspace whose `members` take it in.
+    let remove_folders = |_: &_| {
+        for folder in &new_folders {
+            let _ = fs::remove_dir(folder);
+        }
+    };
+    let workspace = make_game(&folder, &new_folders, &dependency)
+        .inspect_err(remove_folders)
+        .with_context(|| format!("cannot make a game in {}", folder.display()))?;
+    let mut message = format!(
         "made a game in {}: `cargo run` there plays it, and `cargo test` tests src/enemy.c\n",
         folder.display()
-    ))
+    );
+    if let Some(workspace) = workspace {
+        let manifest = workspace.manifest_path();
+        message +=
+            &format!("it is a member of {}; add this there:\n\n{PROFILE}", manifest.display());
+    }
+    super::print(&message)
 }
 
-fn write_game(folder: &Path, dependency: &Dependency) -> Result<()> {
-    let name = package_name(&folder.canonicalize()?);
-    fs::write(folder.join("Cargo.toml"), manifest(&name, dependency))?;
-    fs::write(folder.join(".gitignore"), "/target\n")?;
-    // Cargo keeps the versions that it lists, which are known to work, and drops what it does not need.
-    if let Some(lock) = dependency.lock() {
-        fs::write(folder.join("Cargo.lock"), lock)?;
+/// Gives the workspace that the game is a member of, if it is not its own.
+fn make_game(
+    folder: &Path,
+    new_folders: &[&Path],
+    dependency: &Dependency,
+) -> Result<Option<Workspace>> {
+    fs::create_dir_all(folder)?;
+    // A repository that has just been made or cloned is as good as empty.
+    if let Some(entry) = fs::read_dir(folder)?.flatten().find(|entry| entry.file_name() != ".git") {
+        bail!("it is not empty (it has {})", entry.file_name().display());
     }
+    for above in new_folders.iter().skip(1) {
+        if let Some(workspace) = Workspace::claiming(&above.canonicalize()?) {
+            let manifest = workspace.manifest_path();
+            bail!("{} would take {} for a package", manifest.display(), above.display());
+        }
+    }
+    let workspace = Workspace::claiming(&folder.canonicalize()?);
+    if let Some(workspace) = &workspace {
+        dependency.check_for(workspace)?;
+    }
+    write_game(folder, dependency, workspace.as_ref()).inspect_err(|_| clear(folder))?;
+    Ok(workspace)
+}
+
+fn write_game(folder: &Path, dependency: &Dependency, workspace: Option<&Workspace>) -> Result<()> {
+    let taken = workspace.map(Workspace::package_names).unwrap_or_default();
+    let mut name = package_name(&folder.canonicalize()?);
+    while taken.contains(&name) {
+        name += "-game";
+    }
+    let mut manifest = manifest(&name, dependency);
+    if workspace.is_none() {
+        manifest += &format!("\n{PROFILE}\n[workspace]\n{}", dependency.patches());
+        // Cargo keeps the versions that it lists, which are known to work, and drops what it does not need.
+        if let Some(lock) = dependency.lock() {
+            write_file(&folder.join("Cargo.lock"), lock)?;
+        }
+    }
+    write_file(&folder.join("Cargo.toml"), manifest)?;
+    write_file(&folder.join(".gitignore"), "/target\n")?;
     fs::create_dir(folder.join("src"))?;
     for (name, text) in SOURCES {
-        fs::write(folder.join("src").join(name), text.replace("/cli/new/game/", "/"))?;
+        write_file(&folder.join("src").join(name), text.replace("/cli/new/game/", "/"))?;
     }
     let mut system = JobSystem::<()>::new(Config::default().threads(1))?;
     let build = Build::new().file(folder.join("src/enemy.c"));
@@ -97,14 +149,7 @@ edition = "2024"
 
 [dependencies]
 spu-jobs = {{ {}, default-features = false }}
-
-[profile.dev.package]
-spu-isa.opt-level = 1 # The simulator is too slow without.
-spu-sim.opt-level = 1
-
-[workspace]
-{}"#,
-        dependency.location(),
-        dependency.patches()
+"#,
+        dependency.location()
     )
 }
