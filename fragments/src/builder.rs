@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use spu_cc::OptLevel;
-use spu_source::{Diagnostics, Loader, SourceFile};
+use spu_source::{Diagnostics, Loader, Lookups, SourceFile};
 
 use crate::elf::{self, Role};
 use crate::error::BuildError;
@@ -120,6 +120,13 @@ impl Build {
     #[doc(hidden)]
     pub fn keep_unused(self) -> Self {
         Build { keep_unused: true, ..self }
+    }
+
+    /// Has each build note in `lookups` the paths that it tries, for hot reload.
+    #[doc(hidden)]
+    pub fn note_lookups(mut self, lookups: &Lookups) -> Self {
+        self.loader.note_lookups(lookups);
+        self
     }
 
     /// Builds a fragment. Its entry is the one given to [`Build::entry`], else `fragment_main`, else

@@ -7,6 +7,7 @@ use std::{fmt, fs, io};
 use crate::diagnostic::Diagnostic;
 use crate::file::SourceFile;
 use crate::input::read_bytes;
+use crate::lookups::{Lookups, Outcome};
 use crate::map::Span;
 use crate::suggest::did_you_mean;
 
@@ -67,8 +68,9 @@ pub struct Loader {
     memory: BTreeMap<String, SourceFile>,
     embedded: BTreeMap<&'static str, &'static str>,
     /// By canonical path.
-    opened: BTreeMap<PathBuf, SourceFile>,
+    opened: BTreeMap<PathBuf, (SourceFile, Outcome)>,
     read: BTreeSet<PathBuf>,
+    lookups: Option<Lookups>,
 }
 
 enum Found {
@@ -97,15 +99,21 @@ impl Loader {
         self.embedded.extend(headers.iter().copied());
     }
 
+    /// Has it note in `lookups` each path that it tries from now on.
+    pub fn note_lookups(&mut self, lookups: &Lookups) {
+        self.lookups = Some(lookups.clone());
+    }
+
     /// Reads a file from disk, once however often it is asked for.
     pub fn open(&mut self, path: &Path) -> io::Result<SourceFile> {
         let key = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        if let Some(file) = self.opened.get(&key) {
+        if let Some((file, outcome)) = self.opened.get(&key) {
+            self.note(path, outcome.clone());
             return Ok(file.clone());
         }
-        let file = SourceFile::open(path)?;
-        self.read.insert(path.to_owned());
-        self.opened.insert(key, file.clone());
+        let (bytes, outcome) = self.read(path)?;
+        let file = SourceFile::from_bytes(path, &bytes);
+        self.opened.insert(key, (file.clone(), outcome));
         Ok(file)
     }
 
@@ -130,10 +138,10 @@ impl Loader {
     ) -> Result<Vec<u8>, IncludeError> {
         match self.find(name, IncludeStyle::Quoted, from)? {
             Found::Memory(file) => Ok(file.text().into()),
-            Found::Disk(path) => {
-                self.read.insert(path.clone());
-                read_bytes(&path).map_err(|error| IncludeError::Unreadable(path, error))
-            }
+            Found::Disk(path) => match self.read(&path) {
+                Ok((bytes, _)) => Ok(bytes),
+                Err(error) => Err(IncludeError::Unreadable(path, error)),
+            },
         }
     }
 
@@ -149,12 +157,37 @@ impl Loader {
 
     /// The file with this [name](SourceFile::name), among those added or read so far.
     pub fn file_named(&self, name: &str) -> Option<&SourceFile> {
-        self.opened.values().find(|file| **file.name() == *name).or(self.memory.get(name))
+        let mut opened = self.opened.values().map(|(file, _)| file);
+        opened.find(|file| **file.name() == *name).or(self.memory.get(name))
     }
 
     /// The files read from disk so far, in path order.
     pub fn files_read(&self) -> impl Iterator<Item = &Path> {
         self.read.iter().map(PathBuf::as_path)
+    }
+
+    fn read(&mut self, path: &Path) -> io::Result<(Vec<u8>, Outcome)> {
+        let bytes = read_bytes(path);
+        let outcome = Outcome::of_reading(path, bytes.as_deref().ok());
+        self.note(path, outcome.clone());
+        let bytes = bytes?;
+        self.read.insert(path.to_owned());
+        Ok((bytes, outcome))
+    }
+
+    fn note(&self, path: &Path, outcome: Outcome) {
+        if let Some(lookups) = &self.lookups {
+            lookups.note(path, outcome);
+        }
+    }
+
+    fn file_in(&self, directory: &Path, name: &str) -> Option<PathBuf> {
+        let path = directory.join(name);
+        if path.is_file() {
+            return Some(path);
+        }
+        self.note(&path, Outcome::NoFile);
+        None
     }
 
     fn find(
@@ -164,7 +197,6 @@ impl Loader {
         from: &SourceFile,
     ) -> Result<Found, IncludeError> {
         let name = &written.replace('\\', "/");
-        let on_disk = |directory: &Path| Some(directory.join(name)).filter(|path| path.is_file());
         // The toolchain's headers must get each other, whatever the user's directories hold.
         if from.is_system()
             && let Some(file) = self.system_file(name)
@@ -172,7 +204,7 @@ impl Loader {
             return Ok(Found::Memory(file));
         }
         let beside = from.path().and_then(Path::parent).filter(|_| style == IncludeStyle::Quoted);
-        if let Some(path) = beside.and_then(on_disk) {
+        if let Some(path) = beside.and_then(|directory| self.file_in(directory, name)) {
             return Ok(Found::Disk(path));
         }
         let sibling = from.name().rsplit_once('/').map(|(folder, _)| format!("{folder}/{name}"));
@@ -183,7 +215,7 @@ impl Loader {
         }
         let root = Path::new(name).is_absolute().then_some(Path::new(""));
         let mut directories = self.directories.iter().map(PathBuf::as_path).chain(root);
-        if let Some(path) = directories.find_map(on_disk) {
+        if let Some(path) = directories.find_map(|directory| self.file_in(directory, name)) {
             return Ok(Found::Disk(path));
         }
         self.system_file(name).map(Found::Memory).ok_or_else(|| IncludeError::NotFound {
