@@ -3,6 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use spu_data::{Ea, Field, InvalidValue, SpuData};
 
@@ -17,6 +18,7 @@ pub struct Buffer<T> {
     name: Arc<str>,
     address: u32,
     len: usize,
+    serial: u64,
     element: PhantomData<fn(T) -> T>,
 }
 
@@ -32,7 +34,16 @@ fn with_room<V: SpuData, R>(act: impl FnOnce(&mut [u8]) -> R) -> R {
 
 impl<T: SpuData> Buffer<T> {
     pub(super) fn new(memory: MainMemory, name: Arc<str>, address: u32, len: usize) -> Self {
-        Buffer { memory, name, address, len, element: PhantomData }
+        static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
+        let serial = NEXT_SERIAL.fetch_add(1, Relaxed);
+        Buffer { memory, name, address, len, serial, element: PhantomData }
+    }
+
+    /// A number above 0 that no other buffer of the process has, though one may have its address. It
+    /// differs from run to run, so it must stay out of main memory and of messages.
+    #[doc(hidden)]
+    pub fn serial(&self) -> u64 {
+        self.serial
     }
 
     /// The name that it was allocated under.
@@ -160,7 +171,10 @@ impl<T: SpuData> Buffer<T> {
 
     fn loan(&self, permission: Permission) -> Loan<'_> {
         let (name, size) = (self.name.clone(), (self.len * T::SIZE) as u32);
-        Loan::new(&self.memory, Region { name, address: self.address, size, permission })
+        Loan::new(
+            &self.memory,
+            Region { name, address: self.address, size, permission, serial: self.serial },
+        )
     }
 
     #[track_caller]

@@ -27,6 +27,9 @@ pub struct Region {
     pub size: u32,
     /// What SPUs may do with it.
     pub permission: Permission,
+    /// The buffer's [serial number](super::Buffer::serial).
+    #[doc(hidden)]
+    pub serial: u64,
 }
 
 impl Region {

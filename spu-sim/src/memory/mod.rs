@@ -5,6 +5,8 @@ mod buffer;
 mod loan;
 mod words;
 
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fmt, io};
 
@@ -38,6 +40,8 @@ pub struct OutOfMemory {
 struct Shared {
     words: Words,
     allocator: Mutex<Allocator>,
+    /// The first that [`MainMemory::unique_numbers`] has not given out.
+    next_number: AtomicU32,
 }
 
 /// The 3.5 GiB that the PPU allocates from and the SPUs reach by DMA. Clones share it.
@@ -47,7 +51,11 @@ pub struct MainMemory(Arc<Shared>);
 impl MainMemory {
     pub(crate) fn new() -> io::Result<MainMemory> {
         let words = Words::reserve(HEAP_END as usize)?;
-        Ok(MainMemory(Arc::new(Shared { words, allocator: Mutex::new(Allocator::new()) })))
+        Ok(MainMemory(Arc::new(Shared {
+            words,
+            allocator: Mutex::new(Allocator::new()),
+            next_number: AtomicU32::new(1),
+        })))
     }
 
     /// Allocates `count` elements of zero bytes, aligned to at least 128. `name` appears in faults.
@@ -70,6 +78,14 @@ impl MainMemory {
         let mut buffer = self.alloc(name, values.len())?;
         buffer.copy_from(0, values);
         Ok(buffer)
+    }
+
+    /// Numbers above 0 that this memory gives out only once, for naming things that are stored in it.
+    #[doc(hidden)]
+    pub fn unique_numbers(&self, count: u32) -> Option<Range<u32>> {
+        let take = |next: u32| next.checked_add(count);
+        let first = self.0.next_number.try_update(Relaxed, Relaxed, take).ok()?;
+        Some(first..first + count)
     }
 
     /// A hash of the address, size and contents of every live allocation.
