@@ -13,6 +13,13 @@ _Static_assert(__builtin_offsetof(GuppyDraw, user) == __builtin_offsetof(Guppy, 
 _Static_assert(sizeof(GuppyDraw) == __builtin_offsetof(Guppy, misc), "");
 
 void guppys_keep(pool_writer_t *school, pool_writer_t *draws, Guppy *const *guppys, u32 count) {
+    /* These have a place of their own, so that new guppys cannot take their room. */
+    const atomic_pool_t *newborn = school->pool;
+    atomic_pool_t kept = *newborn;
+    kept.m_header = kept.m_kept_header;
+    kept.m_slots = kept.m_kept_slots;
+    pool_flush(school);
+    school->pool = &kept;
     for (u32 i = 0; i < count; i++) {
         const Guppy guppy = *guppys[i];
         if (__builtin_expect(guppy.flags & GUPPY_RETIRED, 0))
@@ -24,4 +31,6 @@ void guppys_keep(pool_writer_t *school, pool_writer_t *draws, Guppy *const *gupp
         draw.user = guppy.misc[0];
         *(GuppyDraw *)pool_add(draws) = draw;
     }
+    pool_flush(school);
+    school->pool = newborn;
 }

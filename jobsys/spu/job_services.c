@@ -16,12 +16,21 @@ void return_commons(const ReturnInfo *fields) {
         send_command(CMD_COMBINE, index, (const void *)fields[index].address, fields[index].length);
 }
 
+/* Whether the PPU would read any of a query's seven numbers as a NaN. */
+static inline int has_nan(qword p0, qword p1) {
+    const vec_float4 infinity = (vec_float4)spu_splats(0x7F800000u);
+    const vec_uint4 first = spu_cmpabsgt((vec_float4)p0, infinity), second = spu_cmpabsgt((vec_float4)p1, infinity);
+    return spu_extract(spu_gather(first | spu_rlmaskqwbyte(second, -4)), 0) != 0;
+}
+
 u32 coll_swept_sphere(qword p0, qword p1, u32 flags) {
     const u32 handle = job->next_query;
     if (__builtin_expect(handle == job->query_limit, 0))
         __job_call(JobCall_TooManyQueries, 0);
     if (__builtin_expect(spu_extract((vec_float4)p0, 3) < 0, 0))
         __job_call(JobCall_NegativeRadius, spu_extract((vec_uint4)p0, 3));
+    if (__builtin_expect(has_nan(p0, p1), 0))
+        __job_call(JobCall_QueryOutOfRange, 0);
     if (__builtin_expect(spu_extract(filled, 0) > COMMAND_BUFFER_SIZE - 3 * sizeof(qword), 0))
         flush();
     const vec_uint4 before = filled;

@@ -60,7 +60,7 @@ typedef struct global_funcs_t {
     /* Copies a command into the command buffer. `instance` counts from this job's first. */
     void (*send_command)(u32 command, u32 instance, const void *payload, u32 size);
     /* Asks what a sphere meets on its way from p0 to p1, and gives a handle for the next frame. The
-       radius is p0's fourth float. */
+       radius is p0's fourth float. A negative one is a fault, and so is any number above INFINITY. */
     u32 (*coll_swept_sphere)(qword p0, qword p1, u32 flags);
     /* These start the transfer of answers: wait for the tag. Handle 0 gives a miss, and any other that
        is not COLL_READY is a fault. Consecutive handles share one transfer. */

@@ -15,7 +15,7 @@ typedef struct atomic_pool_t {
     u32 m_previous_size; /* the bytes that were allocated in that */
     u32 m_capacity;
     u32 m_size; /* of a slot */
-    u32 m_reserved[2];
+    u32 m_kept_header, m_kept_slots; /* where guppys_keep puts the guppys that a school has already */
 } __attribute__((aligned(16))) atomic_pool_t;
 
 /* Whether `ea` is among the slots that were allocated in the last frame. */

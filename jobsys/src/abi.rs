@@ -119,6 +119,7 @@ pub(crate) enum JobCall {
     FreedSlot,
     SentSlot,
     SmallBuffer,
+    QueryOutOfRange,
 }
 
 /// Slide 60's command. Its first quadword has the flags and the handle, and two points follow.

@@ -13,6 +13,12 @@ use crate::update_type::UpdateHandle;
 
 const INCLUDE: &str = "target/include";
 
+/// Cargo writes this only into a `target` that it makes itself, and will not clean one that lacks it.
+const CACHE_TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55
+# This file is a cache directory tag created by spu-jobs.
+# For information about cache directory tags see https://bford.info/cachedir/
+";
+
 impl<G> JobSystem<G> {
     /// Has clangd, and the editors that use it, understand the fragments below `folder`. It writes
     /// their headers to `target/include` there, and a `compile_flags.txt` unless there is one.
@@ -21,6 +27,10 @@ impl<G> JobSystem<G> {
     /// below `folder`. Builds do not read these files.
     pub fn write_editor_files(&self, folder: impl AsRef<Path>) -> Result<()> {
         let (folder, include) = (folder.as_ref(), folder.as_ref().join(INCLUDE));
+        let target = folder.join("target");
+        if !target.exists() {
+            refresh(&target.join("CACHEDIR.TAG"), CACHE_TAG)?;
+        }
         for (name, text) in editor_headers().into_iter().chain(fragment_headers()) {
             refresh(&include.join(name), &text)?;
         }
@@ -30,7 +40,7 @@ impl<G> JobSystem<G> {
         let is_here = |handle: &UpdateHandle| {
             handle.fragment().files_read().iter().any(|path| is_below(path).unwrap_or(false))
         };
-        let handles: Vec<UpdateHandle> = self.watched().filter(is_here).collect();
+        let handles: Vec<UpdateHandle> = self.watches.types().filter(is_here).collect();
         let types: Vec<_> = handles.iter().map(UpdateHandle::declaration).collect();
         if let Some(last) = types.last() {
             let text =

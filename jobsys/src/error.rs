@@ -59,6 +59,12 @@ pub enum Error {
     /// A stage has borrowed a buffer, named here, from another system's main memory.
     #[error("buffer `{0}` was allocated by another job system")]
     ForeignBuffer(String),
+    /// The system that an [`Effects`](crate::Effects) was made for has a later one, or is gone.
+    #[error("these effects would never expire: their job system has a later `Effects`, or is gone")]
+    ReplacedEffects,
+    /// The [time step](crate::JobSystem::set_time_step) is no length of time. Nothing has run.
+    #[error("the time step is {0} seconds; give `set_time_step` a finite number from 0 up")]
+    TimeStep(f32),
     /// A file for editors cannot be written.
     #[error("cannot write {}: {problem}", path.display())]
     #[non_exhaustive]

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use spu_data::SpuData;
 
-use crate::atomic_pool::{LentPool, PoolInfo};
+use crate::atomic_pool::{LentPool, PoolInfo, PoolState};
 use crate::stream::{Shape, Stream};
 use crate::update_type::UpdateHandle;
 
@@ -33,6 +33,8 @@ pub struct Group<'a> {
     pub(crate) update_type: UpdateHandle,
     pub(crate) commons: Vec<Binding<Vec<u8>>>,
     pub(crate) streams: Vec<Binding<Shape<'a>>>,
+    /// The atomic pools among its common blocks, by name.
+    pub(crate) pools: Vec<(String, PoolState)>,
     /// Set when its stage has ended well.
     pub(crate) ran: Option<Arc<AtomicBool>>,
 }
@@ -44,6 +46,7 @@ impl<'a> Group<'a> {
             update_type: update_type.clone(),
             commons: Vec::new(),
             streams: Vec::new(),
+            pools: Vec::new(),
             ran: None,
         }
     }
@@ -61,6 +64,7 @@ impl<'a> Group<'a> {
         let mut bytes = vec![0; PoolInfo::SIZE];
         pool.info.write(&mut bytes);
         self.commons.push(Binding::of::<LentPool<T>>(name, bytes));
+        self.pools.push((name.into(), pool.state));
         self
     }
 

@@ -8,7 +8,7 @@ use spu_data::glam::{Quat, Vec3A};
 use spu_data::{Ea, SpuData, Word};
 use spu_sim::MainMemory;
 
-use crate::atomic_pool::{AtomicPool, LentPool};
+use crate::atomic_pool::{AtomicPool, LentPool, Slots};
 use crate::error::Result;
 use crate::group::Group;
 use crate::stage::Stage;
@@ -121,6 +121,9 @@ pub struct School<C> {
     /// What its guppys share: the common block `common` of its update.
     pub common: C,
     guppys: AtomicPool<Guppy>,
+    /// Those spawned since the last update began. The first of them join `guppys` when the next one
+    /// begins, as far as there is room.
+    newborn: Slots<Guppy>,
     draws: AtomicPool<GuppyDraw>,
     /// The last update ran, so the guppys from before it are done with. One that faulted or was
     /// abandoned leaves them for the next.
@@ -133,8 +136,9 @@ impl<C: SpuData> School<C> {
     pub fn new(memory: &MainMemory, name: &str, capacity: usize, common: C) -> Result<Self> {
         Ok(School {
             common,
-            guppys: AtomicPool::new(memory, name, capacity)?,
-            draws: AtomicPool::new(memory, &format!("{name} (draw list)"), capacity)?,
+            guppys: AtomicPool::with_two_halves(memory, name, capacity)?,
+            newborn: Slots::new(memory, &format!("{name} (new guppys)"), capacity)?,
+            draws: AtomicPool::with_two_halves(memory, &format!("{name} (draw list)"), capacity)?,
             updated: Arc::new(AtomicBool::new(true)),
             refused_earlier: 0,
         })
@@ -159,12 +163,19 @@ impl<C: SpuData> School<C> {
         stage: &mut Stage<'a>,
         update_type: &UpdateHandle,
     ) -> (Group<'static>, LentPool<Guppy>) {
-        if self.updated.swap(false, Relaxed) {
+        if self.updated.load(Relaxed) {
             self.refused_earlier = self.refused();
+            for guppy in self.newborn.buffer.iter().take(self.admitted()) {
+                self.guppys.push(&guppy);
+            }
+            self.newborn.clear();
             self.guppys.swap_halves();
             self.draws.swap_halves();
+            self.updated.store(false, Relaxed);
         }
-        let guppys = self.guppys.lend(stage);
+        let kept = self.guppys.lend(stage);
+        let mut guppys = self.newborn.lend(stage, kept.previous);
+        guppys.info.keep_in(kept.info);
         let mut group = Group::new(update_type)
             .common("common", &self.common)
             .stream("guppy", guppys.previous())
@@ -176,17 +187,20 @@ impl<C: SpuData> School<C> {
 
     /// Lends the school to a stage that only spawns guppys in it.
     pub fn lend<'a>(&'a mut self, stage: &mut Stage<'a>) -> LentPool<Guppy> {
-        self.guppys.lend(stage)
+        let previous = self.guppys.lend(stage).previous;
+        self.newborn.lend(stage, previous)
     }
 
     /// Spawns a guppy from the PPU, and says whether there was room.
     pub fn spawn(&mut self, guppy: &Guppy) -> bool {
-        self.guppys.push(guppy).is_some()
+        let has_room = self.len() < self.guppys.capacity();
+        self.refused_earlier += usize::from(!has_room);
+        has_room && self.newborn.push(guppy).is_some()
     }
 
     /// How many guppys it has.
     pub fn len(&self) -> usize {
-        self.waiting() + self.guppys.len()
+        self.residents().len() + self.admitted()
     }
 
     /// Whether it has none.
@@ -194,25 +208,30 @@ impl<C: SpuData> School<C> {
         self.len() == 0
     }
 
-    /// How many guppys it has ever lost because it was full. Those spawned during its own update
-    /// compete for room with those that it has.
+    /// How many new guppys it has ever turned away because it was full. One that it has stays until it
+    /// retires.
     pub fn refused(&self) -> usize {
-        self.refused_earlier + self.guppys.refused()
+        self.refused_earlier + self.newborn.refused() + self.newborn.len() - self.admitted()
     }
 
     /// Its guppys.
     pub fn iter(&self) -> impl Iterator<Item = Guppy> + '_ {
-        self.guppys.previous().take(self.waiting()).chain(self.guppys.iter())
+        self.residents().chain(self.newborn.buffer.iter().take(self.admitted()))
     }
 
     /// The guppys that the last update kept and did not hide.
     pub fn draw_list(&self) -> impl ExactSizeIterator<Item = GuppyDraw> + '_ {
-        self.draws.iter()
+        self.draws.half(!self.updated.load(Relaxed))
     }
 
-    /// How many guppys an update that did not run has left in the last frame's half.
-    fn waiting(&self) -> usize {
-        if self.updated.load(Relaxed) { 0 } else { self.guppys.previous().len() }
+    /// Its guppys apart from the newborn. An update that did not run has left them in the last frame's half.
+    fn residents(&self) -> impl ExactSizeIterator<Item = Guppy> + '_ {
+        self.guppys.half(!self.updated.load(Relaxed))
+    }
+
+    /// How many of the newborn it has room for.
+    fn admitted(&self) -> usize {
+        self.newborn.len().min(self.guppys.capacity() - self.residents().len())
     }
 }
 

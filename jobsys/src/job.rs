@@ -114,7 +114,8 @@ pub(crate) fn task(
     instances: Range<usize>,
 ) -> Task {
     let (registration, count) = (&*job.group.update_type.0, instances.len() as u32);
-    let (update, preamble) = (&registration.declaration, &registration.preamble);
+    let linked = registration.linked();
+    let (update, preamble) = (&registration.declaration, &linked.preamble);
     let streams = &job.group.streams;
     let mut data = preamble.data.clone();
     let info = JobInfo {
@@ -160,7 +161,7 @@ pub(crate) fn task(
     let streams = data.array(streams.into_iter());
 
     let work = data.end().next_multiple_of(LINE as u32)..work_buffer_end(update) as u32;
-    let image = registration.image();
+    let image = linked.image.clone();
     let (table, entry) = (JOB_MANAGER.function_table, image.entry);
     let mut task = Task::new(update.name.clone(), JOB_MANAGER.image.clone(), image);
     task.label = format!(

@@ -83,7 +83,7 @@ impl Preamble {
         let apis = update.apis.iter().zip(crate::api::addresses(update));
         let apis = apis.map(|(library, address)| ApiInfo {
             name: it.data.array([library.api.name.as_bytes(), &[0]].concat().into_iter()),
-            fixup: address + library.fixup,
+            fixup: address + library.fixup(),
             commons: it.add_blocks(library.api.commons.iter().map(|(slot, _)| slot)),
         });
         let apis = apis.collect();

@@ -1,97 +1,158 @@
-//! Hot reload: fragments are built anew when their files change.
+//! Hot reload: fragments and SPU APIs are built anew when their files change.
 
-use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::fmt;
 use std::sync::{Arc, Weak};
-use std::time::{Duration, Instant};
-use std::{fmt, fs};
 
 use spu_fragments::Fragment;
+use spu_source::Lookups;
 
+use crate::api::Library;
 use crate::error::Result;
 use crate::system::JobSystem;
-use crate::update_type::{Registration, UpdateHandle};
+use crate::update_type::{Linked, Registration, UpdateHandle};
 
-/// A build that fails does not say which files it needs, so it is tried this often whatever changes.
-const RETRY: Duration = Duration::from_millis(500);
-
-/// What came of a change to one type's files. It prints as a message for whoever made the change.
+/// What came of a change to the files of one type or SPU API. It prints as a message for whoever made
+/// the change.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Reload {
-    /// The type.
+    /// The type or, for an SPU API, the first type that loads it.
     pub update_type: UpdateHandle,
-    /// After an error, the type still has the fragment that it had.
+    /// The SPU API's name, if the files are an API's.
+    pub api: Option<String>,
+    /// After an error, the code is still what it was.
     pub result: Result<()>,
+    warnings: String,
 }
 
 impl fmt::Display for Reload {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = self.update_type.name();
+        let (subject, code) = match &self.api {
+            Some(api) => (format!("SPU API `{api}`"), "code"),
+            None => (format!("`{}`", self.update_type.name()), "fragment"),
+        };
         let (details, outcome) = match &self.result {
-            Ok(()) => (self.update_type.fragment().warnings().to_string(), "has been reloaded"),
-            Err(error) => (error.to_string(), "keeps its old fragment"),
+            Ok(()) => (self.warnings.clone(), "has been reloaded".into()),
+            Err(error) => (error.to_string(), format!("keeps its old {code}")),
         };
         let gap = if details.trim().is_empty() { "" } else { "\n" };
-        write!(f, "{}{gap}`{name}` {outcome}", details.trim_end())
+        write!(f, "{}{gap}{subject} {outcome}", details.trim_end())
     }
 }
 
-/// A registered type whose sources are on disk.
-pub(crate) struct Watch {
-    registration: Weak<Registration>,
-    /// What its sources last built to.
-    built: Fragment,
-    /// A hash of each of that build's files, taken before the latest attempt.
-    seen: BTreeMap<PathBuf, Option<u64>>,
-    /// When the latest attempt failed, and why.
-    failure: Option<(Instant, String)>,
+/// The latest attempt to build some sources.
+struct Attempt {
+    lookups: Lookups,
+    /// The fragment, or the error's message.
+    outcome: Result<Fragment, String>,
 }
 
-/// Times of change are too coarse, and editors' ways of saving too many, to go by anything else.
-fn contents(path: &Path) -> Option<u64> {
-    let mut hasher = DefaultHasher::new();
-    path.is_file().then(|| fs::read(path).ok())??.hash(&mut hasher);
-    Some(hasher.finish())
-}
-
-impl Watch {
-    fn update_type(&self) -> Option<UpdateHandle> {
-        self.registration.upgrade().map(UpdateHandle)
-    }
-
-    /// A new fragment or a new error, if there is one.
-    fn poll(&mut self, update_type: &UpdateHandle) -> Option<Result<Fragment>> {
-        let files = self.built.files_read().iter();
-        let now: BTreeMap<_, _> = files.map(|path| (path.clone(), contents(path))).collect();
-        if now == self.seen && self.failure.as_ref().is_none_or(|(when, _)| when.elapsed() < RETRY)
-        {
+impl Attempt {
+    /// Builds again if the files have changed, and gives the outcome if that is another.
+    fn repeat(
+        &mut self,
+        build: impl FnOnce(&Lookups) -> Result<Fragment>,
+    ) -> Option<Result<Fragment>> {
+        if !self.lookups.have_changed() {
             return None;
         }
-        self.seen = now;
-        let earlier_error = self.failure.take().map(|(_, message)| message);
-        match update_type.declaration().compile() {
-            Ok(fragment) => {
-                let is_new = earlier_error.is_some() || fragment.to_elf() != self.built.to_elf();
-                self.built = fragment.clone();
-                is_new.then_some(Ok(fragment))
-            }
-            Err(error) => {
-                let (_, message) = self.failure.insert((Instant::now(), error.to_string()));
-                (earlier_error.as_ref() != Some(message)).then_some(Err(error))
+        self.lookups = Lookups::default();
+        let result = build(&self.lookups);
+        let outcome = result.as_ref().cloned().map_err(ToString::to_string);
+        let is_same = match (&self.outcome, &outcome) {
+            (Ok(old), Ok(new)) => old.to_elf() == new.to_elf() && warnings(old) == warnings(new),
+            (Err(old), Err(new)) => old == new,
+            _ => false,
+        };
+        self.outcome = outcome;
+        (!is_same).then_some(result)
+    }
+}
+
+fn warnings(fragment: &Fragment) -> String {
+    fragment.warnings().to_string()
+}
+
+/// A system's types and APIs, each with the latest attempt to build it.
+#[derive(Default)]
+pub(crate) struct Watches {
+    types: Vec<(Weak<Registration>, Attempt)>,
+    apis: Vec<(Arc<Library>, Attempt)>,
+}
+
+impl Watches {
+    pub fn add_type(&mut self, update_type: &UpdateHandle, lookups: Lookups) {
+        self.types.retain(|(registration, _)| registration.strong_count() > 0);
+        let attempt = Attempt { lookups, outcome: Ok(update_type.fragment()) };
+        self.types.push((Arc::downgrade(&update_type.0), attempt));
+    }
+
+    pub fn add_api(&mut self, library: &Arc<Library>, lookups: Lookups) {
+        self.apis.push((library.clone(), Attempt { lookups, outcome: Ok(library.code()) }));
+    }
+
+    /// The types that the game still has.
+    pub fn types(&self) -> impl Iterator<Item = UpdateHandle> {
+        self.types.iter().filter_map(|(registration, _)| registration.upgrade().map(UpdateHandle))
+    }
+
+    fn reload_apis(&mut self, reloads: &mut Vec<Reload>) {
+        let types: Vec<UpdateHandle> = self.types().collect();
+        for (library, attempt) in &mut self.apis {
+            let loads_it = |handle: &&UpdateHandle| {
+                handle.declaration().apis.iter().any(|it| Arc::ptr_eq(it, library))
+            };
+            let users: Vec<&UpdateHandle> = types.iter().filter(loads_it).collect();
+            if let Some(&first) = users.first()
+                && let Some(built) = attempt.repeat(|lookups| library.compile(lookups))
+            {
+                reloads.push(Reload {
+                    update_type: first.clone(),
+                    api: Some(library.api.name.clone()),
+                    warnings: built.as_ref().map(warnings).unwrap_or_default(),
+                    result: built.and_then(|code| replace_api_code(library, code, &users)),
+                });
             }
         }
     }
+
+    fn reload_types(&mut self, reloads: &mut Vec<Reload>) {
+        for (registration, attempt) in &mut self.types {
+            if let Some(registration) = registration.upgrade()
+                && let Some(built) =
+                    attempt.repeat(|it| registration.declaration.compile_noting(it))
+            {
+                reloads.push(Reload {
+                    api: None,
+                    warnings: built.as_ref().map(warnings).unwrap_or_default(),
+                    result: built.and_then(|fragment| registration.replace(fragment)),
+                    update_type: UpdateHandle(registration),
+                });
+            }
+        }
+    }
+}
+
+/// Gives all the types that load a library its new code or, if one has no room for it, none of them.
+fn replace_api_code(library: &Library, code: Fragment, users: &[&UpdateHandle]) -> Result<()> {
+    let old = library.replace_code(code);
+    let relink = |user: &&UpdateHandle| Linked::new(user.declaration(), user.fragment());
+    let relinked: Result<Vec<Linked>> = users.iter().map(relink).collect();
+    if relinked.is_err() {
+        library.replace_code(old);
+    }
+    for (user, linked) in users.iter().zip(relinked?) {
+        user.0.set_linked(linked);
+    }
+    Ok(())
 }
 
 impl<G> JobSystem<G> {
-    /// Builds anew each fragment whose files have changed on disk, headers included, and uses it from
-    /// the next stage on. Instances are not touched. A change that does not build is reported once, and
-    /// leaves the old fragment running.
+    /// Builds anew each fragment and SPU API whose files have changed on disk, and uses it from the next
+    /// stage on. Headers count, and so does a new file that an `#include` would now find. Instances are
+    /// not touched. A change that does not build is reported once, and leaves the old code running.
     ///
-    /// Call it between frames. When nothing has changed it only reads the files, but for its first
-    /// call, which builds them all. An SPU API's own code is not reloaded.
+    /// Call it between frames. When nothing has changed it only reads the files.
     ///
     /// ```no_run
     /// # use spu_jobsys::*;
@@ -102,28 +163,9 @@ impl<G> JobSystem<G> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn reload(&mut self) -> Vec<Reload> {
-        let poll = |watch: &mut Watch| {
-            let update_type = watch.update_type()?;
-            Some((watch.poll(&update_type)?, update_type))
-        };
-        let changes: Vec<_> = self.watches.iter_mut().filter_map(poll).collect();
-        let apply = |(built, update_type): (Result<Fragment>, UpdateHandle)| {
-            let result = built.and_then(|fragment| self.replace_fragment(&update_type, fragment));
-            Reload { update_type, result }
-        };
-        changes.into_iter().map(apply).collect()
-    }
-
-    /// The types with sources on disk that the game still has.
-    pub(crate) fn watched(&self) -> impl Iterator<Item = UpdateHandle> {
-        self.watches.iter().filter_map(Watch::update_type)
-    }
-
-    pub(crate) fn watch(&mut self, update_type: &UpdateHandle) {
-        self.watches.retain(|watch| watch.registration.strong_count() > 0);
-        let (registration, built) = (Arc::downgrade(&update_type.0), update_type.fragment());
-        if !built.files_read().is_empty() {
-            self.watches.push(Watch { registration, built, seen: BTreeMap::new(), failure: None });
-        }
+        let mut reloads = Vec::new();
+        self.watches.reload_apis(&mut reloads);
+        self.watches.reload_types(&mut reloads);
+        reloads
     }
 }

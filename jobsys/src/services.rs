@@ -12,7 +12,7 @@ use crate::collision::{Age, Handles};
 use crate::combine::Combine;
 use crate::preamble::{Block, Preamble};
 use crate::stage::BoundGroup;
-use crate::update_type::UpdateType;
+use crate::update_type::{Linked, UpdateType};
 
 // What `coll_status` gives.
 const COLL_PENDING: u32 = 1;
@@ -20,6 +20,7 @@ const COLL_EXPIRED: u32 = 3;
 
 pub(crate) struct JobServices {
     pub group: Arc<BoundGroup>,
+    pub linked: Arc<Linked>,
     /// With this stage's own set aside.
     pub handles: Arc<Handles>,
     pub host_call_cycles: u32,
@@ -51,6 +52,11 @@ impl Services for JobServices {
             Ok(JobCall::NegativeRadius) => (
                 format!("a swept sphere has a radius of {}", f32::from_bits(value)),
                 "the radius is the fourth float of the first point; `sweep_sphere` puts it there",
+            ),
+            Ok(JobCall::QueryOutOfRange) => (
+                "a swept sphere has a number above 3.4e38, which the PPU would read as a NaN"
+                    .into(),
+                "look for an overflow, a division by zero, or a NaN from the game; INFINITY is allowed",
             ),
             Ok(JobCall::UnknownApi) => self.unknown_api(&read_name(call, value)?),
             Ok(JobCall::FreedSlot) => (
@@ -107,7 +113,7 @@ impl JobServices {
     }
 
     fn preamble(&self) -> &Preamble {
-        &self.group.update_type.0.preamble
+        &self.linked.preamble
     }
 
     fn call_function(&self, call: &mut Call<'_>) -> Result<u32, Box<Fault>> {

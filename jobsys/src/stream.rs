@@ -6,17 +6,31 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use spu_data::{Ea, Field, SpuData};
+use spu_sim::Region;
 
 /// A buffer that is lent to a [`Stage`](crate::Stage), for making streams of.
 pub struct Lent<T> {
     address: u32,
+    serial: u64,
     len: usize,
     element: PhantomData<fn() -> T>,
 }
 
 impl<T> Lent<T> {
-    pub(crate) fn new(address: u32, len: usize) -> Self {
-        Lent { address, len, element: PhantomData }
+    pub(crate) fn new(region: &Region, len: usize) -> Self {
+        Lent { address: region.address, serial: region.serial, len, element: PhantomData }
+    }
+
+    /// Only its first elements.
+    pub(crate) fn truncated(self, len: usize) -> Self {
+        Lent { len, ..self }
+    }
+
+    pub(crate) fn size(self) -> u32
+    where
+        T: SpuData,
+    {
+        (self.len * T::SIZE) as u32
     }
 
     pub(crate) fn address(self) -> u32 {
@@ -41,7 +55,7 @@ impl<T> fmt::Debug for Lent<T> {
 /// The objects that a stream picks from.
 #[derive(Clone, Debug)]
 pub(crate) enum Source {
-    Direct { buffer: u32, count: usize },
+    Direct { buffer: u32, serial: u64, count: usize },
     Indirect(Vec<u32>),
     Follow { stream: String, element: TypeId, offset: usize },
 }
@@ -89,12 +103,16 @@ impl<'a, T: SpuData> Stream<'a, T> {
 
     /// Every element of a buffer, in order.
     pub fn direct(buffer: Lent<T>) -> Self {
-        Stream::new(Source::Direct { buffer: buffer.address, count: buffer.len }, T::SIZE)
+        Stream::new(
+            Source::Direct { buffer: buffer.address, serial: buffer.serial, count: buffer.len },
+            T::SIZE,
+        )
     }
 
     /// A `T` at `offset` in each of `count` objects that lie `stride` apart in an untyped buffer.
     pub fn strided(buffer: Lent<u8>, count: usize, stride: usize, offset: usize) -> Self {
-        Stream::<T>::new(Source::Direct { buffer: buffer.address, count }, stride).shifted(offset)
+        let source = Source::Direct { buffer: buffer.address, serial: buffer.serial, count };
+        Stream::<T>::new(source, stride).shifted(offset)
     }
 
     /// The objects at these addresses, which may be in any of the stage's buffers.

@@ -10,6 +10,7 @@ use spu_data::SpuData;
 use spu_fragments::Fragment;
 use spu_sim::batch::Services;
 use spu_sim::{Config, MainMemory, Simulator};
+use spu_source::Lookups;
 
 use crate::abi::JobInfo;
 use crate::api::{Library, SpuApi};
@@ -17,7 +18,7 @@ use crate::collision::{Collider, Queries};
 use crate::commands::{CommandType, Mailroom, Sender};
 use crate::error::{Error, Result};
 use crate::job::{self, Setting};
-use crate::reload::Watch;
+use crate::reload::Watches;
 use crate::running::{Job, Running, StageReport};
 use crate::services::JobServices;
 use crate::stage::{BoundGroup, STANDARD, Stage};
@@ -36,7 +37,7 @@ pub struct JobSystem<G = ()> {
     printer: Printer,
     apis: Vec<Arc<Library>>,
     queries: Queries,
-    pub(crate) watches: Vec<Watch>,
+    pub(crate) watches: Watches,
     /// A stage's number is its place here.
     stage_names: Vec<String>,
     frame: u32,
@@ -53,7 +54,7 @@ impl<G> JobSystem<G> {
             printer: Box::new(|text| drop(io::stdout().write_all(text.as_bytes()))),
             apis: Vec::new(),
             queries: Queries::new(),
-            watches: Vec::new(),
+            watches: Watches::default(),
             stage_names: STANDARD.map(String::from).into(),
             frame: 0,
             time: 0.0,
@@ -80,7 +81,10 @@ impl<G> JobSystem<G> {
     pub fn register(&mut self, mut update_type: UpdateType) -> Result<UpdateHandle> {
         let _span = tracing::info_span!("register").entered();
         update_type.apis = self.apis.clone();
-        UpdateHandle::new(update_type).inspect(|handle| self.watch(handle))
+        let lookups = Lookups::default();
+        let handle = UpdateHandle::new(update_type, &lookups)?;
+        self.watches.add_type(&handle, lookups);
+        Ok(handle)
     }
 
     /// Gives a type another fragment, from the next stage on. Its instances stay as they are, so the
@@ -103,7 +107,10 @@ impl<G> JobSystem<G> {
         let earlier = self.apis.iter().flat_map(|library| &library.api.commands);
         let commands: Vec<CommandType> = earlier.chain(&api.commands).cloned().collect();
         CommandType::validate(&commands).map_err(|problem| api.error(problem))?;
-        self.apis.push(Arc::new(Library::new(api, self.apis.len())?));
+        let lookups = Lookups::default();
+        let library = Arc::new(Library::new(api, self.apis.len(), &lookups)?);
+        self.watches.add_api(&library, lookups);
+        self.apis.push(library);
         Ok(())
     }
 
@@ -156,7 +163,7 @@ impl<G> JobSystem<G> {
             m_frame: self.frame,
             m_stage: self.stage_number(&name),
             m_time: self.time(),
-            m_time_step: self.time_step,
+            m_time_step: self.checked_time_step()?,
             ..JobInfo::default()
         };
         let setting = Setting { stage: &name, info, offset_table: self.queries.offset_table() };
@@ -181,7 +188,9 @@ impl<G> JobSystem<G> {
             (Arc::new(handles), self.simulator.config().machine.system.host_call);
         let task = |(number, (group, instances))| {
             let mut task = job::task(&setting, number, &jobs[number], instances);
-            let services = JobServices { group, handles: handles.clone(), host_call_cycles };
+            let linked = jobs[number].group.update_type.0.linked();
+            let services =
+                JobServices { group, linked, handles: handles.clone(), host_call_cycles };
             task.services = Some(Arc::new(services) as Arc<dyn Services>);
             task
         };
@@ -226,8 +235,8 @@ impl<G> JobSystem<G> {
         self.deliver(game);
         self.queries.end_frame();
         let cycles = self.simulator.end_frame(&format!("frame {}", self.frame));
-        (self.frame, self.time) =
-            (self.frame.wrapping_add(1), self.time + f64::from(self.time_step));
+        self.frame = self.frame.wrapping_add(1);
+        self.time += f64::from(self.checked_time_step().unwrap_or(0.0));
         cycles
     }
 
@@ -246,9 +255,15 @@ impl<G> JobSystem<G> {
         self.time_step
     }
 
-    /// Sets the length of this frame and the later ones, in seconds.
+    /// Sets the length of this frame and the later ones, in seconds. 0 pauses the game's time. While it
+    /// is negative or not finite, no stage runs: each is an error.
     pub fn set_time_step(&mut self, seconds: f32) {
         self.time_step = seconds;
+    }
+
+    fn checked_time_step(&self) -> Result<f32> {
+        let is_valid = (0.0..=f32::MAX).contains(&self.time_step);
+        if is_valid { Ok(self.time_step) } else { Err(Error::TimeStep(self.time_step)) }
     }
 
     fn check(&self, stage: &Stage<'_>) -> Result<()> {
@@ -286,7 +301,7 @@ impl<G> JobSystem<G> {
         let registration = &group.update_type.0;
         let batch = self.simulator.config().batch.map(usize::from);
         let batch = batch.into_iter().chain(registration.declaration.batch).min();
-        let jobs = job::cut(group.len(), batch, registration.capacity);
+        let jobs = job::cut(group.len(), batch, registration.linked().capacity);
         jobs.into_iter().map(|instances| (group.clone(), instances))
     }
 

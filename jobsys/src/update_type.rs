@@ -8,6 +8,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use spu_data::{Field, SpuData, Type};
 use spu_fragments::{Build, Fragment};
 use spu_isa::image::Image;
+use spu_source::Lookups;
 
 use crate::abi::{self, MAX_STREAMS};
 use crate::api::{self, Library};
@@ -256,6 +257,10 @@ impl UpdateType {
 
     /// Builds the fragment, as registering does. A build script can do that ahead of time.
     pub fn compile(&self) -> Result<Fragment> {
+        self.compile_noting(&Lookups::default())
+    }
+
+    pub(crate) fn compile_noting(&self, lookups: &Lookups) -> Result<Fragment> {
         let headers = self.headers()?;
         match &self.code {
             None => {
@@ -264,7 +269,7 @@ impl UpdateType {
             }
             Some(Code::Built(fragment)) => Ok(fragment.clone()),
             Some(Code::Sources(build)) => {
-                let build = abi::with_fragment_library(Build::clone(build));
+                let build = abi::with_fragment_library(Build::clone(build)).note_lookups(lookups);
                 let apis = self.apis.iter().map(|library| &library.header);
                 let build = apis.fold(build, |build, (name, text)| build.system_header(name, text));
                 Ok(headers
@@ -346,23 +351,40 @@ impl fmt::Debug for UpdateType {
     }
 }
 
-pub(crate) struct Registration {
-    pub declaration: UpdateType,
+/// What depends on a type's fragment or on the code of its APIs, and so changes in a reload.
+pub(crate) struct Linked {
+    pub fragment: Fragment,
+    /// The fragment with the type's libraries.
+    pub image: Arc<Image>,
     pub preamble: Preamble,
     /// The most instances that fit in one job.
     pub capacity: usize,
-    /// The fragment, and its image with the type's libraries.
-    code: RwLock<(Fragment, Arc<Image>)>,
+}
+
+impl Linked {
+    pub fn new(declaration: &UpdateType, fragment: Fragment) -> Result<Linked> {
+        let capacity = job::capacity(declaration)?;
+        let image = Arc::new(api::link(declaration, &fragment)?);
+        Ok(Linked { fragment, image, preamble: Preamble::new(declaration), capacity })
+    }
+}
+
+pub(crate) struct Registration {
+    pub declaration: UpdateType,
+    linked: RwLock<Arc<Linked>>,
 }
 
 impl Registration {
-    pub fn image(&self) -> Arc<Image> {
-        self.code.read().unwrap_or_else(PoisonError::into_inner).1.clone()
+    pub fn linked(&self) -> Arc<Linked> {
+        self.linked.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn set_linked(&self, linked: Linked) {
+        *self.linked.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(linked);
     }
 
     pub fn replace(&self, fragment: Fragment) -> Result<()> {
-        let image = Arc::new(api::link(&self.declaration, &fragment)?);
-        *self.code.write().unwrap_or_else(PoisonError::into_inner) = (fragment, image);
+        self.set_linked(Linked::new(&self.declaration, fragment)?);
         Ok(())
     }
 }
@@ -372,11 +394,10 @@ impl Registration {
 pub struct UpdateHandle(pub(crate) Arc<Registration>);
 
 impl UpdateHandle {
-    pub(crate) fn new(declaration: UpdateType) -> Result<UpdateHandle> {
-        let (fragment, capacity) = (declaration.compile()?, job::capacity(&declaration)?);
-        let image = Arc::new(api::link(&declaration, &fragment)?);
-        let (preamble, code) = (Preamble::new(&declaration), RwLock::new((fragment, image)));
-        Ok(UpdateHandle(Arc::new(Registration { declaration, preamble, capacity, code })))
+    pub(crate) fn new(declaration: UpdateType, lookups: &Lookups) -> Result<UpdateHandle> {
+        let linked = Linked::new(&declaration, declaration.compile_noting(lookups)?)?;
+        let linked = RwLock::new(Arc::new(linked));
+        Ok(UpdateHandle(Arc::new(Registration { declaration, linked })))
     }
 
     /// The type's name.
@@ -386,7 +407,7 @@ impl UpdateHandle {
 
     /// Its fragment, with the warnings from building it.
     pub fn fragment(&self) -> Fragment {
-        self.0.code.read().unwrap_or_else(PoisonError::into_inner).0.clone()
+        self.0.linked().fragment.clone()
     }
 
     /// What was registered. Its `compile` makes a fragment for

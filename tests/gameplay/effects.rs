@@ -64,7 +64,7 @@ fn each_movement_does_what_it_says() -> Result<()> {
 
     assert_eq!(show.get(stationary), Effect::stationary(7).at(start).orientation(tilted));
     let (linear, angular) = (show.get(linear), show.get(angular));
-    assert!(linear.position.abs_diff_eq(start + velocity + Vec3A::Y * 3.0, 0.05), "{linear:?}");
+    assert!(linear.position.abs_diff_eq(start + velocity + Vec3A::Y * 3.0, 1e-5), "{linear:?}");
     assert_eq!((linear.orientation, angular.position), (tilted, start + velocity));
     let turned = Quat::from_rotation_y(FRAC_PI_2) * tilted;
     assert!(angular.orientation.abs_diff_eq(turned, 0.001), "{angular:?}");
@@ -82,9 +82,9 @@ fn a_rigid_body_falls_bounces_and_comes_to_rest() -> Result<()> {
         heights.push(show.get(body).position.y - 2.0);
     }
     // Five metres take a second to fall, and half the speed reaches a quarter of the height.
-    let landing = heights.iter().position(|&height| height == 0.0).unwrap();
+    let landing = heights.windows(2).position(|pair| pair[1] > pair[0]).unwrap();
     let rebound = heights[landing..].iter().copied().fold(0.0, f32::max);
-    assert!((62..=66).contains(&landing) && (rebound - 1.25).abs() < 0.15, "{landing}, {rebound}");
+    assert!((62..=66).contains(&landing) && (rebound - 1.25).abs() < 0.001, "{landing}, {rebound}");
     assert!(heights.iter().all(|&height| height >= 0.0));
     let body = show.get(body);
     assert!(body.position.y == 2.0 && (body.velocity.abs() + body.spin.abs()).length() < 0.001);
@@ -157,5 +157,19 @@ fn a_request_for_no_known_movement_is_a_fault() -> Result<()> {
     let error = Show::new(1)?.ask(EffectName::NULL, "send_Effect(self, (Effect){.movement = 9});");
     let error = error.unwrap_err();
     assert!(error.fault().is_some() && error.to_string().contains("Movement"), "{error}");
+    Ok(())
+}
+
+#[test]
+fn later_effects_replace_earlier_ones_and_do_not_answer_to_their_names() -> Result<()> {
+    let mut show = Show::new(1)?;
+    let old_name = show.effects.spawn(&Effect::stationary(1))?;
+    let later = Effects::new(&mut show.system, 1, |effects| effects)?;
+    let mut earlier = std::mem::replace(&mut show.effects, later);
+    let name = show.effects.spawn(&Effect::stationary(2))?;
+    show.ask(old_name, "send_KillEffect(self, (KillEffect){*it});")?;
+    assert_eq!(show.get(name).moby_class, 2);
+    let error = earlier.add_to(&mut Stage::update()).unwrap_err();
+    assert!(error.to_string().contains("a later `Effects`"), "{error}");
     Ok(())
 }

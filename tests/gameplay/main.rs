@@ -9,6 +9,7 @@ mod packed;
 mod pools;
 mod reload;
 mod snapshots;
+mod time_steps;
 mod updaters;
 #[cfg(unix)]
 mod watch;

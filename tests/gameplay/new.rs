@@ -51,6 +51,66 @@ fn nothing_is_overwritten() {
     assert_eq!(desk.read("notes.txt"), b"mine");
 }
 
+/// A workspace with these keys, and a package `tools` in `games/old`.
+fn workspace(keys: &str) -> Desk {
+    let desk = Desk::new(&[("Cargo.toml", &format!("[workspace]\nresolver = \"3\"\n{keys}"))]);
+    fs::create_dir_all(desk.path("games/old/src")).unwrap();
+    desk.write("games/old/Cargo.toml", "[package]\nname = \"tools\"\nedition = \"2024\"");
+    desk.write("games/old/src/lib.rs", "");
+    desk
+}
+
+/// How many members cargo finds from `folder`, where it must have no complaint.
+#[track_caller]
+fn members(folder: &Path) -> usize {
+    let flags = ["metadata", "--no-deps", "--offline", "--format-version=1"];
+    let output = Command::new(env!("CARGO")).args(flags).current_dir(folder).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    metadata["workspace_members"].as_array().unwrap().len()
+}
+
+#[test]
+fn a_workspace_above_the_game_still_loads() {
+    for (keys, count) in [
+        ("members = ['games/*']", 2),
+        ("members = ['games/old', './games/tools/']", 2),
+        ("members = ['games/old']", 1),
+        ("members = ['games/*']\nexclude = ['games/tools']", 1),
+    ] {
+        let desk = workspace(keys);
+        let message = desk.spu(0, "new games/tools").stdout;
+        assert_eq!(message.contains("spu-sim.opt-level"), count == 2, "{keys}");
+        assert_eq!(["", "games/tools"].map(|it| members(&desk.path(it))), [count; 2], "{keys}");
+    }
+}
+
+#[test]
+fn a_game_that_would_break_a_workspace_is_refused_without_a_trace() {
+    let desk = workspace("members = ['games/*']");
+    assert!(desk.spu(1, "new games/arcade/pong").stderr.contains("for a package"));
+    fs::create_dir_all(desk.path("vendor/jobsys")).unwrap();
+    desk.write("vendor/Cargo.toml", "package.name = 'spu-jobs'");
+    desk.write("vendor/jobsys/Cargo.toml", "");
+    assert!(desk.spu(1, "new games/pong --source vendor").stderr.contains("`exclude`"));
+    assert_eq!(fs::read_dir(desk.path("games")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_target_folder_is_tagged_as_a_cache_only_if_we_made_it() {
+    let desk = Desk::new(&[]);
+    fs::create_dir(desk.path("target")).unwrap();
+    desk.spu(0, "new game");
+    for folder in ["copy", "."] {
+        desk.spu(0, &format!("demo truck --fragments {folder} --frames 0"));
+    }
+    for folder in ["game", "copy"] {
+        let tag = desk.read(&format!("{folder}/target/CACHEDIR.TAG"));
+        assert!(tag.starts_with(b"Signature: 8a477f597d28d172789f06886806bc55"));
+    }
+    assert!(!desk.path("target/CACHEDIR.TAG").exists());
+}
+
 #[test]
 fn clang_understands_the_game_and_the_demos() {
     let desk = Desk::new(&[]);

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use spu_jobs::{Ea, Group, Handle, JobSystem, Pool, Result, SpuData, Stage, UpdateHandle};
+use spu_jobs::{Ea, Group, Handle, JobSystem, Pool, Result, SpuData, Stage, Stream, UpdateHandle};
 
 use crate::{each, system};
 
@@ -116,5 +116,51 @@ fn a_dead_senders_command_does_not_reach_the_next_in_its_slot() -> Result<()> {
         system.end_frame(&mut pool);
         assert_eq!(values(&pool), expected);
     }
+    Ok(())
+}
+
+#[test]
+fn a_handle_finds_nothing_in_any_other_pool() -> Result<()> {
+    let system = system::<()>();
+    let mut stored = system.memory().alloc::<Handle<u32>>("stored", 1)?;
+    let new_pool = || Pool::<u32>::new(system.memory(), "pool", 1);
+    let (mut pools, mut handles) = ([new_pool()?, new_pool()?], Vec::new());
+    for round in 0..200 {
+        if round % 50 == 49 {
+            pools[0] = new_pool()?;
+        }
+        let pool = &mut pools[round % 3 % 2];
+        pool.despawn(pool.handle_at(0).unwrap_or_default());
+        let handle = pool.spawn(&1)?;
+        assert!(handles.iter().all(|&earlier| pool.despawn(earlier).is_none()));
+        stored.set(0, &handle);
+        assert_eq!(pool.find(stored.get(0)), Some(handle));
+        handles.extend([handle, stored.get(0)]);
+    }
+    Ok(())
+}
+
+#[test]
+fn two_systems_make_the_same_handles_and_do_not_take_each_others() -> Result<()> {
+    let [mut ours, mut theirs] =
+        [(); 2].map(|()| Pool::<u32>::new(system::<()>().memory(), "pool", 1).unwrap());
+    let (our, their) = (ours.spawn(&1)?, theirs.spawn(&2)?);
+    assert_eq!(format!("{our:?}"), format!("{their:?}"), "runs are repeatable");
+    assert_eq!((ours.despawn(their), ours.get(our)), (None, Some(1)));
+    Ok(())
+}
+
+#[test]
+fn a_loan_does_not_pass_for_another_buffer_at_its_address() -> Result<()> {
+    let (mut ours, theirs) = (system::<()>(), system::<()>());
+    let update = ours.register(each::<u32>("u32", "++*it;"))?;
+    let mut buffer = ours.memory().alloc::<u32>("ours", 4)?;
+    let mut foreign = theirs.memory().alloc::<u32>("theirs", 4)?;
+    assert_eq!(buffer.address(0), foreign.address(0));
+    let loan = Stage::update().lend_mut(&mut foreign);
+    let mut stage = Stage::update();
+    stage.lend_mut(&mut buffer);
+    let error = stage.add(Group::new(&update).stream("it", Stream::direct(loan))).unwrap_err();
+    assert!(error.to_string().contains("lent to another stage"), "{error}");
     Ok(())
 }

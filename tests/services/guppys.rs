@@ -152,3 +152,37 @@ fn a_faulted_or_abandoned_update_loses_no_guppy() -> Result<()> {
     assert_eq!((words(&school, 0), words(&school, 1)), (Vec::from_iter(0..100), vec![1; 100]));
     Ok(())
 }
+
+#[test]
+fn a_full_school_turns_new_guppys_away_and_keeps_its_own() -> Result<()> {
+    let body = "if (guppy->misc[0].u < *common) guppy->flags |= GUPPY_RETIRED;
+        for (u32 i = 0; i < 3; i++) *(Guppy *)pool_add(school) = (Guppy){.misc[0].u = 9999};";
+    for spus in [1, 6] {
+        let mut system = system(spus);
+        let (update, mut school) =
+            (school_type(&mut system, body)?, school_of(&system, 900, 1000, 0)?);
+        for (first, refused) in [(0, 2600), (0, 5600), (250, 8350)] {
+            school.common = first;
+            swim(&mut system, &update, &mut school)?;
+            let expected = (first..900).chain([9999; 1000]).take(1000);
+            assert_eq!((words(&school, 0), school.refused()), (expected.collect(), refused));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn after_a_fault_the_draw_list_stays_and_a_full_school_is_still_full() -> Result<()> {
+    let mut system = system(2);
+    let update = school_type(&mut system, "assert(*common);")?;
+    let mut school = school_of(&system, 9, 10, 1)?;
+    swim(&mut system, &update, &mut school)?;
+    school.common = 0;
+    assert_fault(swim(&mut system, &update, &mut school), "halt", Some(1), "");
+    assert_eq!(school.draw_list().len(), 9);
+    assert_eq!([9, 10].map(|number| school.spawn(&numbered(number))), [true, false]);
+    school.common = 1;
+    swim(&mut system, &update, &mut school)?;
+    assert_eq!((words(&school, 0), school.refused()), (Vec::from_iter(0..10), 1));
+    Ok(())
+}

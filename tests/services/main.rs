@@ -8,6 +8,7 @@ mod common;
 mod guppys;
 mod mesh;
 mod pools;
+mod sweeps;
 mod zombies;
 
 use std::fmt::Debug;

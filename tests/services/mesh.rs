@@ -65,7 +65,7 @@ fn bad_meshes_are_refused_and_empty_ones_miss() {
     assert_eq!(floor().sweep(&SweptSphere::new([f32::NAN; 3], [0.0; 3], 1.0)), None);
 }
 
-fn distance(point: DVec3, [a, b, c]: [DVec3; 3]) -> f64 {
+pub fn distance(point: DVec3, [a, b, c]: [DVec3; 3]) -> f64 {
     let (normal, edges) = ((b - a).cross(c - a).normalize(), [(a, b), (b, c), (c, a)]);
     if edges.iter().all(|&(p, q)| (q - p).cross(point - p).dot(normal) >= 0.0) {
         return (point - a).dot(normal).abs();

@@ -221,3 +221,35 @@ fn a_missing_or_mistyped_pool_is_refused() -> Result<()> {
     assert_refused(run(&mut system, stage, group, &mut addresses), "AtomicPool<State>");
     Ok(())
 }
+
+#[test]
+fn an_address_that_has_slept_is_a_fault_and_not_anothers_slot() -> Result<()> {
+    let mut owners = Owners::new(system(1), FORWARD, 2, 2)?;
+    owners.frame()?;
+    let old = owners.addresses.get(0);
+    for _ in 0..100 {
+        owners.frame()?;
+        let current = owners.addresses.get(1);
+        assert_eq!(owners.pool.get(old), None);
+        owners.addresses.set(1, &old);
+        assert_fault(owners.frame(), "bad-call", Some(2), "not a slot that the pool gave out");
+        owners.addresses.set(1, &current);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_loan_from_an_earlier_frame_is_refused() -> Result<()> {
+    let Owners { mut system, update_type, mut addresses, mut pool } =
+        Owners::new(system(1), FORWARD, 1, 1)?;
+    let mut stage = Stage::update();
+    let old = pool.lend(&mut stage);
+    run(&mut system, stage, Group::new(&update_type).pool("pool", old), &mut addresses)?;
+    pool.flip();
+    let mut stage = Stage::update();
+    pool.lend(&mut stage);
+    let result =
+        run(&mut system, stage, Group::new(&update_type).pool("pool", old), &mut addresses);
+    assert_refused(result, "pool `pool` was lent to another stage");
+    Ok(())
+}

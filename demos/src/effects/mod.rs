@@ -143,7 +143,7 @@ impl Game for Fireworks {
         plain::over(
             self.launchers.iter().map(with_an_effect).collect(),
             move |(launcher, effect)| {
-                *effect = effect.and_then(|effect| reference::update(step, effect));
+                *effect = effect.and_then(|effect| reference::update(step, effect, 0.0));
                 reference::launch(launcher)
             },
         )

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use glam::{Quat, Vec3A, Vec4};
+use glam::{Quat, Vec3A};
 use spu_jobsys::{Effect, EffectName, Movement};
 
 use super::{Fireworks, Launcher};
@@ -11,6 +11,10 @@ use crate::verify::{self, Verdict};
 
 /// Coordinates reach 100, where a float's last place is 0.000008.
 const TOLERANCE: f32 = 0.0001;
+/// The doubts under which a frame's outcomes are all right.
+const DOUBTS: [f32; 3] = [0.0, -0.00001, 0.00001];
+/// What a body keeps of its sliding and spinning in a bounce, or in 1/60 s on the floor.
+const FRICTION: f32 = 0.75;
 
 /// The effect that a launcher asks for, and the one that it kills first.
 pub(super) fn launch(launcher: &mut Launcher) -> Option<(Effect, Option<EffectName>)> {
@@ -40,38 +44,63 @@ pub(super) fn launch(launcher: &mut Launcher) -> Option<(Effect, Option<EffectNa
 }
 
 /// An effect one frame on, unless its time is up.
-pub(super) fn update(step: f32, mut effect: Effect) -> Option<Effect> {
+///
+/// Whether a body lands within the frame, and whether it then bounces, may hang on rounding. `doubt` is
+/// added to the time and the speed that decide.
+pub(super) fn update(step: f32, mut effect: Effect, doubt: f32) -> Option<Effect> {
     let left = effect.lifespan;
     if left <= step {
         return None;
     }
     effect.lifespan -= step;
-    if left <= effect.fade {
-        effect.colour.w *= effect.lifespan / left;
+    if effect.lifespan < effect.fade {
+        effect.colour.w *= effect.lifespan / left.min(effect.fade);
     }
     effect.scale = (effect.scale + effect.growth * step).max(0.0);
-    if effect.movement != Movement::Stationary {
-        fly(step, &mut effect);
+    match effect.movement {
+        Movement::Stationary => {}
+        Movement::RigidBody => tumble(step, &mut effect, doubt),
+        _ => fly(step, &mut effect),
     }
     Some(effect)
 }
 
-fn fly(step: f32, effect: &mut Effect) {
-    let (is_body, falling) = (effect.movement == Movement::RigidBody, -effect.velocity.y);
-    if is_body && effect.position.y <= effect.floor && falling >= 0.0 {
-        (effect.velocity, effect.spin) = (effect.velocity * 0.75, effect.spin * 0.75);
-        effect.velocity.y = if falling > 0.5 { falling * effect.bounce } else { 0.0 };
-    } else {
-        effect.velocity += effect.acceleration * step;
-    }
-    effect.position += effect.velocity * step;
-    if is_body {
-        effect.position.y = effect.position.y.max(effect.floor);
-    }
+fn fly(seconds: f32, effect: &mut Effect) {
+    effect.position += (effect.velocity + effect.acceleration * seconds / 2.0) * seconds;
+    effect.velocity += effect.acceleration * seconds;
+    turn(seconds, effect);
+}
+
+fn turn(seconds: f32, effect: &mut Effect) {
     if effect.movement != Movement::Linear {
-        let turn = Quat::from_vec4(Vec4::from((effect.spin * step / 2.0, 1.0))).normalize();
+        let turn = Quat::from_scaled_axis((effect.spin * seconds).into());
         effect.orientation = (turn * effect.orientation).normalize();
     }
+}
+
+/// The demo's bodies all have gravity.
+fn tumble(mut seconds: f32, body: &mut Effect, doubt: f32) {
+    while body.position.y > body.floor || body.velocity.y != 0.0 {
+        let (height, gravity) = (body.position.y - body.floor, -body.acceleration.y);
+        let speed = (body.velocity.y.powi(2) + 2.0 * gravity * height).sqrt();
+        let landing = (body.velocity.y + speed) / gravity;
+        if landing > seconds + doubt {
+            return fly(seconds, body);
+        }
+        fly(landing, body);
+        seconds -= landing;
+        (body.position.y, body.velocity.y) = (body.floor, 0.0);
+        if speed > 0.5 + doubt {
+            body.velocity = (body.velocity * FRICTION).with_y(speed * body.bounce);
+            body.spin *= FRICTION;
+        }
+    }
+    let kept = FRICTION.powf(60.0 * seconds);
+    let undragged = (kept - 1.0) / (60.0 * FRICTION.ln());
+    body.position += body.velocity * undragged;
+    turn(undragged, body);
+    body.velocity *= kept;
+    body.spin *= kept;
 }
 
 #[derive(Default)]
@@ -80,6 +109,7 @@ pub(super) struct Expected {
     /// The new effects, and the launchers that ask for them.
     launched: Vec<Effect>,
     senders: Vec<usize>,
+    /// As they are before the frame.
     survivors: Vec<(EffectName, Effect)>,
 }
 
@@ -96,7 +126,7 @@ pub(super) fn frame(game: &Fireworks) -> Expected {
     }
     let spared = game.effects.iter().filter(|(name, _)| !killed.contains(name));
     let step = game.system.time_step();
-    expected.survivors.extend(spared.filter_map(|(name, it)| Some((name, update(step, it)?))));
+    expected.survivors.extend(spared.filter(|(_, effect)| effect.lifespan > step));
     expected
 }
 
@@ -112,6 +142,13 @@ impl Expected {
         let launched = requests.iter().filter_map(|it| effects.get(it.name.clone().ok()?));
         verify::instances("new effects", self.launched, launched, TOLERANCE)?;
         let found = self.survivors.iter().filter_map(|(name, _)| effects.get(*name));
-        verify::instances("effects", self.survivors.iter().map(|(_, it)| *it), found, TOLERANCE)
+        let step = game.system.time_step();
+        let likeliest = self.survivors.iter().filter_map(|&(name, before)| {
+            let velocity = effects.get(name).unwrap_or(before).velocity;
+            let error = |effect: &Effect| effect.velocity.distance_squared(velocity);
+            let outcomes = DOUBTS.into_iter().filter_map(|doubt| update(step, before, doubt));
+            outcomes.min_by(|a, b| error(a).total_cmp(&error(b)))
+        });
+        verify::instances("effects", likeliest, found, TOLERANCE)
     }
 }

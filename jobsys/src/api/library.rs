@@ -7,6 +7,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use spu_data::SpuData;
 use spu_fragments::Fragment;
 use spu_isa::image::Image;
+use spu_source::Lookups;
 
 use super::{SpuApi, bytes_of, glue};
 use crate::abi::{self, FRAGMENT};
@@ -21,30 +22,43 @@ pub(crate) struct Library {
     pub api: SpuApi,
     /// `NAME_api.h`, with its name.
     pub header: (String, String),
-    code: Fragment,
-    /// Where its fixup is in that.
-    pub fixup: u32,
+    /// How many APIs were published before it.
+    number: usize,
+    code: RwLock<Fragment>,
     commons: RwLock<Vec<Vec<u8>>>,
 }
 
 impl Library {
     /// Builds the API that is published after `number` others.
-    pub fn new(api: SpuApi, number: usize) -> Result<Library> {
-        let [header, own_header] = api.headers()?;
-        let code = abi::with_fragment_library(api.build.clone())
-            .system_header(&header.0, &header.1)
-            .system_header(own_header.0, own_header.1)
-            .library_source(format!("{}_entries.c", api.name), glue::source(&api, number))
-            .source(format!("{}_fixup.s", api.name), ENTRY)
-            .entry("api_fixup")
-            .fragment()?;
+    pub fn new(api: SpuApi, number: usize, lookups: &Lookups) -> Result<Library> {
+        let [header, _] = api.headers()?;
+        let code = RwLock::new(compile(&api, number, lookups)?);
         let commons = RwLock::new(api.commons.iter().map(|(_, bytes)| bytes.clone()).collect());
-        Ok(Library { api, header, fixup: code.load(0)?.entry, code, commons })
+        Ok(Library { api, header, number, code, commons })
+    }
+
+    /// Builds its sources as they are now.
+    pub fn compile(&self, lookups: &Lookups) -> Result<Fragment> {
+        compile(&self.api, self.number, lookups)
+    }
+
+    pub fn code(&self) -> Fragment {
+        self.code.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Gives the old code. Every type that loads the library must then be linked again.
+    pub fn replace_code(&self, code: Fragment) -> Fragment {
+        mem::replace(&mut self.code.write().unwrap_or_else(PoisonError::into_inner), code)
+    }
+
+    /// Where its fixup is in its code.
+    pub fn fixup(&self) -> u32 {
+        self.code().load(0).expect("`compile` has loaded it there").entry
     }
 
     /// The local store that its code takes.
     pub fn size(&self) -> u32 {
-        self.code.size().next_multiple_of(Fragment::ALIGNMENT)
+        self.code().size().next_multiple_of(Fragment::ALIGNMENT)
     }
 
     pub fn commons(&self) -> Vec<Vec<u8>> {
@@ -62,6 +76,20 @@ impl Library {
     }
 }
 
+fn compile(api: &SpuApi, number: usize, lookups: &Lookups) -> Result<Fragment> {
+    let [header, own_header] = api.headers()?;
+    let code = abi::with_fragment_library(api.build.clone())
+        .note_lookups(lookups)
+        .system_header(header.0, header.1)
+        .system_header(own_header.0, own_header.1)
+        .library_source(format!("{}_entries.c", api.name), glue::source(api, number))
+        .source(format!("{}_fixup.s", api.name), ENTRY)
+        .entry("api_fixup")
+        .fragment()?;
+    code.load(0)?;
+    Ok(code)
+}
+
 /// Where each of a type's libraries is: between the work buffer and the stack.
 pub(crate) fn addresses(update: &UpdateType) -> impl Iterator<Item = u32> {
     let place =
@@ -74,7 +102,7 @@ pub(crate) fn link(update: &UpdateType, fragment: &Fragment) -> Result<Image> {
     let mut image = fragment.load(FRAGMENT)?;
     let mut namesakes = Vec::new();
     for (library, address) in update.apis.iter().zip(addresses(update)) {
-        let part = library.code.load(address)?;
+        let part = library.code().load(address)?;
         image.segments.extend(part.segments);
         image.debug.lines.extend(part.debug.lines);
         image.debug.symbols.extend(part.debug.symbols);

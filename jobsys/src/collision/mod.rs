@@ -42,10 +42,6 @@ impl SweptSphere {
     pub fn ignoring(self, flags: u32) -> Self {
         SweptSphere { flags, ..self }
     }
-
-    fn is_finite(&self) -> bool {
-        self.from.is_finite() && self.to.is_finite() && self.radius.is_finite()
-    }
 }
 
 /// The first thing that a [`SweptSphere`] meets.
@@ -104,10 +100,7 @@ impl<F: Fn(&SweptSphere) -> Option<Hit> + Sync> Collider for F {
 
 impl<A: Collider, B: Collider> Collider for (&A, &B) {
     fn sweep(&self, query: &SweptSphere) -> Option<Hit> {
-        nearest([self.0.sweep(query), self.1.sweep(query)].into_iter().flatten())
+        let hits = [self.0.sweep(query), self.1.sweep(query)];
+        hits.into_iter().flatten().min_by(|a, b| a.fraction.total_cmp(&b.fraction))
     }
-}
-
-fn nearest(hits: impl Iterator<Item = Hit>) -> Option<Hit> {
-    hits.min_by(|a, b| a.fraction.total_cmp(&b.fraction))
 }

@@ -26,7 +26,9 @@ impl Asked {
     pub fn receive<'a>(&mut self, quota: Quota, commands: impl Iterator<Item = (u32, &'a [u8])>) {
         let before = self.waiting.len();
         self.waiting.extend(commands.map(|(flags, points)| {
-            let [start, end] = <[Vec4; 2]>::read(points);
+            // To an SPU, infinity's bits are the number just above the largest float of Rust's.
+            // `coll_swept_sphere` has refused any above that.
+            let [start, end] = <[Vec4; 2]>::read(points).map(|it| it.min(Vec4::MAX).max(Vec4::MIN));
             let (from, to) = (Vec3A::from_vec4(start), Vec3A::from_vec4(end));
             SweptSphere { from, to, radius: start.w, flags }
         }));
@@ -94,7 +96,7 @@ fn sweep_all(
     threads: usize,
 ) -> Vec<Vec<Option<Hit>>> {
     let sweep = |part: &[SweptSphere]| -> Vec<Option<Hit>> {
-        part.iter().map(|query| query.is_finite().then(|| collider.sweep(query))?).collect()
+        part.iter().map(|query| collider.sweep(query)).collect()
     };
     let share = queries.len().div_ceil(threads).max(QUERIES_PER_THREAD);
     let (own, others) = queries.split_at(share.min(queries.len()));

@@ -1,15 +1,21 @@
 //! AsyncEffect: things that are spawned and forgotten, and need no fragment of the game's.
 
+mod course;
 mod effect;
+
+use std::sync::{Arc, Weak};
 
 use spu_data::SpuData;
 use spu_fragments::Build;
+use spu_sim::Buffer;
 
+use course::Course;
 pub use effect::{Effect, Movement};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::pool::{Handle, Pool, PoolFull};
 use crate::stage::Stage;
+use crate::stream::Stream;
 use crate::system::JobSystem;
 use crate::update_type::{Access, UpdateHandle, UpdateType};
 use crate::updater::{Instance, Updater};
@@ -71,19 +77,24 @@ impl UpdateType {
 #[derive(Debug)]
 pub struct Effects {
     pool: Pool<Effect>,
+    /// One for each of the pool's slots.
+    courses: Buffer<Course>,
+    /// It lives as long as the system has the command handlers that were set for these effects.
+    handlers: Weak<()>,
     updater: Updater<Movement>,
     requests: Vec<EffectRequest>,
 }
 
 impl Effects {
-    /// Room for `capacity` effects. A system has one `Effects`, which the game keeps in its state;
-    /// `find` tells the command handlers where.
+    /// Room for `capacity` effects. A system has one `Effects`, the latest, which the game keeps in
+    /// its state; `find` tells the command handlers where.
     pub fn new<G: 'static>(
         system: &mut JobSystem<G>,
         capacity: usize,
         find: fn(&mut G) -> &mut Effects,
     ) -> Result<Effects> {
         let pool = Pool::new(system.memory(), "effects", capacity)?;
+        let courses = system.memory().alloc("effects (courses)", capacity)?;
         let mut updater = Updater::new();
         for (movement, name) in [
             (Movement::Stationary, "effect_stationary"),
@@ -94,6 +105,7 @@ impl Effects {
             let build = Build::new().source("effect.c", include_str!("../../spu/effect.c"));
             let update_type = UpdateType::new(name)
                 .stream::<Effect>("effect", Access::ReadWrite)
+                .stream::<Course>("course", Access::ReadWrite)
                 .command::<EffectExpired>()
                 .build(build.define("MOVEMENT", movement as u32));
             updater = updater.state(movement, system.register(update_type)?);
@@ -107,15 +119,20 @@ impl Effects {
         system.on_command(move |game, _, KillEffect { name }| {
             find(game).kill(name);
         });
+        let token = Arc::new(());
+        let handlers = Arc::downgrade(&token);
         system.on_command(move |game, sender, _: EffectExpired| {
+            let _kept_by_this_handler = &token;
             find(game).pool.despawn(sender);
         });
-        Ok(Effects { pool, updater, requests: Vec::new() })
+        Ok(Effects { pool, courses, handlers, updater, requests: Vec::new() })
     }
 
     /// Starts an effect.
     pub fn spawn(&mut self, effect: &Effect) -> Result<EffectName, PoolFull> {
-        self.pool.spawn(effect)
+        let name = self.pool.spawn(effect)?;
+        self.courses.set(name.index(), &Course::of(effect));
+        Ok(name)
     }
 
     /// Ends an effect, and says whether it was still alive.
@@ -150,7 +167,10 @@ impl Effects {
 
     /// Adds every effect's update to `stage`. Call it once a frame, with any stage.
     pub fn add_to<'a>(&'a mut self, stage: &mut Stage<'a>) -> Result<()> {
-        let Effects { pool, updater, requests } = self;
+        let Effects { pool, courses, handlers, updater, requests } = self;
+        if handlers.strong_count() == 0 {
+            return Err(Error::ReplacedEffects);
+        }
         requests.clear();
         let by_movement =
             pool.indices().iter().map(|&index| index as usize).map(|index| {
@@ -158,8 +178,10 @@ impl Effects {
             });
         updater.regroup(0, by_movement);
         let all = pool.stream(stage);
+        let courses = Stream::direct(stage.lend_mut(courses));
         updater.add_as("update", stage, |group, members| {
-            group.stream("effect", all.clone().indexed(members.indices))
+            let group = group.stream("effect", all.clone().indexed(members.indices));
+            group.stream("course", courses.clone().indexed(members.indices))
         })
     }
 }

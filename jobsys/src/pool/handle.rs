@@ -16,19 +16,23 @@ struct Name {
     generation: u32,
 }
 
-/// Names one member of a [`Pool`](crate::Pool). Once that is despawned, the handle finds nothing, even
-/// if its slot is used again. An instance can hold one; in C it is a `handle_t`, and zero is null.
+/// Names one member of a [`Pool`](crate::Pool). It finds nothing in any other pool, and nothing once
+/// that member is despawned, even if its slot is used again. An instance can hold one; in C it is a
+/// `handle_t`, and zero is null.
 pub struct Handle<T> {
     name: Name,
+    /// The serial number of its pool's buffer, or 0 once it has been through main memory. A name is
+    /// unique in its job system, and this tells those of two systems apart.
+    pool: u64,
     member: PhantomData<fn() -> T>,
 }
 
 impl<T> Handle<T> {
     /// A handle that names nothing.
-    pub const NULL: Self = Handle::new(0, 0);
+    pub const NULL: Self = Handle::new(0, 0, 0);
 
-    pub(super) const fn new(index: u32, generation: u32) -> Self {
-        Handle { name: Name { index, generation }, member: PhantomData }
+    pub(super) const fn new(pool: u64, index: u32, generation: u32) -> Self {
+        Handle { name: Name { index, generation }, pool, member: PhantomData }
     }
 
     /// Its slot: an index into the pool's buffer, or into an array that the game keeps beside it.
@@ -36,8 +40,9 @@ impl<T> Handle<T> {
         self.name.index as usize
     }
 
-    pub(super) fn generation(self) -> u32 {
-        self.name.generation
+    /// Whether it names the same member as `live`, which has come straight from a pool.
+    pub(super) fn names(self, live: Self) -> bool {
+        self.name == live.name && (self.pool == 0 || self.pool == live.pool)
     }
 }
 
@@ -46,7 +51,7 @@ impl<T: 'static> SpuData for Handle<T> {
     const ALIGN: usize = Name::ALIGN;
 
     fn read(bytes: &[u8]) -> Self {
-        Handle { name: Name::read(bytes), member: PhantomData }
+        Handle { name: Name::read(bytes), pool: 0, member: PhantomData }
     }
 
     fn write(&self, bytes: &mut [u8]) {

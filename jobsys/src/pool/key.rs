@@ -23,7 +23,7 @@ mod sealed {
 
 impl<T: SpuData> sealed::Find<T> for Handle<T> {
     fn find_in(self, pool: &Pool<T>) -> Option<Handle<T>> {
-        pool.handle_at(self.index()).filter(|&handle| handle == self)
+        pool.handle_at(self.index()).filter(|&live| self.names(live))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Pools: instances that come and go.
 
+mod generations;
 mod handle;
 mod key;
 
@@ -11,6 +12,7 @@ use std::sync::OnceLock;
 use spu_data::{Ea, Field, SpuData};
 use spu_sim::{Buffer, MainMemory, OutOfMemory};
 
+use generations::Generations;
 pub use handle::Handle;
 pub use key::PoolKey;
 
@@ -32,7 +34,7 @@ pub struct PoolFull {
 
 #[derive(Clone, Copy, Default)]
 struct Slot {
-    /// How many members it has had.
+    /// That of its latest member, or 0.
     generation: u32,
     alive: bool,
     spawned: Moment,
@@ -57,6 +59,7 @@ pub struct Pool<T> {
     slots: Vec<Slot>,
     /// The lowest is taken first, which keeps the members close together.
     free: BinaryHeap<Reverse<u32>>,
+    generations: Generations,
     len: usize,
     /// The live slots in order, until the next spawn or despawn.
     live: OnceLock<Vec<u32>>,
@@ -69,6 +72,7 @@ impl<T: SpuData> Pool<T> {
             buffer: memory.alloc(name, capacity)?,
             slots: Vec::new(),
             free: BinaryHeap::new(),
+            generations: Generations::new(memory),
             len: 0,
             live: OnceLock::new(),
         })
@@ -91,35 +95,36 @@ impl<T: SpuData> Pool<T> {
 
     /// Adds a member.
     pub fn spawn(&mut self, value: &T) -> Result<Handle<T>, PoolFull> {
-        let index = match self.free.pop() {
-            Some(Reverse(index)) => index as usize,
-            None if self.slots.len() < self.capacity() => {
-                self.slots.push(Slot::default());
-                self.slots.len() - 1
-            }
-            None => {
-                return Err(PoolFull {
-                    name: self.buffer.name().into(),
-                    capacity: self.capacity(),
-                });
-            }
+        let Some((index, generation)) = self.take_slot() else {
+            return Err(PoolFull { name: self.buffer.name().into(), capacity: self.capacity() });
         };
-        let generation = self.slots[index].generation + 1;
         self.slots[index] = Slot { generation, alive: true, spawned: Moment::now() };
         self.buffer.set(index, value);
         self.len += 1;
         self.live.take();
-        Ok(Handle::new(index as u32, generation))
+        Ok(Handle::new(self.buffer.serial(), index as u32, generation))
+    }
+
+    /// A free slot and its next generation. A slot that has run out of generations is never used again,
+    /// so no handle comes back to life.
+    fn take_slot(&mut self) -> Option<(usize, u32)> {
+        while let Some(Reverse(index)) = self.free.pop() {
+            if let Some(generation) = self.generations.after(self.slots[index as usize].generation)
+            {
+                return Some((index as usize, generation));
+            }
+        }
+        let index = self.slots.len();
+        let generation = (index < self.capacity()).then(|| self.generations.after(0))??;
+        self.slots.push(Slot::default());
+        Some((index, generation))
     }
 
     /// Removes a member and gives its last value, or `None` if it is dead already.
     pub fn despawn(&mut self, key: impl PoolKey<T>) -> Option<T> {
         let handle = self.find(key)?;
         self.slots[handle.index()].alive = false;
-        // A slot that has run out of generations is never used again, so no handle comes back to life.
-        if handle.generation() < u32::MAX {
-            self.free.push(Reverse(handle.index() as u32));
-        }
+        self.free.push(Reverse(handle.index() as u32));
         self.len -= 1;
         self.live.take();
         Some(self.buffer.get(handle.index()))
@@ -158,7 +163,7 @@ impl<T: SpuData> Pool<T> {
     /// The member in a slot, if it has one.
     pub fn handle_at(&self, index: usize) -> Option<Handle<T>> {
         let slot = self.slots.get(index).filter(|slot| slot.alive)?;
-        Some(Handle::new(index as u32, slot.generation))
+        Some(Handle::new(self.buffer.serial(), index as u32, slot.generation))
     }
 
     /// The live members' slots, in order.
@@ -207,7 +212,8 @@ impl<T: SpuData> Pool<T> {
         let slots = &self.slots;
         let live = (0..slots.len()).filter(|&index| slots[index].alive);
         let events = crate::flags::take(&mut self.buffer, live, flags)?;
-        let handle = |index: usize| Handle::new(index as u32, slots[index].generation);
+        let pool = self.buffer.serial();
+        let handle = |index: usize| Handle::new(pool, index as u32, slots[index].generation);
         Ok(events.into_iter().map(|(index, event)| (handle(index), event)).collect())
     }
 }
@@ -233,7 +239,10 @@ mod tests {
         let mut pool = Pool::<u32>::new(system.memory(), "worn", 2).unwrap();
         let first = pool.spawn(&1).unwrap();
         pool.despawn(first);
-        pool.slots[0].generation = u32::MAX - 1;
+        // This leaves one block, of two generations.
+        system.memory().unique_numbers(u32::MAX - 4).unwrap();
+        let second = pool.spawn(&2).unwrap();
+        pool.despawn(second);
         let last = pool.spawn(&2).unwrap();
         pool.despawn(last);
         assert_eq!((last.index(), pool.spawn(&3).unwrap().index()), (0, 1));

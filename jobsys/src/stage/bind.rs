@@ -215,10 +215,11 @@ impl Binder<'_> {
 
     fn objects(&self) -> Result<Vec<u32>, String> {
         match &self.shape.source {
-            &Source::Direct { buffer, count } => {
+            &Source::Direct { buffer, serial, count } => {
                 let region = self
                     .loans
                     .get(&buffer)
+                    .filter(|loan| loan.region().serial == serial)
                     .ok_or("its buffer was lent to another stage, and not to this one")?
                     .region();
                 let (stride, name) = (self.shape.stride, &region.name);

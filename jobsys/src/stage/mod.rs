@@ -13,6 +13,7 @@ use spu_sim::{Buffer, Loan};
 
 pub(crate) use bind::{BoundGroup, BoundStream};
 
+use crate::atomic_pool::PoolState;
 use crate::error::Result;
 use crate::group::Group;
 use crate::stream::Lent;
@@ -45,6 +46,8 @@ pub struct Stage<'a> {
     pub(crate) groups: Vec<BoundGroup>,
     /// Loans that share an address with another, and so come from another system's memory.
     pub(crate) displaced: Vec<Loan<'a>>,
+    /// The atomic pools that it has borrowed.
+    pub(crate) pools: Vec<PoolState>,
     /// Set when it has ended well.
     pub(crate) ran: Vec<Arc<AtomicBool>>,
 }
@@ -52,8 +55,14 @@ pub struct Stage<'a> {
 impl<'a> Stage<'a> {
     /// An empty stage of the game's own.
     pub fn named(name: &str) -> Self {
-        let (loans, groups, displaced, ran) = Default::default();
-        Stage { name: name.into(), loans, groups, displaced, ran }
+        Stage {
+            name: name.into(),
+            loans: Loans::new(),
+            groups: Vec::new(),
+            displaced: Vec::new(),
+            pools: Vec::new(),
+            ran: Vec::new(),
+        }
     }
 
     /// An empty preupdate stage.
@@ -90,6 +99,10 @@ impl<'a> Stage<'a> {
     /// it was.
     pub fn add(&mut self, group: Group<'_>) -> Result<()> {
         let _span = tracing::info_span!("bind group").entered();
+        if let Some((name, _)) = group.pools.iter().find(|(_, pool)| !self.pools.contains(pool)) {
+            let problem = format!("pool `{name}` was lent to another stage, and not to this one");
+            return Err(group.update_type.declaration().error(problem));
+        }
         self.groups.push(bind::bind(group, &self.loans)?);
         Ok(())
     }
@@ -100,9 +113,9 @@ impl<'a> Stage<'a> {
     }
 
     fn take<T>(&mut self, len: usize, loan: Loan<'a>) -> Lent<T> {
-        let address = loan.region().address;
-        self.displaced.extend(self.loans.insert(address, loan));
-        Lent::new(address, len)
+        let lent = Lent::new(loan.region(), len);
+        self.displaced.extend(self.loans.insert(lent.address(), loan));
+        lent
     }
 }
 

@@ -1,35 +1,25 @@
 //! Atomic allocators and direct data. `spu/spu_pool.h` is the fragment's side.
 
-use std::fmt;
+mod slots;
+
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::{fmt, mem};
 
 use spu_data::{Ea, SpuData};
 use spu_sim::{Buffer, MainMemory};
+
+pub(crate) use slots::{PoolInfo, PoolState, Slots};
 
 use crate::error::Result;
 use crate::stage::Stage;
 use crate::stream::{Lent, Stream};
 
-/// The line that jobs allocate through.
-#[derive(SpuData, Default)]
-struct Header {
-    used: u32,
-    refused: u32,
-}
-
-/// A pool's common block: `atomic_pool_t` in C.
-#[derive(SpuData, Clone, Copy, Debug)]
-#[spu(name = "atomic_pool_t", align = 16)]
-pub(crate) struct PoolInfo {
-    m_header: u32,
-    m_slots: u32,
-    m_previous: u32,
-    m_previous_size: u32,
-    m_capacity: u32,
-    m_size: u32,
-    m_reserved: [u32; 2],
-}
+/// A pool rests as many freed halves as fit in so many bytes, up to [`MOST_RESTING`], before it fills
+/// one again. An address in one of those is a fault, where it would otherwise lead to another's slot.
+const RESTING_BYTES: usize = 8 << 20;
+const MOST_RESTING: usize = 254;
 
 /// A double-buffered array that jobs allocate from, with `getllar` and `putllc`.
 ///
@@ -62,10 +52,11 @@ pub(crate) struct PoolInfo {
 /// # Ok::<(), Error>(())
 /// ```
 pub struct AtomicPool<T> {
-    header: Buffer<Header>,
-    current: Buffer<T>,
+    current: Slots<T>,
     previous: Buffer<T>,
     previous_len: usize,
+    /// Freed halves, the oldest first.
+    resting: VecDeque<Buffer<T>>,
     /// If it has been lent since the last flip, whether any of those stages ended well.
     used: Option<Arc<AtomicBool>>,
 }
@@ -74,6 +65,20 @@ impl<T: SpuData> AtomicPool<T> {
     /// An empty pool with `capacity` slots in each half. `T` must be whole quadwords, as
     /// `#[spu(align = 16)]` makes it.
     pub fn new(memory: &MainMemory, name: &str, capacity: usize) -> Result<Self> {
+        let mut pool = Self::with_two_halves(memory, name, capacity)?;
+        let fitting = RESTING_BYTES.checked_div(capacity * T::SIZE).unwrap_or(0);
+        for _ in 0..fitting.min(MOST_RESTING) {
+            pool.resting.push_back(memory.alloc(name, capacity)?);
+        }
+        Ok(pool)
+    }
+
+    /// A pool that rests no halves, for slots whose addresses nobody keeps.
+    pub(crate) fn with_two_halves(
+        memory: &MainMemory,
+        name: &str,
+        capacity: usize,
+    ) -> Result<Self> {
         const {
             assert!(
                 T::SIZE > 0 && T::SIZE.is_multiple_of(16),
@@ -81,10 +86,10 @@ impl<T: SpuData> AtomicPool<T> {
             );
         }
         Ok(AtomicPool {
-            header: memory.alloc(&format!("{name} (header)"), 1)?,
-            current: memory.alloc(name, capacity)?,
+            current: Slots::new(memory, name, capacity)?,
             previous: memory.alloc(name, capacity)?,
             previous_len: 0,
+            resting: VecDeque::new(),
             used: None,
         })
     }
@@ -102,35 +107,28 @@ impl<T: SpuData> AtomicPool<T> {
 
     pub(crate) fn swap_halves(&mut self) {
         self.previous_len = self.len();
-        std::mem::swap(&mut self.current, &mut self.previous);
-        self.header.set(0, &Header::default());
+        mem::swap(&mut self.current.buffer, &mut self.previous);
+        if let Some(rested) = self.resting.pop_front() {
+            self.resting.push_back(mem::replace(&mut self.current.buffer, rested));
+        }
+        self.current.clear();
     }
 
     /// Lets a stage's jobs allocate this frame's slots, and read the last frame's.
     pub fn lend<'a>(&'a mut self, stage: &mut Stage<'a>) -> LentPool<T> {
         stage.ran.push(self.used.get_or_insert_default().clone());
-        let m_capacity = self.capacity() as u32;
-        let previous = Lent::new(stage.lend(&self.previous).address(), self.previous_len);
-        let info = PoolInfo {
-            m_header: stage.lend_atomic(&mut self.header).address(),
-            m_slots: stage.lend_mut(&mut self.current).address(),
-            m_previous: previous.address(),
-            m_previous_size: (self.previous_len * T::SIZE) as u32,
-            m_capacity,
-            m_size: T::SIZE as u32,
-            m_reserved: [0; 2],
-        };
-        LentPool { info, previous }
+        let previous = stage.lend(&self.previous).truncated(self.previous_len);
+        self.current.lend(stage, previous)
     }
 
     /// The most slots that one frame can allocate.
     pub fn capacity(&self) -> usize {
-        self.current.len()
+        self.current.buffer.len()
     }
 
     /// The slots allocated since the last flip.
     pub fn len(&self) -> usize {
-        (self.header.get(0).used as usize).min(self.capacity())
+        self.current.len()
     }
 
     /// Whether none has been.
@@ -140,55 +138,54 @@ impl<T: SpuData> AtomicPool<T> {
 
     /// How many slots were asked for since the last flip and not given, because the pool was full.
     pub fn refused(&self) -> usize {
-        self.header.get(0).refused as usize
+        self.current.refused()
     }
 
     /// The contents of the slots allocated since the last flip.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = T> + '_ {
-        self.current.iter().take(self.len())
+        self.half(false)
     }
 
     /// Allocates a slot on the PPU. If the pool is full that counts as refused, and gives `None`.
     pub fn push(&mut self, value: &T) -> Option<Ea<T>> {
-        let index = self.len();
-        if index == self.capacity() {
-            self.header.update(0, |header| header.refused = header.refused.saturating_add(1));
-            return None;
-        }
-        self.header.update(0, |header| header.used += 1);
-        self.current.set(index, value);
-        Some(self.current.address(index))
+        self.current.push(value)
     }
 
     /// The slot at `address`, if it has been allocated since the last flip.
     pub fn get(&self, address: Ea<T>) -> Option<T> {
-        self.index_of(address).map(|index| self.current.get(index))
+        self.index_of(address).map(|index| self.current.buffer.get(index))
     }
 
     /// Changes such a slot in place.
     pub fn update<R>(&mut self, address: Ea<T>, change: impl FnOnce(&mut T) -> R) -> Option<R> {
-        self.index_of(address).map(|index| self.current.update(index, change))
+        self.index_of(address).map(|index| self.current.buffer.update(index, change))
     }
 
-    pub(crate) fn previous(&self) -> impl ExactSizeIterator<Item = T> + '_ {
-        self.previous.iter().take(self.previous_len)
+    /// The contents of the last frame's slots, or of this frame's.
+    pub(crate) fn half(&self, is_previous: bool) -> impl ExactSizeIterator<Item = T> + '_ {
+        if is_previous {
+            self.previous.iter().take(self.previous_len)
+        } else {
+            self.current.buffer.iter().take(self.len())
+        }
     }
 
     fn index_of(&self, address: Ea<T>) -> Option<usize> {
-        self.current.index_of(address).filter(|&index| index < self.len())
+        self.current.buffer.index_of(address).filter(|&index| index < self.len())
     }
 }
 
 impl<T: SpuData> fmt::Debug for AtomicPool<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "AtomicPool({:?}, {} of {})", self.current.name(), self.len(), self.capacity())
+        write!(f, "AtomicPool({:?}, {} of {})", self.previous.name(), self.len(), self.capacity())
     }
 }
 
 /// An [`AtomicPool`] that is lent to a stage, for [`Group::pool`](crate::Group::pool).
 pub struct LentPool<T> {
     pub(crate) info: PoolInfo,
-    previous: Lent<T>,
+    pub(crate) state: PoolState,
+    pub(crate) previous: Lent<T>,
 }
 
 impl<T: SpuData> LentPool<T> {
