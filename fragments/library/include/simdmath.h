@@ -65,13 +65,32 @@ static inline vec_float4 rsqrtf4(vec_float4 __x) {
     return spu_madd(spu_nmsub(fabsf4(__x) * __y, __y, __F4(1)), __F4(0.5) * __y, __y);
 }
 
+/* Sides whose squares would overflow or flush to zero are scaled first. */
 static inline vec_float4 hypotf4(vec_float4 __x, vec_float4 __y) {
-    return __sqrt4(__x * __x + __y * __y);
+    vec_float4 __side = spu_sel(__x, __y, spu_cmpabsgt(__y, __x));
+    vec_uint4 __huge = spu_cmpabsgt(__side, __F4(0x1p40)), __tiny = spu_cmpabsgt(__F4(0x1p-40), __side);
+    vec_float4 __scale = spu_sel(spu_sel(__F4(1), __F4(0x1p-80), __huge), __F4(0x1p80), __tiny);
+    vec_float4 __back = spu_sel(spu_sel(__F4(1), __F4(0x1p80), __huge), __F4(0x1p-80), __tiny);
+    __x *= __scale, __y *= __scale;
+    return __sqrt4(__x * __x + __y * __y) * __back;
 }
 
-/* Exact while the quotient is under 2^24. */
+/* Each round takes off a multiple of y that has at most 20 bits, so that the rest is exact. */
 static inline vec_float4 fmodf4(vec_float4 __x, vec_float4 __y) {
-    return spu_nmsub(__trunc4(__x / __y), __y, __x);
+    vec_uint4 __divides = spu_cmpabsgt(__y, __F4(0)), __far;
+    vec_float4 __rest = __x;
+    do {
+        vec_int4 __gap = spu_sub((vec_int4)fabsf4(__rest), (vec_int4)fabsf4(__y));
+        __far = spu_and(spu_cmpgt(__gap, 20 << 23), __divides);
+        vec_uint4 __octaves = spu_and(spu_and((vec_uint4)spu_add(__gap, -19 * (1 << 23)), 0x7F800000u), __far);
+        vec_float4 __unit = (vec_float4)spu_add((vec_uint4)__y, __octaves);
+        /* Near 1, no step of the division overflows or flushes to zero. */
+        vec_uint4 __shift = spu_sub(spu_and((vec_uint4)__unit, 0x7F800000u), (vec_uint4)__F4(1));
+        vec_float4 __top = (vec_float4)spu_sub((vec_uint4)__rest, __shift);
+        vec_float4 __times = __trunc4(__top / (vec_float4)spu_sub((vec_uint4)__unit, __shift));
+        __rest = spu_sel(spu_nmsub(__times, __unit, __rest), __rest, spu_cmpabsgt(__unit, __rest));
+    } while (__builtin_expect(spu_extract(spu_gather(__far), 0), 0));
+    return __copysign4(__rest, __x);
 }
 
 /* Taylor series, once the nearest multiple of pi/2 is taken off. For magnitudes up to about 1e5. */
@@ -183,10 +202,34 @@ static inline vec_float4 log10f4(vec_float4 __x) {
     return __log_scaled4(__x, __F4(M_LN2 / M_LN10), __F4(M_LOG10E));
 }
 
-/* The error grows with the result's exponent. A negative x is meant to have a whole y. */
+/* log2(x) for x > 0, to some 30 bits: the sum of the result and *low. With s = (m - 1) / (m + 1), that
+   of the mantissa m is s * (2 + 2 s^2 / 3 + 2 s^4 / 5 + ...) / log(2). Each name that ends in _low is
+   what truncation took from the one before it. */
+static inline vec_float4 __log2_pair4(vec_float4 __x, vec_float4 *__low) {
+    vec_int4 __octaves = spu_rlmaska(spu_sub((vec_int4)__x, (vec_int4)__F4(M_SQRT1_2)), -23);
+    vec_float4 __m = (vec_float4)spu_sub((vec_int4)__x, spu_sl(__octaves, 23));
+    vec_float4 __less = __m - __F4(1), __more = __m + __F4(1), __more_low = __m - (__more - __F4(1));
+    vec_float4 __s = __less / __more;
+    vec_float4 __s_low = spu_nmsub(__s, __more_low, spu_nmsub(__s, __more, __less)) * spu_re(__more);
+    vec_float4 __z = __s * __s, __z_low = spu_madd(__s + __s, __s_low, spu_msub(__s, __s, __z));
+    vec_float4 __p = __F4(M_LOG2E * 2 / 9) + __z * (__F4(M_LOG2E * 2 / 11) + __z * __F4(M_LOG2E * 2 / 13));
+    __p = __F4(M_LOG2E * 2 / 3) + __z * (__F4(M_LOG2E * 2 / 5) + __z * (__F4(M_LOG2E * 2 / 7) + __z * __p));
+    vec_float4 __first = __F4(0x1.715476p1), __w = spu_madd(__z, __p, __first);
+    vec_float4 __w_low = spu_madd(__z, __p, __first - __w) + spu_madd(__z_low, __p, __F4(M_LOG2E * 2 - 0x1.715476p1));
+    vec_float4 __log = spu_mul(__s, __w);
+    vec_float4 __log_low = spu_msub(__s, __w, __log) + spu_madd(__s, __w_low, __s_low * __w);
+    vec_float4 __whole = spu_convtf(__octaves, 0), __sum = __whole + __log;
+    *__low = __whole - __sum + __log + __log_low;
+    return __sum;
+}
+
+/* A negative x is meant to have a whole y. */
 static inline vec_float4 powf4(vec_float4 __x, vec_float4 __y) {
-    vec_uint4 __odd = spu_sl((vec_uint4)spu_convts(__y, 0), 31);
-    return spu_or(exp2f4(__y * log2f4(fabsf4(__x))), spu_and(__x, (vec_float4)__odd));
+    vec_float4 __low, __log = __log2_pair4(fabsf4(__x), &__low);
+    __log = spu_sel((vec_float4)spu_splats(0xFFFFFFFFu), __log, spu_cmpabsgt(__x, __F4(0)));
+    vec_float4 __n = roundf4(__y * __log), __fraction = spu_madd(__y, __low, spu_msub(__y, __log, __n));
+    vec_uint4 __odd = spu_and(spu_sl((vec_uint4)spu_convts(__y, 0), 31), spu_cmpabsgt(__F4(0x1p24), __y));
+    return spu_or(__exp_scaled4(__fraction * __F4(M_LN2), __n), spu_and(__x, (vec_float4)__odd));
 }
 
 #define __SPU_EACH_DOUBLE(name) \
