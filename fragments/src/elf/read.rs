@@ -154,9 +154,16 @@ impl<'a> File<'a> {
     fn segments(&self) -> Result<Vec<Segment>> {
         let mut headers: Vec<_> = (self.header.program_headers(BE, self.bytes).map_err(corrupt)?)
             .iter()
-            .filter(|it| it.p_type(BE) == elf::PT_LOAD && it.p_flags(BE).0 & PF_OVERLAY == 0)
+            .filter(|it| it.p_type(BE) == elf::PT_LOAD)
             .filter(|it| it.p_memsz(BE) > 0)
             .collect();
+        if let Some(overlay) = headers.iter().find(|it| it.p_flags(BE).0 & PF_OVERLAY != 0) {
+            return Err(LoadError::WrongKind(format!(
+                "the segment at {:#x} is an overlay, and overlays are not supported; link the \
+                 program without them",
+                overlay.p_vaddr(BE)
+            )));
+        }
         headers.sort_by_key(|it| it.p_vaddr(BE));
         let mut segments: Vec<Segment> = Vec::new();
         for header in headers {

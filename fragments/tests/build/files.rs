@@ -86,3 +86,12 @@ fn a_damaged_file_is_refused_or_stays_within_bounds() {
         }
     }
 }
+
+#[test]
+fn a_program_with_overlays_is_refused() {
+    let mut bytes = program("nop").unwrap().to_elf();
+    let headers = u32::from_be_bytes(bytes[28..32].try_into().unwrap()) as usize;
+    // `PF_OVERLAY`, in the first segment's flags.
+    bytes[headers + 24] |= 0x08;
+    assert_has(Program::from_elf(&bytes).unwrap_err(), &["overlays are not supported"]);
+}
