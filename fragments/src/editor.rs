@@ -13,9 +13,8 @@ pub fn editor_headers() -> Vec<(&'static str, String)> {
 }
 
 /// A `compile_flags.txt` for clang, with [`editor_headers`] in the folder `include`. Clang has no SPU,
-/// but a 32-bit PowerPC lays structs out in the same way.
+/// but a 32-bit PowerPC lays structs out in the same way, once its `long double` has 8 bytes.
 pub fn editor_flags(include: &str) -> String {
-    format!(
-        "-xc\n-std=gnu11\n--target=powerpc\n-ffreestanding\n-isystem{include}\n-include{PRELUDE}\n"
-    )
+    let target = "--target=powerpc\n-mlong-double-64\n-ffreestanding";
+    format!("-xc\n-std=gnu11\n{target}\n-isystem{include}\n-include{PRELUDE}\n")
 }

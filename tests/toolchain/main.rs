@@ -4,6 +4,7 @@
 mod common;
 
 mod commands;
+mod editor;
 mod library;
 mod programs;
 mod references;
