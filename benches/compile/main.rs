@@ -1,4 +1,5 @@
-//! How long C takes to build at `-O2`, and how that grows with its length.
+//! How long C takes to build at `-O2`, and how that grows with its length. Words on the command line
+//! choose among the shapes in `shapes.txt`.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -52,23 +53,69 @@ fn source(lines: usize, each: usize) -> String {
 }
 
 /// The least time of several runs.
-fn time<T>(work: impl Fn() -> T) -> Duration {
+fn time<T>(runs: usize, work: impl Fn() -> T) -> Duration {
     let once = |_| {
         let start = Instant::now();
         black_box(work());
         start.elapsed()
     };
-    (0..7).map(once).min().unwrap()
+    (0..runs).map(once).min().unwrap()
 }
 
-fn main() {
+fn gameplay_code() {
     println!("shape            1,000 lines linked   compiled   10,000 lines compiled   growth");
     for (shape, each) in [("small functions", 1), ("one function", usize::MAX)] {
         let [short, long] =
             [1000, 10_000].map(|lines| Build::new().source("bench.c", source(lines, each)));
-        let linked = time(|| short.program().unwrap());
-        let [short, long] = [short, long].map(|build| time(|| build.assembly().unwrap()));
+        let linked = time(7, || short.program().unwrap());
+        let [short, long] = [short, long].map(|build| time(7, || build.assembly().unwrap()));
         let growth = long.as_secs_f64() / short.as_secs_f64();
         println!("{shape:<16} {linked:>18.1?} {short:>10.1?} {long:>23.1?} {growth:>7.1}x");
     }
+}
+
+/// A shape's text with each part between `«` and `»` repeated.
+fn expand(shape: &str, count: usize) -> String {
+    let mut text = String::new();
+    for (index, part) in shape.split(['«', '»']).enumerate() {
+        if index % 2 == 0 {
+            text += part;
+            continue;
+        }
+        for n in 1..=count {
+            text += &part.replace("@i", &n.to_string()).replace("@p", &(n - 1).to_string());
+        }
+    }
+    text.replace("@n", &count.to_string())
+}
+
+fn shapes(wanted: &[String]) {
+    println!("shape                          count    a tenth      whole   growth");
+    for shape in include_str!("shapes.txt").split("\n== ").skip(1) {
+        let (heading, shape) = shape.split_once('\n').unwrap();
+        let (name, count) = heading.trim_end().split_once(' ').unwrap();
+        if !wanted.is_empty() && !wanted.iter().any(|word| name.contains(word)) {
+            continue;
+        }
+        let count: usize = count.parse().unwrap();
+        let [short, long] = [count / 10, count].map(|count| {
+            let build = Build::new().source(name, expand(shape, count));
+            if name.ends_with(".s") || shape.contains("main(") {
+                time(3, || build.program().unwrap())
+            } else {
+                time(3, || build.assembly().unwrap())
+            }
+        });
+        let growth = long.as_secs_f64() / short.as_secs_f64();
+        println!("{name:<28} {count:>7} {short:>10.1?} {long:>10.1?} {growth:>7.1}x");
+    }
+}
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
+    if wanted.is_empty() {
+        gameplay_code();
+        println!();
+    }
+    shapes(&wanted);
 }

@@ -1,6 +1,6 @@
 //! What a debugger is told of a function: its blocks, the calls inlined into it, and its variables.
 
-use super::{Function, Line, Slot, Symbol};
+use super::{Function, Line, Op, Slot, Symbol};
 
 /// Scopes within more than this many others are merged with the one around them.
 const DEEPEST: u32 = 64;
@@ -50,6 +50,30 @@ impl Function {
             if let Home::Slot(slot) | Home::Behind(slot) = home {
                 self.slots[slot.index()].pinned = true;
             }
+        }
+    }
+
+    /// Renumbers the slots without those that nothing uses any longer, which would otherwise pile up
+    /// along a chain of inlined calls.
+    pub fn drop_unused_slots(&mut self) {
+        let mut new_slot = vec![None; self.slots.len()];
+        self.used_slots().for_each(|slot| new_slot[slot.index()] = Some(slot));
+        let old = std::mem::take(&mut self.slots);
+        for slot in new_slot.iter_mut().flatten() {
+            self.slots.push(old[slot.index()]);
+            *slot = Slot(self.slots.len() as u32 - 1);
+        }
+        for inst in &mut self.insts {
+            if let Op::SlotAddress(slot) = inst.op {
+                inst.op = new_slot[slot.index()].map_or(Op::Undefined, Op::SlotAddress);
+            }
+        }
+        for (_, home) in self.scopes.iter_mut().flat_map(|scope| &mut scope.variables) {
+            *home = match *home {
+                Home::Slot(slot) => new_slot[slot.index()].map_or(Home::Nowhere, Home::Slot),
+                Home::Behind(slot) => new_slot[slot.index()].map_or(Home::Nowhere, Home::Behind),
+                other => other,
+            };
         }
     }
 

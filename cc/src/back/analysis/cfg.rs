@@ -1,7 +1,10 @@
 //! The order of blocks, their predecessors and their dominators.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
+use super::dominators::find_dominators;
 use crate::ir::{Block, Function};
 
 const UNREACHABLE: u32 = u32::MAX;
@@ -27,7 +30,7 @@ impl Cfg {
             tree_order: Vec::new(),
             number: vec![UNREACHABLE; count],
             incoming: vec![SmallVec::new(); count],
-            dominator: vec![Block(UNREACHABLE); count],
+            dominator: Vec::new(),
             subtree: vec![(0, 1); count],
         };
         for (number, &block) in (0..).zip(&cfg.order) {
@@ -36,7 +39,7 @@ impl Cfg {
                 cfg.incoming[edge.to.index()].push((block, index));
             }
         }
-        cfg.find_dominators();
+        cfg.dominator = find_dominators(function, &cfg);
         cfg.number_tree();
         cfg
     }
@@ -72,29 +75,10 @@ impl Cfg {
         self.subtree[below.index()].0.wrapping_sub(start) < length
     }
 
-    /// Cooper, Harvey and Kennedy's algorithm.
-    fn find_dominators(&mut self) {
-        self.dominator[Function::ENTRY.index()] = Function::ENTRY;
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &block in &self.order[1..] {
-                // Latest first, so that many exits from one long chain climb it once.
-                let sources = self.incoming(block).iter().rev().map(|&(from, _)| from);
-                let found = sources
-                    .filter(|&from| self.dominator(from).0 != UNREACHABLE)
-                    .reduce(|a, b| self.common_dominator(a, b))
-                    .expect("a block follows one of its predecessors");
-                changed |= std::mem::replace(&mut self.dominator[block.index()], found) != found;
-            }
-        }
-    }
-
-    fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
-        while a != b {
-            let later = if self.number(a) > self.number(b) { &mut a } else { &mut b };
-            *later = self.dominator(*later);
-        }
-        a
+    /// The part of [`Cfg::tree_order`] that a block dominates.
+    pub fn subtree(&self, block: Block) -> Range<u32> {
+        let (start, length) = self.subtree[block.index()];
+        start..start + length
     }
 
     fn number_tree(&mut self) {

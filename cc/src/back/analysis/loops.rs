@@ -3,6 +3,10 @@
 use super::cfg::Cfg;
 use crate::ir::{Block, Edge, Exit, Function, Value};
 
+/// A cycle with loops nested deeper than this inside it is not taken for a loop. Little would be
+/// gained there, and passes visit a block once for each loop around it.
+const TALLEST: usize = 12;
+
 /// A loop with one way in and one way round.
 pub struct Loop {
     /// The block outside that jumps to the header, and does nothing else.
@@ -13,7 +17,8 @@ pub struct Loop {
     /// Its blocks, inner loops' included, in the order of [`Cfg::order`].
     pub blocks: Vec<Block>,
     pub parent: Option<usize>,
-    pub is_innermost: bool,
+    /// How deeply loops nest inside it.
+    height: usize,
 }
 
 /// The loops of a function.
@@ -49,16 +54,17 @@ impl Loops {
 
     fn find(function: &Function, cfg: &Cfg) -> Loops {
         let mut loops = Loops { all: Vec::new(), innermost: vec![None; function.blocks.len()] };
+        let mut outermost = Vec::new();
         for &header in cfg.order.iter().rev() {
             if let &[(preheader, _), latch] = cfg.incoming(header)
                 && cfg.dominates(header, latch.0)
             {
-                let blocks = Vec::new();
                 let found =
-                    Loop { preheader, header, latch, blocks, parent: None, is_innermost: true };
-                loops.add(cfg, found);
+                    Loop { preheader, header, latch, blocks: Vec::new(), parent: None, height: 0 };
+                loops.add(cfg, found, &mut outermost);
             }
         }
+        loops.forget_tall();
         for &block in &cfg.order {
             let mut next = loops.innermost(block);
             while let Some(index) = next {
@@ -69,9 +75,11 @@ impl Loops {
         loops
     }
 
-    /// Claims the blocks that reach the latch, and adopts the loops among them.
-    fn add(&mut self, cfg: &Cfg, mut new: Loop) {
+    /// Claims the blocks that reach the latch, and adopts the loops among them. `outermost` leads from
+    /// each loop towards the outermost one around it so far, as in a union-find.
+    fn add(&mut self, cfg: &Cfg, mut new: Loop, outermost: &mut Vec<usize>) {
         let index = self.all.len();
+        outermost.push(index);
         self.innermost[new.header.index()] = Some(index);
         let mut pending = vec![new.latch.0];
         while let Some(block) = pending.pop() {
@@ -80,16 +88,32 @@ impl Loops {
                 pending.extend(cfg.incoming(block).iter().map(|&(from, _)| from));
                 continue;
             };
-            while let Some(parent) = self.all.get(inner).and_then(|inner| inner.parent) {
-                inner = parent;
+            while outermost[inner] != inner {
+                outermost[inner] = outermost[outermost[inner]];
+                inner = outermost[inner];
             }
             if inner != index {
+                outermost[inner] = index;
                 self.all[inner].parent = Some(index);
-                new.is_innermost = false;
+                new.height = new.height.max(self.all[inner].height + 1);
                 pending.push(self.all[inner].preheader);
             }
         }
         self.all.push(new);
+    }
+
+    /// Drops the loops above [`TALLEST`], and renumbers the rest.
+    fn forget_tall(&mut self) {
+        let mut kept = 0..;
+        let new_index: Vec<Option<usize>> = self
+            .all
+            .iter()
+            .map(|it| if it.height <= TALLEST { kept.next() } else { None })
+            .collect();
+        self.all.retain(|it| it.height <= TALLEST);
+        for index in self.all.iter_mut().map(|it| &mut it.parent).chain(&mut self.innermost) {
+            *index = index.and_then(|old| new_index[old]);
+        }
     }
 
     /// The innermost loop around a block. Blocks made since the analysis are in none.
@@ -116,6 +140,10 @@ impl Loops {
 }
 
 impl Loop {
+    pub fn is_innermost(&self) -> bool {
+        self.height == 0
+    }
+
     pub fn entry_edge<'f>(&self, function: &'f Function) -> &'f Edge {
         &function[self.preheader].exit.edges[0]
     }

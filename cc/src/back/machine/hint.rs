@@ -64,8 +64,18 @@ pub(super) fn add_hints(
         }
         start = end;
     }
-    // From the end, since adding a cycle moves those after it.
-    chosen.iter().rev().for_each(|candidate| hinter.insert(candidate));
+    // From the end, since adding a cycle moves those after it. What is done is set aside, backwards,
+    // so that a long block is not moved once for each of its calls.
+    let mut done: Timetable = vec![Vec::new(); hinter.timetable.len()];
+    for candidate in chosen.iter().rev() {
+        let (position, cycle) = candidate.branch;
+        let block = order[position];
+        done[block].extend(hinter.timetable[block].drain(cycle + 1..).rev());
+        hinter.insert(candidate);
+    }
+    for (cycles, done) in timetable.iter_mut().zip(done) {
+        cycles.extend(done.into_iter().rev());
+    }
 }
 
 impl Hinter<'_> {

@@ -5,6 +5,11 @@ use smallvec::SmallVec;
 
 use super::{Code, Reg};
 
+/// The walks that find where registers are live may take this many steps for each block and each
+/// register. That runs out only where far more values are live than registers could hold, and keeps
+/// the time linear there.
+const STEPS_FOR_EACH: usize = 200;
+
 /// Sorted half-open ranges that do not overlap.
 #[derive(Clone, Default)]
 pub struct Ranges(SmallVec<[(u32, u32); 2]>);
@@ -66,7 +71,9 @@ pub(super) fn live_ranges(code: &Code) -> Vec<Ranges> {
     let mut position = 2 * code.blocks.iter().map(|block| block.instrs.len() as u32).sum::<u32>();
     // Where each register that is live at this point of the backward walk stops being so.
     let mut live_until: Vec<Option<u32>> = vec![None; code.registers];
-    for (block, mut seen) in code.blocks.iter().zip(live_out(code)).rev() {
+    let whole = (0, position);
+    let (live_out, abandoned) = live_out(code);
+    for (block, mut seen) in code.blocks.iter().zip(live_out).rev() {
         seen.iter().for_each(|reg| live_until[reg.index()] = Some(position));
         for instr in block.instrs.iter().rev() {
             position -= 2;
@@ -86,11 +93,15 @@ pub(super) fn live_ranges(code: &Code) -> Vec<Ranges> {
         }
     }
     ranges.iter_mut().for_each(|ranges| ranges.0.reverse());
+    for reg in abandoned {
+        ranges[reg.index()] = Ranges(SmallVec::from_slice(&[whole]));
+    }
     ranges
 }
 
-/// The virtual registers that are live at the end of each block, found by walking back from their uses.
-fn live_out(code: &Code) -> Vec<Vec<Reg>> {
+/// The virtual registers that are live at the end of each block, found by walking back from their uses;
+/// and those whose walks were abandoned, which must be taken to be live everywhere.
+fn live_out(code: &Code) -> (Vec<Vec<Reg>>, Vec<Reg>) {
     let count = code.blocks.len();
     let mut predecessors: Vec<SmallVec<[u32; 4]>> = vec![SmallVec::new(); count];
     // Each register's blocks: those that write it (true), and those that read it before that.
@@ -114,6 +125,8 @@ fn live_out(code: &Code) -> Vec<Vec<Reg>> {
     let mut live_out: Vec<Vec<Reg>> = vec![Vec::new(); count];
     let mut is_walked = vec![Reg::LINK; count];
     let mut pending = Vec::new();
+    let mut abandoned = Vec::new();
+    let mut steps = STEPS_FOR_EACH * count;
     for events in events.chunk_by(|a, b| a.0 == b.0).filter(|events| !events[0].1) {
         let reg = events[0].0;
         for &(_, is_write, block) in events {
@@ -121,7 +134,14 @@ fn live_out(code: &Code) -> Vec<Vec<Reg>> {
                 pending.push(block);
             }
         }
+        steps += STEPS_FOR_EACH;
         while let Some(block) = pending.pop() {
+            if steps == 0 {
+                abandoned.push(reg);
+                pending.clear();
+                break;
+            }
+            steps -= 1;
             for &from in &predecessors[block as usize] {
                 if live_out[from as usize].last() != Some(&reg) {
                     live_out[from as usize].push(reg);
@@ -132,5 +152,5 @@ fn live_out(code: &Code) -> Vec<Vec<Reg>> {
             }
         }
     }
-    live_out
+    (live_out, abandoned)
 }

@@ -47,7 +47,8 @@ pub(super) fn translate(
     let function = &*function;
     let blocks =
         function.block_ids().zip(frequencies(function, &cfg, &loops)).map(|(block, frequency)| {
-            let inner_loop = loops.innermost(block).filter(|&index| loops.all[index].is_innermost);
+            let inner_loop =
+                loops.innermost(block).filter(|&index| loops.all[index].is_innermost());
             Block { frequency, inner_loop, ..Block::default() }
         });
     let registers = Reg::FIRST_VIRTUAL.index() + function.insts.len();

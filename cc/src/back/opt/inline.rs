@@ -17,6 +17,10 @@ const HINTED: usize = 160;
 const LARGE_CALLER: usize = 3000;
 /// Not even that may grow a function past this, which no local store could hold.
 const LARGEST_CALLER: usize = 100_000;
+/// A callee's code is optimised again in each caller up a chain, so a chain is cut after this many
+/// links; or this many, where they say `always_inline`.
+const DEEPEST: usize = 16;
+const DEEPEST_ALWAYS: usize = 100;
 /// Inlined frames do not share space, so only this many bytes of them are added to a caller's.
 const FRAME_GROWTH: u64 = 2048;
 
@@ -25,6 +29,8 @@ const FRAME_GROWTH: u64 = 2048;
 struct Summary {
     size: usize,
     frame: u64,
+    /// The longest chain of callees above [`CALL_SIZE`] that were inlined one into the next.
+    depth: usize,
 }
 
 pub struct Inliner<'p> {
@@ -35,6 +41,8 @@ pub struct Inliner<'p> {
     mentions: Vec<u32>,
     /// How much more the unit may grow by copies that are only for speed.
     budget: usize,
+    /// The [`Summary::depth`] of the function that is taking in its callees.
+    depth: usize,
 }
 
 impl<'p> Inliner<'p> {
@@ -46,11 +54,20 @@ impl<'p> Inliner<'p> {
         budget: usize,
     ) -> Self {
         let mentions = program.count_mentions(functions, used);
-        Inliner { program, level, summaries: vec![None; mentions.len()], mentions, budget }
+        Inliner {
+            program,
+            level,
+            summaries: vec![None; mentions.len()],
+            mentions,
+            budget,
+            depth: 0,
+        }
     }
 
-    /// Makes a function available to its callers.
-    pub fn offer(&mut self, symbol: Symbol, function: &Function) {
+    /// Makes a function that has taken in its callees available to its callers.
+    pub fn offer(&mut self, symbol: Symbol, function: &mut Function) {
+        function.drop_unused_slots();
+        let depth = std::mem::take(&mut self.depth);
         let needs_own_frame = function.calls_setjmp
             || function
                 .placed()
@@ -61,7 +78,7 @@ impl<'p> Inliner<'p> {
         {
             let slots = function.used_slots().map(|slot| u64::from(function[slot].size));
             self.summaries[symbol.index()] =
-                Some(Summary { size: function.size(), frame: slots.sum() });
+                Some(Summary { size: function.size(), frame: slots.sum(), depth });
         }
     }
 
@@ -83,7 +100,7 @@ impl<'p> Inliner<'p> {
             );
         }
         sites.sort_by_cached_key(|site| std::cmp::Reverse(loops.around(site.0).count()));
-        let mut grown = Summary { size: caller.size(), frame: 0 };
+        let mut grown = Summary { size: caller.size(), frame: 0, depth: self.depth };
         let callee = |symbol: Symbol| functions[symbol.index()].as_ref().expect("it was offered");
         sites.retain(|&(block, at, symbol)| {
             let is_cold = caller[block].exit.kind == ExitKind::Unreachable;
@@ -98,6 +115,7 @@ impl<'p> Inliner<'p> {
                 == callee(symbol)[Function::ENTRY].params.len()
                 && self.accept(symbol, callee(symbol).inlining, heat, &mut grown)
         });
+        self.depth = grown.depth;
         // From the end of each block, so that the places of earlier calls stay as they are.
         sites.sort_unstable();
         for &(block, at, symbol) in sites.iter().rev() {
@@ -114,16 +132,18 @@ impl<'p> Inliner<'p> {
         largest: usize,
         caller: &mut Summary,
     ) -> bool {
-        let Some(Summary { size, frame }) = self.summaries[symbol.index()] else { return false };
+        let Some(Summary { size, frame, depth }) = self.summaries[symbol.index()] else {
+            return false;
+        };
         let is_only_use =
             self.mentions[symbol.index()] == 1 && self.program[symbol].linkage == Linkage::Internal;
         let largest =
             if inlining == Inlining::Hinted && largest > CALL_SIZE { HINTED } else { largest };
         let accepted = if inlining == Inlining::Always {
-            caller.size + size <= LARGEST_CALLER
+            caller.size + size <= LARGEST_CALLER && (size <= CALL_SIZE || depth < DEEPEST_ALWAYS)
         } else if self.level == OptLevel::None || caller.frame + frame > FRAME_GROWTH {
             false
-        } else if size <= CALL_SIZE || caller.size + size > LARGE_CALLER {
+        } else if size <= CALL_SIZE || caller.size + size > LARGE_CALLER || depth >= DEEPEST {
             size <= CALL_SIZE
         } else if is_only_use {
             true
@@ -131,7 +151,11 @@ impl<'p> Inliner<'p> {
             size <= largest && super::afford(&mut self.budget, size - CALL_SIZE)
         };
         if accepted {
-            *caller = Summary { size: caller.size + size, frame: caller.frame + frame };
+            caller.size += size;
+            caller.frame += frame;
+            if size > CALL_SIZE {
+                caller.depth = caller.depth.max(depth + 1);
+            }
             // A pointer to it that was mentioned once may yet be called again.
             self.mentions[symbol.index()] += u32::from(is_only_use);
         }

@@ -60,7 +60,7 @@ pub fn optimise(program: &mut Program, functions: &mut Functions, level: OptLeve
             }
             optimiser.settle(&mut function);
         }
-        inliner.offer(symbol, &function);
+        inliner.offer(symbol, &mut function);
         functions[symbol.index()] = Some(function);
     }
 

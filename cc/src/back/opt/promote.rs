@@ -5,11 +5,16 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use crate::back::analysis::cfg::Cfg;
+use crate::back::analysis::frontier::Frontiers;
 use crate::ir::{Access, Block, Function, Int, Line, Op, Pattern, Pick, Slot, Value, Width};
 
 /// A slot in more pieces than this would only be spilled.
 const MOST_PIECES: usize = 96;
+/// Past about this many edges, the search for where a variable is live takes it to be live everywhere.
+const LIVENESS_STEPS: usize = 400;
 
 /// Says whether any slot was promoted. Every block must be reachable.
 pub fn promote(function: &mut Function) -> bool {
@@ -48,7 +53,10 @@ impl Pieces {
                 let mut understood = 1;
                 match (inst.op, first) {
                     (Op::SlotAddress(slot), _) => addresses[value.index()] = Some((slot, 0)),
-                    (Op::Aligned | Op::Copy, _) => addresses[value.index()] = first,
+                    (Op::Copy, _) => addresses[value.index()] = first,
+                    (Op::Aligned, _) => {
+                        addresses[value.index()] = first.map(|(slot, at)| (slot, at & !15))
+                    }
                     (Op::Int(Int::Add), Some((slot, offset)))
                         if let Some(more) = function.constant_word(inst.args[1]) =>
                     {
@@ -116,50 +124,70 @@ fn cut(mut stores: Vec<Range<u32>>) -> Vec<Range<u32>> {
     runs.map(|pair| pair[0].0..pair[1].0).collect()
 }
 
+/// The blocks that store a variable, and those that load it before any store of their own.
+#[derive(Clone, Default)]
+struct Accesses {
+    writers: Vec<Block>,
+    readers: Vec<Block>,
+}
+
+impl Accesses {
+    /// The blocks at whose start the variable is live, unless there are too many to be worth listing.
+    fn live_blocks(&self, cfg: &Cfg) -> Option<FxHashSet<Block>> {
+        let mut live: FxHashSet<Block> = self.readers.iter().copied().collect();
+        let mut pending = self.readers.clone();
+        let mut steps = LIVENESS_STEPS + 4 * (self.readers.len() + self.writers.len());
+        while let Some(block) = pending.pop() {
+            steps = steps.checked_sub(cfg.incoming(block).len())?;
+            for &(from, _) in cfg.incoming(block) {
+                let writes =
+                    self.writers.binary_search_by_key(&cfg.number(from), |&it| cfg.number(it));
+                if writes.is_err() && live.insert(from) {
+                    pending.push(from);
+                }
+            }
+        }
+        Some(live)
+    }
+}
+
 /// Gives blocks a parameter for each variable whose stores meet there, and lists those variables.
+///
+/// A dead variable gets none. Otherwise, where a thousand cases meet, each would pass on the locals of
+/// all the others.
 fn place_params(function: &mut Function, cfg: &Cfg, pieces: &Pieces) -> Vec<Vec<(usize, Value)>> {
-    let mut writers: Vec<Vec<Block>> = vec![Vec::new(); pieces.variables.len()];
-    let mut crosses_blocks = vec![false; pieces.variables.len()];
+    let mut accesses = vec![Accesses::default(); pieces.variables.len()];
     for &block in &cfg.order {
         for inst in function[block].insts.iter().map(|&value| &function[value]) {
             for variable in pieces.touched(inst.op, &inst.args).map_or(0..0, |it| it.1) {
-                if writers[variable].last() == Some(&block) {
+                let Accesses { writers, readers } = &mut accesses[variable];
+                if writers.last() == Some(&block) {
                 } else if inst.op.is_store() {
-                    writers[variable].push(block);
-                } else {
-                    crosses_blocks[variable] = true;
+                    writers.push(block);
+                } else if readers.last() != Some(&block) {
+                    readers.push(block);
                 }
             }
         }
     }
-    let frontiers = dominance_frontiers(function, cfg);
+    let mut frontiers = Frontiers::new(function, cfg);
     let mut params: Vec<Vec<(usize, Value)>> = vec![Vec::new(); function.blocks.len()];
-    for (variable, mut pending) in writers.into_iter().enumerate().filter(|it| crosses_blocks[it.0])
-    {
+    let mut joins = Vec::new();
+    for (variable, accesses) in accesses.iter().enumerate().filter(|it| !it.1.readers.is_empty()) {
         let width = Width::holding(pieces.variables[variable].len() as u32);
-        while let Some(block) = pending.pop() {
-            for &join in &frontiers[block.index()] {
-                if params[join.index()].last().is_none_or(|&(last, _)| last != variable) {
-                    params[join.index()].push((variable, function.add_param(join, width)));
-                    pending.push(join);
-                }
+        accesses.writers.iter().for_each(|&block| frontiers.take(block, &mut joins));
+        let live = if joins.is_empty() { None } else { accesses.live_blocks(cfg) };
+        while let Some(join) = joins.pop() {
+            if live.as_ref().is_none_or(|live| live.contains(&join))
+                && params[join.index()].last().is_none_or(|&(last, _)| last != variable)
+            {
+                params[join.index()].push((variable, function.add_param(join, width)));
+                frontiers.take(join, &mut joins);
             }
         }
+        frontiers.restore();
     }
     params
-}
-
-fn dominance_frontiers(function: &Function, cfg: &Cfg) -> Vec<Vec<Block>> {
-    let mut frontiers: Vec<Vec<Block>> = vec![Vec::new(); function.blocks.len()];
-    for &join in &cfg.order {
-        for &(mut block, _) in cfg.incoming(join) {
-            while block != cfg.dominator(join) && frontiers[block.index()].last() != Some(&join) {
-                frontiers[block.index()].push(join);
-                block = cfg.dominator(block);
-            }
-        }
-    }
-    frontiers
 }
 
 /// Walks the dominator tree with the current value of each variable.

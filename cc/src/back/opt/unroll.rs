@@ -29,7 +29,7 @@ struct Candidate<'l> {
 
 fn candidates<'l>(function: &Function, loops: &'l Loops) -> Vec<Candidate<'l>> {
     let home = defining_blocks(function);
-    let innermost = loops.all.iter().enumerate().filter(|(_, it)| it.is_innermost);
+    let innermost = loops.all.iter().enumerate().filter(|(_, it)| it.is_innermost());
     let counted = innermost.filter_map(|(index, it)| {
         let counter = Counter::of(function, loops, index, &home)?;
         let size = it.blocks.iter().map(|&block| function.size_of(block)).sum();
