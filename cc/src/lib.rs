@@ -73,6 +73,8 @@ pub struct Options {
     pub defines: Vec<(String, String)>,
     /// How hard to optimise.
     pub level: OptLevel,
+    /// Whether another unit reads or writes the FPSCR, so that float arithmetic must stay as written.
+    pub fpscr_is_used: bool,
 }
 
 /// A compiled translation unit.
@@ -83,6 +85,8 @@ pub struct Output {
     pub assembly: String,
     /// Its types, globals and functions.
     pub debug: debug::Unit,
+    /// The objects that another unit may define, each with the alignment that the code relies on.
+    pub alignments: Vec<(String, u32)>,
     /// What looked wrong, though it compiled.
     pub warnings: Diagnostics,
 }
@@ -97,9 +101,7 @@ pub fn compile(
     on_large_stack(|| {
         let mut reporter = Reporter::default();
         match translate(file, loader, options, &mut reporter) {
-            Some((assembly, debug)) => {
-                Ok(Output { assembly, debug, warnings: reporter.diagnostics })
-            }
+            Some(output) => Ok(Output { warnings: reporter.diagnostics, ..output }),
             None => Err(reporter.diagnostics),
         }
     })
@@ -110,7 +112,7 @@ fn translate(
     loader: &mut Loader,
     options: &Options,
     reporter: &mut Reporter,
-) -> Option<(String, debug::Unit)> {
+) -> Option<Output> {
     let arena = Bump::new();
     let mut names = Names::new(&arena);
     let tokens =
@@ -128,10 +130,12 @@ fn translate(
         OptLevel::O1 | OptLevel::Os => back::OptLevel::Size,
         OptLevel::O2 => back::OptLevel::Speed,
     };
-    match back::generate(lowered.module, level) {
+    match back::generate(lowered.module, level, options.fpscr_is_used) {
         Ok((assembly, outlines)) => {
             let (definitions, variables) = (&lowered.definitions, &lowered.variables);
-            Some((assembly, debug::describe(definitions, variables, outlines, &reporter.map)))
+            let debug = debug::describe(definitions, variables, outlines, &reporter.map);
+            let alignments = lowered.alignments;
+            Some(Output { assembly, debug, alignments, warnings: Diagnostics::new() })
         }
         Err(error) => {
             reporter.error(Diagnostic::error(

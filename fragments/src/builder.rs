@@ -11,6 +11,7 @@ use crate::fragment::Fragment;
 use crate::program::Program;
 use crate::sources::Sources;
 use crate::translate::{Language, Translator};
+use crate::unit::Unit;
 use crate::{library, linker};
 
 /// Sources and options, and the means to build them.
@@ -145,16 +146,22 @@ impl Build {
 
     /// The text of the sources after the C preprocessor, one after another.
     pub fn preprocessed(&self) -> Result<String, BuildError> {
-        Ok(self.each_source(Translator::preprocess)?.0.concat())
+        Ok(self.each_source(self.translator(), Translator::preprocess)?.0.concat())
     }
 
     /// The assembly that the sources compile to, one after another.
     pub fn assembly(&self) -> Result<String, BuildError> {
-        Ok(self.each_source(Translator::assembly)?.0.concat())
+        Ok(self.each_source(self.translator(), Translator::assembly)?.0.concat())
     }
 
     fn link(&self, role: Role) -> Result<(elf::Contents, BuildNotes), BuildError> {
-        let (mut units, mut translator) = self.each_source(Translator::translate)?;
+        let (mut units, mut translator) =
+            self.each_source(self.translator(), Translator::translate)?;
+        // The compiler sees a file's own use of the FPSCR, but not that of another.
+        if units.len() > 1 && units.iter().any(Unit::uses_fpscr) {
+            let ordered = self.translator().with_ordered_floats();
+            (units, translator) = self.each_source(ordered, Translator::translate)?;
+        }
         let sections = units.iter_mut().flat_map(|unit| &mut unit.sections);
         sections.for_each(|section| section.retained |= self.keep_unused);
         let library = library::Library::new(&self.library)?;
@@ -166,13 +173,16 @@ impl Build {
         Ok((file, BuildNotes { warnings: translator.diagnostics, files_read }))
     }
 
+    fn translator(&self) -> Translator {
+        Translator::new(self.loader.clone(), self.definitions.clone(), self.level)
+    }
+
     /// Runs one stage on every source, so that one run reports the errors of them all.
     fn each_source<T>(
         &self,
+        mut translator: Translator,
         stage: fn(&mut Translator, &SourceFile, Language) -> Option<T>,
     ) -> Result<(Vec<T>, Translator), BuildError> {
-        let mut translator =
-            Translator::new(self.loader.clone(), self.definitions.clone(), self.level);
         let mut results = Vec::new();
         for input in &self.inputs {
             let file = match input {

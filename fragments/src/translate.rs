@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use rustc_hash::FxHashMap;
 use spu_cc::{OptLevel, Options, Output};
 use spu_source::{Diagnostics, Loader, SourceFile};
 
@@ -52,6 +53,12 @@ impl Translator {
         Translator { loader, diagnostics: Diagnostics::new(), options }
     }
 
+    /// Keeps float arithmetic where the source has it, for a program that uses the FPSCR.
+    pub fn with_ordered_floats(mut self) -> Self {
+        self.options.fpscr_is_used = true;
+        self
+    }
+
     pub fn level(&self) -> OptLevel {
         self.options.level
     }
@@ -96,9 +103,13 @@ impl Translator {
                 assemble(file, Text::Preprocessed(&text), &mut self.loader, &mut self.diagnostics)
             }
             Language::C => {
-                let Output { assembly, debug, .. } = self.compile(file)?;
+                let Output { assembly, debug, alignments, .. } = self.compile(file)?;
                 let text = Text::Compiled(&assembly);
-                let unit = assemble(file, text, &mut self.loader, &mut self.diagnostics)?;
+                let mut unit = assemble(file, text, &mut self.loader, &mut self.diagnostics)?;
+                let alignments: FxHashMap<String, u32> = alignments.into_iter().collect();
+                for symbol in &mut unit.symbols {
+                    symbol.assumed_alignment = alignments.get(&symbol.name).copied().unwrap_or(1);
+                }
                 Some(Unit { declarations: Some(debug), ..unit })
             }
         }

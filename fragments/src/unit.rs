@@ -19,6 +19,16 @@ pub(crate) struct Unit {
     pub declarations: Option<spu_cc::debug::Unit>,
 }
 
+impl Unit {
+    /// Whether its code reads or writes the FPSCR.
+    pub fn uses_fpscr(&self) -> bool {
+        let code = self.sections.iter().filter(|section| section.kind == SectionKind::Code);
+        code.flat_map(|section| section.bytes.as_chunks().0)
+            .filter_map(|&word| Instruction::decode(u32::from_be_bytes(word)))
+            .any(|instruction| matches!(instruction.opcode, Opcode::Fscrrd | Opcode::Fscrwr))
+    }
+}
+
 /// What a section holds. The linker places the kinds in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum SectionKind {
@@ -93,6 +103,8 @@ pub(crate) struct Symbol {
     pub definition: Option<Definition>,
     pub binding: Binding,
     pub size: u32,
+    /// What compiled code takes its address to be a multiple of, wherever it is defined.
+    pub assumed_alignment: u32,
     pub line: Option<SourceLine>,
 }
 

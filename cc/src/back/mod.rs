@@ -8,6 +8,7 @@ mod program;
 
 use crate::ir::{Definition, Line, Linkage, Module};
 pub use machine::Outline;
+use opt::fpscr;
 use program::Program;
 
 /// The routines that generated code may call, as members of a library: each file's name, the symbols
@@ -54,8 +55,19 @@ pub struct Error {
 }
 
 /// Optimises a module and writes it as assembly, with the outline of each function.
-pub fn generate(module: Module, level: OptLevel) -> Result<(String, Vec<Outline>), Error> {
+/// `fpscr_is_used` says that another module reads or writes the FPSCR.
+pub fn generate(
+    module: Module,
+    level: OptLevel,
+    fpscr_is_used: bool,
+) -> Result<(String, Vec<Outline>), Error> {
     let (mut program, mut functions) = Program::new(module.symbols);
+    if fpscr_is_used
+        || functions.iter().flatten().any(fpscr::is_used_by)
+        || module.assembly.iter().any(|text| fpscr::is_named_in(text))
+    {
+        functions.iter_mut().flatten().for_each(fpscr::fence_floats);
+    }
     opt::optimise(&mut program, &mut functions, level);
     let mut used = program.used_symbols(&functions);
     used.sort_unstable();

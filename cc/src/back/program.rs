@@ -29,7 +29,6 @@ impl Program {
                 }
                 Definition::Data(data) => {
                     data.relocations.sort_by_key(|relocation| relocation.offset);
-                    symbol.align = symbol.align.max(16);
                     if data.read_only && symbol.linkage != Linkage::Weak {
                         sharing[index] = Sharing::Constant;
                     }
@@ -46,7 +45,12 @@ impl Program {
 
     /// What the symbol's address is known to be a multiple of.
     pub fn alignment(&self, symbol: Symbol) -> u32 {
-        self[symbol].align.clamp(1, LOAD_ALIGNMENT)
+        match self[symbol].align {
+            align if self.data(symbol).is_some() => align.clamp(16, LOAD_ALIGNMENT),
+            // Assembly may put it anywhere in a quadword, or make the "address" a plain number.
+            ..16 => 1,
+            align => align.min(LOAD_ALIGNMENT),
+        }
     }
 
     /// The symbol's contents, if it is an object defined here for good.
@@ -57,10 +61,10 @@ impl Program {
         }
     }
 
-    /// Whether the symbol names an object that shares no quadword with another symbol's.
+    /// Whether the symbol names an object that shares no quadword with another symbol's. One that is
+    /// defined elsewhere may have neighbours there, or a second name.
     pub fn is_distinct_object(&self, symbol: Symbol) -> bool {
-        let is_declared = matches!(self[symbol].definition, Definition::Elsewhere);
-        self.data(symbol).is_some() || is_declared && self[symbol].align >= 16
+        self.data(symbol).is_some()
     }
 
     pub fn sharing(&self, symbol: Symbol) -> Sharing {

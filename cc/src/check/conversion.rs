@@ -20,6 +20,19 @@ pub fn promoted_int(e: ExprRef<'_>) -> Option<Int> {
     })
 }
 
+/// Whether a vector converts to both signednesses: the mask that a comparison gives, the result of
+/// arithmetic on mixed signs, and what is computed from those.
+fn has_either_sign(mut e: ExprRef<'_>) -> bool {
+    loop {
+        match e.kind {
+            ExprKind::Compare(..) => return true,
+            ExprKind::Binary(op, a, b) if !op.is_shift() && !a.ty.matches(b.ty) => return true,
+            ExprKind::Binary(_, left, _) | ExprKind::Negate(left) => e = left,
+            _ => return false,
+        }
+    }
+}
+
 fn precision(place: ExprRef<'_>) -> Option<u8> {
     let is_unsigned = place.ty.as_int() == Some(Int::UnsignedLongLong);
     place
@@ -174,9 +187,8 @@ impl<'a> Checker<'a, '_> {
                 self.reporter.warn(e.at, mismatch());
             }
             (Kind::Vector(_) | Kind::Record(_), _) if from.matches(to) => return Ok(e),
-            // The mask that a comparison gives has no signedness of its own.
             (Kind::Vector(lane), Kind::Vector(wanted))
-                if matches!(e.kind, ExprKind::Compare(..)) && lane.unsigned() == wanted =>
+                if lane.unsigned() == wanted.unsigned() && has_either_sign(e) =>
             {
                 return Ok(self.reinterpret(e, to));
             }

@@ -228,7 +228,8 @@ impl<'a> Checker<'a, '_> {
             (Some(x), Some(y)) if x.is_float() || y.is_float() || x.size() != y.size() => {
                 return None;
             }
-            (Some(x), Some(_)) if op.is_some_and(BinaryOp::is_shift) => x,
+            // As in GCC, arithmetic on mixed signs has the left type, and a comparison is unsigned.
+            (Some(x), Some(_)) if op.is_some() => x,
             (Some(x), Some(_)) => x.unsigned(),
             (x, y) => x.or(y)?,
         };

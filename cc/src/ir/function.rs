@@ -271,7 +271,7 @@ impl Function {
     pub fn size_of(&self, block: Block) -> usize {
         let size = |&value: &Value| match self[value].op {
             op if op.is_leaf() => 0,
-            Op::Result(_) | Op::Copy | Op::Aligned => 0,
+            Op::Result(_) | Op::Copy | Op::Aligned | Op::Fence => 0,
             Op::Call(_) | Op::Runtime(_) => 2 + self[value].args.len(),
             Op::Store(access) if access.align < 16 => 3,
             Op::Int(Int::Mul) => 3,

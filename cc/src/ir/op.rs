@@ -126,8 +126,12 @@ pub enum Op {
     Parameter,
     /// Its argument. Passes leave these for the next rewrite to remove.
     Copy,
-    /// Its argument, an address that is promised to be a multiple of 16.
+    /// Its argument, an address that is promised to be a multiple of 16. If it is not, accesses
+    /// through it ignore its low four bits, as `lqd` does; code that loads unaligned vectors relies
+    /// on that.
     Aligned,
+    /// Its argument, but not known to be. It stays where it is, and is never removed.
+    Fence,
     /// `[word]`: halts if it is zero.
     HaltIfZero,
     /// Integer arithmetic on two words.
@@ -224,7 +228,10 @@ impl Op {
 
     /// Whether it must happen even if nothing uses its result.
     pub fn has_effect(&self) -> bool {
-        self.is_barrier() || self.is_store() || self.is_volatile() || *self == Op::HaltIfZero
+        self.is_barrier()
+            || self.is_store()
+            || self.is_volatile()
+            || matches!(self, Op::HaltIfZero | Op::Fence)
     }
 }
 

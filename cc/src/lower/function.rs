@@ -15,6 +15,8 @@ pub struct Function<'a, 'u, 'r> {
     pub body: &'a Body<'a>,
     pub locals: FxHashMap<u32, Local>,
     labels: FxHashMap<u32, Block>,
+    /// The block that every `goto *` jumps to, and the slot in which it passes its label.
+    pub dispatch: Option<(Block, Slot)>,
     /// The values of `Bind` expressions.
     pub bound: FxHashMap<u32, Value>,
     pub name: &'a str,
@@ -48,11 +50,14 @@ pub fn lower<'a>(
         body,
         locals,
         labels,
+        dispatch: None,
         bound,
         name: object.symbol().unwrap_or(""),
         scope: 0,
         declared: Vec::new(),
     };
+    // Our headers count on fusion, wherever they are included.
+    function.builder.set_contraction(body.contracts || line == Line::NONE);
     for (parameter, argument) in body.parameters.iter().zip(arguments) {
         function.declare(parameter);
         if parameter.ty().is_aggregate() {

@@ -16,7 +16,7 @@ pub use lines::Lines;
 use crate::ir::{self, Linkage, Module, Scalar, Symbol};
 use crate::report::Reporter;
 use crate::tree::{Data, Definition, Object, Storage, Unit};
-use crate::types::{Kind, Lane, QUADWORD, Type};
+use crate::types::{Kind, Lane, Type};
 
 pub struct Lowered<'a> {
     pub module: Module,
@@ -25,6 +25,8 @@ pub struct Lowered<'a> {
     pub definitions: Vec<(&'a Object<'a>, String)>,
     /// The parameters and local variables, by the numbers that scopes know them by.
     pub variables: Vec<&'a Object<'a>>,
+    /// See [`Output::alignments`](crate::Output::alignments).
+    pub alignments: Vec<(String, u32)>,
 }
 
 struct Lowering<'a, 'r> {
@@ -46,8 +48,13 @@ enum SymbolKey<'a> {
 
 pub fn lower<'a>(unit: &Unit<'a>, reporter: &mut Reporter) -> Lowered<'a> {
     let module = Module { assembly: unit.assembly.clone(), ..Module::default() };
-    let output =
-        Lowered { module, lines: Lines::default(), definitions: Vec::new(), variables: Vec::new() };
+    let output = Lowered {
+        module,
+        lines: Lines::default(),
+        definitions: Vec::new(),
+        variables: Vec::new(),
+        alignments: Vec::new(),
+    };
     let (defined, symbols) = Default::default();
     let mut lowering = Lowering { reporter, output, defined, symbols, waiting: Vec::new() };
     let emitted = || unit.objects.iter().copied().filter(|object| object.is_emitted());
@@ -93,6 +100,10 @@ impl<'a> Lowering<'a, '_> {
             _ => Linkage::External,
         };
         let symbol = self.declare(SymbolKey::Named(name), name.to_owned(), linkage, object);
+        let may_be_elsewhere = definition.is_none() || linkage == Linkage::Weak;
+        if may_be_elsewhere && !object.ty().is_function() && object.align() > 1 {
+            self.output.alignments.push((name.to_owned(), object.align()));
+        }
         self.waiting.extend(definition.map(|object| (symbol, object)));
         symbol
     }
@@ -129,8 +140,7 @@ impl<'a> Lowering<'a, '_> {
         let symbol = self.output.module.declare(name, linkage);
         self.symbols.insert(key, symbol);
         let (data, attributes) = (&mut self.output.module[symbol], object.attributes.get());
-        data.align =
-            if object.ty().is_complete() { object.align().max(QUADWORD) } else { object.align() };
+        data.align = object.align();
         data.section = attributes.section.map(|section| section.to_string());
         data.keep = attributes.used;
         symbol

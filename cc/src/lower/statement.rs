@@ -2,8 +2,9 @@
 
 use super::function::Function;
 use super::scalar;
-use crate::ir::{self, Binary, Compare, Scalar};
+use crate::ir::{self, Binary, Compare, Memory, Scalar};
 use crate::tree::{ExprRef, Label, Loop, Stmt, StmtKind, Switch, VlaScope};
+use crate::types::QUADWORD;
 
 /// A `case` range with more values than this is tested by a comparison.
 const MOST_LISTED_CASES: i128 = 64;
@@ -120,11 +121,25 @@ impl<'a> Function<'a, '_, '_> {
         self.enter_label(switch.exit);
     }
 
-    /// A label's address is its number, so this is a `switch`.
+    /// A label's address is its number, so this is a `switch`. The first `goto *` of a function makes
+    /// it and the others jump there, or every one would have an edge to every label.
     fn computed_goto(&mut self, target: ExprRef<'a>) {
-        let (target, nowhere) = (self.value(target), self.builder.new_block());
-        let labels = self.body.goto_targets.iter();
-        let cases: Vec<_> = labels.map(|label| (label.id.into(), self.block_of(label))).collect();
+        let target = self.value(target);
+        let is_first = self.dispatch.is_none();
+        let (dispatch, slot) = *(self.dispatch)
+            .get_or_insert_with(|| (self.builder.new_block(), self.builder.new_slot(4, QUADWORD)));
+        let holder = Memory::new(self.builder.slot_address(slot), QUADWORD);
+        self.builder.store(Scalar::U32, holder, target);
+        self.builder.jump(dispatch);
+        if !is_first {
+            return;
+        }
+        self.builder.switch_to(dispatch);
+        let holder = Memory::new(self.builder.slot_address(slot), QUADWORD);
+        let target = self.builder.load(Scalar::U32, holder);
+        let nowhere = self.builder.new_block();
+        let labels = (1..).zip(self.body.goto_targets);
+        let cases: Vec<_> = labels.map(|(number, label)| (number, self.block_of(label))).collect();
         self.builder.switch(ir::Type::I32, target, &cases, nowhere);
     }
 }

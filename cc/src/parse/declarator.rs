@@ -8,7 +8,7 @@ use super::scope::{Binding, Key, Meaning};
 use super::specifier::Specifiers;
 use crate::limits;
 use crate::name::{Keyword, Name};
-use crate::report::{Result, fail};
+use crate::report::{Result, fail, unsupported};
 use crate::token::Punct;
 use crate::tree::{Attributes, ExprRef, Object, Storage};
 use crate::types::{Kind, Length, MAX_SIZE, Qualifiers, Signature, Type};
@@ -85,6 +85,11 @@ impl<'a> Parser<'a, '_> {
             declared.attributes.symbol = Some(self.parenthesised(Self::symbol_name)?);
         }
         self.attributes(&mut declared.attributes)?;
+        if declared.attributes.mode.is_some()
+            && !(derivations.is_empty() && declared.ty.is_integer())
+        {
+            return Err(unsupported(declared.at, "`mode` on anything but an integer"));
+        }
         declared.ty = apply_to_base(declared.ty, &declared.attributes)?;
         for derivation in derivations {
             declared.ty = self.derive(declared.ty, &derivation, declared.at)?;

@@ -142,9 +142,9 @@ impl<'a> Parser<'a, '_> {
             ) => punct,
             (Some(AmpAmp), _) => {
                 self.advance();
-                let label = self.label_use(false)?;
+                let address = self.label_address()?;
                 return Ok(self.check.integer(
-                    label.id,
+                    address,
                     self.check.void_pointer(),
                     self.since(token.at),
                 ));

@@ -127,6 +127,7 @@ impl<'a> Parser<'a, '_> {
             };
         let parameters: Vec<_> = list.objects.into_iter().enumerate().map(receive).collect();
         block.extend(list.lengths.into_iter().map(Stmt::expression));
+        let start = self.position;
         self.block_items(&mut block)?;
         let end = self.previous().at;
         let goto_targets = self.resolve_jumps(at)?;
@@ -135,8 +136,22 @@ impl<'a> Parser<'a, '_> {
             statements: self.arena.alloc_slice_copy(&block),
             goto_targets,
             calls_alloca: self.check.saw_alloca,
+            contracts: self.contracts_since(start),
             end,
         })
+    }
+
+    /// Whether `FP_CONTRACT` is on all through the body that started at a token and has just ended.
+    /// A pragma inside a body does not outlast it.
+    fn contracts_since(&mut self, start: usize) -> bool {
+        let unseen = &self.input.contraction[self.contraction_pragmas..];
+        let (before, rest) = unseen.split_at(unseen.partition_point(|change| change.0 <= start));
+        let inside = &rest[..rest.partition_point(|change| change.0 < self.position)];
+        self.contraction_pragmas += before.len() + inside.len();
+        if let Some(&(_, is_on)) = before.last() {
+            self.contracts = is_on;
+        }
+        self.contracts && inside.iter().all(|&(_, is_on)| is_on)
     }
 
     /// The object in which a parameter arrives. An old-style `float` arrives in a `double` one.

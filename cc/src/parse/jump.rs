@@ -21,6 +21,9 @@ use crate::types::{Int, Type};
 pub struct Jumps<'a> {
     named: FxHashMap<Name<'a>, &'a Label<'a>>,
     uses: Vec<Use<'a>>,
+    /// The labels that `&&` has named, and by id the number that stands for each one's address.
+    addressed: Vec<&'a Label<'a>>,
+    addresses: FxHashMap<u32, u32>,
     /// The token positions of the first and last `goto *`.
     computed: Option<(usize, usize)>,
     /// The tokens of each statement expression, which no jump may enter.
@@ -114,12 +117,22 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// The name after `goto` or `&&`.
-    pub(super) fn label_use(&mut self, is_goto: bool) -> Result<&'a Label<'a>> {
+    fn label_use(&mut self, is_goto: bool) -> Result<&'a Label<'a>> {
         let (name, at) = self.identifier()?;
         let (label, position) = (self.named_label(name)?, self.position);
         let jumps = self.jumps()?;
         jumps.uses.push(Use { label, name, at, from: is_goto.then_some((position, jumps.vla)) });
         Ok(label)
+    }
+
+    /// The name after `&&`. Addresses count from 1 in each function, so that a table can dispatch.
+    pub(super) fn label_address(&mut self) -> Result<u32> {
+        let label = self.label_use(false)?;
+        let jumps = self.jumps()?;
+        Ok(*jumps.addresses.entry(label.id).or_insert_with(|| {
+            jumps.addressed.push(label);
+            jumps.addressed.len() as u32
+        }))
     }
 
     /// label = (name | "case" constant ("..." constant)? | "default") ":"
@@ -260,11 +273,7 @@ impl<'a> Parser<'a, '_> {
                 jumps.check(used)?;
             }
         }
-        let mut targets: Vec<_> =
-            jumps.uses.iter().filter(|used| used.from.is_none()).map(|used| used.label).collect();
-        targets.sort_unstable_by_key(|label| label.id);
-        targets.dedup_by_key(|label| label.id);
-        Ok(self.arena.alloc_slice_copy(&targets))
+        Ok(self.arena.alloc_slice_copy(&jumps.addressed))
     }
 }
 

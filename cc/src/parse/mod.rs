@@ -51,6 +51,9 @@ struct Parser<'a, 'r> {
     pending_lengths: Vec<ExprRef<'a>>,
     /// How many parameter lists are open.
     prototypes: u32,
+    /// How many `FP_CONTRACT` pragmas have been passed, and what those outside functions leave on.
+    contraction_pragmas: usize,
+    contracts: bool,
     /// How many times parsing has gone on after an error.
     recoveries: usize,
     function: Option<Function<'a>>,
@@ -75,6 +78,8 @@ pub fn parse<'a>(
         linked: FxHashMap::default(),
         pending_lengths: Vec::new(),
         prototypes: 0,
+        contraction_pragmas: 0,
+        contracts: true,
         recoveries: 0,
         function: None,
         unit: Unit::default(),

@@ -132,7 +132,7 @@ impl<'a> Parser<'a, '_> {
 
     /// member = declarator? (":" constant)? attributes
     fn member(&mut self, specifiers: &Specifiers<'a>) -> Result<Field<'a>> {
-        let (name, ty, mut attributes, at) = if self.at(Punct::Colon) {
+        let (name, ty, attributes, at) = if self.at(Punct::Colon) {
             (
                 None,
                 apply_to_base(specifiers.ty, &specifiers.attributes)?,
@@ -148,7 +148,12 @@ impl<'a> Parser<'a, '_> {
         } else {
             None
         };
-        self.attributes(&mut attributes)?;
+        let mut later = Attributes::default();
+        self.attributes(&mut later)?;
+        let (ty, attributes) = (apply_to_base(ty, &later)?, attributes.merge(later));
+        if width > ty.as_int().map(|int| int.bits().into()) {
+            return fail(at, format!("this bit-field is wider than `{ty}`"));
+        }
         let is_flexible =
             ty.as_array().is_some_and(|array| matches!(array.length, Length::Unknown));
         if ty.is_variably_modified() {

@@ -141,6 +141,9 @@ impl<'a> Preprocessor<'a, '_> {
         match (word.text(), quoted_name) {
             ("once", _) => self.files.last().iter().for_each(|file| file.lexed.once.set(true)),
             ("pack", _) => self.pack(operands)?,
+            ("STDC", Some(setting)) if operands[0].text() == "FP_CONTRACT" => {
+                self.output.contraction.push((self.output.tokens.len(), setting.text() != "OFF"));
+            }
             ("push_macro", Some(name)) => {
                 self.saved_macros.entry(name).or_default().push(self.macros.get(&name).cloned());
             }

@@ -29,6 +29,8 @@ pub struct Preprocessed<'a> {
     pub tokens: Vec<Token<'a>>,
     /// Each change of `#pragma pack`, with the index of the first token under it.
     pub packing: Vec<(usize, Option<u32>)>,
+    /// Likewise each `#pragma STDC FP_CONTRACT`, and whether it lets a product fuse with a sum.
+    pub contraction: Vec<(usize, bool)>,
 }
 
 /// What the tokens are wanted for.
@@ -95,7 +97,7 @@ pub fn preprocess<'a>(
         counter: 0,
         saved_packing: Vec::new(),
         end,
-        output: Preprocessed { tokens: Vec::new(), packing: Vec::new() },
+        output: Preprocessed { tokens: Vec::new(), packing: Vec::new(), contraction: Vec::new() },
     };
     preprocessor.define_dynamic_macros();
     // Files are a stack, so what is to be read first is opened last.

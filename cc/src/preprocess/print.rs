@@ -15,9 +15,14 @@ pub fn print(unit: &Preprocessed<'_>, map: &SourceMap, language: Language) -> St
     let mut place: Option<(SourceId, u32)> = None;
     let mut previous: Option<Token<'_>> = None;
     let mut packing = unit.packing.iter().peekable();
+    let mut contraction = unit.contraction.iter().peekable();
     for (index, &token) in unit.tokens.iter().enumerate().filter(|(_, token)| !token.is_end()) {
         while let Some((_, bytes)) = packing.next_if(|change| change.0 == index) {
             text += &format!("\n#pragma pack({})", bytes.unwrap_or(0));
+            place = None;
+        }
+        while let Some(&(_, is_on)) = contraction.next_if(|change| change.0 == index) {
+            text += &format!("\n#pragma STDC FP_CONTRACT {}", if is_on { "ON" } else { "OFF" });
             place = None;
         }
         if token.starts_line || place.is_none() {

@@ -77,9 +77,11 @@ pub struct Relocation<'a> {
 pub struct Body<'a> {
     pub parameters: &'a [&'a Object<'a>],
     pub statements: &'a [Stmt<'a>],
-    /// The labels whose address is taken.
+    /// The labels whose address is taken. The first has the address 1, the next 2, and so on.
     pub goto_targets: &'a [&'a Label<'a>],
     pub calls_alloca: bool,
+    /// Whether a `float` product may fuse with a sum.
+    pub contracts: bool,
     /// The closing brace.
     pub end: Span,
 }

@@ -43,7 +43,8 @@ const OTHERS: &[(&[&str], Handler)] = &[
     (&[".loc"], |a, _, c| a.location(c)),
     (&[".file"], |a, _, c| a.file(c)),
     (&[".set", ".equ"], |a, _, c| a.set(c, true)),
-    (&[".equiv", ".eqv"], |a, _, c| a.set(c, false)),
+    (&[".equiv"], |a, _, c| a.set(c, false)),
+    (&[".eqv"], |a, _, c| a.formula(c)),
     (&[".global", ".globl"], |a, _, c| a.bind(Binding::Global, c)),
     (&[".weak"], |a, _, c| a.bind(Binding::Weak, c)),
     (&[".local"], |a, _, c| a.bind(Binding::Local, c)),
@@ -123,6 +124,16 @@ impl Assembler<'_> {
         let (name, span) = cursor.name()?;
         cursor.expect(",")?;
         self.assign(name, span, cursor, variable)
+    }
+
+    /// `.eqv name, expression`, whose expression is read again wherever the name is used later.
+    fn formula(&mut self, cursor: &mut Cursor) -> Result {
+        let (name, span) = cursor.name()?;
+        cursor.expect(",")?;
+        let text = cursor.rest();
+        self.assign(name, span, cursor, false)?;
+        self.formulas.insert(name.to_owned(), text.into());
+        Ok(())
     }
 
     pub(super) fn assign(

@@ -1,5 +1,7 @@
 //! Parses expressions.
 
+use std::rc::Rc;
+
 use spu_isa::channel;
 use spu_source::{Diagnostic, Span};
 
@@ -9,6 +11,8 @@ use super::{Assembler, Result};
 
 /// How deeply brackets and prefix operators may nest.
 const MAX_DEPTH: usize = 100;
+/// How long `.eqv` symbols may make an expression, since each can double it.
+const MAX_EXPANDED_TERMS: usize = 1000;
 
 /// An expression in postfix order.
 pub(super) struct Expression {
@@ -82,10 +86,29 @@ impl Assembler<'_> {
             cursor.take(1);
             self.operand(cursor, terms, depth + 1)?;
             terms.push(Term::AsRegister);
+        } else if let Some(formula) = self.formula_at(cursor) {
+            let span = cursor.span_from(start);
+            if terms.len() > MAX_EXPANDED_TERMS {
+                let message =
+                    format!("`.eqv` expands this to more than {MAX_EXPANDED_TERMS} terms");
+                return Err(Diagnostic::error(span, message));
+            }
+            self.binary(&mut Cursor::new(&formula, span, false), 0, terms, depth + 1)?;
         } else {
             terms.push(self.atom(cursor)?);
         }
         Ok(())
+    }
+
+    /// Takes the next word if `.eqv` has defined it, and gives its text.
+    fn formula_at(&self, cursor: &mut Cursor) -> Option<Rc<str>> {
+        if self.formulas.is_empty() {
+            return None;
+        }
+        let mut ahead = cursor.clone();
+        let formula = self.formulas.get(ahead.take_while(is_name_char))?;
+        *cursor = ahead;
+        Some(formula.clone())
     }
 
     fn names_register_indirectly(&self, cursor: &Cursor) -> bool {

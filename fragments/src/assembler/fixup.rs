@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use spu_isa::image::SourceLine;
-use spu_isa::{Class, Format, Instruction, Opcode, Operand};
+use spu_isa::{Class, Format, Instruction, LOCAL_STORE_SIZE, Opcode, Operand};
 use spu_source::{Diagnostic, Span};
 
 use super::expression::Expression;
@@ -196,6 +196,12 @@ impl Assembler<'_> {
                 && matches!(target, Target::Symbol(_))
             {
                 distance &= !3;
+            }
+            // Addresses wrap at the end of the local store, so a far target is near the other way.
+            let store = i64::from(LOCAL_STORE_SIZE);
+            let size = self.sections.size_of(section);
+            if kind == RelocationKind::Rel16 && (0..=size.into()).contains(&located.offset) {
+                distance = (distance + store / 2).rem_euclid(store) - store / 2;
             }
             return self.write(section, offset, field, distance, span);
         }

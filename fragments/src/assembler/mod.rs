@@ -68,6 +68,7 @@ pub(crate) fn assemble(
         macros: FxHashMap::default(),
         macro_calls: 0,
         symbols: SymbolTable::default(),
+        formulas: FxHashMap::default(),
         sections: Sections::new(!compiled && !source.is_system()),
         fixups: Vec::new(),
         files: FxHashMap::default(),
@@ -92,6 +93,8 @@ struct Assembler<'a> {
     macros: FxHashMap<String, Rc<Macro>>,
     macro_calls: usize,
     symbols: SymbolTable,
+    /// The text of each symbol that `.eqv` has defined.
+    formulas: FxHashMap<String, Rc<str>>,
     sections: Sections,
     fixups: Vec<Fixup>,
     /// The numbered `.file` names.

@@ -154,6 +154,10 @@ impl Sections {
         bytes.iter_mut().zip(bits).for_each(|(byte, bits)| *byte ^= bits);
     }
 
+    pub fn size_of(&self, section: usize) -> u32 {
+        self.all[section].section.size
+    }
+
     pub fn relocate(&mut self, section: usize, relocation: Relocation) {
         self.all[section].section.relocations.push(relocation);
     }

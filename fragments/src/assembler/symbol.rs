@@ -301,6 +301,7 @@ impl Entry {
             (None | Some(Binding::Local), None) => Binding::Global,
             (binding, _) => binding.unwrap_or(Binding::Local),
         };
-        unit::Symbol { name: self.name, definition, binding, size: self.size, line: self.line }
+        let Entry { name, size, line, .. } = self;
+        unit::Symbol { name, definition, binding, size, assumed_alignment: 1, line }
     }
 }

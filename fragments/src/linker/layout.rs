@@ -1,7 +1,7 @@
 //! Gives the live sections addresses, and fills in the references between them.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use spu_isa::{LOCAL_STORE_SIZE, image};
@@ -112,6 +112,7 @@ impl Layout {
                 ));
             }
         }
+        self.check_assumed_alignments(resolver);
         resolver.check()?;
         let address = self.address_of(resolver, entry).value;
         if address % 4 != 0 || !(0..self.sections[0].end.into()).contains(&address) {
@@ -141,6 +142,26 @@ impl Layout {
                 Fragment::ALIGNMENT
             );
             resolver.report(Diagnostic::error(None, message));
+        }
+    }
+
+    /// Loads and stores would reach the wrong bytes of an object that is less aligned than C declares.
+    fn check_assumed_alignments(&self, resolver: &mut Resolver) {
+        let mut checked = BTreeSet::new();
+        for &(Id { unit, index }, _) in &self.order {
+            let contents = resolver.units[unit].clone();
+            for relocation in &contents.sections[index].relocations {
+                let Target::Symbol(index) = relocation.target else { continue };
+                let (id, wanted) = (Id { unit, index }, contents.symbols[index].assumed_alignment);
+                if wanted == 1 || !checked.insert(id) {
+                    continue;
+                }
+                let Address { value, moves } = self.address_of(resolver, id);
+                // A constant declared as a small scalar is a number that C reads as `&name`.
+                if value % i64::from(wanted) != 0 && (moves || wanted >= 16) {
+                    resolver.report_misaligned(id, relocation, value);
+                }
+            }
         }
     }
 

@@ -218,6 +218,27 @@ impl<'a> Resolver<'a> {
         self.report(error);
     }
 
+    /// Reports that a use of `id` assumes an alignment that its `address` lacks.
+    pub fn report_misaligned(&mut self, id: Id, relocation: &Relocation, address: i64) {
+        if self.has_enough_errors() {
+            return;
+        }
+        let unit = self.units[id.unit].clone();
+        let Symbol { name, assumed_alignment: wanted, .. } = &unit.symbols[id.index];
+        let span = self.place(id.unit, relocation.line.as_ref(), name);
+        let message = format!(
+            "`{name}` is declared with an alignment of {wanted}, but is at address {address:#x}"
+        );
+        let mut error = Diagnostic::error(span, message);
+        if let Some(span) = self.definition_of(id).and_then(|it| self.place_of_definition(it)) {
+            error = error.note_at(span, "it is defined here");
+        }
+        self.report(error.help(format!(
+            "put `.balign {wanted}` before its label or `_Alignas({wanted})` on its definition, or \
+             declare it as an array of `char`"
+        )));
+    }
+
     fn report_undefined(&mut self, unit: usize, relocation: &Relocation, name: &str) {
         if self.has_enough_errors() {
             return;

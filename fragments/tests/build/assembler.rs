@@ -308,3 +308,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn eqv_is_evaluated_at_each_use() {
+    let text = "n = 1; .eqv next, n + 1; .equiv fixed, n + 1; .eqv here, . - _start
+        .byte next; n = 4; .byte 2 * next, fixed; .byte here";
+    assert_eq!(bytes(text), [2, 10, 2, 3]);
+    assert_has(program(".eqv x, 1; .eqv x, 2").unwrap_err(), &["defined twice"]);
+    assert_has(program(".eqv x, x + 1; .long x").unwrap_err(), &["nests more than"]);
+    let doubling: String = (0..40).map(|n| format!(".eqv x{}, x{n} + x{n}\n", n + 1)).collect();
+    assert_has(program(&format!("x0 = 1\n{doubling}")).unwrap_err(), &["1000 terms"]);
+}

@@ -9,6 +9,7 @@ static struct flags flags = { 5, -3, 1, 100, 2 };
 static struct tight tight = { 17, -0x123456789ABCDEF, -77777 };
 
 int main(void) {
+    EQ(2, sizeof(struct { int bits : 9 __attribute__((mode(HI))); }));
     struct flags *f = HIDE(&flags);
     TRUE(f->a == 5 && f->b == -3 && f->c && f->d == 100 && f->e == 2);
     EQ(8, sizeof flags);

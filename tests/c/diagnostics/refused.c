@@ -4,6 +4,7 @@ unsigned __int128 huge; // error: `__int128` is not supported
 extern __ea int *far; // error: `__ea` is not supported
 double imaginary = 2.0i; // error: an imaginary constant is not supported
 typedef int pair __attribute__((vector_size(8))); // error: a vector of 8 bytes is not supported
+int *wide __attribute__((mode(DI))); // error: `mode` on anything but an integer is not supported
 void early(void) __attribute__((constructor)); // error: the attribute `constructor` is not supported
 void body(int n) {
     int inner(void) { return n; } // error: a function within a function is not supported

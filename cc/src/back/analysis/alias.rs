@@ -39,6 +39,8 @@ pub struct Place {
     pub sharing: Sharing,
     /// What `offset` is from: a value, or else the start of the root.
     pub base: Option<Value>,
+    /// Whether `offset` is from `base` rounded down to a quadword.
+    pub is_rounded: bool,
     pub offset: i32,
     pub size: u32,
 }
@@ -46,7 +48,8 @@ pub struct Place {
 impl Place {
     /// How far `other` starts after this, if that is known.
     pub fn distance_to(&self, other: &Place) -> Option<i32> {
-        (self.base == other.base && (self.base.is_some() || self.root == other.root))
+        let same_base = self.base == other.base && self.is_rounded == other.is_rounded;
+        (same_base && (self.base.is_some() || self.root == other.root))
             .then(|| other.offset.wrapping_sub(self.offset))
     }
 
@@ -220,12 +223,21 @@ impl<'p> Roots<'p> {
             _ => 16,
         };
         let (mut base, mut offset) = function.split_offset(address);
+        let mut is_rounded = false;
         if function[base].op == Op::Aligned {
-            let (inner, more) = function.split_offset(function[base].args[0]);
-            (base, offset) = (inner, offset.wrapping_add(more));
+            base = function[base].args[0];
+            if let (inner, more) = function.split_offset(base)
+                && more % 16 == 0
+            {
+                (base, offset) = (inner, offset.wrapping_add(more));
+            }
+            // A quadword access rounds its address in any case.
+            is_rounded = matches!(op, Op::Load(_) | Op::Store(_));
         }
         let (base, start) = match function[base].op {
-            Op::Address(symbol, start) if root == Root::Symbol(symbol) => (None, start),
+            Op::Address(symbol, start) if root == Root::Symbol(symbol) => {
+                (None, if is_rounded { start & !15 } else { start })
+            }
             Op::SlotAddress(slot) if root == Root::Slot(slot) => (None, 0),
             _ => (Some(base), 0),
         };
@@ -240,6 +252,7 @@ impl<'p> Roots<'p> {
             },
             _ => Sharing::Shared,
         };
-        Place { root, sharing, base, offset: start.wrapping_add(offset as i32), size }
+        let offset = start.wrapping_add(offset as i32);
+        Place { root, sharing, base, is_rounded: is_rounded && base.is_some(), offset, size }
     }
 }

@@ -146,6 +146,7 @@ impl Writer<'_> {
                 root,
                 sharing: Sharing::Local,
                 base: None,
+                is_rounded: false,
                 offset,
                 size: 16,
             });

@@ -145,7 +145,9 @@ impl Instr {
 
     /// Whether no instruction at all may pass it.
     fn ends_region(&self) -> bool {
-        self.class() == Class::Branch || self.is_asm() || self.opcode() == Some(Opcode::Fscrwr)
+        self.class() == Class::Branch
+            || self.is_asm()
+            || matches!(self.opcode(), Some(Opcode::Fscrrd | Opcode::Fscrwr))
     }
 
     fn registers_mut(&mut self) -> impl Iterator<Item = &mut Reg> {

@@ -5,7 +5,7 @@ use spu_isa::Opcode;
 
 use super::constant::{fits, one_instruction, repeated_element};
 use super::translate::{Translator, home};
-use super::{Immediate, Instr, Reg};
+use super::{Immediate, Instr, Kind, Reg};
 use crate::back::Error;
 use crate::back::opt::compose::repeating;
 use crate::ir::{Int, Op, Pattern, Pick, Value, Width};
@@ -103,6 +103,11 @@ impl Translator<'_> {
             Op::Call(_) | Op::Runtime(_) => self.call(value, false),
             Op::Asm(_) => self.asm(value)?,
             Op::Result(index) => self.receive_result(to, args[0], index.into()),
+            Op::Fence => {
+                let from = self.reg(args[0]);
+                let copy = Instr::new(Kind::Move, Some(to), &[from], self.line);
+                self.push(Instr { volatile: true, ..copy });
+            }
             Op::StackPointer => self.copy(to, Reg::STACK),
             Op::SetStackPointer => self.set_stack_pointer(args[0]),
             Op::AboveCallArea => {
@@ -268,12 +273,7 @@ impl Translator<'_> {
         let displaced =
             |base, offset| (DISPLACED, SmallVec::from_slice(&[base]), Immediate::Number(offset));
         match function[base].op {
-            Op::Address(symbol, start)
-                if offset == 0
-                    && start % 4 == 0
-                    && self.program.alignment(symbol) >= 4
-                    && self.is_inside(symbol, start) =>
-            {
+            Op::Address(symbol, start) if offset == 0 && self.is_inside(symbol, start) => {
                 return (
                     [Opcode::Lqr, Opcode::Stqr],
                     SmallVec::new(),

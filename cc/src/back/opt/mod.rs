@@ -9,6 +9,7 @@ mod arguments;
 pub mod compose;
 pub mod duplicate;
 mod forward;
+pub mod fpscr;
 mod hoist;
 mod induction;
 mod inline;

@@ -9,7 +9,10 @@ impl Rewriter<'_> {
     pub(super) fn simplify(&mut self, op: Op, width: Width, args: &[Value]) -> Option<Value> {
         match op {
             Op::Copy => Some(args[0]),
-            Op::Aligned => (self.known(args[0]).residue().1 == 16).then_some(args[0]),
+            Op::Aligned => match self.known(args[0]).residue() {
+                (residue, 16) => Some(self.offset(args[0], residue.wrapping_neg())),
+                _ => None,
+            },
             Op::HaltIfZero => (self.truth(args[0]) == Some(true)).then_some(args[0]),
             Op::Int(op) => self.simplify_int(op, args[0], args[1]),
             Op::SignExtend(bytes) => self.simplify_sign_extend(bytes, args[0]),

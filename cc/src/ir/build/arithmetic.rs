@@ -99,7 +99,9 @@ impl Builder {
             (Binary::Sub, ..) => self.op(Opcode::Fs, width, &[a, b]),
             (Binary::Mul, ..) => {
                 let product = self.op(Opcode::Fm, width, &[a, b]);
-                self.products.insert(product);
+                if self.contracts {
+                    self.products.insert(product);
+                }
                 product
             }
             _ => self.divide_floats(width, a, b),

@@ -37,6 +37,7 @@ pub struct Builder {
     named_on_stack: u32,
     /// Results of C's `float` multiplication, which an addition of them may fuse with.
     products: FxHashSet<Value>,
+    contracts: bool,
 }
 
 impl Emit for Builder {
@@ -65,6 +66,7 @@ impl Builder {
             result_address: None,
             named_on_stack: 0,
             products: FxHashSet::default(),
+            contracts: true,
         };
         let parameters = builder.receive(signature);
         (builder, parameters)
@@ -89,6 +91,11 @@ impl Builder {
     /// Notes that the function calls `setjmp`, or another function that returns twice.
     pub fn calls_setjmp(&mut self) {
         self.function.calls_setjmp = true;
+    }
+
+    /// Says whether `float` products may fuse with sums, as they do at first.
+    pub fn set_contraction(&mut self, contracts: bool) {
+        self.contracts = contracts;
     }
 
     /// Makes an empty block.
