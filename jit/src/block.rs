@@ -13,6 +13,7 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use spu_isa::channel::{MFC_LSA, MFC_TAG_ID, WR_TAG_MASK};
 use spu_isa::{Class, Instruction, LOCAL_STORE_SIZE, Opcode, Quad, evaluate};
 
+use crate::float::{Floats, raises_flags};
 use crate::frame::{Frame, LOAD_WATCH, PAGE_BITS, STORE_WATCH, bytes};
 use crate::graph::Node;
 use crate::ir::{BYTES, Ir, Scalar};
@@ -53,8 +54,7 @@ pub struct Body<'a, 'f> {
     node: &'a Node,
     /// Not 0 if the segment must be interpreted.
     failure: Option<Value>,
-    /// Twice the largest magnitude among the segment's guarded floats.
-    pub largest: Option<Value>,
+    pub floats: Floats,
     /// The target of the last hint, unless that is relative.
     hinted: Option<Value>,
 }
@@ -67,7 +67,8 @@ pub fn translate(
     node: &Node,
     instructions: &[Instruction],
 ) -> Option<Value> {
-    let mut body = Body { ir, environment, path, node, failure: None, largest: None, hinted: None };
+    let floats = Floats::default();
+    let mut body = Body { ir, environment, path, node, failure: None, floats, hinted: None };
     let mut first = 0;
     for segment in instructions.split_inclusive(is_store) {
         body.segment(first, segment);
@@ -104,6 +105,7 @@ impl Body<'_, '_> {
         if let Some(failure) = self.failure.take() {
             self.path.stop_if(self.ir, self.environment, failure, first);
         }
+        self.commit_flags();
         self.path.registers.save_all(self.ir);
         if let Some((register, address)) = store {
             self.store(register, address);
@@ -153,7 +155,8 @@ impl Body<'_, '_> {
 
     fn compute(&mut self, instruction: &Instruction, extreme: bool) -> Content {
         let registers = &self.path.registers;
-        if instruction.reads().all(|register| registers.constant(register).is_some()) {
+        let is_constant = instruction.reads().all(|it| registers.constant(it).is_some());
+        if is_constant && !raises_flags(instruction.opcode) {
             let [a, b, c, t] = [instruction.ra, instruction.rb, instruction.rc, instruction.rt]
                 .map(|register| registers.constant(register).unwrap_or_default());
             if let Some(result) = evaluate(instruction, a, b, c, t) {

@@ -8,6 +8,7 @@ use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use memmap2::{Mmap, MmapMut};
 use spu_isa::Quad;
+use spu_isa::semantics::Fpscr;
 
 use crate::frame::{Frame, LOAD_WATCH, QUADS, STORE_WATCH};
 use crate::graph::{Charge, Node, Options};
@@ -101,6 +102,8 @@ pub struct Store<'a> {
 pub struct Guest<'a> {
     /// Its registers.
     pub registers: &'a mut [Quad; 128],
+    /// Its FPSCR, which gains the flags that the interpreter would raise.
+    pub fpscr: &'a mut Fpscr,
     /// Its local store.
     pub store: Store<'a>,
     /// The channels that only hold a value, by their number modulo 8.
@@ -158,6 +161,7 @@ impl Code {
         let opening = -(i64::from(budget.min(Charge::MOST_CYCLES)) << 48);
         (frame.common_charge, frame.rare_charge, frame.latches) = (opening, 0, *guest.latches);
         (frame.stack_limit, frame.stack_in_use) = (guest.stack_limit, guest.stack_in_use.into());
+        frame.follow(*guest.fpscr);
         let arguments = [
             guest.registers.as_mut_ptr().expose_provenance(),
             store,
@@ -171,6 +175,7 @@ impl Code {
         // and the frame; their sizes and places were checked above.
         unsafe { host::call(self.memory.as_ptr(), arguments, self.has_floats) };
         *guest.latches = frame.latches;
+        guest.fpscr.raise(std::mem::take(&mut frame.raised));
         *guest.store.dirty_pages |= frame.take_dirty_pages();
         Stop {
             node: frame.stop as usize >> 8,

@@ -3,24 +3,29 @@
 //! Generated code runs with the host set to truncate and to treat denormals as zero. The host then
 //! differs from the SPU in two ways. Its zeros can be negative, which adding 0 mends. And it has
 //! infinities and NaNs where the SPU has one more binade: any operand or result up there leaves a
-//! result of at least [`LIMIT`], which a guard catches. Instructions that are known to meet such numbers
-//! take a longer way that is exact for all. No flag of the FPSCR is raised.
+//! result of at least [`LIMIT`], which a guard catches. Another guard catches operands that could
+//! [underflow](crate::underflow), so arithmetic that passes both raises no new flag of the FPSCR.
+//! Instructions that are known to fail them take a longer way, whose results and flags are exact for all.
 
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{InstBuilder, Type, Value};
+use spu_isa::semantics::Fpscr;
 use spu_isa::{Class, Instruction, Opcode, Quad};
 
 use crate::block::Body;
 use crate::frame::Frame;
 use crate::ir::{DOUBLES, DOUBLEWORDS, Ir, SINGLES, WORDS};
 use crate::registers::{Content, Kind};
+use crate::underflow::{Grain, Margins};
 
 const SIGN: u32 = 0x8000_0000;
 const EXPONENT: u32 = 0x7F80_0000;
 const FRACTION: u32 = 0x007F_FFFF;
+/// A double's exponent bias less a single's.
+const REBIAS: u32 = 1023 - 127;
 const ONE: u32 = 1f32.to_bits();
 /// The largest IEEE single, which is also what an overflow truncates to.
 const LIMIT: u32 = f32::MAX.to_bits();
@@ -31,16 +36,34 @@ pub fn is_ordinary(singles: Quad) -> bool {
 }
 
 /// Whether the instruction stops generated code when an operand or its result is not ordinary, unless
-/// it is marked [extreme](crate::Node::extreme). A compare's result does not count.
+/// it is marked [extreme](crate::Node::extreme). A compare's result does not count, and arithmetic
+/// also stops at an operand that the [`Margins`] do not admit.
 pub fn is_guarded(opcode: Opcode) -> bool {
     use Opcode::*;
     opcode.class() == Class::Single || matches!(opcode, Fceq | Fcgt | Fcmeq | Fcmgt)
 }
 
-/// Whether the SPU may raise a flag of the FPSCR where generated code does not.
-pub fn raises_flags(opcode: Opcode) -> bool {
+/// Whether it can raise a flag of the FPSCR. A conversion cannot, with the scales that are compiled.
+pub(crate) fn raises_flags(opcode: Opcode) -> bool {
     use Opcode::*;
-    opcode.class() == Class::Single || matches!(opcode, Frest | Frsqest | Fi | Csflt | Cuflt)
+    opcode.class() == Class::Single || matches!(opcode, Frest | Frsqest | Fi)
+}
+
+/// What a segment has gathered of its floats.
+#[derive(Default)]
+pub(crate) struct Floats {
+    /// Twice the largest magnitude among the guarded results.
+    largest: Option<Value>,
+    /// The least distance of a guarded operand from the start of the margins.
+    least: Option<Value>,
+    /// The flags that it raises, laid out as in the FPSCR.
+    raised: Option<Value>,
+}
+
+/// The result of an instruction that may raise flags.
+struct Flagged {
+    singles: Value,
+    flags: Value,
 }
 
 fn power_of_two(exponent: i32) -> u32 {
@@ -58,11 +81,14 @@ impl Body<'_, '_> {
             Frest | Frsqest => self.estimate(opcode == Frsqest, ra).into(),
             Fi => {
                 let (operand, estimate) = (self.vector(ra), self.vector(rb));
-                self.ir.interpolate(operand, estimate).into()
+                let result = self.ir.interpolate(operand, estimate);
+                self.raise(result.flags);
+                result.singles.into()
             }
             Csflt | Cuflt => {
                 let words = self.vector(ra);
-                Content::vector(self.ir.convert_words(words, opcode == Csflt, scale), Kind::Singles)
+                let singles = self.ir.convert_words(words, opcode == Csflt, scale);
+                Content::vector(singles, Kind::Singles).with_grain(Grain::of_scaled_integers(scale))
             }
             Cflts => {
                 let singles = self.vector(ra);
@@ -81,29 +107,84 @@ impl Body<'_, '_> {
     }
 
     fn guard(&mut self, singles: Value) {
+        let mut largest = self.ir.add(WORDS, singles, singles);
+        if let Some(old) = self.floats.largest {
+            largest = self.ir.unsigned_max(WORDS, old, largest);
+        }
+        self.floats.largest = Some(largest);
+    }
+
+    /// Guards an operand against being too small, unless it is known to have the `needed` grain.
+    fn guard_grain(&mut self, register: u8, singles: Value, needed: Grain) {
+        if self.path.registers.grain(register) >= needed {
+            return;
+        }
         let doubled = self.ir.add(WORDS, singles, singles);
-        let largest = self.largest.map_or(doubled, |old| self.ir.unsigned_max(WORDS, old, doubled));
-        self.largest = Some(largest);
+        let start = self.margin(offset_of!(Margins, start));
+        let mut least = self.ir.subtract(WORDS, doubled, start);
+        if let Some(old) = self.floats.least {
+            least = self.ir.unsigned_min(WORDS, old, least);
+        }
+        self.floats.least = Some(least);
+        self.path.registers.mark_as_factor(register);
+    }
+
+    fn margin(&mut self, field: usize) -> Value {
+        self.ir.load(WORDS, self.environment.frame.at(offset_of!(Frame, margins) + field))
     }
 
     /// Fails the segment unless all that it guarded was ordinary.
     pub fn test_floats(&mut self) {
-        if let Some(doubled) = self.largest.take() {
-            let largest = self.ir.shift_right(WORDS, doubled, 1);
-            let beyond = self.ir.offset(largest, SIGN - LIMIT);
-            let lanes = self.ir.signs(WORDS, beyond);
-            self.fail_if(lanes);
+        // Only arithmetic guards its operands, and it also guards its result.
+        let Some(doubled) = self.floats.largest.take() else { return };
+        let largest = self.ir.shift_right(WORDS, doubled, 1);
+        let mut beyond = self.ir.offset(largest, SIGN - LIMIT);
+        if let Some(least) = self.floats.least.take() {
+            let half = self.ir.shift_right(WORDS, least, 1);
+            let half_width = self.margin(offset_of!(Margins, half_width));
+            let within_margin = self.ir.subtract(WORDS, half, half_width);
+            beyond = self.ir.or(beyond, within_margin);
+        }
+        let lanes = self.ir.signs(WORDS, beyond);
+        self.fail_if(lanes);
+    }
+
+    fn raise(&mut self, mut flags: Value) {
+        if let Some(old) = self.floats.raised {
+            flags = self.ir.or(old, flags);
+        }
+        self.floats.raised = Some(flags);
+    }
+
+    /// Hands on the flags of a segment that has passed its test. In one that fails they may have
+    /// come from wrong operands.
+    pub fn commit_flags(&mut self) {
+        if let Some(flags) = self.floats.raised.take() {
+            let place = self.environment.frame.at(offset_of!(Frame, raised));
+            let old = self.ir.load(WORDS, place);
+            let new = self.ir.or(old, flags);
+            self.ir.store(new, place);
         }
     }
 
     fn arithmetic(&mut self, instruction: &Instruction, extreme: bool) -> Content {
         let operands = self.operands(instruction);
         if extreme {
-            return self.ir.exact_arithmetic(instruction.opcode, &operands).into();
+            let result = self.ir.exact_arithmetic(instruction.opcode, &operands);
+            self.raise(result.flags);
+            return result.singles.into();
+        }
+        let is_sum = matches!(instruction.opcode, Opcode::Fa | Opcode::Fs);
+        let factors = if is_sum { 0 } else { 2 };
+        let mut grain = if is_sum { Grain::Factor } else { Grain::Addend };
+        for (place, register) in instruction.reads().enumerate() {
+            let needed = if place < factors { Grain::Factor } else { Grain::Addend };
+            self.guard_grain(register, operands[place], needed);
+            grain = grain.min(self.path.registers.grain(register));
         }
         let result = self.ir.host_arithmetic(instruction.opcode, SINGLES, &operands);
         self.guard(result);
-        Content::vector(result, Kind::RawSingles)
+        Content::vector(result, Kind::RawSingles).with_grain(grain)
     }
 
     fn comparison(&mut self, instruction: &Instruction, extreme: bool) -> Value {
@@ -144,6 +225,9 @@ impl Body<'_, '_> {
             (offset_of!(Frame, reciprocals), 32, ir.or(exponent, sign))
         };
         let of_zero = ir.compare(IntCC::Equal, WORDS, field, zero);
+        let zero_lanes = ir.signs(WORDS, of_zero);
+        let last_word = ir.scalar_shift_left(zero_lanes, Fpscr::DIVIDE_BY_ZERO_SHIFT);
+        let flags = ir.builder.ins().scalar_to_vector(WORDS, last_word);
         let of_zero = ir.mask(of_zero, EXPONENT);
         let leading = ir.or(leading, of_zero);
 
@@ -155,7 +239,9 @@ impl Body<'_, '_> {
             let fraction = ir.load(I32, place);
             ir.builder.ins().insertlane(fractions, fraction, lane)
         });
-        ir.or(leading, fractions)
+        let estimate = ir.or(leading, fractions);
+        self.raise(flags);
+        estimate
     }
 }
 
@@ -178,35 +264,67 @@ impl Ir<'_> {
         }
     }
 
-    /// Works in doubles whose exponent fields are those of the singles. They are 2^896 times too
-    /// small, so they turn denormal just where the singles do, and one factor of a product must be
-    /// scaled up. Truncating twice is the same as truncating once.
-    fn exact_arithmetic(&mut self, opcode: Opcode, operands: &[Value]) -> Value {
-        let doubleword = |bits: u64| Quad::from_u128(u128::from(bits) << 64 | u128::from(bits));
+    /// Works in doubles, which hold every single and every product of two. Truncating twice is the
+    /// same as truncating once.
+    fn exact_arithmetic(&mut self, opcode: Opcode, operands: &[Value]) -> Flagged {
         let [low, high] = [false, true].map(|high| {
-            let widen = |&singles: &Value| {
-                let words = self.cast(WORDS, singles);
-                let ins = self.builder.ins();
-                let wide = if high { ins.swiden_high(words) } else { ins.swiden_low(words) };
-                let placed = self.shift_left(DOUBLEWORDS, wide, 29);
-                let not_sign_copies = self.constant(DOUBLEWORDS, doubleword(!(7 << 60)));
-                self.and(placed, not_sign_copies)
-            };
-            let mut doubles: Vec<Value> = operands.iter().map(widen).collect();
-            if !matches!(opcode, Opcode::Fa | Opcode::Fs) {
-                let scale = self.constant(DOUBLES, doubleword((1023 + 896) << 52));
-                doubles[0] = self.float_multiply(DOUBLES, doubles[0], scale);
-            }
+            let doubles: Vec<Value> = operands.iter().map(|&it| self.widen(it, high)).collect();
             self.host_arithmetic(opcode, DOUBLES, &doubles)
         });
         let tops = self.shuffle_words(low, high, [1, 3, 5, 7]);
         let [low, high] = [low, high].map(|doubles| self.shift_right(DOUBLEWORDS, doubles, 29));
         let middles = self.shuffle_words(low, high, [0, 2, 4, 6]);
         let size = self.mask(tops, !SIGN);
-        let (nonzero, overflow) = (self.exceeds(size, 0), self.exceeds(size, (256 << 20) - 1));
-        let (magnitude, sign) = (self.or(middles, overflow), self.splat(SIGN));
-        let result = self.select(sign, tops, magnitude);
-        self.and(result, nonzero)
+        let nonzero = self.exceeds(size, 0);
+        let [normal, extended, overflow] =
+            [1, 255, 256].map(|exponent| self.exceeds(size, ((REBIAS + exponent) << 20) - 1));
+
+        let magnitude = self.offset(middles, (REBIAS << 23).wrapping_neg());
+        let magnitude = self.or(magnitude, overflow);
+        let sign = self.splat(SIGN);
+        let signed = self.select(sign, tops, magnitude);
+
+        let mut differs = extended;
+        for &operand in operands {
+            let unusual = self.is_unusual(operand);
+            differs = self.or(differs, unusual);
+        }
+        let underflow = self.and_not(nonzero, normal);
+        let flags = self.flags(underflow, differs);
+        let overflow = self.mask(overflow, Fpscr::OVERFLOW);
+        Flagged { singles: self.and(signed, normal), flags: self.or(flags, overflow) }
+    }
+
+    /// Two of the singles as doubles. With their fields merely moved into place they are 2^896 times
+    /// too small, and denormal just where the singles are, so that scaling them reads those as zero.
+    fn widen(&mut self, singles: Value, high: bool) -> Value {
+        let doubleword = |bits: u64| Quad::from_u128(u128::from(bits) << 64 | u128::from(bits));
+        let words = self.cast(WORDS, singles);
+        let ins = self.builder.ins();
+        let wide = if high { ins.swiden_high(words) } else { ins.swiden_low(words) };
+        let placed = self.shift_left(DOUBLEWORDS, wide, 29);
+        let not_sign_copies = self.constant(DOUBLEWORDS, doubleword(!(7 << 60)));
+        let small = self.and(placed, not_sign_copies);
+        let scale = self.constant(DOUBLES, doubleword(u64::from(1023 + REBIAS) << 52));
+        self.float_multiply(DOUBLES, small, scale)
+    }
+
+    /// The lanes that are denormal, or in the binade that IEEE lacks.
+    fn is_unusual(&mut self, singles: Value) -> Value {
+        let words = self.cast(WORDS, singles);
+        let magnitude = self.mask(words, !SIGN);
+        // This carries the top binade into the sign, which leaves it below the denormals.
+        let raised = self.offset(magnitude, FRACTION + 1);
+        let is_usual = self.exceeds(raised, 2 * FRACTION + 1);
+        let nonzero = self.exceeds(magnitude, 0);
+        self.and_not(nonzero, is_usual)
+    }
+
+    /// The flags of the lanes that underflow, and of those that meet what IEEE reads otherwise.
+    fn flags(&mut self, underflow: Value, differs: Value) -> Value {
+        let underflow = self.mask(underflow, Fpscr::UNDERFLOW | Fpscr::DIFFERS);
+        let differs = self.mask(differs, Fpscr::DIFFERS);
+        self.or(underflow, differs)
     }
 
     /// Integers that compare as the singles do, or as their magnitudes.
@@ -223,7 +341,7 @@ impl Ir<'_> {
     }
 
     /// `fi`. The significand, near 1, takes one fused step; the exponent is added as an integer.
-    fn interpolate(&mut self, operand: Value, estimate: Value) -> Value {
+    fn interpolate(&mut self, operand: Value, estimate: Value) -> Flagged {
         let (base, one) = (self.mask(estimate, 0x1FFF << 10), self.splat(ONE));
         let base = self.or(base, one);
         let [step, y] = [(estimate, 0x3FF), (operand, 0x7_FFFF)].map(|(source, field)| {
@@ -234,11 +352,14 @@ impl Ir<'_> {
         let y = self.float_multiply(SINGLES, y, unit);
         let significand = self.multiply_add(SINGLES, [step, y, base]);
         let exponent = self.mask(estimate, EXPONENT);
+        let nonzero = self.exceeds(exponent, 0);
         let exponent = self.subtract(WORDS, exponent, one);
         let magnitude = self.add(WORDS, significand, exponent);
         let (normal, sign) = (self.exceeds(magnitude, FRACTION), self.mask(estimate, SIGN));
-        let result = self.or(magnitude, sign);
-        self.and(result, normal)
+        let signed = self.or(magnitude, sign);
+        let underflow = self.and_not(nonzero, normal);
+        let extended = self.exceeds(magnitude, LIMIT);
+        Flagged { singles: self.and(signed, normal), flags: self.flags(underflow, extended) }
     }
 
     fn scaled(&mut self, singles: Value, exponent: i32) -> Value {

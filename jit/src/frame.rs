@@ -2,7 +2,10 @@
 
 use std::array::from_fn;
 
+use spu_isa::semantics::Fpscr;
 use spu_isa::{Instruction, LOCAL_STORE_SIZE, Opcode, Quad, evaluate};
+
+use crate::underflow::Margins;
 
 pub(crate) const QUADS: usize = LOCAL_STORE_SIZE as usize / 16;
 /// Where the two watches lie, from the start of the local store.
@@ -23,6 +26,11 @@ pub struct Frame {
     pub(crate) stop: u32,
     pub(crate) stack_limit: u32,
     pub(crate) stack_in_use: u32,
+    /// The flags that this call has raised, laid out as in the FPSCR.
+    pub(crate) raised: Quad,
+    pub(crate) margins: Margins,
+    /// The FPSCR that `margins` were made for.
+    margins_of: Fpscr,
     /// What each `hbr` of the present block found in its register, by its place in the block.
     pub(crate) hinted: [u32; 128],
     /// For `cbd`, `chd`, `cwd` and `cdd`, the result for each offset.
@@ -51,6 +59,9 @@ impl Frame {
             stop: 0,
             stack_limit: 0,
             stack_in_use: 0,
+            raised: Quad::ZERO,
+            margins: Margins::new(Fpscr::default()),
+            margins_of: Fpscr::default(),
             hinted: [0; 128],
             insertions: [Opcode::Cbd, Opcode::Chd, Opcode::Cwd, Opcode::Cdd].map(insertion),
             rotations: from_fn(|count| rotation(count as u32)),
@@ -64,6 +75,15 @@ impl Frame {
     /// The value that the `hbr` at this place in the block that stopped found in its register.
     pub fn hinted(&self, index: usize) -> u32 {
         self.hinted[index]
+    }
+
+    /// Prepares for a call that starts with this FPSCR.
+    #[inline]
+    pub(crate) fn follow(&mut self, fpscr: Fpscr) {
+        if fpscr != self.margins_of {
+            self.margins = Margins::new(fpscr);
+            self.margins_of = fpscr;
+        }
     }
 
     /// A bit for each page that was stored to since the last call.

@@ -10,8 +10,8 @@ pub struct Node {
     /// The instructions to compile, at most 128, all of which [`supports`](crate::supports) accepts.
     /// Only the last may be a branch.
     pub instructions: Box<[Instruction]>,
-    /// Bit n says that instruction n meets floats that are not [ordinary](crate::is_ordinary), and so
-    /// takes the long way in place of a guard.
+    /// Bit n says that instruction n meets floats that are not [ordinary](crate::is_ordinary), or that
+    /// the [margins](crate::Margins) do not admit, and so takes the long way in place of a guard.
     pub extreme: u128,
     /// Execution often starts here. Nodes where paths join can be entered in any case.
     pub entry: bool,

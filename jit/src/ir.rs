@@ -104,6 +104,7 @@ impl Scalar for u32 {
 impl Ir<'_> {
     lanewise! {
         add iadd, subtract isub, multiply imul, signed_max smax, signed_min smin, unsigned_max umax,
+        unsigned_min umin,
         saturating_subtract usub_sat, average avg_round,
         float_add fadd, float_subtract fsub, float_multiply fmul,
     }

@@ -5,8 +5,8 @@
 //!
 //! Generated code does only what is common. At anything else it stops, and the interpreter finishes
 //! the block from the instruction that the [`Stop`] names: an edge that is not in the graph, the end
-//! of the cycle budget, a watched quadword, a halt, a float that IEEE reads otherwise, an instruction
-//! that [`supports`] refuses. It never calls out, and it never faults.
+//! of the cycle budget, a watched quadword, a halt, a float that may raise a flag of the FPSCR, an
+//! instruction that [`supports`] refuses. It never calls out, and it never faults.
 
 mod block;
 mod code;
@@ -18,9 +18,11 @@ mod ir;
 mod quadword;
 mod region;
 mod registers;
+mod underflow;
 
 pub use block::supports;
 pub use code::{Code, Compiler, Guest, Stop, Store, Unavailable};
-pub use float::{is_guarded, is_ordinary, raises_flags};
+pub use float::{is_guarded, is_ordinary};
 pub use frame::Frame;
 pub use graph::{Charge, Edge, Node, Options};
+pub use underflow::Margins;

@@ -9,6 +9,7 @@ use spu_isa::Quad;
 
 use crate::float::is_ordinary;
 use crate::ir::{Ir, Place, SINGLES, WORDS};
+use crate::underflow::Grain;
 
 /// A value unused for this many instructions is loaded again, which is cheaper than the spill that
 /// keeping it would be likely to take.
@@ -35,6 +36,7 @@ pub struct Content {
     vector: Option<Value>,
     preferred: Option<Value>,
     kind: Kind,
+    grain: Grain,
     /// The register file does not have it.
     unsaved: bool,
     last_use: u32,
@@ -43,11 +45,20 @@ pub struct Content {
 impl Content {
     pub fn constant(value: Quad) -> Content {
         let kind = if is_ordinary(value) { Kind::Singles } else { Kind::Unknown };
-        Content { constant: Some(value), kind, ..Content::default() }
+        Content {
+            constant: Some(value),
+            kind,
+            grain: Grain::of_constant(value),
+            ..Content::default()
+        }
     }
 
     pub fn vector(value: Value, kind: Kind) -> Content {
         Content { vector: Some(value), kind, ..Content::default() }
+    }
+
+    pub fn with_grain(self, grain: Grain) -> Content {
+        Content { grain, ..self }
     }
 
     /// `scalar` in the preferred slot, and zeros.
@@ -102,6 +113,15 @@ impl Registers {
 
     pub fn kind(&self, register: u8) -> Kind {
         self.contents[usize::from(register)].kind
+    }
+
+    pub fn grain(&self, register: u8) -> Grain {
+        self.contents[usize::from(register)].grain
+    }
+
+    /// Notes that the segment fails unless the value can be a factor.
+    pub fn mark_as_factor(&mut self, register: u8) {
+        self.contents[usize::from(register)].grain = Grain::Factor;
     }
 
     /// The value as an operand of single-precision arithmetic.

@@ -25,7 +25,7 @@ pub enum Engine {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct EngineReport {
-    /// What a user should be told: that the JIT cannot run and why, or that it has affected a result.
+    /// What a user should be told: that the JIT cannot run, and why.
     pub notice: Option<String>,
     /// How many regions of code were compiled.
     pub regions: u64,

@@ -81,7 +81,7 @@ struct Writer<'a> {
     text: String,
     data: String,
     labels: usize,
-    /// It may race, halt, overflow its stack or read the FPSCR.
+    /// It may race, halt, overflow its stack or write the FPSCR.
     reckless: bool,
 }
 
@@ -342,7 +342,9 @@ pub fn generate(random: &mut Rng) -> String {
     });
     emit!(writer, "round:");
     (0..3).for_each(|_| writer.steps(8, 2));
-    emit!(writer, "ai $102, $102, -1; brnz $102, round");
+    emit!(writer, "fscrrd $104; a $100, $100, $104; rotqbyi $100, $100, 3; il $104, 0");
+    // Flags are sticky, so after a few rounds they would show nothing new.
+    emit!(writer, "fscrwr $104; ai $102, $102, -1; brnz $102, round");
     (0..128).for_each(|register| emit!(writer, "stqa ${register}, registers + {}", 16 * register));
     writer.transfer("registers", 0, 2048 + 512 + 256, 0x20);
     writer.wait();

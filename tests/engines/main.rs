@@ -8,6 +8,7 @@
 mod common;
 mod conformance;
 mod demos;
+mod flags;
 mod generator;
 mod programs;
 mod random;

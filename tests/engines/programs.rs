@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use spu_jobs::sim::run_program;
 use spu_jobs::{Build, Config, Engine};
 
-use crate::{agree, assemble, common, eager, has_jit, run};
+use crate::{agree, assemble, common, eager, has_jit};
 
 fn usual() -> Config {
     eager().engine(Engine::Jit)
@@ -96,24 +97,14 @@ fn a_hot_loop_that_is_overwritten_runs_as_it_now_is() {
 const UNDERFLOWS: &str = "ceqi $11, $20, 1; ilhu $12, 0x1000; and $11, $11, $12; fm $13, $11, $11";
 
 #[test]
-fn a_program_that_reads_the_fpscr_gets_every_flag() {
-    let image = assemble(&looped(UNDERFLOWS, "").replace("end: nop", "end: fscrrd $10"));
-    if has_jit() {
-        let flagless = run(&assemble(&looped(UNDERFLOWS, "")), usual(), &[0; 16]);
-        assert_ne!(agree(&image, &usual(), &[0; 16], "flags").digest, flagless.digest);
-    }
-}
-
-#[test]
-fn a_read_of_the_fpscr_that_no_image_showed_is_reported() {
-    // The word of `fscrrd $10` is made at run time.
-    let source = looped(UNDERFLOWS, "").replace(
-        "end: nop",
-        "ilhu $11, 0x7300; iohl $11, 10; stqa $11, end; sync; .align 4; end: nop",
-    );
-    if has_jit() {
-        let notice = run(&assemble(&source), usual(), &[0; 16]).engine.notice;
-        assert!(notice.unwrap().contains("FPSCR"));
+fn a_read_of_the_fpscr_gets_every_flag_wherever_its_code_comes_from() {
+    let made_at_run_time =
+        "ilhu $11, 0x7300; iohl $11, 10; stqa $11, end; sync; .align 4; end: nop";
+    for read in ["end: fscrrd $10", made_at_run_time].into_iter().filter(|_| has_jit()) {
+        let image = assemble(&looped(UNDERFLOWS, "").replace("end: nop", read));
+        assert!(agree(&image, &usual(), &[0; 16], read).compiled_share() > 0.5);
+        let flags = run_program(&image, usual(), &[0; 16]).output;
+        assert_eq!(flags, [0, 0, 0, 3].repeat(4), "each lane has underflowed");
     }
 }
 

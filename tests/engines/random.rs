@@ -7,7 +7,7 @@ use spu_jobs::Engine;
 
 use crate::{agree, assemble, eager, generator, has_jit, words};
 
-fn seeds(usual: u64) -> Range<u64> {
+pub fn seeds(usual: u64) -> Range<u64> {
     let Ok(chosen) = std::env::var("SPU_SEEDS") else { return 0..usual };
     let (first, end) = chosen.split_once("..").expect("SPU_SEEDS is A..B");
     first.parse().unwrap()..end.parse().unwrap()

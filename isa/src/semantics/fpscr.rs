@@ -1,5 +1,6 @@
 //! The floating-point status and control register.
 
+use super::single;
 use crate::Quad;
 
 /// Rounding modes for the two doubles, and sticky flags for every lane.
@@ -16,6 +17,15 @@ pub(super) enum Rounding {
 }
 
 impl Fpscr {
+    /// In each word: that lane's single has overflowed.
+    pub const OVERFLOW: u32 = single::OVERFLOW;
+    /// In each word: that lane's single has underflowed.
+    pub const UNDERFLOW: u32 = single::UNDERFLOW;
+    /// In each word: that lane has met a single that IEEE reads otherwise.
+    pub const DIFFERS: u32 = single::DIFFERS;
+    /// In the last word, the lowest of the four bits that say which lanes have estimated 1/0.
+    pub const DIVIDE_BY_ZERO_SHIFT: u32 = 8;
+
     /// What `fscrwr` makes of `value`: undefined bits are dropped.
     pub fn from_quad(value: Quad) -> Fpscr {
         let defined = Quad::from_words([0x0F07, 0x3F07, 0x3F07, 0x0F07]);
@@ -27,8 +37,9 @@ impl Fpscr {
         self.0
     }
 
+    /// Sets these flags, which are laid out as the register is.
     #[inline(always)]
-    pub(super) fn raise(&mut self, flags: Quad) {
+    pub fn raise(&mut self, flags: Quad) {
         let (old, new) = (self.0.lanes::<u32, 4>(), flags.lanes::<u32, 4>());
         self.0 = Quad::from_lanes::<u32, 4>(|i| old[i] | new[i]);
     }

@@ -4,6 +4,7 @@
 //! 255 is an ordinary binade, and zero results are positive. Every such number, and every product of
 //! two, is exact in an `f64`.
 
+use super::Fpscr;
 use crate::Quad;
 
 pub(super) const SIGN: u32 = 0x8000_0000;
@@ -138,7 +139,7 @@ pub(super) fn reciprocal_root_estimate(x: u32) -> u32 {
 #[inline(always)]
 pub(super) fn divide_by_zero_flags(operand: Quad) -> Quad {
     let zeros = operand.words().iter().fold(0, |bits, x| bits << 1 | u32::from(x & EXPONENT == 0));
-    Quad::from_words([0, 0, 0, zeros << 8])
+    Quad::from_words([0, 0, 0, zeros << Fpscr::DIVIDE_BY_ZERO_SHIFT])
 }
 
 /// `fi`.

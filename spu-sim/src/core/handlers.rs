@@ -118,12 +118,8 @@ fn decode<H: Host>(_: H, instruction: &Instruction, pc: u32) -> Option<Op> {
         Hgti => |s, op| halt_if(s.preferred(op.ra) as i32 > op.imm, s),
         Hlgt => |s, op| halt_if(s.preferred(op.ra) > s.preferred(op.rb), s),
         Hlgti => |s, op| halt_if(s.preferred(op.ra) > op.imm as u32, s),
-        Fscrrd => |s, op| {
-            s.flags.misread |= s.flags.incomplete;
-            set(s, op.rt, s.fpscr.to_quad())
-        },
+        Fscrrd => |s, op| set(s, op.rt, s.fpscr.to_quad()),
         Fscrwr => |s, op| {
-            s.flags.incomplete = false;
             s.fpscr = Fpscr::from_quad(s.register(op.ra));
             true
         },

@@ -95,8 +95,6 @@ impl Core {
             self.forget();
             self.timer.tally = Some(Tally::new(image));
         }
-        #[cfg(feature = "jit")]
-        self.with_jit(|jit, core| jit.change_image(image, core));
     }
 
     /// What has run since the last call, if it is counted.

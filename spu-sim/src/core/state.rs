@@ -60,15 +60,6 @@ impl Hint {
     }
 }
 
-/// Whether the FPSCR's flags can be trusted. Compiled code raises none.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Flags {
-    /// Some may be missing since it was last written.
-    pub incomplete: bool,
-    /// It was read in that state.
-    pub misread: bool,
-}
-
 /// The stack runs from `limit` to the top of the local store.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Stack {
@@ -89,7 +80,6 @@ pub(crate) struct State {
     /// 128 registers, and as many unused so that a `u8` index needs no check.
     pub registers: [Quad; 256],
     pub fpscr: Fpscr,
-    pub(super) flags: Flags,
     pub store: Box<LocalStore>,
     pub latches: Latches,
     pub stack: Stack,
@@ -103,7 +93,6 @@ impl State {
         State {
             registers: [Quad::ZERO; 256],
             fpscr: Fpscr::default(),
-            flags: Flags::default(),
             store: bytemuck::zeroed_box(),
             latches: Latches::default(),
             stack: Stack::default(),
@@ -115,7 +104,7 @@ impl State {
     /// Clears everything but the local store.
     pub(super) fn reset(&mut self, stack: Stack) {
         self.registers[..128].fill(Quad::ZERO);
-        (self.fpscr, self.flags, self.latches, self.hint) = Default::default();
+        (self.fpscr, self.latches, self.hint) = Default::default();
         self.stack = stack;
     }
 

@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use spu_isa::{Class, Instruction, Opcode};
+use spu_isa::{Class, Instruction};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::core::Core;
@@ -70,7 +70,6 @@ pub struct Facts {
     pub extreme: u128,
     /// It starts in code that the profile gives to the user.
     has_line: bool,
-    uses_fpscr: bool,
 }
 
 #[derive(Default)]
@@ -81,55 +80,52 @@ pub struct Graph {
     facts: Vec<Facts>,
     /// By block too: how the core last arrived there, and the visit that this was.
     latest: Vec<Option<(Key, VisitId)>>,
-    /// The program may read the FPSCR, so the interpreter runs all that raises a flag.
-    pub keeps_flags: bool,
     /// The signatures of what has been compiled from it.
     pub compiled: FxHashSet<u64>,
 }
 
 impl Graph {
     pub fn clear(&mut self) {
-        *self = Graph { keeps_flags: self.keeps_flags, ..Graph::default() };
+        *self = Graph::default();
     }
 
-    /// Notes that the core is about to run `block`, and which visit ended how before it. `None` if the
-    /// block uses the FPSCR, and the graph does not keep its flags.
+    /// Notes that the core is about to run `block`, and which visit ended how before it.
     #[inline(always)]
     pub fn arrive(
         &mut self,
         block: BlockId,
         last: Option<(VisitId, Outcome)>,
         core: &Core,
-    ) -> Option<VisitId> {
+    ) -> VisitId {
         let caller = core.timer.tally.as_ref().and_then(|tally| tally.caller);
         let key = Key { block, state: core.timer.current, hint: core.state.hint, caller };
         let id = match self.latest.get(block.0 as usize) {
             Some(&Some((known, id))) if known == key => id,
-            _ => self.look_up(key, core)?,
+            _ => self.look_up(key, core),
         };
         self[id].heat = self[id].heat.saturating_add(1);
         if let Some((from, outcome)) = last {
             self.link(from, Edge { outcome, to: id, count: 1 });
         }
-        Some(id)
+        id
     }
 
     #[inline(never)]
-    fn look_up(&mut self, key: Key, core: &Core) -> Option<VisitId> {
-        let id = self.visit(key, core)?;
+    fn look_up(&mut self, key: Key, core: &Core) -> VisitId {
+        let id = self.visit(key, core);
         self.latest.resize(self.facts.len(), None);
         self.latest[key.block.0 as usize] = Some((key, id));
-        Some(id)
+        id
     }
 
-    /// Finds or adds a visit. `None` as for [`Graph::arrive`].
+    /// Finds or adds a visit.
     #[inline(always)]
-    pub fn visit(&mut self, mut key: Key, core: &Core) -> Option<VisitId> {
+    pub fn visit(&mut self, mut key: Key, core: &Core) -> VisitId {
         if key.block.0 as usize >= self.facts.len() {
             self.learn_blocks(key.block, core);
         }
         key.caller = self.caller_in_key(key.block, key.caller);
-        self.ids.get(&key).copied().or_else(|| self.add(key, &core.blocks[key.block]))
+        self.ids.get(&key).copied().unwrap_or_else(|| self.add(key, &core.blocks[key.block]))
     }
 
     /// What the key of a visit to `block` has of this caller.
@@ -162,8 +158,6 @@ impl Graph {
         let debug = core.timer.tally.as_ref().map(|tally| &tally.image.debug);
         for id in self.facts.len() as u32..=last.0 {
             let Block { start, bytes, instructions, .. } = &core.blocks[BlockId(id)];
-            let uses_fpscr =
-                |it: &Instruction| matches!(it.opcode, Opcode::Fscrrd | Opcode::Fscrwr);
             self.facts.push(Facts {
                 fingerprint: xxh3_64_with_seed(bytes, (start % LINE).into()),
                 hints: instructions
@@ -172,17 +166,13 @@ impl Graph {
                     .fold(0, |all, it| all << 1 | u128::from(is_hint(it))),
                 extreme: 0,
                 has_line: debug.is_some_and(|debug| debug.line(*start).is_some()),
-                uses_fpscr: instructions.iter().any(uses_fpscr),
             });
         }
     }
 
     #[cold]
-    fn add(&mut self, key: Key, block: &Block) -> Option<VisitId> {
-        if self.facts(key.block).uses_fpscr && !self.keeps_flags {
-            return None;
-        }
-        let length = self.compilable(block);
+    fn add(&mut self, key: Key, block: &Block) -> VisitId {
+        let length = Graph::compilable(block);
         let is_whole =
             length == block.instructions.len() && !matches!(block.ending, Ending::Trap(_));
         let branches = block.instructions[..length].last().is_some_and(|it| it.opcode.is_branch());
@@ -202,18 +192,16 @@ impl Graph {
             region,
         });
         self.ids.insert(key, id);
-        Some(id)
+        id
     }
 
     /// How many of a block's first instructions can be compiled. Edges tell apart only the targets of
     /// a block's last hint, so that may not repeat an earlier one.
-    fn compilable(&self, block: &Block) -> usize {
+    fn compilable(block: &Block) -> usize {
         let mut hinted = None;
         let compiles = |&(offset, it): &(i32, &Instruction)| {
             let branch = offset + i32::from(it.hinted);
-            spu_jit::supports(it)
-                && !(self.keeps_flags && spu_jit::raises_flags(it.opcode))
-                && !(is_hint(it) && hinted.replace(branch) == Some(branch))
+            spu_jit::supports(it) && !(is_hint(it) && hinted.replace(branch) == Some(branch))
         };
         (0..).step_by(4).zip(&block.instructions).take_while(compiles).count()
     }

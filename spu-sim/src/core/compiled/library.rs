@@ -15,9 +15,6 @@ const MAX_CANDIDATES: usize = 8;
 /// With regions or debts for more blocks than this, the library starts afresh.
 const MAX_BLOCKS: usize = 1 << 16;
 
-const MISREAD: &str = "code that was not in the program's image read the FPSCR, and flags that \
-                       compiled code would have raised before then may be missing; use the interpreter";
-
 /// Both maps go by a block's fingerprint.
 #[derive(Default)]
 struct Shelves {
@@ -35,7 +32,6 @@ pub(crate) struct Library {
     instructions_compiled: AtomicU64,
     instructions_run: AtomicU64,
     failure: OnceLock<Unavailable>,
-    misread: OnceLock<()>,
 }
 
 impl Library {
@@ -48,26 +44,21 @@ impl Library {
             instructions_compiled: AtomicU64::new(0),
             instructions_run: AtomicU64::new(0),
             failure: OnceLock::new(),
-            misread: OnceLock::new(),
         }))
     }
 
     pub fn report(&self) -> EngineReport {
-        let misread = self.misread.get().map(|()| MISREAD.into());
         EngineReport {
-            notice: misread.or_else(|| self.failure.get().map(fallback)),
+            notice: self.failure.get().map(fallback),
             regions: self.regions.load(Relaxed),
             instructions_compiled: self.instructions_compiled.load(Relaxed),
             instructions_run: self.instructions_run.load(Relaxed),
         }
     }
 
-    pub(super) fn note_run(&self, instructions: u64, misread_fpscr: bool) {
+    pub(super) fn note_run(&self, instructions: u64) {
         if instructions > 0 {
             self.instructions_run.fetch_add(instructions, Relaxed);
-        }
-        if misread_fpscr {
-            self.misread.get_or_init(|| ());
         }
     }
 

@@ -18,9 +18,9 @@ use std::mem::take;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use spu_isa::image::Image;
-use spu_isa::{Instruction, Opcode};
-use spu_jit::{Frame, is_guarded, is_ordinary};
+use smallvec::SmallVec;
+use spu_isa::{Class, Opcode};
+use spu_jit::{Frame, Margins, is_guarded, is_ordinary};
 
 use graph::{Graph, VisitId};
 pub(crate) use library::Library;
@@ -98,17 +98,6 @@ impl Jit {
         })
     }
 
-    pub fn change_image(&mut self, image: &Image, core: &mut Core) {
-        self.keep_flags(reads_fpscr(image), core);
-    }
-
-    fn keep_flags(&mut self, wanted: bool, core: &mut Core) {
-        if wanted != self.graph.keeps_flags {
-            self.forget(core);
-            self.graph.keeps_flags = wanted;
-        }
-    }
-
     #[inline(always)]
     pub fn is_worth(&self, budget: u32) -> bool {
         budget >= self.policy.least_budget
@@ -119,7 +108,7 @@ impl Jit {
         for index in self.unreported.drain(..) {
             self.installed[index].report(core.timer.tally.as_deref_mut());
         }
-        self.library.note_run(take(&mut self.executed), take(&mut core.state.flags.misread));
+        self.library.note_run(take(&mut self.executed));
     }
 
     /// Lets go of every block, state and passage.
@@ -138,11 +127,7 @@ impl Jit {
                 last = None;
             }
             let block = core.blocks.at(core.pc, &mut core.state.store);
-            let Some(mut visit) = self.graph.arrive(block, last, core) else {
-                self.keep_flags(true, core);
-                last = None;
-                continue;
-            };
+            let mut visit = self.graph.arrive(block, last, core);
             let stopped = match self.entry(visit, core) {
                 Some(entry) => {
                     let completed;
@@ -266,9 +251,13 @@ fn run_watching_floats(block: &Block, op: usize, state: &mut State, extreme: &mu
     if !is_guarded(instruction.opcode) {
         return block.stops_at(&block.ops[op], state);
     }
-    let mut ordinary = instruction.reads().all(|register| is_ordinary(state.register(register)));
+    let operands: SmallVec<[_; 3]> = instruction.reads().map(|it| state.register(it)).collect();
     let stops = block.stops_at(&block.ops[op], state);
-    if spu_jit::raises_flags(instruction.opcode) {
+    let mut ordinary = operands.iter().all(|&operand| is_ordinary(operand));
+    if instruction.opcode.class() == Class::Single {
+        // An operand that has raised all that it can will not stop compiled code again.
+        let margins = Margins::new(state.fpscr);
+        ordinary &= operands.iter().all(|&operand| margins.admit(operand));
         ordinary &= is_ordinary(state.register(instruction.rt));
     }
     *extreme |= u128::from(!ordinary) << index;
@@ -277,21 +266,4 @@ fn run_watching_floats(block: &Block, op: usize, state: &mut State, extreme: &mu
 
 fn low_bits(count: usize) -> u128 {
     !u128::MAX.unbounded_shl(count as u32)
-}
-
-/// Whether any word of the image may be run as an `fscrrd`. Strings often hold an `s` and three
-/// zeros, which is `fscrrd $0`, so outside the source's lines that does not count, and nor does a
-/// word that no assembler would make.
-fn reads_fpscr(image: &Image) -> bool {
-    image.segments.iter().any(|segment| {
-        let skipped = segment.address.wrapping_neg() as usize % 4;
-        let (words, _) = segment.bytes.get(skipped..).unwrap_or_default().as_chunks::<4>();
-        (segment.address.next_multiple_of(4)..).step_by(4).zip(words).any(|(address, &word)| {
-            let word = u32::from_be_bytes(word);
-            Instruction::decode(word).is_some_and(|it| {
-                it.opcode == Opcode::Fscrrd
-                    && (it.rt != 0 && it.encode() == word || image.debug.line(address).is_some())
-            })
-        })
-    })
 }

@@ -35,9 +35,6 @@ pub struct Region {
     pub nodes: Vec<Node>,
     pub origins: Vec<Origin>,
     pub options: Options,
-    pub keeps_flags: bool,
-    /// Some of its instructions would have raised flags.
-    pub loses_flags: bool,
     /// It could not take all that belonged with it.
     pub is_full: bool,
     pub code: Arc<Code>,
@@ -94,6 +91,7 @@ impl Installed {
         let state = &mut core.state;
         let guest = Guest {
             registers: state.registers.first_chunk_mut().expect("there are twice as many"),
+            fpscr: &mut state.fpscr,
             store: state.store.for_compiled_code(),
             latches: &mut state.latches.0,
             stack_limit: state.stack.limit,
@@ -103,7 +101,6 @@ impl Installed {
         };
         let stop = self.code.run(node, budget, guest, frame);
         core.cost.add(&Cost::from_charge(stop.charge));
-        state.flags.incomplete |= self.region.loses_flags;
         self.in_use = true;
         (self.visits[stop.node], stop)
     }
@@ -140,7 +137,7 @@ impl Jit {
         core: &mut Core,
     ) -> Option<()> {
         let is_this = |old: &Installed| (old.region.number, old.shift) == (region.number, shift);
-        if region.keeps_flags != self.graph.keeps_flags || self.installed.iter().any(is_this) {
+        if self.installed.iter().any(is_this) {
             return None;
         }
         let visits = self.find_visits(region, shift, core)?;
@@ -193,7 +190,7 @@ impl Jit {
                 hint: Hint { addresses, ..origin.hint },
                 caller: origin.caller.map(moved),
             };
-            self.graph.visit(key, core)
+            Some(self.graph.visit(key, core))
         };
         nodes().map(visit).collect()
     }

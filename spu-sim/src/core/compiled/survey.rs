@@ -157,14 +157,11 @@ impl Jit {
             return;
         }
         let Some((code, number)) = self.library.compile(&nodes, options) else { return };
-        let mut instructions = nodes.iter().flat_map(|node| &node.instructions);
         let region = Arc::new(Region {
             number,
-            loses_flags: instructions.any(|it| spu_jit::raises_flags(it.opcode)),
             nodes,
             origins,
             options,
-            keeps_flags: self.graph.keeps_flags,
             is_full,
             code: Arc::new(code),
             movable: OnceLock::new(),

@@ -1,0 +1,85 @@
+//! The FPSCR after short chains of single-precision instructions, each run from a clear one.
+
+use std::fmt::Write;
+
+use fastrand::Rng;
+use spu_isa::{Class, Opcode, Quad};
+use spu_jobs::Engine;
+use spu_jobs::sim::run_program;
+
+use crate::generator::{computing_opcodes, edge_quad, random_instruction};
+use crate::{assemble, eager, has_jit};
+
+const CASES: usize = 512;
+
+/// Singles with exponents about `exponent`, so close to each other that sums nearly cancel.
+fn near(random: &mut Rng, exponent: u32) -> Quad {
+    Quad::from_words([(); 4].map(|()| {
+        let sign = u32::from(random.bool()) << 31;
+        sign | ((exponent + random.u32(..2)) << 23) | random.u32(..4)
+    }))
+}
+
+/// The first cases raise nothing, so that the code is compiled in its short form before it meets any.
+fn operands(random: &mut Rng, case: usize, exponent: u32) -> [Quad; 4] {
+    let odd_one = random.usize(..4);
+    std::array::from_fn(|index| match 4 * case / CASES {
+        0 => near(random, 127),
+        1 => near(random, exponent),
+        2 if index != odd_one => near(random, 127),
+        _ => edge_quad(random, false),
+    })
+}
+
+/// For each case it leaves `$13` and the FPSCR in main memory.
+fn program(random: &mut Rng, opcodes: &[Opcode]) -> String {
+    let (mut chain, mut cases) = (String::new(), String::new());
+    if random.u8(..4) == 0 {
+        let (register, constant) = (random.u8(10..14), random.u16(..0x8000));
+        writeln!(chain, "ilhu ${register}, {constant}").unwrap();
+    }
+    for _ in 0..random.usize(1..6) {
+        let opcode = opcodes[random.usize(..opcodes.len())];
+        let registers = [(); 4].map(|()| random.u8(10..14));
+        let word = random_instruction(random, opcode, registers).encode();
+        writeln!(chain, ".long {word:#x} /* {} */", opcode.mnemonic()).unwrap();
+    }
+    // The edges of the range, and where products and products of products reach them.
+    let exponent = random.choice([0, 1, 22, 63, 75, 86, 87, 95, 159, 190, 253]).unwrap();
+    for quad in (0..CASES).flat_map(|case| operands(random, case, exponent)) {
+        writeln!(cases, ".octa {:#x}", quad.to_u128()).unwrap();
+    }
+    format!(
+        ".global _start
+         _start: ila $20, cases; ila $21, results; ila $22, {CASES}; il $23, 0
+         next: fscrwr $23; br chain
+         chain: lqd $10, 0($20); lqd $11, 16($20); lqd $12, 32($20); lqd $13, 48($20)
+         {chain} stqd $13, 0($21); fscrrd $14; stqd $14, 16($21); br step
+         step: ai $20, $20, 64; ai $21, $21, 32; ai $22, $22, -1; brnz $22, next
+         rotqbyi $4, $4, 4; ila $6, results; il $7, 16384; il $8, 0x20
+         wrch $MFC_LSA, $6; wrch $MFC_EAL, $4; wrch $MFC_Size, $7; wrch $MFC_Cmd, $8; stop 0x2000
+         .data; .align 4; results: .space 16384; cases: {cases}"
+    )
+}
+
+#[test]
+fn compiled_floats_raise_the_flags_that_the_interpreter_does() {
+    if !has_jit() {
+        return;
+    }
+    let mut opcodes = computing_opcodes();
+    opcodes.retain(|it| it.class() == Class::Single);
+    opcodes = opcodes.repeat(3);
+    opcodes.extend([Opcode::Frest, Opcode::Frsqest, Opcode::Fi, Opcode::Csflt, Opcode::Cuflt]);
+    let mut raised = 0;
+    for seed in crate::random::seeds(200) {
+        let image = assemble(&program(&mut Rng::with_seed(seed), &opcodes));
+        let [compiled, interpreted] = [Engine::EagerJit, Engine::Interpreter]
+            .map(|engine| run_program(&image, eager().engine(engine), &[0; 32 * CASES]).output);
+        for (case, (ours, theirs)) in compiled.chunks(32).zip(interpreted.chunks(32)).enumerate() {
+            assert_eq!(ours, theirs, "seed {seed}, case {case}");
+            raised |= u128::from_be_bytes(ours[16..].try_into().unwrap());
+        }
+    }
+    assert_eq!(raised, 0x7_0000_0007_0000_0007_0000_0F07, "the cases reach every flag");
+}
