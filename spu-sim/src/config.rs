@@ -118,7 +118,7 @@ pub enum ConfigError {
     /// A timing parameter is out of range.
     #[error(transparent)]
     Machine(#[from] MachineError),
-    /// The host would not reserve address space for main memory.
-    #[error("cannot reserve address space for main memory")]
+    /// The host would not give main memory its first page.
+    #[error("the host has no room for main memory")]
     Memory(#[source] io::Error),
 }

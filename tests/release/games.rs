@@ -162,7 +162,8 @@ fn full_main_memory_is_an_error_that_the_game_can_mend() {
     let mut runner = ExternalRunner::new(&mut game.system, &program).unwrap();
     let ticket = runner.submit(Task::new().port(0, 7));
 
-    let hoard: Vec<_> = std::iter::from_fn(|| memory.alloc::<u8>("hoard", 16 << 20).ok()).collect();
+    let hoard: Vec<_> =
+        std::iter::from_fn(|| memory.alloc_sparse::<u8>("hoard", 16 << 20).ok()).collect();
     assert!(matches!(runner.wait(&mut game.system, ticket), Err(Error::OutOfMemory(_))));
     game.assert_goes_on(1);
     drop(hoard);

@@ -196,7 +196,7 @@ impl ExternalRunner {
         if self.arena.len() < total {
             // Frees the old arena first, since the two may not fit together.
             self.arena = self.memory.alloc("BIC heaps", 0)?;
-            self.arena = self.memory.alloc("BIC heaps", total)?;
+            self.arena = self.memory.alloc_sparse("BIC heaps", total)?;
         }
         self.records = self.memory.alloc("BIC tasks", sizes.len())?;
         let image = self

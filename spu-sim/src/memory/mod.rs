@@ -1,8 +1,9 @@
-//! Main memory: big-endian, reserved lazily, and reached through typed buffers.
+//! Main memory: big-endian, taken from the host as it is allocated, and reached through typed buffers.
 
 mod allocator;
 mod buffer;
 mod loan;
+mod pages;
 mod words;
 
 use std::ops::Range;
@@ -17,7 +18,7 @@ use allocator::Allocator;
 pub use buffer::Buffer;
 pub use loan::{Loan, Permission, Region};
 pub(crate) use loan::{Refusal, Regions};
-use words::Words;
+use pages::Pages;
 
 /// The size of a cache line, of a bus transfer and of a reservation.
 pub(crate) const LINE: u32 = 128;
@@ -26,7 +27,10 @@ pub(crate) const HEAP_END: u32 = 0xE000_0000;
 
 /// Main memory has no room for an allocation.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("main memory has no room for `{name}`: {count} elements of {element_size} bytes")]
+#[error(
+    "{} has no room for `{name}`: {count} elements of {element_size} bytes",
+    if *.host_refused { "the host's memory" } else { "main memory" }
+)]
 #[non_exhaustive]
 pub struct OutOfMemory {
     /// The allocation's name.
@@ -35,10 +39,18 @@ pub struct OutOfMemory {
     pub count: usize,
     /// The size of one.
     pub element_size: usize,
+    /// Main memory has the addresses, but the host will not give this process the bytes.
+    pub host_refused: bool,
+}
+
+impl OutOfMemory {
+    fn of<T: SpuData>(name: &str, count: usize) -> OutOfMemory {
+        OutOfMemory { name: name.into(), count, element_size: T::SIZE, host_refused: false }
+    }
 }
 
 struct Shared {
-    words: Words,
+    pages: Pages,
     allocator: Mutex<Allocator>,
     /// The first that [`MainMemory::unique_numbers`] has not given out.
     next_number: AtomicU32,
@@ -50,9 +62,8 @@ pub struct MainMemory(Arc<Shared>);
 
 impl MainMemory {
     pub(crate) fn new() -> io::Result<MainMemory> {
-        let words = Words::reserve(HEAP_END as usize)?;
         Ok(MainMemory(Arc::new(Shared {
-            words,
+            pages: Pages::new()?,
             allocator: Mutex::new(Allocator::new()),
             next_number: AtomicU32::new(1),
         })))
@@ -61,11 +72,27 @@ impl MainMemory {
     /// Allocates `count` elements of zero bytes, aligned to at least 128. `name` appears in faults.
     /// Dropping the buffer frees them.
     pub fn alloc<T: SpuData>(&self, name: &str, count: usize) -> Result<Buffer<T>, OutOfMemory> {
-        let full = || OutOfMemory { name: name.into(), count, element_size: T::SIZE };
+        let buffer = self.alloc_sparse(name, count)?;
+        let region = buffer.lend().region().clone();
+        let mapped = self.0.pages.map(region.address..region.address + region.size);
+        mapped
+            .map_err(|_| OutOfMemory { host_refused: true, ..OutOfMemory::of::<T>(name, count) })?;
+        Ok(buffer)
+    }
+
+    /// The same for room that will mostly stay unused. The host is asked for a page only when that is
+    /// written, where its refusal cannot be an error.
+    #[doc(hidden)]
+    pub fn alloc_sparse<T: SpuData>(
+        &self,
+        name: &str,
+        count: usize,
+    ) -> Result<Buffer<T>, OutOfMemory> {
+        let full = || OutOfMemory::of::<T>(name, count);
         let size = count.checked_mul(T::SIZE).ok_or_else(full)?;
         let (shared_name, align) = (Arc::<str>::from(name), T::ALIGN.max(LINE as usize));
         let grant = self.allocator().allocate(shared_name.clone(), size, align).ok_or_else(full)?;
-        self.0.words.zero(grant.address, grant.used_end.max(grant.address));
+        self.0.pages.zero(grant.address..grant.used_end);
         Ok(Buffer::new(self.clone(), shared_name, grant.address, count))
     }
 
@@ -105,17 +132,17 @@ impl MainMemory {
 
     #[inline(always)]
     pub(crate) fn prefetch(&self, address: u32) {
-        self.0.words.prefetch(address);
+        self.0.pages.prefetch(address);
     }
 
     #[inline(always)]
     pub(crate) fn read(&self, address: u32, bytes: &mut [u8]) {
-        self.0.words.read(address, bytes);
+        self.0.pages.read(address, bytes);
     }
 
     #[inline(always)]
     pub(crate) fn write(&self, address: u32, bytes: &[u8]) {
-        self.0.words.write(address, bytes);
+        self.0.pages.write(address, bytes);
     }
 
     pub(crate) fn is(&self, other: &MainMemory) -> bool {
@@ -216,11 +243,11 @@ mod tests {
     #[test]
     fn exhaustion_is_an_error_until_something_is_freed() {
         let memory = MainMemory::new().unwrap();
-        let large = memory.alloc::<u8>("first", 3 << 30).unwrap();
+        let large = memory.alloc_sparse::<u8>("first", 3 << 30).unwrap();
         assert_eq!(memory.alloc::<u8>("second", 1 << 30).unwrap_err().name, "second");
         assert!(memory.alloc::<u64>("absurd", usize::MAX / 2).is_err());
         drop(large);
-        assert!(memory.alloc::<u8>("third", 600 << 20).is_ok());
+        assert!(memory.alloc_sparse::<u8>("third", 600 << 20).is_ok());
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! The bytes of main memory.
+//! The bytes of one page of main memory.
 
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -7,22 +7,26 @@ use memmap2::{MmapMut, MmapOptions};
 
 use crate::prefetch::prefetch;
 
-/// Address space that the host backs only where it is touched, read and written as relaxed atomics.
+/// A multiple of every host's page size, and as large as a huge page on most.
+pub(super) const PAGE_SIZE: usize = 2 << 20;
+
+/// A page, read and written as relaxed atomics. Addresses count from its start.
 ///
 /// Borrowing keeps the PPU off lent memory and jobs only read, so no two threads should meet here.
 /// The atomics make that a matter of correctness alone, never of memory safety.
 pub(super) struct Words {
     /// Into `_mapping`, so it must not outlive `self`.
-    words: &'static [AtomicU64],
+    words: &'static [AtomicU64; PAGE_SIZE / 8],
     _mapping: MmapMut,
 }
 
 impl Words {
-    pub fn reserve(bytes: usize) -> io::Result<Words> {
-        let mut mapping = MmapOptions::new().len(bytes).no_reserve_swap().map_anon()?;
-        // SAFETY: the mapping is page-aligned, zeroed and `bytes` long. It is reached only through
-        // this slice, which is private and dropped with it, and moving it does not move its pages.
-        let words = unsafe { std::slice::from_raw_parts(mapping.as_mut_ptr().cast(), bytes / 8) };
+    pub fn map() -> io::Result<Words> {
+        let mut mapping = MmapOptions::new().len(PAGE_SIZE).map_anon()?;
+        // SAFETY: the mapping is page-aligned, zeroed and as long as the array. It is reached only
+        // through this reference, which is private and dropped with it, and moving it does not move
+        // its bytes.
+        let words = unsafe { &*mapping.as_mut_ptr().cast() };
         Ok(Words { words, _mapping: mapping })
     }
 
