@@ -91,6 +91,27 @@ fn maths() {
 }
 
 #[test]
+fn denormals() {
+    const LEAST: f64 = 5e-324;
+    const HALF: f64 = f64::MIN_POSITIVE / 2.0;
+    table! {
+        "radd 1 2": (HALF, HALF) => f64::MIN_POSITIVE, (LEAST, -0.0) => LEAST;
+        "rmul 1 2": (HALF, 2.0) => f64::MIN_POSITIVE, (INFINITY, -LEAST) => -INFINITY, (LEAST, 1.5) => 1e-323;
+        "rcmp 1 2": (LEAST, 0.0) => 1, (LEAST, HALF) => -1;
+        "rlog 1": (LEAST) => -744.4400719213812;
+    }
+}
+
+/// The second angle is the double that comes closest to a multiple of a quarter turn.
+#[test]
+fn large_angles() {
+    table! {
+        "rsin 1": (1e22) => -0.8522008497671888;
+        "rcos 1": (6381956970095103.0 * 2.0_f64.powi(797)) => -4.687165924254628e-19;
+    }
+}
+
+#[test]
 fn jumps() {
     // Bits 0 to 5 of the result say which of the six jumps were taken.
     let names = ["jumpp", "jumppn", "jumpnn", "jumpnz", "jumpge", "jumple"];

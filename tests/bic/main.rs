@@ -6,6 +6,7 @@ mod commands;
 mod common;
 mod compiler;
 mod errors;
+mod floats;
 mod plain_noise;
 mod random;
 mod runners;

@@ -3,7 +3,7 @@
 //! `BIC_SEEDS=100..2000 cargo test --test bic random` tries others.
 
 use fastrand::Rng;
-use spu_bic::{InternalRunner, Program, Status, Task, Value};
+use spu_bic::{Task, Value};
 
 use crate::runners::on_every_runner;
 
@@ -19,7 +19,7 @@ const FUNCTIONS: &str = "radd ii i, radd ff f, rsub ii i, rsub ff f, rmul ii i, 
     rpss bos i, ritos i s";
 const BRANCHES: [&str; 6] = ["jumpp", "jumppn", "jumpnn", "jumpnz", "jumpge", "jumple"];
 const INTS: [i64; 7] = [0, 1, -1, 63, 1 << 32, i64::MIN, i64::MAX];
-const FLOATS: [f64; 8] = [0.0, -0.0, 1.0, -1.0, 0.5, 3.0, 1e18, 1e300];
+const FLOATS: [f64; 10] = [0.0, -0.0, 1.0, -1.0, 0.5, 3.0, 1e18, 1e300, 3e-308, -1e-310];
 
 /// Three registers for each letter, from 1 on. `s` holds short buffers, and `m` anything.
 const CLASSES: &str = "ifbosm";
@@ -171,17 +171,6 @@ pub fn task(seed: u64) -> Task {
     (1..=REGISTERS).fold(limits, |task, port| task.port(port, value(&mut rng, class_of(port))))
 }
 
-/// The runners are allowed to differ once a register holds a denormal.
-fn meets_a_denormal(program: &Program, task: &Task) -> bool {
-    let mut runner = InternalRunner::new(program, task.clone());
-    while runner.step() == Ok(Status::Paused) {
-        if runner.register(0).as_float().is_some_and(f64::is_subnormal) {
-            return true;
-        }
-    }
-    false
-}
-
 #[test]
 fn random_programs_agree_between_the_runners() {
     let seeds = std::env::var("BIC_SEEDS").unwrap_or_else(|_| "0..24".to_owned());
@@ -190,11 +179,7 @@ fn random_programs_agree_between_the_runners() {
     for seed in first.parse::<u64>().unwrap()..last.parse().unwrap() {
         println!("seed {seed}");
         let source = program(seed);
-        let compiled = Program::compile("random.bic", &source).unwrap();
-        let tasks: Vec<_> = (0..8)
-            .map(|n| task(8 * seed + n))
-            .filter(|task| !meets_a_denormal(&compiled, task))
-            .collect();
+        let tasks: Vec<_> = (0..8).map(|n| task(8 * seed + n)).collect();
         for result in on_every_runner(&source, &tasks) {
             *if result.is_ok() { &mut ended } else { &mut failed } += 1;
         }

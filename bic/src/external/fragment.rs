@@ -7,6 +7,7 @@ use spu_jobsys::{Access, Error, Result, UpdateType};
 
 use super::record::{BUFFER_ALIGN, LINE_SIZE, MAX_BUFFERS, Record};
 use super::{interpreter, translate};
+use crate::internal::maths::FRAC_2_PI_WORDS;
 use crate::program::Program;
 
 /// The name of the update type's one stream.
@@ -15,9 +16,10 @@ pub const STREAM: &str = "task";
 /// Enough for the cache, and for the interpreter with the longest program.
 const WORK_BUFFER_SIZE: usize = 160 * 1024;
 
-const RUNTIME: [(&str, &str); 8] = [
+const RUNTIME: [(&str, &str); 9] = [
     ("bic/buffers.h", include_str!("c/buffers.h")),
     ("bic/cache.h", include_str!("c/cache.h")),
+    ("bic/denormals.h", include_str!("c/denormals.h")),
     ("bic/heap.h", include_str!("c/heap.h")),
     ("bic/interpreter.h", include_str!("c/interpreter.h")),
     ("bic/maths.h", include_str!("c/maths.h")),
@@ -60,6 +62,7 @@ fn compile(build: Build, run: &str) -> Result<Fragment> {
         .define("BUFFER_ALIGN", BUFFER_ALIGN)
         .define("LINE_SIZE", LINE_SIZE)
         .define("MAX_BUFFERS", MAX_BUFFERS)
+        .define("TWO_OVER_PI_WORDS", FRAC_2_PI_WORDS.map(|word| format!("{word:#x}")).join(", "))
         .define("WORK_BUFFER_SIZE", WORK_BUFFER_SIZE)
         .source("bic.c", format!("#include <bic/runtime.h>\n{run}"));
     let build =

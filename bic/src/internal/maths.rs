@@ -3,7 +3,7 @@
 //! A host's own `sin` or `pow` differs from the next host's in the last bit. These do not, and
 //! `external/c/maths.h` takes the same steps in the same order, so that the SPU agrees with them.
 
-use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, PI, SQRT_2, TAU};
+use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, PI, SQRT_2};
 
 // What rounding to 53 bits took off each constant.
 const LN_2_LOW: f64 = 2.3190468138462996e-17;
@@ -13,8 +13,19 @@ const TWO_THIRDS_LOW: f64 = 3.700743415417188e-17;
 
 /// Adding and subtracting this rounds to an integer.
 const ROUNDER: f64 = 6755399441055744.0;
-/// Angles beyond 2^45 are too large to reduce exactly.
-const LARGEST_ANGLE: f64 = 35184372088832.0;
+/// Beyond 2^45, three doubles hold too little of pi to reduce an angle.
+const LARGE_ANGLE: f64 = 35184372088832.0;
+
+/// The bits of 2/pi, with the binary point after the first word.
+#[rustfmt::skip]
+pub const FRAC_2_PI_WORDS: [u32; 38] = [
+    0x0000_0000, 0xA2F9_836E, 0x4E44_1529, 0xFC27_57D1, 0xF534_DDC0, 0xDB62_9599, 0x3C43_9041,
+    0xFE51_63AB, 0xDEBB_C561, 0xB724_6E3A, 0x424D_D2E0, 0x0649_2EEA, 0x09D1_921C, 0xFE1D_EB1C,
+    0xB129_A73E, 0xE882_35F5, 0x2EBB_4484, 0xE99C_7026, 0xB45F_7E41, 0x3991_D639, 0x8353_39F4,
+    0x9C84_5F8B, 0xBDF9_283B, 0x1FF8_97FF, 0xDE05_980F, 0xEF2F_118B, 0x5A0A_6D1F, 0x6D36_7ECF,
+    0x27CB_09B7, 0x4F46_3F66, 0x9E5F_EA2D, 0x7527_BAC7, 0xEBE5_F17B, 0x3D07_39F7, 0x8A52_92EA,
+    0x6BFB_5FB1, 0x1F8D_5D08, 0x5603_3046,
+];
 
 /// 1/n!
 const INVERSE_FACTORIALS: [f64; 19] = {
@@ -54,18 +65,49 @@ fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
+/// An angle as some quarter turns, and a rest of at most an eighth of a turn either way.
+fn reduce(x: f64) -> (i64, f64) {
+    let k = (x * FRAC_2_PI + ROUNDER) - ROUNDER;
+    let r = (-k).mul_add(FRAC_PI_2_LOWER, (-k).mul_add(FRAC_PI_2_LOW, (-k).mul_add(FRAC_PI_2, x)));
+    (k as i64, r)
+}
+
+/// The same beyond [`LARGE_ANGLE`], by Payne and Hanek's method: the significand is multiplied by only
+/// those 192 bits of 2/pi that give two bits of quarter turns and 190 of their fraction.
+fn reduce_large(x: f64) -> (i64, f64) {
+    let significand = x.to_bits() & ((1 << 52) - 1) | 1 << 52;
+    let first_bit = (x.to_bits() >> 52 & 0x7FF) as usize - 1045;
+    let mut product = [0; 6];
+    let mut carry = 0;
+    for (index, word) in product.iter_mut().enumerate().rev() {
+        let pair = &FRAC_2_PI_WORDS[first_bit / 32 + index..];
+        let factor = (u64::from(pair[0]) << 32 | u64::from(pair[1])) << (first_bit % 32) >> 32;
+        let low = factor * (significand & 0xFFFF_FFFF) + (carry & 0xFFFF_FFFF);
+        *word = low as u32;
+        carry = factor * (significand >> 32) + (carry >> 32) + (low >> 32);
+    }
+    // A fraction above a half counts back from the next quarter turn.
+    let counts_back = product[0] >> 29 & 1 != 0;
+    let quarters = i64::from(product[0] >> 30) + i64::from(counts_back);
+    if counts_back {
+        product = product.map(|word| !word);
+    }
+    product[0] &= (1 << 30) - 1;
+    let scaled = product.iter().rfold(0.0, |sum, &word| sum * power_of_two(-32) + f64::from(word));
+    let fraction = scaled * power_of_two(-30);
+    let rest = fraction.mul_add(FRAC_PI_2, fraction * FRAC_PI_2_LOW);
+    let rest = if counts_back { -rest } else { rest };
+    if x < 0.0 { (-quarters, -rest) } else { (quarters, rest) }
+}
+
 /// The sine of `x` plus some quarter turns.
-fn turned_sine(mut x: f64, quarters: i64) -> f64 {
+fn turned_sine(x: f64, quarters: i64) -> f64 {
     if !x.is_finite() {
         return f64::NAN;
     }
-    if x.abs() > LARGEST_ANGLE {
-        x %= TAU;
-    }
-    let k = (x * FRAC_2_PI + ROUNDER) - ROUNDER;
-    let r = (-k).mul_add(FRAC_PI_2_LOWER, (-k).mul_add(FRAC_PI_2_LOW, (-k).mul_add(FRAC_PI_2, x)));
+    let (k, r) = if x.abs() > LARGE_ANGLE { reduce_large(x) } else { reduce(x) };
     let z = -(r * r);
-    let quadrant = k as i64 + quarters;
+    let quadrant = k + quarters;
     let value = if quadrant & 1 == 0 {
         r + r * z * series(z, &INVERSE_FACTORIALS, 3, 17, 2)
     } else {
@@ -261,8 +303,10 @@ mod tests {
             ("exp", exp, f64::exp),
             ("log", log, f64::ln),
         ];
-        let inputs = [1e-9, 1.0, 7.0, 760.0, LARGEST_ANGLE].into_iter().flat_map(samples);
-        for x in inputs.chain(EDGES.into_iter().filter(|&x| x != 1e300)) {
+        let scales = [1e-9, 1.0, 7.0, 760.0, LARGE_ANGLE, 1e15, 1e30, 1e150, f64::MAX];
+        let inputs = scales.into_iter().flat_map(samples);
+        let binades = (-1022..1024).map(|exponent| SQRT_2 * power_of_two(exponent));
+        for x in inputs.chain(binades).chain(EDGES) {
             for (name, ours, theirs) in functions {
                 assert_close(name, &[x], ours(x), theirs(x));
             }

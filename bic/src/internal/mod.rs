@@ -3,7 +3,7 @@
 mod buffers;
 mod execute;
 mod machine;
-mod maths;
+pub(crate) mod maths;
 
 use std::fmt;
 use std::time::{Duration, Instant};
