@@ -8,7 +8,7 @@ pub(crate) const TASK_INPUT: u32 = HEAP_END;
 /// job has its own, so jobs never meet there.
 pub const OUTBOX: u32 = 0xE800_0000;
 /// The most that one job can send through its [`OUTBOX`].
-pub const OUTBOX_SIZE: u32 = 64 << 20;
+pub const OUTBOX_SIZE: u32 = 16 << 20;
 
 /// As on a PS3, SPU n's local store is at this address plus n times [`SPU_STRIDE`].
 const SPUS: u32 = 0xF000_0000;

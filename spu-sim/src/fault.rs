@@ -42,6 +42,7 @@ kinds! {
     BadCommand "bad-command" "a job sent the PPU a command that it cannot take.";
     BadCall "bad-call" "a job asked a service for something that it does not have.";
     ReadOnly "read-only" "a job changed data that it may only read.";
+    TextLimit "text-limit" "a job, or one call of `printf`, made more text than the host keeps.";
 }
 
 impl fmt::Display for FaultKind {

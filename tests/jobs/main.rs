@@ -2,6 +2,7 @@
 
 mod commands;
 mod faults;
+mod long;
 mod refusals;
 mod streams;
 mod visibility;
@@ -54,6 +55,10 @@ impl Rig {
     /// In `body`, `job` is the job's number, `own` the address of its result line, `at` the
     /// [`Places`], and `a` and `b` are lines of local store.
     fn new(config: Config, jobs: usize, body: &str) -> Rig {
+        Rig::with_budget(config, jobs, 3_000_000, body)
+    }
+
+    fn with_budget(config: Config, jobs: usize, cycles: u64, body: &str) -> Rig {
         let text = format!(
             r#"#include "update_type.h"
             #include <assert.h>
@@ -76,7 +81,7 @@ impl Rig {
             .stream::<[u32; 32]>("own", Access::ReadWrite);
         let update_type = register(
             &mut system,
-            declaration.batch(1).cycle_budget(3_000_000).source("test.c", &text),
+            declaration.batch(1).cycle_budget(cycles).source("test.c", &text),
         );
         let words = |name| system.memory().alloc::<u32>(name, 1024).unwrap();
         let [shared, constant, unlent, freed] =

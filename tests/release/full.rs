@@ -93,6 +93,57 @@ fn full_main_memory_is_an_error() {
     let sparse = "dd if=/dev/null of=huge bs=1048576 seek=4096 2> /dev/null";
     desk.start_after(sparse, "run empty.c --input huge --output out")
         .ends(1, "no room for `input`");
-    desk.start_after("ulimit -v 1000000", "run empty.c").ends(1, "cannot reserve address space");
     desk.assert_replaced(&[]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn address_space_is_taken_as_it_is_used() {
+    const SMALL_HOST: &str = "ulimit -v 1000000";
+    let desk = Desk::new();
+    std::fs::write(desk.path("copy.bic"), "sinr 0 0\nsrout 1 0").unwrap();
+    for arguments in [
+        "run empty.c",
+        "demo truck --frames 1 --threads 2",
+        "bic copy.bic --runner spu --max-memory 1024 --threads 2",
+    ] {
+        desk.start_after(SMALL_HOST, arguments).ends(0, "");
+    }
+    let large = format!("dd if=/dev/null of=huge bs=1048576 seek=2048 2> /dev/null; {SMALL_HOST}");
+    desk.start_after(&large, "run empty.c --input huge")
+        .ends(1, "the host's memory has no room for `input`");
+}
+
+/// Left to pile up, each of these takes more than the host here has.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_runaway_job_does_not_fill_the_host() {
+    let desk = Desk::new();
+    std::fs::create_dir(desk.path("runaway")).unwrap();
+    let wait = "gt->dma_wait(0);";
+    for (body, cycles, fault) in [
+        (format!("mfc_getl(room, 0, list, sizeof list, 0, 0, 0); {wait}"), 100_000, "cycle-limit"),
+        (
+            format!("mfc_put(room, ea + i % 2 * 128, 8192, 0, 0, 0); {wait}"),
+            80_000_000,
+            "cycle-limit",
+        ),
+        ("gt->print(\"%9999.9999d%9999d\", 1, 2);".into(), 100_000_000, "text-limit"),
+    ] {
+        let text = format!(
+            "#include \"truck_update.h\"
+            #include <spu_mfcio.h>
+            static mfc_list_element_t list[1000];
+            static char room[16000] __attribute__((aligned(128)));
+            void fragment_main(FRAGMENT_PARAMETERS) {{
+                u32 ea = stream_ea(instance_streams, 0);
+                for (int i = 0; i < 1000; i++) list[i] = (mfc_list_element_t){{.size = 16, .eal = ea}};
+                for (u32 i = 0;; i++) {{ {body} }}
+            }}"
+        );
+        std::fs::write(desk.path("runaway/naive.c"), text).unwrap();
+        let demo = "demo truck --variant naive --fragments runaway --instances 20000 --threads 2";
+        let arguments = format!("{demo} --max-cycles {cycles} > /dev/null");
+        desk.start_after("ulimit -v 1000000", &arguments).ends(125, fault);
+    }
 }

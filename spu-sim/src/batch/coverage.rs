@@ -14,7 +14,7 @@ struct Cell {
     written: u64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Coverage {
     pages: Vec<Option<Box<[Cell; CELLS]>>>,
 }
@@ -55,6 +55,17 @@ impl Coverage {
             page[cell].written |= if writes { bits } else { 0 };
         });
     }
+}
+
+/// The same bytes as ranges that are in order and do not touch.
+pub(super) fn join_ranges(mut ranges: Vec<Range<u32>>) -> Vec<Range<u32>> {
+    ranges.sort_unstable_by_key(|range| range.start);
+    ranges.dedup_by(|next, last| {
+        let joins = next.start <= last.end;
+        last.end = if joins { last.end.max(next.end) } else { last.end };
+        joins
+    });
+    ranges
 }
 
 #[cold]

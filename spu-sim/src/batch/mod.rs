@@ -10,6 +10,7 @@
 //! it. Puts reach main memory when the batch ends, unless a task faults.
 
 mod coverage;
+mod footprints;
 mod loading;
 mod pool;
 mod published;

@@ -5,9 +5,12 @@ use crate::memory::{LINE, MainMemory};
 
 /// The lines of one page of the index.
 const PAGE_LINES: usize = 512;
+/// Old editions are not looked over until there are this many.
+const FEW_EDITIONS: usize = 1 << 15;
 const NONE: u32 = u32::MAX;
 
 /// One line as of one version.
+#[derive(Clone, Copy)]
 struct Edition {
     version: u64,
     /// The line's edition before this one.
@@ -23,6 +26,8 @@ pub(super) struct Published {
     /// For each line, the place of its newest edition.
     pages: Vec<Option<Box<[u32; PAGE_LINES]>>>,
     editions: Vec<Edition>,
+    /// How many editions were left when old ones were last dropped.
+    kept: usize,
 }
 
 /// The numbers of the lines that some bytes touch.
@@ -81,6 +86,34 @@ impl Published {
         }
     }
 
+    /// Whether the editions have doubled since old ones were last dropped.
+    pub fn has_grown(&self) -> bool {
+        self.editions.len() > FEW_EDITIONS.max(2 * self.kept)
+    }
+
+    /// Drops the editions that are neither the newest nor seen in any of these versions.
+    #[cold]
+    pub fn keep_only(&mut self, versions: &[u64]) {
+        let old = std::mem::take(&mut self.editions);
+        let mut seen = Vec::new();
+        for newest in self.pages.iter_mut().flatten().flat_map(|page| page.iter_mut()) {
+            let mut replaced_in = None;
+            while let Some(edition) = old.get(*newest as usize) {
+                let is_seen = |end| versions.iter().any(|it| (edition.version..end).contains(it));
+                if replaced_in.is_none_or(is_seen) {
+                    seen.push(edition);
+                }
+                replaced_in = Some(edition.version);
+                *newest = edition.older;
+            }
+            while let Some(&edition) = seen.pop() {
+                let older = std::mem::replace(newest, self.editions.len() as u32);
+                self.editions.push(Edition { older, ..edition });
+            }
+        }
+        self.kept = self.editions.len();
+    }
+
     /// Allocations are whole lines, so this touches nothing that was not lent.
     pub fn commit(&self, memory: &MainMemory) {
         for (first, page) in (0..).step_by(PAGE_LINES).zip(&self.pages) {
@@ -95,6 +128,7 @@ impl Published {
     /// Empties it, and keeps the room for editions.
     pub fn clear(&mut self) {
         self.version = 0;
+        self.kept = 0;
         self.pages.clear();
         self.editions.clear();
     }

@@ -1,5 +1,8 @@
 //! A task's writes that have not reached main memory.
 
+use std::ops::Range;
+
+use super::coverage::join_ranges;
 use super::spares::Reusable;
 use crate::memory::MainMemory;
 
@@ -16,47 +19,73 @@ pub(super) fn overlay(target: &mut [u8], target_ea: u32, source: &[u8], source_e
     }
 }
 
+/// Puts are not merged until they take this many bytes.
+const LEAST_MERGED: usize = 2 << 20;
+
+#[derive(Clone, Copy)]
+pub(super) struct Put {
+    pub ea: u32,
+    size: u32,
+    /// How many atomic stores its task had issued by then. Only whole generations are published.
+    pub generation: u32,
+    /// Where its bytes start in `data`.
+    start: usize,
+}
+
+impl Put {
+    pub fn addresses(&self) -> Range<u32> {
+        self.ea..self.ea + self.size
+    }
+}
+
 /// Puts with their data, in the order in which they were made.
 #[derive(Default)]
 pub(super) struct Puts {
-    /// Each one's address and size, and where its bytes start in `data`.
-    list: Vec<(u32, u32, usize)>,
+    list: Vec<Put>,
     data: Vec<u8>,
+    /// How many bytes they took when they were last merged.
+    merged_bytes: usize,
 }
 
 impl Puts {
-    pub fn len(&self) -> usize {
-        self.list.len()
+    pub fn list(&self) -> &[Put] {
+        &self.list
     }
 
     /// Adds a put of zeros, and gives its bytes to fill in.
     #[inline]
-    pub fn push(&mut self, ea: u32, size: u32) -> &mut [u8] {
+    pub fn push(&mut self, ea: u32, size: u32, generation: u32) -> &mut [u8] {
         let start = self.data.len();
-        self.list.push((ea, size, start));
+        self.list.push(Put { ea, size, generation, start });
         self.data.resize(start + size as usize, 0);
         &mut self.data[start..]
     }
 
-    pub fn get(&self, index: usize) -> (u32, &[u8]) {
-        let (ea, size, start) = self.list[index];
-        (ea, &self.data[start..][..size as usize])
+    pub fn bytes(&self, put: &Put) -> &[u8] {
+        &self.data[put.start..][..put.size as usize]
     }
 
-    pub fn bytes_mut(&mut self, index: usize) -> &mut [u8] {
-        let (_, size, start) = self.list[index];
-        &mut self.data[start..][..size as usize]
+    /// The bytes that a put has at some of its addresses.
+    pub fn part_mut(&mut self, index: usize, addresses: Range<u32>) -> &mut [u8] {
+        let put = self.list[index];
+        &mut self.data[put.start + (addresses.start - put.ea) as usize..][..addresses.len()]
     }
 
-    pub fn from(&self, first: usize) -> impl Iterator<Item = (u32, &[u8])> {
-        (first..self.len()).map(|index| self.get(index))
+    pub fn iter(&self) -> impl Iterator<Item = (u32, &[u8])> {
+        self.list.iter().map(|put| (put.ea, self.bytes(put)))
     }
 
-    pub fn extend_from(&mut self, other: &Puts, first: usize) {
-        let Some(&(.., theirs)) = other.list.get(first) else { return };
+    /// Those of this generation and later ones.
+    fn since(&self, generation: u32) -> &[Put] {
+        &self.list[self.list.partition_point(|put| put.generation < generation)..]
+    }
+
+    /// Copies the other's puts of this generation and later ones.
+    pub fn extend_from(&mut self, other: &Puts, generation: u32) {
+        let puts = other.since(generation);
+        let Some(&Put { start: theirs, .. }) = puts.first() else { return };
         let ours = self.data.len();
-        let moved = |&(ea, size, start): &(u32, u32, usize)| (ea, size, start - theirs + ours);
-        self.list.extend(other.list[first..].iter().map(moved));
+        self.list.extend(puts.iter().map(|&put| Put { start: put.start - theirs + ours, ..put }));
         self.data.extend_from_slice(&other.data[theirs..]);
     }
 
@@ -64,19 +93,52 @@ impl Puts {
         if self.list.is_empty() { *self = other } else { self.extend_from(&other, 0) }
     }
 
-    /// Writes them to main memory, from the `first` on.
-    pub fn commit(&self, first: usize, memory: &MainMemory) {
+    fn host_bytes(&self) -> usize {
+        self.data.len() + size_of_val(&self.list[..])
+    }
+
+    /// Whether they have doubled since they were last merged.
+    #[inline]
+    pub fn is_merge_due(&self) -> bool {
+        self.host_bytes() > LEAST_MERGED.max(2 * self.merged_bytes)
+    }
+
+    /// Gives each put the generation that `renumber` says, or drops it. Within a generation it then
+    /// keeps only the last value of each byte, so that a loop of puts does not fill the host.
+    #[cold]
+    pub fn merge(&mut self, renumber: impl Fn(u32) -> Option<u32>) {
+        let old = std::mem::take(self);
+        for puts in old.list.chunk_by(|a, b| renumber(a.generation) == renumber(b.generation)) {
+            let Some(generation) = renumber(puts[0].generation) else { continue };
+            let ranges = join_ranges(puts.iter().map(Put::addresses).collect());
+            let first = self.list.len();
+            for range in &ranges {
+                self.push(range.start, range.end - range.start, generation);
+            }
+            for put in puts {
+                let index = first + ranges.partition_point(|range| range.end <= put.ea);
+                self.part_mut(index, put.addresses()).copy_from_slice(old.bytes(put));
+            }
+        }
+        self.merged_bytes = self.host_bytes();
+    }
+
+    /// Writes those of this generation and later ones to main memory.
+    pub fn commit(&self, generation: u32, memory: &MainMemory) {
         const AHEAD: usize = 12;
-        for index in first..self.len() {
-            self.list.get(index + AHEAD).into_iter().for_each(|put| memory.prefetch(put.0));
-            let (ea, bytes) = self.get(index);
-            memory.write(ea, bytes);
+        let puts = self.since(generation);
+        for (index, put) in puts.iter().enumerate() {
+            if let Some(later) = puts.get(index + AHEAD) {
+                memory.prefetch(later.ea);
+            }
+            memory.write(put.ea, self.bytes(put));
         }
     }
 }
 
 impl Reusable for Puts {
     fn empty(&mut self) -> usize {
+        self.merged_bytes = 0;
         self.list.empty() + self.data.empty()
     }
 }

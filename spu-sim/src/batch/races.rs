@@ -1,27 +1,25 @@
 //! Races between tasks: two use the same byte of main memory, one writes, and no atomic orders them.
 //!
-//! A bitmap of the words that ended tasks have used clears nearly every batch. Only where tasks meet are
-//! single accesses replayed in time order, with a vector clock for each task and each atomic line.
+//! Where [tasks meet](super::footprints), single accesses are replayed in time order, with a vector
+//! clock for each task and each atomic line.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::coverage::Coverage;
-use super::spares::Shelf;
 use crate::fault::Site;
-use crate::memory::LINE;
 use crate::mfc::{Action, Command, Element, Kind};
 
 /// One element of a transfer to or from memory that tasks may change.
+#[derive(Clone)]
 pub(super) struct Access {
     pub kind: &'static Kind,
     pub site: Site,
     pub bytes: Range<u32>,
     pub id: u32,
     /// The task's commands from this id on were issued after it had completed.
-    settled: u32,
+    pub settled: u32,
     pub writes: bool,
 }
 
@@ -34,65 +32,8 @@ impl Access {
         Access { kind, site, bytes: element.ea..element.ea_end(), id, settled, writes }
     }
 
-    fn is_atomic(&self) -> bool {
+    pub fn is_atomic(&self) -> bool {
         self.kind.action.is_atomic()
-    }
-}
-
-/// The accesses of a batch's tasks.
-#[derive(Default)]
-pub(super) struct Footprints {
-    /// For each task, its accesses and how many of them have been sifted.
-    tasks: Vec<(Vec<Access>, usize)>,
-    /// Of what has been sifted and is not atomic.
-    coverage: Coverage,
-    /// Those that are: many tasks may share their lines.
-    atomic_lines: FxHashMap<u32, bool>,
-    /// One side of every race lies in these bytes.
-    contested: Vec<Range<u32>>,
-}
-
-impl Footprints {
-    pub fn add(&mut self, task: usize, accesses: Vec<Access>) {
-        self.tasks.resize_with(self.tasks.len().max(task + 1), Default::default);
-        match &mut self.tasks[task].0 {
-            own if own.capacity() == 0 => *own = accesses,
-            own => own.extend(accesses),
-        }
-    }
-
-    /// Holds what is new of a task against the others. Doing so before its end only costs time.
-    pub fn sift(&mut self, task: usize) {
-        let Some((accesses, sifted)) = self.tasks.get_mut(task) else { return };
-        let new = &accesses[std::mem::replace(sifted, accesses.len())..];
-        for access in new {
-            if access.is_atomic() {
-                *self.atomic_lines.entry(access.bytes.start).or_default() |= access.writes;
-            } else if self.coverage.meets(&access.bytes, access.writes) {
-                self.contested.push(access.bytes.clone());
-            }
-        }
-        for access in new.iter().filter(|access| !access.is_atomic()) {
-            self.coverage.mark(&access.bytes, access.writes);
-        }
-    }
-
-    /// Sifts all that is left, for [`find`].
-    pub fn close(&mut self) {
-        (0..self.tasks.len()).for_each(|task| self.sift(task));
-        let lines = self.atomic_lines.iter().map(|(&line, &writes)| (line..line + LINE, writes));
-        let met = lines.filter(|(line, writes)| self.coverage.meets(line, *writes));
-        self.contested.extend(met.map(|(line, _)| line));
-        self.contested.sort_unstable_by_key(|range| range.start);
-        self.contested.dedup_by(|next, last| {
-            let joins = next.start <= last.end;
-            last.end = if joins { last.end.max(next.end) } else { last.end };
-            joins
-        });
-    }
-
-    pub fn give_back(self, shelf: &Shelf<Vec<Access>>) {
-        self.tasks.into_iter().for_each(|(accesses, _)| shelf.give_back(accesses));
     }
 }
 
@@ -107,38 +48,45 @@ pub(super) struct Side<'a> {
     pub moment: Moment,
 }
 
-pub(super) struct Race<'a> {
-    pub first: Side<'a>,
-    pub second: Side<'a>,
+/// One side of a race.
+#[derive(Clone)]
+pub(super) struct Racer {
+    pub task: usize,
+    pub access: Access,
+    pub cycle: u64,
+}
+
+impl From<Side<'_>> for Racer {
+    fn from(side: Side<'_>) -> Racer {
+        Racer { task: side.task, access: side.access.clone(), cycle: side.moment.0 }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Race {
+    pub first: Racer,
+    pub second: Racer,
     pub address: u32,
 }
 
-/// The earliest race. `moment` gives when a task issued a command, if the replay got that far.
+/// The earliest race among `sides`, which are all that is atomic or `is_contested`. Those before the
+/// cycle `checked` are known to have none among themselves, and `clocks` are as they left them.
 pub(super) fn find(
-    footprints: &Footprints,
-    moment: impl Fn(usize, u32) -> Option<Moment>,
-) -> Option<Race<'_>> {
-    let Footprints { tasks, contested, .. } = footprints;
-    if contested.is_empty() {
-        return None;
-    }
-    let is_contested = |bytes: &Range<u32>| {
-        contested
-            .get(contested.partition_point(|range| range.end <= bytes.start))
-            .is_some_and(|range| range.start < bytes.end)
-    };
-    let accesses =
-        (0..).zip(tasks).flat_map(|(task, (all, _))| all.iter().map(move |it| (task, it)));
-    let mut sides: Vec<Side<'_>> = accesses
-        .filter(|(_, access)| access.is_atomic() || is_contested(&access.bytes))
-        .filter_map(|(task, access)| Some(Side { task, access, moment: moment(task, access.id)? }))
-        .collect();
+    mut sides: Vec<Side<'_>>,
+    is_contested: impl Fn(&Access) -> bool,
+    checked: u64,
+    clocks: &mut Clocks,
+) -> Option<Race> {
+    let tasks = sides.iter().map(|side| side.task + 1).fold(clocks.tasks.len(), usize::max);
+    clocks.tasks.resize(tasks, Knowledge::default());
     sides.sort_by_key(|side| (side.moment, side.task));
-
-    let (mut clocks, mut shadow) = (Clocks::new(tasks.len()), Shadow::default());
+    let mut shadow = Shadow::default();
     sides.into_iter().find_map(|side| {
-        clocks.advance(side);
-        is_contested(&side.access.bytes).then(|| shadow.visit(side, &clocks))?
+        let is_new = side.moment.0 >= checked;
+        if is_new {
+            clocks.advance(side);
+        }
+        is_contested(side.access).then(|| shadow.visit(side, is_new.then_some(&*clocks)))?
     })
 }
 
@@ -158,16 +106,14 @@ struct Knowledge {
     since: u32,
 }
 
-struct Clocks {
+/// What each task and each atomic line has heard of.
+#[derive(Clone, Default)]
+pub(super) struct Clocks {
     tasks: Vec<Knowledge>,
     lines: FxHashMap<u32, Clock>,
 }
 
 impl Clocks {
-    fn new(tasks: usize) -> Clocks {
-        Clocks { tasks: vec![Knowledge::default(); tasks], lines: FxHashMap::default() }
-    }
-
     fn advance(&mut self, Side { task, access, .. }: Side<'_>) {
         if !access.is_atomic() {
             return;
@@ -199,7 +145,8 @@ impl Clocks {
 struct Shadow<'a>(FxHashMap<u32, SmallVec<[(u16, Side<'a>); 1]>>);
 
 impl<'a> Shadow<'a> {
-    fn visit(&mut self, second: Side<'a>, clocks: &Clocks) -> Option<Race<'a>> {
+    /// Adds an access. Given `clocks`, it first holds it against the earlier ones.
+    fn visit(&mut self, second: Side<'a>, clocks: Option<&Clocks>) -> Option<Race> {
         let (new, bytes) = (second.access, &second.access.bytes);
         for quad in (bytes.start & !15..bytes.end).step_by(16) {
             let below = |address: u32| (1u32 << address.saturating_sub(quad).min(16)) - 1;
@@ -210,10 +157,10 @@ impl<'a> Shadow<'a> {
                 let conflicts = shared != 0
                     && (old.writes || new.writes)
                     && !(old.is_atomic() && new.is_atomic());
-                if conflicts && !clocks.orders(*first, second) {
+                if conflicts && clocks.is_some_and(|clocks| !clocks.orders(*first, second)) {
                     return Some(Race {
-                        first: *first,
-                        second,
+                        first: (*first).into(),
+                        second: second.into(),
                         address: quad + shared.trailing_zeros(),
                     });
                 }

@@ -8,9 +8,10 @@ use std::vec;
 
 use lockstep::Lockstep;
 
+use super::footprints::Footprints;
 use super::loading;
 use super::puts::Puts;
-use super::races::{self, Footprints, Moment, Race};
+use super::races::Race;
 use super::runner::{Assignment, Chunk, Next, Results};
 use super::view::{Release, Sight};
 use super::{Output, Shared};
@@ -40,19 +41,48 @@ struct Active {
     next: Option<Next>,
     releases: VecDeque<Release>,
     sight: Sight,
-    /// Puts from releases that failed. The next one to succeed publishes them.
-    unpublished: Puts,
+    /// The version that its runner was last told of, and reads until it hears of `sight`.
+    runner_version: u64,
+}
+
+impl Active {
+    /// Takes a release that has happened, with the puts of all before it. Some of those may still be
+    /// queued, but their puts are as complete as this one's.
+    fn take_release(&mut self, position: usize) -> Release {
+        let mut puts = Puts::default();
+        for release in self.releases.range_mut(..=position) {
+            puts.append(std::mem::take(&mut release.puts));
+        }
+        let release = self.releases.remove(position).expect("it was found there");
+        for earlier in (0..position).rev() {
+            if self.releases[earlier].has_failed {
+                self.releases.remove(earlier);
+            }
+        }
+        Release { puts, ..release }
+    }
+
+    /// Releases that fail one after another are kept as one.
+    fn fail_release(&mut self, position: usize) {
+        self.releases[position].has_failed = true;
+        if position > 0 && self.releases[position - 1].has_failed {
+            let release = self.releases.remove(position).expect("it was found there");
+            let puts = &mut self.releases[position - 1].puts;
+            puts.append(release.puts);
+            if puts.is_merge_due() {
+                puts.merge(|_| Some(0));
+            }
+        }
+    }
 }
 
 /// What is kept of every task until the batch ends.
 #[derive(Default)]
 struct Record {
     spu: usize,
-    /// By command id.
-    moments: Vec<Moment>,
     results: Results,
-    /// How many of its puts were published, and so need no commit.
-    published_puts: usize,
+    /// How many generations of its puts were published, and so need no commit.
+    generations: u32,
     printed: Vec<u8>,
 }
 
@@ -100,9 +130,7 @@ impl Replay {
             self.leave(spu, simulator);
         }
         let _span = tracing::info_span!("check races").entered();
-        self.footprints.close();
-        let race = races::find(&self.footprints, |task, id| self.moment(task, id))
-            .map(|race| self.race_fault(&race));
+        let race = self.footprints.earliest_race().map(|race| self.race_fault(&race));
         let fault = race.into_iter().chain(stopped.err()).min_by_key(|fault| fault.cycle);
         if let Some(fault) = &fault {
             simulator.workers.forget_residents();
@@ -116,7 +144,7 @@ impl Replay {
         let (_span, memory) = (tracing::info_span!("commit").entered(), &self.shared.memory);
         self.shared.published.read().unwrap_or_else(PoisonError::into_inner).commit(memory);
         for record in &self.records {
-            record.results.puts.commit(record.published_puts, memory);
+            record.results.puts.commit(record.generations, memory);
         }
     }
 
@@ -146,21 +174,21 @@ impl Replay {
                 }
                 Step::Landed { .. } => continue,
                 Step::Atomic { spu, id, stored, .. } => {
-                    let own_puts = self.take_effect(spu, id, stored, simulator);
+                    let generations = self.take_effect(spu, id, stored, simulator);
                     let version = self
                         .shared
                         .published
                         .read()
                         .unwrap_or_else(PoisonError::into_inner)
                         .version;
-                    self.on(spu).sight = Sight { version, own_puts, stored };
+                    self.on(spu).sight = Sight { version, generations, stored };
                     continue;
                 }
                 Step::Ended(spu) => match self.on(spu).next.take() {
                     Some(Next::Ended(Ok(results))) => {
                         let task = self.on(spu).task;
                         self.records[task].results = results;
-                        self.footprints.sift(task);
+                        self.footprints.end(task);
                         self.leave(spu, simulator);
                         self.take_task(spu, simulator);
                         continue;
@@ -187,10 +215,6 @@ impl Replay {
 
     fn on(&mut self, spu: usize) -> &mut Active {
         self.active[spu].as_mut().expect("the timeline speaks only of SPUs with a task")
-    }
-
-    fn moment(&self, task: usize, id: u32) -> Option<Moment> {
-        self.records[task].moments.get(id as usize).copied()
     }
 
     fn feed_pool(&mut self, simulator: &mut Simulator) {
@@ -223,7 +247,7 @@ impl Replay {
         let with_code = simulator.workers.make_resident(spu, &task.image);
         let (entries, bytes) =
             loading::entries(task, with_code, &self.shared.config.machine.system);
-        let (counts, next, releases, sight, unpublished) = Default::default();
+        let (counts, next, releases, sight) = Default::default();
         let (loading, entries) = (Some((with_code, bytes)), entries.into_iter());
         self.active[spu] = Some(Active {
             task: index,
@@ -234,8 +258,9 @@ impl Replay {
             next,
             releases,
             sight,
-            unpublished,
+            runner_version: 0,
         });
+        self.footprints.begin();
         self.records.push(Record { spu, ..Record::default() });
         self.feed_pool(simulator);
         self.go_on(spu, Answer::default(), simulator);
@@ -270,11 +295,14 @@ impl Replay {
         if active.entries.len() == 0 {
             simulator.timeline.add_counts(spu, std::mem::take(&mut active.counts));
         }
-        let (task, issues) =
-            (active.task, active.loading.is_none() && matches!(entry.request, Request::Issue(_)));
+        let task = active.task;
+        let issued = match &entry.request {
+            Request::Issue(command) if active.loading.is_none() => Some(command.id),
+            _ => None,
+        };
         simulator.timeline.submit(spu, entry);
-        if issues && self.shared.config.check {
-            self.records[task].moments.push((simulator.timeline.clock(spu), 0));
+        if let Some(id) = issued.filter(|_| self.shared.config.check) {
+            self.footprints.issue(task, id, simulator.timeline.clock(spu));
         }
     }
 
@@ -286,9 +314,12 @@ impl Replay {
             let cycles = active.started..timeline.clock(spu);
             timeline.record(cycles, &Event::Upload { spu, with_code, bytes });
         }
-        let Chunk { entries, releases, accesses, printed, counts, next } = match active.next.take()
+        let Chunk { entries, releases, footprint, printed, counts, next } = match active.next.take()
         {
-            Some(Next::Suspended(runner)) => runner.resume(answer, active.sight),
+            Some(Next::Suspended(runner)) => {
+                active.runner_version = active.sight.version;
+                runner.resume(answer, active.sight)
+            }
             _ if let Some(lockstep) = &mut self.lockstep => {
                 lockstep.chunk((spu, active.task), (answer, active.sight), simulator)
             }
@@ -303,38 +334,47 @@ impl Replay {
         (active.entries, active.counts) = (entries.into_iter(), counts);
         active.releases.extend(releases);
         let task = active.task;
-        self.records[task].printed.extend(printed.into_iter().flat_map(|(_, text)| text));
-        self.footprints.add(task, accesses);
+        for (_, text) in printed {
+            self.records[task].printed.extend(text);
+        }
+        self.footprints.add(task, footprint);
+        if self.footprints.is_checkpoint_due() {
+            let queued = self.active.iter().flatten().filter_map(|active| {
+                Some((active.task, active.releases.iter().find(|it| !it.has_failed)?.id))
+            });
+            self.footprints.checkpoint(simulator.timeline.now(), queued);
+        }
     }
 
-    /// Notes that an atomic command has taken effect, and publishes if it `stored`. Gives how many of
-    /// the task's puts are now published.
-    fn take_effect(&mut self, spu: usize, id: u64, stored: bool, simulator: &Simulator) -> usize {
+    /// Notes that an atomic command has taken effect, and publishes if it `stored`. Gives how many
+    /// generations of the task's puts are now published.
+    fn take_effect(&mut self, spu: usize, id: u64, stored: bool, simulator: &Simulator) -> u32 {
         self.atomics = self.atomics.wrapping_add(1);
         let active = self.active[spu].as_mut().expect("only a task issues commands");
-        let record = &mut self.records[active.task];
-        if let Some(moment) = record.moments.get_mut(id as usize) {
-            *moment = (simulator.timeline.now(), self.atomics);
+        let task = active.task;
+        self.footprints.take_effect(task, id, (simulator.timeline.now(), self.atomics));
+        match active.releases.iter().position(|release| release.id == id) {
+            Some(position) if stored => {
+                let release = active.take_release(position);
+                let generations = &mut self.records[task].generations;
+                *generations = (*generations).max(release.generation + 1);
+                self.publish(&release);
+            }
+            Some(position) => active.fail_release(position),
+            None => {}
         }
-        let Some(position) = active.releases.iter().position(|release| release.id == id) else {
-            return record.published_puts;
-        };
-        // Earlier releases may still be queued, and their puts are as complete as this one's.
-        for release in active.releases.range_mut(..=position) {
-            active.unpublished.append(std::mem::take(&mut release.puts));
+        self.records[task].generations
+    }
+
+    fn publish(&self, release: &Release) {
+        let mut published = self.shared.published.write().unwrap_or_else(PoisonError::into_inner);
+        let line = release.line.iter().map(|(ea, bytes)| (*ea, &bytes[..]));
+        published.publish(release.puts.iter().chain(line), &self.shared.memory);
+        // A debugger may run a task again, which then needs every version.
+        if published.has_grown() && self.lockstep.is_none() {
+            let versions = |active: &Active| [active.runner_version, active.sight.version];
+            published.keep_only(&Vec::from_iter(self.active.iter().flatten().flat_map(versions)));
         }
-        let line = active.releases.remove(position).and_then(|release| release.line);
-        if stored {
-            let puts = std::mem::take(&mut active.unpublished);
-            record.published_puts += puts.len();
-            let all = puts.from(0).chain(line.iter().map(|(ea, bytes)| (*ea, &bytes[..])));
-            self.shared
-                .published
-                .write()
-                .unwrap_or_else(PoisonError::into_inner)
-                .publish(all, &self.shared.memory);
-        }
-        record.published_puts
     }
 
     fn overdue_fault(&mut self, spu: usize, simulator: &Simulator) -> Box<Fault> {
@@ -354,9 +394,9 @@ impl Replay {
         )
     }
 
-    fn race_fault(&self, race: &Race<'_>) -> Box<Fault> {
-        let [first, second] = [race.first, race.second].map(|side| {
-            let (task, access) = (&self.shared.tasks[side.task], side.access);
+    fn race_fault(&self, race: &Race) -> Box<Fault> {
+        let [first, second] = [&race.first, &race.second].map(|side| {
+            let (task, access) = (&self.shared.tasks[side.task], &side.access);
             let verb = if access.writes { "writes" } else { "reads" };
             let deed = format!("{} of {} bytes", access.kind.name, access.bytes.len());
             (task, access.site.place(&task.image.debug), deed, verb)
@@ -380,7 +420,7 @@ impl Replay {
                     through an atomic line with getllar and putllc";
         let mut fault = Fault::new(FaultKind::DmaRace, second.1, cause, help);
         (fault.other, fault.job) = (Some(first.1), Some(second.0.label.clone()));
-        (fault.spu, fault.cycle) = (self.records[race.second.task].spu, race.second.moment.0);
+        (fault.spu, fault.cycle) = (self.records[race.second.task].spu, race.second.cycle);
         fault
     }
 }

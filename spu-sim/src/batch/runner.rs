@@ -9,6 +9,7 @@ use spu_isa::Quad;
 
 pub(super) use stepped::Stepped;
 
+use super::footprints::Footprint;
 use super::pool::Work;
 use super::puts::Puts;
 use super::races::Access;
@@ -17,15 +18,29 @@ use super::view::{Release, Sight, View};
 use super::{Call, Rejection, Shared};
 use crate::core::Counts;
 use crate::fault::{Fault, FaultKind, Site};
+use crate::mfc::Element;
 use crate::request::{Answer, Entry, Request};
-use crate::spu::{Ending, Spu, Start, Stream};
+use crate::spu::{Ending, MOST_TEXT, Spu, Start, Stream};
 
-/// A chunk of log ends after this many cycles or entries, which bounds how far a task that never
-/// ends can run ahead.
-const CHUNK: (u32, usize) = (1 << 20, 1 << 14);
+/// The length of a stretch of log.
+#[derive(Clone, Copy, Default)]
+struct Length {
+    cycles: u32,
+    /// About how much of the host's memory it takes.
+    bytes: usize,
+}
+
+impl Length {
+    fn reaches(self, most: Length) -> bool {
+        self.cycles >= most.cycles || self.bytes >= most.bytes
+    }
+}
+
+/// A chunk of log ends at this, which bounds how far a task that never ends can run ahead.
+const CHUNK: Length = Length { cycles: 1 << 20, bytes: 1 << 20 };
 /// A resumed task runs this long on the replay's thread. If it needs another answer by then, as an
 /// atomic loop does, no threads have changed hands.
-const RESUMED_CHUNK: (u32, usize) = (1 << 12, 1 << 8);
+const RESUMED_CHUNK: Length = Length { cycles: 1 << 12, bytes: 1 << 17 };
 /// The most cycles in one entry, and so by how much a limit can be overshot.
 const ENTRY_CYCLES: u32 = 1 << 14;
 /// The same while interrupts are enabled, and so how late one can come.
@@ -38,6 +53,8 @@ pub(super) struct Runner {
     view: View,
     /// The cycles since the last chunk that had counts.
     uncounted: u32,
+    /// The SPU's room for text after its last entry.
+    text_room: usize,
 }
 
 /// What a task that ran to its end leaves behind.
@@ -62,7 +79,7 @@ pub(super) enum Next {
 pub(super) struct Chunk {
     pub entries: Vec<Entry>,
     pub releases: Vec<Release>,
-    pub accesses: Vec<Access>,
+    pub footprint: Footprint,
     pub printed: Vec<(Stream, Vec<u8>)>,
     /// The code behind `entries`, if it is profiled.
     pub counts: Counts,
@@ -101,9 +118,10 @@ impl Runner {
             heap_grows: false,
         });
         task.inputs.iter().for_each(|(address, bytes)| spu.core.state.store.write(*address, bytes));
+        spu.text_room = MOST_TEXT;
         spu.attach(task.services.clone());
         let view = View::new(shared.clone(), put_index);
-        Box::new(Runner { task: index, view, shared, spu, uncounted: 0 })
+        Box::new(Runner { task: index, view, shared, spu, uncounted: 0, text_room: MOST_TEXT })
     }
 
     pub fn resume(mut self: Box<Self>, answer: Answer, sight: Sight) -> Chunk {
@@ -112,20 +130,21 @@ impl Runner {
         self.run(RESUMED_CHUNK)
     }
 
-    fn run(mut self: Box<Self>, (most_cycles, most_entries): (u32, usize)) -> Chunk {
-        let (mut entries, mut cycles) = (Vec::with_capacity(most_entries / 64), 0);
+    fn run(mut self: Box<Self>, most: Length) -> Chunk {
+        let mut entries = Vec::with_capacity((most.cycles as usize >> 12).max(4));
+        let mut length = Length::default();
         let suspended = loop {
-            let (entry, certain) = self.spu.advance(self.budget().min(most_cycles), &mut self.view);
-            cycles += entry.cost.cycles();
+            let (entry, certain) = self.spu.advance(self.budget().min(most.cycles), &mut self.view);
+            self.measure(&entry, &mut length);
             entries.push(entry);
             let Some(value) = certain else { break true };
             self.spu.answer(Answer { value, ..Answer::default() }, &mut self.view);
-            if cycles >= most_cycles || entries.len() >= most_entries {
+            if length.reaches(most) {
                 break false;
             }
         };
         let mut chunk = self.chunk(entries);
-        self.add_counts(&mut chunk, cycles);
+        self.add_counts(&mut chunk, length.cycles);
         match chunk.next {
             Next::Ended(_) => self.shared.spares.give_back(self.spu, self.view.index),
             _ if suspended => chunk.next = Next::Suspended(self),
@@ -134,11 +153,25 @@ impl Runner {
         chunk
     }
 
+    /// Adds its latest entry to `length`, with the elements, puts and text that it stands for.
+    #[inline]
+    fn measure(&mut self, entry: &Entry, length: &mut Length) {
+        length.cycles += entry.cost.cycles();
+        length.bytes += size_of::<Entry>() + (self.text_room - self.spu.text_room);
+        self.text_room = self.spu.text_room;
+        if let Request::Issue(command) | Request::Resume(command) = &entry.request {
+            length.bytes += command.elements.len() * (size_of::<Element>() + size_of::<Access>());
+            if !command.action().is_get() {
+                length.bytes += command.bytes() as usize;
+            }
+        }
+    }
+
     /// Gives the profile's counts to a chunk that has just ended after `cycles`. They cost more than the
     /// short chunks of an atomic loop do, so they wait until those add up to a long one.
     fn add_counts(&mut self, chunk: &mut Chunk, cycles: u32) {
         self.uncounted = self.uncounted.saturating_add(cycles);
-        if self.uncounted >= CHUNK.0 || matches!(chunk.next, Next::Ended(_)) {
+        if self.uncounted >= CHUNK.cycles || matches!(chunk.next, Next::Ended(_)) {
             (chunk.counts, self.uncounted) = (self.spu.core.take_counts(), 0);
         }
     }
@@ -152,9 +185,9 @@ impl Runner {
     fn chunk(&mut self, mut entries: Vec<Entry>) -> Chunk {
         let results = self.spu.ending.take().map(|ending| self.finish(ending, &mut entries));
         let (releases, printed) = (take(&mut self.view.releases), take(&mut self.spu.printed));
-        let accesses = take(&mut self.view.accesses);
+        let footprint = self.view.take_footprint(&self.spu.mfc);
         let (counts, next) = (Vec::new(), results.map_or(Next::Stepped, Next::Ended));
-        Chunk { entries, releases, accesses, printed, counts, next }
+        Chunk { entries, releases, footprint, printed, counts, next }
     }
 
     fn finish(&mut self, ending: Ending, entries: &mut Vec<Entry>) -> Result<Results, Box<Fault>> {

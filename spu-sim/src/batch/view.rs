@@ -1,20 +1,26 @@
 //! Main memory as one task sees it: as of the batch's start, plus what was published to it, plus
 //! its own puts. Main memory itself does not change while tasks run.
 
+use std::collections::VecDeque;
 use std::sync::{Arc, PoisonError};
 
 use super::Shared;
+use super::footprints::Footprint;
 use super::puts::{Puts, overlay};
 use super::races::Access;
 use crate::address_map::{OUTBOX, OUTBOX_SIZE};
 use crate::core::LocalStore;
 use crate::memory::{LINE, Permission, Refusal};
-use crate::mfc::{Action, Command, Element, Port};
+use crate::mfc::{Action, Command, Element, Mfc, Port};
 use crate::span_index::{Entry, SpanIndex};
 
 /// An atomic store on its way to the replay, which decides whether it happens.
 pub(super) struct Release {
     pub id: u64,
+    /// The last generation of puts that it publishes.
+    pub generation: u32,
+    /// It did not happen, so its puts wait for the next release that does.
+    pub has_failed: bool,
     /// The puts that completed since the task's last release.
     pub puts: Puts,
     /// The line, unless it is among `puts`.
@@ -25,8 +31,8 @@ pub(super) struct Release {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Sight {
     pub version: u64,
-    /// How many of its own puts that version includes.
-    pub own_puts: usize,
+    /// How many generations of its own puts that version includes.
+    pub generations: u32,
     /// The command stored its line.
     pub stored: bool,
 }
@@ -37,20 +43,60 @@ pub(super) struct View {
     pub puts: Puts,
     /// The places in `puts` by address.
     pub index: SpanIndex<usize>,
-    /// How many of `puts` have gone into releases.
-    offered: usize,
+    /// Of the puts that it makes now. Earlier ones have gone into releases.
+    generation: u32,
+    /// The generations of its latest `putqlluc`s, whose effect it is not told of.
+    queued: VecDeque<u32>,
+    /// The id of the atomic command whose status it has yet to read.
+    pending_atomic: Option<u64>,
+    /// One of its lists has stalled or will, so a command's later elements may be unknown.
+    lists_stall: bool,
+    /// Footprints so far have shown the commands with lower ids.
+    shown: u64,
     pub outbox: Vec<u8>,
     /// These two are for the replay to take.
     pub releases: Vec<Release>,
-    pub accesses: Vec<Access>,
+    accesses: Vec<Access>,
 }
 
 impl View {
     pub fn new(shared: Arc<Shared>, mut index: SpanIndex<usize>) -> View {
         index.clear();
-        let (puts, accesses) = (shared.spares.puts.take(), shared.spares.accesses.take());
-        let (sight, outbox, releases) = Default::default();
-        View { shared, sight, puts, index, offered: 0, outbox, releases, accesses }
+        View {
+            sight: Sight::default(),
+            puts: shared.spares.puts.take(),
+            index,
+            generation: 0,
+            queued: VecDeque::new(),
+            pending_atomic: None,
+            lists_stall: false,
+            shown: 0,
+            outbox: Vec::new(),
+            releases: Vec::new(),
+            accesses: shared.spares.accesses.take(),
+            shared,
+        }
+    }
+
+    /// What the task has done to main memory since the last call.
+    pub fn take_footprint(&mut self, mfc: &Mfc) -> Footprint {
+        if !self.shared.config.check {
+            return Footprint::default();
+        }
+        let mut in_flight = Vec::new();
+        for command in mfc.unsettled_since(std::mem::replace(&mut self.shown, mfc.next_id())) {
+            let is_changeable = |element: &&Element| {
+                let region = self.shared.regions.containing(element.ea);
+                region.is_some_and(|it| it.permission > Permission::Read)
+            };
+            self.lists_stall |= command.stalls;
+            let writes = !command.action().is_get();
+            let elements = command.elements.iter().filter(is_changeable);
+            in_flight.extend(elements.map(|&it| Access::new(command, it, writes, u64::MAX)));
+        }
+        let unknown_from =
+            if self.lists_stall { mfc.oldest().map(|it| it.id) } else { self.pending_atomic };
+        Footprint { accesses: std::mem::take(&mut self.accesses), in_flight, unknown_from }
     }
 
     #[inline]
@@ -65,7 +111,9 @@ impl View {
         }
         let mut own = Vec::new();
         self.index.for_each(ea, ea + bytes.len() as u32, |put| {
-            own.extend((put.value >= self.sight.own_puts).then_some(put.value));
+            if self.puts.list()[put.value].generation >= self.sight.generations {
+                own.push(put.value);
+            }
         });
         if !own.is_empty() {
             self.overlay_own(own, ea, bytes);
@@ -76,13 +124,12 @@ impl View {
     fn overlay_own(&self, mut own: Vec<usize>, ea: u32, bytes: &mut [u8]) {
         own.sort_unstable();
         own.dedup();
-        for (source_ea, source) in own.into_iter().map(|put| self.puts.get(put)) {
-            overlay(bytes, ea, source, source_ea);
+        for put in own.into_iter().map(|index| &self.puts.list()[index]) {
+            overlay(bytes, ea, self.puts.bytes(put), put.ea);
         }
     }
 
-    /// Room for the data of a put. One that only repeats the last put to its bytes takes that one's
-    /// room, so that a loop of them does not fill the host.
+    /// Room for the data of a put. One that lies within the last put to its bytes takes that one's room.
     #[inline]
     fn room(&mut self, element: Element) -> &mut [u8] {
         let (start, end) = (element.ea, element.ea_end());
@@ -95,13 +142,30 @@ impl View {
             last = last.filter(|last| last.value > put.value).or(Some(put));
         });
         if let Some(last) = last {
-            if (last.start, last.end) == (start, end) && last.value >= self.offered {
-                return self.puts.bytes_mut(last.value);
+            let is_offered = self.puts.list()[last.value].generation < self.generation;
+            if last.start <= start && end <= last.end && !is_offered {
+                return self.puts.part_mut(last.value, start..end);
             }
             self.index.remove(start, end, |old| start <= old.start && old.end <= end);
         }
-        self.index.insert(start, end, self.puts.len());
-        self.puts.push(start, element.size)
+        self.index.insert(start, end, self.puts.list().len());
+        self.puts.push(start, element.size, self.generation)
+    }
+
+    /// Drops the puts that were published, and merges the generations that can only be published
+    /// together. With no atomic status pending, only a queued store can still part two.
+    #[cold]
+    fn merge_puts(&mut self) {
+        let (published, present) = (self.sight.generations, self.generation);
+        self.puts.merge(|generation| {
+            let ends = self.queued.iter().copied().chain(present.checked_sub(1));
+            let end = ends.filter(|&end| end >= generation).min().unwrap_or(present);
+            (generation >= published).then_some(end)
+        });
+        self.index.clear();
+        for (place, put) in self.puts.list().iter().enumerate() {
+            self.index.insert(put.ea, put.addresses().end, place);
+        }
     }
 }
 
@@ -119,8 +183,8 @@ impl Port for View {
             }
             _ if ea + u64::from(size) <= outbox.end => Ok(()),
             _ => Err(Some((
-                format!("the job has sent its {OUTBOX_SIZE} bytes of commands"),
-                "make the jobs smaller",
+                format!("the job has sent its {} MiB of commands", OUTBOX_SIZE >> 20),
+                "look for an endless loop, or make the jobs smaller",
             ))),
         }
     }
@@ -133,6 +197,12 @@ impl Port for View {
 
     fn settle(&mut self, command: &Command, store: &mut LocalStore, next_id: u64) {
         let (action, mut region, mut changeable) = (command.action(), 0..0, false);
+        self.lists_stall |= command.stalls;
+        if action.bypasses_queue() {
+            self.pending_atomic = None;
+        } else if self.puts.is_merge_due() && self.pending_atomic.is_none() {
+            self.merge_puts();
+        }
         for &element in &command.elements {
             if !region.contains(&element.ea) {
                 let found = self.shared.regions.containing(element.ea);
@@ -162,6 +232,15 @@ impl Port for View {
     }
 
     fn issue_atomic(&mut self, command: &Command, store: &LocalStore) {
+        if command.action().bypasses_queue() {
+            self.pending_atomic = Some(command.id);
+        } else {
+            // Of more than the queue holds, one has landed and has published all before it.
+            if self.queued.len() > self.shared.config.machine.dma.queue_depth as usize {
+                self.queued.pop_front();
+            }
+            self.queued.push_back(self.generation);
+        }
         if command.action() == Action::Getllar {
             return;
         }
@@ -172,7 +251,9 @@ impl Port for View {
                 (element.ea, line)
             });
         let mut puts = Puts::default();
-        puts.extend_from(&self.puts, std::mem::replace(&mut self.offered, self.puts.len()));
-        self.releases.push(Release { id: command.id, puts, line });
+        let generation = self.generation;
+        puts.extend_from(&self.puts, generation);
+        self.generation += 1;
+        self.releases.push(Release { id: command.id, generation, has_failed: false, puts, line });
     }
 }

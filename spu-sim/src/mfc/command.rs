@@ -108,7 +108,7 @@ impl Kind {
 }
 
 /// One contiguous transfer, never empty.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Element {
     /// Not yet wrapped.
     pub ls: u32,

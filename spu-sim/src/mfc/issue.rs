@@ -73,6 +73,7 @@ impl Mfc {
         }
         self.next_id += 1;
         self.tags[usize::from(command.tag)].push_back(transfer);
+        self.limit_backlog(&command, context)?;
         Ok(command)
     }
 
@@ -210,7 +211,11 @@ impl Mfc {
     }
 
     /// Moves the data of the commands that `command` is ordered behind. They stay in flight.
-    fn settle_predecessors<P: Port>(&mut self, command: &Command, context: &mut Context<'_, P>) {
+    pub(super) fn settle_predecessors<P: Port>(
+        &mut self,
+        command: &Command,
+        context: &mut Context<'_, P>,
+    ) {
         let places = |(tag, places): (usize, Range<usize>)| places.map(move |place| (tag, place));
         let mut earlier: Vec<_> = self.predecessors(command).flat_map(places).collect();
         earlier.sort_unstable_by_key(|&(tag, place)| self.tags[tag][place].command.id);

@@ -3,6 +3,7 @@
 //! A transfer is in flight from its issue until the program has seen its tag, or a command ordered
 //! behind it, complete. When it really completes is the [timeline](crate::timeline)'s business.
 
+mod backlog;
 mod checker;
 mod command;
 mod issue;
@@ -60,6 +61,8 @@ pub(crate) struct Mfc {
     pages: [u64; TAGS as usize + 1],
     queue_barrier: u64,
     next_id: u64,
+    /// How many more commands and elements may be issued before repeats are looked for.
+    backlog_room: usize,
     checker: Option<Checker>,
     /// Room for the transfers that one wait ends.
     retired: Vec<Transfer>,
@@ -74,6 +77,7 @@ impl Mfc {
             pages: [0; TAGS as usize + 1],
             queue_barrier: 0,
             next_id: 0,
+            backlog_room: backlog::LEAST_GROWTH,
             checker: check.then(Checker::new),
             retired: Vec::new(),
         }
@@ -88,6 +92,7 @@ impl Mfc {
         }
         (self.tag_barriers, self.queue_barrier, self.next_id) = ([0; TAGS as usize + 1], 0, 0);
         self.settled_below.fill(0);
+        self.backlog_room = backlog::LEAST_GROWTH;
     }
 
     pub fn checks(&self) -> bool {

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use spu_isa::image::{DebugInfo, Image, Segment};
 use spu_isa::{Instruction, Opcode, Quad};
 
+pub(crate) use printf::MOST_TEXT;
 pub use services::Stream;
 
 use crate::batch::{Call, Services};
@@ -64,6 +65,8 @@ pub(crate) struct Spu {
     services: Option<Arc<dyn Services>>,
     /// Text that the owner has yet to take.
     pub printed: Vec<(Stream, Vec<u8>)>,
+    /// How many more bytes it may print, where the owner has to keep them all.
+    pub text_room: usize,
     /// Set with the entry that ends the program.
     pub ending: Option<Ending>,
     /// Under a debugger, the commands whose data has moved.
@@ -96,6 +99,7 @@ impl Spu {
             profiled: config.profile,
             services: None,
             printed: Vec::new(),
+            text_room: usize::MAX,
             ending: None,
             moved: None,
         }

@@ -2,8 +2,10 @@
 
 use spu_isa::Quad;
 
-/// Widths and precisions are cut to this, so that no format asks the host for gigabytes.
-const MAX_FIELD: usize = 16 * 1024;
+/// The most text that one format may make, and that one job may print.
+pub(crate) const MOST_TEXT: usize = 16 << 20;
+/// No double has a digit other than 0 beyond this many. Rust formats only up to 65,535.
+const MOST_DIGITS: usize = 1100;
 
 /// The guest's side of a call.
 pub(super) trait Arguments {
@@ -12,6 +14,8 @@ pub(super) trait Arguments {
     fn next(&mut self) -> Result<Quad, Self::Error>;
     /// The string at `address`, up to `limit` bytes of it.
     fn string(&mut self, address: u32, limit: usize) -> Result<Vec<u8>, Self::Error>;
+    /// The error for more than [`MOST_TEXT`].
+    fn too_long(&self) -> Self::Error;
 }
 
 #[derive(Default)]
@@ -72,6 +76,9 @@ pub(super) fn format<A: Arguments>(
             field.body.make_ascii_uppercase();
         }
         pad(field, &spec, &mut text);
+        if text.len() > MOST_TEXT {
+            return Err(arguments.too_long());
+        }
     }
     text.extend(format);
     Ok(text)
@@ -88,9 +95,11 @@ fn parse<A: Arguments>(format: &mut &[u8], arguments: &mut A) -> Result<Spec, A:
     }
     let width = number(format, arguments)?;
     spec.left |= width < 0;
-    spec.width = (width.unsigned_abs() as usize).min(MAX_FIELD);
+    // A field that is cut to this is still too long.
+    let cut = |length: usize| length.min(MOST_TEXT + 1);
+    spec.width = cut(width.unsigned_abs() as usize);
     if eat(format, b".").is_some() {
-        spec.precision = usize::try_from(number(format, arguments)?).ok();
+        spec.precision = usize::try_from(number(format, arguments)?).ok().map(cut);
     }
     spec.bits = match eat(format, b"hljztLq") {
         Some(b'h') => eat(format, b"h").map_or(16, |_| 8),
@@ -138,8 +147,8 @@ fn integer(argument: Quad, conversion: u8, spec: &Spec) -> Field {
             format!("{unsigned:x}"),
         ),
     };
-    let least = spec.precision.unwrap_or(1).min(MAX_FIELD);
-    let mut body = format!("{:0>least$}", digits.trim_start_matches('0'));
+    let digits = digits.trim_start_matches('0');
+    let mut body = zeros(spec.precision.unwrap_or(1).saturating_sub(digits.len())) + digits;
     if conversion == b'o' && spec.alternate && !body.starts_with('0') {
         body.insert(0, '0');
     }
@@ -154,7 +163,9 @@ fn float(value: f64, conversion: u8, spec: &Spec) -> Field {
             ..Field::text(if value.is_nan() { b"nan" } else { b"inf" }.into())
         };
     }
-    let (value, precision) = (value.abs(), spec.precision.unwrap_or(6).min(MAX_FIELD));
+    let value = value.abs();
+    let wanted = spec.precision.unwrap_or(6);
+    let precision = wanted.min(MOST_DIGITS);
     let (mut digits, suffix) = match conversion.to_ascii_lowercase() {
         b'f' => (format!("{value:.precision$}"), String::new()),
         b'e' => with_exponent(scientific(value, precision)),
@@ -164,10 +175,17 @@ fn float(value: f64, conversion: u8, spec: &Spec) -> Field {
             hexadecimal(value, spec.precision.map(|_| precision))
         }
     };
+    if spec.alternate || !conversion.eq_ignore_ascii_case(&b'g') {
+        digits += &zeros(wanted - precision);
+    }
     if spec.alternate && !digits.contains('.') {
         digits.push('.');
     }
     Field { prefix, body: (digits + &suffix).into(), zero_fill: true }
+}
+
+fn zeros(count: usize) -> String {
+    "0".repeat(count)
 }
 
 fn scientific(value: f64, precision: usize) -> (String, i32) {
@@ -233,6 +251,7 @@ mod tests {
         fn string(&mut self, _: u32, limit: usize) -> Result<Vec<u8>, ()> {
             Ok(b"truck".iter().take(limit).copied().collect())
         }
+        fn too_long(&self) {}
     }
 
     fn printed(text: &str, arguments: impl IntoIterator<Item = Quad>) -> String {
@@ -267,6 +286,20 @@ mod tests {
         }
         assert_eq!(printed("%*d|", [-3i32 as u32, 1].map(Quad::splat)), "1  |");
         assert_eq!(printed("%lld", [wide(1 << 63)]), "-9223372036854775808");
+    }
+
+    #[test]
+    fn long_fields_are_whole_or_refused() {
+        assert_eq!(printed("%70000d", [Quad::splat(7)]), " ".repeat(69_999) + "7");
+        assert_eq!(printed("%.70000d", [Quad::splat(7)]), zeros(69_999) + "7");
+        let half = [wide(0.5_f64.to_bits())];
+        assert_eq!(printed("%.70000f", half), format!("0.5{}", zeros(69_999)));
+        assert_eq!(printed("%.70000e", half), format!("5.{}e-01", zeros(70_000)));
+        assert_eq!(printed("%.2000000000g", half), "0.5");
+        for text in ["%2000000000d", "%.2000000000f", "%9000000d%9000000d"] {
+            let mut given = Given(vec![Quad::ZERO; 2].into_iter());
+            assert_eq!(format(text.as_bytes(), &mut given), Err(()), "{text}");
+        }
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use spu_isa::{LOCAL_STORE_SIZE, Quad, service};
 
-use super::printf::{self, Arguments};
+use super::printf::{self, Arguments, MOST_TEXT};
 use super::{Ending, Outcome, Spu};
 use crate::batch::{self, Services};
 use crate::core::{ADDRESS_MASK, Span};
@@ -87,6 +87,11 @@ impl Arguments for Call<'_> {
         }
         Ok(text)
     }
+
+    fn too_long(&self) -> Box<Fault> {
+        let cause = format!("the format makes more than {} MiB of text", MOST_TEXT >> 20);
+        self.spu.fault(FaultKind::TextLimit, self.site, cause, "check its widths and precisions")
+    }
 }
 
 impl Spu {
@@ -113,12 +118,12 @@ impl Spu {
                 return Ok(self.end(Ending::Exit((code & 0xFF).into())));
             }
             service::PRINTF => {
-                self.print(Stream::Out, self.format(first, Cursor::Register(4), site)?)
+                self.print(Stream::Out, self.format(first, Cursor::Register(4), site)?, site)?
             }
             service::VFPRINTF => {
                 let text =
                     self.format(second, Cursor::Memory { next: third, skip: fourth }, site)?;
-                self.print(Stream::from_number(first), text)
+                self.print(Stream::from_number(first), text, site)?
             }
             service::VSNPRINTF => {
                 let text =
@@ -135,7 +140,7 @@ impl Spu {
             service::WRITE => {
                 let mut text = vec![0; third.min(LOCAL_STORE_SIZE) as usize];
                 self.read_checked(second, &mut text, site)?;
-                self.print(Stream::from_number(first), text)
+                self.print(Stream::from_number(first), text, site)?
             }
             service::FAIL => {
                 let text = self.format(first, Cursor::Register(4), site)?;
@@ -165,7 +170,7 @@ impl Spu {
             Call { spu: self, site, cursor: Cursor::Memory { next: block, skip: u32::MAX } };
         let format = call.next()?.preferred();
         let text = self.format(format, call.cursor, site)?;
-        Ok(self.print(Stream::Out, text))
+        self.print(Stream::Out, text, site)
     }
 
     fn format(&self, format: u32, cursor: Cursor, site: Site) -> Result<Vec<u8>, Box<Fault>> {
@@ -174,10 +179,15 @@ impl Spu {
         printf::format(&format, &mut call)
     }
 
-    fn print(&mut self, stream: Stream, text: Vec<u8>) -> u32 {
-        let length = text.len() as u32;
+    fn print(&mut self, stream: Stream, text: Vec<u8>, site: Site) -> Result<u32, Box<Fault>> {
+        let length = text.len();
+        self.text_room = self.text_room.checked_sub(length).ok_or_else(|| {
+            let cause = format!("the job has printed more than {} MiB", MOST_TEXT >> 20);
+            let help = "look for an endless loop, print less, or make the jobs smaller";
+            self.fault(FaultKind::TextLimit, site, cause, help)
+        })?;
         self.printed.push((stream, text));
-        length
+        Ok(length as u32)
     }
 
     fn grow_heap(&mut self, bytes: u32) -> Option<u32> {

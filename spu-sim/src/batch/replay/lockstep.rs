@@ -8,9 +8,9 @@ use spu_isa::channel::MFC_CMD;
 use spu_isa::{Instruction, Opcode};
 
 use super::Replay;
+use crate::batch::Shared;
 use crate::batch::runner::{Chunk, Next, Stepped};
 use crate::batch::view::Sight;
-use crate::batch::{Shared, races};
 use crate::debug::{Cell, Code, Hook, Spus, Start, Surroundings};
 use crate::fault::{Fault, FaultKind};
 use crate::request::Answer;
@@ -155,8 +155,7 @@ impl Replay {
         stopped: Option<&Fault>,
         simulator: &mut Simulator,
     ) {
-        self.footprints.close();
-        let race = races::find(&self.footprints, |task, id| self.moment(task, id));
+        let race = self.footprints.earliest_race();
         let race = race
             .map(|race| (self.race_fault(&race), race.second.task, race.second.access.id.into()))
             .filter(|(race, ..)| stopped.is_none_or(|fault| race.cycle <= fault.cycle));
@@ -186,7 +185,7 @@ impl Replay {
             for chunk in rest {
                 let text = chunk.printed.into_iter().flat_map(|(_, text)| text);
                 self.records[stepped.task()].printed.extend(text);
-                self.footprints.add(stepped.task(), chunk.accesses);
+                self.footprints.add(stepped.task(), chunk.footprint);
             }
             stepped.retire();
         }

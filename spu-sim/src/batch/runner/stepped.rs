@@ -6,7 +6,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::{CHUNK, Chunk, RESUMED_CHUNK, Runner};
+use super::{CHUNK, Chunk, Length, RESUMED_CHUNK, Runner};
 use crate::batch::Shared;
 use crate::batch::view::Sight;
 use crate::core::Exit;
@@ -15,9 +15,9 @@ use crate::spu::Spu;
 
 pub(in crate::batch) struct Stepped {
     runner: Box<Runner>,
-    /// The most cycles and entries of the chunk that it is in, and how many it has had.
-    most: (u32, usize),
-    spent: (u32, usize),
+    /// Where the chunk that it is in ends, and how long that is so far.
+    most: Length,
+    spent: Length,
     /// What its last entry is still owed.
     owed: Owed,
 }
@@ -33,7 +33,7 @@ impl Stepped {
     pub fn new(shared: Arc<Shared>, task: usize) -> Stepped {
         let mut runner = Runner::new(shared, task);
         runner.spu.moved = Some(Vec::new());
-        Stepped { runner, most: CHUNK, spent: (0, 0), owed: Owed::Nothing }
+        Stepped { runner, most: CHUNK, spent: Length::default(), owed: Owed::Nothing }
     }
 
     pub fn task(&self) -> usize {
@@ -62,16 +62,16 @@ impl Stepped {
             Owed::Certain(value) => {
                 runner.spu.answer(Answer { value, ..Answer::default() }, &mut runner.view);
                 if self.is_full() {
-                    (self.most, self.spent) = (CHUNK, (0, 0));
+                    (self.most, self.spent) = (CHUNK, Length::default());
                 }
             }
             Owed::Answer => {
                 runner.view.sight = sight;
                 runner.spu.answer(answer, &mut runner.view);
-                (self.most, self.spent) = (RESUMED_CHUNK, (0, 0));
+                (self.most, self.spent) = (RESUMED_CHUNK, Length::default());
             }
         }
-        self.runner.budget().min(self.most.0)
+        self.runner.budget().min(self.most.cycles)
     }
 
     /// Logs the entry that the core has just run, or the end that the debugger has put to it.
@@ -82,10 +82,10 @@ impl Stepped {
             ControlFlow::Break(()) => (runner.spu.kill(), None),
         };
         self.owed = certain.map_or(Owed::Answer, Owed::Certain);
-        self.spent = (self.spent.0 + entry.cost.cycles(), self.spent.1 + 1);
+        self.runner.measure(&entry, &mut self.spent);
         let mut chunk = self.runner.chunk(vec![entry]);
         if self.needs_answer() || self.is_full() {
-            self.runner.add_counts(&mut chunk, self.spent.0);
+            self.runner.add_counts(&mut chunk, self.spent.cycles);
         }
         chunk
     }
@@ -118,6 +118,6 @@ impl Stepped {
     }
 
     fn is_full(&self) -> bool {
-        self.spent.0 >= self.most.0 || self.spent.1 >= self.most.1
+        self.spent.reaches(self.most)
     }
 }

@@ -1,0 +1,251 @@
+//! The accesses of a batch's tasks, kept until they have been searched for [races](super::races).
+//!
+//! A bitmap of the words that ended tasks have used clears nearly every batch, at its end. A task that
+//! goes on for long would fill the host by then. So as its log grows, all up to the present is searched
+//! at a *checkpoint*. What lies before that can only be the first side of a race, and so of the
+//! accesses that repeat each other only the last is kept.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::coverage::{Coverage, join_ranges};
+use super::races::{self, Access, Clocks, Moment, Race, Side};
+use super::spares::Shelf;
+use crate::memory::LINE;
+
+/// Ordinary tasks have fewer accesses and commands than this, and never bring on a checkpoint.
+const LONG_LOG: usize = 1 << 14;
+/// Long logs grow by at least this much between checkpoints.
+const LEAST_GROWTH: usize = 1 << 17;
+
+/// What a chunk adds to its task's log.
+#[derive(Default)]
+pub(super) struct Footprint {
+    /// Of the transfers that have moved their data.
+    pub accesses: Vec<Access>,
+    /// Of those that it has issued and left in flight. A later chunk has them in `accesses`.
+    pub in_flight: Vec<Access>,
+    /// Commands from this id on may have accesses that no chunk has shown yet.
+    pub unknown_from: Option<u64>,
+}
+
+#[derive(Default)]
+struct Log {
+    accesses: Vec<Access>,
+    /// By command id.
+    in_flight: BTreeMap<u32, Vec<Access>>,
+    /// The commands that the replay has reached, in the order of their ids.
+    moments: Vec<(u32, Moment)>,
+    unknown_from: Option<u64>,
+    has_ended: bool,
+}
+
+impl Log {
+    fn len(&self) -> usize {
+        self.accesses.len() + self.moments.len()
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Access> + Clone {
+        self.accesses.iter().chain(self.in_flight.values().flatten())
+    }
+
+    fn place(&self, id: u32) -> Option<usize> {
+        self.moments.binary_search_by_key(&id, |&(id, _)| id).ok()
+    }
+
+    fn moment(&self, id: u32) -> Option<Moment> {
+        Some(self.moments[self.place(id)?].1)
+    }
+
+    /// The earliest cycle of the commands from this id on.
+    fn earliest_from(&self, first: u64) -> Option<u64> {
+        let later = self.moments.iter().rev().take_while(|&&(id, _)| u64::from(id) >= first);
+        later.map(|&(_, (cycle, _))| cycle).min()
+    }
+
+    /// Drops what no race needs of the time before the cycle `checked`.
+    fn drop_repeats(&mut self, checked: u64) {
+        let mut kept: Vec<Access> = Vec::new();
+        let mut places = FxHashMap::default();
+        for access in std::mem::take(&mut self.accesses) {
+            let is_checked = self.moment(access.id).is_some_and(|(cycle, _)| cycle < checked);
+            let key = (access.bytes.clone(), access.writes, access.is_atomic());
+            let place =
+                if is_checked { *places.entry(key).or_insert(kept.len()) } else { kept.len() };
+            match kept.get_mut(place) {
+                // A task's accesses are logged as they complete, so this one is the last to be published.
+                Some(earlier) => *earlier = access,
+                None => kept.push(access),
+            }
+        }
+        self.accesses = kept;
+        let needed: FxHashSet<u32> = self.all().map(|access| access.id).collect();
+        self.moments.retain(|(id, (cycle, _))| *cycle >= checked || needed.contains(id));
+    }
+}
+
+/// Finds the bytes at which tasks meet.
+#[derive(Clone, Default)]
+struct Sieve {
+    /// Of the accesses that are not atomic.
+    coverage: Coverage,
+    /// Those that are, and whether any writes: many tasks may share their lines.
+    atomic_lines: FxHashMap<u32, bool>,
+    contested: Vec<Range<u32>>,
+}
+
+impl Sieve {
+    /// Holds one task against those before it.
+    fn sift<'a>(&mut self, accesses: impl Iterator<Item = &'a Access> + Clone) {
+        for access in accesses.clone() {
+            if access.is_atomic() {
+                *self.atomic_lines.entry(access.bytes.start).or_default() |= access.writes;
+            } else if self.coverage.meets(&access.bytes, access.writes) {
+                self.contested.push(access.bytes.clone());
+            }
+        }
+        for access in accesses.filter(|access| !access.is_atomic()) {
+            self.coverage.mark(&access.bytes, access.writes);
+        }
+    }
+
+    /// One side of every race lies in these bytes, which are in order.
+    fn contested(&self) -> Vec<Range<u32>> {
+        let lines = self.atomic_lines.iter().map(|(&line, &writes)| (line..line + LINE, writes));
+        let met = lines.filter(|(line, writes)| self.coverage.meets(line, *writes));
+        join_ranges(met.map(|(line, _)| line).chain(self.contested.iter().cloned()).collect())
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Footprints {
+    /// By task.
+    logs: Vec<Log>,
+    /// Of the tasks that have ended.
+    sieve: Sieve,
+    /// The last checkpoint's cycle, and the clocks then.
+    checked: u64,
+    clocks: Clocks,
+    /// What a checkpoint has found. No later race matters, so nothing is logged from then on.
+    race: Option<Race>,
+    /// The length of all logs after the last checkpoint, and how much long ones have grown since.
+    kept: usize,
+    growth: usize,
+}
+
+impl Footprints {
+    /// Starts the log of the next task.
+    pub fn begin(&mut self) {
+        self.logs.push(Log::default());
+    }
+
+    pub fn add(&mut self, task: usize, footprint: Footprint) {
+        if self.race.is_some() {
+            return;
+        }
+        let Footprint { accesses, in_flight, unknown_from } = footprint;
+        let log = &mut self.logs[task];
+        if log.len() > LONG_LOG {
+            self.growth += accesses.len();
+        }
+        if !log.in_flight.is_empty() {
+            for command in accesses.chunk_by(|a, b| a.id == b.id) {
+                log.in_flight.remove(&command[0].id);
+            }
+        }
+        for command in in_flight.chunk_by(|a, b| a.id == b.id) {
+            log.in_flight.insert(command[0].id, command.to_vec());
+        }
+        log.unknown_from = unknown_from;
+        match &mut log.accesses {
+            own if own.capacity() == 0 => *own = accesses,
+            own => own.extend(accesses),
+        }
+    }
+
+    /// Notes when the task issued its next command.
+    #[inline]
+    pub fn issue(&mut self, task: usize, id: u64, cycle: u64) {
+        if self.race.is_none() {
+            let log = &mut self.logs[task];
+            log.moments.push((id as u32, (cycle, 0)));
+            self.growth += usize::from(log.len() > LONG_LOG);
+        }
+    }
+
+    /// Notes when an atomic command took effect.
+    pub fn take_effect(&mut self, task: usize, id: u64, moment: Moment) {
+        let log = &mut self.logs[task];
+        if let Some(place) = log.place(id as u32) {
+            log.moments[place].1 = moment;
+        }
+    }
+
+    pub fn end(&mut self, task: usize) {
+        self.logs[task].has_ended = true;
+        self.sieve.sift(self.logs[task].accesses.iter());
+    }
+
+    /// A checkpoint goes through all logs, so it waits until they have about doubled.
+    pub fn is_checkpoint_due(&self) -> bool {
+        self.growth > self.kept.max(LEAST_GROWTH)
+    }
+
+    /// `queued` has, for each task with atomic stores that have yet to take effect, the first one's id.
+    #[cold]
+    pub fn checkpoint(&mut self, now: u64, queued: impl Iterator<Item = (usize, u64)>) {
+        let unknown =
+            (0..).zip(&self.logs).filter_map(|(task, log)| Some((task, log.unknown_from?)));
+        let open = unknown.chain(queued).filter_map(|(task, id)| self.logs[task].earliest_from(id));
+        let until = open.fold(now, u64::min).max(self.checked);
+
+        let mut clocks = std::mem::take(&mut self.clocks);
+        self.race = self.search(&self.contested(), until, &mut clocks);
+        self.clocks = clocks;
+        self.checked = until;
+        for log in self.logs.iter_mut().filter(|log| log.len() > LONG_LOG) {
+            log.drop_repeats(until);
+        }
+        self.kept = self.logs.iter().map(Log::len).sum();
+        self.growth = 0;
+    }
+
+    /// Among the commands that the replay has reached.
+    pub fn earliest_race(&self) -> Option<Race> {
+        self.race.clone().or_else(|| {
+            let contested = Some(self.contested()).filter(|ranges| !ranges.is_empty())?;
+            self.search(&contested, u64::MAX, &mut self.clocks.clone())
+        })
+    }
+
+    fn contested(&self) -> Vec<Range<u32>> {
+        let mut sieve = Cow::Borrowed(&self.sieve);
+        for log in self.logs.iter().filter(|log| !log.has_ended) {
+            sieve.to_mut().sift(log.all());
+        }
+        sieve.contested()
+    }
+
+    /// Goes from the last checkpoint to just before the cycle `until`.
+    fn search(&self, contested: &[Range<u32>], until: u64, clocks: &mut Clocks) -> Option<Race> {
+        let is_contested = |Access { bytes, .. }: &Access| {
+            let next = contested.partition_point(|range| range.end <= bytes.start);
+            contested.get(next).is_some_and(|range| range.start < bytes.end)
+        };
+        let mut sides = Vec::new();
+        for (task, log) in self.logs.iter().enumerate() {
+            for access in log.all().filter(|access| access.is_atomic() || is_contested(access)) {
+                let moment = log.moment(access.id).filter(|&(cycle, _)| cycle < until);
+                sides.extend(moment.map(|moment| Side { task, access, moment }));
+            }
+        }
+        races::find(sides, is_contested, self.checked, clocks)
+    }
+
+    pub fn give_back(self, shelf: &Shelf<Vec<Access>>) {
+        self.logs.into_iter().for_each(|log| shelf.give_back(log.accesses));
+    }
+}
