@@ -79,6 +79,13 @@ pub(crate) struct Section {
     pub lines: Vec<(Range<u32>, SourceLine)>,
 }
 
+impl Section {
+    /// Whether it belongs at address 0, where an interrupt enters with no reference to show for it.
+    pub fn is_interrupt_handler(&self) -> bool {
+        self.name == ".interrupt"
+    }
+}
+
 /// A field that depends on where the linker puts something.
 #[derive(Debug)]
 pub(crate) struct Relocation {

@@ -55,11 +55,14 @@ fn section<'a>(resolver: &'a Resolver, id: Id) -> &'a Section {
 }
 
 impl Layout {
-    /// Sections go in source order, after the start-up code if there is any. Code starts on an
-    /// instruction pair, and no two data sections share a quadword.
+    /// Sections go in source order, after the interrupt handler and the start-up code if there are
+    /// any. Code starts on an instruction pair, and no two data sections share a quadword.
     pub fn new(resolver: &Resolver, role: Role, entry: Id) -> Result<Layout, BuildError> {
         let mut live: Vec<Id> = resolver.live.iter().copied().collect();
-        live.sort_by_key(|id| id.unit != entry.unit || id.unit < resolver.user_units);
+        live.sort_by_key(|&id| {
+            let is_start_up = id.unit == entry.unit && id.unit >= resolver.user_units;
+            (!section(resolver, id).is_interrupt_handler(), !is_start_up)
+        });
         let mut order = Vec::new();
         let mut end = 0u64;
         let sections = SectionKind::ALL.map(|kind| {

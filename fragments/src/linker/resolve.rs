@@ -116,7 +116,11 @@ impl<'a> Resolver<'a> {
     pub fn mark_from(&mut self, entry: Id) -> Result<(), BuildError> {
         let mut pending: Vec<Id> = self.section_of(entry).into_iter().collect();
         for (unit, contents) in self.units[..self.user_units].iter().enumerate() {
-            let retained = contents.sections.iter().enumerate().filter(|(_, it)| it.retained);
+            let retained = contents
+                .sections
+                .iter()
+                .enumerate()
+                .filter(|(_, it)| it.retained || it.is_interrupt_handler());
             pending.extend(retained.map(|(index, _)| Id { unit, index }));
         }
         pending.reverse();
