@@ -55,4 +55,7 @@ channels! {
     28 WR_OUT_MBOX        "SPU_WrOutMbox"       Write "The outbound mailbox.";
     29 RD_IN_MBOX         "SPU_RdInMbox"        Read  "The inbound mailbox.";
     30 WR_OUT_INTR_MBOX   "SPU_WrOutIntrMbox"   Write "The outbound mailbox that interrupts the PPU.";
+    69 SET_BOOKMARK       "SPU_Set_Bkmk_Tag"    Write "A bookmark for the performance monitor, which a retail PS3 ignores.";
+    70 MONITOR_START      "SPU_PM_Start_Ev"     Write "Starts the performance monitor, which a retail PS3 ignores.";
+    71 MONITOR_STOP       "SPU_PM_Stop_Ev"      Write "Stops the performance monitor, which a retail PS3 ignores.";
 }

@@ -10,7 +10,7 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32};
 use cranelift_codegen::ir::{InstBuilder, Value};
-use spu_isa::channel::{MFC_LSA, MFC_TAG_ID, WR_TAG_MASK};
+use spu_isa::channel::{MFC_LSA, MFC_TAG_ID};
 use spu_isa::{Class, Instruction, LOCAL_STORE_SIZE, Opcode, Quad, evaluate};
 
 use crate::float::{Floats, raises_flags};
@@ -24,7 +24,7 @@ use crate::registers::Content;
 pub fn supports(instruction: &Instruction) -> bool {
     use Opcode::*;
     match instruction.opcode {
-        Wrch => matches!(instruction.imm as u8, MFC_LSA..=MFC_TAG_ID | WR_TAG_MASK),
+        Wrch => matches!(instruction.imm as u8, MFC_LSA..=MFC_TAG_ID),
         Rdch | Rchcnt | Stop | Stopd | Sync | Iret | Bisled | Fscrwr => false,
         // The scale must be an ordinary single. No compiler uses the others.
         Csflt | Cuflt | Cflts | Cfltu => (0..127).contains(&instruction.imm),

@@ -25,8 +25,8 @@ fn data_and_common_blocks_are_fresh_for_each_job() {
 }
 
 #[test]
-fn without_checks_gets_land_at_their_wait_and_jobs_see_the_stages_start() {
-    let body = "gt->dma_get(b, at->shared, 16, 3); spin(1000); a[0] = b[0]; gt->dma_wait(3);
+fn without_checks_a_get_takes_time_and_jobs_see_the_stages_start() {
+    let body = "gt->dma_get(b, at->shared, 16, 3); a[0] = b[0]; gt->dma_wait(3);
         a[0] += 10 * b[0]; put(a, own, 16); b[0] = 7 + job; gt->dma_put(b, at->shared, 16, 4);";
     let mut rig = Rig::new(machine(1, 1).check(false), 3, body);
     rig.shared.set(0, &2);

@@ -25,7 +25,8 @@ fn the_decrementer_ticks_every_40_cycles_and_raises_its_event() {
 fn an_interrupt_enters_at_0_and_returns() {
     // One interrupt comes while the SPU spins, and one while it waits for mail that never comes.
     let run = run_assembly(
-        "rdch $20, $SPU_RdMachStat; hgti $20, 0; wrch $SPU_WrEventAck, $10; wrch $SPU_WrDec, $11
+        "rdch $20, $SPU_RdMachStat; hgti $20, 0; rdch $20, $SPU_RdEventStat
+         wrch $SPU_WrEventAck, $20; wrch $SPU_WrDec, $11
          ai $12, $12, 1; ceqi $20, $12, 2; brnz $20, 2f; irete
          2: rdch $20, $SPU_RdSRR0; ceqi $20, $20, mail; heqi $20, 0; stop 0x2005
          _start: il $10, 0x20; il $11, 50; wrch $SPU_WrEventMask, $10; wrch $SPU_WrDec, $11; ila $13, 1f; bie $13
@@ -34,6 +35,68 @@ fn an_interrupt_enters_at_0_and_returns() {
     );
     assert_eq!(run.result, Ok(5));
     assert!((4000..4500).contains(&run.stats.cycles), "{}", run.stats.cycles);
+}
+
+/// Counts `interrupts`, and acknowledges their events and any stall of tag 2.
+const HANDLER: &str = r#"__asm__(".section .interrupt, \"ax\"\n"
+    "stqd $3, -2048($sp)\n rdch $3, $SPU_RdEventStat\n wrch $SPU_WrEventAck, $3\n"
+    "il $3, 2\n wrch $MFC_WrListStallAck, $3\n"
+    "lqa $3, interrupts\n ai $3, $3, 1\n stqa $3, interrupts\n lqd $3, -2048($sp)\n irete\n.text");
+    volatile unsigned interrupts __attribute__((aligned(16)));
+"#;
+
+fn run_with_handler(body: &str, spus: usize) {
+    let text = format!("{HANDLER}{}", crate::program_text(body));
+    passes(crate::run("test.c", &text, one_spu().spus(spus)));
+}
+
+#[test]
+fn interrupts_follow_the_count_of_events() {
+    run_with_handler(
+        "spu_write_event_mask(MFC_DECREMENTER_EVENT); spu_write_decrementer(1); spin(50);
+         spu_write_event_ack(MFC_DECREMENTER_EVENT); spu_write_event_mask(0);
+         spu_ienable(); spin(50); spu_idisable();
+         assert(interrupts == 1);
+         /* The event is pending, but has been read. */
+         spu_write_event_mask(MFC_DECREMENTER_EVENT); spu_write_decrementer(1); spu_read_event_status();
+         spu_ienable(); spin(50);
+         assert(interrupts == 1 && spu_read_machine_status() == 1);",
+        1,
+    );
+}
+
+#[test]
+fn an_interrupt_comes_while_the_queue_is_full() {
+    run_with_handler(
+        "element(0, STALL | 16, ea); element(1, 16, ea + 16); dma_list(getl, a, 2, 2);
+         for (int i = 0; i < 15; i++) dma(getf, b + 4 * i, ea + 16 * i, 16, 2);
+         spu_write_event_mask(MFC_DECREMENTER_EVENT); spu_write_decrementer(500); spu_ienable();
+         dma(get, b + 60, ea + 240, 16, 2); wait(2);
+         assert(interrupts == 1 && a[7] == 7 && b[63] == 63);",
+        1,
+    );
+}
+
+#[test]
+fn a_signal_interrupts_an_spu_that_only_computes() {
+    run_with_handler(
+        "if (spu == 0) { spin(9000); mfc_sndsig(&a[3], local_store(1) + 0x5400C, 0, 0, 0); return 0; }
+         spu_write_event_mask(MFC_SIGNAL_NOTIFY_1_EVENT); spu_ienable();
+         while (!interrupts) a[0]++;",
+        2,
+    );
+}
+
+#[test]
+fn a_second_signal_raises_no_event_until_the_first_is_read() {
+    passes(run_c(
+        "#define send(word) (a[3] = word, mfc_sndsig(&a[3], local_store(0) + 0x5C00C, 0, 0, 0), wait(0))
+         spu_write_event_mask(MFC_SIGNAL_NOTIFY_2_EVENT);
+         send(1); spu_write_event_ack(spu_read_event_status());
+         send(2); assert(!spu_stat_event_status() && spu_read_signal2() == 2);
+         send(0); assert(spu_stat_event_status() && spu_stat_signal2() && spu_read_signal2() == 0);",
+        one_spu(),
+    ));
 }
 
 #[test]
@@ -107,6 +170,10 @@ fn waits_that_cannot_end_are_deadlocks() {
         ("mfc_read_list_stall_status(); // FAULT", "none will"),
         ("spu_read_in_mbox(); // FAULT", "inbound mail"),
         ("spu_read_signal1(); // FAULT", "signal"),
+        (
+            "spu_write_event_mask(1); wait(0); spu_read_event_status();\n spu_read_event_status(); // FAULT",
+            "event",
+        ),
         ("spu_read_event_status(); // FAULT", "event"),
         ("spu_write_out_mbox(1);\n spu_write_out_mbox(2); // FAULT", "outbound mailbox"),
         (

@@ -1,6 +1,6 @@
 //! Each kind of mistake stops at its line, and a race names the other side's.
 
-use crate::{faulted, faults, one_spu, passes, run_assembly, run_c};
+use crate::{faulted, faults, one_spu, passes, run_assembly, run_c, run_job};
 
 #[test]
 fn local_store_races() {
@@ -86,7 +86,56 @@ fn a_shared_quadword_is_explained() {
         "{fault}"
     );
     assert!(fault.cause.contains("`a`") && fault.cause.contains("test.c:1"), "{fault}");
-    faults("dma-race", "dma(get, a, ea, 4, 1); // OTHER\n dma(get, a + 1, ea + 4, 4, 1); // FAULT");
+}
+
+#[test]
+fn transfers_race_with_each_other_by_the_byte() {
+    for body in [
+        "dma(get, a, ea, 8, 1); // OTHER\n dma(get, a + 1, ea + 20, 4, 1); // FAULT",
+        "dma(get, a + 2, ea + 8, 4, 1);\n dma(put, a, ea + 64, 2, 1); // OTHER\n dma(get, (char *)a + 1, ea + 1, 1, 2); // FAULT",
+        "element(0, 4, ea); element(1, 4, ea + 4);\n dma_list(getl, a, 2, 1); // OTHER\n dma(get, a + 5, ea + 4, 4, 2); // FAULT",
+        // The first is still found after many that stand in for it.
+        "for (int i = 0; i < 99; i++) dma(put, a, ea + 16 * i, 16, 1); // OTHER\n dma(get, a, ea + 4096, 16, 2); // FAULT",
+        "for (int i = 0; i < 99; i++) { mfc_barrier(9); dma(put, a, ea, 16, i & 7); } // OTHER\n dma(get, b, ea, 16, 2); // FAULT",
+    ] {
+        let fault = faults("dma-race", body);
+        assert!(!fault.help.contains("quadword"), "{fault}");
+    }
+}
+
+#[test]
+fn a_wait_that_reads_an_old_status_is_explained() {
+    let body = "mfc_write_tag_mask(2); mfc_write_tag_update_all();
+        dma(get, a, ea, 16, 1); // OTHER
+        wait(1);
+        return a[0]; // FAULT";
+    assert!(faults("dma-race", body).help.contains("older request"));
+}
+
+#[test]
+fn channel_mistakes_are_faults_and_do_nothing_without_checks() {
+    for (kind, body) in [
+        ("dma-tag", "mfc_write_tag_update(3); spin(9); assert(!mfc_stat_tag_status());"),
+        ("dma-tag", "mfc_write_list_stall_ack(64);"),
+        (
+            "invalid-instruction",
+            r#"unsigned x = 7; __asm__("rdch %0, $ch22" : "+r"(x)); assert(!x);"#,
+        ),
+        (
+            "invalid-instruction",
+            r#"__asm__("wrch $ch3, %0" :: "r"(1)); assert(!spu_stat_signal1());"#,
+        ),
+        (
+            "invalid-instruction",
+            r#"unsigned x = 7; __asm__("rdch %0, $ch90" : "+r"(x)); assert(!x);"#,
+        ),
+    ] {
+        faults(kind, &format!("{body} // FAULT"));
+        passes(run_c(body, one_spu().check(false)));
+        let fault = run_job(body, one_spu()).unwrap_err();
+        assert_eq!(fault.fault().unwrap().kind.name(), kind);
+        run_job(body, one_spu().check(false)).unwrap();
+    }
 }
 
 #[test]
@@ -106,8 +155,6 @@ fn commands_that_the_mfc_refuses() {
         ("dma-alignment", "mfc_getl(a, 0, list + 1, 8, 0, 0, 0);"),
         ("dma-alignment", "element(0, 4, ea + 2); dma_list(getl, a, 1, 0);"),
         ("dma-tag", "dma(get, a, ea, 16, 32);"),
-        ("dma-tag", "mfc_write_tag_update(4);"),
-        ("dma-tag", "mfc_write_list_stall_ack(64);"),
         ("dma-command", "spu_mfcdma32(a, ea, 16, 0, 0x43);"),
         ("dma-command", "mfc_getllar(a, ea, 0, 0); mfc_getllar(b, ea, 0, 0);"),
         ("bad-address", "dma(get, a, 0, 16, 0);"),

@@ -3,23 +3,32 @@
 mod channels;
 mod checker;
 mod instructions;
+mod rules;
+mod shortcuts;
 mod transfers;
 
 use spu_jobs::sim::{ProgramRun, run_program};
-use spu_jobs::{Build, Config, CycleClass, Fault};
+use spu_jobs::{
+    Access, Build, Config, CycleClass, Error, Fault, Group, JobSystem, SpuData, Stage, Stats,
+    Stream, UpdateType,
+};
 
 /// Comes before every C body. `ea` is an input of 64 KiB whose word n holds n.
 const PRELUDE: &str = r"#include <assert.h>
 #include <spu_mfcio.h>
 #include <stdio.h>
 #include <string.h>
-static volatile unsigned a[4096] __attribute__((aligned(128))), b[4096] __attribute__((aligned(128)));
+#ifndef WORDS
+#define WORDS 4096
+#endif
+static volatile unsigned a[WORDS] __attribute__((aligned(128))), b[WORDS] __attribute__((aligned(128)));
 static volatile unsigned list[64] __attribute__((aligned(128)));
 #define wait(tag) (mfc_write_tag_mask(1u << (tag)), mfc_read_tag_status_all())
 #define dma(command, ls, ea, size, tag) mfc_##command(ls, ea, size, tag, 0, 0)
 #define dma_list(command, ls, count, tag) mfc_##command(ls, 0, list, 8 * (count), tag, 0, 0)
 #define atomic(command, ls, ea) (mfc_##command(ls, ea, 0, 0), mfc_read_atomic_status())
 #define element(n, size, ea) (list[2 * (n)] = (size), list[2 * (n) + 1] = (ea))
+#define spin(n) for (volatile unsigned left = (n); left; left--)
 #define STALL 0x80000000u
 #define local_store(n) (0xF0000000u + 0x100000u * (n))
 ";
@@ -45,8 +54,41 @@ fn run(name: &str, text: &str, config: Config) -> ProgramRun {
 
 /// Runs `body` as `main`, on the lines from 1 on.
 fn run_c(body: &str, config: Config) -> ProgramRun {
+    run("test.c", &program_text(body), config)
+}
+
+fn program_text(body: &str) -> String {
     let main = "int main(unsigned long long spu, unsigned long long ea64) { unsigned ea = ea64;";
-    run("test.c", &format!("{PRELUDE}{main}\n#line 1\n{body}\nreturn 0; }}"), config)
+    format!("{PRELUDE}{main}\n#line 1\n{body}\nreturn 0; }}")
+}
+
+/// Runs `body` as one job, with the same input and with 256 words in `a` and `b`.
+fn run_job(body: &str, config: Config) -> Result<Stats, Error> {
+    #[derive(SpuData)]
+    struct Input {
+        ea: u32,
+    }
+    let text = format!(
+        "#include \"update_type.h\"\n#define WORDS 256\n{PRELUDE}
+        void fragment_main(FRAGMENT_PARAMETERS) {{
+        unsigned ea = ((Input *)common_blocks[0].m_data)->ea;\n#line 1\n{body}\n}}"
+    );
+    let mut system: JobSystem = JobSystem::new(config).unwrap();
+    let declaration = UpdateType::new("test")
+        .common::<Input>("input")
+        .stream::<[u32; 4]>("unused", Access::ReadWrite)
+        .cycle_budget(1 << 40);
+    let update_type = system.register(declaration.source("test.c", &text))?;
+    let words: Vec<u32> = (0..16384).collect();
+    let mut words = system.memory().alloc_from("input", &words).unwrap();
+    let mut instances = system.memory().alloc::<[u32; 4]>("instances", 1).unwrap();
+    let input = Input { ea: words.address(0).address() };
+    let mut stage = Stage::update();
+    let stream = Stream::direct(stage.lend_mut(&mut instances));
+    stage.lend_atomic(&mut words);
+    stage.add(Group::new(&update_type).common("input", &input).stream("unused", stream))?;
+    system.run(stage)?;
+    Ok(system.simulator().stats())
 }
 
 fn run_assembly(text: &str) -> ProgramRun {

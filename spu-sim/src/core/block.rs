@@ -96,7 +96,7 @@ impl Block {
 
 fn ends_block(instruction: &Instruction) -> bool {
     match instruction.opcode {
-        Opcode::Wrch => !Latches::holds(instruction.imm as u8),
+        Opcode::Wrch => !Latches::is_parameter(instruction.imm as u8),
         Opcode::Rdch | Opcode::Rchcnt => true,
         opcode => opcode.class() == Class::Branch && opcode != Opcode::Dsync,
     }

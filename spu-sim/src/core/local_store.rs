@@ -43,12 +43,16 @@ impl Span {
         ours.start < theirs.end && theirs.start < ours.end
     }
 
+    pub fn overlaps(self, other: Span) -> bool {
+        self.start < other.end && other.start < self.end
+    }
+
     fn bytes(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
 
     /// A bit for each page that it touches.
-    pub fn pages(self) -> u64 {
+    fn pages(self) -> u64 {
         (u64::MAX << (self.start / PAGE)) & (u64::MAX >> (63 - (self.end - 1) / PAGE))
     }
 }
@@ -66,8 +70,12 @@ pub(crate) struct LocalStore {
     store_watch: [u32; QUADS],
     /// Which bytes of each quadword a store may not change.
     guards: [u16; QUADS],
-    /// Pages that differ from what [`LocalStore::reset`] last left there.
+    /// Pages that were written since the last reset or save.
     dirty_pages: u64,
+    /// Pages that were written between the last reset and the last save.
+    unreset_pages: u64,
+    /// Pages that were written between the last save and the end of the last reset.
+    unsaved_pages: u64,
     /// Pages that hold segments since the last reset.
     loaded_pages: u64,
     code_pages: u64,
@@ -75,6 +83,18 @@ pub(crate) struct LocalStore {
     load_watchers: u32,
     /// A decoded block no longer matches the store.
     pub(super) code_stale: bool,
+}
+
+/// The bytes of one local store when it was last saved. Both start as zeros.
+#[derive(bytemuck::Zeroable)]
+pub(super) struct SavedStore([[u8; 16]; QUADS]);
+
+/// The bytes of each page that has its bit in `pages`.
+fn page_ranges(pages: u64) -> impl Iterator<Item = Range<usize>> {
+    let size = PAGE as usize;
+    (0..64)
+        .filter(move |page| pages >> page & 1 != 0)
+        .map(move |page| page * size..(page + 1) * size)
 }
 
 #[inline(always)]
@@ -201,7 +221,8 @@ impl LocalStore {
         let spans =
             || segments.iter().flat_map(|s| Span::wrapping(s.address, s.bytes.len() as u32));
         let loaded = spans().fold(0, |pages, span| pages | span.pages());
-        let changed = self.dirty_pages | if same_segments { 0 } else { loaded | self.loaded_pages };
+        let written = self.dirty_pages | self.unreset_pages;
+        let changed = written | if same_segments { 0 } else { loaded | self.loaded_pages };
         for start in (0..64).filter(|page| changed >> page & 1 != 0).map(|page| page * PAGE) {
             if (loaded | self.code_pages) >> (start / PAGE) & 1 == 0 {
                 self.quads.as_flattened_mut()[start as usize..][..PAGE as usize].fill(0);
@@ -219,7 +240,28 @@ impl LocalStore {
             }
             self.write(start, &page);
         }
-        (self.dirty_pages, self.loaded_pages) = (0, loaded);
+        self.unsaved_pages |= changed;
+        (self.dirty_pages, self.unreset_pages, self.loaded_pages) = (0, 0, loaded);
+    }
+
+    pub(super) fn save(&mut self, saved: &mut SavedStore) {
+        for page in page_ranges(self.dirty_pages | self.unsaved_pages) {
+            saved.0.as_flattened_mut()[page.clone()]
+                .copy_from_slice(&self.quads.as_flattened()[page]);
+        }
+        self.unreset_pages |= self.dirty_pages;
+        (self.dirty_pages, self.unsaved_pages) = (0, 0);
+    }
+
+    pub(super) fn is_as_saved(&self, saved: &SavedStore) -> bool {
+        page_ranges(self.dirty_pages | self.unsaved_pages)
+            .all(|page| saved.0.as_flattened()[page.clone()] == self.quads.as_flattened()[page])
+    }
+
+    pub(super) fn restore(&mut self, saved: &SavedStore) {
+        for page in page_ranges(self.dirty_pages | self.unsaved_pages) {
+            self.write(page.start as u32, &saved.0.as_flattened()[page]);
+        }
     }
 
     /// Notes a transfer in flight that reads `span`, or `writes` it.

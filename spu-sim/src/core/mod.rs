@@ -1,6 +1,7 @@
 //! The SPU's core: registers, local store and pipeline. It runs until it needs a channel.
 
 mod block;
+mod checkpoint;
 #[cfg(feature = "jit")]
 mod compiled;
 mod handlers;
@@ -15,10 +16,12 @@ mod timer;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use spu_isa::channel::WR_TAG_MASK;
 use spu_isa::image::Image;
 use spu_isa::{Instruction, Opcode, Quad};
 
 use block::{BlockId, Blocks, Ending};
+use checkpoint::Checkpoint;
 #[cfg(feature = "jit")]
 pub(crate) use compiled::Library;
 pub(crate) use local_store::{ADDRESS_MASK, LocalStore, Span};
@@ -51,10 +54,15 @@ pub(crate) struct Core {
     pub pc: u32,
     pub srr0: u32,
     pub interrupts_enabled: bool,
+    /// A tag status request may be pending, so a write of the tag mask needs the world outside.
+    pub reports_tag_mask: bool,
     /// What has run since the owner last took it.
     pub cost: Cost,
     blocks: Blocks,
     timer: Timer,
+    checkpoint: Option<Checkpoint>,
+    /// The profile's counts that were set aside for a checkpoint, and have yet to be taken.
+    earlier_counts: Counts,
     /// For each word from address 0, whether the image has a source line for it.
     has_line: Vec<bool>,
     #[cfg(feature = "jit")]
@@ -70,9 +78,12 @@ impl Core {
             pc: 0,
             srr0: 0,
             interrupts_enabled: false,
+            reports_tag_mask: false,
             cost: Cost::default(),
             blocks,
             timer,
+            checkpoint: None,
+            earlier_counts: Counts::new(),
             has_line: Vec::new(),
             #[cfg(feature = "jit")]
             jit: engines.library().map(compiled::Jit::new),
@@ -84,7 +95,9 @@ impl Core {
         self.state.reset(stack);
         self.timer.reset();
         (self.pc, self.srr0, self.interrupts_enabled) = (instruction_address(entry), 0, false);
+        self.reports_tag_mask = false;
         self.cost = Cost::default();
+        self.close_checkpoint();
     }
 
     /// Prepares to run the code of `image`, and to count it if it is `profiled`.
@@ -97,8 +110,15 @@ impl Core {
         }
     }
 
-    /// What has run since the last call, if it is counted.
+    /// What has run since the last call, if it is counted and cannot be undone.
     pub fn take_counts(&mut self) -> Counts {
+        let is_open = self.checkpoint.as_ref().is_some_and(|checkpoint| checkpoint.is_open);
+        let mut counts = if is_open { Counts::new() } else { self.take_latest_counts() };
+        counts.append(&mut self.earlier_counts);
+        counts
+    }
+
+    fn take_latest_counts(&mut self) -> Counts {
         #[cfg(feature = "jit")]
         self.with_jit(compiled::Jit::report);
         self.timer.tally.as_mut().map(|tally| tally.take_counts()).unwrap_or_default()
@@ -191,6 +211,10 @@ impl Core {
                         }
                     }
                     None if instruction.opcode == Opcode::Sync => state.hint = Hint::default(),
+                    None if writes_tag_mask(&instruction) => {
+                        state.latches.set(WR_TAG_MASK, state.preferred(instruction.rt));
+                        exit = self.reports_tag_mask.then_some(Exit::External(instruction));
+                    }
                     None => exit = Some(Exit::External(instruction)),
                 }
             }
@@ -248,6 +272,11 @@ impl Core {
 #[inline(always)]
 pub(crate) fn instruction_address(address: u32) -> u32 {
     address & ADDRESS_MASK & !3
+}
+
+#[inline(always)]
+fn writes_tag_mask(instruction: &Instruction) -> bool {
+    instruction.opcode == Opcode::Wrch && instruction.imm as u8 == WR_TAG_MASK
 }
 
 /// Executes the branch at `pc`: `Some(None)` if it is not taken, and `None` if it is no branch that

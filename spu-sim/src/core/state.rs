@@ -23,13 +23,14 @@ pub(crate) enum Trap {
 }
 
 /// The channels that only hold a value for a later command: `MFC_LSA` to `MFC_WrTagMask`.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Latches(pub(super) [u32; 8]);
 
 impl Latches {
-    pub fn holds(channel: u8) -> bool {
-        use spu_isa::channel::{MFC_LSA, MFC_TAG_ID, WR_TAG_MASK};
-        matches!(channel, MFC_LSA..=MFC_TAG_ID | WR_TAG_MASK)
+    /// Whether a write to the channel never does more than that. A new tag mask may meet a request.
+    pub fn is_parameter(channel: u8) -> bool {
+        use spu_isa::channel::{MFC_LSA, MFC_TAG_ID};
+        matches!(channel, MFC_LSA..=MFC_TAG_ID)
     }
 
     pub fn get(&self, channel: u8) -> u32 {
@@ -61,7 +62,7 @@ impl Hint {
 }
 
 /// The stack runs from `limit` to the top of the local store.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Stack {
     pub limit: u32,
     pub checked: bool,

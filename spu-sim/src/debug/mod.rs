@@ -105,7 +105,7 @@ impl Cell<'_> {
         budget: u32,
         mut before: impl FnMut(&mut Cell<'_>) -> ControlFlow<()>,
     ) -> ControlFlow<(), Exit> {
-        if self.spu(spu).has_list_to_resume() {
+        if self.spu(spu).has_follow_up() {
             return ControlFlow::Continue(Exit::Paused);
         }
         let mut progress = None;

@@ -5,96 +5,134 @@
 
 use spu_isa::image::DebugInfo;
 
-use super::command::{ATOMIC_TAG, Command, Element, Order};
+use super::command::{ATOMIC_TAG, Command};
+use super::ranges::Ranges;
 use super::transfer::{Transfer, Use};
+use super::{InFlight, position};
 use crate::core::{LocalStore, Span};
 use crate::fault::{Fault, FaultKind, Site};
-use crate::span_index::SpanIndex;
 
-/// A transfer's id and tag.
-type Key = (u64, u8);
+/// With this many transfers of its tag in flight, a new one is worth holding against them for ranges
+/// that it makes needless.
+const CROWD: usize = 8;
 
-/// The main memory that transfers in flight read and write. The local store keeps its own watch.
+/// The bytes that transfers in flight use. For loads and stores, the local store keeps its own watch.
 pub(super) struct Checker {
-    reads: SpanIndex<Key>,
-    writes: SpanIndex<Key>,
-}
-
-/// What a new transfer runs into.
-pub(super) enum Conflict {
-    /// Its own data lands on its own list.
-    OwnList,
-    /// Some transfer in flight uses this part of the local store, perhaps in good order.
-    LocalStore(Span, Use),
-    MainMemory(Key, u32),
+    main: Ranges,
+    /// Wanted only when a transfer meets that watch, which is seldom, and brought up to date then.
+    local: Ranges,
+    /// `local` has the transfers with lower ids than this.
+    local_below: u64,
 }
 
 impl Checker {
     pub fn new() -> Checker {
-        Checker { reads: SpanIndex::new(), writes: SpanIndex::new() }
+        Checker { main: Ranges::new(), local: Ranges::new(), local_below: 0 }
     }
 
-    /// Everything that may stand in the way of `new`.
-    pub fn conflicts(&self, new: &Transfer, store: &LocalStore) -> impl Iterator<Item = Conflict> {
-        let overwrites =
-            |list| new.spans().any(|(span, usage)| usage.writes() && span.shares_quad_with(list));
-        let own_list = new.list_spans().any(overwrites).then_some(Conflict::OwnList);
-        let local = new.spans().filter(|&(span, usage)| store.is_watched(span, usage.writes()));
-        let main = new
-            .command
-            .elements
-            .iter()
-            .find_map(|element| self.in_main_memory(&new.command, element));
-        own_list
-            .into_iter()
-            .chain(local.map(|(span, usage)| Conflict::LocalStore(span, usage)))
-            .chain(main)
-    }
-
-    #[inline]
-    fn in_main_memory(&self, command: &Command, element: &Element) -> Option<Conflict> {
-        let search = |index: &SpanIndex<Key>| {
-            index.find(element.ea, element.ea_end(), |old| {
-                let is_unordered = !command.follows(old.value.0, old.value.1);
-                is_unordered.then(|| Conflict::MainMemory(old.value, old.start.max(element.ea)))
-            })
-        };
-        search(&self.writes)
-            .or_else(|| if command.action().is_get() { None } else { search(&self.reads) })
-    }
-
-    pub fn watch(&mut self, transfer: &Transfer, store: &mut LocalStore) {
-        transfer.spans().for_each(|(span, usage)| store.watch(span, usage.writes()));
-        let command = &transfer.command;
-        let index = self.index(command);
-        for element in &command.elements {
-            let (start, end) = (element.ea, element.ea_end());
-            if command.kind.order != Order::Free {
-                // Whatever meets an older transfer that this one covers meets this one too. So a
-                // long fenced chain stays cheap to search.
-                index.remove(start, end, |old| {
-                    old.value.1 == command.tag
-                        && old.value.0 < command.id
-                        && start <= old.start
-                        && old.end <= end
-                });
-            }
-            index.insert(start, end, (command.id, command.tag));
+    /// Holds a new transfer, or the next stretch of a list, against those in flight, and starts
+    /// watching it.
+    pub fn admit(
+        &mut self,
+        new: &Transfer,
+        in_flight: &InFlight,
+        store: &mut LocalStore,
+        debug: &DebugInfo,
+    ) -> Result<(), Box<Fault>> {
+        let command = &new.command;
+        if overwrites_own_list(new) {
+            return Err(own_list_race(command, debug));
         }
+        if new.spans().any(|(span, usage)| store.is_watched(span, usage.writes())) {
+            self.update_local(in_flight);
+            for (span, usage) in new.pieces() {
+                let range = span.start..span.end;
+                let unordered = |id, tag| unordered(command, id, tag, in_flight);
+                if let Some((old, _)) = self.local.find(range, usage.writes(), unordered) {
+                    let old_piece = old.pieces().find(|&(other, old_usage)| {
+                        other.overlaps(span) && (usage.writes() || old_usage.writes())
+                    });
+                    let old_piece = old_piece.expect("the index holds its pieces");
+                    let late = Latecomer::Command(command);
+                    return Err(local_race(late, span, command.site, old, old_piece, debug));
+                }
+            }
+        }
+        let writes = !command.action().is_get();
+        for element in &command.elements {
+            let unordered = |id, tag| unordered(command, id, tag, in_flight);
+            if let Some((old, at)) = self.main.find(element.ea..element.ea_end(), writes, unordered)
+            {
+                return Err(main_race(command, at, &old.command, debug));
+            }
+        }
+
+        new.spans().for_each(|(span, usage)| store.watch(span, usage.writes()));
+        let is_crowded = in_flight[usize::from(command.tag)].len() >= CROWD;
+        for element in &command.elements {
+            if is_crowded {
+                self.main.remove_covered(element.ea..element.ea_end(), writes, command);
+            }
+            self.main.insert(element.ea..element.ea_end(), writes, command);
+        }
+        if command.id < self.local_below {
+            self.add_local(new);
+        }
+        Ok(())
     }
 
     pub fn unwatch(&mut self, transfer: &Transfer, store: &mut LocalStore) {
         transfer.spans().for_each(|(span, usage)| store.unwatch(span, usage.writes()));
         let command = &transfer.command;
-        let index = self.index(command);
         for element in &command.elements {
-            index.remove(element.ea, element.ea_end(), |old| old.value.0 == command.id);
+            self.main.remove(element.ea..element.ea_end(), !command.action().is_get(), command);
+        }
+        if command.id < self.local_below {
+            for (span, usage) in transfer.pieces() {
+                self.local.remove(span.start..span.end, usage.writes(), command);
+            }
         }
     }
 
-    fn index(&mut self, command: &Command) -> &mut SpanIndex<Key> {
-        if command.action().is_get() { &mut self.reads } else { &mut self.writes }
+    /// Ids start again. Nothing may be watched.
+    pub fn restart(&mut self) {
+        self.local_below = 0;
     }
+
+    fn update_local(&mut self, in_flight: &InFlight) {
+        let first = self.local_below;
+        for transfers in in_flight {
+            for transfer in transfers.range(transfers.partition_point(|it| it.command.id < first)..)
+            {
+                self.add_local(transfer);
+                self.local_below = self.local_below.max(transfer.command.id + 1);
+            }
+        }
+    }
+
+    fn add_local(&mut self, transfer: &Transfer) {
+        for (span, usage) in transfer.pieces() {
+            self.local.remove_covered(span.start..span.end, usage.writes(), &transfer.command);
+            self.local.insert(span.start..span.end, usage.writes(), &transfer.command);
+        }
+    }
+}
+
+/// The transfer with this id and tag, unless it and `new` are in order. It is the later of the two if
+/// `new` is the next stretch of a stalled list.
+fn unordered<'a>(new: &Command, id: u64, tag: u8, in_flight: &'a InFlight) -> Option<&'a Transfer> {
+    if new.follows(id, tag) {
+        return None;
+    }
+    let old = &in_flight[usize::from(tag)][position(in_flight, id, tag)?];
+    (!old.command.follows(new.id, new.tag)).then_some(old)
+}
+
+fn overwrites_own_list(transfer: &Transfer) -> bool {
+    transfer.list_spans().any(|list| {
+        let lands_on_list = |(span, usage): (Span, Use)| usage.writes() && span.overlaps(list);
+        transfer.spans().any(lands_on_list) && transfer.pieces().any(lands_on_list)
+    })
 }
 
 /// The side of a race that came second.
@@ -129,11 +167,10 @@ pub(super) fn local_race(
         Use::ReadsList => "reading its list from there",
     };
     let quad = address & !15;
-    let partly = |span: Span| span.start > quad || span.end < quad + 16;
-    let small = |command: &Command| command.elements.iter().any(|element| element.size < 16);
-    let shared_quad = partly(old_span)
-        || usage != Use::ReadsList && small(&old.command)
-        || matches!(late, Latecomer::Command(command) if partly(span) || small(command));
+    let is_partial = old_span.start > quad
+        || old_span.end < quad + 16
+        || usage != Use::ReadsList && old.command.elements.iter().any(|element| element.size < 16);
+    let shared_quad = is_partial && !matches!(late, Latecomer::Command(_));
     let mut fault = race(
         late,
         format!("{what} {}", local_name(address, debug)),
@@ -143,26 +180,21 @@ pub(super) fn local_race(
         debug,
     );
     if shared_quad {
-        fault.help += ". Local-store conflicts are per quadword, as loads and stores are: if these are \
+        fault.help += ". A load or store moves a whole quadword: if these are \
                        different objects, pad each to 16 bytes";
     }
     fault
 }
 
 /// Words a race in main memory.
-pub(super) fn main_race(
-    new: &Command,
-    address: u32,
-    old: &Command,
-    debug: &DebugInfo,
-) -> Box<Fault> {
+fn main_race(new: &Command, address: u32, old: &Command, debug: &DebugInfo) -> Box<Fault> {
     let verb = if new.action().is_get() { "reads" } else { "writes" };
     let doing = if old.action().is_get() { "reading it" } else { "writing it" };
     let what = format!("a {new} {verb} main memory at {address:#x}");
     race(Latecomer::Command(new), what, new.site, old, doing, debug)
 }
 
-pub(super) fn own_list_race(new: &Command, debug: &DebugInfo) -> Box<Fault> {
+fn own_list_race(new: &Command, debug: &DebugInfo) -> Box<Fault> {
     let cause = format!("a {new} writes over its own list, which the MFC reads as it goes");
     Fault::new(
         FaultKind::DmaRace,

@@ -4,6 +4,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
+use crate::address_map::{self, Target};
 use crate::fault::{FaultKind, Site};
 
 pub(super) const MAX_SIZE: u32 = 16 * 1024;
@@ -50,6 +51,9 @@ pub(crate) enum Order {
     Fence,
     /// Those of its tag, for which later commands of the tag wait too.
     Barrier,
+    /// All, for which later commands of its tag wait too. The architecture promises only a
+    /// [`Order::Barrier`], and this is what a PS3 does.
+    Sync,
     /// All, for which all later commands wait too.
     Queue,
 }
@@ -88,7 +92,7 @@ kinds! {
     0xA0 sndsig Put Free;       0xA1 sndsigb Put Barrier;       0xA2 sndsigf Put Fence;
     0xD0 getllar Getllar Free;  0xB4 putllc Putllc Free;        0xB0 putlluc Putlluc Free;
     0xB8 putqlluc Putqlluc Fence;
-    0xC0 barrier Nothing Queue; 0xC8 mfceieio Nothing Barrier;  0xCC mfcsync Nothing Barrier;
+    0xC0 barrier Nothing Queue; 0xC8 mfceieio Nothing Sync;     0xCC mfcsync Nothing Sync;
     0x80 sdcrt Nothing Free;    0x81 sdcrtst Nothing Free;      0x89 sdcrz Zero Free;
     0x8D sdcrst Nothing Free;   0x8F sdcrf Nothing Free;
 }
@@ -137,6 +141,8 @@ pub(crate) struct Command {
     pub elements: SmallVec<[Element; 1]>,
     /// The list stalls after these elements.
     pub stalls: bool,
+    /// An element is for an SPU's local store or signal register.
+    pub addresses_spus: bool,
 }
 
 impl Command {
@@ -151,6 +157,7 @@ impl Command {
             site,
             elements: SmallVec::new(),
             stalls: false,
+            addresses_spus: false,
         }
     }
 
@@ -161,6 +168,18 @@ impl Command {
     /// Whether a fence or barrier puts this behind the command with that id and tag.
     pub fn follows(&self, id: u64, tag: u8) -> bool {
         tag != ATOMIC_TAG && (id < self.after_all || tag == self.tag && id < self.after_tag)
+    }
+
+    /// A bit for each SPU whose local store or signal register it reaches.
+    #[inline]
+    pub fn spus(&self) -> u64 {
+        if !self.addresses_spus {
+            return 0;
+        }
+        self.elements.iter().fold(0, |spus, element| match address_map::target(element.ea) {
+            Target::Spu { spu, .. } => spus | 1 << spu,
+            _ => spus,
+        })
     }
 
     pub fn bytes(&self) -> u32 {

@@ -9,6 +9,7 @@ use super::command::{
 };
 use super::transfer::{List, Transfer};
 use super::{Context, Latecomer, Mfc, Port, settle, tags_of};
+use crate::address_map::{self, Target};
 use crate::core::{ADDRESS_MASK, Span};
 use crate::fault::{Fault, FaultKind, Site};
 use crate::memory::{LINE, Permission, Refusal};
@@ -110,8 +111,8 @@ impl Mfc {
             );
         };
         if kind.action.bypasses_queue() {
-            if let Some(pending) = self.tags[usize::from(ATOMIC_TAG)].front() {
-                let (old, place) = (pending.command.kind.name, pending.command.site.place(debug));
+            if let Some((old, old_site)) = self.unread_atomic.replace((kind.name, site)) {
+                let place = old_site.place(debug);
                 let cause =
                     format!("a {} is issued while the {old} at {place} is pending", kind.name);
                 return fault(
@@ -133,10 +134,11 @@ impl Mfc {
         let mut command = Command::new(kind, self.next_id, tag as u8, site);
         match kind.order {
             Order::Barrier => self.tag_barriers[tag as usize] = command.id,
+            Order::Sync => self.tag_syncs[tag as usize] = command.id,
             Order::Queue => self.queue_barrier = command.id,
             Order::Free | Order::Fence => {}
         }
-        command.after_all = self.queue_barrier;
+        command.after_all = self.queue_barrier.max(self.tag_syncs[tag as usize]);
         command.after_tag =
             if kind.order == Order::Fence { command.id } else { self.tag_barriers[tag as usize] };
         Ok(command)
@@ -166,7 +168,7 @@ impl Mfc {
             {
                 // An element that has yet to arrive is a race, whatever is in its place.
                 let (late, site) = (Latecomer::Command(command), command.site);
-                let race = |span| self.local_race(late, span, false, site, context.debug);
+                let race = |span| self.race(late, span, site, context.debug);
                 return Err(Span::wrapping(list.next, 8)
                     .find_map(race)
                     .filter(|_| self.checks())
@@ -210,6 +212,12 @@ impl Mfc {
             })
     }
 
+    /// Moves the data of the queued commands with ids below `before`. They stay in flight.
+    pub fn settle_before<P: Port>(&mut self, before: u64, context: &mut Context<'_, P>) {
+        let barrier = Command::new(Kind::get(), before, 0, Site::default());
+        self.settle_predecessors(&Command { after_all: before, ..barrier }, context);
+    }
+
     /// Moves the data of the commands that `command` is ordered behind. They stay in flight.
     pub(super) fn settle_predecessors<P: Port>(
         &mut self,
@@ -249,6 +257,7 @@ fn add_element<P: Port>(
     if let Err(refusal) = context.port.admit(ea, size, needed) {
         return Err(refuse_address(command, index, (ea, size), refusal, context.debug));
     }
+    command.addresses_spus |= matches!(address_map::target(ea as u32), Target::Spu { .. });
     command.elements.push(Element { ls, ea: ea as u32, size });
     Ok(())
 }

@@ -7,14 +7,15 @@ mod backlog;
 mod checker;
 mod command;
 mod issue;
+mod ranges;
 mod transfer;
 
 use std::collections::VecDeque;
 
 use spu_isa::image::DebugInfo;
 
+use checker::Checker;
 pub(crate) use checker::Latecomer;
-use checker::{Checker, Conflict};
 pub(crate) use command::{ATOMIC_TAG, Action, Command, Element, Kind, TAGS};
 pub(crate) use issue::Parameters;
 use transfer::Transfer;
@@ -50,15 +51,19 @@ pub(crate) struct Context<'a, P> {
     pub moved: Option<&'a mut Vec<Command>>,
 }
 
+/// Transfers in flight by tag, in order of issue.
+type InFlight = [VecDeque<Transfer>; TAGS as usize + 1];
+
 pub(crate) struct Mfc {
-    /// Transfers in flight by tag, in order of issue.
-    tags: [VecDeque<Transfer>; TAGS as usize + 1],
+    tags: InFlight,
+    /// For each tag, the id of its last `mfcsync` or `mfceieio`.
+    tag_syncs: [u64; TAGS as usize],
     /// For each tag, the id of its last barrier.
     tag_barriers: [u64; TAGS as usize + 1],
     /// For each tag, an id below which all its transfers have moved their data.
     settled_below: [u64; TAGS as usize + 1],
-    /// For each tag, the pages of the local store that its transfers have used since it was last idle.
-    pages: [u64; TAGS as usize + 1],
+    /// The name and site of the atomic command whose status has yet to be read.
+    unread_atomic: Option<(&'static str, Site)>,
     queue_barrier: u64,
     next_id: u64,
     /// How many more commands and elements may be issued before repeats are looked for.
@@ -74,7 +79,8 @@ impl Mfc {
             tags: std::array::from_fn(|_| VecDeque::new()),
             tag_barriers: [0; TAGS as usize + 1],
             settled_below: [0; TAGS as usize + 1],
-            pages: [0; TAGS as usize + 1],
+            tag_syncs: [0; TAGS as usize],
+            unread_atomic: None,
             queue_barrier: 0,
             next_id: 0,
             backlog_room: backlog::LEAST_GROWTH,
@@ -93,6 +99,11 @@ impl Mfc {
         (self.tag_barriers, self.queue_barrier, self.next_id) = ([0; TAGS as usize + 1], 0, 0);
         self.settled_below.fill(0);
         self.backlog_room = backlog::LEAST_GROWTH;
+        self.tag_syncs.fill(0);
+        self.unread_atomic = None;
+        if let Some(checker) = &mut self.checker {
+            checker.restart();
+        }
     }
 
     pub fn checks(&self) -> bool {
@@ -141,8 +152,11 @@ impl Mfc {
         self.retire_taken(ordered.unwrap_or(0), context);
     }
 
-    /// The program has read an atomic command's status.
-    pub fn retire_atomic<P: Port>(&mut self, context: &mut Context<'_, P>) {
+    /// The program has seen that an atomic command's status is there, and perhaps read it.
+    pub fn retire_atomic<P: Port>(&mut self, is_read: bool, context: &mut Context<'_, P>) {
+        if is_read {
+            self.unread_atomic = None;
+        }
         self.take(ATOMIC_TAG.into(), u64::MAX);
         self.retire_taken(0, context);
     }
@@ -161,7 +175,8 @@ impl Mfc {
         self.retire_taken(after_all, context);
     }
 
-    /// Words the race of a load, store or fetch that met a transfer in flight, if it did.
+    /// Words the race of a load, a store, a fetch or the reading of a list that met a transfer in
+    /// flight, if it did.
     pub fn race(
         &self,
         late: Latecomer<'_>,
@@ -169,24 +184,10 @@ impl Mfc {
         site: Site,
         debug: &DebugInfo,
     ) -> Option<Box<Fault>> {
-        self.local_race(late, span, matches!(late, Latecomer::Store), site, debug)
-    }
-
-    fn local_race(
-        &self,
-        late: Latecomer<'_>,
-        span: Span,
-        writes: bool,
-        site: Site,
-        debug: &DebugInfo,
-    ) -> Option<Box<Fault>> {
-        // Those that a command is ordered behind come first in their tags.
-        let near = self.tags.iter().zip(self.pages).filter(|(_, pages)| pages & span.pages() != 0);
-        let unordered = near.flat_map(|(tag, _)| {
-            tag.iter().rev().take_while(|old| match late {
-                Latecomer::Command(new) => !new.follows(old.command.id, old.command.tag),
-                _ => true,
-            })
+        let writes = matches!(late, Latecomer::Store);
+        let unordered = self.tags.iter().flatten().filter(|old| match late {
+            Latecomer::Command(new) => !new.follows(old.command.id, old.command.tag),
+            _ => true,
         });
         let (old, old_span) = unordered
             .filter_map(|old| {
@@ -206,32 +207,14 @@ impl Mfc {
         store: &mut LocalStore,
         debug: &DebugInfo,
     ) -> Result<(), Box<Fault>> {
-        let Some(checker) = &self.checker else { return Ok(()) };
-        let command = &new.command;
-        let fault = checker.conflicts(new, store).find_map(|conflict| match conflict {
-            Conflict::OwnList => Some(checker::own_list_race(command, debug)),
-            Conflict::LocalStore(span, usage) => self.local_race(
-                Latecomer::Command(command),
-                span,
-                usage.writes(),
-                command.site,
-                debug,
-            ),
-            Conflict::MainMemory((id, tag), address) => {
-                let old = &self.tags[usize::from(tag)][self.position(id, tag)?];
-                Some(checker::main_race(command, address, &old.command, debug))
-            }
-        });
-        fault.map_or(Ok(()), Err)?;
-        self.checker.iter_mut().for_each(|checker| checker.watch(new, store));
-        let tag = usize::from(command.tag);
-        let earlier = if self.tags[tag].is_empty() { 0 } else { self.pages[tag] };
-        self.pages[tag] = new.spans().fold(earlier, |pages, (span, _)| pages | span.pages());
-        Ok(())
+        match &mut self.checker {
+            Some(checker) => checker.admit(new, &self.tags, store, debug),
+            None => Ok(()),
+        }
     }
 
     fn position(&self, id: u64, tag: u8) -> Option<usize> {
-        self.tags[usize::from(tag)].binary_search_by_key(&id, |transfer| transfer.command.id).ok()
+        position(&self.tags, id, tag)
     }
 
     fn take(&mut self, tag: usize, before: u64) {
@@ -253,6 +236,11 @@ impl Mfc {
             }
         }
     }
+}
+
+/// The place of a transfer among those of its tag.
+fn position(in_flight: &InFlight, id: u64, tag: u8) -> Option<usize> {
+    in_flight[usize::from(tag)].binary_search_by_key(&id, |transfer| transfer.command.id).ok()
 }
 
 fn settle<P: Port>(transfer: &mut Transfer, next_id: u64, context: &mut Context<'_, P>) {

@@ -66,7 +66,17 @@ impl Transfer {
         issued
     }
 
-    /// The parts of the local store that it uses.
+    /// The very bytes of the local store that it uses.
+    pub fn pieces(&self) -> impl Iterator<Item = (Span, Use)> {
+        let action = self.command.action();
+        let usage = if action.is_get() { Use::Fills } else { Use::Sends };
+        let elements = self.command.elements.iter().filter(move |_| action != Action::Zero);
+        let data = elements.flat_map(|element| Span::wrapping(element.ls, element.size));
+        data.map(move |span| (span, usage))
+            .chain(self.list_spans().map(|span| (span, Use::ReadsList)))
+    }
+
+    /// The same with the gaps between a list's small elements, which reach no further quadword.
     pub fn spans(&self) -> impl Iterator<Item = (Span, Use)> + use<> {
         let (elements, action) = (&self.command.elements, self.command.action());
         let data = match (elements.first(), elements.last()) {

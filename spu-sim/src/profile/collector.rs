@@ -239,6 +239,15 @@ impl Collector {
         }
     }
 
+    /// The SPU's last poll has come round again and again, with so many instructions each time.
+    pub fn skipped_polls(&mut self, spu: usize, instructions: u32, stats: &SpuStats) {
+        let Some(last) = &mut self.seats[spu].poll else { return };
+        // That counts as one round that took all their time.
+        last.stats.instructions = stats.instructions - u64::from(instructions);
+        let Poll { site, cause, .. } = *last;
+        self.polled(spu, site, Some(cause), stats);
+    }
+
     /// A tag status was requested, which could be read at `ready` if no transfer held it up.
     pub fn tag_status_requested(&mut self, spu: usize, ready: u64) {
         let seat = &mut self.seats[spu];

@@ -3,11 +3,11 @@
 use spu_isa::channel::*;
 use spu_isa::{Instruction, Opcode, Quad};
 
-use super::{Outcome, Spu, TagQuery};
+use super::{FollowUp, Outcome, Spu, TagRequests};
 use crate::core::instruction_address;
 use crate::fault::{FaultKind, Site};
 use crate::mfc::{Parameters, Port, TAGS};
-use crate::request::{Answer, Request, TagMode};
+use crate::request::{Answer, IdleTags, Request, TagMode, TagQuery};
 
 /// What Sony's `spu_printf` writes to the interrupt mailbox.
 const PRINTF_EVENT: u32 = 0x0100_0000;
@@ -38,12 +38,20 @@ impl Spu {
             }
             None => format!("there is no channel {channel}"),
         };
-        Err(self.fault(
-            FaultKind::InvalidInstruction,
-            site,
-            cause,
-            "check the channel's number and direction",
-        ))
+        if direction == Direction::Read && !self.mfc.checks() {
+            self.core.state.set(instruction.rt, Quad::ZERO);
+        }
+        let help = "check the channel's number and direction";
+        self.ignore(FaultKind::InvalidInstruction, site, cause, help)
+    }
+
+    /// Ends an instruction that is a mistake, and that the hardware passes over in silence.
+    fn ignore(&mut self, kind: FaultKind, site: Site, cause: String, help: &str) -> Outcome {
+        if self.mfc.checks() {
+            return Err(self.fault(kind, site, cause, help));
+        }
+        self.session.waiting = None;
+        Ok((Request::Nothing, Some(0)))
     }
 
     fn read(&self, channel: u8) -> (Request, Option<u32>) {
@@ -56,37 +64,43 @@ impl Spu {
 
     /// The status is the whole mask if the wait is for all of it, or if none of it is busy.
     fn certain_tag_status(&self) -> Option<u32> {
-        let TagQuery { mask, mode, .. } =
-            self.session.tag_query.filter(|_| !self.session.lists_stall)?;
-        let whole = match mode {
-            TagMode::All => true,
-            TagMode::Any => mask.is_power_of_two() || mask != 0 && !self.mfc.is_busy(mask),
-            TagMode::Immediate => !self.mfc.is_busy(mask),
-        };
-        whole.then_some(mask)
+        let TagRequests::One(query) = self.session.tag_requests else { return None };
+        let is_idle =
+            || (query.mask != 0 || query.mode != TagMode::Any) && !self.mfc.is_busy(query.mask);
+        (!self.session.lists_stall && (query.waits_for_all() || is_idle())).then_some(query.mask)
     }
 
     fn write<P: Port>(&mut self, channel: u8, value: u32, site: Site, port: &mut P) -> Outcome {
         let request = match channel {
+            // An interrupt may come while the queue is full, and the command must not be issued twice.
+            MFC_CMD if self.core.interrupts_enabled => {
+                self.session.follow_ups.push(FollowUp::Issue(value, site));
+                Request::Room
+            }
             MFC_CMD => self.issue(value, site, port)?,
+            WR_TAG_MASK => {
+                self.set_tag_requests(TagRequests::Unknown);
+                Request::TagMask { mask: value, before: self.mfc.next_id() }
+            }
             WR_TAG_UPDATE => {
                 let Some(&mode) =
                     [TagMode::Immediate, TagMode::Any, TagMode::All].get(value as usize)
                 else {
                     let help =
                         "write 0 (immediate), 1 (any) or 2 (all); the mask goes to MFC_WrTagMask";
-                    return Err(self.fault(
-                        FaultKind::DmaTag,
-                        site,
-                        format!("{value} is no tag update mode"),
-                        help,
-                    ));
+                    let cause = format!("{value} is no tag update mode");
+                    return self.ignore(FaultKind::DmaTag, site, cause, help);
                 };
                 let mask = self.core.state.latches.get(WR_TAG_MASK);
-                self.session.tag_query = Some(TagQuery { mask, mode, before: self.mfc.next_id() });
-                Request::TagUpdate { mask, mode }
+                let query = TagQuery { mask, mode, before: self.mfc.next_id() };
+                self.session.requested_before = query.before;
+                self.set_tag_requests(match self.session.tag_requests {
+                    TagRequests::None => TagRequests::One(query),
+                    _ => TagRequests::Unknown,
+                });
+                Request::TagUpdate(query)
             }
-            WR_LIST_STALL_ACK if value >= TAGS.into() => {
+            WR_LIST_STALL_ACK if value >= TAGS.into() && self.mfc.checks() => {
                 let cause = format!(
                     "a stalled list of tag {value} is acknowledged, and tags go from 0 to 31"
                 );
@@ -97,11 +111,12 @@ impl Spu {
                     "write the tag's number, not its bit in the mask",
                 ));
             }
-            WR_LIST_STALL_ACK => return Ok((Request::StalledLists(value as u8), None)),
+            WR_LIST_STALL_ACK => return Ok((Request::StalledLists(value as u8 % TAGS), None)),
             WR_SRR0 => {
                 self.core.srr0 = instruction_address(value);
                 Request::Nothing
             }
+            SET_BOOKMARK | MONITOR_START | MONITOR_STOP => Request::Nothing,
             WR_OUT_INTR_MBOX if value == PRINTF_EVENT => {
                 Request::Printed(self.print_block(self.session.last_mail, site)?)
             }
@@ -110,7 +125,12 @@ impl Spu {
         Ok((request, Some(0)))
     }
 
-    fn issue<P: Port>(
+    fn set_tag_requests(&mut self, requests: TagRequests) {
+        self.session.tag_requests = requests;
+        self.core.reports_tag_mask = !matches!(requests, TagRequests::None);
+    }
+
+    pub(super) fn issue<P: Port>(
         &mut self,
         command: u32,
         site: Site,
@@ -133,29 +153,30 @@ impl Spu {
     pub(super) fn complete<P: Port>(
         &mut self,
         instruction: Instruction,
-        answer: Answer,
+        answer: &Answer,
         port: &mut P,
     ) {
         let channel = instruction.imm as u8;
-        let query = self.session.tag_query;
-        let (mfc, mut context) = self.split(port);
-        for &(id, tag) in &answer.stalled {
-            mfc.retire_stalled(id, tag, &mut context);
-        }
+        self.retire(&instruction, answer, port);
         let value = match (instruction.opcode, channel) {
             (Opcode::Bisled, _) => return self.core.finish_bisled(&instruction, answer.value != 0),
-            (Opcode::Wrch, WR_LIST_STALL_ACK) => return self.session.acknowledged = answer.stalled,
+            (Opcode::Wrch, WR_LIST_STALL_ACK) => {
+                let site = self.site(self.core.previous_pc());
+                let lists = answer.stalled.iter().rev();
+                let resumptions = lists.map(|&(id, tag)| FollowUp::Resume(id, tag, site));
+                return self.session.follow_ups.extend(resumptions);
+            }
             (Opcode::Wrch, WR_OUT_MBOX) => {
                 return self.session.last_mail = self.core.state.preferred(instruction.rt);
             }
             (Opcode::Wrch, _) => return,
             (Opcode::Rdch, RD_TAG_STAT) => {
-                mfc.retire_tags(answer.value, query.map_or(0, |query| query.before), &mut context);
-                self.session.tag_query = None;
-                answer.value
-            }
-            (Opcode::Rdch, RD_ATOMIC_STAT) => {
-                mfc.retire_atomic(&mut context);
+                let remains = answer.request_remains;
+                self.set_tag_requests(if remains {
+                    TagRequests::Unknown
+                } else {
+                    TagRequests::None
+                });
                 answer.value
             }
             (Opcode::Rdch, RD_TAG_MASK) => self.core.state.latches.get(WR_TAG_MASK),
@@ -164,5 +185,36 @@ impl Spu {
             _ => answer.value,
         };
         self.core.state.set(instruction.rt, Quad::from_preferred(value));
+    }
+
+    /// Ends the transfers that an answer shows to be complete.
+    fn retire<P: Port>(&mut self, instruction: &Instruction, answer: &Answer, port: &mut P) {
+        let access = (instruction.opcode, instruction.imm as u8);
+        let mut shown = answer.shown;
+        if access == (Opcode::Rdch, RD_TAG_STAT) {
+            // An answer that was certain has not come from the timeline, and has only its value.
+            if let TagRequests::One(query) = self.session.tag_requests {
+                shown = IdleTags { mask: answer.value, before: query.before };
+            }
+            self.session.read_old_status = shown.before < self.session.requested_before;
+        }
+        let (mfc, mut context) = self.split(port);
+        for &(id, tag) in &answer.stalled {
+            mfc.retire_stalled(id, tag, &mut context);
+        }
+        if shown.mask != 0 {
+            mfc.retire_tags(shown.mask, shown.before, &mut context);
+        }
+        match access {
+            (Opcode::Rdch, RD_ATOMIC_STAT) => mfc.retire_atomic(true, &mut context),
+            (Opcode::Rchcnt, RD_ATOMIC_STAT) if answer.value != 0 => {
+                mfc.retire_atomic(false, &mut context)
+            }
+            _ => {}
+        }
+        // Without checks, a job that has waited for something else finds its data there, as on hardware.
+        if answer.idle_tags != 0 && context.port.runs_ahead() && !mfc.checks() {
+            mfc.retire_tags(answer.idle_tags, u64::MAX, &mut context);
+        }
     }
 }

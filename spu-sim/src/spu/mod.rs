@@ -4,6 +4,7 @@
 //! [`Answer`] to each. Where the answer cannot depend on time it says so, and may run ahead.
 
 mod channels;
+mod idle;
 mod printf;
 mod services;
 
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use spu_isa::image::{DebugInfo, Image, Segment};
 use spu_isa::{Instruction, Opcode, Quad};
 
+use idle::IdleWatch;
 pub(crate) use printf::MOST_TEXT;
 pub use services::Stream;
 
@@ -21,7 +23,7 @@ use crate::core::{ADDRESS_MASK, Core, Exit, Span, Stack, Trap};
 use crate::engine::Engines;
 use crate::fault::{Fault, FaultKind, Site};
 use crate::mfc::{Command, Context, Latecomer, Mfc, Port};
-use crate::request::{Answer, Entry, Request, TagMode};
+use crate::request::{Answer, Entry, Request, TagQuery};
 
 /// How a program ended.
 pub(crate) enum Ending {
@@ -31,13 +33,24 @@ pub(crate) enum Ending {
     Fault(Box<Fault>),
 }
 
-/// A tag status that has been requested and not yet read.
-#[derive(Clone, Copy)]
-struct TagQuery {
-    mask: u32,
-    mode: TagMode,
-    /// It speaks of the commands with lower ids.
-    before: u64,
+/// The tag status requests whose answers have not been read.
+#[derive(Clone, Copy, Default)]
+enum TagRequests {
+    #[default]
+    None,
+    One(TagQuery),
+    /// There were several, or the mask has changed since, so only the timeline knows what is read next.
+    Unknown,
+}
+
+/// What is left to do of an instruction, before any other runs.
+enum FollowUp {
+    /// Goes on with the acknowledged list of this id and tag.
+    Resume(u64, u8, Site),
+    /// Issues this command, once there is room.
+    Issue(u32, Site),
+    /// Acts on what the core met when it ran ahead.
+    Exit(Exit),
 }
 
 /// What a program has told its channels.
@@ -45,11 +58,19 @@ struct TagQuery {
 struct Session {
     /// The instruction that waits for an answer.
     waiting: Option<Instruction>,
-    tag_query: Option<TagQuery>,
-    /// Acknowledged lists that have yet to be resumed.
-    acknowledged: Vec<(u64, u8)>,
+    /// The last is the next.
+    follow_ups: Vec<FollowUp>,
+    tag_requests: TagRequests,
+    /// The id of the first command that the last tag status request does not speak of.
+    requested_before: u64,
+    /// The last tag status that was read answered an older request.
+    read_old_status: bool,
     /// A list has stalled or will, so a wait for its tag may never end.
     lists_stall: bool,
+    /// See [`Spu::age_transfers`]: the ids that land next, and how long they have waited for that.
+    ageing_below: u64,
+    ageing_cycles: u32,
+    idle: IdleWatch,
     last_mail: u32,
     heap_grows: bool,
 }
@@ -86,6 +107,8 @@ pub(crate) struct Start<'a> {
 
 /// The top of the stack holds a null back chain, and under it is one empty frame.
 const FIRST_FRAME: u32 = 0x3_FFD0;
+/// About what the largest transfer takes.
+const TRANSFER_CYCLES: u32 = 4096;
 
 impl Spu {
     pub fn new(config: &Config, engines: &Engines) -> Spu {
@@ -145,9 +168,9 @@ impl Spu {
         self.advance_by(|core| core.run(budget), port)
     }
 
-    /// Whether its next entry goes on with a list, and runs no code.
-    pub fn has_list_to_resume(&self) -> bool {
-        !self.session.acknowledged.is_empty()
+    /// Whether its next entry finishes an instruction, and runs no code.
+    pub fn has_follow_up(&self) -> bool {
+        !self.session.follow_ups.is_empty()
     }
 
     /// The same as [`Spu::advance`], with `run` to run the core.
@@ -157,40 +180,70 @@ impl Spu {
         run: impl FnOnce(&mut Core) -> Exit,
         port: &mut P,
     ) -> (Entry, Option<u32>) {
-        let (site, outcome) = if let Some((id, tag)) = self.session.acknowledged.pop() {
-            let (mfc, mut context) = self.split(port);
-            let resumed = mfc.resume(id, tag, &mut context);
-            let request =
-                resumed.map(|command| (command.map_or(Request::Nothing, Request::Resume), Some(0)));
-            (self.site(self.core.previous_pc()), request)
-        } else {
-            match run(&mut self.core) {
-                Exit::Paused => (self.site(self.core.pc), Ok((Request::Nothing, Some(0)))),
-                Exit::Trap(trap) => (self.site(self.core.pc), Err(self.explain(trap))),
-                Exit::External(instruction) => {
-                    let site = self.site(self.core.previous_pc());
-                    (site, self.external(instruction, site, port))
+        let (site, outcome) = match self.session.follow_ups.pop() {
+            Some(follow_up) => self.follow_up(follow_up, port),
+            None => {
+                let exit = run(&mut self.core);
+                if port.runs_ahead() && !self.mfc.checks() {
+                    self.age_transfers(self.core.cost.cycles(), port);
                 }
+                self.act_on(exit, port)
             }
         };
-        let (request, certain) = outcome.unwrap_or_else(|fault| self.end(Ending::Fault(fault)));
+        let (mut request, certain) = outcome.unwrap_or_else(|fault| self.end_with_fault(fault));
+        // A debugger must see every round of a loop.
+        if self.moved.is_none() {
+            self.session.idle.see_request(&mut request, &mut self.core);
+        }
         let interruptible = self.core.interrupts_enabled;
-        let entry =
-            Entry { cost: std::mem::take(&mut self.core.cost), site, request, interruptible };
-        (entry, certain.filter(|_| !interruptible))
+        let cost = std::mem::take(&mut self.core.cost);
+        (Entry { cost, site, request, interruptible }, certain.filter(|_| !interruptible))
     }
 
     /// Completes the instruction behind the last entry.
     pub fn answer<P: Port>(&mut self, answer: Answer, port: &mut P) {
-        let event_pending = answer.event_pending;
-        match self.session.waiting.take() {
-            _ if answer.interrupted => self.core.pc = self.core.previous_pc(),
-            Some(instruction) => self.complete(instruction, answer, port),
-            None => {}
+        self.session.idle.see_answer(&answer);
+        let waiting = self.session.waiting.take();
+        if answer.interrupted {
+            self.core.pc = self.core.previous_pc();
+            self.session.follow_ups.clear();
+        } else if let Some(instruction) = waiting {
+            self.complete(instruction, &answer, port);
         }
-        if event_pending && self.core.interrupts_enabled {
+        let is_within_instruction = matches!(self.session.follow_ups[..], [FollowUp::Exit(_)]);
+        if answer.event_pending && self.core.interrupts_enabled && !is_within_instruction {
             self.core.interrupt();
         }
+    }
+
+    /// An entry for what has run, with no request.
+    pub fn pause(&mut self, site: Site) -> Entry {
+        self.session.idle.see_request(&mut Request::Nothing, &mut self.core);
+        Entry { cost: std::mem::take(&mut self.core.cost), site, ..Entry::bare(Request::Nothing) }
+    }
+
+    /// Saves the core and runs for about `budget` cycles, with no effect outside it. The request that
+    /// it meets, if any, is that of the entry after this one.
+    pub fn run_ahead(&mut self, budget: u32) -> Entry {
+        self.session.idle.reset(&mut self.core);
+        self.core.save();
+        self.run_core_only(budget)
+    }
+
+    /// Undoes [`Spu::run_ahead`], and does the same with another budget.
+    pub fn run_again(&mut self, budget: u32) -> Entry {
+        self.session.follow_ups.clear();
+        self.core.restore();
+        self.run_core_only(budget)
+    }
+
+    fn run_core_only(&mut self, budget: u32) -> Entry {
+        let exit = self.core.run(budget);
+        let site = self.exit_site(&exit);
+        if !matches!(exit, Exit::Paused) {
+            self.session.follow_ups.push(FollowUp::Exit(exit));
+        }
+        self.pause(site)
     }
 
     /// The MFC, and the rest of what its work takes.
@@ -204,6 +257,61 @@ impl Spu {
                 moved: self.moved.as_mut(),
             },
         )
+    }
+
+    #[inline(always)]
+    fn exit_site(&self, exit: &Exit) -> Site {
+        let is_past = matches!(exit, Exit::External(_));
+        self.site(if is_past { self.core.previous_pc() } else { self.core.pc })
+    }
+
+    #[inline(always)]
+    fn act_on<P: Port>(&mut self, exit: Exit, port: &mut P) -> (Site, Outcome) {
+        let site = self.exit_site(&exit);
+        let outcome = match exit {
+            Exit::Paused => Ok((Request::Nothing, Some(0))),
+            Exit::Trap(trap) => Err(self.explain(trap)),
+            Exit::External(instruction) => self.external(instruction, site, port),
+        };
+        (site, outcome)
+    }
+
+    fn follow_up<P: Port>(&mut self, follow_up: FollowUp, port: &mut P) -> (Site, Outcome) {
+        let (site, request) = match follow_up {
+            FollowUp::Exit(exit) => return self.act_on(exit, port),
+            FollowUp::Issue(command, site) => (site, self.issue(command, site, port)),
+            FollowUp::Resume(id, tag, site) => {
+                let (mfc, mut context) = self.split(port);
+                let resumed = mfc.resume(id, tag, &mut context);
+                (site, resumed.map(|command| command.map_or(Request::Nothing, Request::Resume)))
+            }
+        };
+        (site, request.map(|request| (request, Some(0))))
+    }
+
+    /// A job moves a transfer's data when it learns that the transfer is complete. Without checks it
+    /// may count on time alone, as on hardware, so the data also moves once the job has run for long.
+    fn age_transfers<P: Port>(&mut self, cycles: u32, port: &mut P) {
+        let session = &mut self.session;
+        session.ageing_cycles = session.ageing_cycles.saturating_add(cycles);
+        // What is behind a stalled list does not move however long it waits.
+        if session.ageing_cycles < TRANSFER_CYCLES || session.lists_stall {
+            return;
+        }
+        let issued = self.mfc.next_id();
+        let older = std::mem::replace(&mut session.ageing_below, issued);
+        session.ageing_cycles = 0;
+        let (mfc, mut context) = self.split(port);
+        mfc.settle_before(if cycles < TRANSFER_CYCLES { older } else { issued }, &mut context);
+    }
+
+    #[cold]
+    fn end_with_fault(&mut self, mut fault: Box<Fault>) -> (Request, Option<u32>) {
+        if fault.kind == FaultKind::DmaRace && self.session.read_old_status {
+            fault.help += ". The last wait read the answer to an older request: read the tag status \
+                           once for each write to MFC_WrTagUpdate";
+        }
+        self.end(Ending::Fault(fault))
     }
 
     fn external<P: Port>(&mut self, instruction: Instruction, site: Site, port: &mut P) -> Outcome {

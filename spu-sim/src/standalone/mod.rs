@@ -1,8 +1,9 @@
 //! Stand-alone programs: one image on every SPU, in strict simulated-time order.
 //!
 //! Such programs may talk to each other through plain DMA, so none runs further than the next thing
-//! that could reach it, and data moves at the moment that its transfer completes.
+//! that could reach it, unless it can [go back](ahead), and data moves at the moment that its transfer completes.
 
+mod ahead;
 mod debug;
 mod port;
 
@@ -13,6 +14,7 @@ use spu_isa::Quad;
 use spu_isa::channel::{WR_OUT_INTR_MBOX, WR_OUT_MBOX};
 use spu_isa::image::Image;
 
+use ahead::Lead;
 use port::{Signal, Surroundings};
 
 use crate::config::Config;
@@ -145,6 +147,7 @@ impl Simulator {
             regions: Regions::new(&launch.loans, &self.memory),
             exits: vec![None; spus.len()],
             mail: vec![None; spus.len()],
+            leads: vec![Lead::default(); spus.len()],
             simulator: self,
             launch: &launch,
             host,
@@ -154,6 +157,10 @@ impl Simulator {
         };
         run.show_start(&image);
         let result = run.until_stopped();
+        for index in 0..run.spus.len() {
+            run.call_back(index);
+            run.spus[index].core.close_checkpoint();
+        }
         run.show_ending(&result);
         run.collect_counts();
         let exits = run.exits;
@@ -181,6 +188,7 @@ struct Run<'a> {
     exits: Vec<Option<(u32, u64)>>,
     /// What each SPU's last request writes to an outbound mailbox.
     mail: Vec<Option<(Mailbox, u32)>>,
+    leads: Vec<Lead>,
     signals: Vec<Signal>,
     scratch: Vec<u8>,
 }
@@ -242,6 +250,7 @@ impl Run<'_> {
 
     /// Completes the SPU's request, and runs it as far as is safe.
     fn go_on(&mut self, index: usize, answer: Answer) -> io::Result<()> {
+        self.confirm(index);
         for (stream, text) in self.spus[index].printed.drain(..) {
             self.host.print(index, stream, &text)?;
         }
@@ -259,21 +268,21 @@ impl Run<'_> {
         let entry = if may_run && self.simulator.hook.is_some() {
             self.step_through(index, answer, budget)
         } else {
-            self.with_spu(index, false, |spu, port| {
-                spu.answer(answer, port);
-                if may_run {
-                    spu.advance(budget, port).0
-                } else {
-                    let cost = std::mem::take(&mut spu.core.cost);
-                    Entry { cost, site, ..Entry::bare(Request::Nothing) }
-                }
-            })
+            self.with_spu(index, false, |spu, port| spu.answer(answer, port));
+            if !may_run {
+                self.spus[index].pause(site)
+            } else if let Some(cycles) = self.lead(index, horizon) {
+                self.run_ahead(index, cycles)
+            } else {
+                self.with_spu(index, false, |spu, port| spu.advance(budget, port).0)
+            }
         };
         self.mail[index] = match entry.request {
             Request::Write(WR_OUT_MBOX, word) => Some((Mailbox::Plain, word)),
             Request::Write(WR_OUT_INTR_MBOX, word) => Some((Mailbox::Interrupt, word)),
             _ => None,
         };
+        self.announce(index, &entry);
         self.simulator.timeline.submit(index, entry);
         Ok(())
     }

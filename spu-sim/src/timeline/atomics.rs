@@ -86,6 +86,15 @@ impl Atomics {
         self.units[spu].pending.map_or(NEVER, |pending| pending.due)
     }
 
+    pub fn has_reservation(&self, spu: usize) -> bool {
+        self.units[spu].reservation.is_some()
+    }
+
+    /// Whether any unit has a store pending.
+    pub fn is_storing(&self) -> bool {
+        self.units.iter().filter_map(|unit| unit.pending).any(|it| it.action != Action::Getllar)
+    }
+
     pub fn issue(
         &mut self,
         spu: usize,
@@ -128,17 +137,22 @@ impl Atomics {
                 unit.reservation = Some(line);
                 GETLLAR_DONE
             }
-            Action::Putllc if unit.reservation.take() == Some(line) && !outranked => {
+            Action::Putllc => {
+                let is_reserved = unit.reservation.take() == Some(line);
+                if !is_reserved || outranked {
+                    self.lost |= u64::from(is_reserved) << spu;
+                    return Some(Effect { command, status: PUTLLC_FAILED, stored: false });
+                }
                 PUTLLC_SUCCEEDED
             }
-            Action::Putllc => {
-                return Some(Effect { command, status: PUTLLC_FAILED, stored: false });
+            _ => {
+                self.release(spu, line);
+                PUTLLUC_DONE
             }
-            _ => PUTLLUC_DONE,
         };
         let stored = status != GETLLAR_DONE;
         if stored {
-            unit.last_store = now;
+            self.units[spu].last_store = now;
             let contenders = self.units.iter().filter(|unit| unit.wants(line)).count() as u64;
             self.turns.book(line, now, contenders * u64::from(self.timing.line_turn));
             self.written(line, line + LINE, now);
@@ -151,6 +165,11 @@ impl Atomics {
         lines.push(line);
         self.holders |= 1 << spu;
         Some(Effect { command, status, stored })
+    }
+
+    /// Ends the SPU's reservation of a line that it stores atomically itself, which raises no event.
+    pub fn release(&mut self, spu: usize, line: u32) {
+        self.units[spu].reservation.take_if(|reserved| *reserved == line);
     }
 
     /// Whether [`Atomics::written`] could have any effect.

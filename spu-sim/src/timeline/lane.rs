@@ -6,8 +6,8 @@ use super::channels::Channels;
 use super::queue::Queue;
 use crate::fault::Site;
 use crate::machine::Machine;
-use crate::mfc::tags_of;
-use crate::request::{Request, TagMode};
+use crate::mfc::{Command, tags_of};
+use crate::request::{Answer, Request, TagMode, TagQuery};
 use crate::stats::{CycleClass, SpuStats};
 
 pub(super) struct Lane {
@@ -47,7 +47,7 @@ impl Lane {
             deadline: super::NEVER,
             awaited_tags: 0,
             polls_tags: false,
-            channels: Channels::default(),
+            channels: Channels::new(machine),
             queue: Queue::new(&machine.dma),
         }
     }
@@ -58,12 +58,34 @@ impl Lane {
         self.clock = self.clock.max(until);
     }
 
+    pub fn count(&self, channel: u8, now: u64) -> u32 {
+        self.channels.count(channel, now, self.queue.room())
+    }
+
+    /// The commands in its queue, and the one that it is about to put there.
+    pub fn commands(&self) -> impl Iterator<Item = &Command> {
+        self.queue.commands().chain(self.request.as_ref().and_then(Request::command))
+    }
+
+    /// The program learns that a tag status is there, without reading it.
+    pub fn show_tag_status(&self, answer: &mut Answer) {
+        if let Some(status) = self.channels.tag_status.filter(|status| status.is_foregone) {
+            answer.shown = status.idle;
+        }
+    }
+
+    /// The program learns of the lists that have stalled since it last read their tags.
+    pub fn show_stalls(&self, answer: &mut Answer) {
+        let new = self.queue.stalled().filter(|it| self.channels.stalled_tags >> it.tag & 1 != 0);
+        answer.stalled = new.map(|list| (list.id, list.tag)).collect();
+    }
+
     /// What waiting for the current request counts as.
     pub fn wait_class(&self) -> CycleClass {
         match self.request {
             _ if !self.active => CycleClass::Idle,
             _ if self.loading => CycleClass::Upload,
-            Some(Request::Issue(_)) => CycleClass::QueueFull,
+            Some(Request::Room | Request::Issue(_)) => CycleClass::QueueFull,
             Some(Request::Read(RD_TAG_STAT | RD_LIST_STALL_STAT) | Request::Drain) => {
                 CycleClass::DmaWait
             }
@@ -93,14 +115,25 @@ impl Lane {
     pub fn explain_deadlock(&self) -> (String, &'static str) {
         let stalled = self.queue.stalled().fold(0, |tags, command| tags | 1 << command.tag);
         let (cause, help) = match (&self.request, self.channels.tag_query) {
+            (Some(Request::Idle(idle)), _) => {
+                let name = describe(idle.channel).map_or("an unassigned channel", |(name, _)| name);
+                let cause = format!("it polls {name} in a loop, and nothing will end that");
+                return (cause, "check what should change the channel's count, and that it runs");
+            }
             (Some(Request::Read(RD_TAG_STAT)), None) => (
                 "the tag status is read without having been requested",
                 "write MFC_WrTagUpdate before each read, as `mfc_read_tag_status_all` does",
             ),
-            (Some(Request::Read(RD_TAG_STAT)), Some((0, TagMode::Any))) => {
-                ("it waits for any tag of an empty mask", "write the mask to MFC_WrTagMask first")
-            }
-            (Some(Request::Read(RD_TAG_STAT) | Request::Issue(_) | Request::Drain), _) => {
+            (
+                Some(Request::Read(RD_TAG_STAT)),
+                Some(TagQuery { mask: 0, mode: TagMode::Any, .. }),
+            ) => ("it waits for any tag of an empty mask", "write the mask to MFC_WrTagMask first"),
+            (
+                Some(
+                    Request::Read(RD_TAG_STAT) | Request::Room | Request::Issue(_) | Request::Drain,
+                ),
+                _,
+            ) => {
                 let tag = tags_of(stalled).next().unwrap_or(0);
                 let cause =
                     format!("it waits for the MFC, where a list with tag {tag} has stalled");
@@ -116,7 +149,7 @@ impl Lane {
             ),
             (Some(Request::Read(RD_EVENT_STAT)), _) => (
                 "it waits for an event that nothing will raise",
-                "check the mask written to SPU_WrEventMask",
+                "check the mask written to SPU_WrEventMask, and that the event has not been read already",
             ),
             (Some(Request::Read(RD_IN_MBOX)), _) => (
                 "it waits for inbound mail that nothing will send",

@@ -6,6 +6,10 @@
 mod atomics;
 mod bus;
 mod channels;
+mod decrementer;
+mod events;
+mod horizon;
+mod idle;
 mod lane;
 mod queue;
 mod serve;
@@ -16,8 +20,8 @@ use spu_isa::image::Image;
 
 use atomics::Atomics;
 use bus::Bus;
+use channels::Channels;
 pub use channels::Mailbox;
-use channels::{Channels, event};
 use lane::Lane;
 
 use crate::core::Counts;
@@ -54,6 +58,13 @@ pub(crate) enum Step {
     Quiet,
 }
 
+/// An SPU's place in time, to go back to.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark {
+    clock: u64,
+    stats: SpuStats,
+}
+
 pub(crate) struct Timeline {
     now: u64,
     lanes: Vec<Lane>,
@@ -61,6 +72,12 @@ pub(crate) struct Timeline {
     /// times the first goes first.
     due: Vec<u64>,
     next_deadline: u64,
+    /// Bit n: SPU n is parked in an [idle loop](idle).
+    parked: u64,
+    /// Bit n: data has moved to or from SPU n since it made its request.
+    touched: u64,
+    /// See [`horizon::least_latency`].
+    least_latency: u64,
     bus: Bus,
     atomics: Atomics,
     machine: Machine,
@@ -76,6 +93,9 @@ impl Timeline {
             lanes: (0..spus).map(|_| Lane::new(machine)).collect(),
             due: vec![NEVER; 2 * spus],
             next_deadline: NEVER,
+            parked: 0,
+            touched: 0,
+            least_latency: horizon::least_latency(machine),
             bus: Bus::new(&machine.dma, spus),
             atomics: Atomics::new(machine.atomic, spus),
             machine: machine.clone(),
@@ -109,7 +129,9 @@ impl Timeline {
         self.now = self.now.max(time);
         let lane = &mut self.lanes[spu];
         lane.pass(self.now, CycleClass::Idle);
-        (lane.active, lane.deadline, lane.channels) = (true, deadline, Channels::default());
+        lane.active = true;
+        lane.deadline = deadline;
+        lane.channels = Channels::new(&self.machine);
         self.next_deadline = self.next_deadline.min(deadline);
         self.atomics.reset(spu);
         if let Some(trace) = &mut self.trace {
@@ -145,10 +167,21 @@ impl Timeline {
     /// Marks the SPU's waits as the loading of a job, or as its program's own again.
     pub fn set_loading(&mut self, spu: usize, loading: bool) {
         self.lanes[spu].loading = loading;
+        // The events that loading has raised are not the job's.
+        self.lanes[spu].channels.events = events::Events::default();
     }
 
     #[inline]
     pub fn submit(&mut self, spu: usize, entry: Entry) {
+        self.touched &= !(1 << spu);
+        if self.parked != 0
+            && let Some(command) = entry.request.command()
+        {
+            let reached = self.parked_in_reach(command);
+            for other in (0..self.lanes.len()).filter(|other| reached >> other & 1 != 0) {
+                self.end_parking(other);
+            }
+        }
         let lane = &mut self.lanes[spu];
         entry.cost.add_to(&mut lane.stats);
         lane.clock += u64::from(entry.cost.cycles());
@@ -158,20 +191,14 @@ impl Timeline {
         self.due[spus + spu] = clock;
     }
 
-    /// How far the SPU can run before anything could reach it. Another SPU's next request takes at
-    /// least a transfer's latency to have an effect.
-    pub fn horizon(&self, spu: usize) -> u64 {
-        let (mfcs, requests) = self.due.split_at(self.lanes.len());
-        let dma = &self.machine.dma;
-        let latency = dma
-            .local_store_latency
-            .min(dma.put_latency)
-            .min(self.machine.atomic.own_line_unconditional.into());
-        let latency = if dma.instant { 0.0 } else { latency };
-        let others = requests.iter().map(|due| due.saturating_add(latency as u64));
-        let lane = &self.lanes[spu];
-        let alarm = if lane.channels.pending_events() == 0 { lane.channels.alarm() } else { NEVER };
-        mfcs.iter().copied().chain(others).fold(alarm.min(lane.deadline), u64::min)
+    pub fn mark(&self, spu: usize) -> Mark {
+        Mark { clock: self.lanes[spu].clock, stats: self.lanes[spu].stats }
+    }
+
+    /// Takes back the one entry that the SPU has submitted since `mark`. It needs another.
+    pub fn retract(&mut self, spu: usize, mark: Mark) {
+        self.lanes[spu].clock = mark.clock;
+        self.lanes[spu].stats = mark.stats;
     }
 
     pub fn step(&mut self) -> Step {
@@ -205,6 +232,9 @@ impl Timeline {
 
     /// Stops every SPU where it stands, and gives the time by which all have stopped.
     pub fn halt(&mut self) -> u64 {
+        while self.parked != 0 {
+            self.leave_idle_loop(self.parked.trailing_zeros() as usize);
+        }
         self.now = self.lanes.iter().map(|lane| lane.clock).fold(self.now, u64::max);
         for spu in 0..self.lanes.len() {
             self.end_wait(spu);
@@ -282,10 +312,12 @@ impl Timeline {
         })
     }
 
-    /// Has a blocked SPU try its request again.
+    /// Has a blocked or parked SPU try its request again.
     fn wake(&mut self, spu: usize) {
         if self.lanes[spu].blocked {
             self.due[self.lanes.len() + spu] = self.now;
+        } else if self.parked >> spu & 1 != 0 {
+            self.end_parking(spu);
         }
     }
 
@@ -296,6 +328,7 @@ impl Timeline {
     fn run_mfc(&mut self, spu: usize) -> Option<Step> {
         let step = self.complete_atomic(spu).or_else(|| self.land(spu));
         if step.is_some() {
+            self.touched |= 1 << spu;
             self.wake(spu);
         } else {
             self.send_lines(spu);
@@ -339,16 +372,18 @@ impl Timeline {
         }
         let stores = self.atomics.in_use() && !command.action().is_get();
         if stores {
-            command
-                .elements
-                .iter()
-                .for_each(|element| self.atomics.written(element.ea, element.ea_end(), now));
+            for element in &command.elements {
+                if command.action() == Action::Putqlluc {
+                    self.atomics.release(spu, element.ea);
+                }
+                self.atomics.written(element.ea, element.ea_end(), now);
+            }
         }
+        self.touched |= command.spus();
         if command.stalls {
-            lane.channels.stalled_tags |= 1 << command.tag;
-            lane.channels.events |= event::LIST_STALL;
+            lane.channels.list_stalled(command.tag);
         } else if lane.queue.room() == 0 {
-            lane.channels.events |= event::QUEUE_ROOM;
+            lane.channels.events.raise(events::QUEUE_ROOM);
         }
         lane.queue.finish(index, now);
         lane.channels.update_tag_status(
@@ -370,7 +405,7 @@ impl Timeline {
         for spu in 0..self.lanes.len() {
             self.schedule_mfc(spu);
             if lost >> spu & 1 != 0 {
-                self.lanes[spu].channels.events |= event::RESERVATION_LOST;
+                self.lanes[spu].channels.events.raise(events::RESERVATION_LOST);
                 self.wake(spu);
             }
         }

@@ -2,22 +2,28 @@
 
 use spu_isa::channel::{MFC_CMD, RD_DEC, RD_EVENT_STAT, RD_LIST_STALL_STAT, RD_TAG_STAT};
 
-use super::{Mailbox, NEVER, Step, Timeline};
+use super::{Mailbox, NEVER, Step, Timeline, events};
 use crate::profile::Bound;
-use crate::request::{Answer, Request, TagMode};
+use crate::request::{Answer, IdleTags, Request, TagMode};
 use crate::stats::CycleClass;
 
 impl Timeline {
     pub(super) fn try_request(&mut self, spu: usize) -> Option<Step> {
         let (now, slot) = (self.now, self.lanes.len() + spu);
         self.due[slot] = NEVER;
-        self.lanes[spu].channels.catch_up(now, self.machine.clock.decrementer_tick.into());
+        self.lanes[spu].channels.catch_up(now);
+        if matches!(self.lanes[spu].request, Some(Request::Idle(_))) && self.try_parking(spu) {
+            return None;
+        }
         let mut answer = Answer::default();
         if !self.can_serve(spu) {
             let lane = &mut self.lanes[spu];
             let interruptible = lane.interruptible
-                && matches!(lane.request, Some(Request::Read(_) | Request::Write(..)));
-            if !interruptible || lane.channels.pending_events() == 0 {
+                && matches!(
+                    lane.request,
+                    Some(Request::Read(_) | Request::Write(..) | Request::Room)
+                );
+            if !interruptible || !lane.channels.events.count() {
                 lane.blocked = true;
                 if interruptible || matches!(lane.request, Some(Request::Read(RD_EVENT_STAT))) {
                     self.due[slot] = lane.channels.alarm();
@@ -36,14 +42,14 @@ impl Timeline {
             _ if answer.interrupted => {}
             request => self.serve(spu, request, &mut answer),
         }
-        answer.event_pending = self.lanes[spu].channels.pending_events() != 0;
+        answer.event_pending = self.lanes[spu].channels.events.count();
         Some(Step::Served(spu, answer))
     }
 
     fn can_serve(&self, spu: usize) -> bool {
         let lane = &self.lanes[spu];
         match lane.request {
-            Some(Request::Issue(_)) => lane.queue.room() > 0,
+            Some(Request::Room | Request::Issue(_)) => lane.queue.room() > 0,
             // A status that is known is on its way, and that wait is the channel's own.
             Some(Request::Read(channel) | Request::Write(channel, _)) => {
                 lane.channels.count(channel, NEVER, 0) > 0
@@ -80,7 +86,7 @@ impl Timeline {
     }
 
     /// Tells the profile, if there is one, that the SPU has polled a channel.
-    fn note_poll(&mut self, spu: usize, channel: u8, in_vain: bool) {
+    pub(super) fn note_poll(&mut self, spu: usize, channel: u8, in_vain: bool) {
         let (lane, Some(profile)) = (&self.lanes[spu], &mut self.profile) else { return };
         let tags = match channel {
             RD_TAG_STAT => lane.awaited_tags,
@@ -98,9 +104,9 @@ impl Timeline {
 
     fn serve(&mut self, spu: usize, request: Request, answer: &mut Answer) {
         let (now, lane, machine) = (self.now, &mut self.lanes[spu], &self.machine);
-        let tick = u64::from(machine.clock.decrementer_tick);
         match request {
-            Request::Nothing | Request::Drain | Request::End => {}
+            Request::Nothing | Request::Room | Request::Drain | Request::End => {}
+            Request::Idle(_) => unreachable!("it has been made a poll"),
             Request::Issue(command) => {
                 match command.elements.first().filter(|_| command.action().bypasses_queue()) {
                     Some(line) => self.atomics.issue(
@@ -120,43 +126,27 @@ impl Timeline {
                 lane.queue.resume(command, now);
                 self.schedule_mfc(spu);
             }
-            Request::TagUpdate { mask, mode } => {
-                (lane.channels.tag_query, lane.channels.tag_status, lane.awaited_tags) =
-                    (Some((mask, mode)), None, mask);
-                lane.polls_tags = mode == TagMode::Immediate;
+            Request::TagUpdate(query) => {
+                lane.channels.tag_query = Some(query);
+                lane.awaited_tags = query.mask;
+                lane.polls_tags = query.mode == TagMode::Immediate;
                 let ready = now + u64::from(machine.channel.tag_status);
                 lane.channels.update_tag_status(lane.queue.busy_tags(), ready);
                 if let Some(profile) = &mut self.profile {
                     profile.tag_status_requested(spu, ready);
                 }
             }
-            Request::Read(channel) => {
-                let ready = match channel {
-                    RD_TAG_STAT => lane.channels.tag_status.map_or(now, |(_, ready)| ready),
-                    RD_DEC => now + u64::from(machine.channel.decrementer_read),
-                    _ => now,
-                };
-                answer.value = lane.channels.read(channel, now, tick);
-                if channel == RD_LIST_STALL_STAT {
-                    let seen =
-                        lane.queue.stalled().filter(|list| answer.value >> list.tag & 1 != 0);
-                    answer.stalled = seen.map(|list| (list.id, list.tag)).collect();
-                }
-                if let Some(profile) = self.profile.as_mut().filter(|_| channel == RD_TAG_STAT) {
-                    profile.tag_status_read(spu, now..ready.max(now));
-                }
-                let missing = lane.awaited_tags & !answer.value;
-                let polls = channel == RD_TAG_STAT && lane.polls_tags;
-                self.delay(spu, ready, CycleClass::Channel);
-                if polls {
-                    self.note_poll(spu, channel, missing != 0);
-                }
+            Request::TagMask { mask, before } => {
+                let Some(query) = &mut lane.channels.tag_query else { return };
+                query.mask = mask;
+                query.before = before;
+                lane.awaited_tags = mask;
+                let ready = now + u64::from(machine.channel.tag_status);
+                lane.channels.update_tag_status(lane.queue.busy_tags(), ready);
             }
-            Request::Count(channel) => {
-                answer.value = lane.channels.count(channel, now, lane.queue.room());
-                self.note_poll(spu, channel, answer.value == 0);
-            }
-            Request::Write(channel, value) => lane.channels.write(channel, value, now, tick),
+            Request::Read(channel) => self.serve_read(spu, channel, answer),
+            Request::Count(channel) => self.serve_count(spu, channel, answer),
+            Request::Write(channel, value) => lane.channels.write(channel, value, now),
             Request::StalledLists(tag) => {
                 answer.stalled = lane
                     .queue
@@ -167,9 +157,65 @@ impl Timeline {
             }
             Request::Printed(length) => {
                 self.delay(spu, now + u64::from(machine.system.host_call), CycleClass::HostCall);
+                self.lanes[spu].channels.collect(Mailbox::Interrupt);
                 self.exchange_mail(spu, Some(Mailbox::Plain), &[0, length]);
             }
             Request::Delay(cycles, class) => self.delay(spu, now + u64::from(cycles), class),
         }
+    }
+
+    fn serve_read(&mut self, spu: usize, channel: u8, answer: &mut Answer) {
+        let (now, lane) = (self.now, &mut self.lanes[spu]);
+        let mut ready = now;
+        match (channel, lane.channels.tag_status) {
+            (RD_TAG_STAT, Some(status)) => {
+                ready = status.ready.max(now);
+                answer.shown = status.idle;
+                answer.request_remains = lane.channels.tag_query.is_some();
+                if let Some(profile) = &mut self.profile {
+                    profile.tag_status_read(spu, now..ready);
+                }
+            }
+            (RD_DEC, _) => ready += u64::from(self.machine.channel.decrementer_read),
+            (RD_LIST_STALL_STAT, _) => lane.show_stalls(answer),
+            (RD_EVENT_STAT, _) => {
+                if lane.channels.events.status() & events::TAG_STATUS != 0 {
+                    lane.show_tag_status(answer);
+                }
+                if lane.channels.events.status() & events::LIST_STALL != 0 {
+                    lane.show_stalls(answer);
+                }
+            }
+            _ => {}
+        }
+        if channel != RD_TAG_STAT {
+            answer.idle_tags = !lane.queue.busy_tags();
+        }
+        answer.value = lane.channels.read(channel, now);
+        let missing = lane.awaited_tags & !answer.value;
+        let polls = channel == RD_TAG_STAT && lane.polls_tags;
+        self.delay(spu, ready, CycleClass::Channel);
+        if polls {
+            self.note_poll(spu, channel, missing != 0);
+        }
+    }
+
+    fn serve_count(&mut self, spu: usize, channel: u8, answer: &mut Answer) {
+        let lane = &self.lanes[spu];
+        answer.value = lane.count(channel, self.now);
+        answer.idle_tags = !lane.queue.busy_tags();
+        match channel {
+            _ if answer.value == 0 => {}
+            MFC_CMD if lane.queue.len() == 0 => {
+                answer.shown = IdleTags { mask: u32::MAX, before: u64::MAX };
+            }
+            RD_TAG_STAT => lane.show_tag_status(answer),
+            RD_LIST_STALL_STAT => lane.show_stalls(answer),
+            RD_EVENT_STAT if lane.channels.events.mask() == events::TAG_STATUS => {
+                lane.show_tag_status(answer);
+            }
+            _ => {}
+        }
+        self.note_poll(spu, channel, answer.value == 0);
     }
 }

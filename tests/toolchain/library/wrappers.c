@@ -25,6 +25,14 @@ int main(uint64_t spu, uint64_t ea) {
     cellDmaListGet(in, ea, list, sizeof list, 2, 0, 0);
     cellDmaWaitTagStatusAll(1 << 2);
     assert(in[0] == 64 && in[16] == 32);
+
+    /* A size that is no multiple of 16 ends in pieces of 8, 4, 2 and 1 bytes. */
+    for (unsigned size = 0x4011; size < 0x4020; size++) {
+        memset(in, 0xFF, 0x4030);
+        spu_dma_large_get(in, ea + 16, size, 4, 0, 0);
+        spu_dma_wait_tag_status_all(1 << 4);
+        assert(memcmp(in, out + 16, size) == 0 && in[size] == 0xFF);
+    }
     free_align(in);
     return _sqrtf4(spu_splats(4.0f))[0] != 2;
 }

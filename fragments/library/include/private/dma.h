@@ -4,13 +4,16 @@
 
 #include <spu_mfcio.h>
 
-/* A transfer of any size, as commands of the largest. */
+/* A transfer of any size: commands of the largest, then the whole quadwords that are left, then 8,
+   4, 2 and 1 bytes as needed. */
 __SPU_INLINE void __dma_large(const volatile void *__ls, uint64_t __at, uint32_t __size,
                               uint32_t __tag, uint32_t __command) {
-    for (uint32_t __done = 0; __done < __size; __done += MFC_MAX_DMA_SIZE) {
+    for (uint32_t __done = 0, __piece; __done < __size; __done += __piece) {
         uint32_t __left = __size - __done;
-        __mfc_command((const volatile char *)__ls + __done, __at + __done,
-                      __left < MFC_MAX_DMA_SIZE ? __left : MFC_MAX_DMA_SIZE, __tag, __command);
+        __piece = __left >= MFC_MAX_DMA_SIZE ? MFC_MAX_DMA_SIZE
+                  : __left >= 16             ? __left & ~15u
+                                             : 0x80000000u >> __builtin_clz(__left);
+        __mfc_command((const volatile char *)__ls + __done, __at + __done, __piece, __tag, __command);
     }
 }
 

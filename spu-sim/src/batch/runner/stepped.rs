@@ -99,7 +99,7 @@ impl Stepped {
             let budget = self.resume(Answer::default(), Sight::default());
             chunks.push(match self.spu() {
                 _ if was_last => self.runner.chunk(Vec::new()),
-                spu if spu.has_list_to_resume() => self.log(ControlFlow::Continue(Exit::Paused)),
+                spu if spu.has_follow_up() => self.log(ControlFlow::Continue(Exit::Paused)),
                 spu => {
                     let exit = spu.core.interpret(budget);
                     self.log(ControlFlow::Continue(exit))
