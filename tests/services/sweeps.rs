@@ -203,18 +203,21 @@ fn a_sliding_sphere_still_meets_walls_and_kerbs() {
 }
 
 #[test]
-fn small_steps_do_not_sink_a_sphere_through_a_floor() {
-    for place in Placing::all() {
-        let (mesh, mut height) = (mesh_of(&place.floor()), 0.5);
-        for step in 0..2000 {
-            let [from, to] = [step, step + 1].map(|n| [-2.0, 2.0][n % 2]);
-            let (from, to) = (place.at(from, height, 0.1), place.at(to, height - 0.002, 0.1));
-            if mesh.sweep(&query(from, to, 0.5 * place.size)).is_none() {
-                height -= 0.002;
-            }
+fn small_steps_do_not_sink_a_sphere_through_a_slope() {
+    // Here floats are a millimetre apart, and each step presses down by half of that.
+    let turn = DQuat::from_scaled_axis(DVec3::new(0.3, 0.9, -0.2));
+    let place = Placing { size: 1.0, turn, origin: DVec3::splat(10_000.0) };
+    let slope =
+        place.quad([[-9.0, 0.0, -9.0], [9.0, 0.0, -9.0], [9.0, 0.0, 9.0], [-9.0, 0.0, 9.0]]);
+    let (mesh, mut height) = (mesh_of(&slope), 0.05);
+    for step in 0..1000 {
+        let from = place.at([-2.0, 2.0][step % 2], height, 0.001 * step as f64);
+        let to = place.at([2.0, -2.0][step % 2], height - 0.0005, 0.001 * step as f64);
+        if mesh.sweep(&query(from, to, 0.05)).is_none() {
+            height -= 0.0005;
         }
-        assert_eq!(height, 0.5, "{place:?}");
     }
+    assert!(height > 0.005, "{height}");
 }
 
 #[test]

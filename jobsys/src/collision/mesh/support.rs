@@ -16,7 +16,7 @@ use super::face::{Contact, Face};
 use super::path::Path;
 
 /// How far a game's arithmetic may have moved a coordinate, as a share of it.
-pub(super) const ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
+pub(super) const ROUNDING: f64 = 4.0 * f32::EPSILON as f64;
 /// The nearest few are kept, so that a large sphere in a fine mesh does not take quadratic time.
 const MOST_SUPPORTS: usize = 16;
 
@@ -59,9 +59,11 @@ impl<'a> Supports<'a> {
             Some(support) if support.is_embedded => None,
             Some(support) => {
                 let clearance = support.contact.distance.min(self.radius);
-                // Without the limits, small steps could sink a sphere through a floor.
-                let slack = support.rounding(face, self.path).min(self.path.length / 16.0);
-                Some(clearance - slack.min(clearance / 4.0))
+                let rounding = support.rounding(face, self.path);
+                // Step by step the slack could sink a sphere through a floor, so it runs out while the
+                // centre is still surely on its own side.
+                let spare = (clearance - 2.0 * rounding).max(0.0);
+                Some(clearance - rounding.min(self.path.length / 16.0).min(spare / 4.0))
             }
         }
     }
