@@ -209,15 +209,16 @@ fn small_steps_do_not_sink_a_sphere_through_a_slope() {
     let place = Placing { size: 1.0, turn, origin: DVec3::splat(10_000.0) };
     let slope =
         place.quad([[-9.0, 0.0, -9.0], [9.0, 0.0, -9.0], [9.0, 0.0, 9.0], [-9.0, 0.0, 9.0]]);
-    let (mesh, mut height) = (mesh_of(&slope), 0.05);
+    let mesh = mesh_of(&slope);
+    let mut centre = place.at(0.0, 0.05, 0.0);
     for step in 0..1000 {
-        let from = place.at([-2.0, 2.0][step % 2], height, 0.001 * step as f64);
+        let height = (centre - place.origin).dot(turn * DVec3::Y);
+        assert!(height > 0.005, "{height} after {step} steps");
         let to = place.at([2.0, -2.0][step % 2], height - 0.0005, 0.001 * step as f64);
-        if mesh.sweep(&query(from, to, 0.05)).is_none() {
-            height -= 0.0005;
+        if mesh.sweep(&query(centre, to, 0.05)).is_none() {
+            centre = to.as_vec3().as_dvec3();
         }
     }
-    assert!(height > 0.005, "{height}");
 }
 
 #[test]
