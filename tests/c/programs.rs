@@ -167,7 +167,15 @@ fn deep_and_crowded_functions_compute_the_same() {
         each(800, &|n| format!("int v{n} = one + {n} - 1;")),
         each(800, &|n| format!("if (one) total += v{n};"))
     );
-    for (name, source) in [("nested", nested), ("chain", chain), ("crowded", crowded)] {
+    let arms = format!(
+        "volatile int one = 1, last = 260;
+        int main(void) {{ int x = last, y = one; {} {} ; return {} 0 != 260 + 4; }}",
+        each(260, &|n| format!("int v{n} = y;")),
+        each(260, &|n| format!("if (x == {n}) v{n} = one * 5; else ")),
+        each(260, &|n| format!("v{n} + "))
+    );
+    let shapes = [("nested", nested), ("chain", chain), ("crowded", crowded), ("arms", arms)];
+    for (name, source) in shapes {
         assert_none(failures(name, || Build::new().source("a.c", &source)));
     }
 }

@@ -203,9 +203,8 @@ fn splice(caller: &mut Function, block: Block, at: usize, symbol: Symbol, callee
 
 /// Adds the callee's blocks to the caller, and gives their entry. Code with no line takes the call's.
 fn append_copy(caller: &mut Function, symbol: Symbol, callee: &Function, call_line: Line) -> Block {
-    let [values, blocks, slots, asms] =
-        [caller.insts.len(), caller.blocks.len(), caller.slots.len(), caller.asms.len()]
-            .map(|it| it as u32);
+    let [values, blocks, slots] =
+        [caller.insts.len(), caller.blocks.len(), caller.slots.len()].map(|it| it as u32);
     let scopes = caller.adopt_scopes((symbol, callee), call_line, slots);
     let own_line = |line: Line| match line {
         Line::NONE => call_line,
@@ -213,13 +212,15 @@ fn append_copy(caller: &mut Function, symbol: Symbol, callee: &Function, call_li
     };
     caller.outgoing_bytes = caller.outgoing_bytes.max(callee.outgoing_bytes);
     caller.slots.extend(&callee.slots);
-    caller.asms.extend(callee.asms.iter().cloned());
     caller.insts.extend(callee.insts.iter().cloned().map(|mut inst| {
         inst.args.iter_mut().for_each(|arg| arg.0 += values);
         inst.line = own_line(inst.line);
         inst.op = match inst.op {
             Op::SlotAddress(slot) => Op::SlotAddress(Slot(slot.0 + slots)),
-            Op::Asm(index) => Op::Asm(index + asms),
+            Op::Asm(index) => {
+                caller.asms.push(callee.asms[index as usize].clone());
+                Op::Asm(caller.asms.len() as u32 - 1)
+            }
             op => op,
         };
         inst

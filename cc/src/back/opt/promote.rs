@@ -15,6 +15,11 @@ use crate::ir::{Access, Block, Function, Int, Line, Op, Pattern, Pick, Slot, Val
 const MOST_PIECES: usize = 96;
 /// Past about this many edges, the search for where a variable is live takes it to be live everywhere.
 const LIVENESS_STEPS: usize = 400;
+/// The edge arguments that a variable may take for each block that accesses it, and how many more a
+/// function's variables may take together. A thousand cases that each set a variable of their own
+/// would otherwise pass a million.
+const ARGUMENTS_FOR_EACH_ACCESS: usize = 16;
+const SPARE_ARGUMENTS: usize = 50_000;
 
 /// Says whether any slot was promoted. Every block must be reachable.
 pub fn promote(function: &mut Function) -> bool {
@@ -24,11 +29,23 @@ pub fn promote(function: &mut Function) -> bool {
     let cfg = Cfg::new(function);
     let pieces = Pieces::new(function, &cfg);
     let found = function.placed().any(|inst| pieces.touched(inst.op, &inst.args).is_some());
-    if found {
-        let params = place_params(function, &cfg, &pieces);
-        rename(function, &cfg, &pieces, &params);
+    if !found {
+        return false;
     }
-    found
+    let Placement { joins, too_costly } = place_params(function, &cfg, &pieces);
+    if too_costly.contains(&true) {
+        for (slot, variables) in function.slots.iter_mut().zip(pieces.of_slot) {
+            slot.pinned |= variables.is_some_and(|range| too_costly[range].contains(&true));
+        }
+        return promote(function);
+    }
+    let mut params: Vec<Vec<(usize, Value)>> = vec![Vec::new(); function.blocks.len()];
+    for (variable, join) in joins {
+        let width = Width::holding(pieces.variables[variable].len() as u32);
+        params[join.index()].push((variable, function.add_param(join, width)));
+    }
+    rename(function, &cfg, &pieces, &params);
+    true
 }
 
 /// How the slots are cut.
@@ -132,11 +149,15 @@ struct Accesses {
 }
 
 impl Accesses {
+    fn count(&self) -> usize {
+        self.writers.len() + self.readers.len()
+    }
+
     /// The blocks at whose start the variable is live, unless there are too many to be worth listing.
     fn live_blocks(&self, cfg: &Cfg) -> Option<FxHashSet<Block>> {
         let mut live: FxHashSet<Block> = self.readers.iter().copied().collect();
         let mut pending = self.readers.clone();
-        let mut steps = LIVENESS_STEPS + 4 * (self.readers.len() + self.writers.len());
+        let mut steps = LIVENESS_STEPS + 4 * self.count();
         while let Some(block) = pending.pop() {
             steps = steps.checked_sub(cfg.incoming(block).len())?;
             for &(from, _) in cfg.incoming(block) {
@@ -151,11 +172,18 @@ impl Accesses {
     }
 }
 
-/// Gives blocks a parameter for each variable whose stores meet there, and lists those variables.
+struct Placement {
+    /// The parameters that are needed, each as its variable and its block.
+    joins: Vec<(usize, Block)>,
+    /// For each variable, whether it had better stay in memory.
+    too_costly: Vec<bool>,
+}
+
+/// Finds the blocks that need a parameter for a variable, because its stores meet there.
 ///
 /// A dead variable gets none. Otherwise, where a thousand cases meet, each would pass on the locals of
 /// all the others.
-fn place_params(function: &mut Function, cfg: &Cfg, pieces: &Pieces) -> Vec<Vec<(usize, Value)>> {
+fn place_params(function: &Function, cfg: &Cfg, pieces: &Pieces) -> Placement {
     let mut accesses = vec![Accesses::default(); pieces.variables.len()];
     for &block in &cfg.order {
         for inst in function[block].insts.iter().map(|&value| &function[value]) {
@@ -171,23 +199,32 @@ fn place_params(function: &mut Function, cfg: &Cfg, pieces: &Pieces) -> Vec<Vec<
         }
     }
     let mut frontiers = Frontiers::new(function, cfg);
-    let mut params: Vec<Vec<(usize, Value)>> = vec![Vec::new(); function.blocks.len()];
-    let mut joins = Vec::new();
+    let mut placement = Placement { joins: Vec::new(), too_costly: vec![false; accesses.len()] };
+    let mut last_placed = vec![None; function.blocks.len()];
+    let mut spare = SPARE_ARGUMENTS;
+    let mut pending = Vec::new();
     for (variable, accesses) in accesses.iter().enumerate().filter(|it| !it.1.readers.is_empty()) {
-        let width = Width::holding(pieces.variables[variable].len() as u32);
-        accesses.writers.iter().for_each(|&block| frontiers.take(block, &mut joins));
-        let live = if joins.is_empty() { None } else { accesses.live_blocks(cfg) };
-        while let Some(join) = joins.pop() {
-            if live.as_ref().is_none_or(|live| live.contains(&join))
-                && params[join.index()].last().is_none_or(|&(last, _)| last != variable)
+        accesses.writers.iter().for_each(|&block| frontiers.take(block, &mut pending));
+        let live = if pending.is_empty() { None } else { accesses.live_blocks(cfg) };
+        let mut left = spare + ARGUMENTS_FOR_EACH_ACCESS * accesses.count();
+        while let Some(join) = pending.pop() {
+            if live.as_ref().is_some_and(|live| !live.contains(&join))
+                || last_placed[join.index()].replace(variable) == Some(variable)
             {
-                params[join.index()].push((variable, function.add_param(join, width)));
-                frontiers.take(join, &mut joins);
+                continue;
+            }
+            if super::afford(&mut left, cfg.incoming(join).len()) {
+                placement.joins.push((variable, join));
+                frontiers.take(join, &mut pending);
+            } else {
+                placement.too_costly[variable] = true;
+                pending.clear();
             }
         }
+        spare = spare.min(left);
         frontiers.restore();
     }
-    params
+    placement
 }
 
 /// Walks the dominator tree with the current value of each variable.
