@@ -10,36 +10,51 @@ use super::{Code, Reg};
 /// the time linear there.
 const STEPS_FOR_EACH: usize = 200;
 
-/// Sorted half-open ranges that do not overlap.
+/// A list of ranges this short takes additions directly.
+const SHORT: usize = 256;
+
+/// Half-open ranges that do not overlap, in two sorted lists.
 #[derive(Clone, Default)]
-pub struct Ranges(SmallVec<[(u32, u32); 2]>);
+pub struct Ranges {
+    main: SmallVec<[(u32, u32); 2]>,
+    /// Additions to a long `main` wait here, so that it is not moved for each of them.
+    recent: Vec<(u32, u32)>,
+}
 
 impl Ranges {
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.main.len() + self.recent.len()
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (u32, u32)> {
+        self.main.iter().chain(&self.recent).copied()
     }
 
     /// How many positions it covers.
     pub fn extent(&self) -> u32 {
-        self.0.iter().map(|(start, end)| end - start).sum()
+        self.iter().map(|(start, end)| end - start).sum()
+    }
+
+    fn meets(&self, (start, end): (u32, u32)) -> bool {
+        let is_in = |list: &[(u32, u32)]| {
+            let next = list.partition_point(|range| range.1 <= start);
+            list.get(next).is_some_and(|range| range.0 < end)
+        };
+        is_in(&self.main) || is_in(&self.recent)
     }
 
     pub fn contains(&self, position: u32) -> bool {
-        let next = self.0.partition_point(|range| range.1 <= position);
-        self.0.get(next).is_some_and(|range| range.0 <= position)
+        self.meets((position, position + 1))
     }
 
     pub fn overlaps(&self, other: &Ranges) -> bool {
         let (short, long) = if self.len() < other.len() { (self, other) } else { (other, self) };
-        short.0.iter().any(|&(start, end)| {
-            let next = long.0.partition_point(|range| range.1 <= start);
-            long.0.get(next).is_some_and(|range| range.0 < end)
-        })
+        short.iter().any(|range| long.meets(range))
     }
 
     /// Whether it is live both before and after any of these reading positions, which are sorted.
     pub fn spans_any(&self, positions: &[u32]) -> bool {
-        self.0.iter().any(|&(start, end)| {
+        self.iter().any(|(start, end)| {
             let next = positions.partition_point(|&position| position < start);
             positions.get(next).is_some_and(|position| position + 1 < end)
         })
@@ -47,20 +62,24 @@ impl Ranges {
 
     /// Adds ranges that do not overlap these.
     pub fn add(&mut self, other: &Ranges) {
-        if other.len() > 8 {
-            self.0.extend_from_slice(&other.0);
-            return self.0.sort();
+        if self.recent.len() + other.len() > 8 * (self.main.len().isqrt() + 1) {
+            self.main.extend(self.recent.drain(..).chain(other.iter()));
+            return self.main.sort();
         }
-        for &range in &other.0 {
-            self.0.insert(self.0.partition_point(|&it| it < range), range);
+        for range in other.iter() {
+            if self.main.len() < SHORT {
+                self.main.insert(self.main.partition_point(|&it| it < range), range);
+            } else {
+                self.recent.insert(self.recent.partition_point(|&it| it < range), range);
+            }
         }
     }
 
     /// Adds a range before all the others, while they are kept in reverse.
     fn push_earlier(&mut self, start: u32, end: u32) {
-        match self.0.last_mut() {
+        match self.main.last_mut() {
             Some(later) if later.0 <= end => later.0 = start,
-            _ => self.0.push((start, end)),
+            _ => self.main.push((start, end)),
         }
     }
 }
@@ -92,9 +111,9 @@ pub(super) fn live_ranges(code: &Code) -> Vec<Ranges> {
             }
         }
     }
-    ranges.iter_mut().for_each(|ranges| ranges.0.reverse());
+    ranges.iter_mut().for_each(|ranges| ranges.main.reverse());
     for reg in abandoned {
-        ranges[reg.index()] = Ranges(SmallVec::from_slice(&[whole]));
+        ranges[reg.index()].main = SmallVec::from_slice(&[whole]);
     }
     ranges
 }
