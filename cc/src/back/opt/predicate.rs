@@ -59,13 +59,14 @@ impl Converter<'_> {
         }
     }
 
+    fn is_short(&self, block: Block) -> bool {
+        self.function[block].insts.len() <= 4 * self.limit
+    }
+
     /// The cost of running a block regardless, if nothing else leads to it and that is allowed.
     fn cost(&self, edge: &Edge) -> Option<usize> {
         let insts = &self.function[edge.to].insts;
-        if self.entries[edge.to.index()] != 1
-            || !edge.args.is_empty()
-            || insts.len() > 4 * self.limit
-        {
+        if self.entries[edge.to.index()] != 1 || !edge.args.is_empty() || !self.is_short(edge.to) {
             return None;
         }
         let cost = |&value: &Value| match self.function[value].op {
@@ -107,7 +108,8 @@ impl Converter<'_> {
         }
         let joined = self.merge_edges(head, masks[0], &yes, &no);
         self.function[head].exit = Exit::jump(joined, self.function[head].exit.line);
-        if self.entries[yes.to.index()] == 1 {
+        // A long block cannot become the side of another branch, and would be moved at every `if` above.
+        if self.entries[yes.to.index()] == 1 && self.is_short(yes.to) {
             absorb_successor(self.function, head);
         }
         true
