@@ -183,7 +183,9 @@ fn the_performance_monitor_ignores_writes() {
 
 #[test]
 fn without_checks_time_alone_brings_the_data() {
-    let body = "dma(get, a, ea + 16, 16, 0); assert(a[0] == 0); while (a[0] != 4) {}
+    let body = "element(0, STALL, 0); dma_list(getl, b, 2, 1);
+        mfc_read_list_stall_status(); mfc_write_list_stall_ack(1); wait(1);
+        dma(get, a, ea + 16, 16, 0); assert(a[0] == 0); while (a[0] != 4) {}
         dma(get, a, ea + 32, 16, 0);
         spu_write_event_mask(MFC_DECREMENTER_EVENT); spu_write_decrementer(100); spu_read_event_status();
         assert(a[0] == 8);";

@@ -131,6 +131,11 @@ impl Mfc {
         tags_of(mask).any(|tag| !self.tags[tag].is_empty())
     }
 
+    /// Whether a list in flight has stalled, or will.
+    pub fn has_stalling_list(&self) -> bool {
+        self.tags.iter().flatten().any(|transfer| transfer.command.stalls)
+    }
+
     /// Moves the data of a command that the timeline has completed.
     pub fn land<P: Port>(&mut self, id: u64, tag: u8, context: &mut Context<'_, P>) {
         let Some(index) = self.position(id, tag) else { return };

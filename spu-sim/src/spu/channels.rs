@@ -21,8 +21,8 @@ impl Spu {
     ) -> Outcome {
         let channel = instruction.imm as u8;
         let direction = match instruction.opcode {
-            Opcode::Bisled => return Ok((Request::Count(RD_EVENT_STAT), None)),
-            Opcode::Rchcnt => return Ok((Request::Count(channel), None)),
+            Opcode::Bisled => return Ok((self.poll(RD_EVENT_STAT), None)),
+            Opcode::Rchcnt => return Ok((self.poll(channel), None)),
             Opcode::Rdch => Direction::Read,
             _ => Direction::Write,
         };
@@ -43,6 +43,16 @@ impl Spu {
         }
         let help = "check the channel's number and direction";
         self.ignore(FaultKind::InvalidInstruction, site, cause, help)
+    }
+
+    fn poll(&mut self, channel: u8) -> Request {
+        // A debugger must see every round of a loop.
+        let idle = if self.moved.is_none() {
+            self.session.idle.poll(channel, &mut self.core)
+        } else {
+            None
+        };
+        idle.map_or(Request::Count(channel), Request::Idle)
     }
 
     /// Ends an instruction that is a mistake, and that the hardware passes over in silence.

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use spu_isa::channel::RD_EVENT_STAT;
 
 use crate::core::Core;
-use crate::request::{Answer, IdleLoop, Request};
+use crate::request::{Answer, IdleLoop};
 use crate::stats::Cost;
 
 /// A round is looked for after this many polls, and again each time that their number has doubled.
@@ -37,17 +37,6 @@ struct Round {
 }
 
 impl IdleWatch {
-    /// Sees each request before the core's cost is taken, and turns a poll that closes a round into
-    /// its loop.
-    #[inline]
-    pub fn see_request(&mut self, request: &mut Request, core: &mut Core) {
-        match *request {
-            Request::Count(channel) => self.see_poll(channel, request, core),
-            Request::Nothing => self.add_cost(core),
-            _ => self.reset(core),
-        }
-    }
-
     #[inline]
     pub fn see_answer(&mut self, answer: &Answer) {
         let Some(round) = &mut self.round else { return };
@@ -60,13 +49,15 @@ impl IdleWatch {
         }
     }
 
+    /// The core has made a request that an idle loop does not.
     #[inline]
     pub fn reset(&mut self, core: &mut Core) {
         self.polls = 0;
         self.give_up_round(core);
     }
 
-    fn see_poll(&mut self, channel: u8, request: &mut Request, core: &mut Core) {
+    /// The core polls, and its cost has yet to be taken. Gives its loop if this closes a round.
+    pub fn poll(&mut self, channel: u8, core: &mut Core) -> Option<Box<IdleLoop>> {
         self.polls += 1;
         self.add_cost(core);
         let Some(round) = &mut self.round else {
@@ -78,26 +69,31 @@ impl IdleWatch {
                     ..Round::default()
                 });
             }
-            return;
+            return None;
         };
         round.polls += 1;
         round.asked = Some(channel);
         round.only_pc = round.only_pc.filter(|&pc| pc == core.pc);
-        if core.is_at_checkpoint() {
-            *request = Request::Idle(Box::new(IdleLoop {
-                channel,
-                round: round.cost,
-                poll_interval: round.only_pc.map(|_| round.cost.instructions() / round.polls),
-                answers: round.answers.to_vec(),
-                counts: core.close_checkpoint_with_counts(),
-            }));
-            self.reset(core);
-        } else if round.polls == MOST_POLLS {
-            self.give_up_round(core);
+        if !core.is_at_checkpoint() {
+            if round.polls == MOST_POLLS {
+                self.give_up_round(core);
+            }
+            return None;
         }
+        let idle = Box::new(IdleLoop {
+            channel,
+            round: round.cost,
+            poll_interval: round.only_pc.map(|_| round.cost.instructions() / round.polls),
+            answers: round.answers.to_vec(),
+            counts: core.close_checkpoint_with_counts(),
+        });
+        self.reset(core);
+        Some(idle)
     }
 
-    fn add_cost(&mut self, core: &mut Core) {
+    /// The core's cost is about to be taken, for an entry that asks nothing.
+    #[inline]
+    pub fn add_cost(&mut self, core: &mut Core) {
         if let Some(round) = &mut self.round {
             round.cost.add(&core.cost);
             if round.cost.cycles() > MOST_CYCLES {

@@ -180,24 +180,22 @@ impl Spu {
         run: impl FnOnce(&mut Core) -> Exit,
         port: &mut P,
     ) -> (Entry, Option<u32>) {
-        let (site, outcome) = match self.session.follow_ups.pop() {
-            Some(follow_up) => self.follow_up(follow_up, port),
-            None => {
-                let exit = run(&mut self.core);
-                if port.runs_ahead() && !self.mfc.checks() {
-                    self.age_transfers(self.core.cost.cycles(), port);
-                }
-                self.act_on(exit, port)
-            }
+        let exit = match self.session.follow_ups.pop() {
+            None => run(&mut self.core),
+            Some(FollowUp::Exit(exit)) => exit,
+            Some(FollowUp::Issue(command, site)) => return self.issue_late(command, site, port),
+            Some(FollowUp::Resume(id, tag, site)) => return self.resume(id, tag, site, port),
         };
-        let (mut request, certain) = outcome.unwrap_or_else(|fault| self.end_with_fault(fault));
-        // A debugger must see every round of a loop.
-        if self.moved.is_none() {
-            self.session.idle.see_request(&mut request, &mut self.core);
+        if port.runs_ahead() && !self.mfc.checks() {
+            self.age_transfers(self.core.cost.cycles(), port);
         }
-        let interruptible = self.core.interrupts_enabled;
-        let cost = std::mem::take(&mut self.core.cost);
-        (Entry { cost, site, request, interruptible }, certain.filter(|_| !interruptible))
+        let site = self.exit_site(&exit);
+        let outcome = match exit {
+            Exit::Paused => Ok((Request::Nothing, Some(0))),
+            Exit::Trap(trap) => Err(self.explain(trap)),
+            Exit::External(instruction) => self.external(instruction, site, port),
+        };
+        self.entry(site, outcome)
     }
 
     /// Completes the instruction behind the last entry.
@@ -218,7 +216,7 @@ impl Spu {
 
     /// An entry for what has run, with no request.
     pub fn pause(&mut self, site: Site) -> Entry {
-        self.session.idle.see_request(&mut Request::Nothing, &mut self.core);
+        self.session.idle.add_cost(&mut self.core);
         Entry { cost: std::mem::take(&mut self.core.cost), site, ..Entry::bare(Request::Nothing) }
     }
 
@@ -266,27 +264,41 @@ impl Spu {
     }
 
     #[inline(always)]
-    fn act_on<P: Port>(&mut self, exit: Exit, port: &mut P) -> (Site, Outcome) {
-        let site = self.exit_site(&exit);
-        let outcome = match exit {
-            Exit::Paused => Ok((Request::Nothing, Some(0))),
-            Exit::Trap(trap) => Err(self.explain(trap)),
-            Exit::External(instruction) => self.external(instruction, site, port),
-        };
-        (site, outcome)
+    fn entry(&mut self, site: Site, outcome: Outcome) -> (Entry, Option<u32>) {
+        match outcome {
+            Ok((Request::Count(_) | Request::Idle(_), _)) => {}
+            Ok((Request::Nothing, _)) => self.session.idle.add_cost(&mut self.core),
+            _ => self.session.idle.reset(&mut self.core),
+        }
+        let (request, certain) = outcome.unwrap_or_else(|fault| self.end_with_fault(fault));
+        let interruptible = self.core.interrupts_enabled;
+        let cost = std::mem::take(&mut self.core.cost);
+        (Entry { cost, site, request, interruptible }, certain.filter(|_| !interruptible))
     }
 
-    fn follow_up<P: Port>(&mut self, follow_up: FollowUp, port: &mut P) -> (Site, Outcome) {
-        let (site, request) = match follow_up {
-            FollowUp::Exit(exit) => return self.act_on(exit, port),
-            FollowUp::Issue(command, site) => (site, self.issue(command, site, port)),
-            FollowUp::Resume(id, tag, site) => {
-                let (mfc, mut context) = self.split(port);
-                let resumed = mfc.resume(id, tag, &mut context);
-                (site, resumed.map(|command| command.map_or(Request::Nothing, Request::Resume)))
-            }
-        };
-        (site, request.map(|request| (request, Some(0))))
+    #[cold]
+    fn issue_late<P: Port>(
+        &mut self,
+        command: u32,
+        site: Site,
+        port: &mut P,
+    ) -> (Entry, Option<u32>) {
+        let issued = self.issue(command, site, port);
+        self.entry(site, issued.map(|request| (request, Some(0))))
+    }
+
+    #[cold]
+    fn resume<P: Port>(
+        &mut self,
+        id: u64,
+        tag: u8,
+        site: Site,
+        port: &mut P,
+    ) -> (Entry, Option<u32>) {
+        let (mfc, mut context) = self.split(port);
+        let resumed = mfc.resume(id, tag, &mut context);
+        let request = resumed.map(|command| command.map_or(Request::Nothing, Request::Resume));
+        self.entry(site, request.map(|request| (request, Some(0))))
     }
 
     /// A job moves a transfer's data when it learns that the transfer is complete. Without checks it
@@ -294,8 +306,12 @@ impl Spu {
     fn age_transfers<P: Port>(&mut self, cycles: u32, port: &mut P) {
         let session = &mut self.session;
         session.ageing_cycles = session.ageing_cycles.saturating_add(cycles);
+        if session.ageing_cycles < TRANSFER_CYCLES {
+            return;
+        }
         // What is behind a stalled list does not move however long it waits.
-        if session.ageing_cycles < TRANSFER_CYCLES || session.lists_stall {
+        session.lists_stall = session.lists_stall && self.mfc.has_stalling_list();
+        if session.lists_stall {
             return;
         }
         let issued = self.mfc.next_id();

@@ -10,8 +10,8 @@ use super::{LONGEST_SLICE, Run};
 use crate::request::{Entry, Request};
 use crate::timeline::Mark;
 
-/// An SPU runs ahead once it has computed for this many cycles.
-const LEAST_STREAK: u64 = 1024;
+/// An SPU runs ahead once it has computed for this many cycles. Sooner, saving costs more than it gains.
+const LEAST_STREAK: u64 = 4096;
 /// It goes this many times as far as it has come, which bounds the work that is done in vain.
 const LEAD: u64 = 4;
 
