@@ -5,7 +5,7 @@ use spu_jobs::{Config, Fault};
 use crate::Rig;
 
 /// A list that gets 128 quadwords of `shared`, none of them side by side, and a loop of them that is
-/// long enough for several checkpoints of the race checker.
+/// long enough for several audits of the race checker.
 const GATHER: &str = "
     static mfc_list_element_t list[128];
     static u8 room[2048] __attribute__((aligned(128)));
@@ -26,7 +26,7 @@ fn fault(jobs: usize, body: &str) -> Fault {
 }
 
 #[test]
-fn races_are_found_across_checkpoints() {
+fn races_are_found_across_audits() {
     for (first, second) in [
         ("put(b, at->shared + 512, 16);", "gather(); get(b, at->shared + 512, 16);"),
         ("put(b, at->shared + 512, 16);", "spin(99); get(b, at->shared + 512, 16); gather();"),
@@ -47,7 +47,7 @@ fn races_are_found_across_checkpoints() {
 }
 
 #[test]
-fn atomics_order_transfers_across_checkpoints() {
+fn atomics_order_transfers_across_audits() {
     let body =
         "if (job == 0) { b[0] = 7; put(b, at->shared + 512, 16); raise(0); gather(); raise(1); }
         else { await(0); gather(); get(b, at->shared + 512, 16); put(b, own, 16);

@@ -2,7 +2,7 @@
 //!
 //! A bitmap of the words that ended tasks have used clears nearly every batch, at its end. A task that
 //! goes on for long would fill the host by then. So as its log grows, all up to the present is searched
-//! at a *checkpoint*. What lies before that can only be the first side of a race, and so of the
+//! in an *audit*. What lies before that can only be the first side of a race, and so of the
 //! accesses that repeat each other only the last is kept.
 
 use std::borrow::Cow;
@@ -16,9 +16,9 @@ use super::races::{self, Access, Clocks, Moment, Race, Side};
 use super::spares::Shelf;
 use crate::memory::LINE;
 
-/// Ordinary tasks have fewer accesses and commands than this, and never bring on a checkpoint.
+/// Ordinary tasks have fewer accesses and commands than this, and never bring on an audit.
 const LONG_LOG: usize = 1 << 14;
-/// Long logs grow by at least this much between checkpoints.
+/// Long logs grow by at least this much between audits.
 const LEAST_GROWTH: usize = 1 << 17;
 
 /// What a chunk adds to its task's log.
@@ -126,12 +126,12 @@ pub(super) struct Footprints {
     logs: Vec<Log>,
     /// Of the tasks that have ended.
     sieve: Sieve,
-    /// The last checkpoint's cycle, and the clocks then.
+    /// The last audit's cycle, and the clocks then.
     checked: u64,
     clocks: Clocks,
-    /// What a checkpoint has found. No later race matters, so nothing is logged from then on.
+    /// What an audit has found. No later race matters, so nothing is logged from then on.
     race: Option<Race>,
-    /// The length of all logs after the last checkpoint, and how much long ones have grown since.
+    /// The length of all logs after the last audit, and how much long ones have grown since.
     kept: usize,
     growth: usize,
 }
@@ -189,14 +189,14 @@ impl Footprints {
         self.sieve.sift(self.logs[task].accesses.iter());
     }
 
-    /// A checkpoint goes through all logs, so it waits until they have about doubled.
-    pub fn is_checkpoint_due(&self) -> bool {
+    /// An audit goes through all logs, so it waits until they have about doubled.
+    pub fn is_audit_due(&self) -> bool {
         self.growth > self.kept.max(LEAST_GROWTH)
     }
 
     /// `queued` has, for each task with atomic stores that have yet to take effect, the first one's id.
     #[cold]
-    pub fn checkpoint(&mut self, now: u64, queued: impl Iterator<Item = (usize, u64)>) {
+    pub fn audit(&mut self, now: u64, queued: impl Iterator<Item = (usize, u64)>) {
         let unknown =
             (0..).zip(&self.logs).filter_map(|(task, log)| Some((task, log.unknown_from?)));
         let open = unknown.chain(queued).filter_map(|(task, id)| self.logs[task].earliest_from(id));
@@ -229,7 +229,7 @@ impl Footprints {
         sieve.contested()
     }
 
-    /// Goes from the last checkpoint to just before the cycle `until`.
+    /// Goes from the last audit to just before the cycle `until`.
     fn search(&self, contested: &[Range<u32>], until: u64, clocks: &mut Clocks) -> Option<Race> {
         let is_contested = |Access { bytes, .. }: &Access| {
             let next = contested.partition_point(|range| range.end <= bytes.start);

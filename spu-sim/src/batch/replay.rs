@@ -338,11 +338,11 @@ impl Replay {
             self.records[task].printed.extend(text);
         }
         self.footprints.add(task, footprint);
-        if self.footprints.is_checkpoint_due() {
+        if self.footprints.is_audit_due() {
             let queued = self.active.iter().flatten().filter_map(|active| {
                 Some((active.task, active.releases.iter().find(|it| !it.has_failed)?.id))
             });
-            self.footprints.checkpoint(simulator.timeline.now(), queued);
+            self.footprints.audit(simulator.timeline.now(), queued);
         }
     }
 

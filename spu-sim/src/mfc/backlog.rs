@@ -61,7 +61,9 @@ impl Mfc {
         if context.port.runs_ahead() {
             for place in (0..is_repeated.len()).filter(|&place| is_repeated[place]) {
                 let command = self.tags[tag][place].command.clone();
-                self.settle_predecessors(&command, context);
+                if !command.elements.is_empty() {
+                    self.settle_predecessors(&command, context);
+                }
                 settle(&mut self.tags[tag][place], self.next_id, context);
             }
         }

@@ -115,6 +115,12 @@ impl Channels {
         self.inbox.extend(words);
     }
 
+    /// False once so many words are waiting that replies to a loop of prints would only pile up. A
+    /// real mailbox loses words from the fifth on.
+    pub fn reads_its_mail(&self) -> bool {
+        self.inbox.len() < 1 << 20
+    }
+
     /// The PPU reads an outbound mailbox.
     pub fn collect(&mut self, mailbox: Mailbox) {
         self.outbox_full[mailbox as usize] = false;

@@ -158,7 +158,9 @@ impl Timeline {
             Request::Printed(length) => {
                 self.delay(spu, now + u64::from(machine.system.host_call), CycleClass::HostCall);
                 self.lanes[spu].channels.collect(Mailbox::Interrupt);
-                self.exchange_mail(spu, Some(Mailbox::Plain), &[0, length]);
+                let is_heard = self.lanes[spu].channels.reads_its_mail();
+                let reply: &[u32] = if is_heard { &[0, length] } else { &[] };
+                self.exchange_mail(spu, Some(Mailbox::Plain), reply);
             }
             Request::Delay(cycles, class) => self.delay(spu, now + u64::from(cycles), class),
         }
