@@ -112,6 +112,16 @@ impl Body<'_, '_> {
         }
     }
 
+    pub fn is_extreme(&self, index: usize) -> bool {
+        self.node.extreme >> index & 1 != 0
+    }
+
+    /// The instructions between this one and the segment's store, with their places in the block.
+    pub fn rest_of_segment(&self, index: usize) -> impl Iterator<Item = (usize, &Instruction)> {
+        let later = self.node.instructions.iter().enumerate().skip(index + 1);
+        later.take_while(|(_, instruction)| !is_store(instruction))
+    }
+
     pub fn fail_if(&mut self, failure: Value) {
         self.failure = Some(self.failure.map_or(failure, |old| self.ir.scalar_or(old, failure)));
     }
@@ -148,12 +158,12 @@ impl Body<'_, '_> {
             Heq | Heqi => self.halt_if(IntCC::Equal, instruction),
             Hgt | Hgti => self.halt_if(IntCC::SignedGreaterThan, instruction),
             Hlgt | Hlgti => self.halt_if(IntCC::UnsignedGreaterThan, instruction),
-            _ => return Some(self.compute(instruction, self.node.extreme >> index & 1 != 0)),
+            _ => return Some(self.compute(instruction, index)),
         }
         None
     }
 
-    fn compute(&mut self, instruction: &Instruction, extreme: bool) -> Content {
+    fn compute(&mut self, instruction: &Instruction, index: usize) -> Content {
         let registers = &self.path.registers;
         let is_constant = instruction.reads().all(|it| registers.constant(it).is_some());
         if is_constant && !raises_flags(instruction.opcode) {
@@ -163,7 +173,7 @@ impl Body<'_, '_> {
                 return Content::constant(result);
             }
         }
-        self.float(instruction, extreme)
+        self.float(instruction, index)
             .or_else(|| self.quadword(instruction))
             .unwrap_or_else(|| self.integer(instruction))
     }

@@ -66,17 +66,24 @@ struct Flagged {
     flags: Value,
 }
 
+/// How many of its first operands it multiplies.
+fn factor_count(opcode: Opcode) -> usize {
+    use Opcode::*;
+    if matches!(opcode, Fm | Fma | Fms | Fnms) { 2 } else { 0 }
+}
+
 fn power_of_two(exponent: i32) -> u32 {
     ((127 + exponent) as u32) << 23
 }
 
 impl Body<'_, '_> {
     /// `None` if the instruction is of another kind.
-    pub fn float(&mut self, instruction: &Instruction, extreme: bool) -> Option<Content> {
+    pub fn float(&mut self, instruction: &Instruction, index: usize) -> Option<Content> {
         use Opcode::*;
+        let extreme = self.is_extreme(index);
         let Instruction { opcode, ra, rb, imm: scale, .. } = *instruction;
         Some(match opcode {
-            Fa | Fs | Fm | Fma | Fms | Fnms => self.arithmetic(instruction, extreme),
+            Fa | Fs | Fm | Fma | Fms | Fnms => self.arithmetic(instruction, index),
             Fceq | Fcgt | Fcmeq | Fcmgt => self.comparison(instruction, extreme).into(),
             Frest | Frsqest => self.estimate(opcode == Frsqest, ra).into(),
             Fi => {
@@ -106,12 +113,13 @@ impl Body<'_, '_> {
         instruction.reads().map(|it| self.path.registers.singles(self.ir, it)).collect()
     }
 
-    fn guard(&mut self, singles: Value) {
-        let mut largest = self.ir.add(WORDS, singles, singles);
-        if let Some(old) = self.floats.largest {
-            largest = self.ir.unsigned_max(WORDS, old, largest);
-        }
-        self.floats.largest = Some(largest);
+    /// Guards against being too large, and gives twice the magnitudes.
+    fn guard(&mut self, singles: Value) -> Value {
+        let doubled = self.ir.add(WORDS, singles, singles);
+        let old = self.floats.largest;
+        self.floats.largest =
+            Some(old.map_or(doubled, |old| self.ir.unsigned_max(WORDS, old, doubled)));
+        doubled
     }
 
     /// Guards an operand against being too small, unless it is known to have the `needed` grain.
@@ -120,13 +128,33 @@ impl Body<'_, '_> {
             return;
         }
         let doubled = self.ir.add(WORDS, singles, singles);
+        self.guard_margin(doubled);
+        self.path.registers.mark_as_factor(register);
+    }
+
+    fn guard_margin(&mut self, doubled: Value) {
         let start = self.margin(offset_of!(Margins, start));
         let mut least = self.ir.subtract(WORDS, doubled, start);
         if let Some(old) = self.floats.least {
             least = self.ir.unsigned_min(WORDS, old, least);
         }
         self.floats.least = Some(least);
-        self.path.registers.mark_as_factor(register);
+    }
+
+    /// Whether ordinary arithmetic later in the segment multiplies by what instruction `index` leaves
+    /// in `register`.
+    fn becomes_factor(&self, register: u8, index: usize) -> bool {
+        for (later, instruction) in self.rest_of_segment(index) {
+            let factors = factor_count(instruction.opcode);
+            if !self.is_extreme(later) && instruction.reads().take(factors).any(|it| it == register)
+            {
+                return true;
+            }
+            if instruction.writes() == Some(register) {
+                break;
+            }
+        }
+        false
     }
 
     fn margin(&mut self, field: usize) -> Value {
@@ -167,23 +195,27 @@ impl Body<'_, '_> {
         }
     }
 
-    fn arithmetic(&mut self, instruction: &Instruction, extreme: bool) -> Content {
+    fn arithmetic(&mut self, instruction: &Instruction, index: usize) -> Content {
         let operands = self.operands(instruction);
-        if extreme {
+        if self.is_extreme(index) {
             let result = self.ir.exact_arithmetic(instruction.opcode, &operands);
             self.raise(result.flags);
             return result.singles.into();
         }
-        let is_sum = matches!(instruction.opcode, Opcode::Fa | Opcode::Fs);
-        let factors = if is_sum { 0 } else { 2 };
-        let mut grain = if is_sum { Grain::Factor } else { Grain::Addend };
+        let factors = factor_count(instruction.opcode);
+        let mut grain = if factors == 0 { Grain::Factor } else { Grain::Addend };
         for (place, register) in instruction.reads().enumerate() {
             let needed = if place < factors { Grain::Factor } else { Grain::Addend };
             self.guard_grain(register, operands[place], needed);
             grain = grain.min(self.path.registers.grain(register));
         }
         let result = self.ir.host_arithmetic(instruction.opcode, SINGLES, &operands);
-        self.guard(result);
+        let doubled = self.guard(result);
+        // Here the two guards can share a step.
+        if grain < Grain::Factor && self.becomes_factor(instruction.rt, index) {
+            self.guard_margin(doubled);
+            grain = Grain::Factor;
+        }
         Content::vector(result, Kind::RawSingles).with_grain(grain)
     }
 
