@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use fixedbitset::FixedBitSet;
+
 use super::{BoundGroup, BoundStream};
 use crate::error::{Error, Result};
 
@@ -20,7 +22,7 @@ struct Bitmap {
     start: u32,
     /// The unit is the largest power of two that divides every address and size.
     unit_bits: u32,
-    words: Vec<u64>,
+    units: FixedBitSet,
 }
 
 impl Bitmap {
@@ -33,44 +35,34 @@ impl Bitmap {
             low_bits |= extent.bits | offset | size;
         }
         let unit_bits = low_bits.trailing_zeros();
-        Bitmap {
-            start,
-            unit_bits,
-            words: vec![0; (end.saturating_sub(start) >> unit_bits) as usize / 64 + 1],
-        }
+        let units = FixedBitSet::with_capacity((end.saturating_sub(start) >> unit_bits) as usize);
+        Bitmap { start, unit_bits, units }
     }
 
-    /// Calls `visit` with each word that has bits for these bytes, and those bits.
+    /// The bits that stand for these bytes. A null element has none.
     #[inline]
-    fn each_word(&mut self, bytes: Range<u32>, mut visit: impl FnMut(&mut u64, u64)) {
-        let [mut unit, end] = [bytes.start, bytes.end]
-            .map(|address| address.saturating_sub(self.start) >> self.unit_bits);
-        while unit < end {
-            let run = (end - unit).min(64 - unit % 64);
-            visit(&mut self.words[unit as usize / 64], u64::MAX >> (64 - run) << (unit % 64));
-            unit += run;
-        }
+    fn units_of(&self, bytes: Range<u32>) -> Range<usize> {
+        let unit = |address: u32| (address.saturating_sub(self.start) >> self.unit_bits) as usize;
+        unit(bytes.start)..unit(bytes.end)
     }
 
     /// How many of these bytes are marked.
     #[inline]
-    fn marked(&mut self, bytes: Range<u32>) -> u32 {
-        let mut count = 0;
-        self.each_word(bytes, |word, bits| count += (*word & bits).count_ones());
-        count << self.unit_bits
+    fn marked(&self, bytes: Range<u32>) -> u32 {
+        (self.units.count_ones(self.units_of(bytes)) as u32) << self.unit_bits
     }
 
     /// Marks a stream's elements, up to the first that has a marked byte, which it gives.
     fn claim(&mut self, stream: &BoundStream) -> Option<usize> {
         let mut first = 0;
         for run in stream.objects.chunk_by(|&a, &b| a != 0 && a + stream.size == b) {
-            let (instances, mut taken) = (first..first + run.len(), 0);
+            let instances = first..first + run.len();
             let bytes = stream.element(first).start..stream.element(instances.end - 1).end;
-            self.each_word(bytes.clone(), |word, bits| taken |= *word & bits);
-            if taken != 0 {
+            let units = self.units_of(bytes);
+            if self.units.contains_any_in_range(units.clone()) {
                 return instances.into_iter().find(|&it| self.marked(stream.element(it)) > 0);
             }
-            self.each_word(bytes, |word, bits| *word |= bits);
+            self.units.insert_range(units);
             first = instances.end;
         }
         None

@@ -7,61 +7,94 @@ use std::fmt;
 use std::io::{self, Write};
 use std::ops::Range;
 
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+
 /// Events are handed to the output once they take this many bytes.
 const BUFFER_SIZE: usize = 1 << 16;
 
-/// A row of the viewer: a process id and a thread id.
-pub(super) type Track = (u32, u32);
+/// A row of the viewer.
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct Track {
+    pub pid: u32,
+    pub tid: u32,
+}
 
-/// A string as a JSON value.
-pub(super) struct Quoted<'a>(pub &'a str);
+/// A value that is written as the string that it displays as.
+pub(super) struct Text<T>(pub T);
 
-impl fmt::Display for Quoted<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&serde_json::to_string(self.0).map_err(|_| fmt::Error)?)
+impl<T: fmt::Display> Serialize for Text<T> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(&self.0)
     }
 }
 
-/// Whole nanoseconds, written as the format's microseconds.
-struct Micros(u64);
+/// A number that is written as a string of hexadecimal digits.
+#[derive(Clone, Copy)]
+pub(super) struct Hex(pub u64);
 
-impl fmt::Display for Micros {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{:03}", self.0 / 1000, self.0 % 1000)
+impl Serialize for Hex {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(&format_args!("{:#x}", self.0))
     }
 }
 
 /// A slice's end of an arrow.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize)]
+#[serde(untagged)]
 pub(super) enum Flow {
-    None,
-    Out(u64),
-    In(u64),
+    Out { bind_id: Hex, flow_out: bool },
+    In { bind_id: Hex, flow_in: bool },
 }
 
-impl fmt::Display for Flow {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Flow::None => Ok(()),
-            Flow::Out(id) => write!(f, r#","bind_id":"{id:#x}","flow_out":true"#),
-            Flow::In(id) => write!(f, r#","bind_id":"{id:#x}","flow_in":true"#),
-        }
+impl Flow {
+    pub fn leaving(arrow: u64) -> Flow {
+        Flow::Out { bind_id: Hex(arrow), flow_out: true }
+    }
+
+    pub fn arriving(arrow: u64) -> Flow {
+        Flow::In { bind_id: Hex(arrow), flow_in: true }
     }
 }
 
-pub(super) struct Slice<'a> {
+pub(super) struct Slice<'a, A> {
     pub track: Track,
     pub category: &'static str,
     pub name: &'a str,
     pub cycles: Range<u64>,
-    pub flow: Flow,
-    /// Members of the `args` object, each with a comma before it.
-    pub args: fmt::Arguments<'a>,
+    pub flow: Option<Flow>,
+    /// A struct whose fields join the slice's cycles in `args`.
+    pub args: A,
+}
+
+/// The format's "complete event". Its times are in microseconds.
+#[derive(Serialize)]
+struct SliceEvent<'a, A> {
+    ph: char,
+    #[serde(flatten)]
+    track: Track,
+    cat: &'static str,
+    name: &'a str,
+    ts: f64,
+    dur: f64,
+    #[serde(flatten)]
+    flow: Option<Flow>,
+    args: SliceArgs<A>,
+}
+
+#[derive(Serialize)]
+struct SliceArgs<A> {
+    start_cycle: u64,
+    cycles: u64,
+    #[serde(flatten)]
+    more: A,
 }
 
 pub(super) struct ChromeWriter {
     out: Box<dyn Write + Send>,
     buffer: Vec<u8>,
+    /// What comes before the next event.
+    separator: &'static [u8],
     /// After the first error nothing more is written.
     status: io::Result<()>,
     ghz: f64,
@@ -69,20 +102,22 @@ pub(super) struct ChromeWriter {
 
 impl ChromeWriter {
     pub fn new(out: Box<dyn Write + Send>, ghz: f64) -> ChromeWriter {
-        let clock = format!(
-            r#"{{"ph":"M","pid":1,"name":"process_labels","args":{{"labels":"{ghz} GHz"}}}}"#
-        );
-        ChromeWriter { out, buffer: format!("[\n{clock}").into_bytes(), status: Ok(()), ghz }
+        let mut writer =
+            ChromeWriter { out, buffer: Vec::new(), separator: b"[\n", status: Ok(()), ghz };
+        let args = json!({ "labels": format!("{ghz} GHz") });
+        writer.event(&json!({ "ph": "M", "pid": 1, "name": "process_labels", "args": args }));
+        writer
     }
 
     /// Viewers round to nanoseconds. Rounding both ends here keeps slices nested there.
-    fn nanoseconds(&self, cycle: u64) -> u64 {
-        (cycle as f64 / self.ghz).round() as u64
+    fn nanoseconds(&self, cycle: u64) -> f64 {
+        (cycle as f64 / self.ghz).round()
     }
 
-    fn event(&mut self, members: fmt::Arguments<'_>) {
+    fn event(&mut self, event: &impl Serialize) {
         if self.status.is_ok() {
-            self.status = write!(self.buffer, ",\n{{{members}}}");
+            self.buffer.extend(std::mem::replace(&mut self.separator, b",\n"));
+            self.status = serde_json::to_writer(&mut self.buffer, event).map_err(io::Error::from);
         }
         if self.buffer.len() >= BUFFER_SIZE {
             self.flush();
@@ -97,39 +132,55 @@ impl ChromeWriter {
         self.buffer.clear();
     }
 
-    /// Names a `"process"` or a `"thread"`. They are listed in the order of their ids.
-    pub fn name(&mut self, what: &str, (pid, tid): Track, name: &str) {
-        let (name, order) = (Quoted(name), if what == "process" { pid } else { tid });
-        let head = format_args!(r#""ph":"M","pid":{pid},"tid":{tid},"name":"{what}"#);
-        self.event(format_args!(r#"{head}_name","args":{{"name":{name}}}"#));
-        self.event(format_args!(r#"{head}_sort_index","args":{{"sort_index":{order}}}"#));
+    /// Names a group of tracks. Groups are listed in the order of their ids.
+    pub fn name_process(&mut self, pid: u32, name: &str) {
+        let track = Track { pid, tid: 0 };
+        self.metadata(track, "process_name", json!({ "name": name }));
+        self.metadata(track, "process_sort_index", json!({ "sort_index": pid }));
     }
 
-    pub fn slice(&mut self, slice: Slice<'_>) {
-        let Slice { track: (pid, tid), category, name, cycles, flow, args } = slice;
-        let (start, end) = (self.nanoseconds(cycles.start), self.nanoseconds(cycles.end));
-        self.event(format_args!(
-            r#""ph":"X","pid":{pid},"tid":{tid},"cat":"{category}","name":{},"ts":{},"dur":{}{flow},"args":{{"start_cycle":{},"cycles":{}{args}}}"#,
-            Quoted(name),
-            Micros(start),
-            Micros(end - start),
-            cycles.start,
-            cycles.end - cycles.start,
-        ));
+    /// Names a track. Tracks are listed in the order of their ids.
+    pub fn name_track(&mut self, track: Track, name: &str) {
+        self.metadata(track, "thread_name", json!({ "name": name }));
+        self.metadata(track, "thread_sort_index", json!({ "sort_index": track.tid }));
     }
 
-    pub fn counter(
-        &mut self,
-        pid: u32,
-        name: &str,
-        cycle: u64,
-        series: &str,
-        value: impl fmt::Display,
-    ) {
-        let time = Micros(self.nanoseconds(cycle));
-        self.event(format_args!(
-            r#""ph":"C","pid":{pid},"name":"{name}","ts":{time},"args":{{"{series}":{value}}}"#
-        ));
+    fn metadata(&mut self, Track { pid, tid }: Track, name: &str, args: Value) {
+        self.event(&json!({ "ph": "M", "pid": pid, "tid": tid, "name": name, "args": args }));
+    }
+
+    pub fn slice<A: Serialize>(&mut self, slice: Slice<'_, A>) {
+        let Slice { track, category, name, cycles, flow, args } = slice;
+        let start = self.nanoseconds(cycles.start);
+        let end = self.nanoseconds(cycles.end);
+        self.event(&SliceEvent {
+            ph: 'X',
+            track,
+            cat: category,
+            name,
+            ts: start / 1000.0,
+            dur: (end - start) / 1000.0,
+            flow,
+            args: SliceArgs {
+                start_cycle: cycles.start,
+                cycles: cycles.end - cycles.start,
+                more: args,
+            },
+        });
+    }
+
+    /// `values` is a struct with a field for each series.
+    pub fn counter(&mut self, pid: u32, name: &str, cycle: u64, values: impl Serialize) {
+        #[derive(Serialize)]
+        struct CounterEvent<'a, A> {
+            ph: char,
+            pid: u32,
+            name: &'a str,
+            ts: f64,
+            args: A,
+        }
+        let ts = self.nanoseconds(cycle) / 1000.0;
+        self.event(&CounterEvent { ph: 'C', pid, name, ts, args: values });
     }
 
     pub fn has_failed(&self) -> bool {

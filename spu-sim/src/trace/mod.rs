@@ -1,5 +1,6 @@
 //! The simulated timeline as a series of events, for a Chrome trace and for an observer.
 
+mod args;
 mod chrome;
 mod tracks;
 

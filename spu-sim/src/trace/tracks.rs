@@ -1,25 +1,25 @@
 //! The simulated timeline as a Chrome trace: which tracks there are, and what goes on them.
 
-use std::fmt;
 use std::io::{self, Write};
 use std::ops::Range;
 
+use serde::Serialize;
 use spu_isa::image::SourceLine;
 
-use super::chrome::{ChromeWriter, Flow, Quoted, Slice, Track};
-use super::{Event, Transfer};
+use super::chrome::{ChromeWriter, Flow, Slice, Text, Track};
+use super::{Event, Transfer, args};
 use crate::mfc::tags_of;
 use crate::stats::CycleClass;
 
 const CELL: u32 = 1;
 const TRANSFERS: u32 = 2;
-const FRAMES: Track = (CELL, 1);
-const PPU: Track = (CELL, 2);
+const FRAMES: Track = Track { pid: CELL, tid: 1 };
+const PPU: Track = Track { pid: CELL, tid: 2 };
 /// The counters have one value for each stretch of this many cycles.
 const SAMPLE_CYCLES: u64 = 2048;
 
 fn spu_track(spu: usize) -> Track {
-    (CELL, 100 + spu as u32)
+    Track { pid: CELL, tid: 100 + spu as u32 }
 }
 
 #[derive(Default)]
@@ -45,23 +45,16 @@ pub(super) struct Tracks {
     bytes: u64,
 }
 
-/// An `args` member for a source line, or nothing.
-struct LineArg<'a>(&'static str, Option<&'a SourceLine>);
-
-impl fmt::Display for LineArg<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.1.map_or(Ok(()), |line| write!(f, r#","{}":{}"#, self.0, Quoted(&line.to_string())))
-    }
-}
-
 impl Tracks {
     pub fn new(out: Box<dyn Write + Send>, spus: usize, ghz: f64, now: u64) -> Tracks {
         let mut out = ChromeWriter::new(out, ghz);
-        out.name("process", (CELL, 0), "Cell");
-        out.name("process", (TRANSFERS, 0), "DMA");
-        out.name("thread", FRAMES, "Frames");
-        out.name("thread", PPU, "PPU");
-        (0..spus).for_each(|spu| out.name("thread", spu_track(spu), &format!("SPU {spu}")));
+        out.name_process(CELL, "Cell");
+        out.name_process(TRANSFERS, "DMA");
+        out.name_track(FRAMES, "Frames");
+        out.name_track(PPU, "PPU");
+        for spu in 0..spus {
+            out.name_track(spu_track(spu), &format!("SPU {spu}"));
+        }
         out.flush();
         let spus = (0..spus).map(|_| SpuTrace::default()).collect();
         Tracks {
@@ -100,7 +93,7 @@ impl Tracks {
 
     pub fn record(&mut self, cycles: Range<u64>, event: &Event<'_>) {
         self.has_events = true;
-        let nothing = format_args!("");
+        let nothing = args::Nothing {};
         match *event {
             Event::Frame { name } => self.plain(FRAMES, "frame", name, cycles, nothing),
             Event::PpuWork { name } => self.plain(PPU, "work", name, cycles, nothing),
@@ -108,12 +101,12 @@ impl Tracks {
                 self.plain(PPU, "stall", &format!("wait for {stage}"), cycles, nothing)
             }
             Event::Job { spu, name, label } => {
-                let args = format_args!(r#","job":{}"#, Quoted(label));
+                let args = args::Work { job: label };
                 self.plain(spu_track(spu), "job", name, cycles, args);
             }
             Event::Upload { spu, with_code, bytes } => {
                 let name = if with_code { "code upload" } else { "data upload" };
-                let args = format_args!(r#","size":{bytes}"#);
+                let args = args::Upload { size: bytes };
                 self.plain(spu_track(spu), "upload", name, cycles, args);
             }
             Event::Transfer { spu, slot, transfer, awaited } => {
@@ -124,8 +117,8 @@ impl Tracks {
             }
             Event::Traffic { spu, bytes, queued } => self.sample(spu, cycles.end, bytes, queued),
             Event::Fault(fault) => {
-                let (name, message) = (format!("fault: {}", fault.kind), fault.to_string());
-                let args = format_args!(r#","message":{}"#, Quoted(&message));
+                let name = format!("fault: {}", fault.kind);
+                let args = args::Faulted { message: Text(fault) };
                 self.plain(spu_track(fault.spu), "fault", &name, cycles, args);
             }
         }
@@ -140,23 +133,27 @@ impl Tracks {
         cycles: Range<u64>,
         awaited: bool,
     ) {
-        let (state, track) = (&mut self.spus[spu], (TRANSFERS, 1000 + 100 * spu as u32 + slot));
+        let state = &mut self.spus[spu];
+        let track = Track { pid: TRANSFERS, tid: 1000 + 100 * spu as u32 + slot };
         if state.named_slots >> slot & 1 == 0 {
             state.named_slots |= 1 << slot;
-            self.out.name("thread", track, &format!("SPU {spu} DMA {slot}"));
+            self.out.name_track(track, &format!("SPU {spu} DMA {slot}"));
         }
-        let mut flow = Flow::None;
+        let mut flow = None;
         if awaited {
             self.flows += 1;
-            flow = Flow::Out(self.flows);
+            flow = Some(Flow::leaving(self.flows));
             state.flow = self.flows;
         }
-        let Transfer { command, bytes, elements, tag, ea, ls, line } = transfer;
-        let args = format_args!(
-            r#","size":{bytes},"ea":"{ea:#x}","ls":"{ls:#x}","tag":{tag},"elements":{elements}{}"#,
-            LineArg("line", line.as_ref()),
-        );
-        self.out.slice(Slice { track, category: "dma", name: command, cycles, flow, args });
+        let args = args::Moved::from(transfer);
+        self.out.slice(Slice {
+            track,
+            category: "dma",
+            name: transfer.command,
+            cycles,
+            flow,
+            args,
+        });
     }
 
     fn wait(
@@ -174,14 +171,14 @@ impl Tracks {
             CycleClass::Atomic => ("atomic wait", "atomic status"),
             _ => ("channel wait", "channel"),
         };
-        let tags: Vec<usize> = tags_of(tags).collect();
-        let transfer = fmt::from_fn(|f| {
-            let Some(transfer) = ended_by else { return Ok(()) };
-            write!(f, r#","transfer":"{transfer}"{}"#, LineArg("issued_at", transfer.line.as_ref()))
-        });
-        let line = LineArg("line", line);
-        let args = format_args!(r#","cause":"{cause}","tags":{tags:?}{line}{transfer}"#);
-        let flow = ended_by.map_or(Flow::None, |_| Flow::In(self.spus[spu].flow));
+        let args = args::Wait {
+            cause,
+            tags: tags_of(tags).collect(),
+            line: line.map(Text),
+            transfer: ended_by.map(Text),
+            issued_at: ended_by.and_then(|transfer| transfer.line.as_ref()).map(Text),
+        };
+        let flow = ended_by.map(|_| Flow::arriving(self.spus[spu].flow));
         self.out.slice(Slice {
             track: spu_track(spu),
             category: "stall",
@@ -205,17 +202,13 @@ impl Tracks {
         for sample in (self.sample..next).take(2) {
             let cycle = sample * SAMPLE_CYCLES;
             let rate = std::mem::take(&mut self.bytes) as f64 * self.ghz / SAMPLE_CYCLES as f64;
-            self.out.counter(CELL, "DMA bandwidth", cycle, "GB/s", format_args!("{rate:.2}"));
+            let rate = args::Bandwidth { gigabytes_a_second: (rate * 100.0).round() / 100.0 };
+            self.out.counter(CELL, "DMA bandwidth", cycle, rate);
             for (spu, state) in self.spus.iter_mut().enumerate() {
                 let peak = std::mem::replace(&mut state.peak_depth, state.depth);
                 if state.written_depth.replace(peak) != Some(peak) {
-                    self.out.counter(
-                        TRANSFERS,
-                        &format!("SPU {spu} queue depth"),
-                        cycle,
-                        "commands",
-                        peak,
-                    );
+                    let name = format!("SPU {spu} queue depth");
+                    self.out.counter(TRANSFERS, &name, cycle, args::QueueDepth { commands: peak });
                 }
             }
         }
@@ -228,8 +221,8 @@ impl Tracks {
         category: &'static str,
         name: &str,
         cycles: Range<u64>,
-        args: fmt::Arguments<'_>,
+        args: impl Serialize,
     ) {
-        self.out.slice(Slice { track, category, name, cycles, flow: Flow::None, args });
+        self.out.slice(Slice { track, category, name, cycles, flow: None, args });
     }
 }
