@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{fmt, io};
 
-use spu_sim::Simulator;
+use spu_sim::{Simulator, debug};
 
 use crate::console::Console;
 use crate::engine::{Engine, Phase};
@@ -56,12 +56,12 @@ impl Debugger {
     /// program is about to start. `quit` ends that stage with an `interrupted` fault, and `detach`
     /// lets it run on; later stages then run as if there had been no debugger.
     pub fn attach(self, simulator: &mut Simulator) {
-        simulator.set_hook(self.0);
+        debug::attach(simulator, self.0);
     }
 
     /// Takes a simulator's debugger off it, to be attached again later.
     pub fn detach(simulator: &mut Simulator) -> Option<Debugger> {
-        let hook: Box<dyn Any> = simulator.take_hook()?;
+        let hook: Box<dyn Any> = debug::detach(simulator)?;
         hook.downcast().ok().map(Debugger)
     }
 
@@ -69,7 +69,7 @@ impl Debugger {
     /// can still look at main memory, and then detaches it.
     pub fn finish(simulator: &mut Simulator) -> Option<Debugger> {
         let mut debugger = Debugger::detach(simulator)?;
-        simulator.with_idle_cell(|cell| debugger.0.finish(cell));
+        debug::with_idle_cell(simulator, |cell| debugger.0.finish(cell));
         Some(debugger)
     }
 

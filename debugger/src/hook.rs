@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use spu_sim::Fault;
-use spu_sim::debug::{Cell, Code, Hook, Start, Transfer};
+use spu_sim::debug::{Cell, Code, Hook, MfcCommand, Start};
 
 use crate::engine::{Engine, Phase};
 use crate::points::watch::{Owner, Touch};
@@ -21,9 +21,8 @@ impl Hook for Engine {
     }
 
     fn load(&mut self, cell: &mut Cell<'_>, code: &[Code<'_>]) {
-        self.threads.clear();
         self.learn(cell, code);
-        if code.is_empty() || self.has_left() {
+        if self.has_left() {
             return;
         }
         let reasons = self.changes_by_ppu(cell);
@@ -101,6 +100,10 @@ impl Hook for Engine {
         });
         self.halt(cell, spu, Reason::Fault(fault));
     }
+
+    fn forget_spus(&mut self) {
+        self.threads.clear();
+    }
 }
 
 #[inline]
@@ -156,7 +159,7 @@ impl Engine {
         cell: &mut Cell<'_>,
         spu: usize,
         pc: u32,
-        moved: &[Transfer],
+        moved: &[MfcCommand],
     ) -> Vec<Reason<'static>> {
         let mut reasons =
             if self.points.has_watches { self.watch(cell, spu, moved) } else { Vec::new() };
@@ -216,7 +219,7 @@ impl Engine {
         &mut self,
         cell: &mut Cell<'_>,
         spu: usize,
-        moved: &[Transfer],
+        moved: &[MfcCommand],
     ) -> Vec<Reason<'static>> {
         let thread = running(&mut self.threads, spu);
         let is_disturbed = thread.job.is_none() && self.last_spu != spu;

@@ -21,6 +21,7 @@ mod vectors;
 mod verify;
 mod zombies;
 
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use spu_fragments::OptLevel;
@@ -89,6 +90,8 @@ pub struct Options {
     pub verify: bool,
     /// Chooses the starting state.
     pub seed: u64,
+    /// See [`JobSystem::set_batch`](spu_jobsys::JobSystem::set_batch).
+    pub batch: Option<NonZero<usize>>,
     /// How the fragments' C is optimised.
     pub level: OptLevel,
     /// A folder to read the variant's sources from, once [`Variant::copy_out`] has put them there.
@@ -98,8 +101,15 @@ pub struct Options {
 impl Demo {
     /// What it runs with by default.
     pub fn options(&self) -> Options {
-        let (variant, instances) = (&self.variants[0], self.instances as usize);
-        Options { variant, instances, verify: false, seed: 1, level: OptLevel::O2, fragments: None }
+        Options {
+            variant: &self.variants[0],
+            instances: self.instances as usize,
+            verify: false,
+            seed: 1,
+            batch: None,
+            level: OptLevel::O2,
+            fragments: None,
+        }
     }
 }
 

@@ -7,7 +7,6 @@ use spu_data::{Declarations, SpuData};
 use spu_fragments::Build;
 use spu_isa::image::Image;
 use spu_isa::service;
-use spu_sim::batch::OUTBOX;
 
 use crate::collision::TableEntry;
 use crate::guppys::{Guppy, GuppyDraw};
@@ -215,7 +214,7 @@ fn private_headers() -> [(&'static str, String); 2] {
         ("COMMAND_BUFFER_SIZE", COMMAND_BUFFER_SIZE),
         ("JOB_DATA", JOB_DATA),
         ("SYSTEM_INFO", SYSTEM_INFO),
-        ("OUTBOX", OUTBOX),
+        ("OUTBOX", crate::outbox::OUTBOX),
         ("SYSTEM_TAG", SYSTEM_TAG),
         ("CMD_SWEPT_SPHERE", CMD_SWEPT_SPHERE),
         ("CMD_COMBINE", CMD_COMBINE),

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use spu_data::{Ea, InvalidValue, Kind, SpuData, Type};
-use spu_sim::batch::{Inspector, Rejection};
 
 use crate::abi::{CMD_COMBINE, CMD_SWEPT_SPHERE, COMMAND_BUFFER_SIZE, CommandHeader, FROM_API};
 use crate::collision::Quota;
@@ -128,32 +127,42 @@ fn api_command<'a>(update: &'a UpdateType, header: &CommandHeader) -> Option<&'a
     update.api_commands().find(|command| command.id == header.command)
 }
 
+/// Why an outbox is not acceptable. It becomes a `bad-command` fault.
+pub(crate) struct Rejection {
+    /// The instruction to blame.
+    pub pc: u32,
+    pub cause: String,
+    pub help: &'static str,
+}
+
 /// Holds the commands of a job of `instances` against its type, so that delivering cannot fail.
-pub(crate) fn inspector(update_type: &UpdateHandle, instances: u32, quota: Quota) -> Inspector {
-    let update_type = update_type.clone();
+pub(crate) fn inspect(
+    mut outbox: &[u8],
+    update_type: &UpdateHandle,
+    instances: u32,
+    quota: Quota,
+) -> Result<(), Rejection> {
     let overwritten = || Rejection {
         pc: 0,
         cause: "the command buffer has been overwritten".into(),
-        help: "look for a store through a wild pointer".into(),
+        help: "look for a store through a wild pointer",
     };
-    Arc::new(move |mut outbox| {
-        let mut handles = quota.first()..quota.first() + quota.count;
-        while !outbox.is_empty() {
-            let (header, payload, length) = first_record(outbox).ok_or_else(overwritten)?;
-            let combining = &update_type.declaration().combining;
-            let is_intact = match header.command {
-                CMD_SWEPT_SPHERE => handles.next() == Some(header.query_handle()),
-                CMD_COMBINE => (combining.get(header.instance as usize))
-                    .is_some_and(|field| field.bytes.len() == payload.len()),
-                _ => check(&update_type, instances, &header, payload).map(|()| true)?,
-            };
-            if !is_intact {
-                return Err(overwritten());
-            }
-            outbox = outbox.get(length..).unwrap_or_default();
+    let mut handles = quota.first()..quota.first() + quota.count;
+    while !outbox.is_empty() {
+        let (header, payload, length) = first_record(outbox).ok_or_else(overwritten)?;
+        let combining = &update_type.declaration().combining;
+        let is_intact = match header.command {
+            CMD_SWEPT_SPHERE => handles.next() == Some(header.query_handle()),
+            CMD_COMBINE => (combining.get(header.instance as usize))
+                .is_some_and(|field| field.bytes.len() == payload.len()),
+            _ => check(update_type, instances, &header, payload).map(|()| true)?,
+        };
+        if !is_intact {
+            return Err(overwritten());
         }
-        Ok(())
-    })
+        outbox = outbox.get(length..).unwrap_or_default();
+    }
+    Ok(())
 }
 
 fn check(
@@ -166,8 +175,8 @@ fn check(
     let from_api = api_command(update, header);
     let return_address =
         if from_api.is_some() { header.instance & !FROM_API } else { header.return_address };
-    let reject = |cause: String, help: &str| {
-        Err(Rejection { pc: return_address.wrapping_sub(4), cause, help: help.into() })
+    let reject = |cause: String, help: &'static str| {
+        Err(Rejection { pc: return_address.wrapping_sub(4), cause, help })
     };
     let Some(command) = from_api.or_else(|| update.own_command(header.command)) else {
         return reject(

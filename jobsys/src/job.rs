@@ -1,20 +1,19 @@
 //! Cuts a group into jobs, and lays each one out in the local store.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use spu_data::SpuData;
 use spu_isa::LOCAL_STORE_SIZE;
-use spu_sim::batch::Task;
-use spu_sim::profile::Area;
+use spu_sim::Work;
 
 use crate::abi::{
     COMMAND_BUFFER, FRAGMENT, JOB_DATA, JOB_MANAGER, JobInfo, Layout, SYSTEM_INFO, StreamInfo,
     SystemInfo,
 };
-use crate::commands;
 use crate::error::Result;
 use crate::preamble::Preamble;
-use crate::running::Job;
+use crate::services::Job;
 use crate::stage::BoundStream;
 use crate::update_type::UpdateType;
 
@@ -106,16 +105,12 @@ pub(crate) struct Setting<'a> {
     pub offset_table: u32,
 }
 
-/// The task for the stage's job `number`, which has these of its group's instances.
-pub(crate) fn task(
-    setting: &Setting<'_>,
-    number: usize,
-    job: &Job,
-    instances: Range<usize>,
-) -> Task {
-    let (registration, count) = (&*job.group.update_type.0, instances.len() as u32);
-    let linked = registration.linked();
-    let (update, preamble) = (&registration.declaration, &linked.preamble);
+/// The stage's job `number`, as work for an SPU.
+pub(crate) fn work(setting: &Setting<'_>, number: usize, job: &Arc<Job>) -> Work {
+    let Job { instances, linked, .. } = &**job;
+    let count = instances.len() as u32;
+    let update = job.group.update_type.declaration();
+    let preamble = &linked.preamble;
     let streams = &job.group.streams;
     let mut data = preamble.data.clone();
     let info = JobInfo {
@@ -160,27 +155,32 @@ pub(crate) fn task(
     let streams: Vec<StreamInfo> = streams.iter().map(stream).collect();
     let streams = data.array(streams.into_iter());
 
-    let work = data.end().next_multiple_of(LINE as u32)..work_buffer_end(update) as u32;
-    let image = linked.image.clone();
-    let (table, entry) = (JOB_MANAGER.function_table, image.entry);
-    let mut task = Task::new(update.name.clone(), JOB_MANAGER.image.clone(), image);
-    task.label = format!(
+    let buffer = data.end().next_multiple_of(LINE as u32)..work_buffer_end(update) as u32;
+    let arguments = [
+        JOB_MANAGER.function_table,
+        JOB_DATA,
+        preamble.commons,
+        streams,
+        buffer.start,
+        buffer.end - buffer.start,
+        preamble.tags,
+        linked.image.entry,
+    ];
+    let label = format!(
         "frame {}, stage {}, job {number}: {} instances {instances:?}",
         info.m_frame, setting.stage, update.name
     );
-    task.stack_limit = stack_limit(update) as u32;
-    let (commons, work_size) = (preamble.commons, work.end - work.start);
-    task.arguments =
-        vec![table, JOB_DATA, commons, streams, work.start, work_size, preamble.tags, entry];
-    task.areas = vec![
-        Area::new("command buffer", COMMAND_BUFFER..FRAGMENT),
-        Area::new("job data", JOB_DATA..work.start),
-        Area::new("work buffer", work),
-    ];
-    task.inputs = vec![(JOB_DATA, data.0)];
-    task.cycle_budget = update.cycle_budget;
-    task.inspect_outbox = Some(commands::inspector(&job.group.update_type, count, job.quota));
-    task
+    let work = Work::isolated(update.name.clone(), linked.image.clone())
+        .label(label)
+        .resident("job manager", JOB_MANAGER.image.clone())
+        .input(JOB_DATA, data.0)
+        .area("command buffer", COMMAND_BUFFER..FRAGMENT)
+        .area("job data", JOB_DATA..buffer.start)
+        .area("work buffer", buffer)
+        .stack_limit(stack_limit(update) as u32)
+        .cycle_budget(update.cycle_budget)
+        .services(job.clone());
+    arguments.into_iter().fold(work, Work::argument_u32)
 }
 
 #[cfg(test)]

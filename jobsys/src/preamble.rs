@@ -1,7 +1,7 @@
 //! The start of a job's data, which lies at the same addresses for every job of a type.
 
 use spu_data::{SpuData, Type};
-use spu_sim::batch::Guard;
+use spu_sim::Guard;
 
 use crate::abi::{
     ApiInfo, CommonInfo, JOB_DATA, JobInfo, ReturnInfo, SYSTEM_INFO, SystemInfo, TAGS,

@@ -2,18 +2,19 @@
 
 use std::any::TypeId;
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use spu_data::SpuData;
-use spu_sim::{MainMemory, batch};
+use spu_sim::{Grant, MainMemory, RunError, Simulator, Until};
 
 use crate::abi::{CMD_COMBINE, CMD_SWEPT_SPHERE};
-use crate::collision::{Asked, Quota};
+use crate::collision::{Asked, Handles};
 use crate::combine::Changes;
 use crate::commands::{self, Mailroom};
+use crate::dispatch::Dispatcher;
 use crate::error::Result;
-use crate::stage::BoundGroup;
+use crate::services::Job;
 use crate::system::Printer;
 use crate::update_type::UpdateHandle;
 
@@ -59,63 +60,97 @@ impl StageReport {
     }
 }
 
-/// What a job's outbox is read by.
-pub(crate) struct Job {
-    pub group: Arc<BoundGroup>,
-    pub first_instance: usize,
-    pub quota: Quota,
+/// What stages leave behind, and the jobs of those that are running. Each [`Running`] shares it with
+/// its job system.
+pub(crate) struct Stages<G> {
+    pub dispatcher: Dispatcher,
+    pub mailroom: Mailroom<G>,
+    pub asked: Asked,
+    pub printer: Printer,
+    /// The query handles, with those of the latest stage and all that ran beside it set aside.
+    pub reserved: Option<Arc<Handles>>,
+    /// A stage's number is its place here.
+    pub names: Vec<String>,
+}
+
+/// A panic in a game's printer or handler leaves nothing half done.
+pub(crate) fn lock<G>(stages: &Mutex<Stages<G>>) -> MutexGuard<'_, Stages<G>> {
+    stages.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A stage that the SPUs are working on. Dropping it abandons the stage, which then has no effect.
+///
+/// It shares its job system, so the game can kick other stages meanwhile.
 #[must_use = "nothing takes effect until `wait`"]
 pub struct Running<'a, G = ()> {
-    pub(crate) batch: batch::Running<'a>,
+    pub(crate) simulator: &'a Simulator,
+    pub(crate) stages: &'a Mutex<Stages<G>>,
+    /// Until it is waited for.
+    pub(crate) grant: Option<Grant<'a>>,
     pub(crate) ran: Vec<Arc<AtomicBool>>,
-    pub(crate) jobs: Vec<Job>,
-    pub(crate) mailroom: &'a mut Mailroom<G>,
-    pub(crate) asked: &'a mut Asked,
-    pub(crate) printer: &'a mut Printer,
+    pub(crate) jobs: Vec<Arc<Job>>,
 }
 
 impl<G> Running<'_, G> {
     /// Main memory. The PPU may allocate, and use whatever the stage has not borrowed.
     pub fn memory(&self) -> &MainMemory {
-        self.batch.memory()
+        self.simulator.memory()
     }
 
     /// Declares that the PPU spends `cycles` on something while the SPUs work.
     pub fn ppu_work(&mut self, name: &str, cycles: u64) {
-        self.batch.ppu_work(name, cycles);
+        self.simulator.ppu_work(name, cycles);
     }
 
-    /// Whether the jobs have ended by the PPU's present simulated time, which only
-    /// [`Running::ppu_work`] moves on.
+    /// Whether the jobs have ended by the PPU's present simulated time, which declared work and waits
+    /// for other stages move on.
     pub fn is_finished(&mut self) -> bool {
-        self.batch.is_finished()
+        let is_finished = || self.grant.as_ref().is_none_or(Grant::is_finished);
+        let now = Until::Cycle(self.simulator.cycles());
+        lock(self.stages).dispatcher.run(self.simulator, now, is_finished);
+        is_finished()
     }
 
     /// Waits for the jobs. Their puts take effect, and their commands wait for
     /// [`JobSystem::deliver`](crate::JobSystem::deliver). After a fault neither happens, their queries
     /// are dropped, and the system can go on.
-    pub fn wait(self) -> Result<StageReport> {
-        let finished = self.batch.wait();
-        let mut report =
-            StageReport { cycles: finished.cycles, jobs: self.jobs.len(), changes: Vec::new() };
-        let mut printed = Vec::new();
-        for (output, job) in finished.outputs.into_iter().zip(&self.jobs) {
-            if finished.result.is_ok()
-                && take_system_commands(job, &output.outbox, self.asked, &mut report)
-            {
-                self.mailroom.receive(&job.group, job.first_instance, output.outbox);
+    pub fn wait(mut self) -> Result<StageReport> {
+        let stages = &mut *lock(self.stages);
+        let is_finished = || self.grant.as_ref().is_none_or(Grant::is_finished);
+        stages.dispatcher.run(self.simulator, Until::Event, is_finished);
+        let grant = self.grant.take().expect("a stage is waited for once");
+        let printed = stages.dispatcher.remove_stage(grant.id());
+        let result = grant.close().map(|closed| self.collect(closed.cycles, stages));
+        for text in printed {
+            (stages.printer)(&String::from_utf8_lossy(&text));
+        }
+        result.map_err(|error| match error {
+            RunError::Fault(fault) => fault.into(),
+            other => unreachable!("every job has ended: {other}"),
+        })
+    }
+
+    /// Empties the outboxes of a stage that has ended well.
+    fn collect(&self, cycles: u64, stages: &mut Stages<G>) -> StageReport {
+        let mut report = StageReport { cycles, jobs: self.jobs.len(), changes: Vec::new() };
+        for job in &self.jobs {
+            let outbox = std::mem::take(&mut *job.outbox.contents());
+            if take_system_commands(job, &outbox, &mut stages.asked, &mut report) {
+                stages.mailroom.receive(&job.group, job.instances.start, outbox);
             }
-            printed.extend((!output.printed.is_empty()).then_some(output.printed));
         }
-        if finished.result.is_ok() {
-            self.ran.iter().for_each(|ran| ran.store(true, Relaxed));
+        for ran in &self.ran {
+            ran.store(true, Relaxed);
         }
-        printed.iter().for_each(|text| (self.printer)(&String::from_utf8_lossy(text)));
-        finished.result?;
-        Ok(report)
+        report
+    }
+}
+
+impl<G> Drop for Running<'_, G> {
+    fn drop(&mut self) {
+        if let Some(grant) = &self.grant {
+            drop(lock(self.stages).dispatcher.remove_stage(grant.id()));
+        }
     }
 }
 

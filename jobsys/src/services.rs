@@ -1,15 +1,18 @@
-//! A job's side on the host: Rust functions, read-only common data, and the words of its faults.
+//! A job's side on the host: its outbox, Rust functions, read-only common data, and the words of its
+//! faults.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use spu_data::{Kind, SpuData, Type};
-use spu_sim::batch::{Call, Guard, Services};
-use spu_sim::{Fault, FaultKind};
+use spu_sim::{Call, Fault, FaultKind, Guard, Refusal, Services};
 
 use crate::abi::JobCall;
 use crate::api::Body;
-use crate::collision::{Age, Handles};
+use crate::collision::{Age, Handles, Quota};
 use crate::combine::Combine;
+use crate::commands::{self, Rejection};
+use crate::outbox::Outbox;
 use crate::preamble::{Block, Preamble};
 use crate::stage::BoundGroup;
 use crate::update_type::{Linked, UpdateType};
@@ -18,15 +21,19 @@ use crate::update_type::{Linked, UpdateType};
 const COLL_PENDING: u32 = 1;
 const COLL_EXPIRED: u32 = 3;
 
-pub(crate) struct JobServices {
+pub(crate) struct Job {
     pub group: Arc<BoundGroup>,
+    /// Which of its group's.
+    pub instances: Range<usize>,
+    pub quota: Quota,
+    pub outbox: Outbox,
     pub linked: Arc<Linked>,
     /// With this stage's own set aside.
     pub handles: Arc<Handles>,
     pub host_call_cycles: u32,
 }
 
-impl Services for JobServices {
+impl Services for Job {
     fn call(&self, call: &mut Call<'_>) -> Result<u32, Box<Fault>> {
         let [request, value] = call.arguments();
         let bytes = request.to_be_bytes();
@@ -86,8 +93,27 @@ impl Services for JobServices {
         self.read_only(call, index, (address - blocks[index].address) as usize, "a store changes")
     }
 
-    /// Guards stop stores at their line. This finds what transfers and services have written.
+    fn admit_put(&self, offsets: Range<u32>) -> Result<(), Refusal> {
+        Outbox::admit(offsets)
+    }
+
+    fn put(&self, offset: u32, bytes: &[u8]) {
+        self.outbox.put(offset, bytes);
+    }
+
     fn finish(&self, call: &Call<'_>) -> Result<(), Box<Fault>> {
+        self.check_commons(call)?;
+        let instances = self.instances.len() as u32;
+        commands::inspect(&self.outbox.contents(), &self.group.update_type, instances, self.quota)
+            .map_err(|Rejection { pc, cause, help }| {
+                call.fault_at(pc, FaultKind::BadCommand, cause, help)
+            })
+    }
+}
+
+impl Job {
+    /// Guards stop stores at their line. This finds what transfers and services have written.
+    fn check_commons(&self, call: &Call<'_>) -> Result<(), Box<Fault>> {
         let blocks = self.preamble().blocks.iter().zip(&self.group.commons);
         for (index, (block, old)) in blocks.enumerate() {
             let mut new = call.read(block.address, old.len())?;
@@ -105,9 +131,7 @@ impl Services for JobServices {
         }
         Ok(())
     }
-}
 
-impl JobServices {
     fn update(&self) -> &UpdateType {
         self.group.update_type.declaration()
     }

@@ -3,24 +3,26 @@
 use std::any::TypeId;
 use std::fmt;
 use std::io::{self, Write};
+use std::num::NonZero;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use spu_data::SpuData;
 use spu_fragments::Fragment;
-use spu_sim::batch::Services;
-use spu_sim::{Config, MainMemory, Simulator};
+use spu_sim::{Config, MainMemory, Simulator, Until};
 use spu_source::Lookups;
 
 use crate::abi::JobInfo;
 use crate::api::{Library, SpuApi};
-use crate::collision::{Collider, Queries};
+use crate::collision::{Answered, Asked, Collider};
 use crate::commands::{CommandType, Mailroom, Sender};
+use crate::dispatch::Dispatcher;
 use crate::error::{Error, Result};
 use crate::job::{self, Setting};
+use crate::outbox::Outbox;
 use crate::reload::Watches;
-use crate::running::{Job, Running, StageReport};
-use crate::services::JobServices;
+use crate::running::{Running, StageReport, Stages, lock};
+use crate::services::Job;
 use crate::stage::{BoundGroup, STANDARD, Stage};
 use crate::update_type::{UpdateHandle, UpdateType};
 
@@ -33,13 +35,11 @@ const LEAST_QUERIES: usize = 4096;
 /// may change.
 pub struct JobSystem<G = ()> {
     simulator: Simulator,
-    mailroom: Mailroom<G>,
-    printer: Printer,
+    stages: Mutex<Stages<G>>,
     apis: Vec<Arc<Library>>,
-    queries: Queries,
+    answered: Answered,
     pub(crate) watches: Watches,
-    /// A stage's number is its place here.
-    stage_names: Vec<String>,
+    batch: Option<NonZero<usize>>,
     frame: u32,
     time: f64,
     time_step: f32,
@@ -50,12 +50,18 @@ impl<G> JobSystem<G> {
     pub fn new(config: Config) -> Result<Self> {
         Ok(JobSystem {
             simulator: Simulator::new(config)?,
-            mailroom: Mailroom::new(),
-            printer: Box::new(|text| drop(io::stdout().write_all(text.as_bytes()))),
+            stages: Mutex::new(Stages {
+                dispatcher: Dispatcher::default(),
+                mailroom: Mailroom::new(),
+                asked: Asked::new(),
+                printer: Box::new(|text| drop(io::stdout().write_all(text.as_bytes()))),
+                reserved: None,
+                names: STANDARD.map(String::from).into(),
+            }),
             apis: Vec::new(),
-            queries: Queries::new(),
+            answered: Answered::default(),
             watches: Watches::default(),
-            stage_names: STANDARD.map(String::from).into(),
+            batch: None,
             frame: 0,
             time: 0.0,
             time_step: 1.0 / 60.0,
@@ -129,7 +135,7 @@ impl<G> JobSystem<G> {
         mut handler: impl FnMut(&mut G, C) + Send + 'static,
     ) {
         let handler = move |game: &mut G, bytes: &[u8]| handler(game, C::read(bytes));
-        self.mailroom.set_api_handler(TypeId::of::<C>(), Box::new(handler));
+        self.mailroom().set_api_handler(TypeId::of::<C>(), Box::new(handler));
     }
 
     /// Sets the handler of the command `C`, which [`JobSystem::deliver`] calls.
@@ -137,103 +143,120 @@ impl<G> JobSystem<G> {
         &mut self,
         mut handler: impl FnMut(&mut G, Sender<'_>, C) + Send + 'static,
     ) {
-        self.mailroom.set_handler(
+        self.mailroom().set_handler(
             TypeId::of::<C>(),
             Box::new(move |game, sender, bytes| handler(game, sender, C::read(bytes))),
         );
     }
 
     pub(crate) fn mailroom(&mut self) -> &mut Mailroom<G> {
-        &mut self.mailroom
+        &mut self.stages().mailroom
     }
 
     /// Sets what takes the text that fragments print. It is called once a job, in job order, when a
     /// stage has ended, even in a fault.
     pub fn on_print(&mut self, printer: impl FnMut(&str) + Send + 'static) {
-        self.printer = Box::new(printer);
+        self.stages().printer = Box::new(printer);
+    }
+
+    /// Gives every update type this batch size, to try sizes out. A type's own stays an upper limit.
+    pub fn set_batch(&mut self, batch: Option<NonZero<usize>>) {
+        self.batch = batch;
     }
 
     /// Starts a stage's jobs. The PPU can work on until it calls [`Running::wait`].
-    pub fn kick<'a>(&'a mut self, stage: Stage<'a>) -> Result<Running<'a, G>> {
+    ///
+    /// Other stages may be running. SPUs take the jobs of all in the order of their kicks, and their
+    /// commands arrive in the order of the waits.
+    pub fn kick<'a>(&'a self, stage: Stage<'a>) -> Result<Running<'a, G>> {
         let _span = tracing::info_span!("kick").entered();
-        self.check(&stage)?;
+        let stages = &mut *lock(&self.stages);
+        self.check(&stage, &stages.mailroom)?;
         let Stage { name, loans, groups, mut ran, .. } = stage;
         ran.extend(groups.iter().filter_map(|group| group.ran.clone()));
         let info = JobInfo {
             m_frame: self.frame,
-            m_stage: self.stage_number(&name),
+            m_stage: stage_number(&mut stages.names, &name),
             m_time: self.time(),
             m_time_step: self.checked_time_step()?,
             ..JobInfo::default()
         };
-        let setting = Setting { stage: &name, info, offset_table: self.queries.offset_table() };
+        let jobs = self.jobs(groups, info.m_stage, stages);
+
+        if stages.dispatcher.has_stages() {
+            // Which SPUs are free must not depend on whether the game has polled the other stages.
+            let now = Until::Cycle(self.simulator.cycles());
+            stages.dispatcher.run(&self.simulator, now, || false);
+        }
+        let grant = self.simulator.grant(&name, loans.into_values().chain(self.answered.loans()));
+        let setting = Setting { stage: &name, info, offset_table: self.answered.offset_table() };
+        let prepare = |(number, job)| {
+            grant.prepare(job::work(&setting, number, job)).expect("a job fits its local store")
+        };
+        stages.dispatcher.add_stage(grant.id(), jobs.iter().enumerate().map(prepare).collect());
+        let grant = Some(grant);
+        Ok(Running { simulator: &self.simulator, stages: &self.stages, grant, ran, jobs })
+    }
+
+    /// Cuts a stage's groups into jobs, and sets query handles aside for each.
+    fn jobs(&self, groups: Vec<BoundGroup>, stage: u32, stages: &mut Stages<G>) -> Vec<Arc<Job>> {
         let groups: Vec<Arc<BoundGroup>> = groups.into_iter().map(BoundGroup::kicked).collect();
         let cuts: Vec<_> = groups.iter().flat_map(|group| self.cut(group)).collect();
 
-        // Handles are spent only when the stage has ended well, and then only those that were used.
-        let mut handles = self.queries.asked.handles.clone();
-        let job = |(number, (group, instances)): (usize, &(Arc<BoundGroup>, Range<usize>))| {
+        // Handles are spent only when a stage has ended well, and then only those that were used.
+        let beside = stages.reserved.as_deref().filter(|_| stages.dispatcher.has_stages());
+        let mut handles = beside.unwrap_or(&stages.asked.handles).clone();
+        let mut quotas = Vec::with_capacity(cuts.len());
+        for (number, (group, instances)) in cuts.iter().enumerate() {
             let wanted = instances.len().saturating_mul(group.update_type.declaration().queries);
-            let quota = handles.reserve(
-                setting.info.m_stage,
-                number,
-                cuts.len(),
-                wanted.max(LEAST_QUERIES),
-            );
-            Job { group: group.clone(), first_instance: instances.start, quota }
-        };
-        let jobs: Vec<Job> = cuts.iter().enumerate().map(job).collect();
+            quotas.push(handles.reserve(stage, number, cuts.len(), wanted.max(LEAST_QUERIES)));
+        }
+        let handles = stages.reserved.insert(Arc::new(handles));
 
-        let (handles, host_call_cycles) =
-            (Arc::new(handles), self.simulator.config().machine.system.host_call);
-        let task = |(number, (group, instances))| {
-            let mut task = job::task(&setting, number, &jobs[number], instances);
-            let linked = jobs[number].group.update_type.0.linked();
-            let services =
-                JobServices { group, linked, handles: handles.clone(), host_call_cycles };
-            task.services = Some(Arc::new(services) as Arc<dyn Services>);
-            task
+        let job = |((group, instances), quota): ((Arc<BoundGroup>, _), _)| Job {
+            linked: group.update_type.0.linked(),
+            group,
+            instances,
+            quota,
+            outbox: Outbox::default(),
+            handles: handles.clone(),
+            host_call_cycles: self.simulator.config().machine.system.host_call,
         };
-        let tasks = cuts.into_iter().enumerate().map(task).collect();
-
-        let (answers, asked) = self.queries.lend();
-        let batch = self.simulator.kick(&name, tasks, loans.into_values().chain(answers).collect());
-        let (mailroom, printer) = (&mut self.mailroom, &mut self.printer);
-        Ok(Running { batch, ran, jobs, mailroom, asked, printer })
+        cuts.into_iter().zip(quotas).map(job).map(Arc::new).collect()
     }
 
     /// Kicks a stage and waits for it.
-    pub fn run(&mut self, stage: Stage<'_>) -> Result<StageReport> {
+    pub fn run(&self, stage: Stage<'_>) -> Result<StageReport> {
         self.kick(stage)?.wait()
     }
 
     /// Hands the commands of the stages so far to their handlers, in job order, and counts them.
     pub fn deliver(&mut self, game: &mut G) -> usize {
         let _span = tracing::info_span!("deliver").entered();
-        self.mailroom.deliver(game)
+        self.mailroom().deliver(game)
     }
 
     /// Answers the collision queries of the stages so far, and counts them. Jobs get the answers in the
     /// next frame, so call this before [`JobSystem::end_frame`].
     pub fn answer_queries(&mut self, collider: &(impl Collider + ?Sized)) -> Result<usize> {
         let _span = tracing::info_span!("answer queries").entered();
-        let (memory, threads) = (self.simulator.memory(), self.simulator.config().threads);
-        Ok(self.queries.answer(memory, collider, threads)?)
+        let threads = self.simulator.config().threads;
+        Ok(lock(&self.stages).asked.answer(self.simulator.memory(), collider, threads)?)
     }
 
-    pub(crate) fn waiting_queries(&self) -> &[crate::SweptSphere] {
-        &self.queries.asked.waiting
+    pub(crate) fn waiting_queries(&mut self) -> &[crate::SweptSphere] {
+        &self.stages().asked.waiting
     }
 
     /// Declares that the PPU spends `cycles` on something. Its work costs nothing otherwise.
-    pub fn ppu_work(&mut self, name: &str, cycles: u64) {
+    pub fn ppu_work(&self, name: &str, cycles: u64) {
         self.simulator.ppu_work(name, cycles);
     }
 
     /// Delivers the commands that are left, moves on to the next frame, and gives this one's cycles.
     pub fn end_frame(&mut self, game: &mut G) -> u64 {
         self.deliver(game);
-        self.queries.end_frame();
+        lock(&self.stages).asked.end_frame(&mut self.answered);
         let cycles = self.simulator.end_frame(&format!("frame {}", self.frame));
         self.frame = self.frame.wrapping_add(1);
         self.time += f64::from(self.checked_time_step().unwrap_or(0.0));
@@ -266,24 +289,21 @@ impl<G> JobSystem<G> {
         if is_valid { Ok(self.time_step) } else { Err(Error::TimeStep(self.time_step)) }
     }
 
-    fn check(&self, stage: &Stage<'_>) -> Result<()> {
+    fn check(&self, stage: &Stage<'_>, mailroom: &Mailroom<G>) -> Result<()> {
         if let Some(foreign) =
             stage.loans.values().chain(&stage.displaced).find(|loan| !loan.is_from(self.memory()))
         {
             return Err(Error::ForeignBuffer(foreign.region().name.to_string()));
         }
         for update in stage.groups.iter().map(|group| group.update_type.declaration()) {
-            if let Some(command) =
-                update.commands.iter().find(|command| !self.mailroom.handles(command))
+            if let Some(command) = update.commands.iter().find(|command| !mailroom.handles(command))
             {
                 return Err(update.error(format!(
                     "command `{}` has no handler; set one with `on_command`",
                     command.ty.name()
                 )));
             }
-            if let Some(command) =
-                update.api_commands().find(|it| !self.mailroom.handles_for_api(it))
-            {
+            if let Some(command) = update.api_commands().find(|it| !mailroom.handles_for_api(it)) {
                 return Err(update.error(format!(
                     "an SPU API's command `{}` has no handler; set one with `on_api_command`",
                     command.ty.name()
@@ -299,19 +319,23 @@ impl<G> JobSystem<G> {
         group: &Arc<BoundGroup>,
     ) -> impl Iterator<Item = (Arc<BoundGroup>, Range<usize>)> {
         let registration = &group.update_type.0;
-        let batch = self.simulator.config().batch.map(usize::from);
+        let batch = self.batch.map(usize::from);
         let batch = batch.into_iter().chain(registration.declaration.batch).min();
         let jobs = job::cut(group.len(), batch, registration.linked().capacity);
         jobs.into_iter().map(|instances| (group.clone(), instances))
     }
 
-    fn stage_number(&mut self, name: &str) -> u32 {
-        let known = self.stage_names.iter().position(|known| known == name);
-        known.unwrap_or_else(|| {
-            self.stage_names.push(name.into());
-            self.stage_names.len() - 1
-        }) as u32
+    fn stages(&mut self) -> &mut Stages<G> {
+        self.stages.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn stage_number(names: &mut Vec<String>, name: &str) -> u32 {
+    let known = names.iter().position(|known| known == name);
+    known.unwrap_or_else(|| {
+        names.push(name.into());
+        names.len() - 1
+    }) as u32
 }
 
 impl<G> fmt::Debug for JobSystem<G> {

@@ -56,7 +56,7 @@ impl Report {
         let frames = Frames::new(BUDGET * cycles_per_millisecond);
         let timeline = Arc::new(Mutex::new(Timeline::new(config.spus, simulator.cycles(), frames)));
         let listener = Arc::downgrade(&timeline);
-        simulator.observe(move |cycles, event| {
+        spu_sim::trace::observe(simulator, move |cycles, event| {
             if let Some(timeline) = listener.upgrade() {
                 lock(&timeline).record(cycles, event);
             }

@@ -1,14 +1,14 @@
 //! What lies where among effective addresses.
 
+use std::ops::Range;
+
 use crate::memory::HEAP_END;
 
-/// Where a job's code and data come from. Nothing else can read here.
-pub(crate) const TASK_INPUT: u32 = HEAP_END;
-/// Puts to this address and above it, up to [`OUTBOX_SIZE`] bytes, go to the job's own outbox. Each
-/// job has its own, so jobs never meet there.
-pub const OUTBOX: u32 = 0xE800_0000;
-/// The most that one job can send through its [`OUTBOX`].
-pub const OUTBOX_SIZE: u32 = 16 << 20;
+/// Where the uploads of isolated work come from. Nothing else can read here.
+pub(crate) const UPLOADS: u32 = HEAP_END;
+/// The puts of isolated work to these addresses go to its [`Services`](crate::Services), and not to
+/// main memory.
+pub const SERVICE_WINDOW: Range<u32> = 0xE800_0000..SPUS;
 
 /// As on a PS3, SPU n's local store is at this address plus n times [`SPU_STRIDE`].
 const SPUS: u32 = 0xF000_0000;
@@ -19,7 +19,7 @@ pub(crate) const SIGNALS: [u32; 2] = [0x5_400C, 0x5_C00C];
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Target {
     Heap,
-    /// Main memory that belongs to one job.
+    /// Addresses that belong to one piece of work.
     Private,
     Spu {
         spu: usize,

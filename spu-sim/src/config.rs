@@ -17,7 +17,7 @@ const MAX_THREADS: usize = 1024;
 pub struct Config {
     /// How many SPUs there are.
     pub spus: usize,
-    /// How many host threads run jobs, the caller's included. It changes no result.
+    /// How many host threads run isolated work, the caller's included. It changes no result.
     pub threads: usize,
     /// How SPU code is run. It changes no result.
     pub engine: Engine,
@@ -27,9 +27,6 @@ pub struct Config {
     pub max_cycles: Option<u64>,
     /// Whether to keep a [`Profile`](crate::Profile). It changes no result.
     pub profile: bool,
-    /// A batch size that a job system gives every update type, to try sizes out. A type's own stays
-    /// an upper limit.
-    pub batch: Option<NonZero<usize>>,
     /// The timing parameters.
     pub machine: Machine,
     /// Stops a run from outside it.
@@ -46,7 +43,6 @@ impl Default for Config {
             check: true,
             max_cycles: None,
             profile: false,
-            batch: None,
             machine: Machine::default(),
             stop: StopSwitch::default(),
         }

@@ -110,7 +110,7 @@ pub struct Fault {
     pub spu: usize,
     /// When, in simulated time.
     pub cycle: u64,
-    /// The [`Task::label`](crate::batch::Task::label) of the job, if it was one.
+    /// The [label](crate::Work::label) of the work, if that was isolated, as a job is.
     pub job: Option<String>,
     /// The address of a `bad-address` fault.
     pub address: Option<u64>,

@@ -1,50 +1,56 @@
 //! A cycle-level simulator of the Cell's SPUs, with a DMA race checker.
 //!
-//! A [`Simulator`] owns [`MainMemory`] and the SPUs. It runs a stand-alone program in strict
-//! simulated-time order, or a batch of small tasks across host threads. Memory, cycles and
-//! traces are the same on every run, with any number of threads.
+//! A [`Simulator`] owns [`MainMemory`] and the SPUs, and its caller plays the PPU: it lends buffers with
+//! a [`Grant`], starts [`Work`] on SPUs, and waits for [`Event`]s. Memory, cycles and traces are the
+//! same on every run, with any number of host threads.
+//!
+//! The modules [`debug`], [`schedule`] and [`trace`] are for our own tools. `spu-jobs` does not export them.
 
 mod address_map;
-#[doc(hidden)]
-pub mod batch;
 mod config;
 mod core;
-#[doc(hidden)]
 pub mod debug;
+mod driver;
 mod engine;
+mod event;
 mod fault;
+mod grant;
+mod isolated;
 pub mod machine;
 mod memory;
 mod mfc;
 mod prefetch;
 pub mod profile;
+mod program;
 mod request;
+mod services;
 mod simulator;
 mod span_index;
 mod spu;
-mod standalone;
 mod stats;
 mod stop;
-mod threads;
+mod sync;
 mod timeline;
-mod trace;
+pub mod trace;
+mod work;
+mod workers;
 
+pub use address_map::SERVICE_WINDOW;
 pub use config::{Config, ConfigError, MAX_SPUS};
-#[doc(hidden)]
 pub use core::schedule;
 pub use engine::{Engine, EngineReport};
+pub use event::{Event, RunError, Until};
 pub use fault::{Fault, FaultKind, Place};
+pub use grant::{Closed, Grant, GrantId, Ticket};
 pub use machine::Machine;
-pub use memory::{Buffer, Loan, MainMemory, OutOfMemory};
-#[doc(hidden)]
-pub use memory::{Permission, Region};
+pub use memory::{Buffer, Loan, MainMemory, OutOfMemory, Permission, Region};
 pub use profile::Profile;
+pub use program::{Host, Launch, ProgramRun, run_program};
+pub use services::{Call, Guard, Refusal, Services};
 pub use simulator::Simulator;
-pub use spu::Stream;
+pub use spu::TextStream;
 pub use spu_isa::image::{Image, SourceLine};
-pub use standalone::{Host, Launch, ProgramRun, RunError, run_program};
 pub use stats::{CycleClass, Cycles, SpuStats, Stats};
 pub use stop::StopSwitch;
 pub use timeline::Mailbox;
-#[doc(hidden)]
-pub use trace::{Event, Transfer};
+pub use work::Work;

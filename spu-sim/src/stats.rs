@@ -68,6 +68,11 @@ impl Cycles {
         ranked
     }
 
+    /// The cycles of each class that are not among `others`.
+    pub(crate) fn saturating_sub(self, others: Cycles) -> Cycles {
+        Cycles(std::array::from_fn(|class| self.0[class].saturating_sub(others.0[class])))
+    }
+
     /// Tag waits and full queues.
     pub fn dma_wait(&self) -> u64 {
         self[CycleClass::DmaWait] + self[CycleClass::QueueFull]

@@ -1,92 +1,88 @@
-//! The shipped thread pool, built on loom's threads and locks in place of the host's.
+//! The shipped hand-off between host threads, built on loom's locks in place of the host's.
 
-#[path = "../src/batch/pool.rs"]
-mod pool;
+#[path = "../src/workers/handoff.rs"]
+mod handoff;
 
-mod threads {
-    pub use loom::sync::{Arc, Condvar, Mutex, MutexGuard};
-    pub use loom::thread;
+mod sync {
+    pub use loom::sync::{Condvar, Mutex, MutexGuard};
 }
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use pool::{Pool, Work};
+use handoff::{Handoff, Task};
+use loom::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use loom::thread::{self, JoinHandle};
 
-/// Counts its runs, and gives its value.
-struct Counted(Arc<AtomicUsize>, usize);
+/// Counts its start and its end, and then gives 7 or panics.
+struct Counted {
+    steps: Arc<AtomicUsize>,
+    fails: bool,
+}
 
-impl Work for Counted {
+impl Task for Counted {
     type Output = usize;
+
     fn run(self) -> usize {
-        self.0.fetch_add(1, Relaxed);
-        if self.1 == usize::MAX {
-            panic::resume_unwind(Box::new("this work fails"));
+        self.steps.fetch_add(1, Relaxed);
+        self.steps.fetch_add(1, Relaxed);
+        if self.fails {
+            panic::resume_unwind(Box::new("this task fails"));
         }
-        self.1
+        7
     }
 }
 
-/// Tries every interleaving with up to two preemptions.
-fn model(test: fn(&Arc<AtomicUsize>)) {
-    let mut builder = loom::model::Builder::new();
-    builder.preemption_bound = Some(2);
-    builder.check(move || test(&Arc::new(AtomicUsize::new(0))));
-}
-
-#[test]
-fn each_piece_runs_once_and_reaches_its_key() {
-    model(|runs| {
-        let mut pool = Pool::new(2);
-        (0..3).for_each(|key| pool.submit(key, Counted(runs.clone(), 10 + key)));
-        assert_eq!([2, 0, 1].map(|key| pool.take(key)), [12, 10, 11]);
-        assert_eq!(runs.load(Relaxed), 3);
-    });
-}
-
-#[test]
-fn a_key_can_go_round_again() {
-    model(|runs| {
-        let mut pool = Pool::new(1);
-        for round in 0..3 {
-            pool.submit(7, Counted(runs.clone(), round));
-            assert_eq!(pool.take(7), round);
+/// In every interleaving, two workers try to run a task while `owner` acts on it. `owner` gives the
+/// count that must stand at the end.
+fn model(fails: bool, owner: fn(&Handoff<Counted>, &AtomicUsize) -> usize) {
+    loom::model(move || {
+        let steps = Arc::new(AtomicUsize::new(0));
+        let handoff = Arc::new(Handoff::new(Counted { steps: steps.clone(), fails }));
+        let workers: [JoinHandle<()>; 2] = std::array::from_fn(|_| {
+            let handoff = handoff.clone();
+            thread::spawn(move || handoff.try_run())
+        });
+        let expected = owner(&handoff, &steps);
+        for worker in workers {
+            worker.join().unwrap();
         }
+        assert_eq!(steps.load(Relaxed), expected);
     });
 }
 
 #[test]
-fn nothing_from_before_a_cancel_runs_or_comes_back_after_it() {
-    model(|runs| {
-        let mut pool = Pool::new(2);
-        (0..2).for_each(|key| pool.submit(key, Counted(runs.clone(), 0)));
-        pool.cancel();
-        let before = runs.load(Relaxed);
-        pool.submit(0, Counted(runs.clone(), 5));
-        assert_eq!(pool.take(0), 5);
-        drop(pool);
-        assert_eq!(runs.load(Relaxed), before + 1);
+fn a_task_runs_once_and_its_result_reaches_the_owner() {
+    model(false, |handoff, _| {
+        assert_eq!(handoff.take(), 7);
+        assert!(!handoff.is_running());
+        2
     });
 }
 
 #[test]
-fn dropping_the_pool_stops_its_workers() {
-    model(|runs| {
-        let mut pool = Pool::new(2);
-        pool.submit(0, Counted(runs.clone(), 0));
-        drop(pool);
-        assert_eq!(Arc::strong_count(runs), 1);
+fn an_owner_that_helps_may_come_upon_its_own_task() {
+    model(false, |handoff, _| {
+        handoff.try_run();
+        assert_eq!(handoff.take(), 7);
+        2
     });
 }
 
 #[test]
-fn a_panic_reaches_the_owner_and_spares_the_pool() {
-    model(|runs| {
-        let mut pool = Pool::new(1);
-        pool.submit(0, Counted(runs.clone(), usize::MAX));
-        pool.submit(1, Counted(runs.clone(), 1));
-        assert!(panic::catch_unwind(AssertUnwindSafe(|| pool.take(0))).is_err());
-        assert_eq!(pool.take(1), 1);
+fn after_a_cancel_a_task_has_ended_or_never_starts() {
+    model(false, |handoff, steps| {
+        handoff.cancel();
+        let steps = steps.load(Relaxed);
+        assert_ne!(steps, 1);
+        steps
+    });
+}
+
+#[test]
+fn a_panic_reaches_the_owner_and_spares_the_workers() {
+    model(true, |handoff, _| {
+        assert!(panic::catch_unwind(AssertUnwindSafe(|| handoff.take())).is_err());
+        2
     });
 }

@@ -81,8 +81,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
         None => &demo.variants[0],
     };
     let instances = args.instances.unwrap_or(demo.instances) as usize;
-    let (verify, seed, fragments) = (args.verify, args.seed, args.fragments.clone());
-    let options = Options { variant, instances, verify, seed, level: args.level.into(), fragments };
+    let options = Options {
+        variant,
+        instances,
+        verify: args.verify,
+        seed: args.seed,
+        batch: args.batch,
+        level: args.level.into(),
+        fragments: args.fragments.clone(),
+    };
 
     let frame_count =
         u64::from(args.frames.unwrap_or(if args.watch { u32::MAX } else { demo.frames }));
@@ -94,8 +101,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Err(BadUsage(message).into());
     }
 
-    let mut config = args.simulation.config(6)?;
-    config.batch = args.batch;
+    let config = args.simulation.config(6)?;
     let mut recording = Recording::open(&args.simulation)?;
     args.fragments.iter().try_for_each(|folder| watch::copy_out(variant, folder))?;
     let mut game = (demo.start)(&options, config)?;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use spu_report::record::{Ending, Outcome, RunRecord};
-use spu_sim::{Buffer, Host, Launch, MainMemory, RunError, Simulator, Stream};
+use spu_sim::{Buffer, Host, Launch, MainMemory, RunError, Simulator, TextStream};
 use spu_source::{OutputFile, open_input};
 
 use super::build::SourceArgs;
@@ -69,13 +69,15 @@ impl Terminal {
 }
 
 impl Host for Terminal {
-    fn print(&mut self, _: usize, stream: Stream, text: &[u8]) -> io::Result<()> {
+    fn print(&mut self, _: usize, stream: TextStream, text: &[u8]) -> io::Result<()> {
         let Terminal { progress, closed_at } = &*self;
         let written = match stream {
-            Stream::Out if closed_at.is_some() => Ok(()),
-            Stream::Out => progress.make_way(&io::stdout(), text, || io::stdout().write_all(text)),
+            TextStream::Out if closed_at.is_some() => Ok(()),
+            TextStream::Out => {
+                progress.make_way(&io::stdout(), text, || io::stdout().write_all(text))
+            }
             // There is nowhere left to report a failure to write there.
-            Stream::Err => {
+            TextStream::Err => {
                 progress.make_way(&io::stderr(), text, || io::stderr().write_all(text)).or(Ok(()))
             }
         };

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use spu_jobs::sim::{Host, Launch, Mailbox, Stream};
+use spu_jobs::sim::{Host, Launch, Mailbox, TextStream};
 use spu_jobs::{Build, Simulator};
 
 use crate::{faults, one_spu, passes, run_assembly, run_c, word};
@@ -142,7 +142,7 @@ fn sonys_printf_and_exit_work() {
 fn the_ppu_can_trade_mail() {
     struct Doubler;
     impl Host for Doubler {
-        fn print(&mut self, _: usize, _: Stream, _: &[u8]) -> io::Result<()> {
+        fn print(&mut self, _: usize, _: TextStream, _: &[u8]) -> io::Result<()> {
             Ok(())
         }
         fn mail(&mut self, _: usize, _: Mailbox, word: u32) -> Option<Vec<u32>> {

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use spu_fragments::Build;
-use spu_sim::{Config, Host, Launch, Mailbox, Simulator, Stream};
+use spu_sim::{Config, Host, Launch, Mailbox, Simulator, TextStream};
 
 use crate::run_source;
 
@@ -68,7 +68,7 @@ fn the_dma_wrappers_of_both_ps3_kits_move_data() {
 fn events_travel_through_the_mailboxes() {
     struct Ppu(Vec<u32>);
     impl Host for Ppu {
-        fn print(&mut self, _: usize, _: Stream, _: &[u8]) -> io::Result<()> {
+        fn print(&mut self, _: usize, _: TextStream, _: &[u8]) -> io::Result<()> {
             Ok(())
         }
         fn mail(&mut self, _: usize, _: Mailbox, word: u32) -> Option<Vec<u32>> {

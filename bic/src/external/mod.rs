@@ -129,7 +129,7 @@ impl ExternalRunner {
     }
 
     /// Starts a stage of just this runner's tasks. Their results can be had once it has been waited for.
-    pub fn kick<'a, G>(&'a mut self, system: &'a mut JobSystem<G>) -> Result<Running<'a, G>> {
+    pub fn kick<'a, G>(&'a mut self, system: &'a JobSystem<G>) -> Result<Running<'a, G>> {
         let mut stage = Stage::named("bic");
         self.add_to(&mut stage)?;
         system.kick(stage)

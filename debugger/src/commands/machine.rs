@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use spu_isa::Quad;
 use spu_sim::Permission;
-use spu_sim::debug::{Phase, Piece, Transfer};
+use spu_sim::debug::{MfcCommand, Phase, Piece};
 
 use crate::Result;
 use crate::expression::{Format, register_number};
@@ -81,12 +81,12 @@ pub fn spus(stop: &mut Stop<'_, '_>, _: &str) -> Result<()> {
     Ok(())
 }
 
-fn pending(stop: &mut Stop<'_, '_>) -> Result<Vec<Transfer>> {
+fn pending(stop: &mut Stop<'_, '_>) -> Result<Vec<MfcCommand>> {
     let spu = stop.thread()?.spu;
     Ok(stop.cell.transfers(spu))
 }
 
-fn size(transfer: &Transfer) -> u32 {
+fn size(transfer: &MfcCommand) -> u32 {
     transfer.pieces.iter().map(|piece| piece.size).sum()
 }
 

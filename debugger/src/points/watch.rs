@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use spu_sim::debug::{Cell, Transfer};
+use spu_sim::debug::{Cell, MfcCommand};
 
 use crate::expression::Value;
 use crate::symbols::Program;
@@ -39,7 +39,7 @@ pub struct Touch {
     pub old: Option<Vec<u8>>,
     pub new: Vec<u8>,
     /// The transfer that did it, if one did.
-    pub transfer: Option<Transfer>,
+    pub transfer: Option<MfcCommand>,
 }
 
 impl Watch {
@@ -78,7 +78,7 @@ impl Watch {
         &mut self,
         cell: &mut Cell<'_>,
         thread: &Thread,
-        (moved, is_disturbed): (&[Transfer], bool),
+        (moved, is_disturbed): (&[MfcCommand], bool),
     ) -> Option<Touch> {
         let is_local = self.space == Space::Local;
         let transfer = |writes: bool| {

@@ -97,6 +97,7 @@ struct Drones {
 impl Drones {
     fn new(options: &Options, config: Config) -> Result<Drones, DemoError> {
         let mut system = JobSystem::new(config)?;
+        system.set_batch(options.batch);
         let update_type = UpdateType::new("drone")
             .common::<Swarm>("swarm")
             .stream::<DroneInfo>("drone", Access::ReadWrite)

@@ -59,6 +59,7 @@ struct Fireworks {
 impl Fireworks {
     fn new(options: &Options, config: Config) -> Result<Fireworks, DemoError> {
         let mut system = JobSystem::new(config)?;
+        system.set_batch(options.batch);
         // An effect lasts less than twice a launcher's pause, and the beacon is one more.
         let effects = Effects::new(&mut system, 2 * options.instances + 1, |effects| effects)?;
         let launcher_type = system.register(

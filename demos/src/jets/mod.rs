@@ -172,6 +172,7 @@ struct Jets {
 impl Jets {
     fn new(options: &Options, config: Config) -> Result<Jets, DemoError> {
         let mut system = JobSystem::new(config)?;
+        system.set_batch(options.batch);
         let effects = Effects::new(&mut system, options.instances, |effects| effects)?;
         let mut updater = Updater::new();
         for (state, name) in STATES {

@@ -79,6 +79,7 @@ struct Terrain {
 impl Terrain {
     fn new(options: &Options, config: Config) -> Result<Terrain, DemoError> {
         let mut system = JobSystem::new(config)?;
+        system.set_batch(options.batch);
         let file = options.fragments.as_ref().map(|folder| folder.join(SOURCE.0));
         let program = match &file {
             Some(file) => Program::open(file)?,

@@ -169,6 +169,7 @@ impl Pickup {
 impl Pickups {
     fn new(options: &Options, config: Config) -> Result<Pickups, DemoError> {
         let mut system = JobSystem::new(config)?;
+        system.set_batch(options.batch);
         system.publish(
             SpuApi::new("rcf2")
                 .common("parents", &PARENTS)

@@ -117,6 +117,7 @@ struct Trucks {
 impl Trucks {
     fn new(options: &Options, config: Config) -> Result<Trucks, DemoError> {
         let mut system = JobSystem::new(config)?;
+        system.set_batch(options.batch);
         let truck_type = system.register(
             UpdateType::new("truck")
                 .common::<TruckCommon>("common")

@@ -113,6 +113,7 @@ struct Zombies {
 impl Zombies {
     fn new(options: &Options, config: Config) -> Result<Zombies, DemoError> {
         let mut system = JobSystem::new(config)?;
+        system.set_batch(options.batch);
         let walk = UpdateType::new("zombie")
             .common::<Yard>("yard")
             .combine("yard", Yard::CLEAVED, Combine::Add)

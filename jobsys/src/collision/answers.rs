@@ -5,7 +5,7 @@ use spu_data::glam::Vec3A;
 use spu_sim::{Buffer, Loan, MainMemory, OutOfMemory};
 
 use super::Hit;
-use super::handles::LANES;
+use super::handles::{LANES, Quota};
 
 /// `coll_result_t` in C.
 #[derive(SpuData, Default)]
@@ -32,7 +32,7 @@ pub(crate) struct TableEntry {
 /// The queries of one job.
 #[derive(Clone, Copy)]
 pub(super) struct Run {
-    pub first: u32,
+    pub quota: Quota,
     pub count: u32,
     /// The place of the first among the frame's.
     pub place: usize,
@@ -106,11 +106,11 @@ impl Answers {
         self.len = total;
 
         let mut by_lane = runs.to_vec();
-        by_lane.sort_by_key(|run| run.first >> 24);
+        by_lane.sort_by_key(|run| run.quota.order());
         let mut tree = Tree { table, answers, used: LANES };
         (0..LANES).for_each(|lane| tree.plant(lane, &[]));
-        for runs in by_lane.chunk_by(|a, b| a.first >> 24 == b.first >> 24) {
-            tree.plant(runs[0].first as usize >> 24, runs);
+        for runs in by_lane.chunk_by(|a, b| a.quota.first() >> 24 == b.quota.first() >> 24) {
+            tree.plant(runs[0].quota.first() as usize >> 24, runs);
         }
         Ok(())
     }
@@ -126,7 +126,7 @@ impl Tree<'_> {
     /// Makes the entry at `index` the root for `runs`, which are in the order of their handles.
     fn plant(&mut self, index: usize, runs: &[Run]) {
         let middle = runs.len() / 2;
-        let Some(&Run { first, count, place }) = runs.get(middle) else {
+        let Some(&Run { quota, count, place }) = runs.get(middle) else {
             return self.table.set(index, &TableEntry::default());
         };
         let mut children = 0;
@@ -138,6 +138,6 @@ impl Tree<'_> {
             children = self.table.address(pair).address();
         }
         let answers = self.answers.address(place).address();
-        self.table.set(index, &TableEntry { first, count, answers, children });
+        self.table.set(index, &TableEntry { first: quota.first(), count, answers, children });
     }
 }

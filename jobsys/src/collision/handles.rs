@@ -33,6 +33,11 @@ impl Quota {
     pub fn first(self) -> u32 {
         (self.lane as u32) << 24 | (self.start % REQUESTS) as u32
     }
+
+    /// Orders quotas by lane, and within one as they were set aside.
+    pub(super) fn order(self) -> (usize, u64) {
+        (self.lane, self.start)
+    }
 }
 
 /// Why a handle has no answer.
@@ -71,7 +76,8 @@ impl Handles {
 
     /// Notes that a job has given out `count` handles. What it left can be set aside again.
     pub(super) fn spend(&mut self, quota: Quota, count: u32) {
-        self.lanes[quota.lane].next = quota.start + u64::from(count);
+        let lane = &mut self.lanes[quota.lane];
+        lane.next = lane.next.max(quota.start + u64::from(count));
     }
 
     pub(super) fn end_frame(&mut self, left_unanswered: bool) {

@@ -12,7 +12,7 @@ pub(crate) use answers::TableEntry;
 pub(crate) use handles::{Age, Handles, Quota};
 #[cfg(feature = "mesh")]
 pub use mesh::{MeshError, Triangle, TriangleMesh};
-pub(crate) use queries::{Asked, Queries};
+pub(crate) use queries::{Answered, Asked};
 
 /// A sphere on its way from one point to another: what `coll_swept_sphere` asks about.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,7 +72,7 @@ impl Hit {
 
 /// The game's world, as [`JobSystem::answer_queries`](crate::JobSystem::answer_queries) asks it.
 ///
-/// A closure is a collider, and so is a pair `(&a, &b)`, which answers with the nearer hit. Queries come
+/// A closure is a collider, and so is a pair `(&a, &b)`, which answers with the nearer hit. Answered come
 /// on any host thread and in any order, and their numbers are always finite.
 ///
 /// ```

@@ -22,6 +22,15 @@ pub(crate) struct Asked {
 }
 
 impl Asked {
+    pub fn new() -> Asked {
+        Asked {
+            handles: Handles::new(),
+            runs: Vec::new(),
+            waiting: Vec::new(),
+            answers: Answers::default(),
+        }
+    }
+
     /// Takes in one job's commands: the flags and the two points of each.
     pub fn receive<'a>(&mut self, quota: Quota, commands: impl Iterator<Item = (u32, &'a [u8])>) {
         let before = self.waiting.len();
@@ -35,32 +44,8 @@ impl Asked {
         let count = (self.waiting.len() - before) as u32;
         if count > 0 {
             self.handles.spend(quota, count);
-            self.runs.push(Run { first: quota.first(), count, place: self.answers.len() + before });
+            self.runs.push(Run { quota, count, place: self.answers.len() + before });
         }
-    }
-}
-
-pub(crate) struct Queries {
-    pub asked: Asked,
-    /// To the last frame's queries.
-    answers: Answers,
-}
-
-impl Queries {
-    pub fn new() -> Queries {
-        let (runs, waiting, answers) = Default::default();
-        let asked = Asked { handles: Handles::new(), runs, waiting, answers };
-        Queries { asked, answers: Answers::default() }
-    }
-
-    /// The address that jobs look answers up at, or 0.
-    pub fn offset_table(&self) -> u32 {
-        self.answers.table()
-    }
-
-    /// What a stage borrows, and where its queries go.
-    pub fn lend(&mut self) -> (impl Iterator<Item = Loan<'_>>, &mut Asked) {
-        (self.answers.loans(), &mut self.asked)
     }
 
     pub fn answer(
@@ -69,23 +54,38 @@ impl Queries {
         collider: &(impl Collider + ?Sized),
         threads: usize,
     ) -> Result<usize, OutOfMemory> {
-        let Asked { runs, waiting, answers, .. } = &mut self.asked;
-        let count = waiting.len();
+        let count = self.waiting.len();
         if count > 0 {
-            let hits = sweep_all(waiting, collider, threads);
-            answers.extend(memory, runs, hits.into_iter().flatten())?;
-            waiting.clear();
+            let hits = sweep_all(&self.waiting, collider, threads);
+            self.answers.extend(memory, &self.runs, hits.into_iter().flatten())?;
+            self.waiting.clear();
         }
         Ok(count)
     }
 
-    pub fn end_frame(&mut self) {
-        let Asked { handles, runs, waiting, answers } = &mut self.asked;
-        handles.end_frame(!waiting.is_empty());
-        mem::swap(&mut self.answers, answers);
-        answers.clear();
-        runs.clear();
-        waiting.clear();
+    /// This frame's answers become the ones that jobs read.
+    pub fn end_frame(&mut self, answered: &mut Answered) {
+        self.handles.end_frame(!self.waiting.is_empty());
+        mem::swap(&mut answered.0, &mut self.answers);
+        self.answers.clear();
+        self.runs.clear();
+        self.waiting.clear();
+    }
+}
+
+/// The answers to the last frame's queries, which jobs read.
+#[derive(Default)]
+pub(crate) struct Answered(Answers);
+
+impl Answered {
+    /// The address that jobs look answers up at, or 0.
+    pub fn offset_table(&self) -> u32 {
+        self.0.table()
+    }
+
+    /// What a stage borrows.
+    pub fn loans(&self) -> impl Iterator<Item = Loan<'_>> {
+        self.0.loans()
     }
 }
 

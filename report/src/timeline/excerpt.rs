@@ -7,7 +7,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use spu_isa::image::SourceLine;
-use spu_sim::{CycleClass, Event, Transfer};
+use spu_sim::CycleClass;
+use spu_sim::trace::{Event, Transfer};
 
 use crate::packed::{Packed, clip};
 
@@ -70,8 +71,8 @@ impl Draft {
     pub fn add(&mut self, cycles: Range<u64>, event: &Event<'_>) {
         let (spu, what) = match *event {
             Event::PpuWork { name, .. } => (0, What::PpuWork(clip(name))),
-            Event::PpuWait { stage, .. } => (0, What::PpuWait(clip(stage))),
-            Event::Job { spu, name, label, .. } => {
+            Event::PpuWait { name, .. } => (0, What::PpuWait(clip(name))),
+            Event::Work { spu, name, label, .. } => {
                 (spu, What::Job { name: clip(name), label: clip(label) })
             }
             Event::Upload { spu, with_code, bytes, .. } => (spu, What::Upload { with_code, bytes }),

@@ -8,7 +8,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use spu_sim::{CycleClass, Event, Fault};
+use spu_sim::trace::Event;
+use spu_sim::{CycleClass, Fault};
 
 use activity::{Activity, Row};
 use excerpt::{Draft, Excerpt};
@@ -66,7 +67,7 @@ impl Timeline {
                 self.faults += 1;
             }
             Event::PpuWork { .. } => self.activity.add_cycles(Row::Ppu, &cycles),
-            Event::Job { spu, .. } => {
+            Event::Work { spu, .. } => {
                 self.usage.busy += length;
                 self.activity.add_cycles(Row::Busy(spu), &cycles);
             }

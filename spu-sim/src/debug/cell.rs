@@ -6,37 +6,19 @@ use spu_isa::Quad;
 use spu_isa::channel::WR_TAG_MASK;
 
 use crate::core::Progress;
+use crate::driver::{Slot, SlotCore};
 use crate::memory::{MainMemory, Permission, Regions};
 use crate::mfc::{ATOMIC_TAG, Command};
 use crate::spu::Spu;
 use crate::timeline::Timeline;
 
-/// The SPUs of a batch, or of a stand-alone program.
-pub(crate) trait Spus {
-    /// An SPU that has begun something.
-    fn get(&mut self, spu: usize) -> &mut Spu;
-
-    /// Changes bytes from main memory into those that the SPU would get.
-    fn overlay(&self, _spu: usize, _address: u32, _bytes: &mut [u8]) {}
-
-    /// What the SPU has printed that the host has not yet seen.
-    fn printed(&self, _spu: usize) -> &[u8] {
-        &[]
-    }
-}
-
-/// What lies around the SPUs.
-#[derive(Clone, Copy)]
-pub(crate) struct Surroundings<'a> {
-    pub timeline: &'a Timeline,
-    pub memory: &'a MainMemory,
-    pub regions: &'a Regions,
-}
-
-/// The SPUs and main memory. Only an SPU that has begun in this batch or run may be named.
+/// The SPUs and main memory. Only an SPU that has [begun](super::Hook::begin) may be named.
 pub struct Cell<'a> {
-    spus: &'a mut dyn Spus,
-    around: Surroundings<'a>,
+    slots: &'a mut [Slot],
+    timeline: &'a Timeline,
+    memory: &'a MainMemory,
+    /// Those of each open grant.
+    regions: Vec<&'a Regions>,
     /// The SPU that is inside a block.
     pub(super) running: Option<(usize, Progress)>,
 }
@@ -56,7 +38,7 @@ pub struct Allocation {
 
 /// An MFC command.
 #[derive(Clone, Debug)]
-pub struct Transfer {
+pub struct MfcCommand {
     /// Its mnemonic.
     pub name: &'static str,
     /// Its tag, unless it is atomic.
@@ -99,11 +81,11 @@ pub enum Phase {
     Done,
 }
 
-impl Transfer {
-    fn new(command: &Command, phase: Phase) -> Transfer {
+impl MfcCommand {
+    fn new(command: &Command, phase: Phase) -> MfcCommand {
         let pieces =
             command.elements.iter().map(|it| Piece { ls: it.ls, ea: it.ea, size: it.size });
-        Transfer {
+        MfcCommand {
             name: command.kind.name,
             tag: (command.tag != ATOMIC_TAG).then_some(command.tag),
             is_get: command.action().is_get(),
@@ -115,17 +97,22 @@ impl Transfer {
 }
 
 impl<'a> Cell<'a> {
-    pub(crate) fn new(spus: &'a mut dyn Spus, around: Surroundings<'a>) -> Cell<'a> {
-        Cell { spus, around, running: None }
+    pub(crate) fn new(
+        slots: &'a mut [Slot],
+        timeline: &'a Timeline,
+        memory: &'a MainMemory,
+        regions: Vec<&'a Regions>,
+    ) -> Cell<'a> {
+        Cell { slots, timeline, memory, regions, running: None }
     }
 
     pub(super) fn spu(&mut self, spu: usize) -> &mut Spu {
-        self.spus.get(spu)
+        self.slots[spu].core.spu().expect("only an SPU that has begun is named")
     }
 
     /// How many SPUs the machine has.
     pub fn spu_count(&self) -> usize {
-        self.around.timeline.spu_count()
+        self.timeline.spu_count()
     }
 
     /// The address of the SPU's next instruction, and the word there.
@@ -145,7 +132,7 @@ impl<'a> Cell<'a> {
     /// The SPU's time.
     pub fn cycle(&mut self, spu: usize) -> u64 {
         let progress = self.running.filter(|running| running.0 == spu).map(|running| running.1);
-        self.around.timeline.clock(spu) + u64::from(self.spu(spu).core.pending_cycles(progress))
+        self.timeline.clock(spu) + u64::from(self.spu(spu).core.pending_cycles(progress))
     }
 
     /// The SPU's 128 registers.
@@ -171,43 +158,46 @@ impl<'a> Cell<'a> {
     /// The buffers in main memory, in address order.
     pub fn allocations(&self) -> Vec<Allocation> {
         let allocation = |(name, address, size)| {
-            let permission = self.around.regions.containing(address).map(|it| it.permission);
+            let region = self.regions.iter().find_map(|regions| regions.containing(address));
+            let permission = region.map(|region| region.permission);
             Allocation { name, address, size, permission }
         };
-        self.around.memory.allocations().into_iter().map(allocation).collect()
+        self.memory.allocations().into_iter().map(allocation).collect()
     }
 
     /// Copies out of main memory, as the SPU sees it if one is named. Says whether one buffer holds
     /// all of the bytes.
     pub fn read_main(&self, spu: Option<usize>, address: u32, bytes: &mut [u8]) -> bool {
-        let is_allocated = self.around.memory.holds(address, bytes.len());
+        let is_allocated = self.memory.holds(address, bytes.len());
         if is_allocated {
-            self.around.memory.read(address, bytes);
-            spu.into_iter().for_each(|spu| self.spus.overlay(spu, address, bytes));
+            self.memory.read(address, bytes);
+            if let Some(SlotCore::Stepped(stepped)) = spu.map(|spu| &self.slots[spu].core) {
+                stepped.read(address, bytes);
+            }
         }
         is_allocated
     }
 
     /// Copies into main memory, beneath any job's puts. Says whether one buffer holds all of the bytes.
     pub fn write_main(&mut self, address: u32, bytes: &[u8]) -> bool {
-        let is_allocated = self.around.memory.holds(address, bytes.len());
+        let is_allocated = self.memory.holds(address, bytes.len());
         if is_allocated {
-            self.around.memory.write(address, bytes);
+            self.memory.write(address, bytes);
         }
         is_allocated
     }
 
     /// The commands that the SPU has issued and has not seen complete, oldest first.
-    pub fn transfers(&mut self, spu: usize) -> Vec<Transfer> {
-        let timeline = self.around.timeline;
+    pub fn transfers(&mut self, spu: usize) -> Vec<MfcCommand> {
+        let timeline = self.timeline;
         let commands = self.spu(spu).mfc.in_flight().into_iter();
-        commands.map(|command| Transfer::new(command, timeline.phase(spu, command.id))).collect()
+        commands.map(|command| MfcCommand::new(command, timeline.phase(spu, command.id))).collect()
     }
 
     /// The commands whose data has moved since the last call.
-    pub fn take_moved(&mut self, spu: usize) -> Vec<Transfer> {
+    pub fn take_moved(&mut self, spu: usize) -> Vec<MfcCommand> {
         let moved = self.spu(spu).moved.iter_mut().flat_map(|moved| moved.drain(..));
-        moved.map(|command| Transfer::new(&command, Phase::Done)).collect()
+        moved.map(|command| MfcCommand::new(&command, Phase::Done)).collect()
     }
 
     /// What the SPU last wrote to `MFC_WrTagMask`.
@@ -217,6 +207,9 @@ impl<'a> Cell<'a> {
 
     /// What the SPU's job has printed. A game sees that only once the stage has ended.
     pub fn printed(&self, spu: usize) -> &[u8] {
-        self.spus.printed(spu)
+        match &self.slots[spu].core {
+            SlotCore::Stepped(stepped) => &stepped.printed,
+            SlotCore::Shared(_) | SlotCore::None => &[],
+        }
     }
 }

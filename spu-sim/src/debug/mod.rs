@@ -12,22 +12,20 @@ use std::sync::Arc;
 
 use spu_isa::image::Image;
 
-pub use cell::{Allocation, Cell, Phase, Piece, Transfer};
-pub(crate) use cell::{Spus, Surroundings};
+pub use cell::{Allocation, Cell, MfcCommand, Phase, Piece};
 
 use crate::core::Exit;
 use crate::fault::{Fault, FaultKind, Site};
-use crate::memory::Regions;
 use crate::request::{Entry, Request};
 use crate::simulator::Simulator;
 use crate::spu::{Ending, Spu};
 
-/// Code that a batch or a stand-alone program will run.
+/// Code that prepared work will run.
 #[derive(Clone, Copy)]
 pub struct Code<'a> {
     /// The user's.
     pub image: &'a Arc<Image>,
-    /// The code that calls it, if it is a job's.
+    /// The [resident](crate::Work::resident) code that calls it, if there is any.
     pub resident: Option<&'a Arc<Image>>,
 }
 
@@ -37,7 +35,7 @@ pub struct Start<'a> {
     pub image: &'a Arc<Image>,
     /// How many frames have ended.
     pub frame: u64,
-    /// A job's number in its batch, and its label.
+    /// For isolated work, its ticket's index and its label.
     pub job: Option<(usize, &'a str)>,
     /// The job has run before, and runs again only to get back to the place of its fault.
     pub again: bool,
@@ -45,10 +43,10 @@ pub struct Start<'a> {
 
 /// Hears of everything that the SPUs do.
 pub trait Hook: Any + Send {
-    /// Whether it is to hear of the next batch or program. Otherwise that runs at full speed.
+    /// Whether it is to hear of work that is prepared now. Otherwise that runs at full speed.
     fn is_listening(&self) -> bool;
 
-    /// A batch or a stand-alone program is about to start, with this code.
+    /// The SPUs are about to run, and work with this code has been prepared since they last did.
     fn load(&mut self, cell: &mut Cell<'_>, code: &[Code<'_>]);
 
     /// The SPU's next instruction is the first of a job or a program.
@@ -60,41 +58,29 @@ pub trait Hook: Any + Send {
     /// The SPU's job or program has ended well.
     fn end(&mut self, cell: &mut Cell<'_>, spu: usize);
 
-    /// A stand-alone program has ended on every SPU.
+    /// A grant's shared work has all ended.
     fn exit(&mut self, cell: &mut Cell<'_>, status: u32);
 
     /// The run ends with this fault.
     fn fault(&mut self, cell: &mut Cell<'_>, fault: &Fault);
+
+    /// No grant is open any more, so no SPU may be named until it begins again.
+    fn forget_spus(&mut self);
 }
 
-impl Simulator {
-    /// Attaches a hook in place of any earlier one.
-    #[doc(hidden)]
-    pub fn set_hook(&mut self, hook: Box<dyn Hook>) {
-        (self.hook, self.idle_hook) = (Some(hook), None);
-    }
+/// Attaches a hook in place of any earlier one.
+pub fn attach(simulator: &mut Simulator, hook: Box<dyn Hook>) {
+    simulator.driver().hook = Some(hook);
+}
 
-    /// Detaches the hook.
-    #[doc(hidden)]
-    pub fn take_hook(&mut self) -> Option<Box<dyn Hook>> {
-        self.hook.take().or(self.idle_hook.take())
-    }
+/// Takes the hook off.
+pub fn detach(simulator: &mut Simulator) -> Option<Box<dyn Hook>> {
+    simulator.driver().hook.take()
+}
 
-    /// Shows the machine between runs, when it has main memory and no SPU that has begun.
-    #[doc(hidden)]
-    pub fn with_idle_cell(&self, act: impl FnOnce(&mut Cell<'_>)) {
-        let (timeline, memory) = (&self.timeline, &self.memory);
-        let around = Surroundings { timeline, memory, regions: &Regions::new(&[], memory) };
-        act(&mut Cell::new(&mut Vec::<Spu>::new(), around));
-    }
-
-    /// Sets the hook aside if it has stopped listening, and says whether there still is one.
-    pub(crate) fn keeps_hook(&mut self) -> bool {
-        if let Some(idle) = self.hook.take_if(|hook| !hook.is_listening()) {
-            self.idle_hook = Some(idle);
-        }
-        self.hook.is_some()
-    }
+/// Shows the machine while no grant is open, when it has main memory and no SPU that has begun.
+pub fn with_idle_cell(simulator: &mut Simulator, act: impl FnOnce(&mut Cell<'_>)) {
+    act(&mut simulator.driver().cell());
 }
 
 impl Cell<'_> {

@@ -35,7 +35,7 @@ pub(super) struct Allocator {
 }
 
 /// A new allocation.
-pub(super) struct Grant {
+pub(super) struct Placement {
     pub address: u32,
     /// The end of the part that may hold old data; at or below `address` if none does.
     pub used_end: u32,
@@ -56,7 +56,7 @@ impl Allocator {
     }
 
     /// `align` is a power of two, a line or more.
-    pub fn allocate(&mut self, name: Arc<str>, size: usize, align: usize) -> Option<Grant> {
+    pub fn allocate(&mut self, name: Arc<str>, size: usize, align: usize) -> Option<Placement> {
         if size.checked_add(align)? >= HEAP_END as usize {
             return None;
         }
@@ -76,7 +76,7 @@ impl Allocator {
         self.allocations.insert(address, Allocation { name, size, live: true });
         let used_end = end.min(self.untouched);
         self.untouched = self.untouched.max(end);
-        Some(Grant { address, used_end })
+        Some(Placement { address, used_end })
     }
 
     pub fn free(&mut self, address: u32) {

@@ -91,9 +91,10 @@ impl MainMemory {
         let full = || OutOfMemory::of::<T>(name, count);
         let size = count.checked_mul(T::SIZE).ok_or_else(full)?;
         let (shared_name, align) = (Arc::<str>::from(name), T::ALIGN.max(LINE as usize));
-        let grant = self.allocator().allocate(shared_name.clone(), size, align).ok_or_else(full)?;
-        self.0.pages.zero(grant.address..grant.used_end);
-        Ok(Buffer::new(self.clone(), shared_name, grant.address, count))
+        let placement =
+            self.allocator().allocate(shared_name.clone(), size, align).ok_or_else(full)?;
+        self.0.pages.zero(placement.address..placement.used_end);
+        Ok(Buffer::new(self.clone(), shared_name, placement.address, count))
     }
 
     /// Allocates a copy of `values`.

@@ -2,57 +2,29 @@
 //!
 //! It also times the run a second time, on a machine whose transfers take no time. There no job
 //! delays another through the bus, so that needs no second bus: each job has a second clock, which
-//! follows its requests and skips their DMA waits. When a stage ends, its jobs are dispatched anew to
+//! follows its requests and skips their DMA waits. When a period ends, its jobs are dispatched anew to
 //! whichever SPU would have been free, and the PPU's second clock waits for those.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::Arc;
 
-use spu_isa::LOCAL_STORE_SIZE;
-use spu_isa::image::Image;
-
+use super::Profile;
 use super::ledger::{Ledger, Origin};
 use super::verdict::{Bound, Causes, Verdict};
-use super::{Area, Profile};
 use crate::core::Counts;
 use crate::fault::Site;
 use crate::mfc::Command;
 use crate::stats::{CycleClass, Cycles, SpuStats, Stats};
+use crate::work::Work;
 
 /// A loop that polls with no more instructions than this in a round does nothing but wait.
 const SPIN_INSTRUCTIONS: u64 = 24;
 
-/// What an SPU is about to run.
-pub(crate) struct Job<'a> {
-    pub name: &'a Arc<str>,
-    pub image: &'a Arc<Image>,
-    pub resident: Option<&'a Arc<Image>>,
-    /// What its local store holds besides the images and the stack.
-    pub areas: &'a [Area],
-    pub stack_limit: u32,
-}
-
-impl Job<'_> {
-    pub(super) fn map(&self) -> Vec<Area> {
-        let resident = self.resident.map(|image| ("job manager", 0..image.end()));
-        let segments = (self.image.segments.iter())
-            .map(|it| (if it.writable { "data" } else { "code and constants" }, it.range()));
-        let stack = ("stack", self.stack_limit..LOCAL_STORE_SIZE);
-        let mut map: Vec<Area> = (resident.into_iter().chain(segments).chain([stack]))
-            .map(|(name, addresses)| Area { name, addresses })
-            .chain(self.areas.iter().cloned())
-            .filter(|area| !area.addresses.is_empty())
-            .collect();
-        map.sort_by_key(|area| area.addresses.start);
-        map
-    }
-}
-
 /// The job that an SPU has, or had last.
 #[derive(Clone, Default)]
-struct Seat {
+struct SpuAccount {
     ledger: usize,
-    /// Its place in [`Stage::free_lengths`].
+    /// Its place in [`Period::work`].
     job: usize,
     /// What the SPU had been charged when the job began.
     charged_before: Cycles,
@@ -86,91 +58,151 @@ struct Wait {
     explained: u64,
 }
 
-/// A batch of jobs, or a stand-alone program.
+/// What work had to wait for before it could be prepared.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Readiness {
+    /// The PPU's declared cycles since the period began.
+    ppu_cycles: u64,
+    /// How much of the period's work had ended. It may depend on any of that.
+    ended: usize,
+}
+
+/// A piece of work as the second clock has it.
+struct FreeWork {
+    spu: usize,
+    readiness: Readiness,
+    /// Its cycles without DMA waits.
+    length: u64,
+}
+
+/// The time from the opening of a grant until none is open. For a game that is mostly one stage.
 #[derive(Default)]
-struct Stage {
+struct Period {
     start: u64,
+    /// The PPU's declared cycles before it.
+    ppu_cycles: u64,
+    /// When the last of its work so far ended.
+    end: u64,
+    has_faulted: bool,
     causes: Causes,
     cycles: Cycles,
-    /// How long each job would have taken without DMA waits, in the order of dispatch.
-    free_lengths: Vec<u64>,
+    /// In the order of their starts.
+    work: Vec<FreeWork>,
+    /// Places in `work`, in the order of their ends.
+    ended: Vec<usize>,
+}
+
+impl Period {
+    /// When its work would have ended without DMA waits, if dealt out anew to the SPUs that it used.
+    fn free_end(&self) -> u64 {
+        let used: BTreeSet<usize> = self.work.iter().map(|work| work.spu).collect();
+        let mut free_at = vec![self.start; used.len()];
+        let mut ends: Vec<u64> = Vec::with_capacity(self.work.len());
+        // The latest end among the first n pieces that really ended.
+        let mut latest = vec![self.start];
+        for FreeWork { readiness, length, .. } in &self.work {
+            while latest.len() <= readiness.ended {
+                let last = latest.len() - 1;
+                latest.push(latest[last].max(ends[self.ended[last]]));
+            }
+            let ready = latest[readiness.ended].max(self.start + readiness.ppu_cycles);
+            let spu = free_at.iter_mut().min().expect("this work has used an SPU");
+            *spu = ready.max(*spu) + length;
+            ends.push(*spu);
+        }
+        free_at.into_iter().fold(self.start, u64::max)
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Collector {
     ledgers: Vec<Ledger>,
-    seats: Vec<Seat>,
-    stage: Stage,
-    /// Those of the stages that the PPU had to wait for.
+    spus: Vec<SpuAccount>,
+    period: Period,
+    /// Those of the periods that the PPU had to wait for.
     causes: Causes,
     critical: Cycles,
     /// By how much the PPU's second clock is behind.
     saved: u64,
     /// The PPU's cycles between a fault and its hearing of that, which the verdict leaves out.
     after_faults: u64,
-    /// The SPUs' cycles without a job in stages that faulted, which it leaves out too.
+    /// The SPUs' cycles without a job in periods that faulted, which it leaves out too.
     idle_in_faults: u64,
 }
 
 impl Collector {
     pub fn new(spus: usize) -> Box<Collector> {
-        Box::new(Collector { seats: vec![Seat::default(); spus], ..Collector::default() })
+        Box::new(Collector { spus: vec![SpuAccount::default(); spus], ..Collector::default() })
     }
 
-    pub fn begin_stage(&mut self, start: u64) {
-        self.stage = Stage { start, ..Stage::default() };
+    /// `ppu_cycles`, here and below, is all the work that the PPU has declared so far.
+    pub fn begin_period(&mut self, start: u64, ppu_cycles: u64) {
+        self.period = Period { start, ppu_cycles, end: start, ..Period::default() };
     }
 
-    /// The SPUs stopped at `end`, and the PPU was ready for that at `ppu_ready`.
-    pub fn end_stage(&mut self, ppu_ready: u64, end: u64) {
-        let stage = std::mem::take(&mut self.stage);
-        if stage.free_lengths.is_empty() {
+    /// That of work which is prepared now.
+    pub fn readiness(&self, ppu_cycles: u64) -> Readiness {
+        Readiness {
+            ppu_cycles: ppu_cycles - self.period.ppu_cycles,
+            ended: self.period.ended.len(),
+        }
+    }
+
+    /// The work of one of the period's grants has stopped at `end`.
+    pub fn extend_period(&mut self, end: u64, has_faulted: bool) {
+        self.period.end = self.period.end.max(end);
+        self.period.has_faulted |= has_faulted;
+    }
+
+    pub fn end_period(&mut self, ppu_cycles: u64) {
+        let period = std::mem::take(&mut self.period);
+        if period.work.is_empty() {
             return;
         }
+        let Period { start, end, .. } = period;
+        let mut ppu_ready = start + (ppu_cycles - period.ppu_cycles);
+        if period.has_faulted {
+            // The work would have gone on, so neither the PPU's lead over it nor the idling of its SPUs
+            // says anything: only what the work did counts.
+            self.after_faults += ppu_ready.saturating_sub(end);
+            ppu_ready = start;
+        }
         if end > ppu_ready {
-            let span = (end - stage.start) * self.seats.len() as u64;
-            self.causes.add(&stage.causes);
-            self.causes[Bound::Imbalance] += span - stage.cycles.total();
-            self.critical += stage.cycles;
+            let idle = (end - start) * self.spus.len() as u64 - period.cycles.total();
+            if period.has_faulted {
+                self.idle_in_faults += idle;
+            } else {
+                self.causes[Bound::Imbalance] += idle;
+            }
+            self.causes.add(&period.causes);
+            self.critical += period.cycles;
         }
-        let mut free_at = vec![stage.start; self.seats.len()];
-        for length in stage.free_lengths {
-            free_at.iter_mut().min().into_iter().for_each(|first| *first += length);
-        }
-        let free_end = free_at.into_iter().fold(ppu_ready, u64::max);
-        self.saved += end.max(ppu_ready).saturating_sub(free_end);
-    }
-
-    /// A fault stopped the SPUs at `end`. The stage would have gone on, so neither the PPU's lead over
-    /// it nor the idling of its SPUs says anything: only what its jobs did counts.
-    pub fn end_faulted_stage(&mut self, ppu_ready: u64, end: u64) {
-        let imbalance = self.causes[Bound::Imbalance];
-        self.end_stage(self.stage.start, end);
-        self.idle_in_faults += self.causes[Bound::Imbalance] - imbalance;
-        self.causes[Bound::Imbalance] = imbalance;
-        self.after_faults += ppu_ready.saturating_sub(end);
+        self.saved += end.max(ppu_ready).saturating_sub(period.free_end().max(ppu_ready));
     }
 
     /// `charged` is all that the SPU has been charged so far.
-    pub fn begin_job(&mut self, spu: usize, job: &Job<'_>, charged: Cycles) {
+    pub fn begin_work(&mut self, spu: usize, job: &Work, readiness: Readiness, charged: Cycles) {
         let known = self.ledgers.iter().rposition(|ledger| ledger.is_for(job));
         let ledger = known.unwrap_or_else(|| {
             self.ledgers.push(Ledger::new(job));
             self.ledgers.len() - 1
         });
-        let job = self.stage.free_lengths.len();
-        self.stage.free_lengths.push(0);
-        self.seats[spu] = Seat { ledger, job, charged_before: charged, ..Seat::default() };
+        let job = self.period.work.len();
+        self.period.work.push(FreeWork { spu, readiness, length: 0 });
+        self.spus[spu] =
+            SpuAccount { ledger, job, charged_before: charged, ..SpuAccount::default() };
     }
 
-    pub fn end_job(&mut self, spu: usize, charged: Cycles) {
-        let seat = &self.seats[spu];
-        let (ledger, cycles) = (&mut self.ledgers[seat.ledger], charged - seat.charged_before);
+    pub fn end_work(&mut self, spu: usize, charged: Cycles) {
+        let account = &self.spus[spu];
+        let (ledger, cycles) =
+            (&mut self.ledgers[account.ledger], charged - account.charged_before);
         ledger.jobs += 1;
         ledger.cycles += cycles;
-        self.stage.cycles += cycles;
-        self.stage.free_lengths[seat.job] = cycles.total().saturating_sub(seat.saved);
-        let (causes, cycles) = (&mut self.stage.causes, cycles - seat.spun);
+        self.period.cycles += cycles;
+        self.period.work[account.job].length = cycles.total().saturating_sub(account.saved);
+        self.period.ended.push(account.job);
+        let (causes, cycles) = (&mut self.period.causes, cycles - account.spun);
         causes[Bound::Branches] += cycles[CycleClass::Branch];
         causes[Bound::Uploads] += cycles[CycleClass::Upload];
         causes[Bound::HostCalls] += cycles[CycleClass::HostCall];
@@ -178,7 +210,7 @@ impl Collector {
 
     /// Takes the counts of code that the SPU's job has run.
     pub fn add_counts(&mut self, spu: usize, counts: Counts) {
-        self.ledgers[self.seats[spu].ledger].add_counts(counts);
+        self.ledgers[self.spus[spu].ledger].add_counts(counts);
     }
 
     /// A transfer that the SPU has awaited `since` then lands `now`. Its first line was on its way
@@ -191,7 +223,7 @@ impl Collector {
         since: u64,
         now: u64,
     ) {
-        let wait = &mut self.seats[spu].wait;
+        let wait = &mut self.spus[spu].wait;
         let from = first_line.start.max(since).max(wait.explained);
         wait.latency += first_line.end.min(now).saturating_sub(from);
         wait.explained = now;
@@ -201,17 +233,17 @@ impl Collector {
 
     /// The SPU was blocked at `site` for `cycles`.
     pub fn blocked(&mut self, spu: usize, site: Site, class: CycleClass, cycles: u64) {
-        let (seat, causes) = (&mut self.seats[spu], &mut self.stage.causes);
-        let wait = std::mem::take(&mut seat.wait);
-        seat.poll = None;
+        let (account, causes) = (&mut self.spus[spu], &mut self.period.causes);
+        let wait = std::mem::take(&mut account.wait);
+        account.poll = None;
         match class {
             CycleClass::Idle => return,
-            CycleClass::Upload => seat.saved += cycles,
+            CycleClass::Upload => account.saved += cycles,
             CycleClass::DmaWait | CycleClass::QueueFull => {
-                seat.saved += cycles;
+                account.saved += cycles;
                 causes[Bound::DmaLatency] += wait.latency;
                 causes[Bound::DmaBandwidth] += cycles - wait.latency;
-                self.ledgers[seat.ledger].link_wait(site, wait.ended_by, cycles);
+                self.ledgers[account.ledger].link_wait(site, wait.ended_by, cycles);
             }
             _ => causes[Bound::Synchronisation] += cycles,
         }
@@ -221,27 +253,27 @@ impl Collector {
     /// The request at `site` took `cycles` to serve.
     pub fn delayed(&mut self, spu: usize, site: Site, class: CycleClass, cycles: u64) {
         if class != CycleClass::Upload && cycles > 0 {
-            self.ledgers[self.seats[spu].ledger].charge(site, class, cycles);
+            self.ledgers[self.spus[spu].ledger].charge(site, class, cycles);
         }
     }
 
     /// The SPU has asked whether it can go on. `cause` is why it cannot, if so. A loop that spins on
     /// that is a wait to the verdict, though its lines show the instructions that ran.
     pub fn polled(&mut self, spu: usize, site: Site, cause: Option<Bound>, stats: &SpuStats) {
-        let seat = &mut self.seats[spu];
+        let account = &mut self.spus[spu];
         let poll = cause.map(|cause| Poll { site, cause, stats: *stats });
-        let Some(last) = std::mem::replace(&mut seat.poll, poll) else { return };
+        let Some(last) = std::mem::replace(&mut account.poll, poll) else { return };
         if last.site == site && stats.instructions - last.stats.instructions <= SPIN_INSTRUCTIONS {
             let round = stats.cycles - last.stats.cycles;
-            seat.spun += round;
-            self.stage.causes[last.cause] += round.total();
-            seat.saved += if last.cause == Bound::Synchronisation { 0 } else { round.total() };
+            account.spun += round;
+            self.period.causes[last.cause] += round.total();
+            account.saved += if last.cause == Bound::Synchronisation { 0 } else { round.total() };
         }
     }
 
     /// The SPU's last poll has come round again and again, with so many instructions each time.
     pub fn skipped_polls(&mut self, spu: usize, instructions: u32, stats: &SpuStats) {
-        let Some(last) = &mut self.seats[spu].poll else { return };
+        let Some(last) = &mut self.spus[spu].poll else { return };
         // That counts as one round that took all their time.
         last.stats.instructions = stats.instructions - u64::from(instructions);
         let Poll { site, cause, .. } = *last;
@@ -250,16 +282,16 @@ impl Collector {
 
     /// A tag status was requested, which could be read at `ready` if no transfer held it up.
     pub fn tag_status_requested(&mut self, spu: usize, ready: u64) {
-        let seat = &mut self.seats[spu];
-        seat.free_tag_status = ready.saturating_sub(seat.saved);
+        let account = &mut self.spus[spu];
+        account.free_tag_status = ready.saturating_sub(account.saved);
     }
 
     /// Reading the tag status took these cycles. Without a wait before it, some may have been hidden
     /// behind the instructions since the request.
     pub fn tag_status_read(&mut self, spu: usize, cycles: Range<u64>) {
-        let seat = &mut self.seats[spu];
-        let free_end = cycles.start.saturating_sub(seat.saved).max(seat.free_tag_status);
-        seat.saved = cycles.end.saturating_sub(free_end);
+        let account = &mut self.spus[spu];
+        let free_end = cycles.start.saturating_sub(account.saved).max(account.free_tag_status);
+        account.saved = cycles.end.saturating_sub(free_end);
     }
 
     pub fn profile(&self, stats: &Stats, frames: u64) -> Profile {
@@ -267,7 +299,7 @@ impl Collector {
         // What a busy SPU does for no other reason is computing, and what remains is the PPU's.
         causes[Bound::Compute] = self.critical.total() + causes[Bound::Imbalance] - causes.total();
         let cycles = stats.cycles - self.after_faults;
-        let counted = cycles * self.seats.len() as u64 - self.idle_in_faults;
+        let counted = cycles * self.spus.len() as u64 - self.idle_in_faults;
         causes[Bound::Ppu] = counted - causes.total();
         let without_dma_wait = cycles - self.saved;
         Profile {

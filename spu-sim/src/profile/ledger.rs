@@ -8,11 +8,12 @@ use rustc_hash::FxHashMap;
 use spu_isa::image::Image;
 
 use super::{
-    Area, DmaWait, FunctionProfile, InstructionProfile, Job, LineProfile, ProgramProfile, image_at,
+    Area, DmaWait, FunctionProfile, InstructionProfile, LineProfile, ProgramProfile, image_at,
 };
 use crate::core::{Book, Counts, PassageId};
 use crate::fault::{Place, Site};
 use crate::stats::{CycleClass, Cycles};
+use crate::work::Work;
 
 /// The counts that are kept as they came before they are multiplied out.
 const MAX_COUNTS: usize = 1 << 15;
@@ -25,13 +26,13 @@ pub(super) struct Origin {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Work {
+struct Effort {
     instructions: u64,
     cycles: Cycles,
 }
 
-impl Work {
-    fn add(&mut self, other: &Work) {
+impl Effort {
+    fn add(&mut self, other: &Effort) {
         self.instructions += other.instructions;
         self.cycles += other.cycles;
     }
@@ -56,16 +57,16 @@ pub(super) struct Ledger {
     counts: FxHashMap<usize, Sums>,
     /// How many that comes to.
     kept_counts: usize,
-    work: FxHashMap<Site, Work>,
+    work: FxHashMap<Site, Effort>,
     waits: FxHashMap<(Site, Option<Origin>), Waits>,
 }
 
 impl Ledger {
-    pub fn new(job: &Job<'_>) -> Ledger {
+    pub fn new(job: &Work) -> Ledger {
         Ledger {
             name: job.name.clone(),
             image: job.image.clone(),
-            resident: job.resident.cloned(),
+            resident: job.resident_image().cloned(),
             map: job.map(),
             jobs: 0,
             cycles: Cycles::default(),
@@ -76,8 +77,8 @@ impl Ledger {
         }
     }
 
-    pub fn is_for(&self, job: &Job<'_>) -> bool {
-        self.name == *job.name && (Arc::ptr_eq(&self.image, job.image) || self.image == *job.image)
+    pub fn is_for(&self, job: &Work) -> bool {
+        self.name == job.name && (Arc::ptr_eq(&self.image, &job.image) || self.image == job.image)
     }
 
     pub fn add_counts(&mut self, counts: Counts) {
@@ -113,7 +114,7 @@ impl Ledger {
     pub fn profile(&self) -> ProgramProfile {
         let mut work = self.work.clone();
         self.counts.values().for_each(|sums| sums.multiply_out(&mut work));
-        let work: BTreeMap<Site, Work> = work.into_iter().collect();
+        let work: BTreeMap<Site, Effort> = work.into_iter().collect();
         ProgramProfile {
             name: self.name.clone(),
             image: self.image.clone(),
@@ -121,11 +122,11 @@ impl Ledger {
             map: self.map.clone(),
             jobs: self.jobs,
             cycles: self.cycles,
-            unplaced: self.cycles - work.values().map(|work| work.cycles).sum(),
+            unplaced: self.cycles.saturating_sub(work.values().map(|work| work.cycles).sum()),
             functions: self.functions(&work),
             lines: self.lines(&work),
             instructions: sum_by(&work, |site| site.pc)
-                .map(|(address, _, Work { instructions, cycles })| InstructionProfile {
+                .map(|(address, _, Effort { instructions, cycles })| InstructionProfile {
                     address,
                     executions: instructions,
                     cycles,
@@ -135,9 +136,9 @@ impl Ledger {
         }
     }
 
-    fn functions(&self, work: &BTreeMap<Site, Work>) -> Vec<FunctionProfile> {
+    fn functions(&self, work: &BTreeMap<Site, Effort>) -> Vec<FunctionProfile> {
         let mut functions: Vec<_> = sum_by(work, |site| self.function_at(site.pc))
-            .map(|(name, _, Work { instructions, cycles })| FunctionProfile {
+            .map(|(name, _, Effort { instructions, cycles })| FunctionProfile {
                 name,
                 instructions,
                 cycles,
@@ -147,13 +148,13 @@ impl Ledger {
         functions
     }
 
-    fn lines(&self, work: &BTreeMap<Site, Work>) -> Vec<LineProfile> {
+    fn lines(&self, work: &BTreeMap<Site, Effort>) -> Vec<LineProfile> {
         let line_or_function = |site| {
             let place = self.place(site);
             place.line.ok_or(place.function)
         };
         let mut lines: Vec<_> = sum_by(work, line_or_function)
-            .map(|(_, first, Work { instructions, cycles })| {
+            .map(|(_, first, Effort { instructions, cycles })| {
                 let Place { line, function, .. } = self.place(first);
                 LineProfile { line, function, instructions, cycles }
             })
@@ -203,7 +204,7 @@ struct Sums {
 }
 
 impl Sums {
-    fn multiply_out(&self, work: &mut FxHashMap<Site, Work>) {
+    fn multiply_out(&self, work: &mut FxHashMap<Site, Effort>) {
         let passages = self.book.passages();
         for (&(id, caller), &times) in &self.times {
             let passage = &passages[id.0 as usize];
@@ -218,12 +219,12 @@ impl Sums {
 
 /// For each key in order, its first site and its sum.
 fn sum_by<K: Ord>(
-    work: &BTreeMap<Site, Work>,
+    work: &BTreeMap<Site, Effort>,
     key: impl Fn(Site) -> K,
-) -> impl Iterator<Item = (K, Site, Work)> {
+) -> impl Iterator<Item = (K, Site, Effort)> {
     let mut sums = BTreeMap::new();
     for (&site, work) in work {
-        sums.entry(key(site)).or_insert((site, Work::default())).1.add(work);
+        sums.entry(key(site)).or_insert((site, Effort::default())).1.add(work);
     }
     sums.into_iter().map(|(key, (first, sum))| (key, first, sum))
 }

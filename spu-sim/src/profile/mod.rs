@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use spu_isa::image::{Image, SourceLine};
 
-pub(crate) use collector::{Collector, Job};
+pub(crate) use collector::{Collector, Readiness};
 pub use verdict::{Bound, Verdict};
 
 use crate::fault::Place;
@@ -64,8 +64,7 @@ pub struct ProgramProfile {
     pub name: Arc<str>,
     /// Its code and data, with their symbols, lines and source text.
     pub image: Arc<Image>,
-    /// The job manager, if it ran under one.
-    #[doc(hidden)]
+    /// The [resident](crate::Work::resident) code that called it, such as the job manager.
     pub resident: Option<Arc<Image>>,
     /// The local store of its first job, in address order.
     pub map: Vec<Area>,
@@ -124,13 +123,6 @@ pub struct Area {
     pub name: &'static str,
     /// Where it lies.
     pub addresses: Range<u32>,
-}
-
-impl Area {
-    #[doc(hidden)]
-    pub fn new(name: &'static str, addresses: Range<u32>) -> Area {
-        Area { name, addresses }
-    }
 }
 
 /// One function's own instructions, with what was inlined into it and without what it calls.

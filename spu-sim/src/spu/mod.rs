@@ -15,15 +15,16 @@ use spu_isa::{Instruction, Opcode, Quad};
 
 use idle::IdleWatch;
 pub(crate) use printf::MOST_TEXT;
-pub use services::Stream;
+pub use services::TextStream;
 
-use crate::batch::{Call, Services};
 use crate::config::Config;
 use crate::core::{ADDRESS_MASK, Core, Exit, Span, Stack, Trap};
 use crate::engine::Engines;
 use crate::fault::{Fault, FaultKind, Site};
 use crate::mfc::{Command, Context, Latecomer, Mfc, Port};
 use crate::request::{Answer, Entry, Request, TagQuery};
+use crate::services::{Call, Services};
+use crate::work::Work;
 
 /// How a program ended.
 pub(crate) enum Ending {
@@ -85,24 +86,13 @@ pub(crate) struct Spu {
     profiled: bool,
     services: Option<Arc<dyn Services>>,
     /// Text that the owner has yet to take.
-    pub printed: Vec<(Stream, Vec<u8>)>,
+    pub printed: Vec<(TextStream, Vec<u8>)>,
     /// How many more bytes it may print, where the owner has to keep them all.
     pub text_room: usize,
     /// Set with the entry that ends the program.
     pub ending: Option<Ending>,
     /// Under a debugger, the commands whose data has moved.
     pub moved: Option<Vec<Command>>,
-}
-
-/// How a program starts.
-pub(crate) struct Start<'a> {
-    pub image: &'a Arc<Image>,
-    /// Library code that is there besides, and whose entry is the one used.
-    pub resident: Option<&'a Arc<Image>>,
-    /// `$3` onwards.
-    pub arguments: &'a [Quad],
-    pub stack_limit: u32,
-    pub heap_grows: bool,
 }
 
 /// The top of the stack holds a null back chain, and under it is one empty frame.
@@ -129,26 +119,33 @@ impl Spu {
     }
 
     /// Loads a program. Nothing of the last one shows through.
-    pub fn start(&mut self, start: &Start<'_>) {
-        let same = Arc::ptr_eq(&self.image, start.image)
-            && self.resident.as_ref().map(Arc::as_ptr) == start.resident.map(Arc::as_ptr);
-        (self.image, self.resident) = (start.image.clone(), start.resident.cloned());
-        let images = start.resident.into_iter().chain([start.image]);
+    pub fn start(&mut self, work: &Work) {
+        let resident = work.resident_image();
+        let same = Arc::ptr_eq(&self.image, &work.image)
+            && self.resident.as_ref().map(Arc::as_ptr) == resident.map(Arc::as_ptr);
+        self.image = work.image.clone();
+        self.resident = resident.cloned();
+        let images = resident.into_iter().chain([&work.image]);
         let segments: Vec<&Segment> = images.flat_map(|image| &image.segments).collect();
         self.mfc.reset(&mut self.core.state.store);
         self.core.state.store.reset(&segments, same);
         if !same {
-            self.core.change_image(start.image, self.profiled);
+            self.core.change_image(&work.image, self.profiled);
         }
 
-        let stack = Stack { limit: start.stack_limit, checked: self.mfc.checks(), in_use: false };
-        self.core.reset(start.resident.unwrap_or(start.image).entry, stack);
-        let room = FIRST_FRAME.saturating_sub(start.stack_limit);
+        let limit = work.lowest_stack_address();
+        let stack = Stack { limit, checked: self.mfc.checks(), in_use: false };
+        self.core.reset(resident.unwrap_or(&work.image).entry, stack);
+        let room = FIRST_FRAME.saturating_sub(limit);
         self.core.state.set(1, Quad::from_words([FIRST_FRAME, room, FIRST_FRAME, FIRST_FRAME]));
-        (3..)
-            .zip(start.arguments)
-            .for_each(|(register, &value)| self.core.state.set(register, value));
-        self.session = Session { heap_grows: start.heap_grows, ..Session::default() };
+        for (register, &value) in (3..).zip(&work.arguments) {
+            self.core.state.set(register, value);
+        }
+        for input in &work.inputs {
+            self.core.state.store.write(input.address, &input.bytes);
+        }
+        self.attach(work.services.clone());
+        self.session = Session { heap_grows: work.stack_limit.is_none(), ..Session::default() };
         self.printed.clear();
         self.ending = None;
     }

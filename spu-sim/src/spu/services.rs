@@ -6,11 +6,11 @@ use spu_isa::{LOCAL_STORE_SIZE, Quad, service};
 
 use super::printf::{self, Arguments, MOST_TEXT};
 use super::{Ending, Outcome, Spu};
-use crate::batch::{self, Services};
 use crate::core::{ADDRESS_MASK, Span};
 use crate::fault::{Fault, FaultKind, Site};
 use crate::mfc::Latecomer;
 use crate::request::Request;
+use crate::services::{self, Services};
 use crate::stats::CycleClass;
 
 // The PS3's thread calls.
@@ -26,16 +26,16 @@ const STACK_RESERVE: u32 = 4096;
 
 /// Where a program's text goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stream {
+pub enum TextStream {
     /// Standard output.
     Out,
     /// Standard error.
     Err,
 }
 
-impl Stream {
-    fn from_number(number: u32) -> Stream {
-        if number == 2 { Stream::Err } else { Stream::Out }
+impl TextStream {
+    fn from_number(number: u32) -> TextStream {
+        if number == 2 { TextStream::Err } else { TextStream::Out }
     }
 }
 
@@ -96,7 +96,7 @@ impl Arguments for Call<'_> {
 
 impl Spu {
     /// Gives the program that has just been loaded its side on the host, in place of the last one's.
-    pub fn attach(&mut self, services: Option<Arc<dyn Services>>) {
+    pub(super) fn attach(&mut self, services: Option<Arc<dyn Services>>) {
         let store = &mut self.core.state.store;
         for guard in self.services.iter().flat_map(|old| old.guards()) {
             store.guard(guard.address, 0);
@@ -118,12 +118,12 @@ impl Spu {
                 return Ok(self.end(Ending::Exit((code & 0xFF).into())));
             }
             service::PRINTF => {
-                self.print(Stream::Out, self.format(first, Cursor::Register(4), site)?, site)?
+                self.print(TextStream::Out, self.format(first, Cursor::Register(4), site)?, site)?
             }
             service::VFPRINTF => {
                 let text =
                     self.format(second, Cursor::Memory { next: third, skip: fourth }, site)?;
-                self.print(Stream::from_number(first), text, site)?
+                self.print(TextStream::from_number(first), text, site)?
             }
             service::VSNPRINTF => {
                 let text =
@@ -140,7 +140,7 @@ impl Spu {
             service::WRITE => {
                 let mut text = vec![0; third.min(LOCAL_STORE_SIZE) as usize];
                 self.read_checked(second, &mut text, site)?;
-                self.print(Stream::from_number(first), text, site)?
+                self.print(TextStream::from_number(first), text, site)?
             }
             service::FAIL => {
                 let text = self.format(first, Cursor::Register(4), site)?;
@@ -154,7 +154,7 @@ impl Spu {
             service::CALL => {
                 let services = self.services.clone();
                 let services = services.ok_or_else(|| self.unknown_stop(code, site))?;
-                let cycles = services.call(&mut batch::Call { spu: self, site })?;
+                let cycles = services.call(&mut services::Call { spu: self, site })?;
                 return Ok((Request::Delay(cycles, CycleClass::HostCall), Some(0)));
             }
             service::GROW_HEAP => self.grow_heap(first).unwrap_or(0),
@@ -170,7 +170,7 @@ impl Spu {
             Call { spu: self, site, cursor: Cursor::Memory { next: block, skip: u32::MAX } };
         let format = call.next()?.preferred();
         let text = self.format(format, call.cursor, site)?;
-        self.print(Stream::Out, text, site)
+        self.print(TextStream::Out, text, site)
     }
 
     fn format(&self, format: u32, cursor: Cursor, site: Site) -> Result<Vec<u8>, Box<Fault>> {
@@ -179,7 +179,7 @@ impl Spu {
         printf::format(&format, &mut call)
     }
 
-    fn print(&mut self, stream: Stream, text: Vec<u8>, site: Site) -> Result<u32, Box<Fault>> {
+    fn print(&mut self, stream: TextStream, text: Vec<u8>, site: Site) -> Result<u32, Box<Fault>> {
         let length = text.len();
         self.text_room = self.text_room.checked_sub(length).ok_or_else(|| {
             let cause = format!("the job has printed more than {} MiB", MOST_TEXT >> 20);

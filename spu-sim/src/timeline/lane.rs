@@ -22,6 +22,8 @@ pub(super) struct Lane {
     pub blocked: bool,
     pub site: Site,
     pub interruptible: bool,
+    /// See [`Work::expects_ppu`](crate::Work).
+    pub expects_ppu: bool,
     /// Its job is being loaded, so all waiting is [`CycleClass::Upload`].
     pub loading: bool,
     pub deadline: u64,
@@ -43,6 +45,7 @@ impl Lane {
             blocked: false,
             site: Site::default(),
             interruptible: false,
+            expects_ppu: false,
             loading: false,
             deadline: super::NEVER,
             awaited_tags: 0,
@@ -102,9 +105,14 @@ impl Lane {
                 || self.awaited_tags >> tag & 1 != 0)
     }
 
-    /// Whether another SPU could end the wait.
+    /// Whether another SPU, or the PPU, could end the wait.
     pub fn waits_for_others(&self) -> bool {
+        let waits_for_mailbox = matches!(
+            self.request,
+            Some(Request::Read(RD_IN_MBOX) | Request::Write(WR_OUT_MBOX | WR_OUT_INTR_MBOX, _))
+        );
         self.interruptible
+            || waits_for_mailbox && self.expects_ppu
             || matches!(
                 self.request,
                 Some(Request::Read(RD_EVENT_STAT | RD_SIG_NOTIFY_1 | RD_SIG_NOTIFY_2))

@@ -29,11 +29,12 @@ use crate::debug::Phase;
 use crate::fault::{Fault, FaultKind, Site};
 use crate::machine::Machine;
 use crate::mfc::Action;
-use crate::profile::{Collector, Job};
+use crate::profile::{Collector, Readiness};
 use crate::request::{Answer, Entry, Request};
 use crate::stats::{CycleClass, SpuStats};
 use crate::stop::StopSwitch;
 use crate::trace::{Event, Trace};
+use crate::work::Work;
 
 /// The time of what is not going to happen.
 pub(crate) const NEVER: u64 = u64::MAX;
@@ -50,10 +51,14 @@ pub(crate) enum Step {
     Atomic { spu: usize, id: u64, action: Action, stored: bool },
     /// The SPU's wait can never end.
     Deadlock(usize),
+    /// Nothing is due, and these SPUs, a bit for each, are waiting.
+    Stalled(u64),
     /// The SPU has passed its deadline.
     Overdue(usize),
     /// The stop switch is set, and this SPU has yet to finish.
     Interrupted(usize),
+    /// Nothing more is due by the limit.
+    Reached,
     /// Every SPU has stopped and every transfer is done.
     Quiet,
 }
@@ -124,21 +129,36 @@ impl Timeline {
         stats
     }
 
-    /// Gives an idle SPU a program at `time`, or now if that is later. It needs its first entry.
-    pub fn begin(&mut self, spu: usize, time: u64, deadline: u64, job: &Job<'_>) {
+    /// The earliest time at which an idle SPU can begin something.
+    pub fn free_at(&self, spu: usize) -> u64 {
+        self.now.max(self.lanes[spu].clock)
+    }
+
+    /// Moves the present on to a time before which nothing is due.
+    pub fn pass_to(&mut self, time: u64) {
         self.now = self.now.max(time);
+    }
+
+    /// Gives an idle SPU work for the cycles from its start to its deadline. It needs its first entry.
+    pub fn begin(&mut self, spu: usize, cycles: Range<u64>, work: &Work, readiness: Readiness) {
+        let Range { start, end: deadline } = cycles;
+        // With nothing else under way, no time before the start can matter any more.
+        if self.due.iter().all(|&due| due == NEVER) {
+            self.pass_to(start);
+        }
         let lane = &mut self.lanes[spu];
-        lane.pass(self.now, CycleClass::Idle);
+        lane.pass(start, CycleClass::Idle);
         lane.active = true;
+        lane.expects_ppu = work.expects_ppu;
         lane.deadline = deadline;
         lane.channels = Channels::new(&self.machine);
         self.next_deadline = self.next_deadline.min(deadline);
         self.atomics.reset(spu);
         if let Some(trace) = &mut self.trace {
-            trace.set_program(spu, job.image);
+            trace.set_program(spu, &work.image);
         }
         if let Some(profile) = &mut self.profile {
-            profile.begin_job(spu, job, lane.stats.cycles);
+            profile.begin_work(spu, work, readiness, lane.stats.cycles);
         }
     }
 
@@ -146,7 +166,7 @@ impl Timeline {
     fn finish(&mut self, spu: usize) {
         let lane = &mut self.lanes[spu];
         if let (true, Some(profile)) = (std::mem::take(&mut lane.active), &mut self.profile) {
-            profile.end_job(spu, lane.stats.cycles);
+            profile.end_work(spu, lane.stats.cycles);
         }
     }
 
@@ -201,7 +221,8 @@ impl Timeline {
         self.lanes[spu].stats = mark.stats;
     }
 
-    pub fn step(&mut self) -> Step {
+    /// Goes on to the next thing to act on, but not past the cycle `limit`.
+    pub fn step(&mut self, limit: u64) -> Step {
         if let Some(spu) = self.interrupted() {
             return Step::Interrupted(spu);
         }
@@ -214,12 +235,14 @@ impl Timeline {
             }
             if time == NEVER {
                 let stuck = (0..spus).filter(|&spu| self.lanes[spu].active);
-                return stuck
-                    .min_by_key(|&spu| self.lanes[spu].clock)
-                    .map_or(Step::Quiet, Step::Deadlock);
+                let stuck = stuck.fold(0, |bits, spu| bits | 1 << spu);
+                return if stuck == 0 { Step::Quiet } else { Step::Stalled(stuck) };
             }
-            if let Some(spu) = self.overdue(time) {
+            if let Some(spu) = self.overdue(time.min(limit.saturating_add(1))) {
                 return Step::Overdue(spu);
+            }
+            if time > limit {
+                return Step::Reached;
             }
             self.now = time;
             let step =
@@ -230,22 +253,39 @@ impl Timeline {
         }
     }
 
-    /// Stops every SPU where it stands, and gives the time by which all have stopped.
-    pub fn halt(&mut self) -> u64 {
-        while self.parked != 0 {
-            self.leave_idle_loop(self.parked.trailing_zeros() as usize);
+    /// Stops these SPUs where they stand, and gives the time by which all of them have stopped.
+    pub fn halt(&mut self, spus: &[usize]) -> u64 {
+        for &spu in spus {
+            if self.parked >> spu & 1 != 0 {
+                self.leave_idle_loop(spu);
+            }
         }
-        self.now = self.lanes.iter().map(|lane| lane.clock).fold(self.now, u64::max);
-        for spu in 0..self.lanes.len() {
+        let present = self.now;
+        let end = spus.iter().map(|&spu| self.lanes[spu].clock).fold(present, u64::max);
+        self.now = end;
+        for &spu in spus {
             self.end_wait(spu);
             self.finish(spu);
             let lane = &mut self.lanes[spu];
-            (lane.loading, lane.request) = (false, None);
+            lane.loading = false;
+            lane.request = None;
             lane.queue.clear();
             self.atomics.reset(spu);
+            self.due[spu] = NEVER;
+            self.due[self.lanes.len() + spu] = NEVER;
         }
-        self.due.fill(NEVER);
-        self.now
+        // Other SPUs may have yet to get there.
+        self.now = present;
+        end
+    }
+
+    /// Whether the MFC of an SPU that has stopped is done too. Lists that have stalled are then dropped.
+    pub fn drain(&mut self, spu: usize) -> bool {
+        let is_done = self.due[spu] == NEVER;
+        if is_done {
+            self.lanes[spu].queue.clear();
+        }
+        is_done
     }
 
     /// The fault of a [`Step::Deadlock`].
@@ -282,8 +322,12 @@ impl Timeline {
     /// The PPU reads an outbound mailbox, if one is named, and writes to the inbound one.
     pub fn exchange_mail(&mut self, spu: usize, collected: Option<Mailbox>, words: &[u32]) {
         let channels = &mut self.lanes[spu].channels;
-        collected.into_iter().for_each(|mailbox| channels.collect(mailbox));
+        if let Some(mailbox) = collected {
+            channels.collect(mailbox);
+        }
         channels.mail(words);
+        self.touched |= 1 << spu;
+        self.wake(spu);
     }
 
     /// If the stop switch is set, an active SPU: where possible one that has a line to show.

@@ -15,9 +15,10 @@ use tracks::Tracks;
 
 use crate::fault::{Fault, Site};
 use crate::mfc::Command;
+use crate::simulator::Simulator;
 use crate::stats::CycleClass;
 
-/// Something on the simulated timeline; see [`Simulator::observe`](crate::Simulator::observe).
+/// Something on the simulated timeline, as an [observer](observe) hears of it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Event<'a> {
@@ -36,15 +37,15 @@ pub enum Event<'a> {
     /// The PPU waits for the SPUs.
     #[non_exhaustive]
     PpuWait {
-        /// The stage that they are working on.
-        stage: &'a str,
+        /// The name of the grant that they are working under.
+        name: &'a str,
     },
-    /// A job with its upload and waits, or a stand-alone program.
+    /// A piece of work, with its upload and waits.
     #[non_exhaustive]
-    Job {
+    Work {
         /// Where it ran.
         spu: usize,
-        /// Its update type, or `program`.
+        /// Its name.
         name: &'a str,
         /// What tells it from the others.
         label: &'a str,
@@ -123,6 +124,15 @@ impl fmt::Display for Transfer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} of {} bytes with tag {}", self.command, self.bytes, self.tag)
     }
+}
+
+/// Has `observer` hear of all that follows, besides any earlier ones. It is called as each event ends,
+/// with the event's cycles, in the same order on every run. It hears of all frames, whichever are traced.
+pub fn observe(
+    simulator: &mut Simulator,
+    observer: impl FnMut(Range<u64>, &Event<'_>) + Send + 'static,
+) {
+    simulator.driver().trace().add_observer(Box::new(observer));
 }
 
 type Observer = Box<dyn FnMut(Range<u64>, &Event<'_>) + Send>;

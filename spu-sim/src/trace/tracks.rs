@@ -97,10 +97,10 @@ impl Tracks {
         match *event {
             Event::Frame { name } => self.plain(FRAMES, "frame", name, cycles, nothing),
             Event::PpuWork { name } => self.plain(PPU, "work", name, cycles, nothing),
-            Event::PpuWait { stage } => {
-                self.plain(PPU, "stall", &format!("wait for {stage}"), cycles, nothing)
+            Event::PpuWait { name } => {
+                self.plain(PPU, "stall", &format!("wait for {name}"), cycles, nothing)
             }
-            Event::Job { spu, name, label } => {
+            Event::Work { spu, name, label } => {
                 let args = args::Work { job: label };
                 self.plain(spu_track(spu), "job", name, cycles, args);
             }

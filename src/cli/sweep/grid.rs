@@ -119,7 +119,7 @@ pub fn grid(args: &Args, demo: &'static Demo) -> Result<Grid> {
         Ok(())
     })?;
     grid.vary("batch", &each(&args.batch), |point, &batch| {
-        point.config.batch = NonZero::new(batch);
+        point.options.batch = NonZero::new(batch);
         Ok(())
     })?;
     for Parameter { key, values } in &args.set {

@@ -1,12 +1,12 @@
-//! What a stand-alone program's transfers reach: lent memory, local stores and signal registers.
+//! What the transfers of shared work reach: lent memory, local stores and signal registers.
 
 use spu_isa::LOCAL_STORE_SIZE;
 
+use super::{Slot, SlotCore};
 use crate::address_map::{self, SIGNALS, Target};
 use crate::core::LocalStore;
 use crate::memory::{MainMemory, Permission, Refusal, Regions};
 use crate::mfc::{Action, Command, Element, Port};
-use crate::spu::Spu;
 
 /// A write to a signal register.
 pub(super) struct Signal {
@@ -20,21 +20,37 @@ pub(super) struct Surroundings<'a> {
     pub memory: &'a MainMemory,
     pub regions: &'a Regions,
     /// The SPUs before this one, and those after it.
-    pub peers: [&'a mut [Spu]; 2],
-    pub signals: &'a mut Vec<Signal>,
+    pub peers: [&'a mut [Slot]; 2],
+    pub signals: Vec<Signal>,
     pub scratch: &'a mut Vec<u8>,
     /// The atomic command that is settling is a `putllc` that failed.
     pub store_failed: bool,
 }
 
 impl Surroundings<'_> {
-    fn local_store<'s>(&'s mut self, spu: usize, own: &'s mut LocalStore) -> &'s mut LocalStore {
+    /// An SPU's local store, unless it has been given isolated work while the transfer was under way.
+    fn local_store<'s>(
+        &'s mut self,
+        spu: usize,
+        own: &'s mut LocalStore,
+    ) -> Option<&'s mut LocalStore> {
         let [before, after] = &mut self.peers;
-        match spu.checked_sub(before.len()) {
-            None => &mut before[spu].core.state.store,
-            Some(0) => own,
-            Some(later) => &mut after[later - 1].core.state.store,
-        }
+        let slot = match spu.checked_sub(before.len()) {
+            None => &mut before[spu],
+            Some(0) => return Some(own),
+            Some(later) => &mut after[later - 1],
+        };
+        Some(&mut slot.shared()?.spu.core.state.store)
+    }
+
+    fn is_reachable(&self, spu: usize) -> bool {
+        let [before, after] = &self.peers;
+        let slot = match spu.checked_sub(before.len()) {
+            None => &before[spu],
+            Some(0) => return true,
+            Some(later) => &after[later - 1],
+        };
+        matches!(&slot.core, SlotCore::Shared(core) if core.is_reachable)
     }
 
     fn copy(&mut self, action: Action, element: Element, bytes: &mut [u8], own: &mut LocalStore) {
@@ -42,7 +58,11 @@ impl Surroundings<'_> {
             own.read(element.ls, bytes);
         }
         match (address_map::target(element.ea), action.is_get()) {
-            (Target::Spu { spu, offset }, true) => self.local_store(spu, own).read(offset, bytes),
+            (Target::Spu { spu, offset }, true) => {
+                if let Some(store) = self.local_store(spu, own) {
+                    store.read(offset, bytes);
+                }
+            }
             (Target::Spu { spu, offset }, false) => {
                 match SIGNALS.iter().position(|&at| at == offset) {
                     Some(register) => {
@@ -50,7 +70,11 @@ impl Surroundings<'_> {
                             bytes.iter().fold(0, |value, &byte| value << 8 | u32::from(byte));
                         self.signals.push(Signal { spu, register, value });
                     }
-                    None => self.local_store(spu, own).write(offset, bytes),
+                    None => {
+                        if let Some(store) = self.local_store(spu, own) {
+                            store.write(offset, bytes);
+                        }
+                    }
                 }
             }
             (_, true) => self.memory.read(element.ea, bytes),
@@ -71,6 +95,8 @@ impl Port for Surroundings<'_> {
         let is_signal = SIGNALS.contains(&offset) && size == 4 && needed == Permission::Write;
         let refusal = if spu >= spus {
             (format!("that is SPU {spu}, of {spus}"), "run with more SPUs (`--spus`)")
+        } else if !self.is_reachable(spu) {
+            (format!("SPU {spu} has not been given shared work"), "start both before either runs")
         } else if needed == Permission::Atomic {
             (format!("that is SPU {spu}'s local store"), "atomic commands work on main memory")
         } else if offset + size > LOCAL_STORE_SIZE && !is_signal {

@@ -1,6 +1,6 @@
-//! The accesses of a batch's tasks, kept until they have been searched for [races](super::races).
+//! The accesses of a grant's jobs, kept until they have been searched for [races](super::races).
 //!
-//! A bitmap of the words that ended tasks have used clears nearly every batch, at its end. A task that
+//! A bitmap of the words that ended jobs have used clears nearly every grant, at its end. A job that
 //! goes on for long would fill the host by then. So as its log grows, all up to the present is searched
 //! in an *audit*. What lies before that can only be the first side of a race, and so of the
 //! accesses that repeat each other only the last is kept.
@@ -16,14 +16,14 @@ use super::races::{self, Access, Clocks, Moment, Race, Side};
 use super::spares::Shelf;
 use crate::memory::LINE;
 
-/// Ordinary tasks have fewer accesses and commands than this, and never bring on an audit.
+/// Ordinary jobs have fewer accesses and commands than this, and never bring on an audit.
 const LONG_LOG: usize = 1 << 14;
 /// Long logs grow by at least this much between audits.
 const LEAST_GROWTH: usize = 1 << 17;
 
-/// What a chunk adds to its task's log.
+/// What a chunk adds to its job's log.
 #[derive(Default)]
-pub(super) struct Footprint {
+pub(crate) struct Footprint {
     /// Of the transfers that have moved their data.
     pub accesses: Vec<Access>,
     /// Of those that it has issued and left in flight. A later chunk has them in `accesses`.
@@ -76,7 +76,7 @@ impl Log {
             let place =
                 if is_checked { *places.entry(key).or_insert(kept.len()) } else { kept.len() };
             match kept.get_mut(place) {
-                // A task's accesses are logged as they complete, so this one is the last to be published.
+                // A job's accesses are logged as they complete, so this one is the last to be published.
                 Some(earlier) => *earlier = access,
                 None => kept.push(access),
             }
@@ -87,18 +87,18 @@ impl Log {
     }
 }
 
-/// Finds the bytes at which tasks meet.
+/// Finds the bytes at which jobs meet.
 #[derive(Clone, Default)]
 struct Sieve {
     /// Of the accesses that are not atomic.
     coverage: Coverage,
-    /// Those that are, and whether any writes: many tasks may share their lines.
+    /// Those that are, and whether any writes: many jobs may share their lines.
     atomic_lines: FxHashMap<u32, bool>,
     contested: Vec<Range<u32>>,
 }
 
 impl Sieve {
-    /// Holds one task against those before it.
+    /// Holds one job against those before it.
     fn sift<'a>(&mut self, accesses: impl Iterator<Item = &'a Access> + Clone) {
         for access in accesses.clone() {
             if access.is_atomic() {
@@ -121,10 +121,10 @@ impl Sieve {
 }
 
 #[derive(Default)]
-pub(super) struct Footprints {
-    /// By task.
+pub(crate) struct Footprints {
+    /// By job.
     logs: Vec<Log>,
-    /// Of the tasks that have ended.
+    /// Of the jobs that have ended.
     sieve: Sieve,
     /// The last audit's cycle, and the clocks then.
     checked: u64,
@@ -137,17 +137,23 @@ pub(super) struct Footprints {
 }
 
 impl Footprints {
-    /// Starts the log of the next task.
+    /// Starts the log of the next job.
     pub fn begin(&mut self) {
         self.logs.push(Log::default());
+        self.clocks.begin();
     }
 
-    pub fn add(&mut self, task: usize, footprint: Footprint) {
+    /// Puts a job that has ended before all that begin from now on.
+    pub fn commit(&mut self, job: usize) {
+        self.clocks.commit(job);
+    }
+
+    pub fn add(&mut self, job: usize, footprint: Footprint) {
         if self.race.is_some() {
             return;
         }
         let Footprint { accesses, in_flight, unknown_from } = footprint;
-        let log = &mut self.logs[task];
+        let log = &mut self.logs[job];
         if log.len() > LONG_LOG {
             self.growth += accesses.len();
         }
@@ -166,27 +172,27 @@ impl Footprints {
         }
     }
 
-    /// Notes when the task issued its next command.
+    /// Notes when the job issued its next command.
     #[inline]
-    pub fn issue(&mut self, task: usize, id: u64, cycle: u64) {
+    pub fn issue(&mut self, job: usize, id: u64, cycle: u64) {
         if self.race.is_none() {
-            let log = &mut self.logs[task];
+            let log = &mut self.logs[job];
             log.moments.push((id as u32, (cycle, 0)));
             self.growth += usize::from(log.len() > LONG_LOG);
         }
     }
 
     /// Notes when an atomic command took effect.
-    pub fn take_effect(&mut self, task: usize, id: u64, moment: Moment) {
-        let log = &mut self.logs[task];
+    pub fn take_effect(&mut self, job: usize, id: u64, moment: Moment) {
+        let log = &mut self.logs[job];
         if let Some(place) = log.place(id as u32) {
             log.moments[place].1 = moment;
         }
     }
 
-    pub fn end(&mut self, task: usize) {
-        self.logs[task].has_ended = true;
-        self.sieve.sift(self.logs[task].accesses.iter());
+    pub fn end(&mut self, job: usize) {
+        self.logs[job].has_ended = true;
+        self.sieve.sift(self.logs[job].accesses.iter());
     }
 
     /// An audit goes through all logs, so it waits until they have about doubled.
@@ -194,12 +200,11 @@ impl Footprints {
         self.growth > self.kept.max(LEAST_GROWTH)
     }
 
-    /// `queued` has, for each task with atomic stores that have yet to take effect, the first one's id.
+    /// `queued` has, for each job with atomic stores that have yet to take effect, the first one's id.
     #[cold]
     pub fn audit(&mut self, now: u64, queued: impl Iterator<Item = (usize, u64)>) {
-        let unknown =
-            (0..).zip(&self.logs).filter_map(|(task, log)| Some((task, log.unknown_from?)));
-        let open = unknown.chain(queued).filter_map(|(task, id)| self.logs[task].earliest_from(id));
+        let unknown = (0..).zip(&self.logs).filter_map(|(job, log)| Some((job, log.unknown_from?)));
+        let open = unknown.chain(queued).filter_map(|(job, id)| self.logs[job].earliest_from(id));
         let until = open.fold(now, u64::min).max(self.checked);
 
         let mut clocks = std::mem::take(&mut self.clocks);
@@ -236,10 +241,10 @@ impl Footprints {
             contested.get(next).is_some_and(|range| range.start < bytes.end)
         };
         let mut sides = Vec::new();
-        for (task, log) in self.logs.iter().enumerate() {
+        for (job, log) in self.logs.iter().enumerate() {
             for access in log.all().filter(|access| access.is_atomic() || is_contested(access)) {
                 let moment = log.moment(access.id).filter(|&(cycle, _)| cycle < until);
-                sides.extend(moment.map(|moment| Side { task, access, moment }));
+                sides.extend(moment.map(|moment| Side { job, access, moment }));
             }
         }
         races::find(sides, is_contested, self.checked, clocks)

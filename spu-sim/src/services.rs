@@ -1,11 +1,13 @@
-//! What a task's owner does on the host while the task runs.
+//! What the owner of work does on the host while that runs.
+
+use std::ops::Range;
 
 use spu_isa::Quad;
 
 use crate::fault::{Fault, FaultKind, Site};
 use crate::spu::Spu;
 
-/// Bytes of the local store that a task's stores may not change.
+/// Bytes of the local store that a program's stores may not change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Guard {
     /// A quadword's address.
@@ -14,20 +16,44 @@ pub struct Guard {
     pub bytes: u16,
 }
 
-/// The host's side of a task. It runs on any thread and ahead of simulated time, so its answers must
-/// depend on the [`Call`] alone.
+/// Why a put is not allowed. It becomes a `bad-address` fault.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    /// What is wrong.
+    pub cause: String,
+    /// What would fix it.
+    pub help: &'static str,
+}
+
+/// The host's side of [`Work`](crate::Work). For isolated work it runs on any thread and ahead of
+/// simulated time, so its answers must depend on that work alone.
 pub trait Services: Send + Sync {
     /// Serves `stop` [`CALL`](spu_isa::service::CALL), and says how many cycles that takes.
     fn call(&self, call: &mut Call<'_>) -> Result<u32, Box<Fault>>;
 
-    /// What the task may not change.
-    fn guards(&self) -> &[Guard];
+    /// What the work may not change.
+    fn guards(&self) -> &[Guard] {
+        &[]
+    }
 
     /// Words the fault of a store that would change the guarded byte at `address`.
-    fn refuse_store(&self, call: &Call<'_>, address: u32) -> Box<Fault>;
+    fn refuse_store(&self, call: &Call<'_>, address: u32) -> Box<Fault> {
+        let cause = format!("a store changes the read-only byte at {address:#07x}");
+        call.fault(FaultKind::ReadOnly, cause, "")
+    }
 
-    /// Looks over the local store once the task has ended.
-    fn finish(&self, call: &Call<'_>) -> Result<(), Box<Fault>>;
+    /// Checks a put to these offsets in the [`SERVICE_WINDOW`](crate::SERVICE_WINDOW), when it is issued.
+    fn admit_put(&self, _offsets: Range<u32>) -> Result<(), Refusal> {
+        Err(Refusal { cause: "nothing takes puts there".into(), help: "check the address" })
+    }
+
+    /// Takes the bytes of a put that it has admitted. A debugger may have them put again.
+    fn put(&self, _offset: u32, _bytes: &[u8]) {}
+
+    /// Looks the work over once it has ended.
+    fn finish(&self, _call: &Call<'_>) -> Result<(), Box<Fault>> {
+        Ok(())
+    }
 }
 
 /// An SPU that has stopped for its [`Services`].
@@ -72,5 +98,16 @@ impl Call<'_> {
     /// A fault at the user's line.
     pub fn fault(&self, kind: FaultKind, cause: impl Into<String>, help: &str) -> Box<Fault> {
         self.spu.fault(kind, self.site, cause, help)
+    }
+
+    /// A fault at the line of the instruction at `pc`, for a mistake that is found later.
+    pub fn fault_at(
+        &self,
+        pc: u32,
+        kind: FaultKind,
+        cause: impl Into<String>,
+        help: &str,
+    ) -> Box<Fault> {
+        self.spu.fault(kind, Site { pc, user_pc: pc }, cause, help)
     }
 }

@@ -1,35 +1,24 @@
-//! Main memory as one task sees it: as of the batch's start, plus what was published to it, plus
-//! its own puts. Main memory itself does not change while tasks run.
+//! Main memory as one job sees it: as of the grant's start, plus what was published to it, plus
+//! its own puts. Main memory itself does not change while jobs run.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
-use super::Shared;
+use super::Scope;
 use super::footprints::Footprint;
 use super::puts::{Puts, overlay};
 use super::races::Access;
-use crate::address_map::{OUTBOX, OUTBOX_SIZE};
+use super::releases::Release;
+use crate::address_map::SERVICE_WINDOW;
 use crate::core::LocalStore;
 use crate::memory::{LINE, Permission, Refusal};
 use crate::mfc::{Action, Command, Element, Mfc, Port};
 use crate::span_index::{Entry, SpanIndex};
+use crate::work::Work;
 
-/// An atomic store on its way to the replay, which decides whether it happens.
-pub(super) struct Release {
-    pub id: u64,
-    /// The last generation of puts that it publishes.
-    pub generation: u32,
-    /// It did not happen, so its puts wait for the next release that does.
-    pub has_failed: bool,
-    /// The puts that completed since the task's last release.
-    pub puts: Puts,
-    /// The line, unless it is among `puts`.
-    pub line: Option<(u32, [u8; LINE as usize])>,
-}
-
-/// What a task's last atomic command showed it.
+/// What a job's last atomic command showed it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Sight {
+pub(crate) struct Visibility {
     pub version: u64,
     /// How many generations of its own puts that version includes.
     pub generations: u32,
@@ -37,9 +26,17 @@ pub(super) struct Sight {
     pub stored: bool,
 }
 
+impl Visibility {
+    /// That of work which has used no atomic yet.
+    pub fn at(version: u64) -> Visibility {
+        Visibility { version, ..Visibility::default() }
+    }
+}
+
 pub(super) struct View {
-    shared: Arc<Shared>,
-    pub sight: Sight,
+    pub scope: Arc<Scope>,
+    pub work: Arc<Work>,
+    pub visibility: Visibility,
     pub puts: Puts,
     /// The places in `puts` by address.
     pub index: SpanIndex<usize>,
@@ -53,40 +50,44 @@ pub(super) struct View {
     lists_stall: bool,
     /// Footprints so far have shown the commands with lower ids.
     shown: u64,
-    pub outbox: Vec<u8>,
     /// These two are for the replay to take.
     pub releases: Vec<Release>,
     accesses: Vec<Access>,
 }
 
 impl View {
-    pub fn new(shared: Arc<Shared>, mut index: SpanIndex<usize>) -> View {
+    pub fn new(
+        scope: Arc<Scope>,
+        work: Arc<Work>,
+        version: u64,
+        mut index: SpanIndex<usize>,
+    ) -> View {
         index.clear();
         View {
-            sight: Sight::default(),
-            puts: shared.spares.puts.take(),
+            visibility: Visibility::at(version),
+            puts: scope.spares.puts.take(),
             index,
             generation: 0,
             queued: VecDeque::new(),
             pending_atomic: None,
             lists_stall: false,
             shown: 0,
-            outbox: Vec::new(),
             releases: Vec::new(),
-            accesses: shared.spares.accesses.take(),
-            shared,
+            accesses: scope.spares.accesses.take(),
+            scope,
+            work,
         }
     }
 
-    /// What the task has done to main memory since the last call.
+    /// What the job has done to main memory since the last call.
     pub fn take_footprint(&mut self, mfc: &Mfc) -> Footprint {
-        if !self.shared.config.check {
+        if !self.scope.config.check {
             return Footprint::default();
         }
         let mut in_flight = Vec::new();
         for command in mfc.unsettled_since(std::mem::replace(&mut self.shown, mfc.next_id())) {
             let is_changeable = |element: &&Element| {
-                let region = self.shared.regions.containing(element.ea);
+                let region = self.scope.regions.containing(element.ea);
                 region.is_some_and(|it| it.permission > Permission::Read)
             };
             self.lists_stall |= command.stalls;
@@ -101,17 +102,16 @@ impl View {
 
     #[inline]
     pub fn read(&self, ea: u32, bytes: &mut [u8], changeable: bool) {
-        self.shared.memory.read(ea, bytes);
+        self.scope.memory.read(ea, bytes);
         if !changeable {
             return;
         }
-        if self.sight.version > 0 {
-            let published = self.shared.published.read().unwrap_or_else(PoisonError::into_inner);
-            published.apply(self.sight.version, ea, bytes);
+        if self.visibility.version > 0 {
+            self.scope.published().apply(self.visibility.version, ea, bytes);
         }
         let mut own = Vec::new();
         self.index.for_each(ea, ea + bytes.len() as u32, |put| {
-            if self.puts.list()[put.value].generation >= self.sight.generations {
+            if self.puts.list()[put.value].generation >= self.visibility.generations {
                 own.push(put.value);
             }
         });
@@ -133,10 +133,6 @@ impl View {
     #[inline]
     fn room(&mut self, element: Element) -> &mut [u8] {
         let (start, end) = (element.ea, element.ea_end());
-        if let Some(offset) = start.checked_sub(OUTBOX).map(|offset| offset as usize) {
-            self.outbox.resize(self.outbox.len().max(offset + element.size as usize), 0);
-            return &mut self.outbox[offset..][..element.size as usize];
-        }
         let mut last: Option<Entry<usize>> = None;
         self.index.for_each(start, end, |&put| {
             last = last.filter(|last| last.value > put.value).or(Some(put));
@@ -152,11 +148,22 @@ impl View {
         self.puts.push(start, element.size, self.generation)
     }
 
+    #[cold]
+    fn put_to_services(&self, action: Action, element: Element, store: &LocalStore) {
+        let mut bytes = vec![0; element.size as usize];
+        if action == Action::Put {
+            store.read(element.ls, &mut bytes);
+        }
+        if let Some(services) = &self.work.services {
+            services.put(element.ea - SERVICE_WINDOW.start, &bytes);
+        }
+    }
+
     /// Drops the puts that were published, and merges the generations that can only be published
     /// together. With no atomic status pending, only a queued store can still part two.
     #[cold]
     fn merge_puts(&mut self) {
-        let (published, present) = (self.sight.generations, self.generation);
+        let (published, present) = (self.visibility.generations, self.generation);
         self.puts.merge(|generation| {
             let ends = self.queued.iter().copied().chain(present.checked_sub(1));
             let end = ends.filter(|&end| end >= generation).min().unwrap_or(present);
@@ -172,26 +179,27 @@ impl View {
 impl Port for View {
     #[inline(always)]
     fn admit(&self, ea: u64, size: u32, needed: Permission) -> Result<(), Refusal> {
-        let outbox = u64::from(OUTBOX)..u64::from(OUTBOX + OUTBOX_SIZE);
-        match ea {
-            0xF000_0000..=0xFFFF_FFFF => Err(Some((
+        let address = match u32::try_from(ea) {
+            Ok(address) if address >= SERVICE_WINDOW.start => address,
+            _ => return self.scope.regions.admit(ea, size, needed),
+        };
+        match &self.work.services {
+            _ if address >= SERVICE_WINDOW.end => Err(Some((
                 "that is an SPU's local store".into(),
                 "jobs share data through main memory",
             ))),
-            _ if needed != Permission::Write || !(outbox.start..=outbox.end).contains(&ea) => {
-                self.shared.regions.admit(ea, size, needed)
+            Some(services) if needed == Permission::Write => {
+                let offset = address - SERVICE_WINDOW.start;
+                let admitted = services.admit_put(offset..offset + size);
+                admitted.map_err(|refusal| Some((refusal.cause, refusal.help)))
             }
-            _ if ea + u64::from(size) <= outbox.end => Ok(()),
-            _ => Err(Some((
-                format!("the job has sent its {} MiB of commands", OUTBOX_SIZE >> 20),
-                "look for an endless loop, or make the jobs smaller",
-            ))),
+            _ => self.scope.regions.admit(ea, size, needed),
         }
     }
 
     fn expect(&self, command: &Command) {
         if command.action().is_get() {
-            command.elements.iter().for_each(|element| self.shared.memory.prefetch(element.ea));
+            command.elements.iter().for_each(|element| self.scope.memory.prefetch(element.ea));
         }
     }
 
@@ -205,7 +213,7 @@ impl Port for View {
         }
         for &element in &command.elements {
             if !region.contains(&element.ea) {
-                let found = self.shared.regions.containing(element.ea);
+                let found = self.scope.regions.containing(element.ea);
                 region = found.map_or(0..0, |it| it.address..it.end());
                 changeable = found.is_some_and(|it| it.permission > Permission::Read);
             }
@@ -215,13 +223,17 @@ impl Port for View {
                         self.read(element.ea, bytes, changeable)
                     });
                 }
+                Action::Put | Action::Zero if element.ea >= SERVICE_WINDOW.start => {
+                    self.put_to_services(action, element, store);
+                }
                 Action::Put | Action::Putqlluc => store.read(element.ls, self.room(element)),
                 Action::Zero => self.room(element).fill(0),
                 // These lines went to the replay when they were issued.
                 Action::Putllc | Action::Putlluc | Action::Nothing => {}
             }
-            if changeable && self.shared.config.check {
-                let writes = !action.is_get() && (action != Action::Putllc || self.sight.stored);
+            if changeable && self.scope.config.check {
+                let writes =
+                    !action.is_get() && (action != Action::Putllc || self.visibility.stored);
                 self.accesses.push(Access::new(command, element, writes, next_id));
             }
         }
@@ -236,7 +248,7 @@ impl Port for View {
             self.pending_atomic = Some(command.id);
         } else {
             // Of more than the queue holds, one has landed and has published all before it.
-            if self.queued.len() > self.shared.config.machine.dma.queue_depth as usize {
+            if self.queued.len() > self.scope.config.machine.dma.queue_depth as usize {
                 self.queued.pop_front();
             }
             self.queued.push_back(self.generation);

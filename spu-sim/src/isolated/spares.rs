@@ -1,10 +1,11 @@
-//! The large parts of a runner, kept for later tasks.
+//! The large parts of a runner, kept for later jobs.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use spu_isa::image::Image;
 
+use super::published::Published;
 use super::puts::Puts;
 use super::races::Access;
 use crate::config::Config;
@@ -23,14 +24,16 @@ pub(super) struct Spare {
 
 /// Idle cores, the last to be used at the back. A core stays with its image where it can, since all
 /// that it has learnt is about that.
-pub(super) struct Spares {
+pub(crate) struct Spares {
     idle: Mutex<VecDeque<Box<Spare>>>,
     engines: Engines,
+    /// Kept between grants to reuse its allocation.
+    published: Mutex<Published>,
     pub puts: Shelf<Puts>,
     pub accesses: Shelf<Vec<Access>>,
 }
 
-pub(super) trait Reusable: Default {
+pub(crate) trait Reusable: Default {
     /// Empties it, and gives how many bytes of room it keeps.
     fn empty(&mut self) -> usize;
 }
@@ -42,13 +45,13 @@ impl<T> Reusable for Vec<T> {
     }
 }
 
-/// Buffers that last until a batch's end. Freeing them all then would hand their pages back to the
-/// system, and the next batch would fault them in again.
+/// Buffers that last until a grant's end. Freeing them all then would hand their pages back to the
+/// system, and the next grant would fault them in again.
 #[derive(Default)]
-pub(super) struct Shelf<T>(Mutex<Vec<T>>);
+pub(crate) struct Shelf<T>(Mutex<Vec<T>>);
 
 impl<T: Reusable> Shelf<T> {
-    /// A larger one is not kept, or in time every task would hold as much as the greediest.
+    /// A larger one is not kept, or in time every job would hold as much as the greediest.
     const MOST_BYTES: usize = 1 << 18;
 
     pub fn take(&self) -> T {
@@ -64,11 +67,25 @@ impl<T: Reusable> Shelf<T> {
 
 impl Spares {
     pub fn new(engines: &Engines) -> Arc<Spares> {
-        let (idle, puts, accesses) = Default::default();
-        Arc::new(Spares { idle, engines: engines.clone(), puts, accesses })
+        Arc::new(Spares {
+            idle: Mutex::default(),
+            engines: engines.clone(),
+            published: Mutex::default(),
+            puts: Shelf::default(),
+            accesses: Shelf::default(),
+        })
     }
 
-    pub fn take(&self, image: &Arc<Image>, config: &Config) -> Box<Spare> {
+    pub(super) fn take_published(&self) -> Published {
+        std::mem::take(&mut self.published.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub(super) fn give_back_published(&self, mut published: Published) {
+        published.clear();
+        *self.published.lock().unwrap_or_else(PoisonError::into_inner) = published;
+    }
+
+    pub(super) fn take(&self, image: &Arc<Image>, config: &Config) -> Box<Spare> {
         let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let oldest = (idle.len() >= IDLE_PER_THREAD * config.threads).then_some(0);
         let chosen = idle.iter().rposition(|spare| spare.spu.has_run(image)).or(oldest);
@@ -79,7 +96,7 @@ impl Spares {
         })
     }
 
-    pub fn give_back(&self, spu: Spu, index: SpanIndex<usize>) {
+    pub(super) fn give_back(&self, spu: Spu, index: SpanIndex<usize>) {
         let spare = Box::new(Spare { spu, index });
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push_back(spare);
     }

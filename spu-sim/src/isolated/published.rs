@@ -1,4 +1,4 @@
-//! What tasks have published through atomics, with its history.
+//! What jobs have published through atomics, with its history.
 
 use super::puts::overlay;
 use crate::memory::{LINE, MainMemory};
@@ -18,10 +18,10 @@ struct Edition {
     bytes: [u8; LINE as usize],
 }
 
-/// Only the replay adds to it, in simulated-time order. A task reads it as of the version that its
+/// Only the replay adds to it, in simulated-time order. A job reads it as of the version that its
 /// last atomic command saw, so what the host has added since then cannot show.
 #[derive(Default)]
-pub(super) struct Published {
+pub(crate) struct Published {
     pub version: u64,
     /// For each line, the place of its newest edition.
     pages: Vec<Option<Box<[u32; PAGE_LINES]>>>,

@@ -1,8 +1,9 @@
-//! Races between tasks: two use the same byte of main memory, one writes, and no atomic orders them.
+//! Races between jobs: two use the same byte of main memory, one writes, and no atomic orders them.
 //!
-//! Where [tasks meet](super::footprints), single accesses are replayed in time order, with a vector
-//! clock for each task and each atomic line.
+//! Where [jobs meet](super::footprints), single accesses are replayed in time order, with a vector
+//! clock for each job and each atomic line.
 
+use std::fmt;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -11,14 +12,14 @@ use smallvec::SmallVec;
 use crate::fault::Site;
 use crate::mfc::{Action, Command, Element, Kind};
 
-/// One element of a transfer to or from memory that tasks may change.
+/// One element of a transfer to or from memory that jobs may change.
 #[derive(Clone)]
-pub(super) struct Access {
+pub(crate) struct Access {
     pub kind: &'static Kind,
     pub site: Site,
     pub bytes: Range<u32>,
     pub id: u32,
-    /// The task's commands from this id on were issued after it had completed.
+    /// The job's commands from this id on were issued after it had completed.
     pub settled: u32,
     pub writes: bool,
 }
@@ -35,35 +36,45 @@ impl Access {
     pub fn is_atomic(&self) -> bool {
         self.kind.action.is_atomic()
     }
+
+    pub fn verb(&self) -> &'static str {
+        if self.writes { "writes" } else { "reads" }
+    }
+}
+
+impl fmt::Display for Access {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {} bytes", self.kind.name, self.bytes.len())
+    }
 }
 
 /// When a command was issued or, if atomic, took effect. The second part orders atomics that share
 /// a cycle.
-pub(super) type Moment = (u64, u32);
+pub(crate) type Moment = (u64, u32);
 
 #[derive(Clone, Copy)]
 pub(super) struct Side<'a> {
-    pub task: usize,
+    pub job: usize,
     pub access: &'a Access,
     pub moment: Moment,
 }
 
 /// One side of a race.
 #[derive(Clone)]
-pub(super) struct Racer {
-    pub task: usize,
+pub(crate) struct Racer {
+    pub job: usize,
     pub access: Access,
     pub cycle: u64,
 }
 
 impl From<Side<'_>> for Racer {
     fn from(side: Side<'_>) -> Racer {
-        Racer { task: side.task, access: side.access.clone(), cycle: side.moment.0 }
+        Racer { job: side.job, access: side.access.clone(), cycle: side.moment.0 }
     }
 }
 
 #[derive(Clone)]
-pub(super) struct Race {
+pub(crate) struct Race {
     pub first: Racer,
     pub second: Racer,
     pub address: u32,
@@ -77,9 +88,7 @@ pub(super) fn find(
     checked: u64,
     clocks: &mut Clocks,
 ) -> Option<Race> {
-    let tasks = sides.iter().map(|side| side.task + 1).fold(clocks.tasks.len(), usize::max);
-    clocks.tasks.resize(tasks, Knowledge::default());
-    sides.sort_by_key(|side| (side.moment, side.task));
+    sides.sort_by_key(|side| (side.moment, side.job));
     let mut shadow = Shadow::default();
     sides.into_iter().find_map(|side| {
         let is_new = side.moment.0 >= checked;
@@ -90,12 +99,23 @@ pub(super) fn find(
     })
 }
 
-/// For each task, one more than the id of its latest release that is known; empty if none is.
-type Clock = Vec<u32>;
+/// What is known to have happened before.
+#[derive(Clone, Default)]
+struct Clock {
+    /// For each ticket, one more than the id of its latest release that is known; empty if none is.
+    releases: Vec<u32>,
+    /// How many of the PPU's commits.
+    commits: u32,
+}
 
-fn join(clock: &mut Clock, other: &Clock) {
-    clock.resize(clock.len().max(other.len()), 0);
-    clock.iter_mut().zip(other).for_each(|(ours, &theirs)| *ours = theirs.max(*ours));
+impl Clock {
+    fn join(&mut self, other: &Clock) {
+        self.releases.resize(self.releases.len().max(other.releases.len()), 0);
+        for (ours, &theirs) in self.releases.iter_mut().zip(&other.releases) {
+            *ours = theirs.max(*ours);
+        }
+        self.commits = self.commits.max(other.commits);
+    }
 }
 
 #[derive(Clone, Default)]
@@ -104,39 +124,56 @@ struct Knowledge {
     /// What it knew before its last `getllar`, which holds for commands with ids below `since`.
     before: Clock,
     since: u32,
+    /// How many commits came before its own, if it has been committed.
+    commit: Option<u32>,
 }
 
-/// What each task and each atomic line has heard of.
+/// What each job and each atomic line has heard of.
 #[derive(Clone, Default)]
 pub(super) struct Clocks {
-    tasks: Vec<Knowledge>,
+    jobs: Vec<Knowledge>,
     lines: FxHashMap<u32, Clock>,
+    commits: u32,
 }
 
 impl Clocks {
-    fn advance(&mut self, Side { task, access, .. }: Side<'_>) {
+    /// Adds the next ticket's work, which comes after all that has been committed.
+    pub fn begin(&mut self) {
+        let clock = Clock { commits: self.commits, ..Clock::default() };
+        self.jobs.push(Knowledge { now: clock.clone(), before: clock, ..Knowledge::default() });
+    }
+
+    pub fn commit(&mut self, job: usize) {
+        self.jobs[job].commit = Some(self.commits);
+        self.commits += 1;
+    }
+
+    fn advance(&mut self, Side { job, access, .. }: Side<'_>) {
         if !access.is_atomic() {
             return;
         }
         let (known, line) =
-            (&mut self.tasks[task], self.lines.entry(access.bytes.start).or_default());
+            (&mut self.jobs[job], self.lines.entry(access.bytes.start).or_default());
         if access.kind.action == Action::Getllar {
             known.before.clone_from(&known.now);
             known.since = access.settled;
-            join(&mut known.now, line);
+            known.now.join(line);
         } else if access.writes {
-            join(line, &known.now);
-            line.resize(line.len().max(task + 1), 0);
-            line[task] = line[task].max(access.id + 1);
+            line.join(&known.now);
+            let releases = &mut line.releases;
+            releases.resize(releases.len().max(job + 1), 0);
+            releases[job] = releases[job].max(access.id + 1);
         }
     }
 
     fn orders(&self, first: Side<'_>, second: Side<'_>) -> bool {
-        let known = &self.tasks[second.task];
+        let known = &self.jobs[second.job];
         let informed = second.access.is_atomic() || second.access.id >= known.since;
         let clock = if informed { &known.now } else { &known.before };
-        first.task == second.task
-            || clock.get(first.task).is_some_and(|&release| first.access.settled < release)
+        let release = clock.releases.get(first.job);
+        first.job == second.job
+            || release.is_some_and(|&release| first.access.settled < release)
+            || self.jobs[first.job].commit.is_some_and(|commit| commit < clock.commits)
     }
 }
 
@@ -165,7 +202,7 @@ impl<'a> Shadow<'a> {
                     });
                 }
                 // Whatever would race with the old access now races with the new one.
-                let repeats = first.task == second.task
+                let repeats = first.job == second.job
                     && (old.writes, old.is_atomic()) == (new.writes, new.is_atomic());
                 if repeats || new.writes && !new.is_atomic() {
                     *old_mask &= !mask;

@@ -1,4 +1,4 @@
-//! Which words of main memory the tasks of a batch have read and written.
+//! Which words of main memory the jobs of a grant have read and written.
 
 use std::ops::Range;
 

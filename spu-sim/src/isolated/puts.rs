@@ -1,4 +1,4 @@
-//! A task's writes that have not reached main memory.
+//! A job's writes that have not reached main memory.
 
 use std::ops::Range;
 
@@ -23,10 +23,10 @@ pub(super) fn overlay(target: &mut [u8], target_ea: u32, source: &[u8], source_e
 const LEAST_MERGED: usize = 2 << 20;
 
 #[derive(Clone, Copy)]
-pub(super) struct Put {
+pub(crate) struct Put {
     pub ea: u32,
     size: u32,
-    /// How many atomic stores its task had issued by then. Only whole generations are published.
+    /// How many atomic stores its job had issued by then. Only whole generations are published.
     pub generation: u32,
     /// Where its bytes start in `data`.
     start: usize,
@@ -40,7 +40,7 @@ impl Put {
 
 /// Puts with their data, in the order in which they were made.
 #[derive(Default)]
-pub(super) struct Puts {
+pub(crate) struct Puts {
     list: Vec<Put>,
     data: Vec<u8>,
     /// How many bytes they took when they were last merged.
@@ -71,8 +71,9 @@ impl Puts {
         &mut self.data[put.start + (addresses.start - put.ea) as usize..][..addresses.len()]
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (u32, &[u8])> {
-        self.list.iter().map(|put| (put.ea, self.bytes(put)))
+    /// The address and bytes of those of this generation and later ones.
+    pub fn iter_since(&self, generation: u32) -> impl Iterator<Item = (u32, &[u8])> {
+        self.since(generation).iter().map(|put| (put.ea, self.bytes(put)))
     }
 
     /// Those of this generation and later ones.

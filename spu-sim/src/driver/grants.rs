@@ -1,0 +1,349 @@
+//! A grant from its opening to its release, and what is kept of its work until then.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::{Driver, SlotCore};
+use crate::event::{Event, RunError};
+use crate::fault::Fault;
+use crate::grant::{Closed, GrantId, Ticket};
+use crate::isolated::{Assignment, Footprints, Puts, Scope, Visibility};
+use crate::memory::{Loan, Regions};
+use crate::profile::Readiness;
+use crate::request::Answer;
+use crate::work::Work;
+use crate::workers::Pending;
+
+static SERIALS: AtomicU64 = AtomicU64::new(0);
+
+/// How far a piece of work has come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Status {
+    Prepared,
+    Running,
+    /// With this exit status.
+    Ended(u32),
+    Committed,
+    /// With the rest of its grant's work.
+    Stopped,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Status::Prepared => "it has not been started",
+            Status::Running => "it is running",
+            Status::Ended(_) => "it has ended",
+            Status::Committed => "it has been committed",
+            Status::Stopped => "it was stopped with the rest of its grant's work",
+        })
+    }
+}
+
+/// What a ticket stands for.
+pub(super) struct Prepared {
+    pub work: Arc<Work>,
+    pub status: Status,
+    /// The PPU's time when it was prepared.
+    pub prepared_at: u64,
+    pub readiness: Readiness,
+    /// The debugger follows it.
+    pub is_watched: bool,
+    /// Where it was started.
+    pub spu: usize,
+    // The rest is for isolated work.
+    /// The version of what was published that it starts with.
+    pub version: u64,
+    /// Its first chunk, from when a host thread is given it until an SPU is.
+    pub first_chunk: Option<Pending<Assignment>>,
+    /// Once it has ended, its puts.
+    pub puts: Puts,
+    /// How many generations of those its atomics have published already.
+    pub published_generations: u32,
+    /// Under a debugger, the answers that it waited for. They let it be run again.
+    pub answers: Vec<(Answer, Visibility)>,
+}
+
+pub(super) struct OpenGrant {
+    pub id: GrantId,
+    pub name: String,
+    pub scope: Arc<Scope>,
+    /// By [`Ticket::index`].
+    pub work: Vec<Prepared>,
+    /// How much of that is prepared or running.
+    pub unfinished: usize,
+    opened: u64,
+    /// When the last of its work so far ended.
+    pub end: u64,
+    pub fault: Option<Box<Fault>>,
+    /// The status with which one SPU has ended them all.
+    pub group_status: Option<u32>,
+    pub footprints: Footprints,
+    /// Counts the atomics that have taken effect, to order those of one cycle.
+    pub atomics: u32,
+    /// Committed work whose puts are not published, since nothing has been prepared after it.
+    committed: Vec<usize>,
+}
+
+impl OpenGrant {
+    fn status(&self) -> u32 {
+        let failed = |prepared: &Prepared| match prepared.status {
+            Status::Ended(status @ 1..) => Some(status),
+            _ => None,
+        };
+        self.group_status.or_else(|| self.work.iter().find_map(failed)).unwrap_or(0)
+    }
+
+    /// Publishes what has been committed, and gives the version that has it all.
+    fn publish_committed(&mut self) -> u64 {
+        let mut published = self.scope.published_mut();
+        for index in self.committed.drain(..) {
+            let prepared = &mut self.work[index];
+            let puts = std::mem::take(&mut prepared.puts);
+            published.publish(puts.iter_since(prepared.published_generations), &self.scope.memory);
+            self.scope.spares.puts.give_back(puts);
+        }
+        published.version
+    }
+
+    fn write_main_memory(&self) {
+        let _span = tracing::info_span!("commit").entered();
+        self.scope.published().commit(&self.scope.memory);
+        let committed = self.committed.iter().map(|&index| &self.work[index]);
+        let others = self.work.iter().filter(|prepared| prepared.status != Status::Committed);
+        for prepared in committed.chain(others) {
+            prepared.puts.commit(prepared.published_generations, &self.scope.memory);
+        }
+    }
+}
+
+impl Driver {
+    pub fn open(&mut self, name: &str, loans: &[Loan<'_>]) -> GrantId {
+        if !self.has_open_grant() {
+            self.record_wait(None);
+            if let Some(profile) = &mut self.timeline.profile {
+                profile.begin_period(self.ppu.clock, self.ppu.worked);
+            }
+        }
+        let place = self.grants.iter().position(Option::is_none).unwrap_or_else(|| {
+            self.grants.push(None);
+            self.grants.len() - 1
+        });
+        let id = GrantId { serial: SERIALS.fetch_add(1, Relaxed), place };
+        let regions = Regions::new(loans, &self.memory);
+        self.grants[place] = Some(OpenGrant {
+            id,
+            name: name.into(),
+            scope: Scope::new(&self.config, &self.memory, regions, &self.spares),
+            work: Vec::new(),
+            unfinished: 0,
+            opened: self.ppu.clock,
+            end: self.ppu.clock,
+            fault: None,
+            group_status: None,
+            footprints: Footprints::default(),
+            atomics: 0,
+            committed: Vec::new(),
+        });
+        id
+    }
+
+    pub fn prepare(&mut self, id: GrantId, work: Work) -> Result<Ticket, RunError> {
+        let is_watched = self.hook.as_ref().is_some_and(|hook| hook.is_listening());
+        let readiness = match &self.timeline.profile {
+            Some(profile) => profile.readiness(self.ppu.worked),
+            None => Readiness::default(),
+        };
+        let prepared_at = self.ppu.clock;
+        let grant = self.grant_mut(id);
+        if let Some(fault) = &grant.fault {
+            return Err(RunError::Fault(fault.clone()));
+        }
+        let is_mixed = grant.work.first().is_some_and(|it| it.work.isolation != work.isolation);
+        let mixed = || "a grant's work is all isolated or all shared; make a grant for each".into();
+        if let Some(problem) = is_mixed.then(mixed).or_else(|| work.problem()) {
+            return Err(RunError::Refused(format!("cannot prepare `{}`: {problem}", work.label)));
+        }
+
+        let ticket = Ticket { grant: id, index: grant.work.len() };
+        let work = Arc::new(work);
+        let version = grant.publish_committed();
+        grant.footprints.begin();
+        grant.unfinished += 1;
+        grant.work.push(Prepared {
+            work: work.clone(),
+            status: Status::Prepared,
+            prepared_at,
+            readiness,
+            is_watched,
+            spu: 0,
+            version,
+            first_chunk: None,
+            puts: Puts::default(),
+            published_generations: 0,
+            answers: Vec::new(),
+        });
+        if is_watched {
+            self.unannounced.push(work);
+        } else if work.is_isolated() {
+            self.backlog.push_back(ticket);
+            self.feed_workers();
+        }
+        Ok(ticket)
+    }
+
+    pub fn commit(&mut self, ticket: Ticket) -> Result<(), RunError> {
+        let prepared = self.find(ticket)?;
+        if !matches!(prepared.status, Status::Ended(_)) {
+            let Prepared { work, status, .. } = prepared;
+            return Err(RunError::Refused(format!("cannot commit `{}`: {status}", work.label)));
+        }
+        // The puts of shared work have taken effect already.
+        if prepared.work.is_isolated() {
+            let grant = self.grant_mut(ticket.grant);
+            grant.work[ticket.index].status = Status::Committed;
+            grant.committed.push(ticket.index);
+            grant.footprints.commit(ticket.index);
+        }
+        Ok(())
+    }
+
+    pub fn is_finished(&self, id: GrantId) -> bool {
+        self.grant(id).unfinished == 0
+    }
+
+    pub fn close(&mut self, id: GrantId) -> Result<Closed, RunError> {
+        let grant = self.grant(id);
+        let is_unfinished =
+            |it: &&Prepared| matches!(it.status, Status::Prepared | Status::Running);
+        if let Some(Prepared { work, status, .. }) = grant.work.iter().find(is_unfinished) {
+            return Err(RunError::Refused(format!(
+                "cannot close `{}` before `{}` has ended: {status}",
+                grant.name, work.label
+            )));
+        }
+        if grant.fault.is_none() {
+            self.conclude(id, None);
+        }
+        let grant = self.grant(id);
+        if let Some(fault) = &grant.fault {
+            return Err(RunError::Fault(fault.clone()));
+        }
+        grant.write_main_memory();
+        let closed = Closed { cycles: grant.end - grant.opened, status: grant.status() };
+        if grant.work.first().is_some_and(|first| first.is_watched && !first.work.is_isolated()) {
+            self.with_hook(|hook, cell| hook.exit(cell, closed.status));
+        }
+        Ok(closed)
+    }
+
+    /// Stops what is left of a grant's work, has the PPU wait for that, and forgets the grant.
+    pub fn release(&mut self, id: GrantId) {
+        self.stop_work(id);
+        let grant = self.grants[id.place].take().expect("a grant is released once");
+        self.events.retain(|event| ticket_of(event).is_none_or(|ticket| ticket.grant != id));
+        self.ppu.wait_until(grant.end);
+        self.record_wait(Some(&grant.name));
+        let is_last = !self.has_open_grant();
+        if let Some(profile) = &mut self.timeline.profile {
+            profile.extend_period(grant.end, grant.fault.is_some());
+            if is_last {
+                profile.end_period(self.ppu.worked);
+            }
+        }
+        if is_last {
+            self.empty_slots();
+        }
+        self.flush_trace();
+
+        grant.footprints.give_back(&self.spares.accesses);
+        for prepared in grant.work {
+            self.spares.puts.give_back(prepared.puts);
+        }
+    }
+
+    /// Stops all of a grant's work that has not ended.
+    pub(super) fn stop_work(&mut self, id: GrantId) {
+        if self.is_finished(id) {
+            return;
+        }
+        let has_its_work = |&spu: &usize| {
+            self.slots[spu].active.as_ref().is_some_and(|active| active.ticket.grant == id)
+        };
+        let spus: Vec<usize> = (0..self.slots.len()).filter(has_its_work).collect();
+        self.held.take_if(|(spu, _)| spus.contains(spu));
+        for &spu in &spus {
+            self.pause_shared(spu);
+        }
+        let end = self.timeline.halt(&spus);
+        for &spu in &spus {
+            let exited = self.slots[spu].exit().map(|exit| exit.cycle);
+            self.vacate(spu, exited.unwrap_or(self.timeline.clock(spu)));
+            // It may have been stopped in the middle of an upload.
+            self.slots[spu].uploaded = None;
+        }
+
+        self.backlog.retain(|ticket| ticket.grant != id);
+        let grant = self.grants[id.place].as_mut().expect("the grant is open");
+        for prepared in &mut grant.work {
+            if prepared.first_chunk.take().is_some() {
+                self.speculating -= 1;
+            }
+            if matches!(prepared.status, Status::Prepared | Status::Running) {
+                prepared.status = Status::Stopped;
+            }
+        }
+        grant.unfinished = 0;
+        grant.end = grant.end.max(end);
+        self.feed_workers();
+    }
+
+    /// With no grant open, nothing can look at an SPU's core.
+    fn empty_slots(&mut self) {
+        for slot in &mut self.slots {
+            slot.replace_core(SlotCore::None);
+        }
+        self.unannounced.clear();
+        self.events.clear();
+        if let Some(hook) = &mut self.hook {
+            hook.forget_spus();
+        }
+    }
+
+    fn has_open_grant(&self) -> bool {
+        self.grants.iter().any(Option::is_some)
+    }
+
+    pub(super) fn grant(&self, id: GrantId) -> &OpenGrant {
+        self.grants[id.place].as_ref().expect("the grant is open")
+    }
+
+    pub(super) fn grant_mut(&mut self, id: GrantId) -> &mut OpenGrant {
+        self.grants[id.place].as_mut().expect("the grant is open")
+    }
+
+    /// The work of a ticket that the caller has given us.
+    pub(super) fn find(&self, ticket: Ticket) -> Result<&Prepared, RunError> {
+        match self.grants.get(ticket.grant.place) {
+            Some(Some(grant)) if grant.id == ticket.grant => Ok(&grant.work[ticket.index]),
+            _ => Err(RunError::Refused(
+                "the ticket's grant has ended, or belongs to another simulator".into(),
+            )),
+        }
+    }
+
+    pub(super) fn prepared_mut(&mut self, ticket: Ticket) -> &mut Prepared {
+        &mut self.grant_mut(ticket.grant).work[ticket.index]
+    }
+}
+
+fn ticket_of(event: &Event) -> Option<Ticket> {
+    match event {
+        Event::Ended { ticket, .. }
+        | Event::Faulted { ticket, .. }
+        | Event::Printed { ticket, .. }
+        | Event::Mail { ticket, .. } => Some(*ticket),
+        Event::Running | Event::Reached | Event::Idle => None,
+    }
+}

@@ -1,0 +1,82 @@
+//! The PPU's time: its declared work, its waits and its frames.
+
+use std::ops::Range;
+
+use super::Driver;
+use crate::trace::Event;
+
+/// No clock goes past this. The bus counts in fractions of a cycle, for which it leaves room.
+pub(super) const LAST_CYCLE: u64 = 1 << 56;
+
+pub(crate) struct Ppu {
+    pub clock: u64,
+    /// The cycles of its declared work. It has waited in all the others.
+    pub worked: u64,
+    pub frames: u64,
+    pub traced_frames: Range<u64>,
+    frame_start: u64,
+    /// The start of the wait that it is in. One wait may span many events.
+    waiting_since: Option<u64>,
+}
+
+impl Ppu {
+    pub(super) fn new() -> Ppu {
+        Ppu {
+            clock: 0,
+            worked: 0,
+            frames: 0,
+            traced_frames: 0..u64::MAX,
+            frame_start: 0,
+            waiting_since: None,
+        }
+    }
+
+    pub(super) fn wait_until(&mut self, cycle: u64) {
+        if cycle > self.clock {
+            self.waiting_since.get_or_insert(self.clock);
+            self.clock = cycle;
+        }
+    }
+}
+
+impl Driver {
+    pub fn ppu_work(&mut self, name: &str, cycles: u64) {
+        self.record_wait(None);
+        let start = self.ppu.clock;
+        self.ppu.clock = start.saturating_add(cycles).min(LAST_CYCLE).max(start);
+        self.ppu.worked += self.ppu.clock - start;
+        self.timeline.record(start..self.ppu.clock, &Event::PpuWork { name });
+    }
+
+    pub fn end_frame(&mut self, name: &str) -> u64 {
+        self.record_wait(None);
+        let start = std::mem::replace(&mut self.ppu.frame_start, self.ppu.clock);
+        self.timeline.record(start..self.ppu.clock, &Event::Frame { name });
+        self.flush_trace();
+        self.ppu.frames += 1;
+        self.mute_trace();
+        self.ppu.clock - start
+    }
+
+    /// Ends the PPU's wait, if it is in one. Unless `awaited` is named, that is the oldest open grant.
+    pub(super) fn record_wait(&mut self, awaited: Option<&str>) {
+        if let Some(start) = self.ppu.waiting_since.take() {
+            let oldest = self.grants.iter().flatten().min_by_key(|grant| grant.id);
+            let name = awaited.or(oldest.map(|grant| &*grant.name)).unwrap_or("the SPUs");
+            self.timeline.record(start..self.ppu.clock, &Event::PpuWait { name });
+        }
+    }
+
+    pub(super) fn flush_trace(&mut self) {
+        if let Some(trace) = &mut self.timeline.trace {
+            trace.flush_file();
+        }
+    }
+
+    /// Leaves the present frame out of the trace's file, unless it is among those asked for.
+    pub fn mute_trace(&mut self) {
+        if let Some(trace) = &mut self.timeline.trace {
+            trace.mute_file(!self.ppu.traced_frames.contains(&self.ppu.frames), self.ppu.clock);
+        }
+    }
+}

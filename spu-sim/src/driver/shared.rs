@@ -1,0 +1,278 @@
+//! Runs shared work on the caller's thread, in strict simulated-time order.
+//!
+//! Such work may talk to its like through plain DMA. So data moves at the moment that its transfer
+//! completes, and no SPU runs further than the next thing that could reach it, unless it can
+//! [go back](super::ahead).
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use spu_isa::channel::{WR_OUT_INTR_MBOX, WR_OUT_MBOX};
+
+use super::ahead::Lead;
+use super::grants::{Prepared, Status};
+use super::port::{Signal, Surroundings};
+use super::{Active, Driver, Slot, SlotCore};
+use crate::event::{Event, RunError};
+use crate::grant::Ticket;
+use crate::isolated::Scope;
+use crate::request::{Answer, Entry, Request};
+use crate::services::Call;
+use crate::spu::{Ending, Spu};
+use crate::timeline::{Mailbox, NEVER};
+
+/// The longest that one SPU runs without the caller hearing from it.
+pub(super) const LONGEST_SLICE: u64 = 1 << 20;
+
+/// An SPU's core, while it holds shared work.
+pub(crate) struct SharedCore {
+    pub spu: Spu,
+    scope: Arc<Scope>,
+    signals_accumulate: [bool; 2],
+    pub(super) lead: Lead,
+    /// What its last request writes to an outbound mailbox.
+    mail: Option<(Mailbox, u32)>,
+    /// Set from the program's exit, though its last transfers may still be under way.
+    exit: Option<Exit>,
+    /// Other SPUs' transfers reach it, until its SPU is given isolated work.
+    pub(super) is_reachable: bool,
+    /// The debugger has been told that it has begun.
+    pub(super) is_announced: bool,
+    /// Kept between transfers to reuse its allocation.
+    scratch: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Exit {
+    status: u32,
+    pub cycle: u64,
+}
+
+impl Slot {
+    /// Its core, if that holds shared work that is running or has run.
+    #[inline]
+    pub(super) fn shared(&mut self) -> Option<&mut SharedCore> {
+        match &mut self.core {
+            SlotCore::Shared(core) if core.is_reachable => Some(core),
+            _ => None,
+        }
+    }
+
+    pub(super) fn exit(&mut self) -> Option<Exit> {
+        self.shared()?.exit
+    }
+
+    pub(super) fn replace_core(&mut self, core: SlotCore) {
+        if let SlotCore::Stepped(stepped) = std::mem::replace(&mut self.core, core) {
+            stepped.retire();
+        }
+    }
+}
+
+impl Driver {
+    #[inline]
+    pub(super) fn shared(&mut self, spu: usize) -> &mut SharedCore {
+        self.slots[spu].shared().expect("the SPU has shared work")
+    }
+
+    /// Loads the work that an SPU has just been given.
+    pub(super) fn begin_shared(&mut self, spu: usize) {
+        let Active { ticket, work, is_watched, started, .. } = self.active(spu);
+        let next_report = started + LONGEST_SLICE;
+        let mut core = Box::new(SharedCore {
+            spu: Spu::new(&self.config, &self.engines),
+            scope: self.grant(ticket.grant).scope.clone(),
+            signals_accumulate: work.signals_accumulate,
+            lead: Lead::default(),
+            mail: None,
+            exit: None,
+            is_reachable: true,
+            is_announced: false,
+            scratch: Vec::new(),
+        });
+        core.spu.start(work);
+        core.spu.moved = is_watched.then(Vec::new);
+        self.slots[spu].replace_core(SlotCore::Shared(core));
+        self.slots[spu].uploaded = None;
+        self.next_report = self.next_report.min(next_report);
+        self.timeline.submit(spu, Entry::bare(Request::Nothing));
+    }
+
+    pub fn exchange_mail(
+        &mut self,
+        ticket: Ticket,
+        collected: Option<Mailbox>,
+        words: &[u32],
+    ) -> Result<(), RunError> {
+        let Prepared { work, status, spu, .. } = self.find(ticket)?;
+        let reason = if work.is_isolated() {
+            "it is isolated, and may have run ahead".into()
+        } else if *status != Status::Running {
+            status.to_string()
+        } else {
+            let spu = *spu;
+            self.call_back(spu);
+            self.timeline.exchange_mail(spu, collected, words);
+            return Ok(());
+        };
+        Err(RunError::Refused(format!("cannot use the mailboxes of `{}`: {reason}", work.label)))
+    }
+
+    /// The SPU's request has been served. If the caller is to hear of that, it may answer before the
+    /// SPU goes on.
+    pub(super) fn serve_shared(&mut self, spu: usize, answer: Answer) {
+        self.confirm(spu);
+        let ticket = self.active(spu).ticket;
+        let core = self.slots[spu].shared().expect("the SPU has shared work");
+        for (stream, text) in core.spu.printed.drain(..) {
+            self.events.push_back(Event::Printed { ticket, spu, stream, text });
+        }
+        if let Some((mailbox, word)) = core.mail.take().filter(|_| !answer.interrupted) {
+            self.events.push_back(Event::Mail { ticket, spu, mailbox, word });
+        }
+        if self.events.is_empty() {
+            self.advance_shared(spu, answer);
+        } else {
+            self.held = Some((spu, answer));
+        }
+    }
+
+    /// Completes the SPU's request, and runs it as far as is safe.
+    pub(super) fn advance_shared(&mut self, spu: usize, answer: Answer) {
+        let clock = self.timeline.clock(spu);
+        let horizon = self.timeline.horizon(spu).min(self.limit);
+        // After a long request, others may have to catch up first.
+        let may_run = clock == self.timeline.now() || clock < horizon;
+        let budget = horizon.saturating_sub(clock).min(LONGEST_SLICE) as u32;
+        self.with_port(spu, false, |core, port| core.answer(answer, port));
+        let entry = if !may_run {
+            let site = self.timeline.site(spu);
+            self.shared(spu).spu.pause(site)
+        } else if self.active(spu).is_watched {
+            self.step_shared(spu, budget)
+        } else if let Some(cycles) = self.lead(spu, horizon) {
+            self.run_ahead(spu, cycles)
+        } else {
+            self.with_port(spu, false, |core, port| core.advance(budget, port).0)
+        };
+        self.shared(spu).mail = match entry.request {
+            Request::Write(WR_OUT_MBOX, word) => Some((Mailbox::Plain, word)),
+            Request::Write(WR_OUT_INTR_MBOX, word) => Some((Mailbox::Interrupt, word)),
+            _ => None,
+        };
+        self.announce(spu, &entry);
+        self.timeline.submit(spu, entry);
+    }
+
+    /// Makes the SPU's next entry under the debugger.
+    #[cold]
+    fn step_shared(&mut self, spu: usize, budget: u32) -> Entry {
+        let ControlFlow::Continue(exit) = self.run_watched(spu, budget, |_| false) else {
+            return self.shared(spu).spu.kill();
+        };
+        let entry = self.with_port(spu, false, |core, port| core.advance_by(|_| exit, port).0);
+        if matches!(self.shared(spu).spu.ending, Some(Ending::Exit(_) | Ending::GroupExit(_))) {
+            self.with_hook(|hook, cell| hook.end(cell, spu));
+        }
+        entry
+    }
+
+    /// Moves the data of a command that has completed.
+    pub(super) fn land(&mut self, spu: usize, id: u64, tag: u8, store_failed: bool) {
+        self.with_port(spu, store_failed, |core, port| {
+            let (mfc, mut context) = core.split(port);
+            mfc.land(id, tag, &mut context);
+        });
+        self.end_if_drained(spu);
+    }
+
+    /// The SPU has stopped.
+    pub(super) fn end_shared(&mut self, spu: usize) {
+        self.pause_shared(spu);
+        let cycle = self.timeline.now();
+        let (status, ends_group) = match self.shared(spu).spu.ending.take() {
+            Some(Ending::Exit(status)) => (status, false),
+            Some(Ending::GroupExit(status)) => (status, true),
+            Some(Ending::Fault(fault)) => return self.fail(spu, fault),
+            None => unreachable!("an SPU stops only at its program's end"),
+        };
+        let &Active { ticket, ref work, .. } = self.active(spu);
+        if let Some(services) = work.services.clone() {
+            let site = self.timeline.site(spu);
+            if let Err(fault) = services.finish(&Call { spu: &mut self.shared(spu).spu, site }) {
+                return self.fail(spu, fault);
+            }
+        }
+        self.shared(spu).exit = Some(Exit { status, cycle });
+        if ends_group {
+            self.stop_work(ticket.grant);
+            self.grant_mut(ticket.grant).group_status = Some(status);
+            self.events.push_back(Event::Ended { ticket, spu, status });
+        } else {
+            self.end_if_drained(spu);
+        }
+    }
+
+    /// The MFC goes on after its program's exit, and the SPU is free only when that has stopped too.
+    #[inline]
+    fn end_if_drained(&mut self, spu: usize) {
+        if let Some(Exit { status, cycle }) = self.shared(spu).exit
+            && self.timeline.drain(spu)
+        {
+            self.end_work(spu, status, cycle);
+        }
+    }
+
+    /// Brings an SPU that has shared work back to the present, and its profile up to date.
+    pub(super) fn pause_shared(&mut self, spu: usize) {
+        self.call_back(spu);
+        if let Some(core) = self.slots[spu].shared() {
+            core.spu.core.close_checkpoint();
+            self.timeline.add_counts(spu, core.spu.core.take_counts());
+        }
+    }
+
+    #[cold]
+    pub(super) fn report_progress(&mut self) {
+        self.next_report = NEVER;
+        for (spu, slot) in self.slots.iter_mut().enumerate() {
+            if slot.active.is_some()
+                && let Some(core) = slot.shared()
+            {
+                self.timeline.add_counts(spu, core.spu.core.take_counts());
+                self.next_report = self.timeline.now() + LONGEST_SLICE;
+            }
+        }
+        if self.next_report != NEVER {
+            self.events.push_back(Event::Running);
+        }
+    }
+
+    /// Has `act` work on an SPU with what its transfers can reach, and then sends its signals.
+    #[inline]
+    fn with_port<R>(
+        &mut self,
+        spu: usize,
+        store_failed: bool,
+        act: impl FnOnce(&mut Spu, &mut Surroundings<'_>) -> R,
+    ) -> R {
+        let (before, rest) = self.slots.split_at_mut(spu);
+        let (own, after) = rest.split_at_mut(1);
+        let own = own[0].shared().expect("the SPU has shared work");
+        let mut port = Surroundings {
+            memory: &self.memory,
+            regions: &own.scope.regions,
+            peers: [before, after],
+            signals: Vec::new(),
+            scratch: &mut own.scratch,
+            store_failed,
+        };
+        let result = act(&mut own.spu, &mut port);
+        for Signal { spu, register, value } in port.signals {
+            if let Some(receiver) = self.slots[spu].shared() {
+                self.timeline.signal(spu, register, value, receiver.signals_accumulate[register]);
+            }
+        }
+        result
+    }
+}

@@ -1,0 +1,78 @@
+//! Runs isolated work ahead of simulated time, on any host thread.
+//!
+//! A small DMA is too short a step for host threads to keep in lockstep. So each piece of work runs
+//! alone on a spare core and logs its cycles and requests, a chunk at a time, and the
+//! [driver](crate::driver) replays the logs against one bus. Work that needs an answer that depends on
+//! time is suspended until the replay gets there.
+//!
+//! Work sees main memory as its grant found it, its own puts, and what has been *published*. That is
+//! what was committed before it was prepared, and what atomics have passed on: the puts that completed
+//! before an atomic store to a line are seen by whoever then reads that line with `getllar`. Main
+//! memory itself changes only when the grant is closed.
+
+mod coverage;
+mod footprints;
+mod published;
+mod puts;
+mod races;
+mod releases;
+mod runner;
+mod spares;
+mod upload;
+mod view;
+
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+pub(crate) use footprints::Footprints;
+use published::Published;
+pub(crate) use puts::Puts;
+pub(crate) use races::Race;
+pub(crate) use releases::{Release, Releases};
+pub(crate) use runner::{Assignment, Chunk, Next, Note, Noted, Runner, Start, Stepped};
+pub(crate) use spares::Spares;
+pub(crate) use upload::Upload;
+pub(crate) use view::Visibility;
+
+use crate::config::Config;
+use crate::memory::{MainMemory, Regions};
+
+/// What the threads that run one grant's work share. Only `published` changes, and only the driver
+/// writes it.
+pub(crate) struct Scope {
+    config: Config,
+    pub memory: MainMemory,
+    pub regions: Regions,
+    published: RwLock<Published>,
+    pub spares: Arc<Spares>,
+}
+
+impl Scope {
+    pub fn new(
+        config: &Config,
+        memory: &MainMemory,
+        regions: Regions,
+        spares: &Arc<Spares>,
+    ) -> Arc<Scope> {
+        Arc::new(Scope {
+            config: config.clone(),
+            memory: memory.clone(),
+            regions,
+            published: RwLock::new(spares.take_published()),
+            spares: spares.clone(),
+        })
+    }
+
+    pub fn published(&self) -> RwLockReadGuard<'_, Published> {
+        self.published.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn published_mut(&self) -> RwLockWriteGuard<'_, Published> {
+        self.published.write().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Scope {
+    fn drop(&mut self) {
+        self.spares.give_back_published(std::mem::take(&mut self.published_mut()));
+    }
+}

@@ -1,0 +1,256 @@
+//! Runs one piece of work ahead of simulated time, and logs what it asks for.
+//!
+//! The log is handed over in chunks. Where those end decides nothing: an entry's budget does not depend
+//! on it, and all else that the replay reports is noted against the entry that it belongs to.
+
+mod stepped;
+
+use std::mem::take;
+use std::sync::Arc;
+
+pub(crate) use stepped::Stepped;
+
+use super::Scope;
+use super::footprints::Footprint;
+use super::puts::Puts;
+use super::races::Access;
+use super::releases::Release;
+use super::spares::Spare;
+use super::view::{View, Visibility};
+use crate::core::Counts;
+use crate::fault::{Fault, FaultKind, Site};
+use crate::mfc::Element;
+use crate::request::{Answer, Entry, Request};
+use crate::services::Call;
+use crate::spu::{Ending, MOST_TEXT, Spu, TextStream};
+use crate::work::Work;
+use crate::workers::Task;
+
+/// The length of a stretch of log.
+#[derive(Clone, Copy, Default)]
+struct Length {
+    cycles: u32,
+    /// About how much of the host's memory it takes.
+    bytes: usize,
+}
+
+impl Length {
+    fn reaches(self, most: Length) -> bool {
+        self.cycles >= most.cycles || self.bytes >= most.bytes
+    }
+}
+
+/// A chunk of log ends at this, which bounds how far work that never ends can run ahead.
+const CHUNK: Length = Length { cycles: 1 << 20, bytes: 1 << 20 };
+/// Resumed work runs this long on the replay's thread. If it needs another answer by then, as an
+/// atomic loop does, no threads have changed hands.
+const RESUMED_CHUNK: Length = Length { cycles: 1 << 12, bytes: 1 << 17 };
+/// The most cycles in one entry, and so by how much a limit can be overshot.
+const ENTRY_CYCLES: u32 = 1 << 14;
+/// The same while interrupts are enabled, and so how late one can come.
+const INTERRUPTIBLE_ENTRY_CYCLES: u32 = 64;
+/// The profile's counts are costly to gather, so that is done only this often, and at the end.
+const CYCLES_BETWEEN_COUNTS: u32 = 1 << 20;
+
+/// What a runner starts from.
+pub(crate) struct Start {
+    pub scope: Arc<Scope>,
+    pub work: Arc<Work>,
+    /// Its ticket's.
+    pub index: usize,
+    /// What had been published when it was prepared.
+    pub version: u64,
+}
+
+pub(crate) struct Runner {
+    index: usize,
+    spu: Spu,
+    view: View,
+    /// How many entries it has logged.
+    logged: u64,
+    /// What has been noted since the last chunk.
+    notes: Vec<Noted>,
+    /// The cycles since its counts were last noted.
+    uncounted: u32,
+}
+
+/// A [`Note`] that is due when the timeline is given the entry with this number.
+pub(crate) struct Noted {
+    pub entry: u64,
+    pub note: Note,
+}
+
+pub(crate) enum Note {
+    Printed(TextStream, Vec<u8>),
+    /// The code behind this entry and those since the last counts.
+    Counts(Counts),
+}
+
+/// What follows a chunk's last entry.
+pub(crate) enum Next {
+    /// More, whenever it is wanted.
+    Ready(Box<Runner>),
+    /// More, once that entry has its answer.
+    Suspended(Box<Runner>),
+    /// More, from the [`Stepped`] that made this.
+    Stepped,
+    /// The work's good end, with its puts.
+    Ended(Puts),
+    Faulted(Box<Fault>),
+}
+
+/// A stretch of one log.
+pub(crate) struct Chunk {
+    pub entries: Vec<Entry>,
+    pub releases: Vec<Release>,
+    pub footprint: Footprint,
+    pub notes: Vec<Noted>,
+    pub next: Next,
+}
+
+/// The making of a chunk, as a task for a host thread.
+pub(crate) enum Assignment {
+    Start(Start),
+    Continue(Box<Runner>),
+}
+
+impl Task for Assignment {
+    type Output = Chunk;
+
+    fn run(self) -> Chunk {
+        let runner = match self {
+            Assignment::Start(start) => Runner::new(start),
+            Assignment::Continue(runner) => runner,
+        };
+        let _span = tracing::info_span!("run ahead", job = runner.index).entered();
+        runner.run(CHUNK)
+    }
+}
+
+impl Runner {
+    fn new(Start { scope, work, index, version }: Start) -> Box<Runner> {
+        let Spare { mut spu, index: put_index } = *scope.spares.take(&work.image, &scope.config);
+        spu.start(&work);
+        spu.text_room = MOST_TEXT;
+        let view = View::new(scope, work, version, put_index);
+        Box::new(Runner { index, spu, view, logged: 0, notes: Vec::new(), uncounted: 0 })
+    }
+
+    pub fn resume(mut self: Box<Self>, answer: Answer, visibility: Visibility) -> Chunk {
+        self.view.visibility = visibility;
+        self.spu.answer(answer, &mut self.view);
+        self.run(RESUMED_CHUNK)
+    }
+
+    fn run(mut self: Box<Self>, most: Length) -> Chunk {
+        let mut entries = Vec::with_capacity((most.cycles as usize >> 12).max(4));
+        let mut length = Length::default();
+        let is_suspended = loop {
+            let (entry, certain) = self.spu.advance(self.budget(), &mut self.view);
+            length.cycles += entry.cost.cycles();
+            length.bytes += host_bytes(&entry) + self.note(&entry);
+            entries.push(entry);
+            let Some(value) = certain else { break true };
+            self.spu.answer(Answer { value, ..Answer::default() }, &mut self.view);
+            if length.reaches(most) {
+                break false;
+            }
+        };
+        let mut chunk = self.chunk(entries);
+        match chunk.next {
+            Next::Ended(_) | Next::Faulted(_) => self.retire(),
+            _ if is_suspended => chunk.next = Next::Suspended(self),
+            _ => chunk.next = Next::Ready(self),
+        }
+        chunk
+    }
+
+    /// Leaves its core for other work.
+    fn retire(self) {
+        self.view.scope.spares.give_back(self.spu, self.view.index);
+    }
+
+    /// Notes what goes with its latest entry, and gives how many bytes of text that is.
+    #[inline]
+    fn note(&mut self, entry: &Entry) -> usize {
+        let number = self.logged;
+        self.logged += 1;
+        self.uncounted += entry.cost.cycles();
+        let has_ended = self.spu.ending.is_some();
+        if self.uncounted >= CYCLES_BETWEEN_COUNTS || has_ended {
+            self.uncounted = 0;
+            let counts = self.spu.core.take_counts();
+            self.notes.push(Noted { entry: number, note: Note::Counts(counts) });
+        }
+        let mut bytes = 0;
+        if !self.spu.printed.is_empty() {
+            // Text is out once its request has been served, which is when the next entry is due.
+            let entry = if has_ended { number } else { number + 1 };
+            for (stream, text) in self.spu.printed.drain(..) {
+                bytes += text.len();
+                self.notes.push(Noted { entry, note: Note::Printed(stream, text) });
+            }
+        }
+        bytes
+    }
+
+    /// The most cycles in its next entry.
+    fn budget(&self) -> u32 {
+        if self.spu.core.interrupts_enabled { INTERRUPTIBLE_ENTRY_CYCLES } else { ENTRY_CYCLES }
+    }
+
+    /// Gathers what goes with these entries. Unless the work has ended, the caller says what is next.
+    fn chunk(&mut self, mut entries: Vec<Entry>) -> Chunk {
+        let next = match self.spu.ending.take().map(|ending| self.finish(ending, &mut entries)) {
+            Some(Ok(())) => Next::Ended(take(&mut self.view.puts)),
+            Some(Err(fault)) => Next::Faulted(fault),
+            None => Next::Stepped,
+        };
+        Chunk {
+            entries,
+            releases: take(&mut self.view.releases),
+            footprint: self.view.take_footprint(&self.spu.mfc),
+            notes: take(&mut self.notes),
+            next,
+        }
+    }
+
+    fn finish(&mut self, ending: Ending, entries: &mut Vec<Entry>) -> Result<(), Box<Fault>> {
+        let last = entries.last_mut().expect("an entry ends the work");
+        let site: Site = last.site;
+        match ending {
+            Ending::Fault(fault) => return Err(fault),
+            Ending::Exit(0) | Ending::GroupExit(0) => {}
+            Ending::Exit(status) | Ending::GroupExit(status) => {
+                let cause = format!("the job exited with status {status}");
+                return Err(self.spu.fault(FaultKind::Halt, site, cause, ""));
+            }
+        }
+        if let Some(command) = self.spu.mfc.oldest() {
+            if self.view.scope.config.check {
+                let cause =
+                    format!("the job ended while the {command}, issued here, was still in flight");
+                let help =
+                    "wait for every tag before returning: the next job reuses this local store";
+                return Err(self.spu.fault(FaultKind::DmaUnfinished, command.site, cause, help));
+            }
+            let (mfc, mut context) = self.spu.split(&mut self.view);
+            mfc.retire_tags(u32::MAX, u64::MAX, &mut context);
+            last.request = Request::Drain;
+            entries.push(Entry { site, ..Entry::bare(Request::End) });
+        }
+        match &self.view.work.services {
+            Some(services) => services.finish(&Call { spu: &mut self.spu, site }),
+            None => Ok(()),
+        }
+    }
+}
+
+/// About what an entry takes in a log, with the elements and puts that it stands for.
+#[inline]
+fn host_bytes(entry: &Entry) -> usize {
+    let Some(command) = entry.request.command() else { return size_of::<Entry>() };
+    let elements = command.elements.len() * (size_of::<Element>() + size_of::<Access>());
+    let data = if command.action().is_get() { 0 } else { command.bytes() as usize };
+    size_of::<Entry>() + elements + data
+}
