@@ -25,5 +25,14 @@ pub use spu_bic as bic;
 pub use spu_debugger as debugger;
 /// The C compiler, assembler and linker.
 pub use spu_fragments as fragments;
-/// The simulator, which also runs stand-alone programs.
-pub use spu_sim as sim;
+
+/// The machine itself: for stand-alone programs, and for a scheduler of your own.
+pub mod sim {
+    pub use spu_sim::{
+        Buffer, Call, Closed, Config, ConfigError, CycleClass, Cycles, Engine, EngineReport, Event,
+        Fault, FaultKind, Grant, GrantId, Guard, Host, Image, Launch, Loan, MAX_SPUS, Machine,
+        Mailbox, MainMemory, OutOfMemory, Permission, Place, Profile, ProgramRun, Refusal, Region,
+        RunError, SERVICE_WINDOW, Services, Simulator, SourceLine, SpuStats, Stats, StopSwitch,
+        TextStream, Ticket, Until, Work, machine, profile, run_program,
+    };
+}

@@ -15,6 +15,9 @@ struct Profiling;
 #[doc = include_str!("../docs/report.md")]
 struct Report;
 
+#[doc = include_str!("../docs/scheduling.md")]
+struct Scheduling;
+
 #[doc = include_str!("../docs/services.md")]
 struct Services;
 

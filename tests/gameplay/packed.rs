@@ -105,7 +105,7 @@ fn a_bit_that_is_no_event_is_an_error_and_unpacks_nothing() -> Result<()> {
 
 #[test]
 fn a_pools_flags_become_events_of_its_live_members() -> Result<()> {
-    let (mut system, fill, _) = rig()?;
+    let (system, fill, _) = rig()?;
     let mut pool = Pool::new(system.memory(), "gauges", 3)?;
     let [even, dead, _] =
         [1, 3, 4].map(|level| pool.spawn(&Gauge { level, alarms: Flags::NONE }).unwrap());

@@ -3,6 +3,7 @@
 mod commands;
 mod faults;
 mod long;
+mod overlap;
 mod refusals;
 mod streams;
 mod visibility;

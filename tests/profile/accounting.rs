@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 
 use spu_jobs::profile::ProgramProfile;
-use spu_jobs::sim::{Cycles, Event, FaultKind, run_program};
+use spu_jobs::sim::{Cycles, FaultKind, run_program};
 use spu_jobs::{Access, Build, CycleClass, FragmentTest, Profile, Stats, UpdateType};
 
 use super::{Game, profiled, program};
@@ -205,8 +205,8 @@ fn observers_hear_of_every_wait() {
     let mut input = simulator.memory().alloc::<u8>("input", 256).unwrap();
     let (sender, waits) = mpsc::channel();
     for sender in [sender.clone(), sender] {
-        simulator.observe(move |cycles, event| {
-            if let Event::Wait { ended_by, .. } = event {
+        spu_sim::trace::observe(&mut simulator, move |cycles, event| {
+            if let spu_sim::trace::Event::Wait { ended_by, .. } = event {
                 sender.send((cycles.end - cycles.start, ended_by.map(|it| it.bytes))).unwrap();
             }
         });

@@ -128,8 +128,8 @@ fn the_stop_switch_ends_an_endless_job_and_names_its_line() {
     game.counts.set(0, &STUCK);
     // The trace is the one thing that the game hears from while it waits.
     let mut stopper = Some(switch.clone());
-    game.system.simulator_mut().observe(move |_, event| {
-        if let spu_jobs::sim::Event::Wait { .. } = event {
+    spu_sim::trace::observe(game.system.simulator_mut(), move |_, event| {
+        if let spu_sim::trace::Event::Wait { .. } = event {
             stopper.take().inspect(|switch| switch.set(true));
         }
     });

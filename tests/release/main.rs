@@ -9,6 +9,7 @@ mod formats;
 mod full;
 mod games;
 mod help;
+mod layers;
 #[cfg(target_os = "linux")]
 mod outputs;
 #[cfg(target_os = "linux")]

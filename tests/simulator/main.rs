@@ -4,6 +4,7 @@ mod channels;
 mod checker;
 mod instructions;
 mod rules;
+mod scheduling;
 mod shortcuts;
 mod transfers;
 

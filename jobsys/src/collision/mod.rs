@@ -72,7 +72,7 @@ impl Hit {
 
 /// The game's world, as [`JobSystem::answer_queries`](crate::JobSystem::answer_queries) asks it.
 ///
-/// A closure is a collider, and so is a pair `(&a, &b)`, which answers with the nearer hit. Answered come
+/// A closure is a collider, and so is a pair `(&a, &b)`, which answers with the nearer hit. Queries come
 /// on any host thread and in any order, and their numbers are always finite.
 ///
 /// ```
