@@ -4,8 +4,8 @@
 use std::ops::ControlFlow;
 
 use spu_jobs::sim::Launch;
-use spu_jobs::sim::debug::{Cell, Code, Hook, Start};
 use spu_jobs::{Build, Config, Engine, Fault, Machine, Simulator};
+use spu_sim::debug::{self, Cell, Code, Hook, Start};
 
 use crate::{one_spu, passes, program_text, run_c, run_job};
 
@@ -23,6 +23,7 @@ impl Hook for Bystander {
     fn end(&mut self, _: &mut Cell<'_>, _: usize) {}
     fn exit(&mut self, _: &mut Cell<'_>, _: u32) {}
     fn fault(&mut self, _: &mut Cell<'_>, _: &Fault) {}
+    fn forget_spus(&mut self) {}
 }
 
 /// Gives how the run ended.
@@ -32,7 +33,7 @@ fn same_as_step_by_step(body: &str, config: Config) -> String {
     let run = |engine, is_watched: bool| {
         let mut simulator = Simulator::new(config.clone().profile(true).engine(engine)).unwrap();
         if is_watched {
-            simulator.set_hook(Box::new(Bystander));
+            debug::attach(&mut simulator, Box::new(Bystander));
         }
         let mut input = simulator.memory().alloc::<u32>("input", 1024).unwrap();
         let mut text = Vec::new();
