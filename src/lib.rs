@@ -20,14 +20,24 @@ pub mod data {
 }
 
 /// Small programs that are loaded at run time.
-pub use spu_bic as bic;
+pub mod bic {
+    pub use spu_bic::{
+        ExternalRunner, FormatError, InternalRunner, OpenError, Outcome, Program, RunError,
+        RunErrorKind, Status, Task, Ticket, Type, Value,
+    };
+}
+
 /// The debugger, and the consoles that it can talk to.
-pub use spu_debugger as debugger;
+pub mod debugger {
+    pub use spu_debugger::{Console, Debugger, Interrupter, StandardStreams, Transcript};
+}
+
 /// The C compiler, assembler and linker.
 pub use spu_fragments as fragments;
 
 /// The machine itself: for stand-alone programs, and for a scheduler of your own.
 pub mod sim {
+    pub use spu_isa::image::{DebugInfo, Dwarf, Segment, Symbol};
     pub use spu_sim::{
         Buffer, Call, Closed, Config, ConfigError, CycleClass, Cycles, Engine, EngineReport, Event,
         Fault, FaultKind, Grant, GrantId, Guard, Host, Image, Launch, Loan, MAX_SPUS, Machine,

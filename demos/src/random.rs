@@ -28,7 +28,9 @@ impl Random {
     /// The numbers below `count`, in any order.
     pub fn shuffled(&mut self, count: usize) -> Vec<usize> {
         let mut order: Vec<usize> = (0..count).collect();
-        (1..count).rev().for_each(|last| order.swap(last, self.below(last + 1)));
+        for last in (1..count).rev() {
+            order.swap(last, self.below(last + 1));
+        }
         order
     }
 }

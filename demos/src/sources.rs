@@ -23,6 +23,12 @@ impl Options {
 }
 
 impl Variant {
+    /// The name of its first source, which includes the others.
+    pub(crate) fn first_source(&self) -> &'static str {
+        let (name, _) = self.sources[0];
+        name
+    }
+
     /// Writes the sources that `folder` lacks, and lists them. Those that it has are left alone.
     pub fn copy_out(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
         fs::create_dir_all(folder)?;

@@ -41,7 +41,8 @@ pub(crate) fn instances<T: SpuData>(
     let mut scalars = Vec::new();
     flatten(&T::describe(), "", 0, &mut scalars);
     let (mut ours, mut theirs) = (vec![0; T::SIZE], vec![0; T::SIZE]);
-    let (mut found, mut index) = (found.into_iter(), 0);
+    let mut found = found.into_iter();
+    let mut index = 0;
     for expected in expected {
         expected.write(&mut ours);
         found.next().ok_or_else(|| format!("{what}[{index}] is missing"))?.write(&mut theirs);
@@ -58,7 +59,10 @@ pub(crate) fn instances<T: SpuData>(
         }
         index += 1;
     }
-    found.next().map_or(Ok(()), |_| Err(format!("{what}[{index}] should not be there")))
+    if found.next().is_some() {
+        return Err(format!("{what}[{index}] should not be there"));
+    }
+    Ok(())
 }
 
 /// A number inside a struct.
@@ -95,17 +99,17 @@ impl fmt::Display for Value {
 
 fn flatten(ty: &Type, path: &str, offset: usize, scalars: &mut Vec<Scalar>) {
     match ty.kind() {
-        Kind::Struct(members) => members.iter().for_each(|member| {
-            flatten(
-                &member.ty,
-                &format!("{path}.{}", member.name),
-                offset + member.offset,
-                scalars,
-            );
-        }),
-        Kind::Array { element, len } => (0..*len).for_each(|n| {
-            flatten(element, &format!("{path}[{n}]"), offset + n * element.size(), scalars);
-        }),
+        Kind::Struct(members) => {
+            for member in members {
+                let path = format!("{path}.{}", member.name);
+                flatten(&member.ty, &path, offset + member.offset, scalars);
+            }
+        }
+        Kind::Array { element, len } => {
+            for n in 0..*len {
+                flatten(element, &format!("{path}[{n}]"), offset + n * element.size(), scalars);
+            }
+        }
         Kind::Vector if ty.name() == "vector float" => {
             flatten(&<[f32; 4]>::describe(), path, offset, scalars);
         }

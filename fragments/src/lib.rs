@@ -48,4 +48,4 @@ pub use listing::Listing;
 pub use program::Program;
 
 pub use spu_cc::OptLevel;
-pub use spu_source::{Diagnostics, Location, Report, Severity};
+pub use spu_source::{Diagnostics, Location, RenderedDiagnostic, Severity};

@@ -85,7 +85,8 @@ impl Combining {
         field: Field<S, F>,
         how: Combine,
     ) -> impl Iterator<Item = Combining> {
-        let (end, most) = (field.offset() + F::SIZE, COMMAND_BUFFER_SIZE as usize / 2);
+        let end = field.offset() + F::SIZE;
+        let most = COMMAND_BUFFER_SIZE as usize / 2;
         (field.offset()..end).step_by(most).map(move |start| Combining {
             block,
             bytes: start..end.min(start + most),

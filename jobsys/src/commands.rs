@@ -40,11 +40,15 @@ impl CommandType {
 
     /// Says what is wrong with the commands of one type or API.
     pub fn validate(commands: &[CommandType]) -> Result<(), String> {
-        commands.iter().find_map(|command| command.problem(commands)).map_or(Ok(()), Err)
+        if let Some(problem) = commands.iter().find_map(|command| command.problem(commands)) {
+            return Err(problem);
+        }
+        Ok(())
     }
 
     fn problem(&self, all: &[CommandType]) -> Option<String> {
-        let (name, size) = (self.ty.name(), self.ty.size());
+        let name = self.ty.name();
+        let size = self.ty.size();
         let most = COMMAND_BUFFER_SIZE as usize - CommandHeader::SIZE;
         let is_twin =
             |other: &&CommandType| other.id == self.id && other.rust_type != self.rust_type;
@@ -184,7 +188,8 @@ fn check(
             "declare it with `UpdateType::command`, and send its COMMAND_ constant",
         );
     };
-    let (name, size) = (command.ty.name(), command.ty.size());
+    let name = command.ty.name();
+    let size = command.ty.size();
     if payload.len() != size {
         return reject(
             format!("a `{name}` is sent with {} bytes, and it has {size}", payload.len()),
@@ -284,8 +289,8 @@ impl<G> Mailroom<G> {
                 self.api_handlers.get_mut(&command.rust_type).expect(CHECKED)(game, payload);
                 continue;
             }
-            let (update_type, instance) =
-                (&group.update_type, *first_instance + header.instance as usize);
+            let update_type = &group.update_type;
+            let instance = *first_instance + header.instance as usize;
             let sender = Sender {
                 update_type,
                 instance,

@@ -26,7 +26,8 @@ impl<G> JobSystem<G> {
     /// `update_type.h` declares the structs of the types registered so far that have a source file
     /// below `folder`. Builds do not read these files.
     pub fn write_editor_files(&self, folder: impl AsRef<Path>) -> Result<()> {
-        let (folder, include) = (folder.as_ref(), folder.as_ref().join(INCLUDE));
+        let folder = folder.as_ref();
+        let include = folder.join(INCLUDE);
         let target = folder.join("target");
         if !target.exists() {
             refresh(&target.join("CACHEDIR.TAG"), CACHE_TAG)?;
@@ -63,6 +64,8 @@ fn refresh(path: &Path, text: &str) -> Result<()> {
         return Ok(());
     }
     let error = |problem| Error::Write { path: path.into(), problem };
-    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(error)?;
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder).map_err(error)?;
+    }
     spu_source::write_file(path, text).map_err(|failure| error(failure.problem))
 }

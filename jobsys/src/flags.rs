@@ -115,7 +115,9 @@ pub(crate) fn take<T: SpuData, E: SpuData>(
             events.push((index, event.map_err(unknown)?));
         }
     }
-    events.iter().for_each(|&(index, _)| buffer.set_field(index, flags, &Flags::NONE));
+    for &(index, _) in events.iter() {
+        buffer.set_field(index, flags, &Flags::NONE);
+    }
     Ok(events)
 }
 

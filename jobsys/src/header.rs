@@ -10,7 +10,7 @@ use crate::guppys::{DRAWS, Guppy, SCHOOL};
 use crate::update_type::{Slot, UpdateType};
 
 fn declarations(update: &UpdateType) -> Declarations {
-    let slots = update.commons.iter().chain(update.streams.iter().map(|stream| &stream.0));
+    let slots = update.commons.iter().chain(update.streams.iter().map(|(slot, _)| slot));
     let types = slots.map(|slot| slot.pooled.as_ref().unwrap_or(&slot.ty));
     let mut declarations = Declarations::new();
     for ty in types.chain(update.commands.iter().map(|command| &command.ty)) {
@@ -79,7 +79,8 @@ pub(crate) fn c(update: &UpdateType) -> Result<String, DeclarationError> {
 
 /// One `update_type.h` for the sources of several types, of which there is at least one.
 pub(crate) fn for_editors(types: &[&UpdateType]) -> Result<String, DeclarationError> {
-    let (first, mut merged) = (c(types[0])?, types[0].clone());
+    let first = c(types[0])?;
+    let mut merged = types[0].clone();
     if types.iter().all(|other| c(other).is_ok_and(|text| text == first)) {
         return Ok(first);
     }
@@ -111,15 +112,20 @@ struct Pieces {
 
 impl Pieces {
     fn pass(&mut self, parameter: &str, argument: &str) {
-        self.parameters.iter_mut().for_each(|text| *text += &format!(", {parameter}"));
-        self.arguments.iter_mut().for_each(|text| *text += &format!(", {argument}"));
+        for text in &mut self.parameters {
+            *text += &format!(", {parameter}");
+        }
+        for text in &mut self.arguments {
+            *text += &format!(", {argument}");
+        }
     }
 
     fn new(update: &UpdateType) -> Pieces {
         let pointer = |slot: &Slot, writable: bool, declarator: &str| {
             format!("{}{}", if writable { "" } else { "const " }, slot.ty.c_declaration(declarator))
         };
-        let (mut it, commons) = (Pieces::default(), update.commons.iter().enumerate());
+        let mut it = Pieces::default();
+        let commons = update.commons.iter().enumerate();
         for (index, slot) in commons.clone().filter(|(_, slot)| slot.pooled.is_none()) {
             let writable = update.combining.iter().any(|field| field.block == index);
             it.before +=

@@ -35,7 +35,8 @@ pub(crate) fn work_buffer_end(update: &UpdateType) -> usize {
 
 /// The most instances whose addresses and indices fit beside everything else.
 pub(crate) fn capacity(update: &UpdateType) -> Result<usize> {
-    let (streams, preamble) = (update.streams.len(), Preamble::new(update));
+    let streams = update.streams.len();
+    let preamble = Preamble::new(update);
     let commons: usize = preamble.blocks.iter().map(|block| block.ty.size()).sum();
     let tables = preamble.data.0.len() - commons + StreamInfo::SIZE * streams;
     let padding = 16 * (streams + 1) + LINE;

@@ -135,7 +135,9 @@ impl<P: SpuData> PackedArray<P> {
         flags: Field<P, Flags<E>>,
     ) -> Result<Vec<(usize, E)>, UnknownFlag> {
         let mut events = crate::flags::take(&mut self.buffer, 0..self.objects.len(), flags)?;
-        events.iter_mut().for_each(|(place, _)| *place = self.objects[*place] as usize);
+        for (place, _) in events.iter_mut() {
+            *place = self.objects[*place] as usize;
+        }
         self.unpack(objects);
         Ok(events)
     }

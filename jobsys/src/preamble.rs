@@ -30,9 +30,9 @@ impl JobData {
 
     pub fn array<T: SpuData>(&mut self, values: impl ExactSizeIterator<Item = T>) -> u32 {
         let address = self.reserve(values.len() * T::SIZE, 16);
-        values
-            .zip(self.at(address).chunks_exact_mut(T::SIZE))
-            .for_each(|(value, bytes)| value.write(bytes));
+        for (value, bytes) in values.zip(self.at(address).chunks_exact_mut(T::SIZE)) {
+            value.write(bytes);
+        }
         address
     }
 

@@ -29,7 +29,8 @@ impl<T: SpuData> Snapshot<T> {
     #[track_caller]
     pub fn capture(&mut self, source: &Buffer<T>) {
         self.check_length(source);
-        let (size, mut chunk) = (source.len() * T::SIZE, [0; 4096]);
+        let size = source.len() * T::SIZE;
+        let mut chunk = [0; 4096];
         for offset in (0..size).step_by(chunk.len()) {
             let part = &mut chunk[..(size - offset).min(4096)];
             source.read_bytes(offset, part);
@@ -41,7 +42,9 @@ impl<T: SpuData> Snapshot<T> {
     #[track_caller]
     pub fn capture_field<S: SpuData>(&mut self, source: &Buffer<S>, field: Field<S, T>) {
         self.check_length(source);
-        (0..source.len()).for_each(|index| self.copy.set(index, &source.field(index, field)));
+        for index in 0..source.len() {
+            self.copy.set(index, &source.field(index, field));
+        }
     }
 
     /// An element as it was captured.

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use spu_data::{Ea, Field, SpuData};
-use spu_sim::Region;
+use spu_sim::{Region, identity};
 
 /// A buffer that is lent to a [`Stage`](crate::Stage), for making streams of.
 pub struct Lent<T> {
@@ -18,7 +18,12 @@ pub struct Lent<T> {
 
 impl<T> Lent<T> {
     pub(crate) fn new(region: &Region, len: usize) -> Self {
-        Lent { address: region.address, serial: region.serial, len, element: PhantomData }
+        Lent {
+            address: region.address,
+            serial: identity::of_region(region),
+            len,
+            element: PhantomData,
+        }
     }
 
     /// Only its first elements.

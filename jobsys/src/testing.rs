@@ -30,16 +30,16 @@ trait Instances {
 impl<T: SpuData> Instances for &mut [T] {
     fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = vec![0; self.len() * T::SIZE];
-        self.iter()
-            .enumerate()
-            .for_each(|(index, value)| value.write(&mut bytes[index * T::SIZE..]));
+        for (index, value) in self.iter().enumerate() {
+            value.write(&mut bytes[index * T::SIZE..]);
+        }
         bytes
     }
 
     fn take_bytes(&mut self, bytes: &[u8]) {
-        self.iter_mut()
-            .enumerate()
-            .for_each(|(index, value)| *value = T::read(&bytes[index * T::SIZE..]));
+        for (index, value) in self.iter_mut().enumerate() {
+            *value = T::read(&bytes[index * T::SIZE..]);
+        }
     }
 }
 
@@ -150,7 +150,9 @@ impl<'a> FragmentTest<'a> {
             self.streams.iter().map(allocate).collect::<Result<Vec<Buffer<u8>>, _>>()?;
 
         let collider = self.collider.unwrap_or_else(|| Box::new(|_: &SweptSphere| None));
-        let (mut sent, mut queries, mut reports) = (Sent::new(), Vec::new(), Vec::new());
+        let mut sent = Sent::new();
+        let mut queries = Vec::new();
+        let mut reports = Vec::new();
         for _ in 0..self.frames {
             let mut stage = Stage::update();
             let mut group =
@@ -199,7 +201,7 @@ pub struct TestRun {
     pub printed: String,
     /// Where the cycles went.
     pub stats: Stats,
-    /// The same by function and line.
+    /// The cycles by function and line.
     pub profile: Profile,
     /// The collision queries that it made, in order.
     pub queries: Vec<SweptSphere>,

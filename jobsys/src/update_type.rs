@@ -179,7 +179,8 @@ impl UpdateType {
     /// Adds an [`AtomicPool`](crate::AtomicPool) of `T` that the fragment allocates from. `name` is a C
     /// identifier. The pool is a common block, and `FOR_EACH_INSTANCE` passes a writer for it.
     pub fn pool<T: SpuData>(mut self, name: &str) -> Self {
-        let (id, pooled) = (TypeId::of::<LentPool<T>>(), Some(T::describe()));
+        let id = TypeId::of::<LentPool<T>>();
+        let pooled = Some(T::describe());
         self.commons.push(Slot { id, pooled, ..Slot::of::<PoolInfo>(name) });
         self
     }
@@ -285,7 +286,12 @@ impl UpdateType {
     }
 
     pub(crate) fn stream_error(&self, stream: usize, problem: impl Into<String>) -> Error {
-        Error::in_stream(&self.name, &self.streams[stream].0.name, problem)
+        Error::in_stream(&self.name, self.stream_name(stream), problem)
+    }
+
+    pub(crate) fn stream_name(&self, stream: usize) -> &str {
+        let (slot, _) = &self.streams[stream];
+        &slot.name
     }
 
     pub(crate) fn own_command(&self, id: u32) -> Option<&CommandType> {
@@ -324,7 +330,7 @@ impl UpdateType {
             return Err(self.error("its batch size is 0"));
         }
         let slots: Vec<&Slot> =
-            self.commons.iter().chain(self.streams.iter().map(|stream| &stream.0)).collect();
+            self.commons.iter().chain(self.streams.iter().map(|(slot, _)| slot)).collect();
         for (index, Slot { name, ty, .. }) in slots.iter().enumerate() {
             let problem = if !is_identifier(name) {
                 "a name may have only letters, digits and underscores, since C uses it"

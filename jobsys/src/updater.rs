@@ -137,7 +137,9 @@ impl<S: Copy + Ord> Updater<S> {
     /// Makes the groups for `frame`: those that are awake, by state, then by sort key, then as given.
     pub fn regroup(&mut self, frame: u32, instances: impl IntoIterator<Item = Instance<S>>) {
         self.buckets.retain(|bucket| !bucket.members.is_empty());
-        self.buckets.iter_mut().for_each(|bucket| bucket.members.clear());
+        for bucket in &mut self.buckets {
+            bucket.members.clear();
+        }
         self.asleep = 0;
         for Instance { index, state, sort_key, wake_frame } in instances {
             if wake_frame > frame {

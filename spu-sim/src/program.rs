@@ -134,7 +134,7 @@ pub struct ProgramRun {
     pub output: Vec<u8>,
     /// Where the time went.
     pub stats: Stats,
-    /// The same by line, if the configuration asks for that.
+    /// The cycles by line, if the configuration asks for that.
     pub profile: Option<Profile>,
 }
 

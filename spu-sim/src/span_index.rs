@@ -6,18 +6,23 @@ const BUCKETS: usize = 2048;
 const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Entry<T> {
+pub(crate) struct Interval<T> {
     pub start: u32,
     pub end: u32,
     pub value: T,
+}
+
+struct Link<T> {
+    interval: Interval<T>,
+    /// The next link of its chain.
+    next: u32,
 }
 
 /// A hash table in which a range is filed under each 512-byte block that it touches.
 pub(crate) struct SpanIndex<T> {
     /// Each bucket's newest link.
     heads: Box<[u32; BUCKETS]>,
-    /// Entries, each with the next link of its chain.
-    links: Vec<(Entry<T>, u32)>,
+    links: Vec<Link<T>>,
     /// The chain of links that are unused.
     free: u32,
 }
@@ -42,9 +47,11 @@ impl<T: Copy> SpanIndex<T> {
     pub fn insert(&mut self, start: u32, end: u32, value: T) {
         for block in blocks(start, end) {
             let head = &mut self.heads[bucket(block)];
-            let link = (Entry { start, end, value }, *head);
+            let link = Link { interval: Interval { start, end, value }, next: *head };
             if let Some(unused) = self.links.get_mut(self.free as usize) {
-                (*head, self.free, *unused) = (self.free, unused.1, link);
+                *head = self.free;
+                self.free = unused.next;
+                *unused = link;
             } else {
                 *head = self.links.len() as u32;
                 self.links.push(link);
@@ -52,20 +59,20 @@ impl<T: Copy> SpanIndex<T> {
         }
     }
 
-    /// Shows `visit` the entries that overlap a range, until it gives something. An entry may come
+    /// Shows `visit` the intervals that overlap a range, until it gives something. An interval may come
     /// more than once.
     #[inline]
     pub fn find<R>(
         &self,
         start: u32,
         end: u32,
-        mut visit: impl FnMut(&Entry<T>) -> Option<R>,
+        mut visit: impl FnMut(&Interval<T>) -> Option<R>,
     ) -> Option<R> {
         for block in blocks(start, end) {
             let mut at = self.heads[bucket(block)];
-            while let Some((entry, next)) = self.links.get(at as usize) {
-                if (entry.start < end) & (start < entry.end)
-                    && let Some(found) = visit(entry)
+            while let Some(Link { interval, next }) = self.links.get(at as usize) {
+                if (interval.start < end) & (start < interval.end)
+                    && let Some(found) = visit(interval)
                 {
                     return Some(found);
                 }
@@ -75,26 +82,28 @@ impl<T: Copy> SpanIndex<T> {
         None
     }
 
-    /// The same, for all of them.
+    /// Shows `visit` every interval that overlaps a range, perhaps more than once.
     #[inline]
-    pub fn for_each(&self, start: u32, end: u32, mut visit: impl FnMut(&Entry<T>)) {
-        self.find(start, end, |entry| {
-            visit(entry);
+    pub fn for_each(&self, start: u32, end: u32, mut visit: impl FnMut(&Interval<T>)) {
+        self.find(start, end, |interval| {
+            visit(interval);
             None::<()>
         });
     }
 
     /// Removes the unwanted from the buckets of a range, which hold all that lies inside it.
     #[inline]
-    pub fn remove(&mut self, start: u32, end: u32, unwanted: impl Fn(&Entry<T>) -> bool) {
+    pub fn remove(&mut self, start: u32, end: u32, unwanted: impl Fn(&Interval<T>) -> bool) {
         for block in blocks(start, end) {
-            let (mut before, mut at) = (NONE, self.heads[bucket(block)]);
-            while let Some((entry, link)) = self.links.get_mut(at as usize) {
-                let next = *link;
-                if unwanted(entry) {
-                    (*link, self.free) = (self.free, at);
+            let mut before = NONE;
+            let mut at = self.heads[bucket(block)];
+            while let Some(link) = self.links.get_mut(at as usize) {
+                let next = link.next;
+                if unwanted(&link.interval) {
+                    link.next = self.free;
+                    self.free = at;
                     match self.links.get_mut(before as usize) {
-                        Some(before) => before.1 = next,
+                        Some(before) => before.next = next,
                         None => self.heads[bucket(block)] = next,
                     }
                 } else {
@@ -122,21 +131,22 @@ mod tests {
 
     #[test]
     fn it_finds_what_a_list_would() {
-        let (mut index, mut list) = (SpanIndex::new(), Vec::new());
+        let mut index = SpanIndex::new();
+        let mut list = Vec::new();
         for step in 0..20_000u32 {
             let noise = xxhash_rust::xxh3::xxh3_64(&step.to_le_bytes());
             // Two areas that share their buckets.
             let start = (noise as u32 % 20_000) | (noise as u32 >> 31) << 20;
             let end = start + 1 + (noise >> 32) as u32 % 1500;
             let mut found = BTreeSet::new();
-            index.for_each(start, end, |entry| _ = found.insert(entry.value));
-            let overlaps = |it: &&(u32, u32, u32)| it.0 < end && start < it.1;
-            assert_eq!(found, list.iter().filter(overlaps).map(|it| it.2).collect());
+            index.for_each(start, end, |interval| _ = found.insert(interval.value));
+            let overlaps = |it: &&Interval<u32>| it.start < end && start < it.end;
+            assert_eq!(found, list.iter().filter(overlaps).map(|it| it.value).collect());
             index.insert(start, end, step);
-            list.push((start, end, step));
+            list.push(Interval { start, end, value: step });
             if list.len() > 40 {
-                let (start, end, value) = list.swap_remove((noise >> 48) as usize % 40);
-                index.remove(start, end, |entry| entry.value == value);
+                let Interval { start, end, value } = list.swap_remove((noise >> 48) as usize % 40);
+                index.remove(start, end, |interval| interval.value == value);
             }
         }
     }

@@ -94,7 +94,9 @@ impl IndexMut<CycleClass> for Cycles {
 
 impl AddAssign for Cycles {
     fn add_assign(&mut self, other: Cycles) {
-        self.0.iter_mut().zip(other.0).for_each(|(sum, cycles)| *sum += cycles);
+        for (sum, cycles) in self.0.iter_mut().zip(other.0) {
+            *sum += cycles;
+        }
     }
 }
 
@@ -185,7 +187,8 @@ impl Cost {
     #[cfg(feature = "jit")]
     pub fn to_charge(self) -> spu_jit::Charge {
         let [_, dependency, double, branch, fetch, channel, cycles, instructions] = self.0;
-        let (common_stalls, rare_stalls) = ([dependency, branch], [double, fetch, channel]);
+        let common_stalls = [dependency, branch];
+        let rare_stalls = [double, fetch, channel];
         spu_jit::Charge { cycles, instructions, common_stalls, rare_stalls }
     }
 

@@ -73,7 +73,9 @@ pub enum Verdict {
 
 impl Slot {
     pub fn attach(&self, simulator: &mut Simulator) {
-        self.0.take().into_iter().for_each(|debugger| debugger.attach(simulator));
+        if let Some(debugger) = self.0.take() {
+            debugger.attach(simulator);
+        }
     }
 
     pub fn finish(&self, simulator: &mut Simulator) -> Verdict {

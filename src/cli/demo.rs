@@ -103,9 +103,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
     let config = args.simulation.config(6)?;
     let mut recording = Recording::open(&args.simulation)?;
-    args.fragments.iter().try_for_each(|folder| watch::copy_out(variant, folder))?;
+    if let Some(folder) = &args.fragments {
+        watch::copy_out(variant, folder)?;
+    }
     let mut game = (demo.start)(&options, config)?;
-    args.fragments.iter().try_for_each(|folder| game.system().write_editor_files(folder))?;
+    if let Some(folder) = &args.fragments {
+        game.system().write_editor_files(folder)?;
+    }
     let draws = game.has_picture() && frame_count > 0;
     if let (Some(path), false) = (&args.output, draws) {
         let message =
@@ -118,7 +122,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     recording.attach(&format!("{name} ({})", variant.name), game.simulator())?;
     let mut watcher = args.fragments.as_deref().filter(|_| args.watch).map(Watcher::start);
     let progress = (!args.watch).then(|| Progress::start("frames", Some(frame_count)));
-    let (mut frames, mut failure) = (Vec::new(), None);
+    let mut frames = Vec::new();
+    let mut failure = None;
     while frames.len() < frame_count as usize && failure.is_none() && !interrupt::STOP.is_set() {
         let frame = match &mut watcher {
             Some(watcher) => watcher.frame(&mut *game),
@@ -131,7 +136,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         if let (Some(report), None) = (&mut recording.report, &failure) {
             report.draw(|scene| game.draw(scene));
         }
-        progress.iter().for_each(|progress| progress.set(frames.len() as u64));
+        if let Some(progress) = &progress {
+            progress.set(frames.len() as u64);
+        }
     }
     drop(progress);
     let outcome = match &failure {

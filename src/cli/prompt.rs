@@ -20,7 +20,9 @@ impl Prompt {
         let editor =
             streams.is_interactive().then(|| Editor::with_history(config, MemHistory::new()));
         let mut editor = editor.and_then(Result::ok);
-        editor.iter_mut().for_each(|editor| editor.set_helper(Some(Names)));
+        if let Some(editor) = &mut editor {
+            editor.set_helper(Some(Names));
+        }
         Prompt { streams, reads_input, editor }
     }
 }

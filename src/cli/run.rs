@@ -101,7 +101,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
             .with_context(|| format!("cannot read {}", path.display()))
     };
     let mut input = args.input.as_deref().map(load).transpose()?;
-    output.iter().try_for_each(OutputFile::check)?;
+    if let Some(output) = &output {
+        output.check()?;
+    }
     recording.attach(&args.sources.title(), &mut simulator)?;
 
     let launch = Launch::new(program.image());
@@ -162,7 +164,8 @@ fn load(path: &Path, output: Option<&OutputFile>, memory: &MainMemory) -> Result
 }
 
 fn fill(memory: &MainMemory, size: usize, mut source: impl Read) -> Result<Buffer<u8>> {
-    let (mut buffer, mut piece) = (memory.alloc("input", size)?, vec![0; PIECE.min(size)]);
+    let mut buffer = memory.alloc("input", size)?;
+    let mut piece = vec![0; PIECE.min(size)];
     for offset in (0..size).step_by(PIECE) {
         let piece = &mut piece[..PIECE.min(size - offset)];
         source.read_exact(piece)?;

@@ -140,7 +140,8 @@ fn row(
     let pair = if opens_pair || slot.paired { 'D' } else { ' ' };
     let mut notes = stalls(code, instruction, slot);
     notes.extend(comment.filter(|_| instruction.opcode.is_branch()).map(|it| format!("to {it}")));
-    let (cycle, notes) = (slot.cycle, notes.join("; "));
+    let cycle = slot.cycle;
+    let notes = notes.join("; ");
     let row = format!("  {address:05x} {bracket} {cycle:6}  {pipe:4} {pair}  {text:32} {notes}");
     row.trim_end().into()
 }

@@ -65,7 +65,9 @@ impl Watcher {
     /// Says whether any code is new.
     fn reload(&mut self, game: &mut dyn Game) -> bool {
         let changes = game.reload();
-        changes.iter().for_each(|(Ok(message) | Err(message))| say(message));
+        for Ok(message) | Err(message) in &changes {
+            say(message);
+        }
         self.polled = Instant::now();
         changes.iter().any(Result::is_ok)
     }

@@ -103,10 +103,11 @@ impl Drones {
             .stream::<DroneInfo>("drone", Access::ReadWrite)
             .stream::<Moby>("moby", Access::ReadWrite)
             .stream::<Vec3A>("leader", Access::Read)
-            .build(options.build(options.variant.sources[0].0));
+            .build(options.build(options.variant.first_source()));
         let updater = Updater::new().update(system.register(update_type)?);
 
-        let (memory, count) = (system.memory(), options.instances);
+        let memory = system.memory();
+        let count = options.instances;
         let hangar = |n| memory.alloc(&format!("hangar {n}"), count.div_ceil(HANGARS));
         let mut hangars: Vec<_> = (0..HANGARS).map(hangar).collect::<Result<_, _>>()?;
         let mut mobys = memory.alloc("mobys", count)?;
@@ -114,7 +115,9 @@ impl Drones {
 
         let mut random = Random(options.seed);
         let moby_of: Vec<u32> = random.shuffled(count).into_iter().map(|n| n as u32).collect();
-        let (mut addresses, mut leader_of, mut position) = (Vec::new(), Vec::new(), Vec3A::ZERO);
+        let mut addresses = Vec::new();
+        let mut leader_of = Vec::new();
+        let mut position = Vec3A::ZERO;
         for (n, &moby) in moby_of.iter().enumerate() {
             let leader = if n % CHAIN_LENGTH == 0 { n } else { n - 1 };
             if leader == n {
@@ -132,7 +135,8 @@ impl Drones {
             addresses.push(hangars[n % HANGARS].address(n / HANGARS));
             leader_of.push(moby_of[leader]);
         }
-        let (skipped, verify) = (0, options.verify);
+        let skipped = 0;
+        let verify = options.verify;
         Ok(Drones {
             system,
             updater,
@@ -160,7 +164,8 @@ impl Game for Drones {
         });
         updater.regroup(system.frame(), drones);
         let pick = |of: &[u32]| updater.order().iter().map(|&n| of[n as usize]).collect::<Vec<_>>();
-        let (moby_indices, leader_indices) = (pick(&self.moby_of), pick(&self.leader_of));
+        let moby_indices = pick(&self.moby_of);
+        let leader_indices = pick(&self.leader_of);
         positions.capture_field(mobys, Moby::POSITION);
         system.ppu_work("indices and snapshot", 8 * addresses.len() as u64);
 
@@ -168,7 +173,8 @@ impl Game for Drones {
         for hangar in hangars {
             stage.lend_mut(hangar);
         }
-        let (mobys, positions) = (stage.lend_mut(mobys), positions.stream(&mut stage));
+        let mobys = stage.lend_mut(mobys);
+        let positions = positions.stream(&mut stage);
         updater.add_to(&mut stage, |group, awake| {
             let drones = Stream::indirect(addresses).indexed(awake.indices);
             group
@@ -201,7 +207,8 @@ impl Game for Drones {
     }
 
     fn plain(&self) -> Option<Box<dyn Plain>> {
-        let (frame, step) = (self.system.frame(), self.system.time_step());
+        let frame = self.system.frame();
+        let step = self.system.time_step();
         plain::over(reference::with_leaders(self), move |(drone, leader)| {
             reference::update(frame, step, drone, *leader);
         })

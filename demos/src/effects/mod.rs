@@ -81,7 +81,9 @@ impl Fireworks {
             };
             launchers.set(index, &launcher);
         }
-        let (beacon, spawned, verify) = (EffectName::NULL, 0, options.verify);
+        let beacon = EffectName::NULL;
+        let spawned = 0;
+        let verify = options.verify;
         Ok(Fireworks { system, effects, launcher_type, launchers, beacon, random, spawned, verify })
     }
 
@@ -124,7 +126,8 @@ impl Game for Fireworks {
     }
 
     fn score(&self) -> String {
-        let (launchers, alive) = (self.launchers.len(), self.effects.len());
+        let launchers = self.launchers.len();
+        let alive = self.effects.len();
         format!("{launchers} launchers and a beacon made {} effects; {alive} alive", self.spawned)
     }
 
@@ -139,7 +142,8 @@ impl Game for Fireworks {
     }
 
     fn plain(&self) -> Option<Box<dyn Plain>> {
-        let (step, mut effects) = (self.system.time_step(), self.effects.iter());
+        let step = self.system.time_step();
+        let mut effects = self.effects.iter();
         let with_an_effect = |launcher| (launcher, effects.next().map(|(_, effect)| effect));
         plain::over(
             self.launchers.iter().map(with_an_effect).collect(),

@@ -81,7 +81,8 @@ fn turn(seconds: f32, effect: &mut Effect) {
 /// The demo's bodies all have gravity.
 fn tumble(mut seconds: f32, body: &mut Effect, doubt: f32) {
     while body.position.y > body.floor || body.velocity.y != 0.0 {
-        let (height, gravity) = (body.position.y - body.floor, -body.acceleration.y);
+        let height = body.position.y - body.floor;
+        let gravity = -body.acceleration.y;
         let speed = (body.velocity.y.powi(2) + 2.0 * gravity * height).sqrt();
         let landing = (body.velocity.y + speed) / gravity;
         if landing > seconds + doubt {
@@ -115,7 +116,8 @@ pub(super) struct Expected {
 
 /// What the next frame should make of the launchers and the effects.
 pub(super) fn frame(game: &Fireworks) -> Expected {
-    let (mut expected, mut killed) = (Expected::default(), HashSet::new());
+    let mut expected = Expected::default();
+    let mut killed = HashSet::new();
     for (index, mut launcher) in game.launchers.iter().enumerate() {
         if let Some((effect, victim)) = launch(&mut launcher) {
             expected.launched.push(effect);
@@ -132,7 +134,8 @@ pub(super) fn frame(game: &Fireworks) -> Expected {
 
 impl Expected {
     pub fn check(self, game: &Fireworks) -> Verdict {
-        let (effects, requests) = (&game.effects, game.effects.requests());
+        let effects = &game.effects;
+        let requests = game.effects.requests();
         verify::instances("launchers", self.launchers, game.launchers.iter(), 0.0)?;
         let senders: Vec<usize> = requests.iter().map(|request| request.sender).collect();
         verify::events("the launcher of request", &self.senders, &senders)?;

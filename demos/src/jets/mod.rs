@@ -217,26 +217,31 @@ impl Game for Jets {
         if let Some(expected) = expected {
             expected.check(self, &events).map_err(DemoError::in_frame(self.system.frame()))?;
         }
-        events.into_iter().for_each(|(jet, event)| self.jets[jet].handle(event));
+        for (jet, event) in events {
+            self.jets[jet].handle(event);
+        }
         Ok(self.system.end_frame(&mut self.effects))
     }
 
     fn score(&self) -> String {
         let sum = |count: fn(&Jet) -> u32| self.jets.iter().map(count).map(u64::from).sum::<u64>();
-        let (routes, crashes) = (sum(|jet| jet.routes_flown), sum(|jet| jet.crashes));
+        let routes = sum(|jet| jet.routes_flown);
+        let crashes = sum(|jet| jet.crashes);
         format!("{} jets flew {routes} routes and had {crashes} crashes", self.jets.len())
     }
 
     fn draw(&self, scene: &mut Scene) {
         for (id, Jet { flight, state, .. }) in (0..).zip(&self.jets) {
             let jet = Mark::dart(flight.position, 8.0).facing(flight.forward);
-            scene.add(STATES[*state as usize].1, jet.id(id).trail());
+            let (_, layer) = STATES[*state as usize];
+            scene.add(layer, jet.id(id).trail());
         }
         crate::effects::draw(&self.effects, scene, |_| "explosions");
     }
 
     fn plain(&self) -> Option<Box<dyn Plain>> {
-        let (sky, step) = (self.sky, self.system.time_step());
+        let sky = self.sky;
+        let step = self.system.time_step();
         plain::over(self.jets.clone(), move |jet| reference::update(&sky, step, jet))
     }
 

@@ -126,7 +126,8 @@ impl Terrain {
 
     fn corner(&self, chunk: usize) -> (i64, i64) {
         let (column, row) = (chunk % self.columns, chunk / self.columns);
-        (self.origin.0 + (column * SIDE) as i64, self.origin.1 + (row * SIDE) as i64)
+        let (x, y) = self.origin;
+        (x + (column * SIDE) as i64, y + (row * SIDE) as i64)
     }
 
     fn run(&mut self, tasks: Vec<Task>) -> Result<Vec<Result<Outcome, RunError>>, DemoError> {
@@ -167,7 +168,8 @@ impl Game for Terrain {
             self.paste(chunk, pixels);
             self.commands += outcome.commands;
         }
-        self.origin.0 += (self.columns * SIDE) as i64;
+        let (x, _) = &mut self.origin;
+        *x += (self.columns * SIDE) as i64;
         Ok(self.system.end_frame(&mut ()))
     }
 

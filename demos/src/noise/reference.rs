@@ -12,7 +12,9 @@ pub(super) fn chunk((left, top): (i64, i64), palette: &[u8]) -> Vec<u8> {
 }
 
 fn height(x: f64, y: f64) -> f64 {
-    let (mut height, mut frequency, mut amplitude) = (128.0, 0.0117, 1.6);
+    let mut height = 128.0;
+    let mut frequency = 0.0117;
+    let mut amplitude = 1.6;
     for octave in (1..=5).rev() {
         height += noise(x * frequency, y * frequency, octave) * amplitude;
         frequency *= 2.0;

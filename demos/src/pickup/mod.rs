@@ -181,7 +181,8 @@ impl Pickups {
             wallet.credited += u64::from(value);
         });
 
-        let (mut updater, mut update_types) = (Updater::new(), Vec::new());
+        let mut updater = Updater::new();
+        let mut update_types = Vec::new();
         for (class, leaf, stage) in FRAGMENTS {
             let update_type = system.register(
                 UpdateType::new(&format!("{leaf}_{stage}"))
@@ -236,7 +237,8 @@ impl Pickups {
     fn run_stages(&mut self, common: &mut Common) -> Result<(), DemoError> {
         let Pickups { system, updater, pickups, is_naive, .. } = self;
         let instances = pickups.indices().iter().map(|&index| {
-            let (all, index) = (pickups.buffer(), index as usize);
+            let all = pickups.buffer();
+            let index = index as usize;
             let wake_frame = if *is_naive { 0 } else { all.field(index, Pickup::WAKE_FRAME) };
             Instance::in_state(index, all.field(index, Pickup::CLASS)).asleep_until(wake_frame)
         });
@@ -289,7 +291,10 @@ impl Game for Pickups {
         let expected = self.verify.then(|| reference::frame(self, common));
         let outcome = self.run_stages(&mut common);
         self.system.deliver(&mut self.wallet);
-        let verdict = expected.map_or(Ok(()), |expected| expected.check(self, common));
+        let verdict = match expected {
+            Some(expected) => expected.check(self, common),
+            None => Ok(()),
+        };
         // Even if a later stage has faulted, what the preupdate took must not be taken again.
         self.replace_taken(&common)?;
         outcome?;
@@ -308,7 +313,8 @@ impl Game for Pickups {
     }
 
     fn draw(&self, scene: &mut Scene) {
-        let (hero, frame) = (self.common().hero, self.system.frame());
+        let hero = self.common().hero;
+        let frame = self.system.frame();
         scene.add("hero", Mark::ball(hero, 1.0).trail());
         scene.add("hero", Mark::ring(hero, 6.0));
         for (handle, pickup) in self.pickups.iter().filter(|(_, it)| it.wake_frame <= frame) {
@@ -324,7 +330,9 @@ impl Game for Pickups {
     }
 
     fn plain(&self) -> Option<Box<dyn Plain>> {
-        let (common, frame, step) = (self.common(), self.system.frame(), self.system.time_step());
+        let common = self.common();
+        let frame = self.system.frame();
+        let step = self.system.time_step();
         let pickups = self.pickups.iter().map(|(_, pickup)| pickup).collect();
         plain::over(pickups, move |pickup| reference::update(&common, frame, step, pickup))
     }

@@ -124,7 +124,7 @@ impl Trucks {
                 .stream::<TruckInfo>("truck", Access::ReadWrite)
                 .stream::<Moby>("moby", Access::ReadWrite)
                 .command::<Delivery>()
-                .build(options.build(options.variant.sources[0].0)),
+                .build(options.build(options.variant.first_source())),
         )?;
         system.on_command(|world: &mut World, sender, delivery: Delivery| {
             world.trucks.update(sender.index, |truck| truck.deliveries += 1);
@@ -159,7 +159,8 @@ impl Trucks {
     }
 
     fn common(&self) -> TruckCommon {
-        let (substep, frame) = (self.system.time_step() / 4.0, self.system.frame());
+        let substep = self.system.time_step() / 4.0;
+        let frame = self.system.frame();
         TruckCommon { substep, grip: 0.02, yard: 4.0, frame }
     }
 }

@@ -129,15 +129,19 @@ impl Zombies {
             .work_buffer(96 * 1024);
         let tumble = system.register(tumble.build(options.build("limb.c")))?;
 
-        let (memory, mut random) = (system.memory(), Random(options.seed));
+        let memory = system.memory();
+        let mut random = Random(options.seed);
         let poses = memory.alloc_from("poses", &world::walk())?;
         let yard = Yard::new(&mut random, poses.address(0));
         let mut zombies = memory.alloc("zombies", options.instances)?;
-        (0..zombies.len()).for_each(|index| zombies.set(index, &Zombie::new(&mut random)));
+        for index in 0..zombies.len() {
+            zombies.set(index, &Zombie::new(&mut random));
+        }
         // A limb expires before its zombie has lost two more.
         let limbs = School::new(memory, "limbs", 2 * zombies.len(), Tally::default())?;
         let bodies = AtomicPool::new(memory, "bodies", 2 * zombies.len())?;
-        let (terrain, verify) = (yard.terrain(), options.verify);
+        let terrain = yard.terrain();
+        let verify = options.verify;
         Ok(Zombies { system, walk, tumble, zombies, limbs, bodies, poses, yard, terrain, verify })
     }
 }
@@ -162,7 +166,8 @@ impl Game for Zombies {
 
         let queries = system.answer_queries(&self.terrain)?;
         system.ppu_work("collision", QUERY_CYCLES * queries as u64);
-        let (frame, cycles) = (system.frame(), system.end_frame(&mut ()));
+        let frame = system.frame();
+        let cycles = system.end_frame(&mut ());
         if let Some(expected) = expected {
             expected.check(self, queries).map_err(DemoError::in_frame(frame))?;
         }
@@ -170,7 +175,8 @@ impl Game for Zombies {
     }
 
     fn score(&self) -> String {
-        let (zombies, cleaved) = (self.zombies.len(), self.yard.cleaved);
+        let zombies = self.zombies.len();
+        let cleaved = self.yard.cleaved;
         let Tally { bounces, rested, expired } = self.limbs.common;
         let lost = match self.limbs.refused() {
             0 => String::new(),

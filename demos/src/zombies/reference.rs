@@ -70,7 +70,8 @@ struct Rules {
 impl Rules {
     fn cleave(&self, index: usize, zombie: &Zombie) -> Limb {
         let Zombie { position, orientation, lost, dice, .. } = *zombie;
-        let (first, part) = (zombie.pose as usize * JOINTS, LIMBS[lost as usize]);
+        let first = zombie.pose as usize * JOINTS;
+        let part = LIMBS[lost as usize];
         let mut guppy = Guppy { position, orientation, model: lost as u16, ..Guppy::default() };
         guppy.joints = Ea::new(self.yard.poses.address() + (first * Joint::SIZE) as u32);
         guppy.joint_count = part.len() as u16;
@@ -145,7 +146,8 @@ pub(super) struct Horde {
 
 impl Horde {
     pub fn of(game: &Zombies) -> Horde {
-        let (poses, terrain) = (game.poses.to_vec(), game.terrain.clone());
+        let poses = game.poses.to_vec();
+        let terrain = game.terrain.clone();
         let rules = Rules { yard: game.yard, poses, terrain, step: game.system.time_step() };
         Horde { rules, zombies: game.zombies.to_vec(), limbs: limbs(game) }
     }
@@ -153,7 +155,9 @@ impl Horde {
 
 impl Plain for Horde {
     fn tasks(&mut self, chunk: usize) -> Vec<Task<'_>> {
-        let (rules, chunk, mut tasks) = (&self.rules, chunk.max(1), Vec::<Task<'_>>::new());
+        let rules = &self.rules;
+        let chunk = chunk.max(1);
+        let mut tasks = Vec::<Task<'_>>::new();
         for (zombies, first) in self.zombies.chunks_mut(chunk).zip((0..).step_by(chunk)) {
             tasks.push(Box::new(move || {
                 black_box(
@@ -164,7 +168,9 @@ impl Plain for Horde {
         for limbs in self.limbs.chunks_mut(chunk) {
             tasks.push(Box::new(move || {
                 let mut tally = Tally::default();
-                limbs.iter_mut().for_each(|limb| _ = rules.tumble(limb, &mut tally));
+                for limb in limbs.iter_mut() {
+                    _ = rules.tumble(limb, &mut tally);
+                }
                 black_box(tally);
             }));
         }
@@ -181,7 +187,8 @@ pub(super) struct Expected {
 
 /// What the next frame should make of the game.
 pub(super) fn frame(game: &Zombies) -> Expected {
-    let (mut horde, mut tally) = (Horde::of(game), game.limbs.common);
+    let mut horde = Horde::of(game);
+    let mut tally = game.limbs.common;
     let Horde { rules, zombies, limbs } = &mut horde;
     let before = limbs.len();
     limbs.retain_mut(|limb| rules.tumble(limb, &mut tally));
@@ -197,7 +204,8 @@ impl Expected {
     pub fn check(self, game: &Zombies, queries: usize) -> Verdict {
         let Horde { zombies, limbs: expected, .. } = self.horde;
         let count = |has: fn(&Limb) -> bool| expected.iter().filter(|limb| has(limb)).count();
-        let (bodies, asking) = (count(|limb| limb.has_body), count(|limb| limb.has_query));
+        let bodies = count(|limb| limb.has_body);
+        let asking = count(|limb| limb.has_query);
         verify::instances("zombies", zombies, game.zombies.iter(), TOLERANCE)?;
         verify::equal("the number of limbs cleaved", self.cleaved, game.yard.cleaved)?;
         verify::instances("limbs", expected, limbs(game), TOLERANCE)?;

@@ -12,7 +12,8 @@ impl fmt::Display for Listing<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let program = self.0;
         let commands = program.commands();
-        let (name, size) = (program.name().escape_debug(), program.code().len());
+        let name = program.name().escape_debug();
+        let size = program.code().len();
         writeln!(f, "; {name}: {} commands in {size} bytes", commands.len())?;
         let targets: BTreeSet<_> = commands.iter().filter_map(Command::target).collect();
         for index in 0..=commands.len() {

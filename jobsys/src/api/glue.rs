@@ -4,11 +4,11 @@ use std::fmt::Write;
 
 use spu_data::{DeclarationError, Declarations, Member};
 
-use super::{Body, Entry, SpuApi};
+use super::{ApiEntry, Body, SpuApi};
 use crate::abi::FROM_API;
 
 /// `R declarator(A a, B b)`.
-fn signature(entry: &Entry, declarator: &str) -> String {
+fn signature(entry: &ApiEntry, declarator: &str) -> String {
     let parameter = |field: &Member| field.ty.c_declaration(field.name);
     let parameters: Vec<String> = entry.arguments.fields().iter().map(parameter).collect();
     let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
@@ -30,7 +30,8 @@ fn header(
 
 /// `NAME_api.h`, for callers.
 pub(super) fn interface(api: &SpuApi) -> Result<String, DeclarationError> {
-    let (name, mut types) = (&api.name, Declarations::new());
+    let name = &api.name;
+    let mut types = Declarations::new();
     let mut body = format!(
         "/* What gt->get_spu_api(\"{name}\") points to. */\ntypedef struct {name}_interface {{\n"
     );
@@ -46,7 +47,8 @@ pub(super) fn interface(api: &SpuApi) -> Result<String, DeclarationError> {
 
 /// `NAME_library.h`, for the API's own sources.
 pub(super) fn library(api: &SpuApi) -> Result<String, DeclarationError> {
-    let (mut types, mut body) = (Declarations::new(), "extern global_funcs_t *gt;\n".to_owned());
+    let mut types = Declarations::new();
+    let mut body = "extern global_funcs_t *gt;\n".to_owned();
     for (slot, _) in &api.commons {
         types.add_type(slot.ty.clone());
         let _ =
@@ -76,14 +78,16 @@ pub(super) fn source(api: &SpuApi, number: usize) -> String {
          gt->send_command(id, {FROM_API}u | caller, command, size);\n}}\n"
     );
     for command in &api.commands {
-        let (ty, id) = (command.ty.name(), command.id);
+        let ty = command.ty.name();
+        let id = command.id;
         let _ = writeln!(
             text,
             "#define COMMAND_{ty} {id}u\n\
              void send_{ty}({ty} command) {{ send_({id}u, &command, sizeof command, __job_caller()); }}"
         );
     }
-    let (mut table, mut fixups) = (String::new(), String::new());
+    let mut table = String::new();
+    let mut fixups = String::new();
     for (index, entry) in api.entries.iter().enumerate() {
         let stub = stub_body(entry, number, index);
         let function = format!("{}{}", entry.name, if stub.is_some() { "_entry_" } else { "" });
@@ -103,7 +107,7 @@ pub(super) fn source(api: &SpuApi, number: usize) -> String {
 }
 
 /// The body of an entry that is not the API's own code.
-fn stub_body(entry: &Entry, api: usize, index: usize) -> Option<String> {
+fn stub_body(entry: &ApiEntry, api: usize, index: usize) -> Option<String> {
     let names: Vec<&str> = entry.arguments.fields().iter().map(|field| field.name).collect();
     let arguments = match names[..] {
         [] => "    u32 arguments_ = 0;\n".into(),

@@ -77,11 +77,11 @@ impl Library {
 }
 
 fn compile(api: &SpuApi, number: usize, lookups: &Lookups) -> Result<Fragment> {
-    let [header, own_header] = api.headers()?;
+    let [(name, text), (own_name, own_text)] = api.headers()?;
     let code = abi::with_fragment_library(api.build.clone())
         .note_lookups(lookups)
-        .system_header(header.0, header.1)
-        .system_header(own_header.0, own_header.1)
+        .system_header(name, text)
+        .system_header(own_name, own_text)
         .library_source(format!("{}_entries.c", api.name), glue::source(api, number))
         .source(format!("{}_fixup.s", api.name), ENTRY)
         .entry("api_fixup")

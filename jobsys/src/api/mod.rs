@@ -17,10 +17,10 @@ use crate::error::{Error, Result};
 use crate::update_type::{Slot, is_identifier};
 
 /// What a Rust function gives back: the bytes of its result, and of a command if it sends one.
-pub(crate) type Outcome = (Vec<u8>, Option<Vec<u8>>);
+pub(crate) type Reply = (Vec<u8>, Option<Vec<u8>>);
 
 /// A Rust function, from the bytes of its arguments.
-pub(crate) type Function = Arc<dyn Fn(&[u8]) -> Result<Outcome, InvalidValue> + Send + Sync>;
+pub(crate) type Function = Arc<dyn Fn(&[u8]) -> Result<Reply, InvalidValue> + Send + Sync>;
 
 #[derive(Clone)]
 pub(crate) enum Body {
@@ -30,7 +30,7 @@ pub(crate) enum Body {
 }
 
 #[derive(Clone)]
-pub(crate) struct Entry {
+pub(crate) struct ApiEntry {
     pub name: String,
     pub arguments: Type,
     pub result: Type,
@@ -73,7 +73,7 @@ pub(crate) struct Entry {
 #[must_use = "publish it with `JobSystem::publish`"]
 pub struct SpuApi {
     pub(crate) name: String,
-    pub(crate) entries: Vec<Entry>,
+    pub(crate) entries: Vec<ApiEntry>,
     pub(crate) commons: Vec<(Slot, Vec<u8>)>,
     pub(crate) commands: Vec<CommandType>,
     build: Build,
@@ -88,8 +88,13 @@ fn bytes_of<T: SpuData>(value: &T) -> Vec<u8> {
 impl SpuApi {
     /// An interface with no entries yet. `name` is a C identifier.
     pub fn new(name: &str) -> Self {
-        let (entries, commons, commands, build) = Default::default();
-        SpuApi { name: name.into(), entries, commons, commands, build }
+        SpuApi {
+            name: name.into(),
+            entries: Vec::new(),
+            commons: Vec::new(),
+            commands: Vec::new(),
+            build: Build::new(),
+        }
     }
 
     /// Adds an entry that the API's own sources define, as a function of the same name. It runs on the
@@ -169,8 +174,9 @@ impl SpuApi {
     }
 
     fn entry<A: SpuData, R: SpuData>(mut self, name: &str, body: Body) -> Self {
-        let (arguments, result) = (A::describe(), R::describe());
-        self.entries.push(Entry { name: name.into(), arguments, result, body });
+        let arguments = A::describe();
+        let result = R::describe();
+        self.entries.push(ApiEntry { name: name.into(), arguments, result, body });
         self
     }
 
@@ -191,7 +197,8 @@ impl SpuApi {
 
     fn validate(&self) -> Result<()> {
         let entries = self.entries.iter().map(|entry| &entry.name);
-        let names: Vec<&String> = entries.chain(self.commons.iter().map(|it| &it.0.name)).collect();
+        let names: Vec<&String> =
+            entries.chain(self.commons.iter().map(|(slot, _)| &slot.name)).collect();
         let is_bad = |name: &&String| {
             !is_identifier(name) || name.starts_with(|first: char| first.is_ascii_digit())
         };
@@ -202,7 +209,7 @@ impl SpuApi {
             format!("the name `{name}` is used twice")
         } else if self.entries.is_empty() {
             "it has no entries".into()
-        } else if let Some(problem) = self.entries.iter().find_map(Entry::problem) {
+        } else if let Some(problem) = self.entries.iter().find_map(ApiEntry::problem) {
             problem
         } else {
             return CommandType::validate(&self.commands).map_err(|problem| self.error(problem));
@@ -211,9 +218,9 @@ impl SpuApi {
     }
 }
 
-impl Entry {
+impl ApiEntry {
     fn problem(&self) -> Option<String> {
-        let Entry { name, arguments, result, .. } = self;
+        let ApiEntry { name, arguments, result, .. } = self;
         let mut values = arguments.fields().iter().map(|field| &field.ty).chain([result]);
         if arguments.size() > 0 && !matches!(arguments.kind(), Kind::Struct(_)) {
             return Some(format!(

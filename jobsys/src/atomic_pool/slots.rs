@@ -1,7 +1,7 @@
 //! An array that jobs allocate from, and what they are told about it.
 
 use spu_data::{Ea, SpuData};
-use spu_sim::{Buffer, MainMemory};
+use spu_sim::{Buffer, MainMemory, identity};
 
 use super::LentPool;
 use crate::error::Result;
@@ -84,7 +84,7 @@ impl<T: SpuData> Slots<T> {
     /// Lends them as a pool whose last frame's slots are `previous`.
     pub fn lend<'a>(&'a mut self, stage: &mut Stage<'a>, previous: Lent<T>) -> LentPool<T> {
         let (m_previous, m_previous_size) = (previous.address(), previous.size());
-        let slots = self.buffer.serial();
+        let slots = identity::of_buffer(&self.buffer);
         let state = PoolState { slots, previous: m_previous, previous_size: m_previous_size };
         stage.pools.push(state);
         let m_capacity = self.buffer.len() as u32;

@@ -87,7 +87,9 @@ impl Answers {
         let table = larger(self.table.as_ref(), memory, "collision offset table", entries)?;
         let mut answers = larger(self.answers.as_ref(), memory, "collision answers", total)?;
         if let (Some(new), Some(old)) = (&mut answers, &self.answers) {
-            (0..self.len).for_each(|index| new.set(index, &old.get(index)));
+            for index in 0..self.len {
+                new.set(index, &old.get(index));
+            }
         }
         (self.answers, self.table) = (answers.or(self.answers.take()), table.or(self.table.take()));
         let (Some(answers), Some(table)) = (&mut self.answers, &mut self.table) else {
@@ -108,7 +110,9 @@ impl Answers {
         let mut by_lane = runs.to_vec();
         by_lane.sort_by_key(|run| run.quota.order());
         let mut tree = Tree { table, answers, used: LANES };
-        (0..LANES).for_each(|lane| tree.plant(lane, &[]));
+        for lane in 0..LANES {
+            tree.plant(lane, &[]);
+        }
         for runs in by_lane.chunk_by(|a, b| a.quota.first() >> 24 == b.quota.first() >> 24) {
             tree.plant(runs[0].quota.first() as usize >> 24, runs);
         }

@@ -37,7 +37,7 @@ impl SweptSphere {
         SweptSphere { from: from.into(), to: to.into(), radius, flags: 0 }
     }
 
-    /// The same with these flags.
+    /// This query, with these flags.
     #[must_use]
     pub fn ignoring(self, flags: u32) -> Self {
         SweptSphere { flags, ..self }
@@ -100,7 +100,8 @@ impl<F: Fn(&SweptSphere) -> Option<Hit> + Sync> Collider for F {
 
 impl<A: Collider, B: Collider> Collider for (&A, &B) {
     fn sweep(&self, query: &SweptSphere) -> Option<Hit> {
-        let hits = [self.0.sweep(query), self.1.sweep(query)];
+        let (first, second) = self;
+        let hits = [first.sweep(query), second.sweep(query)];
         hits.into_iter().flatten().min_by(|a, b| a.fraction.total_cmp(&b.fraction))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use spu_sim::MainMemory;
+use spu_sim::{MainMemory, identity};
 
 /// A pool takes twice as many numbers each time that it runs out, up to this power of two.
 const LARGEST_BLOCK: usize = 16;
@@ -25,7 +25,8 @@ impl Generations {
     pub fn after(&mut self, last: u32) -> Option<u32> {
         let place = self.blocks.partition_point(|block| block.end <= last + 1);
         if place == self.blocks.len() {
-            self.blocks.push(self.memory.unique_numbers(1 << place.min(LARGEST_BLOCK))?);
+            self.blocks
+                .push(identity::unique_numbers(&self.memory, 1 << place.min(LARGEST_BLOCK))?);
         }
         Some(self.blocks[place].start.max(last + 1))
     }

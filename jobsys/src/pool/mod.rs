@@ -10,7 +10,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use spu_data::{Ea, Field, SpuData};
-use spu_sim::{Buffer, MainMemory, OutOfMemory};
+use spu_sim::{Buffer, MainMemory, OutOfMemory, identity};
 
 use generations::Generations;
 pub use handle::Handle;
@@ -34,7 +34,7 @@ pub struct PoolFull {
 
 #[derive(Clone, Copy, Default)]
 struct Slot {
-    /// That of its latest member, or 0.
+    /// The generation of its latest member, or 0.
     generation: u32,
     alive: bool,
     spawned: Moment,
@@ -102,7 +102,7 @@ impl<T: SpuData> Pool<T> {
         self.buffer.set(index, value);
         self.len += 1;
         self.live.take();
-        Ok(Handle::new(self.buffer.serial(), index as u32, generation))
+        Ok(Handle::new(identity::of_buffer(&self.buffer), index as u32, generation))
     }
 
     /// A free slot and its next generation. A slot that has run out of generations is never used again,
@@ -163,7 +163,7 @@ impl<T: SpuData> Pool<T> {
     /// The member in a slot, if it has one.
     pub fn handle_at(&self, index: usize) -> Option<Handle<T>> {
         let slot = self.slots.get(index).filter(|slot| slot.alive)?;
-        Some(Handle::new(self.buffer.serial(), index as u32, slot.generation))
+        Some(Handle::new(identity::of_buffer(&self.buffer), index as u32, slot.generation))
     }
 
     /// The live members' slots, in order.
@@ -212,7 +212,7 @@ impl<T: SpuData> Pool<T> {
         let slots = &self.slots;
         let live = (0..slots.len()).filter(|&index| slots[index].alive);
         let events = crate::flags::take(&mut self.buffer, live, flags)?;
-        let pool = self.buffer.serial();
+        let pool = identity::of_buffer(&self.buffer);
         let handle = |index: usize| Handle::new(pool, index as u32, slots[index].generation);
         Ok(events.into_iter().map(|(index, event)| (handle(index), event)).collect())
     }
@@ -240,7 +240,7 @@ mod tests {
         let first = pool.spawn(&1).unwrap();
         pool.despawn(first);
         // This leaves one block, of two generations.
-        system.memory().unique_numbers(u32::MAX - 4).unwrap();
+        identity::unique_numbers(system.memory(), u32::MAX - 4).unwrap();
         let second = pool.spawn(&2).unwrap();
         pool.despawn(second);
         let last = pool.spawn(&2).unwrap();

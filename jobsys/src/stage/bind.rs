@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use spu_sim::{Loan, Permission};
+use spu_sim::{Loan, Permission, identity};
 
 use super::Loans;
 use crate::error::Result;
@@ -86,7 +86,7 @@ pub(super) fn bind(group: Group<'_>, loans: &Loans<'_>) -> Result<BoundGroup> {
         |name: &str, problem| update.error(format!("common block `{name}`: {problem}"));
     let commons = in_order(update.commons.iter(), group.commons)
         .map_err(|(name, problem)| common_error(&name, problem))?;
-    let shapes = in_order(update.streams.iter().map(|stream| &stream.0), group.streams)
+    let shapes = in_order(update.streams.iter().map(|(slot, _)| slot), group.streams)
         .map_err(|(name, problem)| crate::Error::in_stream(&update.name, &name, problem))?;
 
     let mut streams: Vec<BoundStream> = Vec::new();
@@ -173,7 +173,9 @@ impl Binder<'_> {
     fn stream(&self) -> Result<BoundStream, String> {
         let ((slot, access), &Shape { stride, offset, .. }) =
             (&self.update.streams[self.earlier.len()], self.shape);
-        let (name, size, align) = (slot.ty.name(), slot.ty.size(), slot.ty.align());
+        let name = slot.ty.name();
+        let size = slot.ty.size();
+        let align = slot.ty.align();
         if offset.saturating_add(size) > stride || u32::try_from(stride).is_err() {
             return Err(format!(
                 "a `{name}` of {size} bytes at offset {offset} does not fit in a stride of {stride}"
@@ -188,13 +190,16 @@ impl Binder<'_> {
         if let Some(first) =
             self.earlier.first().filter(|first| first.objects.len() != objects.len())
         {
-            let (count, other) = (first.objects.len(), &self.update.streams[0].0.name);
+            let count = first.objects.len();
+            let other = self.update.stream_name(0);
             return Err(format!(
                 "it has {} instances, and stream `{other}` has {count}",
                 objects.len()
             ));
         }
-        let (offset, stride, size) = (offset as u32, stride as u32, size as u32);
+        let offset = offset as u32;
+        let stride = stride as u32;
+        let size = size as u32;
         let mut stream = BoundStream {
             extent: Extent::of(&objects),
             objects,
@@ -219,10 +224,11 @@ impl Binder<'_> {
                 let region = self
                     .loans
                     .get(&buffer)
-                    .filter(|loan| loan.region().serial == serial)
+                    .filter(|loan| identity::of_region(loan.region()) == serial)
                     .ok_or("its buffer was lent to another stage, and not to this one")?
                     .region();
-                let (stride, name) = (self.shape.stride, &region.name);
+                let stride = self.shape.stride;
+                let name = &region.name;
                 if count.saturating_mul(stride) > region.size as usize {
                     return Err(format!(
                         "{count} objects with a stride of {stride} do not fit in `{name}`, of {} bytes",
@@ -255,7 +261,8 @@ impl Binder<'_> {
                 }
                 let mut finder = Finder { loans: self.loans, last: None };
                 self.select(leader.objects.len(), |instance| {
-                    let (element, mut address) = (leader.element(instance), [0; 4]);
+                    let element = leader.element(instance);
+                    let mut address = [0; 4];
                     if let Some(loan) = finder.find(element.start) {
                         loan.read(element.start + *offset as u32, &mut address);
                     }
@@ -296,11 +303,12 @@ impl Binder<'_> {
     /// writable memory.
     fn check_elements(&self, stream: &BoundStream, align: u32) -> Result<bool, String> {
         // If all lie in one loan, the two ends stand for the rest.
-        let (mut finder, mut changeable) = (Finder { loans: self.loans, last: None }, false);
+        let mut finder = Finder { loans: self.loans, last: None };
+        let mut changeable = false;
         let Extent { lowest, highest, bits } = stream.extent;
         if let Some(region) = finder.find(lowest).map(Loan::region) {
-            let (end, writable) =
-                (region.address + region.size, region.permission > Permission::Read);
+            let end = region.address + region.size;
+            let writable = region.permission > Permission::Read;
             if u64::from(highest) + u64::from(stream.offset + stream.size.max(1)) <= u64::from(end)
                 && bits & (align - 1) == 0
                 && (writable || !stream.access.writes())
@@ -316,7 +324,8 @@ impl Binder<'_> {
                     "instance {instance} is at {object:#x}, in no buffer that has been lent to the stage"
                 ));
             };
-            let (name, writable) = (&region.name, region.permission > Permission::Read);
+            let name = &region.name;
+            let writable = region.permission > Permission::Read;
             let start = u64::from(object) + u64::from(stream.offset);
             if start + u64::from(stream.size) > u64::from(region.address + region.size) {
                 return Err(format!(

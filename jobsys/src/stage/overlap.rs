@@ -27,7 +27,9 @@ struct Bitmap {
 
 impl Bitmap {
     fn covering<'a>(streams: impl Iterator<Item = &'a BoundStream>) -> Bitmap {
-        let (mut start, mut end, mut low_bits) = (u32::MAX, 0, 1 << 16);
+        let mut start = u32::MAX;
+        let mut end = 0;
+        let mut low_bits = 1 << 16;
         for BoundStream { extent, offset, size, .. } in streams.filter(|it| it.extent.highest != 0)
         {
             start = start.min(extent.lowest + offset);
@@ -98,7 +100,7 @@ pub(super) fn check(groups: &[BoundGroup]) -> Result<()> {
         let bound = &groups[group];
         // An instance may read what it writes itself, as slide 50 does.
         let own: Vec<_> =
-            written.iter().filter(|own| own.0 == group).map(|own| &bound.streams[own.1]).collect();
+            written.iter().filter(|&&(g, _)| g == group).map(|&(_, s)| &bound.streams[s]).collect();
         for instance in 0..bound.len() {
             let bytes = bound.streams[stream].element(instance);
             let allowed: u32 =
@@ -140,7 +142,7 @@ fn explain(groups: &[BoundGroup], written: &[(usize, usize)], place: Place, writ
         if writes { "writes" } else { "reads" },
         element(place).start.max(element(other).start),
         other.instance,
-        writer.streams[other.stream].0.name,
+        writer.stream_name(other.stream),
         if writes { "give each its own element" } else { "read from a copy, or in a later stage" },
     );
     groups[place.group].update_type.declaration().stream_error(place.stream, problem)

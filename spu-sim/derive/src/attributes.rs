@@ -57,8 +57,9 @@ impl Attributes {
                 Ok(())
             })?;
         }
-        check_c_name(&name.0, name.1, place)?;
-        Ok(Self { c_name: name.0, doc: doc_comment(attributes), align, data_crate })
+        let (c_name, span) = name;
+        check_c_name(&c_name, span, place)?;
+        Ok(Self { c_name, doc: doc_comment(attributes), align, data_crate })
     }
 }
 

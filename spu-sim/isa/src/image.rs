@@ -9,12 +9,10 @@ use std::sync::Arc;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Image {
     /// The contents, in address order. They do not overlap, and lie inside the local store.
-    #[doc(hidden)]
     pub segments: Vec<Segment>,
     /// The address of the first instruction.
     pub entry: u32,
     /// Names and source lines for those addresses.
-    #[doc(hidden)]
     pub debug: DebugInfo,
 }
 
@@ -97,7 +95,8 @@ pub struct Dwarf {
 impl DebugInfo {
     /// The source line of the instruction at `address`.
     pub fn line(&self, address: u32) -> Option<&SourceLine> {
-        let (range, line) = self.lines.get(self.lines.partition_point(|l| l.0.end <= address))?;
+        let (range, line) =
+            self.lines.get(self.lines.partition_point(|(range, _)| range.end <= address))?;
         range.contains(&address).then_some(line)
     }
 

@@ -69,11 +69,13 @@ fn reference_fma(a: u32, b: u32, c: u32) -> u32 {
     let [(small, small_exponent), (large, large_exponent)] = terms;
     // Past 75 places the small term only decides which way the large one is truncated.
     let gap = (large_exponent - small_exponent).min(75);
-    let (sum, exponent) = ((large << gap) + small, large_exponent - gap);
+    let sum = (large << gap) + small;
+    let exponent = large_exponent - gap;
     if sum == 0 {
         return 0;
     }
-    let (sign, top) = (u32::from(sum < 0) << 31, sum.abs().ilog2() as i32);
+    let sign = u32::from(sum < 0) << 31;
+    let top = sum.abs().ilog2() as i32;
     let fraction = (sum.unsigned_abs() << (127 - top) >> 104) as u32 & 0x7F_FFFF;
     match top + exponent + 127 {
         ..=0 => 0,

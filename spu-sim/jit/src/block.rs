@@ -80,7 +80,8 @@ pub fn translate(
 impl Body<'_, '_> {
     fn segment(&mut self, first: usize, instructions: &[Instruction]) {
         // A fault is traced to its caller through `$0` and `$1`, so those may not run ahead of it.
-        let held = inputs_and_outputs(instructions).0 | 0b11;
+        let (inputs, _) = inputs_and_outputs(instructions);
+        let held = inputs | 0b11;
         let mut store = None;
         for (offset, instruction) in instructions.iter().enumerate() {
             let index = first + offset;
@@ -247,7 +248,8 @@ impl Body<'_, '_> {
 
     fn store(&mut self, register: u8, address: Value) {
         let value = self.vector(register);
-        let (value, place) = (self.reversed(value), self.ir.index(self.environment.store, address));
+        let value = self.reversed(value);
+        let place = self.ir.index(self.environment.store, address);
         self.ir.store(value, place);
         let page = self.ir.scalar_shift_right(address, PAGE_BITS);
         let flag = self.ir.index(self.environment.frame.at(offset_of!(Frame, dirty)), page);

@@ -87,7 +87,8 @@ impl Body<'_, '_> {
             Fceq | Fcgt | Fcmeq | Fcmgt => self.comparison(instruction, extreme).into(),
             Frest | Frsqest => self.estimate(opcode == Frsqest, ra).into(),
             Fi => {
-                let (operand, estimate) = (self.vector(ra), self.vector(rb));
+                let operand = self.vector(ra);
+                let estimate = self.vector(rb);
                 let result = self.ir.interpolate(operand, estimate);
                 self.raise(result.flags);
                 result.singles.into()
@@ -243,9 +244,11 @@ impl Body<'_, '_> {
     fn estimate(&mut self, root: bool, register: u8) -> Value {
         let operand = self.vector(register);
         let ir = &mut *self.ir;
-        let (field, zero) = (ir.mask(operand, EXPONENT), ir.splat(0));
+        let field = ir.mask(operand, EXPONENT);
+        let zero = ir.splat(0);
         let (table, rows, leading) = if root {
-            let (half, top) = (ir.shift_right(WORDS, field, 1), ir.splat(190 << 23));
+            let half = ir.shift_right(WORDS, field, 1);
+            let top = ir.splat(190 << 23);
             (offset_of!(Frame, reciprocal_roots), 64, {
                 let difference = ir.subtract(WORDS, top, half);
                 ir.mask(difference, EXPONENT)
@@ -253,7 +256,8 @@ impl Body<'_, '_> {
         } else {
             let top = ir.splat(253 << 23);
             let difference = ir.subtract(WORDS, top, field);
-            let (exponent, sign) = (ir.signed_max(WORDS, difference, zero), ir.mask(operand, SIGN));
+            let exponent = ir.signed_max(WORDS, difference, zero);
+            let sign = ir.mask(operand, SIGN);
             (offset_of!(Frame, reciprocals), 32, ir.or(exponent, sign))
         };
         let of_zero = ir.compare(IntCC::Equal, WORDS, field, zero);
@@ -374,7 +378,8 @@ impl Ir<'_> {
 
     /// `fi`. The significand, near 1, takes one fused step; the exponent is added as an integer.
     fn interpolate(&mut self, operand: Value, estimate: Value) -> Flagged {
-        let (base, one) = (self.mask(estimate, 0x1FFF << 10), self.splat(ONE));
+        let base = self.mask(estimate, 0x1FFF << 10);
+        let one = self.splat(ONE);
         let base = self.or(base, one);
         let [step, y] = [(estimate, 0x3FF), (operand, 0x7_FFFF)].map(|(source, field)| {
             let field = self.mask(source, field);
@@ -387,7 +392,8 @@ impl Ir<'_> {
         let nonzero = self.exceeds(exponent, 0);
         let exponent = self.subtract(WORDS, exponent, one);
         let magnitude = self.add(WORDS, significand, exponent);
-        let (normal, sign) = (self.exceeds(magnitude, FRACTION), self.mask(estimate, SIGN));
+        let normal = self.exceeds(magnitude, FRACTION);
+        let sign = self.mask(estimate, SIGN);
         let signed = self.or(magnitude, sign);
         let underflow = self.and_not(nonzero, normal);
         let extended = self.exceeds(magnitude, LIMIT);
@@ -428,11 +434,12 @@ impl Ir<'_> {
         let zero = self.splat(0);
         let positive = self.signed_max(WORDS, singles, zero);
         let saturated = self.exceeds(positive, power_of_two(32 - scale) - 1);
-        let (scaled, top) = (self.scaled(positive, scale), self.splat(power_of_two(31)));
-        let (words, excess) =
-            (self.singles_to_words(scaled), self.float_subtract(SINGLES, scaled, top));
-        let (large, excess) =
-            (self.shift_right_signed(WORDS, words, 31), self.singles_to_words(excess));
+        let scaled = self.scaled(positive, scale);
+        let top = self.splat(power_of_two(31));
+        let words = self.singles_to_words(scaled);
+        let excess = self.float_subtract(SINGLES, scaled, top);
+        let large = self.shift_right_signed(WORDS, words, 31);
+        let excess = self.singles_to_words(excess);
         let excess = self.and(excess, large);
         let words = self.or(words, excess);
         self.or(words, saturated)

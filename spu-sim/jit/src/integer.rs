@@ -169,7 +169,8 @@ impl Ir<'_> {
     }
 
     fn add_with_carry(&mut self, a: Value, b: Value, carry: Value) -> Value {
-        let (sum, carry) = (self.add(WORDS, a, b), self.mask(carry, 1));
+        let sum = self.add(WORDS, a, b);
+        let carry = self.mask(carry, 1);
         self.add(WORDS, sum, carry)
     }
 
@@ -199,7 +200,9 @@ impl Ir<'_> {
     fn leading_zeros(&mut self, value: Value) -> Value {
         let single = self.words_to_singles(value);
         let sign_and_exponent = self.shift_right(WORDS, single, 23);
-        let (top, least, most) = (self.splat(127 + 31), self.splat(0), self.splat(32));
+        let top = self.splat(127 + 31);
+        let least = self.splat(0);
+        let most = self.splat(32);
         let count = self.subtract(WORDS, top, sign_and_exponent);
         let count = self.signed_max(WORDS, count, least);
         self.signed_min(WORDS, count, most)
@@ -214,8 +217,8 @@ impl Ir<'_> {
 
     /// Shifts each lane by its own count, of which one bit more than the width needs is used.
     fn shift(&mut self, shift: Shift, lanes: Type, value: Value, counts: Value) -> Value {
-        let (width, negated) =
-            (lanes.lane_bits(), matches!(shift, Shift::Right | Shift::RightSigned));
+        let width = lanes.lane_bits();
+        let negated = matches!(shift, Shift::Right | Shift::RightSigned);
         let known = self.known_vector(counts);
         if let Some(counts) = known.filter(|&all| all == repeated(lanes, all.preferred())) {
             let count =
@@ -258,7 +261,8 @@ impl Ir<'_> {
         let singles = self.offset(exponents, 1f32.to_bits());
         let powers = self.singles_to_words(singles);
         let product = self.multiply(WORDS, value, powers);
-        let (too_far, zero) = (self.shift_left(WORDS, counts, 26), self.splat(0));
+        let too_far = self.shift_left(WORDS, counts, 26);
+        let zero = self.splat(0);
         self.blend(WORDS, too_far, zero, product)
     }
 }

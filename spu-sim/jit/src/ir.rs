@@ -65,7 +65,8 @@ macro_rules! shifts {
     ($($name:ident $instruction:ident,)*) => {$(
         /// Shifts every lane by one scalar, which is less than its width.
         pub fn $name(&mut self, lanes: Type, value: Value, count: impl Scalar) -> Value {
-            let (value, count) = (self.cast(lanes, value), count.value(self));
+            let value = self.cast(lanes, value);
+            let count = count.value(self);
             self.builder.ins().$instruction(value, count)
         }
     )*};
@@ -252,7 +253,8 @@ impl Ir<'_> {
 
     /// `pshufb`.
     pub fn pick(&mut self, value: Value, picks: Value) -> Value {
-        let (value, picks) = (self.cast(BYTES, value), self.cast(BYTES, picks));
+        let value = self.cast(BYTES, value);
+        let picks = self.cast(BYTES, picks);
         self.builder.ins().x86_pshufb(value, picks)
     }
 

@@ -170,7 +170,8 @@ impl Body<'_, '_> {
     /// Shifts both doublewords, and adds the bits that cross from a neighbour. Those move in two
     /// steps, since the host takes a count of 64 for 0.
     fn shift_bits(&mut self, to: Direction, instruction: &Instruction) -> Value {
-        let (count, source) = (self.count(to, 0, 7, instruction), self.vector(instruction.ra));
+        let count = self.count(to, 0, 7, instruction);
+        let source = self.vector(instruction.ra);
         let rest = self.ir.scalar_subtract(63, count);
         let ir = &mut *self.ir;
         let (own, crossing) = if to == Direction::Right {

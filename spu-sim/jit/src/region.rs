@@ -105,7 +105,8 @@ pub fn translate(nodes: &[Node], options: Options, target: TargetFrontendConfig)
     let builder = FunctionBuilder::new(&mut function, &mut context);
     let mut ir = Ir { builder, has_floats: false };
 
-    let (start, exit) = (ir.builder.create_block(), ir.builder.create_block());
+    let start = ir.builder.create_block();
+    let exit = ir.builder.create_block();
     ir.builder.append_block_params_for_function_params(start);
     ir.builder.switch_to_block(start);
     let arguments = ir.builder.block_params(start).to_vec();
@@ -121,7 +122,9 @@ pub fn translate(nodes: &[Node], options: Options, target: TargetFrontendConfig)
     let counters = counters.collect();
     let mut region = Region { ir, environment, nodes, heads, counters, pending: Vec::new() };
     let entries = region.entries(arguments[5]);
-    (0..nodes.len()).for_each(|node| region.tree(node));
+    for node in 0..nodes.len() {
+        region.tree(node);
+    }
 
     let Ir { mut builder, has_floats } = region.ir;
     builder.switch_to_block(exit);
@@ -132,7 +135,8 @@ pub fn translate(nodes: &[Node], options: Options, target: TargetFrontendConfig)
 }
 
 fn heads(ir: &mut Ir<'_>, nodes: &[Node]) -> Vec<Option<Head>> {
-    let (mut ways_in, mut fresh) = (vec![0; nodes.len()], vec![0; nodes.len()]);
+    let mut ways_in = vec![0; nodes.len()];
+    let mut fresh = vec![0; nodes.len()];
     for node in nodes {
         let (_, outputs) = inputs_and_outputs(&node.instructions);
         for edge in &node.edges {
@@ -144,7 +148,8 @@ fn heads(ir: &mut Ir<'_>, nodes: &[Node]) -> Vec<Option<Head>> {
         nodes.iter().zip(ways_in).map(|(node, ways)| node.entry || ways != 1).collect();
     break_rings(nodes, &mut is_head);
     let mut head = |index: usize| {
-        let wanted = inputs_and_outputs(&nodes[index].instructions).0 & fresh[index];
+        let (inputs, _) = inputs_and_outputs(&nodes[index].instructions);
+        let wanted = inputs & fresh[index];
         let carried: Vec<u8> =
             (0..128).filter(|register| wanted >> register & 1 != 0).take(MOST_CARRIED).collect();
         let block = ir.builder.create_block();
@@ -181,13 +186,14 @@ fn split_branch(node: &Node) -> (&[Instruction], Option<&Instruction>) {
 impl Region<'_, '_> {
     /// Dispatches on `choice`, and gives each node's value for it.
     fn entries(&mut self, choice: Value) -> Vec<Option<u32>> {
-        let (mut entries, mut stubs) = (vec![None; self.nodes.len()], Vec::new());
+        let mut entries = vec![None; self.nodes.len()];
+        let mut stubs = Vec::new();
         for node in (0..self.nodes.len()).filter(|&node| self.heads[node].is_some()) {
             entries[node] = Some(stubs.len() as u32);
             stubs.push((node, self.ir.builder.create_block()));
         }
         let graph = &mut self.ir.builder.func.dfg;
-        let calls: Vec<_> = stubs.iter().map(|stub| graph.block_call(stub.1, &[])).collect();
+        let calls: Vec<_> = stubs.iter().map(|&(_, block)| graph.block_call(block, &[])).collect();
         let table = JumpTableData::new(graph.block_call(self.environment.exit, &[]), &calls);
         let table = self.ir.builder.create_jump_table(table);
         let opening = self.environment.frame.at(offset_of!(Frame, common_charge));
@@ -211,7 +217,9 @@ impl Region<'_, '_> {
         self.ir.builder.switch_to_block(*block);
         let parameters = self.ir.builder.block_params(*block);
         let mut registers = Registers::new(self.environment.registers);
-        carried.iter().zip(&parameters[1..]).for_each(|(&at, &value)| registers.assume(at, value));
+        for (&at, &value) in carried.iter().zip(&parameters[1..]) {
+            registers.assume(at, value);
+        }
         self.node(Path { node, registers, charge: parameters[0] });
         while let Some((block, path, edge)) = self.pending.pop() {
             self.ir.builder.switch_to_block(block);
@@ -283,15 +291,16 @@ impl Region<'_, '_> {
     fn choose(&mut self, mut path: Path, taken: bool, hinted: Option<Value>, unknown: Block) {
         let nodes = self.nodes;
         let node = &nodes[path.node];
-        let target = split_branch(node).1.filter(|_| taken);
+        let (_, branch) = split_branch(node);
+        let target = branch.filter(|_| taken);
         let target = target.and_then(|branch| self.target(&mut path, branch));
         // Each of the two is a word's number, of 16 bits.
         let mut key = self.ir.word(0);
         for address in [hinted, target].into_iter().flatten() {
             let address = self.ir.scalar_subtract(address, self.environment.shift);
             let address = self.ir.scalar_and(address, INSTRUCTION_MASK);
-            let (number, earlier) =
-                (self.ir.scalar_shift_right(address, 2), self.ir.scalar_shift_left(key, 16));
+            let number = self.ir.scalar_shift_right(address, 2);
+            let earlier = self.ir.scalar_shift_left(key, 16);
             key = self.ir.scalar_or(number, earlier);
         }
         let key_of = |edge: &Edge| {
@@ -317,19 +326,24 @@ impl Region<'_, '_> {
     fn switch(&mut self, key: Value, cases: &[(u32, Block)], unknown: Block) {
         let compared = if cases.len() > MOST_COMPARISONS { 1 } else { cases.len() };
         for &(case, block) in &cases[..compared] {
-            let (case, other) = (self.ir.word(case), self.ir.builder.create_block());
+            let case = self.ir.word(case);
+            let other = self.ir.builder.create_block();
             let equal = self.ir.builder.ins().icmp(IntCC::Equal, key, case);
             self.ir.builder.ins().brif(equal, block, &[], other, &[]);
             self.ir.builder.switch_to_block(other);
         }
         let mut switch = Switch::new();
-        cases[compared..].iter().for_each(|&(case, block)| switch.set_entry(case.into(), block));
+        for &(case, block) in cases[compared..].iter() {
+            switch.set_entry(case.into(), block);
+        }
         switch.emit(&mut self.ir.builder, key, unknown);
     }
 
     /// Charges for the node, completes its branch, and goes on.
     fn edge(&mut self, mut path: Path, index: usize) {
-        let (ir, environment, node) = (&mut self.ir, &self.environment, &self.nodes[path.node]);
+        let ir = &mut self.ir;
+        let environment = &self.environment;
+        let node = &self.nodes[path.node];
         let (Edge { charge, to, .. }, (body, branch)) = (node.edges[index], split_branch(node));
         let total = ir.builder.ins().iadd_imm_s(path.charge, charge.common_word());
         let spent = ir.builder.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, total, 0);

@@ -144,7 +144,8 @@ impl Registers {
     }
 
     fn fetch(&mut self, ir: &mut Ir<'_>, register: u8, lanes: Type) -> Value {
-        let (place, content) = (self.place(register), self.touch(register));
+        let place = self.place(register);
+        let content = self.touch(register);
         match content.constant {
             Some(constant) => ir.constant(lanes, constant),
             None => *content.vector.get_or_insert_with(|| ir.load(lanes, place)),
@@ -191,6 +192,8 @@ impl Registers {
     }
 
     pub fn save_all(&mut self, ir: &mut Ir<'_>) {
-        (0..128).for_each(|register| self.save(ir, register));
+        for register in 0..128 {
+            self.save(ir, register);
+        }
     }
 }

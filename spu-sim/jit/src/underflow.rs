@@ -64,7 +64,8 @@ impl Margins {
 
     /// Whether ordinary arithmetic takes these operands without stopping.
     pub fn admit(&self, singles: Quad) -> bool {
-        let (start, half_width) = (self.start.words(), self.half_width.words());
+        let start = self.start.words();
+        let half_width = self.half_width.words();
         let mut lanes = singles.words().into_iter().enumerate();
         lanes.all(|(lane, single)| (single << 1).wrapping_sub(start[lane]) / 2 >= half_width[lane])
     }

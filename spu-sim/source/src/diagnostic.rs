@@ -104,7 +104,7 @@ impl Diagnostic {
 /// A finished diagnostic. It displays with its source lines, carets and notes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Report {
+pub struct RenderedDiagnostic {
     /// Whether it is an error or a warning.
     pub severity: Severity,
     /// The headline.
@@ -114,7 +114,7 @@ pub struct Report {
     rendered: String,
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for RenderedDiagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.rendered)
     }
@@ -124,7 +124,7 @@ impl fmt::Display for Report {
 /// `unwrap` and `?` in `main` show carets.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Diagnostics {
-    reports: Vec<Report>,
+    all: Vec<RenderedDiagnostic>,
     errors: usize,
     warnings: usize,
 }
@@ -153,18 +153,20 @@ impl Diagnostics {
         let rendered = render(map, &diagnostic.0);
         let Details { severity, message, span, .. } = *diagnostic.0;
         let location = span.map(|span| map.location(map.outermost_call(span)));
-        self.keep(Report { severity, message, location, rendered });
+        self.keep(RenderedDiagnostic { severity, message, location, rendered });
     }
 
     /// Adds those of another run.
     pub fn append(&mut self, other: Diagnostics) {
-        other.reports.into_iter().for_each(|report| self.keep(report));
+        for diagnostic in other.all {
+            self.keep(diagnostic);
+        }
     }
 
-    fn keep(&mut self, report: Report) {
-        if *self.count(report.severity) < Self::LIMIT && !self.reports.contains(&report) {
-            *self.count(report.severity) += 1;
-            self.reports.push(report);
+    fn keep(&mut self, diagnostic: RenderedDiagnostic) {
+        if *self.count(diagnostic.severity) < Self::LIMIT && !self.all.contains(&diagnostic) {
+            *self.count(diagnostic.severity) += 1;
+            self.all.push(diagnostic);
         }
     }
 
@@ -187,19 +189,19 @@ impl Diagnostics {
 
     /// Whether there are neither errors nor warnings.
     pub fn is_empty(&self) -> bool {
-        self.reports.is_empty()
+        self.all.is_empty()
     }
 
     /// Each error and warning.
-    pub fn iter(&self) -> impl Iterator<Item = &Report> {
-        self.reports.iter()
+    pub fn iter(&self) -> impl Iterator<Item = &RenderedDiagnostic> {
+        self.all.iter()
     }
 }
 
 impl fmt::Display for Diagnostics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, report) in self.reports.iter().enumerate() {
-            write!(f, "{}{report}", if index == 0 { "" } else { "\n\n" })?;
+        for (index, diagnostic) in self.all.iter().enumerate() {
+            write!(f, "{}{diagnostic}", if index == 0 { "" } else { "\n\n" })?;
         }
         if self.is_full() {
             write!(f, "\n\nerror: stopped after {} errors", Self::LIMIT)?;

@@ -24,7 +24,7 @@ mod printable;
 mod render;
 mod suggest;
 
-pub use diagnostic::{Diagnostic, Diagnostics, Report, Severity};
+pub use diagnostic::{Diagnostic, Diagnostics, RenderedDiagnostic, Severity};
 pub use file::SourceFile;
 pub use input::{MAX_FILE_SIZE, open_input, read_bytes};
 pub use loader::{IncludeError, IncludeStyle, Loader};

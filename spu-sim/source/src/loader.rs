@@ -7,7 +7,7 @@ use std::{fmt, fs, io};
 use crate::diagnostic::Diagnostic;
 use crate::file::SourceFile;
 use crate::input::read_bytes;
-use crate::lookups::{Lookups, Outcome};
+use crate::lookups::{FileState, Lookups};
 use crate::map::Span;
 use crate::suggest::did_you_mean;
 
@@ -68,7 +68,7 @@ pub struct Loader {
     memory: BTreeMap<String, SourceFile>,
     embedded: BTreeMap<&'static str, &'static str>,
     /// By canonical path.
-    opened: BTreeMap<PathBuf, (SourceFile, Outcome)>,
+    opened: BTreeMap<PathBuf, (SourceFile, FileState)>,
     read: BTreeSet<PathBuf>,
     lookups: Option<Lookups>,
 }
@@ -107,13 +107,13 @@ impl Loader {
     /// Reads a file from disk, once however often it is asked for.
     pub fn open(&mut self, path: &Path) -> io::Result<SourceFile> {
         let key = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        if let Some((file, outcome)) = self.opened.get(&key) {
-            self.note(path, outcome.clone());
+        if let Some((file, state)) = self.opened.get(&key) {
+            self.note(path, state.clone());
             return Ok(file.clone());
         }
-        let (bytes, outcome) = self.read(path)?;
+        let (bytes, state) = self.read(path)?;
         let file = SourceFile::from_bytes(path, &bytes);
-        self.opened.insert(key, (file.clone(), outcome));
+        self.opened.insert(key, (file.clone(), state));
         Ok(file)
     }
 
@@ -166,18 +166,18 @@ impl Loader {
         self.read.iter().map(PathBuf::as_path)
     }
 
-    fn read(&mut self, path: &Path) -> io::Result<(Vec<u8>, Outcome)> {
+    fn read(&mut self, path: &Path) -> io::Result<(Vec<u8>, FileState)> {
         let bytes = read_bytes(path);
-        let outcome = Outcome::of_reading(path, bytes.as_deref().ok());
-        self.note(path, outcome.clone());
+        let state = FileState::of_reading(path, bytes.as_deref().ok());
+        self.note(path, state.clone());
         let bytes = bytes?;
         self.read.insert(path.to_owned());
-        Ok((bytes, outcome))
+        Ok((bytes, state))
     }
 
-    fn note(&self, path: &Path, outcome: Outcome) {
+    fn note(&self, path: &Path, state: FileState) {
         if let Some(lookups) = &self.lookups {
-            lookups.note(path, outcome);
+            lookups.note(path, state);
         }
     }
 
@@ -186,7 +186,7 @@ impl Loader {
         if path.is_file() {
             return Some(path);
         }
-        self.note(&path, Outcome::NoFile);
+        self.note(&path, FileState::NoFile);
         None
     }
 

@@ -12,11 +12,11 @@ use crate::input::read_bytes;
 /// counts too, since a file that appears there would be used. Clones share the record, so it outlasts a
 /// build that fails.
 #[derive(Clone, Debug, Default)]
-pub struct Lookups(Arc<Mutex<BTreeMap<PathBuf, Outcome>>>);
+pub struct Lookups(Arc<Mutex<BTreeMap<PathBuf, FileState>>>);
 
 /// Times of change are too coarse, and editors' ways of saving too many, to go by anything but contents.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Outcome {
+pub(crate) enum FileState {
     NoFile,
     Unreadable,
     File {
@@ -26,41 +26,41 @@ pub(crate) enum Outcome {
     },
 }
 
-impl Outcome {
+impl FileState {
     /// Of reading `path`, which gave these bytes or failed.
-    pub fn of_reading(path: &Path, bytes: Option<&[u8]>) -> Outcome {
+    pub fn of_reading(path: &Path, bytes: Option<&[u8]>) -> FileState {
         match bytes {
-            _ if !path.is_file() => Outcome::NoFile,
-            None => Outcome::Unreadable,
+            _ if !path.is_file() => FileState::NoFile,
+            None => FileState::Unreadable,
             Some(bytes) => {
                 let mut hasher = DefaultHasher::new();
                 bytes.hash(&mut hasher);
-                Outcome::File { target: fs::canonicalize(path).ok(), hash: hasher.finish() }
+                FileState::File { target: fs::canonicalize(path).ok(), hash: hasher.finish() }
             }
         }
     }
 
-    fn now(path: &Path) -> Outcome {
+    fn now(path: &Path) -> FileState {
         // Reading a pipe might never end.
         if !path.is_file() {
-            return Outcome::NoFile;
+            return FileState::NoFile;
         }
-        Outcome::of_reading(path, read_bytes(path).ok().as_deref())
+        FileState::of_reading(path, read_bytes(path).ok().as_deref())
     }
 }
 
 impl Lookups {
     /// Whether any of the paths would give something else now.
     pub fn have_changed(&self) -> bool {
-        self.outcomes().iter().any(|(path, outcome)| Outcome::now(path) != *outcome)
+        self.states().iter().any(|(path, state)| FileState::now(path) != *state)
     }
 
-    /// A path's first outcome stays, so that a change in the middle of a build is seen afterwards.
-    pub(crate) fn note(&self, path: &Path, outcome: Outcome) {
-        self.outcomes().entry(path.to_owned()).or_insert(outcome);
+    /// A path's first state stays, so that a change in the middle of a build is seen afterwards.
+    pub(crate) fn note(&self, path: &Path, state: FileState) {
+        self.states().entry(path.to_owned()).or_insert(state);
     }
 
-    fn outcomes(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Outcome>> {
+    fn states(&self) -> MutexGuard<'_, BTreeMap<PathBuf, FileState>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

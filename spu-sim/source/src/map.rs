@@ -106,11 +106,13 @@ impl SourceMap {
 
     /// The file that a source reads.
     pub fn file(&self, source: SourceId) -> &SourceFile {
-        &self.sources[source.0 as usize].0
+        let (file, _) = &self.sources[source.0 as usize];
+        file
     }
 
     pub(crate) fn origin(&self, source: SourceId) -> &Origin {
-        &self.sources[source.0 as usize].1
+        let (_, origin) = &self.sources[source.0 as usize];
+        origin
     }
 
     /// The text under a span.

@@ -58,7 +58,8 @@ fn chain(map: &SourceMap, mut span: Span) -> Vec<(Span, String)> {
     }
     if links.len() > 2 * CHAIN_END {
         let skipped = links.drain(CHAIN_END..links.len() - CHAIN_END).count();
-        links[CHAIN_END].1 += &format!(", by way of {skipped} more");
+        let (_, note) = &mut links[CHAIN_END];
+        *note += &format!(", by way of {skipped} more");
     }
     links
 }

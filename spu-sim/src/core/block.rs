@@ -46,8 +46,11 @@ pub(super) struct Block {
 
 impl Block {
     fn decode(store: &LocalStore, level: Level, start: u32) -> Block {
-        let (mut instructions, mut ops, mut origins) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut pc, mut bytes) = (start, Vec::new());
+        let mut instructions = Vec::new();
+        let mut ops = Vec::new();
+        let mut origins = Vec::new();
+        let mut pc = start;
+        let mut bytes = Vec::new();
         let ending = loop {
             if instructions.len() == MAX_INSTRUCTIONS || pc == LOCAL_STORE_SIZE {
                 break Ending::FallThrough;
@@ -69,8 +72,11 @@ impl Block {
             ops.extend((instruction.writes() == Some(1)).then(Op::stack_check));
             origins.resize(ops.len(), instructions.len() as u8 - 1);
         };
-        let (ops, origins, instructions) = (ops.into(), origins.into(), instructions.into());
-        let (timings, bytes) = (Vec::new(), bytes.into());
+        let ops = ops.into();
+        let origins = origins.into();
+        let instructions = instructions.into();
+        let timings = Vec::new();
+        let bytes = bytes.into();
         Block { ops, ending, end: pc, timings, start, origins, instructions, bytes }
     }
 
@@ -123,13 +129,12 @@ pub(super) struct Blocks {
 
 impl Blocks {
     pub fn new() -> Blocks {
-        let (blocks, live, versions, epoch) = Default::default();
         Blocks {
             index: bytemuck::zeroed_box(),
-            blocks,
-            live,
-            versions,
-            epoch,
+            blocks: Vec::new(),
+            live: Vec::new(),
+            versions: FxHashMap::default(),
+            epoch: 0,
             level: Level::detect(),
         }
     }

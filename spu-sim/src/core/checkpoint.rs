@@ -46,7 +46,8 @@ impl Core {
         };
         self.state.registers[..128].clone_into(&mut registers);
         self.state.store.save(&mut store);
-        let (control, cost) = (self.control(), self.cost);
+        let control = self.control();
+        let cost = self.cost;
         self.checkpoint = Some(Checkpoint { is_open: true, control, registers, store, cost });
     }
 
@@ -57,7 +58,7 @@ impl Core {
         }
     }
 
-    /// The same, and gives a copy of the profile's counts since then.
+    /// Closes the checkpoint, and gives a copy of the profile's counts since it was taken.
     pub fn close_checkpoint_with_counts(&mut self) -> Counts {
         self.close_checkpoint();
         let counts = self.take_latest_counts();

@@ -192,7 +192,8 @@ struct Store<const MODE: u8>;
 impl<const MODE: u8> Step for Store<MODE> {
     #[inline(always)]
     fn run<S: Simd>(simd: S, state: &mut State, op: &Op) -> bool {
-        let (address, bytes) = (address::<MODE>(state, op), simd.store(state.register(op.rt)));
+        let address = address::<MODE>(state, op);
+        let bytes = simd.store(state.register(op.rt));
         state.store.try_store(address, bytes) || store_watched(state, address, op.rt)
     }
 }

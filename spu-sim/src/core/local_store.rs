@@ -140,7 +140,8 @@ impl LocalStore {
     /// The address of the first guarded byte that a store would change.
     pub(super) fn guarded_change(&self, address: u32, bytes: [u8; 16]) -> Option<u32> {
         let index = quad_index(address);
-        let (old, guard) = (self.quads[index], self.guards[index]);
+        let old = self.quads[index];
+        let guard = self.guards[index];
         let byte = (0..16).find(|&byte| guard >> byte & 1 != 0 && old[byte] != bytes[byte])?;
         Some((16 * index + byte) as u32)
     }
@@ -326,7 +327,9 @@ impl LocalStore {
     pub(super) fn forget_code(&mut self) {
         let pages = self.store_watch.chunks_mut(PAGE as usize / 16).enumerate();
         for (_, page) in pages.filter(|(index, _)| self.code_pages >> index & 1 != 0) {
-            page.iter_mut().for_each(|watch| *watch &= !(u32::MAX << CODE_SHIFT));
+            for watch in page.iter_mut() {
+                *watch &= !(u32::MAX << CODE_SHIFT);
+            }
         }
         (self.code_pages, self.code_stale) = (0, false);
     }

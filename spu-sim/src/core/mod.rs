@@ -30,7 +30,7 @@ use state::{Hint, State};
 pub(crate) use state::{Stack, Trap};
 pub(crate) use step::Progress;
 use tally::Tally;
-pub(crate) use tally::{Book, Counts, PassageId};
+pub(crate) use tally::{Counts, PassageId, PassageTable};
 use timer::Timer;
 
 use crate::engine::Engines;
@@ -72,7 +72,9 @@ pub(crate) struct Core {
 impl Core {
     #[cfg_attr(not(feature = "jit"), expect(unused_variables))]
     pub fn new(timing: PipelineTiming, engines: &Engines) -> Core {
-        let (state, blocks, timer) = (State::new(), Blocks::new(), Timer::new(timing));
+        let state = State::new();
+        let blocks = Blocks::new();
+        let timer = Timer::new(timing);
         Core {
             state,
             pc: 0,
@@ -134,7 +136,7 @@ impl Core {
         self.interpret(budget)
     }
 
-    /// The same as [`Core::run`], whatever the engine.
+    /// Like [`Core::run`], but always in the interpreter.
     pub fn interpret(&mut self, budget: u32) -> Exit {
         self.make_room();
         loop {
@@ -182,7 +184,8 @@ impl Core {
         id: BlockId,
         stopped: Option<usize>,
     ) -> ControlFlow<Exit, Option<Outcome>> {
-        let (state, block) = (&mut self.state, &mut self.blocks[id]);
+        let state = &mut self.state;
+        let block = &mut self.blocks[id];
         if let Some(stopped) = stopped {
             let trap = state.trap.take();
             let completed = usize::from(block.origins[stopped]) + usize::from(trap.is_none());
@@ -193,16 +196,21 @@ impl Core {
         }
 
         self.pc = instruction_address(block.end);
-        let (mut outcome, mut exit) = (Outcome::default(), None);
+        let mut outcome = Outcome::default();
+        let mut exit = None;
         match block.ending {
             Ending::FallThrough => {}
             Ending::Trap(trap) => exit = Some(Exit::Trap(trap)),
             Ending::Control(instruction) => {
                 match branch_target(state, &instruction, block.end - 4, self.srr0) {
                     Some(target) => {
-                        let hint = state.hint.addresses.filter(|hint| hint.0 == block.end - 4);
-                        outcome =
-                            Outcome::new(target, hint.map(|hint| hint.1), state.hint.repeated);
+                        let hint =
+                            state.hint.addresses.filter(|&(branch, _)| branch == block.end - 4);
+                        outcome = Outcome::new(
+                            target,
+                            hint.map(|(_, hinted)| hinted),
+                            state.hint.repeated,
+                        );
                         if let Some(target) = target {
                             self.pc = target;
                             if switch_interrupts(&mut self.interrupts_enabled, &instruction) {
@@ -290,7 +298,8 @@ fn branch_target(
 ) -> Option<Option<u32>> {
     use Opcode::*;
     let (relative, absolute) = (pc.wrapping_add_signed(instruction.imm), instruction.imm as u32);
-    let (indirect, condition) = (state.preferred(instruction.ra), state.preferred(instruction.rt));
+    let indirect = state.preferred(instruction.ra);
+    let condition = state.preferred(instruction.rt);
     let mut link = |target| {
         state.set(instruction.rt, Quad::from_preferred(instruction_address(pc + 4)));
         (true, target)

@@ -112,13 +112,13 @@ impl Pipeline {
         issuer.finish()
     }
 
-    /// The same once everything in flight has finished.
+    /// This state once everything in flight has finished.
     pub fn drained(&self, timing: &PipelineTiming) -> Pipeline {
         let hint = self.hint.map(|hint| PendingHint { issued: i32::MIN / 2, ..hint });
         Pipeline { hint, redirected: false, ..Pipeline::new(timing) }
     }
 
-    /// The same for code that lies `shift` bytes higher.
+    /// This state for code that lies `shift` bytes higher.
     #[cfg(feature = "jit")]
     pub fn moved(&self, shift: u32) -> Pipeline {
         let moved = |it: PendingHint| PendingHint {
@@ -157,7 +157,8 @@ struct Issuer<'a> {
 impl Issuer<'_> {
     fn issue(&mut self, instruction: &Instruction, pc: u32, outcome: Outcome) -> Issued {
         let before = self.cost;
-        let (opcode, class) = (instruction.opcode, instruction.opcode.class());
+        let opcode = instruction.opcode;
+        let class = instruction.opcode.class();
         self.pipeline.pair_open &= class.pipe() == Pipe::Odd;
         self.fetch(pc);
         let last_operand = self.await_operands(instruction);
@@ -171,7 +172,8 @@ impl Issuer<'_> {
             self.pass(1, CycleClass::Issue);
         }
         self.cost.count_instruction();
-        let (now, pipeline) = (self.now, &mut *self.pipeline);
+        let now = self.now;
+        let pipeline = &mut *self.pipeline;
         pipeline.pair_open = class.pipe() == Pipe::Even && pc.is_multiple_of(8);
         pipeline.after_float_integer |= class == Class::FloatInteger;
         pipeline.port_busy |=
@@ -181,7 +183,7 @@ impl Issuer<'_> {
             self.drain();
         }
         if let Some(register) = instruction.writes() {
-            self.pipeline.results.retain(|result| result.0 != register && result.1 > now);
+            self.pipeline.results.retain(|&mut (other, ready)| other != register && ready > now);
             self.pipeline.results.push((register, now + class.latency() as i32));
         }
 
@@ -241,8 +243,8 @@ impl Issuer<'_> {
     /// Gives the operand that was ready last, if any was pending.
     fn await_operands(&mut self, instruction: &Instruction) -> Option<u8> {
         let awaited =
-            |result: &&(u8, i32)| instruction.reads().any(|register| register == result.0);
-        let last = self.pipeline.results.iter().filter(awaited).max_by_key(|result| result.1);
+            |&&(pending, _): &&(u8, i32)| instruction.reads().any(|register| register == pending);
+        let last = self.pipeline.results.iter().filter(awaited).max_by_key(|&&(_, ready)| ready);
         let last = last.copied().filter(|&(_, ready)| ready > self.now);
         if let Some((_, ready)) = last {
             self.hold_until(ready, CycleClass::Dependency);
@@ -316,18 +318,20 @@ impl Issuer<'_> {
     /// Makes times relative again, and forgets what can no longer matter, so that states that
     /// behave alike are equal.
     fn finish(self) -> Cost {
-        let (now, timing, pipeline) = (self.now, self.timing, self.pipeline);
+        let now = self.now;
+        let timing = self.timing;
+        let pipeline = self.pipeline;
         for list in [&mut pipeline.results[..], &mut pipeline.channels[..]] {
-            list.iter_mut().for_each(|entry| entry.1 -= now);
+            for (_, cycle) in list.iter_mut() {
+                *cycle -= now;
+            }
             list.sort_unstable();
         }
-        pipeline.results.retain(|result| result.1 > 0);
-        pipeline.channels.retain(|used| -used.1 <= timing.channel_retry_window as i32);
+        pipeline.results.retain(|&mut (_, ready)| ready > 0);
+        pipeline.channels.retain(|&mut (_, used)| -used <= timing.channel_retry_window as i32);
         if let Some(hint) = &mut pipeline.hint {
-            let (settled, far) = (
-                -(timing.hint_latency as i32),
-                timing.hint_stall_from.max(timing.hint_stall_until),
-            );
+            let settled = -(timing.hint_latency as i32);
+            let far = timing.hint_stall_from.max(timing.hint_stall_until);
             hint.issued = (hint.issued - now).max(settled);
             hint.instructions_since =
                 if hint.issued == settled { far } else { hint.instructions_since.min(far) };

@@ -51,7 +51,7 @@ pub struct Loop {
     pub cycles: Cycles,
     /// Its instructions for the even pipe, without no-ops.
     pub even: usize,
-    /// The same for the odd pipe.
+    /// Its instructions for the odd pipe, without no-ops.
     pub odd: usize,
     /// Whether it calls anything.
     pub calls: bool,
@@ -70,8 +70,10 @@ pub struct Schedule {
 pub fn schedule(code: &Code, timing: &PipelineTiming) -> Schedule {
     let heads: FxHashSet<u32> =
         code.iter().filter_map(|(&pc, instruction)| backward_target(instruction, pc)).collect();
-    let (mut schedule, mut in_loops) = (Schedule::default(), BTreeMap::new());
-    let (mut walker, mut next) = (Walker::new(timing), 0);
+    let mut schedule = Schedule::default();
+    let mut in_loops = BTreeMap::new();
+    let mut walker = Walker::new(timing);
+    let mut next = 0;
     for (&pc, instruction) in code {
         if pc != next {
             walker = Walker::new(timing);
@@ -107,7 +109,8 @@ struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     fn new(timing: &'a PipelineTiming) -> Self {
-        let (pipeline, producers) = (Pipeline::new(timing), [0; 128]);
+        let pipeline = Pipeline::new(timing);
+        let producers = [0; 128];
         Walker { timing, pipeline, hint: None, hint_repeated: false, producers, elapsed: 0 }
     }
 
@@ -133,7 +136,8 @@ impl<'a> Walker<'a> {
         let other_way = is_conditional(instruction)
             .then(|| self.clone().run(instruction, pc, !taken).cycles_after.into());
         let Issued { cost, cycles_after, last_operand } = self.run(instruction, pc, taken);
-        let (cycles, cycles_after) = (cost.times(1), u64::from(cycles_after));
+        let cycles = cost.times(1);
+        let cycles_after = u64::from(cycles_after);
         let operand =
             last_operand.map(|register| (register, self.producers[usize::from(register)]));
         if let Some(register) = instruction.writes() {
@@ -157,9 +161,9 @@ impl<'a> Walker<'a> {
 
     fn run(&mut self, instruction: &Instruction, pc: u32, taken: bool) -> Issued {
         let target = direct_target(instruction, pc);
-        let hint = self.hint.filter(|hint| hint.0 == pc);
+        let hint = self.hint.filter(|&(branch, _)| branch == pc);
         // Where either is in a register, the hint is taken to be right.
-        let hinted = hint.map(|hint| target.and(hint.1).or(target).unwrap_or(0));
+        let hinted = hint.map(|(_, hinted)| target.and(hinted).or(target).unwrap_or(0));
         let outcome = Outcome::new(taken.then(|| target.unwrap_or(0)), hinted, self.hint_repeated);
         let mut issued = None;
         self.pipeline.run(self.timing, pc, &[*instruction], outcome, |it| issued = Some(it));
@@ -197,7 +201,9 @@ impl<'a> Walker<'a> {
     }
 
     fn iterate(&mut self, code: &Code, head: u32) -> Option<Vec<(u32, Slot)>> {
-        let (mut slots, mut seen, mut pc) = (Vec::new(), FxHashSet::default(), head);
+        let mut slots = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut pc = head;
         self.elapsed = 0;
         while seen.insert(pc) && seen.len() <= MAX_LOOP_INSTRUCTIONS {
             let instruction = code.get(&pc).filter(|it| !ends_program(it))?;

@@ -20,7 +20,8 @@ impl Core {
             let block = self.blocks.at(self.pc, &mut self.state.store);
             Progress { block, instructions: 0, ops: 0 }
         });
-        let (id, block) = (at.block, &self.blocks[at.block]);
+        let id = at.block;
+        let block = &self.blocks[at.block];
         let mut stopped = None;
         while stopped.is_none() && block.origins.get(at.ops) == Some(&(at.instructions as u8)) {
             stopped = block.stops_at(&block.ops[at.ops], &mut self.state).then_some(at.ops);

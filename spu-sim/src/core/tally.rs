@@ -21,15 +21,15 @@ pub(crate) struct Passage {
 
 /// The passages of one [`Tally`]. It only grows, and a profile seldom reads it.
 #[derive(Default)]
-pub(crate) struct Book(Mutex<Vec<Passage>>);
+pub(crate) struct PassageTable(Mutex<Vec<Passage>>);
 
-impl Book {
+impl PassageTable {
     pub fn passages(&self) -> MutexGuard<'_, Vec<Passage>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// A passage, by its place in a [`Book`].
+/// A passage, by its place in a [`PassageTable`].
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct PassageId(pub u32);
 
@@ -42,8 +42,8 @@ pub(crate) struct Count {
     pub times: u64,
 }
 
-/// Counts, each list with the book that it is about. Nearly always there is one.
-pub(crate) type Counts = Vec<(Arc<Book>, Vec<Count>)>;
+/// Counts, each list with the table that it is about. Nearly always there is one.
+pub(crate) type Counts = Vec<(Arc<PassageTable>, Vec<Count>)>;
 
 #[derive(Clone, Copy)]
 enum Owner {
@@ -67,7 +67,7 @@ pub(super) struct Tally {
     other_callers: FxHashMap<(PassageId, Option<u32>), u64>,
     /// What compiled code has counted.
     pub compiled: Vec<Count>,
-    book: Arc<Book>,
+    table: Arc<PassageTable>,
     /// Counts of passages that have been forgotten.
     earlier: Counts,
     pub caller: Option<u32>,
@@ -75,10 +75,17 @@ pub(super) struct Tally {
 
 impl Tally {
     pub fn new(image: &Arc<Image>) -> Box<Tally> {
-        let (counters, touched, other_callers, compiled, book, earlier, caller) =
-            Default::default();
         let image = image.clone();
-        Box::new(Tally { image, counters, touched, other_callers, compiled, book, earlier, caller })
+        Box::new(Tally {
+            image,
+            counters: Vec::new(),
+            touched: Vec::new(),
+            other_callers: FxHashMap::default(),
+            compiled: Vec::new(),
+            table: Arc::default(),
+            earlier: Vec::new(),
+            caller: None,
+        })
     }
 
     /// Adds a passage that ends with the instruction `last`.
@@ -89,7 +96,7 @@ impl Tally {
         let owner =
             last_with_line.map_or(Owner::Library, |pc| Owner::User((!returns).then_some(pc)));
         let id = PassageId(self.counters.len() as u32);
-        self.book.passages().push(passage);
+        self.table.passages().push(passage);
         self.counters.push(Counter { count: Count { passage: id, caller: None, times: 0 }, owner });
         id
     }
@@ -138,7 +145,7 @@ impl Tally {
         }
         let others = self.other_callers.drain();
         counts.extend(others.map(|((passage, caller), times)| Count { passage, caller, times }));
-        self.earlier.push((self.book.clone(), counts));
+        self.earlier.push((self.table.clone(), counts));
         take(&mut self.earlier)
     }
 
@@ -150,6 +157,6 @@ impl Tally {
     pub fn forget_passages(&mut self) {
         self.earlier = self.take_counts();
         self.counters.clear();
-        self.book = Arc::default();
+        self.table = Arc::default();
     }
 }

@@ -41,15 +41,22 @@ pub(super) struct Timer {
 
 impl Timer {
     pub fn new(timing: PipelineTiming) -> Timer {
-        let (states, ids, current, tally) = Default::default();
-        let mut timer = Timer { timing, states, ids, current, tally };
+        let mut timer = Timer {
+            timing,
+            states: Vec::new(),
+            ids: Default::default(),
+            current: StateId::default(),
+            tally: None,
+        };
         timer.number(Pipeline::new(&timing));
         timer
     }
 
     pub fn reset(&mut self) {
         self.current = StateId(0);
-        self.tally.iter_mut().for_each(|tally| tally.caller = None);
+        if let Some(tally) = &mut self.tally {
+            tally.caller = None;
+        }
     }
 
     /// Adds the cost of a whole block to `total`.
@@ -102,7 +109,8 @@ impl Timer {
 
     /// The cost of a block's first `count` instructions, for a block that will go on.
     pub fn peek(&self, block: &Block, count: usize) -> Cost {
-        let (mut pipeline, code) = (self.state(self.current).clone(), &block.instructions[..count]);
+        let mut pipeline = self.state(self.current).clone();
+        let code = &block.instructions[..count];
         pipeline.run(&self.timing, block.start, code, Outcome::default(), drop)
     }
 
@@ -123,7 +131,9 @@ impl Timer {
     pub fn forget(&mut self) {
         let current = self.state(self.current).clone();
         *self = Timer { tally: self.tally.take(), ..Timer::new(self.timing) };
-        self.tally.iter_mut().for_each(|tally| tally.forget_passages());
+        if let Some(tally) = &mut self.tally {
+            tally.forget_passages();
+        }
         self.current = self.number(current);
     }
 
@@ -139,7 +149,8 @@ impl Timer {
     }
 
     fn issue(&mut self, entry: StateId, start: u32, code: &[Instruction], way: Outcome) -> Timing {
-        let (mut costs, profiling) = (Vec::new(), self.tally.is_some());
+        let mut costs = Vec::new();
+        let profiling = self.tally.is_some();
         let mut pipeline = self.state(entry).clone();
         let cost = pipeline.run(&self.timing, start, code, way, |issued| {
             costs.extend(profiling.then_some(issued.cost))

@@ -131,7 +131,8 @@ impl<'a> Cell<'a> {
 
     /// The SPU's time.
     pub fn cycle(&mut self, spu: usize) -> u64 {
-        let progress = self.running.filter(|running| running.0 == spu).map(|running| running.1);
+        let progress =
+            self.running.filter(|&(running, _)| running == spu).map(|(_, progress)| progress);
         self.timeline.clock(spu) + u64::from(self.spu(spu).core.pending_cycles(progress))
     }
 

@@ -9,7 +9,8 @@ use super::{Active, Driver, Slot, SlotCore};
 use crate::event::Event;
 use crate::grant::Ticket;
 use crate::isolated::{
-    Assignment, Chunk, Next, Note, Noted, Release, Releases, Runner, Start, Upload, Visibility,
+    Assignment, Chunk, Moment, Next, Note, Noted, Release, Releases, Runner, Start, Upload,
+    Visibility,
 };
 use crate::prefetch::prefetch;
 use crate::request::{Answer, Entry, Request};
@@ -238,7 +239,8 @@ impl Driver {
         let ticket = self.active(spu).ticket;
         let grant = self.grants[ticket.grant.place].as_mut().expect("the grant is open");
         grant.atomics = grant.atomics.wrapping_add(1);
-        grant.footprints.take_effect(ticket.index, id, (self.timeline.now(), grant.atomics));
+        let moment = Moment { cycle: self.timeline.now(), order: grant.atomics };
+        grant.footprints.take_effect(ticket.index, id, moment);
         let releases = &mut self.slots[spu].replay().releases;
         if !stored {
             releases.fail(id);

@@ -23,7 +23,8 @@ pub(super) struct Coverage {
 #[inline]
 fn each_cell(bytes: &Range<u32>, mut visit: impl FnMut(usize, usize, u64)) {
     let (first, last) = (bytes.start >> WORD_BITS, (bytes.end - 1) >> WORD_BITS);
-    let (mut cell, mut bits) = (first as usize / 64, u64::MAX << (first % 64));
+    let mut cell = first as usize / 64;
+    let mut bits = u64::MAX << (first % 64);
     while cell < last as usize / 64 {
         visit(cell / CELLS, cell % CELLS, bits);
         (cell, bits) = (cell + 1, u64::MAX);

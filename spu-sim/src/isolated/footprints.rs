@@ -57,13 +57,14 @@ impl Log {
     }
 
     fn moment(&self, id: u32) -> Option<Moment> {
-        Some(self.moments[self.place(id)?].1)
+        let (_, moment) = self.moments[self.place(id)?];
+        Some(moment)
     }
 
     /// The earliest cycle of the commands from this id on.
     fn earliest_from(&self, first: u64) -> Option<u64> {
         let later = self.moments.iter().rev().take_while(|&&(id, _)| u64::from(id) >= first);
-        later.map(|&(_, (cycle, _))| cycle).min()
+        later.map(|(_, moment)| moment.cycle).min()
     }
 
     /// Drops what no race needs of the time before the cycle `checked`.
@@ -71,7 +72,7 @@ impl Log {
         let mut kept: Vec<Access> = Vec::new();
         let mut places = FxHashMap::default();
         for access in std::mem::take(&mut self.accesses) {
-            let is_checked = self.moment(access.id).is_some_and(|(cycle, _)| cycle < checked);
+            let is_checked = self.moment(access.id).is_some_and(|moment| moment.cycle < checked);
             let key = (access.bytes.clone(), access.writes, access.is_atomic());
             let place =
                 if is_checked { *places.entry(key).or_insert(kept.len()) } else { kept.len() };
@@ -83,7 +84,7 @@ impl Log {
         }
         self.accesses = kept;
         let needed: FxHashSet<u32> = self.all().map(|access| access.id).collect();
-        self.moments.retain(|(id, (cycle, _))| *cycle >= checked || needed.contains(id));
+        self.moments.retain(|(id, moment)| moment.cycle >= checked || needed.contains(id));
     }
 }
 
@@ -177,7 +178,7 @@ impl Footprints {
     pub fn issue(&mut self, job: usize, id: u64, cycle: u64) {
         if self.race.is_none() {
             let log = &mut self.logs[job];
-            log.moments.push((id as u32, (cycle, 0)));
+            log.moments.push((id as u32, Moment { cycle, order: 0 }));
             self.growth += usize::from(log.len() > LONG_LOG);
         }
     }
@@ -186,7 +187,7 @@ impl Footprints {
     pub fn take_effect(&mut self, job: usize, id: u64, moment: Moment) {
         let log = &mut self.logs[job];
         if let Some(place) = log.place(id as u32) {
-            log.moments[place].1 = moment;
+            log.moments[place] = (id as u32, moment);
         }
     }
 
@@ -243,7 +244,7 @@ impl Footprints {
         let mut sides = Vec::new();
         for (job, log) in self.logs.iter().enumerate() {
             for access in log.all().filter(|access| access.is_atomic() || is_contested(access)) {
-                let moment = log.moment(access.id).filter(|&(cycle, _)| cycle < until);
+                let moment = log.moment(access.id).filter(|moment| moment.cycle < until);
                 sides.extend(moment.map(|moment| Side { job, access, moment }));
             }
         }
@@ -251,6 +252,8 @@ impl Footprints {
     }
 
     pub fn give_back(self, shelf: &Shelf<Vec<Access>>) {
-        self.logs.into_iter().for_each(|log| shelf.give_back(log.accesses));
+        for log in self.logs {
+            shelf.give_back(log.accesses);
+        }
     }
 }

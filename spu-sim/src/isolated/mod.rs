@@ -26,7 +26,7 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 pub(crate) use footprints::Footprints;
 use published::Published;
 pub(crate) use puts::Puts;
-pub(crate) use races::Race;
+pub(crate) use races::{Moment, Race};
 pub(crate) use releases::{Release, Releases};
 pub(crate) use runner::{Assignment, Chunk, Next, Note, Noted, Runner, Start, Stepped};
 pub(crate) use spares::Spares;

@@ -9,8 +9,8 @@ use crate::memory::MainMemory;
 /// Copies what `source`, at `source_ea`, has of the bytes that `target` holds at `target_ea`.
 #[inline]
 pub(super) fn overlay(target: &mut [u8], target_ea: u32, source: &[u8], source_ea: u32) {
-    let (skip_target, skip_source) =
-        (source_ea.saturating_sub(target_ea), target_ea.saturating_sub(source_ea));
+    let skip_target = source_ea.saturating_sub(target_ea);
+    let skip_source = target_ea.saturating_sub(source_ea);
     if let (Some(target), Some(source)) =
         (target.get_mut(skip_target as usize..), source.get(skip_source as usize..))
     {

@@ -27,7 +27,9 @@ pub(crate) struct Access {
 impl Access {
     #[inline]
     pub fn new(command: &Command, element: Element, writes: bool, next_id: u64) -> Access {
-        let (kind, site, id) = (command.kind, command.site, command.id as u32);
+        let kind = command.kind;
+        let site = command.site;
+        let id = command.id as u32;
         // An atomic store publishes its own line too.
         let settled = if writes && kind.action.is_atomic() { id } else { next_id as u32 };
         Access { kind, site, bytes: element.ea..element.ea_end(), id, settled, writes }
@@ -48,9 +50,13 @@ impl fmt::Display for Access {
     }
 }
 
-/// When a command was issued or, if atomic, took effect. The second part orders atomics that share
-/// a cycle.
-pub(crate) type Moment = (u64, u32);
+/// When a command was issued or, if atomic, took effect.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Moment {
+    pub cycle: u64,
+    /// Orders atomics that share a cycle.
+    pub order: u32,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Side<'a> {
@@ -69,7 +75,7 @@ pub(crate) struct Racer {
 
 impl From<Side<'_>> for Racer {
     fn from(side: Side<'_>) -> Racer {
-        Racer { job: side.job, access: side.access.clone(), cycle: side.moment.0 }
+        Racer { job: side.job, access: side.access.clone(), cycle: side.moment.cycle }
     }
 }
 
@@ -91,7 +97,7 @@ pub(super) fn find(
     sides.sort_by_key(|side| (side.moment, side.job));
     let mut shadow = Shadow::default();
     sides.into_iter().find_map(|side| {
-        let is_new = side.moment.0 >= checked;
+        let is_new = side.moment.cycle >= checked;
         if is_new {
             clocks.advance(side);
         }
@@ -152,8 +158,8 @@ impl Clocks {
         if !access.is_atomic() {
             return;
         }
-        let (known, line) =
-            (&mut self.jobs[job], self.lines.entry(access.bytes.start).or_default());
+        let known = &mut self.jobs[job];
+        let line = self.lines.entry(access.bytes.start).or_default();
         if access.kind.action == Action::Getllar {
             known.before.clone_from(&known.now);
             known.since = access.settled;
@@ -184,13 +190,15 @@ struct Shadow<'a>(FxHashMap<u32, SmallVec<[(u16, Side<'a>); 1]>>);
 impl<'a> Shadow<'a> {
     /// Adds an access. Given `clocks`, it first holds it against the earlier ones.
     fn visit(&mut self, second: Side<'a>, clocks: Option<&Clocks>) -> Option<Race> {
-        let (new, bytes) = (second.access, &second.access.bytes);
+        let new = second.access;
+        let bytes = &second.access.bytes;
         for quad in (bytes.start & !15..bytes.end).step_by(16) {
             let below = |address: u32| (1u32 << address.saturating_sub(quad).min(16)) - 1;
             let mask = (below(bytes.end) & !below(bytes.start)) as u16;
             let earlier = self.0.entry(quad).or_default();
             for (old_mask, first) in earlier.iter_mut() {
-                let (old, shared) = (first.access, *old_mask & mask);
+                let old = first.access;
+                let shared = *old_mask & mask;
                 let conflicts = shared != 0
                     && (old.writes || new.writes)
                     && !(old.is_atomic() && new.is_atomic());
@@ -208,7 +216,7 @@ impl<'a> Shadow<'a> {
                     *old_mask &= !mask;
                 }
             }
-            earlier.retain(|entry| entry.0 != 0);
+            earlier.retain(|&mut (mask, _)| mask != 0);
             earlier.push((mask, second));
         }
         None

@@ -47,7 +47,7 @@ const CHUNK: Length = Length { cycles: 1 << 20, bytes: 1 << 20 };
 const RESUMED_CHUNK: Length = Length { cycles: 1 << 12, bytes: 1 << 17 };
 /// The most cycles in one entry, and so by how much a limit can be overshot.
 const ENTRY_CYCLES: u32 = 1 << 14;
-/// The same while interrupts are enabled, and so how late one can come.
+/// The most cycles in one entry while interrupts are enabled, and so how late one can come.
 const INTERRUPTIBLE_ENTRY_CYCLES: u32 = 64;
 /// The profile's counts are costly to gather, so that is done only this often, and at the end.
 const CYCLES_BETWEEN_COUNTS: u32 = 1 << 20;

@@ -13,7 +13,7 @@ use crate::address_map::SERVICE_WINDOW;
 use crate::core::LocalStore;
 use crate::memory::{LINE, Permission, Refusal};
 use crate::mfc::{Action, Command, Element, Mfc, Port};
-use crate::span_index::{Entry, SpanIndex};
+use crate::span_index::{Interval, SpanIndex};
 use crate::work::Work;
 
 /// What a job's last atomic command showed it.
@@ -27,7 +27,7 @@ pub(crate) struct Visibility {
 }
 
 impl Visibility {
-    /// That of work which has used no atomic yet.
+    /// What work sees before it has used an atomic.
     pub fn at(version: u64) -> Visibility {
         Visibility { version, ..Visibility::default() }
     }
@@ -129,11 +129,11 @@ impl View {
         }
     }
 
-    /// Room for the data of a put. One that lies within the last put to its bytes takes that one's room.
+    /// Storage for a put's data. A put that lies within the last put to its bytes reuses that storage.
     #[inline]
     fn room(&mut self, element: Element) -> &mut [u8] {
         let (start, end) = (element.ea, element.ea_end());
-        let mut last: Option<Entry<usize>> = None;
+        let mut last: Option<Interval<usize>> = None;
         self.index.for_each(start, end, |&put| {
             last = last.filter(|last| last.value > put.value).or(Some(put));
         });
@@ -163,7 +163,8 @@ impl View {
     /// together. With no atomic status pending, only a queued store can still part two.
     #[cold]
     fn merge_puts(&mut self) {
-        let (published, present) = (self.visibility.generations, self.generation);
+        let published = self.visibility.generations;
+        let present = self.generation;
         self.puts.merge(|generation| {
             let ends = self.queued.iter().copied().chain(present.checked_sub(1));
             let end = ends.filter(|&end| end >= generation).min().unwrap_or(present);
@@ -199,12 +200,16 @@ impl Port for View {
 
     fn expect(&self, command: &Command) {
         if command.action().is_get() {
-            command.elements.iter().for_each(|element| self.scope.memory.prefetch(element.ea));
+            for element in command.elements.iter() {
+                self.scope.memory.prefetch(element.ea);
+            }
         }
     }
 
     fn settle(&mut self, command: &Command, store: &mut LocalStore, next_id: u64) {
-        let (action, mut region, mut changeable) = (command.action(), 0..0, false);
+        let action = command.action();
+        let mut region = 0..0;
+        let mut changeable = false;
         self.lists_stall |= command.stalls;
         if action.bypasses_queue() {
             self.pending_atomic = None;

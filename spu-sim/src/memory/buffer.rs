@@ -18,7 +18,7 @@ pub struct Buffer<T> {
     name: Arc<str>,
     address: u32,
     len: usize,
-    serial: u64,
+    pub(super) serial: u64,
     element: PhantomData<fn(T) -> T>,
 }
 
@@ -37,13 +37,6 @@ impl<T: SpuData> Buffer<T> {
         static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
         let serial = NEXT_SERIAL.fetch_add(1, Relaxed);
         Buffer { memory, name, address, len, serial, element: PhantomData }
-    }
-
-    /// A number above 0 that no other buffer of the process has, though one may have its address. It
-    /// differs from run to run, so it must stay out of main memory and of messages.
-    #[doc(hidden)]
-    pub fn serial(&self) -> u64 {
-        self.serial
     }
 
     /// The name that it was allocated under.
@@ -170,7 +163,8 @@ impl<T: SpuData> Buffer<T> {
     }
 
     fn loan(&self, permission: Permission) -> Loan<'_> {
-        let (name, size) = (self.name.clone(), (self.len * T::SIZE) as u32);
+        let name = self.name.clone();
+        let size = (self.len * T::SIZE) as u32;
         Loan::new(
             &self.memory,
             Region { name, address: self.address, size, permission, serial: self.serial },
@@ -179,7 +173,8 @@ impl<T: SpuData> Buffer<T> {
 
     #[track_caller]
     fn byte_address(&self, offset: usize, length: usize) -> u32 {
-        let (size, end) = (self.len * T::SIZE, offset.saturating_add(length));
+        let size = self.len * T::SIZE;
+        let end = offset.saturating_add(length);
         assert!(end <= size, "bytes {offset}..{end} are outside `{}`, of {size} bytes", self.name);
         self.address + offset as u32
     }

@@ -27,9 +27,8 @@ pub struct Region {
     pub size: u32,
     /// What SPUs may do with it.
     pub permission: Permission,
-    /// The buffer's [serial number](super::Buffer::serial).
-    #[doc(hidden)]
-    pub serial: u64,
+    /// The buffer's [serial number](super::identity::of_buffer).
+    pub(super) serial: u64,
 }
 
 impl Region {
@@ -54,13 +53,11 @@ impl<'a> Loan<'a> {
     }
 
     /// What is lent.
-    #[doc(hidden)]
     pub fn region(&self) -> &Region {
         &self.region
     }
 
     /// Whether the buffer is in `memory`.
-    #[doc(hidden)]
     pub fn is_from(&self, memory: &MainMemory) -> bool {
         self.memory.is(memory)
     }
@@ -68,7 +65,6 @@ impl<'a> Loan<'a> {
     /// Copies out the bytes at `address`, which the loan must cover.
     #[inline(always)]
     #[track_caller]
-    #[doc(hidden)]
     pub fn read(&self, address: u32, bytes: &mut [u8]) {
         let end = address as usize + bytes.len();
         assert!(address >= self.region.address && end <= self.region.end() as usize);

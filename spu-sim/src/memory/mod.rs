@@ -2,12 +2,12 @@
 
 mod allocator;
 mod buffer;
+pub mod identity;
 mod loan;
 mod pages;
 mod words;
 
-use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fmt, io};
 
@@ -52,7 +52,7 @@ impl OutOfMemory {
 struct Shared {
     pages: Pages,
     allocator: Mutex<Allocator>,
-    /// The first that [`MainMemory::unique_numbers`] has not given out.
+    /// The first that [`identity::unique_numbers`] has not given out.
     next_number: AtomicU32,
 }
 
@@ -80,9 +80,8 @@ impl MainMemory {
         Ok(buffer)
     }
 
-    /// The same for room that will mostly stay unused. The host is asked for a page only when that is
-    /// written, where its refusal cannot be an error.
-    #[doc(hidden)]
+    /// Like [`MainMemory::alloc`], for a buffer that will mostly stay unused. The host is asked for each
+    /// page only when it is first written, so a host that is out of memory cannot give an error here.
     pub fn alloc_sparse<T: SpuData>(
         &self,
         name: &str,
@@ -90,7 +89,8 @@ impl MainMemory {
     ) -> Result<Buffer<T>, OutOfMemory> {
         let full = || OutOfMemory::of::<T>(name, count);
         let size = count.checked_mul(T::SIZE).ok_or_else(full)?;
-        let (shared_name, align) = (Arc::<str>::from(name), T::ALIGN.max(LINE as usize));
+        let shared_name = Arc::<str>::from(name);
+        let align = T::ALIGN.max(LINE as usize);
         let placement =
             self.allocator().allocate(shared_name.clone(), size, align).ok_or_else(full)?;
         self.0.pages.zero(placement.address..placement.used_end);
@@ -108,17 +108,10 @@ impl MainMemory {
         Ok(buffer)
     }
 
-    /// Numbers above 0 that this memory gives out only once, for naming things that are stored in it.
-    #[doc(hidden)]
-    pub fn unique_numbers(&self, count: u32) -> Option<Range<u32>> {
-        let take = |next: u32| next.checked_add(count);
-        let first = self.0.next_number.try_update(Relaxed, Relaxed, take).ok()?;
-        Some(first..first + count)
-    }
-
     /// A hash of the address, size and contents of every live allocation.
     pub fn digest(&self) -> u64 {
-        let (mut hash, mut chunk) = (Xxh3Default::new(), [0; 4096]);
+        let mut hash = Xxh3Default::new();
+        let mut chunk = [0; 4096];
         for (address, allocation) in self.allocator().live() {
             hash.update(&address.to_be_bytes());
             hash.update(&allocation.size.to_be_bytes());
@@ -178,7 +171,8 @@ impl MainMemory {
                 ),
             };
         };
-        let (name, offset) = (&allocation.name, address - u64::from(start));
+        let name = &allocation.name;
+        let offset = address - u64::from(start);
         if !allocation.live {
             (
                 format!("`{name}` was there, and has been freed"),

@@ -33,7 +33,8 @@ impl Words {
     /// Where the length is a constant, all that is left of this is a test and the loads.
     #[inline(always)]
     pub fn read(&self, address: u32, bytes: &mut [u8]) {
-        let (first, offset) = (address as usize / 8, address as usize % 8);
+        let first = address as usize / 8;
+        let offset = address as usize % 8;
         if let ((chunks, []), 0) = (bytes.as_chunks_mut::<8>(), offset) {
             for (word, chunk) in self.words[first..][..chunks.len()].iter().zip(chunks) {
                 *chunk = word.load(Relaxed).to_ne_bytes();
@@ -97,7 +98,9 @@ impl Words {
     /// Both ends are multiples of 8. Words that are zero already are left alone, and so unbacked.
     pub fn zero(&self, start: u32, end: u32) {
         let words = &self.words[start as usize / 8..end as usize / 8];
-        words.iter().filter(|word| word.load(Relaxed) != 0).for_each(|word| word.store(0, Relaxed));
+        for word in words.iter().filter(|word| word.load(Relaxed) != 0) {
+            word.store(0, Relaxed);
+        }
     }
 
     #[inline]

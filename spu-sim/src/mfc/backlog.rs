@@ -34,7 +34,9 @@ impl Mfc {
             return Ok(());
         }
         if self.tags.iter().map(|tag| tag.len()).sum::<usize>() > FEW_TRANSFERS {
-            tags_of(u32::MAX).for_each(|tag| self.end_repeats(tag, context));
+            for tag in tags_of(u32::MAX) {
+                self.end_repeats(tag, context);
+            }
         }
         let left: usize = self.tags.iter().flatten().map(|it| weight(&it.command)).sum();
         self.backlog_room = left.max(LEAST_GROWTH);

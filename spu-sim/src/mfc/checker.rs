@@ -53,8 +53,8 @@ impl Checker {
                         other.overlaps(span) && (usage.writes() || old_usage.writes())
                     });
                     let old_piece = old_piece.expect("the index holds its pieces");
-                    let late = Latecomer::Command(command);
-                    return Err(local_race(late, span, command.site, old, old_piece, debug));
+                    let later = LaterAccess::Command(command);
+                    return Err(local_race(later, span, command.site, old, old_piece, debug));
                 }
             }
         }
@@ -67,7 +67,9 @@ impl Checker {
             }
         }
 
-        new.spans().for_each(|(span, usage)| store.watch(span, usage.writes()));
+        for (span, usage) in new.spans() {
+            store.watch(span, usage.writes());
+        }
         let is_crowded = in_flight[usize::from(command.tag)].len() >= CROWD;
         for element in &command.elements {
             if is_crowded {
@@ -82,7 +84,9 @@ impl Checker {
     }
 
     pub fn unwatch(&mut self, transfer: &Transfer, store: &mut LocalStore) {
-        transfer.spans().for_each(|(span, usage)| store.unwatch(span, usage.writes()));
+        for (span, usage) in transfer.spans() {
+            store.unwatch(span, usage.writes());
+        }
         let command = &transfer.command;
         for element in &command.elements {
             self.main.remove(element.ea..element.ea_end(), !command.action().is_get(), command);
@@ -137,16 +141,16 @@ fn overwrites_own_list(transfer: &Transfer) -> bool {
 
 /// The side of a race that came second.
 #[derive(Clone, Copy)]
-pub(crate) enum Latecomer<'a> {
+pub(crate) enum LaterAccess<'a> {
     Load,
     Store,
     Fetch,
     Command(&'a Command),
 }
 
-/// Words a race in the local store. `span` is what the latecomer touches.
+/// Words a race in the local store. `span` is what the later access touches.
 pub(super) fn local_race(
-    late: Latecomer<'_>,
+    later: LaterAccess<'_>,
     span: Span,
     site: Site,
     old: &Transfer,
@@ -155,11 +159,11 @@ pub(super) fn local_race(
 ) -> Box<Fault> {
     let (old_span, usage) = old_span;
     let address = span.start.max(old_span.start);
-    let what = match late {
-        Latecomer::Load => "a load reads".into(),
-        Latecomer::Store => "a store writes".into(),
-        Latecomer::Fetch => "the SPU runs the code at".into(),
-        Latecomer::Command(command) => format!("a {command} uses"),
+    let what = match later {
+        LaterAccess::Load => "a load reads".into(),
+        LaterAccess::Store => "a store writes".into(),
+        LaterAccess::Fetch => "the SPU runs the code at".into(),
+        LaterAccess::Command(command) => format!("a {command} uses"),
     };
     let doing = match usage {
         Use::Fills => "writing it",
@@ -170,9 +174,9 @@ pub(super) fn local_race(
     let is_partial = old_span.start > quad
         || old_span.end < quad + 16
         || usage != Use::ReadsList && old.command.elements.iter().any(|element| element.size < 16);
-    let shared_quad = is_partial && !matches!(late, Latecomer::Command(_));
+    let shared_quad = is_partial && !matches!(later, LaterAccess::Command(_));
     let mut fault = race(
-        late,
+        later,
         format!("{what} {}", local_name(address, debug)),
         site,
         &old.command,
@@ -191,7 +195,7 @@ fn main_race(new: &Command, address: u32, old: &Command, debug: &DebugInfo) -> B
     let verb = if new.action().is_get() { "reads" } else { "writes" };
     let doing = if old.action().is_get() { "reading it" } else { "writing it" };
     let what = format!("a {new} {verb} main memory at {address:#x}");
-    race(Latecomer::Command(new), what, new.site, old, doing, debug)
+    race(LaterAccess::Command(new), what, new.site, old, doing, debug)
 }
 
 fn own_list_race(new: &Command, debug: &DebugInfo) -> Box<Fault> {
@@ -205,7 +209,7 @@ fn own_list_race(new: &Command, debug: &DebugInfo) -> Box<Fault> {
 }
 
 fn race(
-    late: Latecomer<'_>,
+    later: LaterAccess<'_>,
     what: String,
     site: Site,
     old: &Command,
@@ -214,15 +218,15 @@ fn race(
 ) -> Box<Fault> {
     let other = old.site.place(debug);
     let cause = format!("{what} while the {old}, issued at {other}, may still be {doing}");
-    let help = match late {
+    let help = match later {
         _ if old.tag == ATOMIC_TAG => "read the atomic status first".into(),
-        Latecomer::Command(new) if new.tag == old.tag => {
+        LaterAccess::Command(new) if new.tag == old.tag => {
             format!(
                 "one tag does not order two transfers: wait for tag {} first, or give the second a fence",
                 old.tag
             )
         }
-        Latecomer::Command(new) if new.tag != ATOMIC_TAG => {
+        LaterAccess::Command(new) if new.tag != ATOMIC_TAG => {
             format!(
                 "wait for tag {0} first, or give the second transfer tag {0} and a fence",
                 old.tag

@@ -209,7 +209,8 @@ pub(super) fn check_transfer(ls: u32, ea: u64, size: u32) -> Result<(), Breach> 
 
 fn check_any_transfer(ls: u32, ea: u64, size: u32) -> Result<(), Breach> {
     let misaligned = |cause, help| Err((FaultKind::DmaAlignment, cause, help));
-    let (unit, ls) = (size.min(16), ls & crate::core::ADDRESS_MASK);
+    let unit = size.min(16);
+    let ls = ls & crate::core::ADDRESS_MASK;
     if size > MAX_SIZE {
         let cause = format!("its size is {size}, and the most is {MAX_SIZE}");
         Err((FaultKind::DmaSize, cause, "split it into several transfers, or use a list"))

@@ -8,7 +8,7 @@ use super::command::{
     ATOMIC_TAG, Action, Breach, Command, Element, Kind, Order, TAGS, check_list, check_transfer,
 };
 use super::transfer::{List, Transfer};
-use super::{Context, Latecomer, Mfc, Port, settle, tags_of};
+use super::{Context, LaterAccess, Mfc, Port, settle, tags_of};
 use crate::address_map::{self, Target};
 use crate::core::{ADDRESS_MASK, Span};
 use crate::fault::{Fault, FaultKind, Site};
@@ -41,7 +41,8 @@ impl Mfc {
             settled: false,
         };
         let &Parameters { ls, high_address, low_address, size, .. } = parameters;
-        let (kind, ls) = (transfer.command.kind, ls & ADDRESS_MASK);
+        let kind = transfer.command.kind;
+        let ls = ls & ADDRESS_MASK;
         let ea = u64::from(high_address) << 32 | u64::from(low_address);
         let command = &mut transfer.command;
         if kind.list {
@@ -159,16 +160,18 @@ impl Mfc {
         command.stalls = false;
         command.elements.reserve((list.end - list.next) as usize / 8);
         while list.next < list.end && !command.stalls {
-            let (header, low) = (context.store.word(list.next), context.store.word(list.next + 4));
-            let (size, ea) =
-                (header & ELEMENT_SIZE, u64::from(list.high_address) << 32 | u64::from(low));
+            let header = context.store.word(list.next);
+            let low = context.store.word(list.next + 4);
+            let size = header & ELEMENT_SIZE;
+            let ea = u64::from(list.high_address) << 32 | u64::from(low);
             let ls = if size < 16 { list.data & !15 | low & 15 } else { list.data };
             if let Err(refusal) =
                 add_element(command, Some((list.next - list.base) / 8), ls, ea, size, context)
             {
                 // An element that has yet to arrive is a race, whatever is in its place.
-                let (late, site) = (Latecomer::Command(command), command.site);
-                let race = |span| self.race(late, span, site, context.debug);
+                let later = LaterAccess::Command(command);
+                let site = command.site;
+                let race = |span| self.race(later, span, site, context.debug);
                 return Err(Span::wrapping(list.next, 8)
                     .find_map(race)
                     .filter(|_| self.checks())

@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 use spu_isa::image::DebugInfo;
 
 use checker::Checker;
-pub(crate) use checker::Latecomer;
+pub(crate) use checker::LaterAccess;
 pub(crate) use command::{ATOMIC_TAG, Action, Command, Element, Kind, TAGS};
 pub(crate) use issue::Parameters;
 use transfer::Transfer;
@@ -152,7 +152,9 @@ impl Mfc {
     /// The program has seen that the tags of `mask` were idle once the commands below `before` had
     /// been issued.
     pub fn retire_tags<P: Port>(&mut self, mask: u32, before: u64, context: &mut Context<'_, P>) {
-        tags_of(mask).for_each(|tag| self.take(tag, before));
+        for tag in tags_of(mask) {
+            self.take(tag, before);
+        }
         let ordered = self.retired.iter().map(|transfer| transfer.command.after_all).max();
         self.retire_taken(ordered.unwrap_or(0), context);
     }
@@ -174,7 +176,9 @@ impl Mfc {
         let mut rest =
             Transfer { command: transfer.command.clone(), list: transfer.list, settled: true };
         rest.command.elements.clear();
-        rest.list.iter_mut().for_each(|list| list.start = list.next);
+        if let Some(list) = &mut rest.list {
+            list.start = list.next;
+        }
         self.retired.push(std::mem::replace(transfer, rest));
         self.take(tag.into(), after_tag);
         self.retire_taken(after_all, context);
@@ -184,14 +188,14 @@ impl Mfc {
     /// flight, if it did.
     pub fn race(
         &self,
-        late: Latecomer<'_>,
+        later: LaterAccess<'_>,
         span: Span,
         site: Site,
         debug: &DebugInfo,
     ) -> Option<Box<Fault>> {
-        let writes = matches!(late, Latecomer::Store);
-        let unordered = self.tags.iter().flatten().filter(|old| match late {
-            Latecomer::Command(new) => !new.follows(old.command.id, old.command.tag),
+        let writes = matches!(later, LaterAccess::Store);
+        let unordered = self.tags.iter().flatten().filter(|old| match later {
+            LaterAccess::Command(new) => !new.follows(old.command.id, old.command.tag),
             _ => true,
         });
         let (old, old_span) = unordered
@@ -202,7 +206,7 @@ impl Mfc {
                 Some((old, old.spans().find(clashes)?))
             })
             .max_by_key(|(old, _)| old.command.id)?;
-        Some(checker::local_race(late, span, site, old, old_span, debug))
+        Some(checker::local_race(later, span, site, old, old_span, debug))
     }
 
     /// Holds a new transfer against those in flight, and starts watching it.
@@ -231,7 +235,9 @@ impl Mfc {
     /// Ends the transfers taken, and those of any tag below `after_all`, in order of issue.
     fn retire_taken<P: Port>(&mut self, after_all: u64, context: &mut Context<'_, P>) {
         if after_all > 0 {
-            tags_of(u32::MAX).for_each(|tag| self.take(tag, after_all));
+            for tag in tags_of(u32::MAX) {
+                self.take(tag, after_all);
+            }
         }
         self.retired.sort_unstable_by_key(|transfer| transfer.command.id);
         for mut transfer in self.retired.drain(..) {
@@ -251,7 +257,9 @@ fn position(in_flight: &InFlight, id: u64, tag: u8) -> Option<usize> {
 fn settle<P: Port>(transfer: &mut Transfer, next_id: u64, context: &mut Context<'_, P>) {
     if !std::mem::replace(&mut transfer.settled, true) {
         context.port.settle(&transfer.command, context.store, next_id);
-        context.moved.iter_mut().for_each(|moved| moved.push(transfer.command.clone()));
+        if let Some(moved) = &mut context.moved {
+            moved.push(transfer.command.clone());
+        }
     }
 }
 

@@ -50,8 +50,8 @@ impl Transfer {
         }
         let elements = std::mem::take(&mut self.command.elements);
         let issued = Command { elements, ..self.command.clone() };
-        let (mut joined, mut run) =
-            (SmallVec::with_capacity(issued.elements.len()), issued.elements[0]);
+        let mut joined = SmallVec::with_capacity(issued.elements.len());
+        let mut run = issued.elements[0];
         for &next in &issued.elements[1..] {
             // Whole quadwords lie side by side in the local store too.
             let size = run.size + next.size;
@@ -76,9 +76,11 @@ impl Transfer {
             .chain(self.list_spans().map(|span| (span, Use::ReadsList)))
     }
 
-    /// The same with the gaps between a list's small elements, which reach no further quadword.
+    /// The local store that it uses, with the gaps between a list's small elements. A gap reaches no
+    /// quadword that its elements do not.
     pub fn spans(&self) -> impl Iterator<Item = (Span, Use)> + use<> {
-        let (elements, action) = (&self.command.elements, self.command.action());
+        let elements = &self.command.elements;
+        let action = self.command.action();
         let data = match (elements.first(), elements.last()) {
             (Some(first), Some(last)) if action != Action::Zero => {
                 Span::wrapping(first.ls, last.ls + last.size - first.ls)

@@ -140,7 +140,7 @@ impl Collector {
         self.period = Period { start, ppu_cycles, end: start, ..Period::default() };
     }
 
-    /// That of work which is prepared now.
+    /// The readiness of work that is prepared now.
     pub fn readiness(&self, ppu_cycles: u64) -> Readiness {
         Readiness {
             ppu_cycles: ppu_cycles - self.period.ppu_cycles,
@@ -195,14 +195,15 @@ impl Collector {
 
     pub fn end_work(&mut self, spu: usize, charged: Cycles) {
         let account = &self.spus[spu];
-        let (ledger, cycles) =
-            (&mut self.ledgers[account.ledger], charged - account.charged_before);
+        let ledger = &mut self.ledgers[account.ledger];
+        let cycles = charged - account.charged_before;
         ledger.jobs += 1;
         ledger.cycles += cycles;
         self.period.cycles += cycles;
         self.period.work[account.job].length = cycles.total().saturating_sub(account.saved);
         self.period.ended.push(account.job);
-        let (causes, cycles) = (&mut self.period.causes, cycles - account.spun);
+        let causes = &mut self.period.causes;
+        let cycles = cycles - account.spun;
         causes[Bound::Branches] += cycles[CycleClass::Branch];
         causes[Bound::Uploads] += cycles[CycleClass::Upload];
         causes[Bound::HostCalls] += cycles[CycleClass::HostCall];
@@ -233,7 +234,8 @@ impl Collector {
 
     /// The SPU was blocked at `site` for `cycles`.
     pub fn blocked(&mut self, spu: usize, site: Site, class: CycleClass, cycles: u64) {
-        let (account, causes) = (&mut self.spus[spu], &mut self.period.causes);
+        let account = &mut self.spus[spu];
+        let causes = &mut self.period.causes;
         let wait = std::mem::take(&mut account.wait);
         account.poll = None;
         match class {

@@ -10,7 +10,7 @@ use spu_isa::image::Image;
 use super::{
     Area, DmaWait, FunctionProfile, InstructionProfile, LineProfile, ProgramProfile, image_at,
 };
-use crate::core::{Book, Counts, PassageId};
+use crate::core::{Counts, PassageId, PassageTable};
 use crate::fault::{Place, Site};
 use crate::stats::{CycleClass, Cycles};
 use crate::work::Work;
@@ -53,7 +53,7 @@ pub(super) struct Ledger {
     pub jobs: u64,
     /// As the timeline has charged them.
     pub cycles: Cycles,
-    /// By the address of their book, which they keep alive.
+    /// By the address of their table, which they keep alive.
     counts: FxHashMap<usize, Sums>,
     /// How many that comes to.
     kept_counts: usize,
@@ -82,10 +82,10 @@ impl Ledger {
     }
 
     pub fn add_counts(&mut self, counts: Counts) {
-        for (book, counts) in counts.into_iter().filter(|(_, counts)| !counts.is_empty()) {
-            let sums = self.counts.entry(Arc::as_ptr(&book).addr());
+        for (table, counts) in counts.into_iter().filter(|(_, counts)| !counts.is_empty()) {
+            let sums = self.counts.entry(Arc::as_ptr(&table).addr());
             let Sums { times, .. } =
-                sums.or_insert_with(|| Sums { book, times: Default::default() });
+                sums.or_insert_with(|| Sums { table, times: Default::default() });
             let before = times.len();
             for count in counts {
                 *times.entry((count.passage, count.caller)).or_default() += count.times;
@@ -93,7 +93,9 @@ impl Ledger {
             self.kept_counts += times.len() - before;
         }
         if self.kept_counts > MAX_COUNTS {
-            self.counts.drain().for_each(|(_, sums)| sums.multiply_out(&mut self.work));
+            for (_, sums) in self.counts.drain() {
+                sums.multiply_out(&mut self.work);
+            }
             self.kept_counts = 0;
         }
     }
@@ -113,7 +115,9 @@ impl Ledger {
 
     pub fn profile(&self) -> ProgramProfile {
         let mut work = self.work.clone();
-        self.counts.values().for_each(|sums| sums.multiply_out(&mut work));
+        for sums in self.counts.values() {
+            sums.multiply_out(&mut work);
+        }
         let work: BTreeMap<Site, Effort> = work.into_iter().collect();
         ProgramProfile {
             name: self.name.clone(),
@@ -197,15 +201,15 @@ impl Ledger {
     }
 }
 
-/// How often the passages of one book ran, for each caller.
+/// How often the passages of one table ran, for each caller.
 struct Sums {
-    book: Arc<Book>,
+    table: Arc<PassageTable>,
     times: FxHashMap<(PassageId, Option<u32>), u64>,
 }
 
 impl Sums {
     fn multiply_out(&self, work: &mut FxHashMap<Site, Effort>) {
-        let passages = self.book.passages();
+        let passages = self.table.passages();
         for (&(id, caller), &times) in &self.times {
             let passage = &passages[id.0 as usize];
             for (cost, pc) in passage.costs.iter().zip((passage.start..).step_by(4)) {
@@ -224,7 +228,8 @@ fn sum_by<K: Ord>(
 ) -> impl Iterator<Item = (K, Site, Effort)> {
     let mut sums = BTreeMap::new();
     for (&site, work) in work {
-        sums.entry(key(site)).or_insert((site, Effort::default())).1.add(work);
+        let (_, sum) = sums.entry(key(site)).or_insert((site, Effort::default()));
+        sum.add(work);
     }
     sums.into_iter().map(|(key, (first, sum))| (key, first, sum))
 }

@@ -60,7 +60,9 @@ impl Causes {
     }
 
     pub fn add(&mut self, other: &Causes) {
-        Bound::ALL.iter().for_each(|&bound| self[bound] += other[bound]);
+        for &bound in Bound::ALL.iter() {
+            self[bound] += other[bound];
+        }
     }
 }
 
@@ -88,7 +90,7 @@ pub struct Verdict {
     pub remedy: &'static str,
     /// Elapsed simulated time, less what the PPU spent between a fault and its wait for that stage.
     pub cycles: u64,
-    /// The same on a machine whose transfers take no time. Waits for atomics and for other SPUs
+    /// `cycles` on a machine whose transfers take no time. Waits for atomics and for other SPUs
     /// count as long as they really were.
     pub cycles_without_dma_wait: u64,
     /// How many frames have ended; none in a stand-alone program.

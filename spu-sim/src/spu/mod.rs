@@ -21,7 +21,7 @@ use crate::config::Config;
 use crate::core::{ADDRESS_MASK, Core, Exit, Span, Stack, Trap};
 use crate::engine::Engines;
 use crate::fault::{Fault, FaultKind, Site};
-use crate::mfc::{Command, Context, Latecomer, Mfc, Port};
+use crate::mfc::{Command, Context, LaterAccess, Mfc, Port};
 use crate::request::{Answer, Entry, Request, TagQuery};
 use crate::services::{Call, Services};
 use crate::work::Work;
@@ -358,14 +358,15 @@ impl Spu {
     }
 
     /// The race of an access that the local store's watch refused.
-    fn race(&self, late: Latecomer<'_>, span: Span, site: Site) -> Box<Fault> {
+    fn race(&self, later: LaterAccess<'_>, span: Span, site: Site) -> Box<Fault> {
         self.mfc
-            .race(late, span, site, self.debug())
+            .race(later, span, site, self.debug())
             .expect("only a transfer in flight sets a watch")
     }
 
     fn explain(&mut self, trap: Trap) -> Box<Fault> {
-        let (state, site) = (&self.core.state, self.site(self.core.pc));
+        let state = &self.core.state;
+        let site = self.site(self.core.pc);
         let byte = |address: u32| Span {
             start: address & ADDRESS_MASK,
             end: (address & ADDRESS_MASK) + 1,
@@ -373,13 +374,13 @@ impl Spu {
         let word = state.store.word(site.pc);
         let mnemonic = Instruction::decode(word).map(|instruction| instruction.opcode.mnemonic());
         match trap {
-            Trap::Load(address) => self.race(Latecomer::Load, byte(address), site),
-            Trap::Store(address) => self.race(Latecomer::Store, byte(address), site),
+            Trap::Load(address) => self.race(LaterAccess::Load, byte(address), site),
+            Trap::Store(address) => self.race(LaterAccess::Store, byte(address), site),
             Trap::Guarded(address) => {
                 let services = self.services.clone().expect("only services set guards");
                 services.refuse_store(&Call { spu: self, site }, address)
             }
-            Trap::Fetch => self.race(Latecomer::Fetch, byte(site.pc), site),
+            Trap::Fetch => self.race(LaterAccess::Fetch, byte(site.pc), site),
             Trap::Halt => {
                 let cause = format!("the condition of `{}` holds", mnemonic.unwrap_or_default());
                 self.fault(
@@ -402,7 +403,8 @@ impl Spu {
                 )
             }
             Trap::StackOverflow => {
-                let (pointer, limit) = (state.preferred(1), state.stack.limit);
+                let pointer = state.preferred(1);
+                let limit = state.stack.limit;
                 let cause = format!(
                     "the stack pointer moved to {pointer:#07x}, and the stack is {limit:#07x} to 0x40000"
                 );

@@ -130,8 +130,15 @@ fn doubleword(argument: Quad) -> u64 {
 }
 
 fn sign(negative: bool, spec: &Spec) -> &'static str {
-    let signs = [(negative, "-"), (spec.plus, "+"), (spec.space, " ")];
-    signs.into_iter().find(|sign| sign.0).map_or("", |sign| sign.1)
+    if negative {
+        "-"
+    } else if spec.plus {
+        "+"
+    } else if spec.space {
+        " "
+    } else {
+        ""
+    }
 }
 
 fn integer(argument: Quad, conversion: u8, spec: &Spec) -> Field {

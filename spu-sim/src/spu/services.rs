@@ -8,7 +8,7 @@ use super::printf::{self, Arguments, MOST_TEXT};
 use super::{Ending, Outcome, Spu};
 use crate::core::{ADDRESS_MASK, Span};
 use crate::fault::{Fault, FaultKind, Site};
-use crate::mfc::Latecomer;
+use crate::mfc::LaterAccess;
 use crate::request::Request;
 use crate::services::{self, Services};
 use crate::stats::CycleClass;
@@ -204,16 +204,17 @@ impl Spu {
     /// A service's access races with DMA just as the program's own would.
     fn check_access(
         &self,
-        late: Latecomer<'_>,
+        later: LaterAccess<'_>,
         address: u32,
         length: usize,
         site: Site,
     ) -> Result<(), Box<Fault>> {
-        let writes = matches!(late, Latecomer::Store);
+        let writes = matches!(later, LaterAccess::Store);
         let mut spans = Span::wrapping(address, length as u32);
-        spans
-            .find(|&span| self.core.state.store.is_watched(span, writes))
-            .map_or(Ok(()), |span| Err(self.race(late, span, site)))
+        if let Some(span) = spans.find(|&span| self.core.state.store.is_watched(span, writes)) {
+            return Err(self.race(later, span, site));
+        }
+        Ok(())
     }
 
     pub fn read_checked(
@@ -222,7 +223,7 @@ impl Spu {
         bytes: &mut [u8],
         site: Site,
     ) -> Result<(), Box<Fault>> {
-        self.check_access(Latecomer::Load, address, bytes.len(), site)?;
+        self.check_access(LaterAccess::Load, address, bytes.len(), site)?;
         self.core.state.store.read(address, bytes);
         Ok(())
     }
@@ -233,7 +234,7 @@ impl Spu {
         bytes: &[u8],
         site: Site,
     ) -> Result<(), Box<Fault>> {
-        self.check_access(Latecomer::Store, address, bytes.len(), site)?;
+        self.check_access(LaterAccess::Store, address, bytes.len(), site)?;
         self.core.state.store.write(address, bytes);
         Ok(())
     }

@@ -106,7 +106,8 @@ impl Atomics {
     ) {
         let holds = |unit: &Unit| unit.lines.contains(&line);
         let shared = self.units.iter().any(holds);
-        let (unit, timing) = (&self.units[spu], self.timing);
+        let unit = &self.units[spu];
+        let timing = self.timing;
         let own =
             if action == Action::Putlluc { timing.own_line_unconditional } else { timing.own_line };
         let doomed = action == Action::Putllc && unit.reservation != Some(line);
@@ -126,7 +127,8 @@ impl Atomics {
     /// Carries out the command that is due.
     pub fn complete(&mut self, spu: usize, now: u64) -> Option<Effect> {
         let command = self.units[spu].pending.take_if(|pending| pending.due <= now)?;
-        let (line, last_store) = (command.line, self.units[spu].last_store);
+        let line = command.line;
+        let last_store = self.units[spu].last_store;
         let outranked = self
             .units
             .iter()

@@ -84,7 +84,8 @@ impl Timeline {
 
     /// The last poll before anything is known to change, unless that is this one.
     fn parking_time(&self, spu: usize) -> Option<u64> {
-        let (lane, idle) = (&self.lanes[spu], self.idle_loop(spu));
+        let lane = &self.lanes[spu];
+        let idle = self.idle_loop(spu);
         let is_as_before = |&(channel, count): &(u8, u32)| lane.count(channel, self.now) == count;
         if self.touched >> spu & 1 != 0 || !idle.answers.iter().all(is_as_before) {
             return None;

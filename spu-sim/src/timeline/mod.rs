@@ -207,7 +207,8 @@ impl Timeline {
         lane.clock += u64::from(entry.cost.cycles());
         (lane.request, lane.site, lane.interruptible) =
             (Some(entry.request), entry.site, entry.interruptible);
-        let (clock, spus) = (lane.clock, self.lanes.len());
+        let clock = lane.clock;
+        let spus = self.lanes.len();
         self.due[spus + spu] = clock;
     }
 
@@ -228,7 +229,8 @@ impl Timeline {
         }
         let spus = self.lanes.len();
         loop {
-            let (mut time, mut index) = (NEVER, 0);
+            let mut time = NEVER;
+            let mut index = 0;
             for (candidate, &due) in self.due.iter().enumerate() {
                 index = std::hint::select_unpredictable(due < time, candidate, index);
                 time = time.min(due);
@@ -402,7 +404,8 @@ impl Timeline {
     }
 
     fn land(&mut self, spu: usize) -> Option<Step> {
-        let (now, lane) = (self.now, &mut self.lanes[spu]);
+        let now = self.now;
+        let lane = &mut self.lanes[spu];
         let (index, landed) = lane.queue.landed(now)?;
         let command = &landed.command;
         let step = Step::Landed { spu, id: command.id, tag: command.tag, action: command.action() };

@@ -213,8 +213,12 @@ impl Queue {
             self.entries[index].phase = Phase::Stalled;
         } else {
             self.entries.remove(index);
-            self.moving.iter_mut().for_each(|it| it.entry -= usize::from(it.entry > index));
-            (index..self.entries.len()).for_each(|later| self.release(later, now));
+            for it in &mut self.moving {
+                it.entry -= usize::from(it.entry > index);
+            }
+            for later in index..self.entries.len() {
+                self.release(later, now);
+            }
         }
         let landing =
             |entry: &Queued| if let Phase::Landing(at) = entry.phase { at } else { NEVER };
@@ -226,7 +230,8 @@ impl Queue {
         if self.next_burst > now {
             return 0;
         }
-        let (now, mut bytes) = (now * FINE, 0);
+        let now = now * FINE;
+        let mut bytes = 0;
         self.next_burst = loop {
             let Some((index, start)) = self.choose(now) else { break NEVER };
             if start > now + BURST {
@@ -280,7 +285,8 @@ impl Queue {
     #[inline(always)]
     fn choose(&self, now: Fine) -> Option<(usize, Fine)> {
         let earliest = now.max(self.window[self.next_in_window]);
-        let (mut best, mut chosen) = (u64::MAX, None);
+        let mut best = u64::MAX;
+        let mut chosen = None;
         for (index, mover) in self.moving.iter().enumerate() {
             let element = if mover.starts_element { self.next_element } else { 0 };
             let line = self.next_line[usize::from(mover.put)];

@@ -9,7 +9,8 @@ use crate::stats::CycleClass;
 
 impl Timeline {
     pub(super) fn try_request(&mut self, spu: usize) -> Option<Step> {
-        let (now, slot) = (self.now, self.lanes.len() + spu);
+        let now = self.now;
+        let slot = self.lanes.len() + spu;
         self.due[slot] = NEVER;
         self.lanes[spu].channels.catch_up(now);
         if matches!(self.lanes[spu].request, Some(Request::Idle(_))) && self.try_parking(spu) {
@@ -103,7 +104,9 @@ impl Timeline {
     }
 
     fn serve(&mut self, spu: usize, request: Request, answer: &mut Answer) {
-        let (now, lane, machine) = (self.now, &mut self.lanes[spu], &self.machine);
+        let now = self.now;
+        let lane = &mut self.lanes[spu];
+        let machine = &self.machine;
         match request {
             Request::Nothing | Request::Room | Request::Drain | Request::End => {}
             Request::Idle(_) => unreachable!("it has been made a poll"),
@@ -167,7 +170,8 @@ impl Timeline {
     }
 
     fn serve_read(&mut self, spu: usize, channel: u8, answer: &mut Answer) {
-        let (now, lane) = (self.now, &mut self.lanes[spu]);
+        let now = self.now;
+        let lane = &mut self.lanes[spu];
         let mut ready = now;
         match (channel, lane.channels.tag_status) {
             (RD_TAG_STAT, Some(status)) => {

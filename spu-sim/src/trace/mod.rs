@@ -184,7 +184,10 @@ impl Trace {
     }
 
     pub fn finish_file(&mut self, now: u64) -> io::Result<()> {
-        self.file.take().map_or(Ok(()), |file| file.finish(now))
+        if let Some(file) = self.file.take() {
+            file.finish(now)?;
+        }
+        Ok(())
     }
 
     pub fn add_observer(&mut self, observer: Observer) {
@@ -241,9 +244,11 @@ impl Trace {
         tags: u32,
     ) {
         if !matches!(class, CycleClass::Idle | CycleClass::Upload) {
-            let (line, ended_by) = (self.line(spu, site), self.spus[spu].awaited.take());
+            let line = self.line(spu, site);
+            let ended_by = self.spus[spu].awaited.take();
             let for_dma = matches!(class, CycleClass::DmaWait | CycleClass::QueueFull);
-            let (line, ended_by) = (line.as_ref(), ended_by.as_ref().filter(|_| for_dma));
+            let line = line.as_ref();
+            let ended_by = ended_by.as_ref().filter(|_| for_dma);
             let tags = if class == CycleClass::DmaWait { tags } else { 0 };
             self.record(cycles, &Event::Wait { spu, class, line, tags, ended_by });
         }

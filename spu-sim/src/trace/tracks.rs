@@ -77,7 +77,9 @@ impl Tracks {
     }
 
     pub fn finish(mut self, now: u64) -> io::Result<()> {
-        self.spus.iter_mut().for_each(|spu| spu.depth = 0);
+        for spu in &mut self.spus {
+            spu.depth = 0;
+        }
         if self.has_events {
             self.close_samples(now / SAMPLE_CYCLES + 2);
         }

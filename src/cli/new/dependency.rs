@@ -66,7 +66,8 @@ impl Dependency {
 
     /// Refuses if cargo could not load `workspace` once a member depends on this.
     pub fn check_for(&self, workspace: &Workspace) -> Result<()> {
-        let (manifest, folder) = (workspace.manifest_path(), &self.folder);
+        let manifest = workspace.manifest_path();
+        let folder = &self.folder;
         let reason = format!("{} would make it a member", manifest.display());
         match &self.origin {
             Origin::Checkout if workspace.would_take_in(folder) => {
@@ -113,7 +114,7 @@ fn packages_beside(folder: &Path) -> Vec<(String, PathBuf)> {
     let mut packages: Vec<_> =
         neighbours.into_iter().flatten().flatten().filter_map(package).collect();
     packages.sort();
-    packages.dedup_by(|a, b| a.0 == b.0);
+    packages.dedup_by(|(a, _), (b, _)| a == b);
     packages
 }
 

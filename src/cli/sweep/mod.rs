@@ -82,12 +82,14 @@ fn measure(
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let demo = choose("demo", &args.name, DEMOS, |demo| demo.name)?;
-    let (grid, frames) = (grid(&args, demo)?, args.frames.unwrap_or(demo.frames));
+    let grid = grid(&args, demo)?;
+    let frames = args.frames.unwrap_or(demo.frames);
     let format = if args.csv { Format::Csv } else { Format::table(&grid) };
     print(&format.line(&grid.names, &format.headings()))?;
 
     let progress = Progress::start("frames", Some(grid.points.len() as u64 * u64::from(frames)));
-    let (mut baseline, mut status) = (None, ExitCode::SUCCESS);
+    let mut baseline = None;
+    let mut status = ExitCode::SUCCESS;
     for (point, index) in grid.points.iter().zip(0..) {
         let mut done = index * u64::from(frames);
         let frame_done = || {

@@ -39,9 +39,8 @@ impl Debugger {
         Ok(self)
     }
 
-    /// Lets `run` start a run over. It ends the run as `quit` does, and the caller, on seeing
-    /// [`Debugger::wants_restart`], is to attach the debugger to a new one.
-    #[doc(hidden)]
+    /// Lets the `run` command start the game over. It ends the run as `quit` does. A game that then
+    /// sees [`Debugger::wants_restart`] calls [`Debugger::restart`], and attaches it to a new simulator.
     pub fn restartable(mut self) -> Debugger {
         self.0.is_restartable = true;
         self
@@ -84,13 +83,11 @@ impl Debugger {
     }
 
     /// Whether the user has asked for a new run.
-    #[doc(hidden)]
     pub fn wants_restart(&self) -> bool {
         matches!(self.0.phase, Phase::Restarting)
     }
 
     /// Readies it for a new run, with its breakpoints.
-    #[doc(hidden)]
     pub fn restart(mut self) -> Debugger {
         self.0.restart();
         self

@@ -133,7 +133,9 @@ impl Engine {
             ),
             _ => None,
         });
-        unused.collect::<Vec<_>>().into_iter().for_each(|note| self.say(note));
+        for note in unused.collect::<Vec<_>>() {
+            self.say(note);
+        }
         (self.phase, self.goal) = (Phase::Finished, None);
         self.threads.clear();
         Stop::new(self, cell, None).converse();

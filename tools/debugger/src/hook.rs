@@ -48,7 +48,8 @@ impl Hook for Engine {
     }
 
     fn instruction(&mut self, cell: &mut Cell<'_>, spu: usize) -> ControlFlow<()> {
-        let (moved, thread) = (cell.take_moved(spu), running(&mut self.threads, spu));
+        let moved = cell.take_moved(spu);
+        let thread = running(&mut self.threads, spu);
         let pc = thread.catch_up(cell);
         if self.phase == Phase::Running && !thread.is_replay {
             let reasons = self.reasons_at(cell, spu, pc, &moved);
@@ -86,14 +87,17 @@ impl Hook for Engine {
     }
 
     fn exit(&mut self, cell: &mut Cell<'_>, status: u32) {
-        self.threads.iter_mut().flatten().for_each(|thread| thread.has_ended = true);
+        for thread in self.threads.iter_mut().flatten() {
+            thread.has_ended = true;
+        }
         self.halt(cell, Some(self.last_spu), Reason::Exit(status));
     }
 
     fn fault(&mut self, cell: &mut Cell<'_>, fault: &Fault) {
         // A job can run out of cycles while it loads, when its SPU still holds the last one.
         let thread = self.threads.get_mut(fault.spu).and_then(Option::as_mut);
-        let thread = thread.filter(|it| it.job.as_ref().map(|job| &job.1) == fault.job.as_ref());
+        let thread =
+            thread.filter(|it| it.job.as_ref().map(|job| &job.label) == fault.job.as_ref());
         let spu = thread.map(|thread| {
             (thread.shown_pc, thread.has_ended) = (Some(fault.place.pc), false);
             thread.spu
@@ -150,7 +154,9 @@ impl Engine {
         let mut stop = Stop::new(self, cell, spu);
         stop.announce(&reasons);
         stop.converse();
-        self.threads.iter_mut().flatten().for_each(|thread| thread.shown_pc = None);
+        for thread in self.threads.iter_mut().flatten() {
+            thread.shown_pc = None;
+        }
     }
 
     #[inline]
@@ -223,7 +229,8 @@ impl Engine {
     ) -> Vec<Reason<'static>> {
         let thread = running(&mut self.threads, spu);
         let is_disturbed = thread.job.is_none() && self.last_spu != spu;
-        let (mut reasons, mut touches) = (Vec::new(), Vec::new());
+        let mut reasons = Vec::new();
+        let mut touches = Vec::new();
         for (&number, point) in &mut self.points.all {
             let Kind::Watch(watch) = &mut point.kind else { continue };
             if watch.has_expired(thread) {

@@ -33,8 +33,12 @@ pub struct Input {
 
 impl Input {
     pub fn new() -> Input {
-        let (queue, current) = Default::default();
-        Input { console: Box::new(StandardStreams), failures: 0, queue, current }
+        Input {
+            console: Box::new(StandardStreams),
+            failures: 0,
+            queue: VecDeque::new(),
+            current: Line::default(),
+        }
     }
 
     pub fn add_commands(&mut self, lines: &str) {
@@ -55,7 +59,9 @@ impl Input {
         }
         let lines = read_script(path, depth)
             .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-        lines.into_iter().rev().for_each(|line| self.queue.push_front(line));
+        for line in lines.into_iter().rev() {
+            self.queue.push_front(line);
+        }
         Ok(())
     }
 
@@ -75,7 +81,8 @@ impl Input {
     pub fn next(&mut self, prompt: &str) -> Option<Line> {
         loop {
             let mut line = self.queue.pop_front().or_else(|| {
-                let (text, is_typed) = (self.console.read(prompt)?, self.console.is_interactive());
+                let text = self.console.read(prompt)?;
+                let is_typed = self.console.is_interactive();
                 Some(Line { text, is_typed, ..Line::default() })
             })?;
             line.text = line.text.trim().into();

@@ -35,7 +35,6 @@ mod stop;
 mod symbols;
 mod thread;
 
-#[doc(hidden)]
 pub use commands::command_names;
 pub use console::{Console, StandardStreams, Transcript};
 pub use debugger::{Debugger, Interrupter};

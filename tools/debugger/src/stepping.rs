@@ -74,7 +74,8 @@ impl Goal {
 
 impl Kind {
     fn arrives(&mut self, thread: &Thread, pc: u32) -> Option<usize> {
-        let (program, depth) = (&*thread.program, thread.calls.list.len() - 1);
+        let program = &*thread.program;
+        let depth = thread.calls.list.len() - 1;
         match self {
             Kind::Instruction { deepest } => (depth <= *deepest).then_some(0),
             Kind::FirstLine => {
@@ -104,7 +105,8 @@ impl Kind {
 }
 
 fn leaves_line(from: &mut Position, enters: bool, thread: &Thread, pc: u32) -> Option<usize> {
-    let (program, depth) = (&*thread.program, thread.calls.list.len() - 1);
+    let program = &*thread.program;
+    let depth = thread.calls.list.len() - 1;
     if depth < from.depth {
         // The rest of the caller's line belongs to this step.
         *from = Position::at(pc.wrapping_sub(4), depth, program);
@@ -121,7 +123,8 @@ fn leaves_line(from: &mut Position, enters: bool, thread: &Thread, pc: u32) -> O
     if depth > from.depth || shared == 0 && !here.path.is_empty() {
         return Some(here.path.len().saturating_sub(1));
     }
-    let (seen, inlined) = (here.seen_from(shared, program), here.path.len() - shared);
+    let seen = here.seen_from(shared, program);
+    let inlined = here.path.len() - shared;
     if seen.line != from.seen_from(shared, program).line {
         return Some(inlined);
     }

@@ -50,7 +50,9 @@ impl<'a, 'c> Stop<'a, 'c> {
         let program = engine.programs.last().cloned();
         let mut stop =
             Stop { engine, cell, spu: None, program, frames: Vec::new(), level: 0, hit: None };
-        spu.into_iter().for_each(|spu| stop.select(spu));
+        if let Some(spu) = spu {
+            stop.select(spu);
+        }
         stop
     }
 
@@ -174,8 +176,8 @@ impl<'a, 'c> Stop<'a, 'c> {
     /// Says which job this is, unless the last stop was in it too.
     pub fn show_thread(&mut self) {
         let Ok(thread) = self.thread() else { return };
-        let (title, is_alone) =
-            (thread.title(), thread.job.is_none() && self.engine.threads.len() == 1);
+        let title = thread.title();
+        let is_alone = thread.job.is_none() && self.engine.threads.len() == 1;
         if self.engine.shown_thread.replace(title.clone()).as_ref() != Some(&title) && !is_alone {
             self.say(format!("[{title}]"));
         }
@@ -226,8 +228,8 @@ impl<'a, 'c> Stop<'a, 'c> {
     fn show_touch(&mut self, number: u32, touch: &Touch) {
         let point = &self.engine.points.all[&number];
         let Kind::Watch(watch) = &point.kind else { return };
-        let (heading, value) =
-            (format!("{} {number}: {}", point.noun(), watch.text), watch.value.clone());
+        let heading = format!("{} {number}: {}", point.noun(), watch.text);
+        let value = watch.value.clone();
         let cause = match (&touch.transfer, self.thread()) {
             (Some(transfer), _) => {
                 format!("the {} issued at {}", transfer.name, self.place(transfer.pc))
@@ -258,7 +260,8 @@ impl<'a, 'c> Stop<'a, 'c> {
     pub fn place(&self, pc: u32) -> String {
         match self.program.as_ref().map(|program| (program.line(pc), program.label(pc))) {
             Some((Some(line), _)) => line.to_string(),
-            place => format!("{pc:#07x}{}", place.unwrap_or_default().1),
+            Some((None, label)) => format!("{pc:#07x}{label}"),
+            None => format!("{pc:#07x}"),
         }
     }
 }

@@ -10,6 +10,13 @@ use spu_sim::debug::{Cell, Start};
 use crate::calls::Calls;
 use crate::symbols::Program;
 
+/// The job that a thread runs.
+pub struct Job {
+    /// Its place in its stage.
+    pub number: usize,
+    pub label: String,
+}
+
 /// A job, or one SPU's run of a stand-alone program.
 pub struct Thread {
     pub spu: usize,
@@ -17,7 +24,7 @@ pub struct Thread {
     /// The game's frame.
     pub frame: u64,
     /// The job's number in its stage, and its label.
-    pub job: Option<(usize, String)>,
+    pub job: Option<Job>,
     /// It runs a second time, only to reach the place of its fault.
     pub is_replay: bool,
     pub has_ended: bool,
@@ -75,7 +82,7 @@ impl Thread {
             spu,
             program,
             frame: start.frame,
-            job: start.job.map(|(number, label)| (number, label.into())),
+            job: start.job.map(|(number, label)| Job { number, label: label.into() }),
             is_replay: start.again,
             has_ended: false,
             calls: Calls::new(),
@@ -104,7 +111,7 @@ impl Thread {
             };
             (base.wrapping_add_signed(it.imm) % LOCAL_STORE_SIZE) & !15
         });
-        let was_interruptible = cell.interrupts(self.spu).0;
+        let (was_interruptible, _) = cell.interrupts(self.spu);
         self.running = Some(Executed { pc, instruction, quadword, was_interruptible });
         (self.last, self.unentered) = (self.running, 0);
     }
@@ -112,7 +119,7 @@ impl Thread {
     /// Brings its calls up to date, and gives its pc.
     #[inline]
     pub fn catch_up(&mut self, cell: &mut Cell<'_>) -> u32 {
-        let pc = cell.next_instruction(self.spu).0;
+        let (pc, _) = cell.next_instruction(self.spu);
         let Some(last) = self.running.take() else { return pc };
         let opcode = last.instruction.map(|it| it.opcode).filter(|it| it.is_branch());
         if opcode.is_none() && pc != 0 {
@@ -135,8 +142,9 @@ impl Thread {
 
     /// Innermost first, without the start-up code or the job manager beneath the user's own.
     pub fn frames(&self, cell: &mut Cell<'_>) -> Vec<Frame> {
-        let own_pc = cell.next_instruction(self.spu).0;
-        let (pc, mut frames) = (self.shown_pc.unwrap_or(own_pc), Vec::new());
+        let (own_pc, _) = cell.next_instruction(self.spu);
+        let pc = self.shown_pc.unwrap_or(own_pc);
+        let mut frames = Vec::new();
         if pc != own_pc && self.last.is_none_or(|last| last.pc != pc) {
             // A fault that was found after the SPU had gone on. Only its place is known.
             self.add_frames(pc, None, &mut frames);
@@ -154,7 +162,8 @@ impl Thread {
 
     fn add_frames(&self, pc: u32, depth: Option<usize>, frames: &mut Vec<Frame>) {
         let program = &*self.program;
-        let (mut line, mut scope) = (program.line(pc).cloned(), program.scope_at(pc));
+        let mut line = program.line(pc).cloned();
+        let mut scope = program.scope_at(pc);
         let mut functions = program.functions_at(pc).peekable();
         if functions.peek().is_none() {
             frames.push(Frame { pc, line: line.take(), scope, function: None, depth });
@@ -169,7 +178,7 @@ impl Thread {
     /// Which SPU it is and, for a job, which job.
     pub fn title(&self) -> String {
         match &self.job {
-            Some((_, label)) => format!("SPU {}, {label}", self.spu),
+            Some(Job { label, .. }) => format!("SPU {}, {label}", self.spu),
             None => format!("SPU {}", self.spu),
         }
     }

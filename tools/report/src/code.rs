@@ -87,12 +87,14 @@ impl<'a> Choice<'a, '_> {
         if all.len() > limit {
             self.left_out
                 .push(format!("Only the {limit} costliest of {} {what} are shown.", all.len()));
-            all.sort_by_key(|row| Reverse(cost(row.2)));
+            all.sort_by_key(|&(_, _, row)| Reverse(cost(row)));
             all.truncate(limit);
-            all.sort_by_key(|row| row.1);
+            all.sort_by_key(|&(_, place, _)| place);
         }
         let mut chosen = vec![Vec::new(); self.programs.len()];
-        all.into_iter().for_each(|(owner, _, row)| chosen[owner].push(row));
+        for (owner, _, row) in all {
+            chosen[owner].push(row);
+        }
         chosen
     }
 }
@@ -117,7 +119,8 @@ impl<'a> Page<'a, '_> {
     }
 
     fn instruction(&mut self, row: &InstructionProfile) -> Value {
-        let (address, debug) = (row.address, &self.program.image.debug);
+        let address = row.address;
+        let debug = &self.program.image.debug;
         let image = self.program.image_at(address);
         let word = word_at(image, address);
         let decoded = word.and_then(Instruction::decode);

@@ -49,7 +49,9 @@ impl<'a> Sources<'a> {
     }
 
     pub fn to_json(&self, left_out: &mut Vec<String>) -> Value {
-        let (mut whole_room, mut part_room, mut cut) = (ROOM, ROOM, 0);
+        let mut whole_room = ROOM;
+        let mut part_room = ROOM;
+        let mut cut = 0;
         let mut describe = |file: &File<'_>| {
             let lines = || (1..).zip(file.text.map_or("", |text| text).lines());
             let size = lines().map(|(_, text)| text.len() + LINE_BYTES).sum();

@@ -8,7 +8,8 @@ use crate::program::Program;
 pub fn source() -> String {
     let each = |row: fn(Opcode) -> String| Opcode::ALL.iter().copied().map(row).collect::<String>();
     let constants = each(|opcode| format!("    OP_{},\n", opcode.name()));
-    let (functions, cases) = (each(function), each(cases));
+    let functions = each(function);
+    let cases = each(cases);
     format!(
         "enum {{\n{constants}}};\n\
          #define FUNCTIONS \\\n{functions}\n\

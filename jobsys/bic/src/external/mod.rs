@@ -174,7 +174,8 @@ impl ExternalRunner {
 
     /// The heap sizes of the tasks that the next stage takes.
     fn next_heaps(&self) -> Vec<usize> {
-        let (mut sizes, mut total) = (Vec::new(), 0);
+        let mut sizes = Vec::new();
+        let mut total = 0;
         for size in self.waiting.values().map(record::heap_size) {
             total += size;
             if total > ARENA_LIMIT && !sizes.is_empty() {

@@ -46,10 +46,13 @@ fn allocate(machine: &mut Machine, register: u8, size: i64) -> Result {
 }
 
 fn copy(machine: &mut Machine, to: (u8, i64), from: (u8, i64), count: i64) -> Result {
-    let (to_bytes, from_bytes) = (machine.buffer(to.0)?, machine.buffer(from.0)?);
-    let (to_range, from_range) = (range(to_bytes, to.1, count)?, range(from_bytes, from.1, count)?);
+    let (to, to_offset) = to;
+    let (from, from_offset) = from;
+    let (to_bytes, from_bytes) = (machine.buffer(to)?, machine.buffer(from)?);
+    let to_range = range(to_bytes, to_offset, count)?;
+    let from_range = range(from_bytes, from_offset, count)?;
     machine.charge(from_range.len())?;
-    machine.copy_bytes(to.0, to_range.start, from.0, from_range);
+    machine.copy_bytes(to, to_range.start, from, from_range);
     Ok(())
 }
 

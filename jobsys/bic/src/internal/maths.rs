@@ -30,7 +30,8 @@ pub const FRAC_2_PI_WORDS: [u32; 38] = [
 /// 1/n!
 const INVERSE_FACTORIALS: [f64; 19] = {
     let mut table = [1.0; 19];
-    let (mut n, mut factorial) = (1, 1.0);
+    let mut n = 1;
+    let mut factorial = 1.0;
     while n < table.len() {
         factorial *= n as f64;
         table[n] = 1.0 / factorial;

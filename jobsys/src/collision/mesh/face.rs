@@ -141,7 +141,7 @@ impl Face {
             });
             at_corner.into_iter().chain(on_edge)
         });
-        let (time, point) = touches.min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let (time, point) = touches.min_by(|(a, _), (b, _)| a.total_cmp(b))?;
         Some(Contact { distance: radius, ..Contact::between(point, path.at(time), time) })
     }
 }

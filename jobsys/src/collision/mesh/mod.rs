@@ -34,13 +34,13 @@ impl Triangle {
         Triangle { corners, object: 0, flags: 0 }
     }
 
-    /// The same as part of another object.
+    /// This triangle, as part of another object.
     #[must_use]
     pub fn object(self, object: u32) -> Self {
         Triangle { object, ..self }
     }
 
-    /// The same with other flags.
+    /// This triangle, with other flags.
     #[must_use]
     pub fn flags(self, flags: u32) -> Self {
         Triangle { flags, ..self }

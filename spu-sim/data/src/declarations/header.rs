@@ -75,7 +75,8 @@ fn write_enum(
 }
 
 fn write_assertions(f: &mut Formatter<'_>, ty: &Type) -> fmt::Result {
-    let (name, size) = (ty.name(), ty.size());
+    let name = ty.name();
+    let size = ty.size();
     writeln!(f, "_Static_assert(sizeof({name}) == {size}, \"{name} has another size in Rust\");")?;
     for Member { name: member, offset, .. } in ty.fields() {
         writeln!(

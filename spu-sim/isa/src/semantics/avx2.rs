@@ -104,7 +104,8 @@ impl Simd for Avx2 {
             }
             let mut exact = cast([u64::MAX; 4]);
             if let Some(c) = c {
-                let (product, c) = (value, self.convert(c, &mut least));
+                let product = value;
+                let c = self.convert(c, &mut least);
                 value = _mm256_add_pd(product, c);
                 exact = _mm256_and_pd(
                     _mm256_cmp_pd::<_CMP_EQ_OQ>(_mm256_sub_pd(value, product), c),

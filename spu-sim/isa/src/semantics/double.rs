@@ -192,12 +192,12 @@ fn shift_sticky(value: u128, count: i32) -> u128 {
 /// Runs `compute` for each slice, giving it the slice's lane in host order.
 #[inline(always)]
 fn each_slice(fpscr: &mut Fpscr, compute: impl Fn(&mut Slice, usize) -> u64) -> Quad {
-    let [left, right] = [0, 1].map(|index| {
+    let [(left, left_flags), (right, right_flags)] = [0, 1].map(|index| {
         let mut slice = Slice { rounding: fpscr.rounding(index), flags: fpscr.double_flags(index) };
         (compute(&mut slice, 1 - index), slice.flags)
     });
-    fpscr.raise(Quad::from_words([0, left.1, right.1, 0]));
-    Quad::from_lanes::<u64, 2>(|lane| [right.0, left.0][lane])
+    fpscr.raise(Quad::from_words([0, left_flags, right_flags, 0]));
+    Quad::from_lanes::<u64, 2>(|lane| [right, left][lane])
 }
 
 /// The host's answer, where it must agree and no new flag can arise: ordinary numbers rounded to

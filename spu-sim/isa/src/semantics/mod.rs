@@ -62,6 +62,7 @@ pub fn evaluate(instruction: &Instruction, ra: Quad, rb: Quad, rc: Quad, rt: Qua
         }
     }
     let apply = specialize::<Pointer>(instruction.opcode)?;
-    let (imm, fpscr) = (instruction.imm, &mut Fpscr::default());
+    let imm = instruction.imm;
+    let fpscr = &mut Fpscr::default();
     Some(apply(Operands { a: ra, b: rb, c: rc, t: rt, imm, fpscr, simd: Portable }))
 }

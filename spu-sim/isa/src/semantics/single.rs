@@ -58,7 +58,8 @@ fn power_of_two(exponent: i32) -> f64 {
 
 #[inline(always)]
 pub(super) fn multiply_add(a: u32, b: u32, c: u32) -> (u32, u32) {
-    let (product, addend) = (widen(a) * widen(b), widen(c));
+    let product = widen(a) * widen(b);
+    let addend = widen(c);
     // Knuth's TwoSum gives the rounding error. A sum that was rounded away from zero steps back,
     // or 1 - 2^-60 would truncate to 1.
     let sum = product + addend;
@@ -145,7 +146,9 @@ pub(super) fn divide_by_zero_flags(operand: Quad) -> Quad {
 /// `fi`.
 #[inline(always)]
 pub(super) fn interpolate(x: u32, estimate: u32) -> (u32, u32) {
-    let (base, step, y) = (estimate >> 10 & 0x1FFF, estimate & 0x3FF, x & 0x7FFFF);
+    let base = estimate >> 10 & 0x1FFF;
+    let step = estimate & 0x3FF;
+    let y = x & 0x7FFFF;
     let significand = (i64::from(0x2000 + base) << 19) - i64::from(step * y);
     let unit = widen(estimate & (SIGN | EXPONENT)) * power_of_two(-32);
     narrow(significand as f64 * unit)

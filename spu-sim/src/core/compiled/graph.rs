@@ -54,10 +54,17 @@ pub struct Visit {
     /// A region has been made to start here.
     pub is_entry: bool,
     pub edges: SmallVec<[Edge; 2]>,
-    /// The installed regions that can start here, and their nodes; the best is last.
-    pub entries: SmallVec<[(u32, u32); 2]>,
+    /// Where installed regions can start here; the best is last.
+    pub entries: SmallVec<[EntryPoint; 2]>,
     /// The last installed region to include it.
     pub region: Option<u32>,
+}
+
+/// A node at which an installed region can start.
+#[derive(Clone, Copy)]
+pub struct EntryPoint {
+    pub region: u32,
+    pub node: u32,
 }
 
 /// What is known of a block in any state.
@@ -176,20 +183,20 @@ impl Graph {
         let is_whole =
             length == block.instructions.len() && !matches!(block.ending, Ending::Trap(_));
         let branches = block.instructions[..length].last().is_some_and(|it| it.opcode.is_branch());
-        let (heat, debt, met_gets, is_entry, edges, entries, region) = Default::default();
-        let (id, body) = (VisitId(self.visits.len() as u32), length - usize::from(branches));
+        let id = VisitId(self.visits.len() as u32);
+        let body = length - usize::from(branches);
         self.visits.push(Visit {
             key,
             length,
             body,
             is_whole,
-            heat,
-            debt,
-            met_gets,
-            is_entry,
-            edges,
-            entries,
-            region,
+            heat: 0,
+            debt: 0,
+            met_gets: false,
+            is_entry: false,
+            edges: SmallVec::new(),
+            entries: SmallVec::new(),
+            region: None,
         });
         self.ids.insert(key, id);
         id

@@ -87,7 +87,8 @@ impl Library {
 
     /// The regions that have one of these blocks, newest first, and how far each would have to move.
     pub(super) fn candidates(&self, blocks: &[(u64, u32)]) -> Vec<(Arc<Region>, u32)> {
-        let (shelves, mut found) = (self.shelves(), Vec::new());
+        let shelves = self.shelves();
+        let mut found = Vec::new();
         for &(fingerprint, start) in blocks {
             let offered = shelves.regions.get(&fingerprint).into_iter().flatten();
             found.extend(
@@ -102,14 +103,17 @@ impl Library {
     /// Adds to what all cores owe for some blocks. If that comes to `price`, it is paid off, and the
     /// caller alone is told to compile them.
     pub(super) fn can_afford(&self, debts: &FxHashMap<u64, u64>, price: u64) -> bool {
-        let (mut shelves, mut total) = (self.shelves(), 0);
+        let mut shelves = self.shelves();
+        let mut total = 0;
         for (&fingerprint, debt) in debts {
             let owed = shelves.debts.entry(fingerprint).or_default();
             *owed += debt;
             total += *owed;
         }
         if total >= price {
-            debts.keys().for_each(|fingerprint| _ = shelves.debts.remove(fingerprint));
+            for fingerprint in debts.keys() {
+                _ = shelves.debts.remove(fingerprint);
+            }
         }
         total >= price
     }

@@ -22,7 +22,7 @@ use smallvec::SmallVec;
 use spu_isa::{Class, Opcode};
 use spu_jit::{Frame, Margins, is_guarded, is_ordinary};
 
-use graph::{Graph, VisitId};
+use graph::{EntryPoint, Graph, VisitId};
 pub(crate) use library::Library;
 use region::Installed;
 
@@ -41,7 +41,7 @@ struct Policy {
     survey_every: u64,
     /// To enter compiled code for fewer instructions than this would cost more than it saves.
     shortest: usize,
-    /// The same for a run of fewer cycles.
+    /// A budget of fewer cycles than this is not worth entering compiled code for either.
     least_budget: u32,
     /// A block is compiled alone before it first runs.
     eager: bool,
@@ -84,15 +84,15 @@ pub(super) struct Jit {
 impl Jit {
     pub fn new(library: Arc<Library>) -> Box<Jit> {
         let policy = library.policy;
-        let (graph, installed, unreported, executed) = Default::default();
-        let (frame, until_survey) = (Frame::new(), policy.survey_every);
+        let frame = Frame::new();
+        let until_survey = policy.survey_every;
         Box::new(Jit {
             library,
             policy,
-            graph,
-            installed,
-            unreported,
-            executed,
+            graph: Graph::default(),
+            installed: Vec::new(),
+            unreported: Vec::new(),
+            executed: 0,
             frame,
             until_survey,
         })
@@ -148,7 +148,7 @@ impl Jit {
 
     /// A region that can start at this visit, and its node there.
     #[inline(always)]
-    fn entry(&mut self, id: VisitId, core: &mut Core) -> Option<(usize, usize)> {
+    fn entry(&mut self, id: VisitId, core: &mut Core) -> Option<EntryPoint> {
         if self.graph[id].length < self.policy.shortest && !self.graph[id].is_whole {
             return None;
         }
@@ -156,26 +156,25 @@ impl Jit {
     }
 
     #[inline(always)]
-    fn usable_entry(&mut self, id: VisitId, core: &mut Core) -> Option<(usize, usize)> {
+    fn usable_entry(&mut self, id: VisitId, core: &mut Core) -> Option<EntryPoint> {
         let mut entries = self.graph[id].entries.iter().rev();
-        let entry = entries.find(|entry| self.installed[entry.0 as usize].is_usable(core))?;
-        Some((entry.0 as usize, entry.1 as usize))
+        entries.find(|entry| self.installed[entry.region as usize].is_usable(core)).copied()
     }
 
     /// Gives the visit that it stopped in, and how many instructions of that are complete.
     #[inline(always)]
     fn run_compiled(
         &mut self,
-        entry: (usize, usize),
+        entry: EntryPoint,
         core: &mut Core,
         budget: u32,
     ) -> (VisitId, usize) {
-        let installed = &mut self.installed[entry.0];
+        let installed = &mut self.installed[entry.region as usize];
         if !std::mem::replace(&mut installed.unreported, true) {
-            self.unreported.push(entry.0);
+            self.unreported.push(entry.region as usize);
         }
         let budget = budget.saturating_sub(core.cost.cycles());
-        let (id, stop) = installed.run(entry.1, budget, core, &mut self.frame);
+        let (id, stop) = installed.run(entry.node as usize, budget, core, &mut self.frame);
         self.executed += u64::from(stop.charge.instructions) + stop.completed as u64;
 
         let visit = &self.graph[id];
@@ -187,7 +186,8 @@ impl Jit {
         let mut hints = self.graph.facts(visit.key.block).hints & low_bits(stop.completed);
         while hints != 0 {
             let index = hints.trailing_zeros() as usize;
-            let (hint, pc) = (&block.instructions[index], block.start + 4 * index as u32);
+            let hint = &block.instructions[index];
+            let pc = block.start + 4 * index as u32;
             let target = match hint.opcode {
                 Opcode::Hbr => self.frame.hinted(index),
                 Opcode::Hbra => hint.imm as u32,
@@ -203,7 +203,8 @@ impl Jit {
     #[inline(always)]
     fn finish(&mut self, id: VisitId, completed: usize, core: &mut Core) -> Option<usize> {
         let visit = &self.graph[id];
-        let (block, gave_up) = (&core.blocks[visit.key.block], completed < visit.body);
+        let block = &core.blocks[visit.key.block];
+        let gave_up = completed < visit.body;
         if gave_up || visit.is_whole {
             self.owe(id, STOP_DEBT + (visit.body - completed) as u64);
         }
@@ -217,7 +218,9 @@ impl Jit {
     #[inline(always)]
     fn interpret(&mut self, id: VisitId, core: &mut Core) -> Option<usize> {
         let visit = &mut self.graph[id];
-        let (block, heat, length) = (visit.key.block, visit.heat, visit.length);
+        let block = visit.key.block;
+        let heat = visit.heat;
+        let length = visit.length;
         if visit.is_whole || length >= self.policy.shortest {
             self.owe(id, BLOCK_DEBT + length as u64);
         }
@@ -238,7 +241,8 @@ impl Jit {
     #[inline(never)]
     fn sample(&mut self, id: VisitId, first: usize, core: &mut Core) -> Option<usize> {
         let id = self.graph[id].key.block;
-        let (block, extreme) = (&core.blocks[id], &mut self.graph.facts_mut(id).extreme);
+        let block = &core.blocks[id];
+        let extreme = &mut self.graph.facts_mut(id).extreme;
         (first..block.ops.len())
             .find(|&op| run_watching_floats(block, op, &mut core.state, extreme))
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use spu_jit::{Code, Frame, Guest, Node, Options, Stop};
 
 use super::Jit;
-use super::graph::{Edge, Key, VisitId};
+use super::graph::{Edge, EntryPoint, Key, VisitId};
 use crate::core::block::BlockId;
 use crate::core::pipeline::{Outcome, Pipeline};
 use crate::core::state::Hint;
@@ -38,7 +38,7 @@ pub struct Region {
     /// It could not take all that belonged with it.
     pub is_full: bool,
     pub code: Arc<Code>,
-    /// The same for any address, made when it is first wanted at another.
+    /// Code that runs at any address, compiled when the region is first wanted at a second one.
     pub movable: OnceLock<Option<Arc<Code>>>,
 }
 
@@ -59,8 +59,10 @@ pub struct Installed {
     /// For each node.
     visits: Vec<VisitId>,
     blocks: Vec<BlockId>,
-    /// The last epoch in which its blocks were looked for, and whether all were live.
-    checked: (u64, bool),
+    /// The last epoch in which its blocks were looked for.
+    checked_epoch: u64,
+    /// All of them were live then.
+    is_live: bool,
     /// While profiling, for each edge: how often it was taken, and what that counts as.
     times: Vec<u64>,
     counts: Vec<Count>,
@@ -73,10 +75,11 @@ impl Installed {
     /// Whether the local store holds its code, and it looks at all the watches that are set.
     #[inline(always)]
     pub fn is_usable(&mut self, core: &mut Core) -> bool {
-        if self.checked.0 != core.blocks.epoch {
-            self.checked = (core.blocks.epoch, self.blocks.iter().all(|&id| core.revive(id)));
+        if self.checked_epoch != core.blocks.epoch {
+            self.checked_epoch = core.blocks.epoch;
+            self.is_live = self.blocks.iter().all(|&id| core.revive(id));
         }
-        self.checked.1 && (self.region.options.watches_loads || !core.state.store.awaits_data())
+        self.is_live && (self.region.options.watches_loads || !core.state.store.awaits_data())
     }
 
     /// Runs from `node`, charges for the blocks that it completes, and gives the visit that it stops in.
@@ -123,7 +126,8 @@ impl Core {
 
     /// Makes a block live if its bytes are in place, and says whether it is.
     pub(super) fn revive(&mut self, id: BlockId) -> bool {
-        let (block, store) = (&self.blocks[id], &mut self.state.store);
+        let block = &self.blocks[id];
+        let store = &mut self.state.store;
         store.can_fetch(block.start, &block.bytes) && self.blocks.at(block.start, store) == id
     }
 }
@@ -160,7 +164,8 @@ impl Jit {
             shift,
             visits,
             blocks,
-            checked: (core.blocks.epoch, true),
+            checked_epoch: core.blocks.epoch,
+            is_live: true,
             times: vec![0; counts.len()],
             counts,
             unreported: false,
@@ -238,8 +243,8 @@ impl Jit {
             visit.region =
                 visit.region.into_iter().chain([index as u32]).max_by_key(|&it| number(it));
             if code.has_entry(place) {
-                visit.entries.push((index as u32, place as u32));
-                visit.entries.sort_by_key(|entry| number(entry.0));
+                visit.entries.push(EntryPoint { region: index as u32, node: place as u32 });
+                visit.entries.sort_by_key(|entry| number(entry.region));
                 visit.entries.drain(..visit.entries.len().saturating_sub(MAX_ENTRIES));
             }
         }

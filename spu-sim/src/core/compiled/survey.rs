@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use spu_jit::{Charge, Node, Options};
 
 use super::Jit;
-use super::graph::{Edge, Visit, VisitId};
+use super::graph::{Edge, EntryPoint, Visit, VisitId};
 use super::region::{Origin, Region, signature};
 use crate::core::Core;
 
@@ -42,17 +42,15 @@ impl Jit {
         for part in self.warm_parts(core) {
             self.compile_if_affordable(part, core);
         }
-        self.installed.iter_mut().for_each(|installed| installed.in_use = false);
+        for installed in &mut self.installed {
+            installed.in_use = false;
+        }
         let overhead = if self.policy.eager { 1 } else { SURVEY_DEBT_PER_VISIT };
         self.until_survey = self.policy.survey_every.max(overhead * self.graph.visits.len() as u64);
     }
 
     #[inline(always)]
-    pub(super) fn compile_if_eager(
-        &mut self,
-        id: VisitId,
-        core: &mut Core,
-    ) -> Option<(usize, usize)> {
+    pub(super) fn compile_if_eager(&mut self, id: VisitId, core: &mut Core) -> Option<EntryPoint> {
         if !self.policy.eager || core.state.store.code_stale || self.installed.len() > MAX_INSTALLED
         {
             return None;
@@ -95,7 +93,8 @@ impl Jit {
         }
         let mut parts = Vec::new();
         for first in (0..visits.len()).filter(|&first| visits[first].debt > 0) {
-            let (mut part, mut next) = (Vec::new(), vec![VisitId(first as u32)]);
+            let mut part = Vec::new();
+            let mut next = vec![VisitId(first as u32)];
             while let Some(id) = next.pop() {
                 if take(&mut open[id.0 as usize]) {
                     part.push(id);
@@ -194,7 +193,8 @@ impl Jit {
             entry: visit.is_entry,
             edges,
         };
-        let (bytes, pipeline) = (block.bytes.clone(), core.timer.state(key.state).clone());
+        let bytes = block.bytes.clone();
+        let pipeline = core.timer.state(key.state).clone();
         (node, Origin { bytes, pipeline, hint: key.hint, caller: key.caller, outcomes })
     }
 }

@@ -51,7 +51,8 @@ fn main() -> Result<()> {
         system.answer_queries(&walls)?;
         let cycles = system.end_frame(&mut world);
         if frame % 60 == 0 {
-            let (alive, score) = (world.enemies.len(), world.score);
+            let alive = world.enemies.len();
+            let score = world.score;
             println!("frame {frame}: {alive} enemies, score {score}, {cycles} cycles");
         }
     }
@@ -60,7 +61,8 @@ fn main() -> Result<()> {
 
 #[test]
 fn an_enemy_dies_at_its_third_wall() -> Result<()> {
-    let (mut enemies, mut mobys) = ([new_enemy(60.0, Ea::NULL)], [Moby::default()]);
+    let mut enemies = [new_enemy(60.0, Ea::NULL)];
+    let mut mobys = [Moby::default()];
     let test = spu_jobs::FragmentTest::new(enemy::update_type()).collider(walls).frames(30);
     let run = test.stream("enemy", &mut enemies).stream("moby", &mut mobys).run()?;
     assert_eq!((enemies[0].health, run.commands::<Died>().len()), (0, 1));

@@ -45,7 +45,8 @@ impl Stop<'_, '_> {
     pub fn show_result(&mut self, ty: TypeId) {
         const MOST_REGISTERS: u32 = 72;
         let types = &mut self.engine.types;
-        let (count, quadword) = (types.size(ty).div_ceil(16), types.intern(Type::Quadword));
+        let count = types.size(ty).div_ceil(16);
+        let quadword = types.intern(Type::Quadword);
         if *types.plain(ty) == Type::Void || count > MOST_REGISTERS {
             return;
         }
@@ -121,7 +122,8 @@ pub fn undisplay(stop: &mut Stop<'_, '_>, argument: &str) -> Result<()> {
 }
 
 pub fn globals(stop: &mut Stop<'_, '_>, part: &str) -> Result<()> {
-    let (own, mut rows) = (stop.program.clone(), Vec::new());
+    let own = stop.program.clone();
+    let mut rows = Vec::new();
     for program in stop.programs() {
         stop.program = Some(program.clone());
         let described: Vec<_> = program.units.iter().flat_map(|unit| &unit.globals).collect();
@@ -229,7 +231,8 @@ impl Examination {
 }
 
 pub fn examine(stop: &mut Stop<'_, '_>, argument: &str) -> Result<()> {
-    let (mut how, mut text) = (stop.engine.examination, argument);
+    let mut how = stop.engine.examination;
+    let mut text = argument;
     if let Some(rest) = argument.strip_prefix('/') {
         let (format, rest) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
         how.change(format)?;
@@ -275,7 +278,8 @@ fn examine_row(
         return Ok((1, text.len() as u32 + u32::from(!is_cut)));
     }
     let units = left.min(if how.letter == 'c' { 8 } else { 16 / how.size });
-    let (ty, mut texts) = (stop.engine.types.number(Number::Unsigned, how.size), Vec::new());
+    let ty = stop.engine.types.number(Number::Unsigned, how.size);
+    let mut texts = Vec::new();
     let format = Format::letter(if how.letter == 'x' { 'z' } else { how.letter });
     let read = (0..units).try_for_each(|unit| {
         let value = Value::new(ty, Home::Memory(space, address.wrapping_add(unit * how.size)));

@@ -22,19 +22,21 @@ impl Stop<'_, '_> {
             let program = self.program.as_ref()?;
             let debug = &program.image.debug;
             let entry = debug.symbol("main").map_or(program.image.entry, |main| main.address);
-            debug.line(entry).or(debug.lines.first().map(|it| &it.1)).cloned()
+            debug.line(entry).or(debug.lines.first().map(|(_, line)| line)).cloned()
         })
     }
 
     pub fn instruction_text(&mut self, space: Space, address: u32) -> Result<String> {
         let mut word = [0; 4];
         self.read(space, address, &mut word)?;
-        let (word, is_local) = (u32::from_be_bytes(word), space == Space::Local);
+        let word = u32::from_be_bytes(word);
+        let is_local = space == Space::Local;
         let is_next = is_local && self.frame().is_ok_and(|frame| frame.pc == address);
         let target = Instruction::decode(word).and_then(|it| spu_fragments::target(&it, address));
         let comment =
             target.filter(|_| is_local).map(|it| format!("  # {}", self.address_text(space, it)));
-        let (place, text) = (self.address_text(space, address), spu_fragments::disassemble(word));
+        let place = self.address_text(space, address);
+        let text = spu_fragments::disassemble(word);
         Ok(format!(
             "{} {place}: {text}{}",
             if is_next { "=>" } else { "  " },
@@ -47,12 +49,15 @@ impl Stop<'_, '_> {
             .frame()
             .map(|frame| frame.pc)
             .and_then(|pc| self.instruction_text(Space::Local, pc));
-        row.into_iter().for_each(|row| self.say(row));
+        if let Ok(row) = row {
+            self.say(row);
+        }
     }
 
     /// The line that a place names.
     fn line_of(&mut self, place: &str) -> Result<SourceLine> {
-        let (location, programs) = (self.location(place)?, self.all_programs());
+        let location = self.location(place)?;
+        let programs = self.all_programs();
         let line = match &location {
             Location::Line { file, line } => {
                 let mut files = programs.iter().flat_map(|program| program.file_names());
@@ -86,7 +91,8 @@ pub fn list(stop: &mut Stop<'_, '_>, argument: &str) -> Result<()> {
         }
         None => (around(stop.line_of(argument)?), None),
     };
-    let (programs, file) = (stop.all_programs(), first.file.clone());
+    let programs = stop.all_programs();
+    let file = first.file.clone();
     let program = programs.iter().find(|program| program.source(&file).is_some());
     let program =
         program.ok_or_else(|| format!("{file} is not to be found as it was when it was built"))?;
@@ -106,8 +112,9 @@ pub fn disassemble(stop: &mut Stop<'_, '_>, argument: &str) -> Result<()> {
     // The source is always shown, for which GDB has these.
     let argument =
         ["/s", "/m"].iter().find_map(|it| argument.strip_prefix(it)).unwrap_or(argument).trim();
-    let mut address =
-        |text: &str| stop.value_of(text).and_then(|value| stop.address(&value)).map(|it| it.1);
+    let mut address = |text: &str| {
+        stop.value_of(text).and_then(|value| stop.address(&value)).map(|(_, address)| address)
+    };
     let code = match argument.split_once(',') {
         Some((start, end)) => {
             let start = address(start)?;
@@ -115,8 +122,8 @@ pub fn disassemble(stop: &mut Stop<'_, '_>, argument: &str) -> Result<()> {
             start..from.saturating_add(address(end)?).min(LOCAL_STORE_SIZE)
         }
         None => {
-            let (pc, program) =
-                (address(if argument.is_empty() { "$pc" } else { argument })?, stop.program()?);
+            let pc = address(if argument.is_empty() { "$pc" } else { argument })?;
+            let program = stop.program()?;
             let symbol = program.symbol_at(pc);
             program.extent(
                 symbol.ok_or(format!("no function holds {pc:#x}; give a range, or use `x/8i`"))?,
@@ -126,7 +133,8 @@ pub fn disassemble(stop: &mut Stop<'_, '_>, argument: &str) -> Result<()> {
     if code.is_empty() {
         return Err("that range holds no instructions".into());
     }
-    let (program, mut last_line) = (stop.program()?, None);
+    let program = stop.program()?;
+    let mut last_line = None;
     for pc in (code.start & !3..code.end).step_by(4) {
         if let Some(line) = program.line(pc).filter(|&line| last_line.replace(line) != Some(line)) {
             stop.say(

@@ -106,11 +106,12 @@ pub fn transfers(stop: &mut Stop<'_, '_>, _: &str) -> Result<()> {
             Phase::Landing(_) | Phase::Done => "complete, but not waited for".into(),
         };
         let tag = transfer.tag.map_or("atomic".into(), |tag| format!("tag {tag}"));
-        let (name, place) = (transfer.name, stop.place(transfer.pc));
+        let name = transfer.name;
+        let place = stop.place(transfer.pc);
         stop.say(format!("{tag}: {name} of {} bytes, issued at {place}; {state}", size(transfer)));
         for &Piece { ls, ea, size } in transfer.pieces.iter().take(MOST_PIECES) {
-            let (ls, ea) =
-                (stop.address_text(Space::Local, ls), stop.address_text(Space::Main, ea));
+            let ls = stop.address_text(Space::Local, ls);
+            let ea = stop.address_text(Space::Main, ea);
             let (from, to) = if transfer.is_get { (ea, ls) } else { (ls, ea) };
             let size =
                 if transfer.pieces.len() > 1 { format!("{size} bytes ") } else { String::new() };
@@ -126,8 +127,9 @@ pub fn transfers(stop: &mut Stop<'_, '_>, _: &str) -> Result<()> {
 pub fn tags(stop: &mut Stop<'_, '_>, _: &str) -> Result<()> {
     let mut tags: BTreeMap<u8, (usize, u32)> = BTreeMap::new();
     for transfer in pending(stop)? {
-        if let Some(total) = transfer.tag.map(|tag| tags.entry(tag).or_default()) {
-            *total = (total.0 + 1, total.1.saturating_add(size(&transfer)));
+        if let Some((count, bytes)) = transfer.tag.map(|tag| tags.entry(tag).or_default()) {
+            *count += 1;
+            *bytes = bytes.saturating_add(size(&transfer));
         }
     }
     let mask = stop.thread().map(|thread| thread.spu).map(|spu| stop.cell.tag_mask(spu))?;

@@ -218,8 +218,8 @@ fn echo(stop: &mut Stop<'_, '_>, text: &str) -> Result<()> {
 }
 
 fn help(stop: &mut Stop<'_, '_>, argument: &str) -> Result<()> {
-    let wanted =
-        (!argument.is_empty()).then(|| find(COMMANDS, "command", split(argument).0)).transpose()?;
+    let (name, _) = split(argument);
+    let wanted = (!argument.is_empty()).then(|| find(COMMANDS, "command", name)).transpose()?;
     let rows = COMMANDS.iter().map(|it| ("", it)).chain(TOPICS.iter().map(|it| ("info ", it)));
     for (prefix, command) in rows {
         let name = if prefix.is_empty() { command.names[0] } else { "info" };

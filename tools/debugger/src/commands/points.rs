@@ -63,7 +63,8 @@ impl Stop<'_, '_> {
             (at == 0 || argument[..at].ends_with(char::is_whitespace))
                 && (argument.len() == at + 2 || argument[at + 2..].starts_with([' ', '\t', '(']))
         };
-        let (mut rest, condition) = match argument.match_indices("if").map(|it| it.0).find(is_if) {
+        let (mut rest, condition) = match argument.match_indices("if").map(|(at, _)| at).find(is_if)
+        {
             Some(at) => (argument[..at].trim(), Some(self.condition(argument[at + 2..].trim())?)),
             None => (argument, None),
         };
@@ -114,10 +115,12 @@ impl Stop<'_, '_> {
             ([site], _) => format!("at {site}{only}"),
             (sites, _) => format!("at {}{only} ({} places)", sites[0], sites.len()),
         };
-        let (noun, number) = (point.noun(), self.engine.points.add(point));
+        let noun = point.noun();
+        let number = self.engine.points.add(point);
         for thread in self.engine.threads.iter_mut().flatten() {
             let pc = thread.last.filter(|_| Some(thread.spu) != self.spu).map(|last| last.pc);
-            let pc = pc.unwrap_or(self.cell.next_instruction(thread.spu).0);
+            let (next_pc, _) = self.cell.next_instruction(thread.spu);
+            let pc = pc.unwrap_or(next_pc);
             self.engine.points.skip_begun(number, thread, pc);
         }
         if life != Life::UntilStop {
@@ -145,7 +148,8 @@ impl Stop<'_, '_> {
             else {
                 continue;
             };
-            let (text, programs) = (text.clone(), &self.engine.programs);
+            let text = text.clone();
+            let programs = &self.engine.programs;
             let new = programs.iter().rfind(|new| new.file_names().eq(old.file_names()));
             let Some(new) =
                 new.filter(|_| !programs.iter().any(|it| Arc::ptr_eq(it, old))).cloned()
@@ -186,7 +190,8 @@ impl Stop<'_, '_> {
         if matches!(outside, Ok(Value { home: Home::Memory(_, same), .. }) if same == address) {
             return Ok(Owner::Anyone);
         }
-        let (thread, depth) = (self.thread()?, self.frame()?.depth.unwrap_or(0));
+        let thread = self.thread()?;
+        let depth = self.frame()?.depth.unwrap_or(0);
         Ok(Owner::Call(thread.spu, (depth, thread.calls.list[depth].serial)))
     }
 
@@ -196,7 +201,8 @@ impl Stop<'_, '_> {
         let mut numbers = Vec::new();
         for word in argument.split_whitespace() {
             let (first, last) = word.split_once('-').unwrap_or((word, word));
-            let (known, wanted) = (numbers.len(), number(first)?..=number(last)?);
+            let known = numbers.len();
+            let wanted = number(first)?..=number(last)?;
             numbers.extend(all.keys().filter(|number| wanted.contains(*number)));
             if numbers.len() == known {
                 return Err(format!("there is no breakpoint or watchpoint {word}"));
@@ -253,7 +259,9 @@ fn add_watch(stop: &mut Stop<'_, '_>, argument: &str, on_read: bool, on_write: b
     }
     let owner =
         if space == Space::Main { Owner::Anyone } else { stop.owner(&expression, address)? };
-    let (text, bytes, known) = (String::from(text), address..address + size, BTreeMap::new());
+    let text = String::from(text);
+    let bytes = address..address + size;
+    let known = BTreeMap::new();
     let mut watch = Watch { text, value, space, bytes, on_read, on_write, owner, known };
     if space == Space::Main {
         watch.look(stop.cell, stop.spu);
@@ -263,13 +271,16 @@ fn add_watch(stop: &mut Stop<'_, '_>, argument: &str, on_read: bool, on_write: b
     }
     let what = format!("{}{only}", watch.text);
     let point = Point { only, condition, ..Point::new(Kind::Watch(watch), Life::Lasting) };
-    let (noun, number) = (point.noun(), stop.engine.points.add(point));
+    let noun = point.noun();
+    let number = stop.engine.points.add(point);
     stop.say(format!("{noun} {number}: {what}"));
     Ok(())
 }
 
 pub fn delete(stop: &mut Stop<'_, '_>, argument: &str) -> Result<()> {
-    stop.numbered(argument)?.into_iter().for_each(|number| stop.engine.points.remove(number));
+    for number in stop.numbered(argument)? {
+        stop.engine.points.remove(number);
+    }
     Ok(())
 }
 
@@ -282,8 +293,14 @@ pub fn clear(stop: &mut Stop<'_, '_>, place: &str) -> Result<()> {
             Arc::ptr_eq(&own.program, &site.program) && site.holds(own.address())
         })
     };
-    let numbers: Vec<u32> =
-        stop.engine.points.all.iter().filter(|it| is_there(it.1)).map(|it| *it.0).collect();
+    let numbers: Vec<u32> = stop
+        .engine
+        .points
+        .all
+        .iter()
+        .filter(|(_, point)| is_there(point))
+        .map(|(&number, _)| number)
+        .collect();
     numbers.first().ok_or("there is no breakpoint there")?;
     for number in numbers {
         stop.engine.points.remove(number);
@@ -332,18 +349,24 @@ pub fn commands(stop: &mut Stop<'_, '_>, argument: &str) -> Result<()> {
 
 pub fn list(stop: &mut Stop<'_, '_>, _: &str) -> Result<()> {
     let mut rows = Vec::new();
-    for (number, point) in stop.engine.points.all.iter().filter(|it| *it.0 != Points::PRIVATE) {
+    for (number, point) in
+        stop.engine.points.all.iter().filter(|&(&number, _)| number != Points::PRIVATE)
+    {
         let what = match &point.kind {
             Kind::Break { location, sites } if sites.is_empty() => format!("{location} (pending)"),
             Kind::Break { location, .. } => location.to_string(),
             Kind::Watch(watch) => watch.text.clone(),
         };
-        let condition =
-            point.condition.iter().map(|it| format!(", if {}", it.0)).collect::<String>();
+        let condition = match &point.condition {
+            Some((text, _)) => format!(", if {text}"),
+            None => String::new(),
+        };
         let state = if point.is_enabled { "" } else { ", disabled" };
         let ignored =
             if point.ignored > 0 { format!(", ignoring {}", point.ignored) } else { String::new() };
-        let (noun, only, hits) = (point.noun(), point.only, point.hits);
+        let noun = point.noun();
+        let only = point.only;
+        let hits = point.hits;
         rows.push(format!(
             "{noun} {number}: {what}{only}{condition}{state}{ignored}; hits: {hits}"
         ));

@@ -89,7 +89,8 @@ pub fn next_instruction(stop: &mut Stop<'_, '_>, argument: &str) -> Result<Flow>
 
 pub fn finish(stop: &mut Stop<'_, '_>, _: &str) -> Result<Flow> {
     check_can_go_on(stop)?;
-    let (frame, program) = (stop.frame()?, stop.program()?);
+    let frame = stop.frame()?;
+    let program = stop.program()?;
     let is_real = |&function: &usize| program.scopes[function].parent.is_none();
     let result = frame.function.filter(is_real).map(|function| program.function(function).result);
     let kind = Kind::Return { from: Position::of(frame, &program), result };

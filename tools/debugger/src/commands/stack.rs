@@ -9,8 +9,8 @@ use crate::stop::Stop;
 const MOST_FRAMES: usize = 40;
 
 pub fn backtrace(stop: &mut Stop<'_, '_>, argument: &str) -> Result<()> {
-    let (rest, is_full) =
-        (argument.replace("-full", "").replace("full", ""), argument.contains("full"));
+    let rest = argument.replace("-full", "").replace("full", "");
+    let is_full = argument.contains("full");
     stop.frame()?;
     let total = stop.frames.len();
     let (inner, outer) = match rest.trim() {
@@ -31,7 +31,9 @@ pub fn backtrace(stop: &mut Stop<'_, '_>, argument: &str) -> Result<()> {
             stop.say(format!("#{level:<2} {description}"));
             stop.level = level;
             let variables = if is_full { variables(stop, false) } else { Vec::new() };
-            variables.iter().for_each(|row| stop.say(format!("        {row}")));
+            for row in variables.iter() {
+                stop.say(format!("        {row}"));
+            }
         }
     }
     stop.level = selected;
@@ -78,7 +80,8 @@ pub fn spu(stop: &mut Stop<'_, '_>, argument: &str) -> Result<()> {
     let Some(thread) = stop.engine.thread(spu) else {
         return Err(format!("SPU {spu} is running nothing; `info spus` lists those that are"));
     };
-    let (title, state) = (thread.title(), if thread.has_ended { "; ended" } else { "" });
+    let title = thread.title();
+    let state = if thread.has_ended { "; ended" } else { "" };
     stop.say(format!("[{title}{state}]"));
     stop.engine.shown_thread = Some(title);
     stop.select(spu);

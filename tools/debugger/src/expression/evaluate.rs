@@ -42,7 +42,8 @@ impl Stop<'_, '_> {
             Expression::Member(record, name) => self.member(record, name),
             Expression::Index(operands) => self.index(operands),
             Expression::Cast(name, operand) => {
-                let (ty, value) = (self.resolve_type(name)?, self.evaluate(operand)?);
+                let ty = self.resolve_type(name)?;
+                let value = self.evaluate(operand)?;
                 self.cast(value, ty)
             }
             Expression::SizeOf(operand) => self.evaluate(operand).map(|it| self.size_of(it.ty)),
@@ -119,7 +120,8 @@ impl Stop<'_, '_> {
     }
 
     fn index(&mut self, [array, index]: &[Expression; 2]) -> Result<Value> {
-        let (mut array, index) = (self.evaluate(array)?, self.evaluate(index)?);
+        let mut array = self.evaluate(array)?;
+        let index = self.evaluate(index)?;
         let types = &mut self.engine.types;
         if matches!(types.plain(array.ty), Type::Quadword | Type::Opaque(_)) {
             array.ty = types.view("i32").expect("words are a view");
@@ -150,17 +152,17 @@ impl Stop<'_, '_> {
         if matches!(types.plain(record.ty), Type::Quadword | Type::Array { is_vector: true, .. })
             && types.size(record.ty) == 16
         {
-            let views = || VIEWS.map(|view| view.0).join(", ");
+            let views = || VIEWS.map(|view| view.name).join(", ");
             let ty = types
                 .view(name)
                 .ok_or_else(|| format!("there is no view `{name}`; the views: {}", views()))?;
             return Ok(Value { ty, ..record });
         }
         let members = named_members(&record, types, 0);
-        match members.iter().find(|member| member.0 == name) {
+        match members.iter().find(|&&(member, _)| member == name) {
             Some((_, value)) => Ok(value.clone()),
             None => {
-                let near = suggestion(name, members.iter().map(|member| member.0));
+                let near = suggestion(name, members.iter().map(|&(member, _)| member));
                 Err(format!("a `{}` has no member `{name}`{near}", types.name(record.ty)))
             }
         }
@@ -214,7 +216,8 @@ impl Stop<'_, '_> {
     }
 
     fn assign_list(&mut self, target: &Value, items: &[Expression]) -> Result<()> {
-        let (word, types) = (self.engine.types.intern(Type::Opaque(4)), &self.engine.types);
+        let word = self.engine.types.intern(Type::Opaque(4));
+        let types = &self.engine.types;
         let elements = |ty, count: u32| -> Vec<_> {
             let offsets = (0..count).map(|index| i64::from(index) * i64::from(types.size(ty)));
             offsets

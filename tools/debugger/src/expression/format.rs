@@ -36,7 +36,7 @@ impl Format {
             return Ok((Format::default(), argument));
         };
         let (word, rest) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
-        let views = VIEWS.iter().flat_map(|view| [view.0, view.1]);
+        let views = VIEWS.iter().flat_map(|view| [view.name, view.gdb_name]);
         let (view, letters) = views
             .filter_map(|it| Some((Some(it), word.strip_prefix(it)?)))
             .next()
@@ -46,7 +46,7 @@ impl Format {
             || letters.len() > 1
             || letter.is_some_and(|it| !Self::LETTERS.contains(it))
         {
-            let views = VIEWS.map(|view| view.0).join(" ");
+            let views = VIEWS.map(|view| view.name).join(" ");
             return Err(format!(
                 "`/{word}` is no format; give a letter of `{}`, a view ({views}), or both",
                 Self::LETTERS
@@ -108,10 +108,8 @@ impl Stop<'_, '_> {
                 Ok(name + &self.address_text(space, at))
             }
             _ => {
-                let (value, mut fuel) = (
-                    self.fetch(&value)?,
-                    self.engine.most_elements.saturating_mul(PARTS_PER_ELEMENT),
-                );
+                let value = self.fetch(&value)?;
+                let mut fuel = self.engine.most_elements.saturating_mul(PARTS_PER_ELEMENT);
                 Ok(self.nested(&value, format, Nesting { depth: 0, is_lane: false }, &mut fuel))
             }
         }
@@ -131,7 +129,8 @@ impl Stop<'_, '_> {
         let types = &mut self.engine.types;
         let element =
             if let Type::Array { element, .. } = *types.get(view) { element } else { view };
-        let (size, lane) = (types.size(value.ty), types.size(element));
+        let size = types.size(value.ty);
+        let lane = types.size(element);
         if size == 0 || size % lane != 0 || value.bits.is_some() {
             return Err(format!(
                 "a `{}` is not a whole number of such lanes",
@@ -168,10 +167,8 @@ impl Stop<'_, '_> {
         if *fuel == 0 || nesting.depth > DEEPEST {
             return "...".into();
         }
-        let (bytes, inner) = (
-            value.bytes().unwrap_or_default(),
-            Nesting { depth: nesting.depth + 1, is_lane: false },
-        );
+        let bytes = value.bytes().unwrap_or_default();
+        let inner = Nesting { depth: nesting.depth + 1, is_lane: false };
         match self.engine.types.plain(value.ty).clone() {
             Type::Record { size: 0, .. } => "<incomplete type>".into(),
             Type::Record { members, .. } => {
@@ -204,10 +201,8 @@ impl Stop<'_, '_> {
                 } else {
                     Number::Unsigned
                 };
-                let (lane, format) = (
-                    self.engine.types.number(number, size),
-                    Format::letter(format.letter.unwrap_or('z')),
-                );
+                let lane = self.engine.types.number(number, size);
+                let format = Format::letter(format.letter.unwrap_or('z'));
                 self.elements(
                     lane,
                     bytes,
@@ -239,7 +234,8 @@ impl Stop<'_, '_> {
         fuel: &mut usize,
     ) -> String {
         let size = self.engine.types.size(element).max(1) as usize;
-        let (mut rest, mut parts) = (bytes, Vec::new());
+        let mut rest = bytes;
+        let mut parts = Vec::new();
         while let Some(first) = rest.get(..size) {
             if parts.len() == self.engine.most_elements || *fuel == 0 {
                 parts.push("...".into());
@@ -263,7 +259,9 @@ impl Stop<'_, '_> {
         format: Format,
         nesting: Nesting,
     ) -> String {
-        let (bits, scalar, size) = (big_endian(bytes), Scalar::read(bytes, number), bytes.len());
+        let bits = big_endian(bytes);
+        let scalar = Scalar::read(bytes, number);
+        let size = bytes.len();
         let decimal = match (scalar, number) {
             (Scalar::Float(float), _) => float_text(float, size),
             (Scalar::Integer(integer), Number::Signed) => integer.to_string(),
@@ -291,8 +289,9 @@ impl Stop<'_, '_> {
                 self.address_text(space, bits as u32) + &string.unwrap_or_default()
             }
             (None, Type::Enum { values, .. }) => {
-                let named = values.iter().find(|it| i128::from(it.1) == scalar.integer());
-                named.map_or(decimal, |it| it.0.clone())
+                let named =
+                    values.iter().find(|&&(_, value)| i128::from(value) == scalar.integer());
+                named.map_or(decimal, |(name, _)| name.clone())
             }
             (None, _) if number == Number::Boolean && bits < 2 => (bits == 1).to_string(),
             (None, Type::Base { name, .. })

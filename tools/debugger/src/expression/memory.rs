@@ -75,8 +75,8 @@ impl Stop<'_, '_> {
                 }
             }
             Home::Register(number, start) => {
-                let (spu, mut all) =
-                    (self.thread()?.spu, self.register(number)?.to_u128().to_be_bytes());
+                let spu = self.thread()?.spu;
+                let mut all = self.register(number)?.to_u128().to_be_bytes();
                 all[start as usize..][..bytes.len()].copy_from_slice(&bytes);
                 self.cell.registers(spu)[usize::from(number)] =
                     Quad::from_u128(u128::from_be_bytes(all));

@@ -98,7 +98,7 @@ impl Stop<'_, '_> {
 
     /// A global, or a variable of the selected frame.
     pub fn variable(&mut self, variable: &Variable) -> Result<Value> {
-        let (code, base) = (&variable.location.0, variable.location.1);
+        let (ref code, base) = variable.location;
         let encoding =
             gimli::Encoding { address_size: 4, format: gimli::Format::Dwarf32, version: 4 };
         let mut evaluation =
@@ -134,9 +134,11 @@ impl Stop<'_, '_> {
 
     /// The stack pointer that the selected frame's variables are placed from.
     fn frame_base(&mut self) -> Result<u32> {
-        let (thread, frame) = (self.thread()?, self.frame()?);
+        let thread = self.thread()?;
+        let frame = self.frame()?;
         let depth = frame.depth.filter(|&depth| depth > 0).ok_or("that frame is gone")?;
-        let (program, calls) = (&thread.program, &thread.calls.list);
+        let program = &thread.program;
+        let calls = &thread.calls.list;
         let function = program.functions_at(frame.pc).last();
         let from_caller = function.is_some_and(|it| program.function(it).counts_from_caller);
         match calls.get(depth + usize::from(!from_caller)) {
@@ -148,8 +150,8 @@ impl Stop<'_, '_> {
     /// The value of a `$name` that is the machine's, and not the user's.
     pub(super) fn machine_value(&mut self, name: &str) -> Result<Option<Value>> {
         let types = &mut self.engine.types;
-        let (quadword, code) =
-            (types.intern(Type::Quadword), types.pointer(Types::VOID, Space::Local));
+        let quadword = types.intern(Type::Quadword);
+        let code = types.pointer(Types::VOID, Space::Local);
         let count = types.number(Number::Signed, 8);
         if let Some(number) = register_number(name) {
             let ty = if matches!(name, "sp" | "lr") { code } else { quadword };
@@ -158,7 +160,10 @@ impl Stop<'_, '_> {
         let spu = self.thread().map(|thread| thread.spu);
         let (ty, value) = match name {
             "pc" => (code, self.frame()?.pc.into()),
-            "srr0" => (code, self.cell.interrupts(spu?).1.into()),
+            "srr0" => {
+                let (_, srr0) = self.cell.interrupts(spu?);
+                (code, srr0.into())
+            }
             "fpscr" => {
                 let bytes = self.cell.fpscr(spu?).to_u128().to_be_bytes();
                 return Ok(Some(Value::new(quadword, Home::Bytes(bytes.into()))));
@@ -168,7 +173,8 @@ impl Stop<'_, '_> {
             "frame" => (count, self.thread()?.frame.into()),
             "job" => (
                 count,
-                self.thread()?.job.as_ref().ok_or("a stand-alone program has no jobs")?.0 as i128,
+                self.thread()?.job.as_ref().ok_or("a stand-alone program has no jobs")?.number
+                    as i128,
             ),
             _ if name.trim_start_matches('r').parse::<u64>().is_ok() => {
                 return Err(format!("there is no register ${name}: they go up to $127"));

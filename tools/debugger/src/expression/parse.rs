@@ -80,7 +80,7 @@ impl TypeName {
 
 impl Parser<'_> {
     fn peek(&self) -> Option<&Token> {
-        self.tokens.get(self.at).map(|token| &token.0)
+        self.tokens.get(self.at).map(|(token, _)| token)
     }
 
     fn mark(&self) -> &'static str {

@@ -27,7 +27,8 @@ pub enum Token {
 
 /// Each token, with the text from its start on.
 pub fn tokenize(text: &str) -> Result<Vec<(Token, &str)>> {
-    let (mut rest, mut tokens) = (text.trim(), Vec::new());
+    let mut rest = text.trim();
+    let mut tokens = Vec::new();
     while !rest.is_empty() {
         let (token, length) = next(rest)?;
         tokens.push((token, rest));
@@ -71,11 +72,12 @@ fn next(text: &str) -> Result<(Token, usize)> {
 }
 
 fn quotation(text: &str, quote: char) -> Result<(String, usize)> {
-    let (mut letters, mut contents) = (text.char_indices().skip(1), String::new());
+    let mut letters = text.char_indices().skip(1);
+    let mut contents = String::new();
     while let Some((at, letter)) = letters.next() {
         contents.push(match letter {
             _ if letter == quote => return Ok((contents, at + 1)),
-            '\\' => match letters.next().map_or('\\', |it| it.1) {
+            '\\' => match letters.next().map_or('\\', |(_, escaped)| escaped) {
                 'n' => '\n',
                 't' => '\t',
                 'r' => '\r',
@@ -89,15 +91,15 @@ fn quotation(text: &str, quote: char) -> Result<(String, usize)> {
 }
 
 fn number(text: &str) -> Result<(Token, usize)> {
-    let (bytes, is_hexadecimal) =
-        (text.as_bytes(), text.starts_with("0x") || text.starts_with("0X"));
+    let bytes = text.as_bytes();
+    let is_hexadecimal = text.starts_with("0x") || text.starts_with("0X");
     let belongs = |at: usize| match bytes[at] {
         b'+' | b'-' => !is_hexadecimal && bytes[at - 1].eq_ignore_ascii_case(&b'e'),
         byte => byte.is_ascii_alphanumeric() || byte == b'.',
     };
     let length = (1..bytes.len()).find(|&at| !belongs(at)).unwrap_or(bytes.len());
-    let (word, invalid) =
-        (text[..length].to_ascii_lowercase(), || format!("`{}` is not a number", &text[..length]));
+    let word = text[..length].to_ascii_lowercase();
+    let invalid = || format!("`{}` is not a number", &text[..length]);
     if !is_hexadecimal && word.contains(['.', 'e']) {
         let (digits, size) = word.strip_suffix('f').map_or((&*word, 8), |digits| (digits, 4));
         let value = digits.parse().map_err(|_| invalid())?;
@@ -110,8 +112,8 @@ fn number(text: &str) -> Result<(Token, usize)> {
         [b'0', _, ..] => (&body[1..], 8),
         _ => (body, 10),
     };
-    let (value, suffix) =
-        (u128::from_str_radix(digits, radix).map_err(|_| invalid())?, &word[body.len()..]);
+    let value = u128::from_str_radix(digits, radix).map_err(|_| invalid())?;
+    let suffix = &word[body.len()..];
     let candidates =
         [4, 8, 16].into_iter().flat_map(|size| [(Number::Signed, size), (Number::Unsigned, size)]);
     let mut candidates = candidates.filter(|&(number, size)| {

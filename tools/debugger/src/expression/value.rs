@@ -28,7 +28,8 @@ pub enum Scalar {
 
 impl Scalar {
     pub fn read(bytes: &[u8], number: Number) -> Scalar {
-        let (bits, unused) = (big_endian(bytes), 128 - 8 * bytes.len() as u32);
+        let bits = big_endian(bytes);
+        let unused = 128 - 8 * bytes.len() as u32;
         match number {
             Number::Float if bytes.len() == 4 => Scalar::Float(single(bits as u32)),
             Number::Float => Scalar::Float(f64::from_bits(bits as u64)),

@@ -63,13 +63,17 @@ impl Site {
 
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (program, pc) = (&self.program, self.address());
+        let program = &self.program;
+        let pc = self.address();
         write!(f, "{pc:#07x}")?;
         match self.function {
             Some(function) => write!(f, " in {}", program.function(function).name)?,
             None => f.write_str(&program.label(pc))?,
         }
-        self.line().iter().try_for_each(|line| write!(f, " at {line}"))
+        if let Some(line) = self.line() {
+            write!(f, " at {line}")?;
+        }
+        Ok(())
     }
 }
 
@@ -182,7 +186,8 @@ fn line_sites(program: &Arc<Program>, file: &str, wanted: u32) -> Vec<Site> {
     let mut code: Vec<_> = own.chain(calls.flatten()).collect();
     code.sort_unstable();
     let mut copies: BTreeMap<_, Vec<u32>> = BTreeMap::new();
-    for &(_, function, pc) in code.iter().take_while(|it| it.0 == code[0].0) {
+    let first_line = code.first().map(|&(line, ..)| line);
+    for &(_, function, pc) in code.iter().take_while(|&&(line, ..)| Some(line) == first_line) {
         copies.entry(function).or_default().push(pc);
     }
     let site = |(function, code): (Option<usize>, Vec<u32>)| {

@@ -52,7 +52,7 @@ pub struct Restriction {
 
 impl Restriction {
     pub fn allows(&self, thread: &Thread) -> bool {
-        let job = thread.job.as_ref().map(|job| job.0 as u64);
+        let job = thread.job.as_ref().map(|job| job.number as u64);
         self.frame.is_none_or(|frame| frame == thread.frame)
             && self.job.is_none_or(|wanted| Some(wanted) == job)
             && self.spu.is_none_or(|spu| spu == thread.spu as u64)
@@ -69,8 +69,16 @@ impl fmt::Display for Restriction {
 
 impl Point {
     pub fn new(kind: Kind, life: Life) -> Point {
-        let (only, condition, commands) = Default::default();
-        Point { kind, only, condition, commands, is_enabled: true, life, hits: 0, ignored: 0 }
+        Point {
+            kind,
+            only: Restriction::default(),
+            condition: None,
+            commands: Vec::new(),
+            is_enabled: true,
+            life,
+            hits: 0,
+            ignored: 0,
+        }
     }
 
     pub fn noun(&self) -> &'static str {
@@ -164,7 +172,8 @@ impl Points {
     /// first of them that it runs, and not again until it goes round a loop that has other code.
     #[inline]
     pub fn meet(&self, thread: &mut Thread, pc: u32) -> Vec<(u32, Option<usize>)> {
-        let (repeated, met) = (thread.repeated.take(), &mut thread.calls.innermost().met);
+        let repeated = thread.repeated.take();
+        let met = &mut thread.calls.innermost().met;
         if let Some(body) = repeated {
             met.retain(|&key| self.covers(key, &body));
         }
@@ -173,7 +182,8 @@ impl Points {
             for (key, site) in self.sites_at(pc, &thread.program) {
                 if !met.contains(&key) {
                     met.extend((!site.is_exact).then_some(key));
-                    hits.push((key.0, site.function));
+                    let (number, _) = key;
+                    hits.push((number, site.function));
                 }
             }
         }
@@ -191,9 +201,9 @@ impl Points {
     pub fn skip_begun(&self, number: u32, thread: &mut Thread, pc: u32) {
         let mut pc = pc;
         for call in thread.calls.list.iter_mut().rev() {
-            call.met.retain(|key| key.0 != number);
+            call.met.retain(|&(other, _)| other != number);
             let begun = self.sites_at(pc, &thread.program);
-            let begun = begun.filter(|(key, site)| key.0 == number && !site.is_exact);
+            let begun = begun.filter(|((other, _), site)| *other == number && !site.is_exact);
             call.met.extend(begun.map(|(key, _)| key));
             pc = call.site;
         }

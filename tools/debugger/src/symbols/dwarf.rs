@@ -11,7 +11,8 @@ use super::types::{Member, Number, Type, TypeId, Types};
 use super::{Function, Scope, Unit, Variable};
 
 type Bytes<'a> = EndianSlice<'a, BigEndian>;
-type Entry<'a> = gimli::DebuggingInformationEntry<Bytes<'a>>;
+/// A debugging information entry, as DWARF abbreviates it.
+type Die<'a> = gimli::DebuggingInformationEntry<Bytes<'a>>;
 
 /// Deeper entries are skipped, which bounds our recursion.
 const DEEPEST: usize = 256;
@@ -60,7 +61,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn children(&self, entry: &Entry<'a>) -> Vec<Entry<'a>> {
+    fn children(&self, entry: &Die<'a>) -> Vec<Die<'a>> {
         let mut children = Vec::new();
         if let Ok(mut tree) = self.unit.entries_tree(Some(entry.offset()))
             && let Ok(root) = tree.root()
@@ -73,7 +74,7 @@ impl<'a> Reader<'a> {
         children
     }
 
-    fn read_children(&mut self, parent: &Entry<'a>, scope: Option<usize>, depth: usize) {
+    fn read_children(&mut self, parent: &Die<'a>, scope: Option<usize>, depth: usize) {
         for entry in self.children(parent).iter().filter(|_| depth < DEEPEST) {
             match entry.tag() {
                 dw::DW_TAG_subprogram
@@ -101,7 +102,7 @@ impl<'a> Reader<'a> {
     }
 
     /// An attribute of the entry, or of the one that it is an instance of.
-    fn attribute(&self, entry: &Entry<'a>, name: DwAt) -> Option<AttributeValue<Bytes<'a>>> {
+    fn attribute(&self, entry: &Die<'a>, name: DwAt) -> Option<AttributeValue<Bytes<'a>>> {
         entry.attr_value(name).or_else(|| {
             let links = [dw::DW_AT_abstract_origin, dw::DW_AT_specification];
             match links.into_iter().find_map(|link| entry.attr_value(link))? {
@@ -116,11 +117,11 @@ impl<'a> Reader<'a> {
         Some(String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST_NAME)]).into_owned())
     }
 
-    fn string(&self, entry: &Entry<'a>, name: DwAt) -> Option<String> {
+    fn string(&self, entry: &Die<'a>, name: DwAt) -> Option<String> {
         self.text(self.attribute(entry, name)?)
     }
 
-    fn number(&self, entry: &Entry<'a>, name: DwAt) -> Option<u32> {
+    fn number(&self, entry: &Die<'a>, name: DwAt) -> Option<u32> {
         entry.attr_value(name)?.udata_value()?.try_into().ok()
     }
 
@@ -128,14 +129,14 @@ impl<'a> Reader<'a> {
         *self.ids.entry(offset).or_insert_with(|| self.types.reserve())
     }
 
-    fn type_of(&mut self, entry: &Entry<'a>) -> TypeId {
+    fn type_of(&mut self, entry: &Die<'a>) -> TypeId {
         match self.attribute(entry, dw::DW_AT_type) {
             Some(AttributeValue::UnitRef(offset)) => self.id(offset),
             _ => Types::VOID,
         }
     }
 
-    fn scope(&mut self, entry: &Entry<'a>, parent: Option<usize>) -> Option<usize> {
+    fn scope(&mut self, entry: &Die<'a>, parent: Option<usize>) -> Option<usize> {
         let mut ranges: Vec<Range<u32>> = Vec::new();
         let mut list = self.unit.die_ranges(entry).ok()?;
         while let Ok(Some(range)) = list.next() {
@@ -166,7 +167,7 @@ impl<'a> Reader<'a> {
         Some(self.scopes.len() - 1)
     }
 
-    fn call_site(&self, entry: &Entry<'a>) -> Option<SourceLine> {
+    fn call_site(&self, entry: &Die<'a>) -> Option<SourceLine> {
         let AttributeValue::FileIndex(index) = entry.attr_value(dw::DW_AT_call_file)? else {
             return None;
         };
@@ -182,7 +183,7 @@ impl<'a> Reader<'a> {
         Some(SourceLine { file: name.into(), line: self.number(entry, dw::DW_AT_call_line)? })
     }
 
-    fn variable(&mut self, entry: &Entry<'a>) -> Option<Variable> {
+    fn variable(&mut self, entry: &Die<'a>) -> Option<Variable> {
         let location = entry.attr_value(dw::DW_AT_location).and_then(|it| it.exprloc_value());
         entry.attr_value(dw::DW_AT_declaration).is_none().then_some(Variable {
             name: self.string(entry, dw::DW_AT_name)?,
@@ -208,8 +209,9 @@ impl<'a> Reader<'a> {
         self.declared.types.entry(name).or_insert(id);
     }
 
-    fn read_type(&mut self, entry: &Entry<'a>) -> Option<Type> {
-        let (name, inner) = (self.string(entry, dw::DW_AT_name), self.type_of(entry));
+    fn read_type(&mut self, entry: &Die<'a>) -> Option<Type> {
+        let name = self.string(entry, dw::DW_AT_name);
+        let inner = self.type_of(entry);
         let size = self.number(entry, dw::DW_AT_byte_size).unwrap_or(0);
         let children = self.children(entry);
         Some(match entry.tag() {
@@ -238,13 +240,18 @@ impl<'a> Reader<'a> {
                 members: children.iter().filter_map(|child| self.member(child)).collect(),
             },
             dw::DW_TAG_enumeration_type => {
-                let value = |child: &Entry<'a>| {
+                let value = |child: &Die<'a>| {
                     let value = child.attr_value(dw::DW_AT_const_value)?;
                     let value = value.udata_value().map(|it| it as i64).or(value.sdata_value())?;
                     Some((self.string(child, dw::DW_AT_name)?, value))
                 };
                 let values: Vec<_> = children.iter().filter_map(value).collect();
-                Type::Enum { name, size, is_signed: values.iter().any(|it| it.1 < 0), values }
+                Type::Enum {
+                    name,
+                    size,
+                    is_signed: values.iter().any(|&(_, value)| value < 0),
+                    values,
+                }
             }
             dw::DW_TAG_subroutine_type => {
                 let named = children.iter().filter(|it| it.tag() == dw::DW_TAG_formal_parameter);
@@ -257,7 +264,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn member(&mut self, entry: &Entry<'a>) -> Option<Member> {
+    fn member(&mut self, entry: &Die<'a>) -> Option<Member> {
         let bytes = match entry.attr_value(dw::DW_AT_data_member_location) {
             None => 0,
             // Before version 4 an offset is an expression.
@@ -280,7 +287,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn encoding(entry: &Entry<'_>) -> Option<Number> {
+fn encoding(entry: &Die<'_>) -> Option<Number> {
     let AttributeValue::Encoding(encoding) = entry.attr_value(dw::DW_AT_encoding)? else {
         return None;
     };

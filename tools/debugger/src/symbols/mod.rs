@@ -70,7 +70,8 @@ pub struct Variable {
 
 impl Program {
     pub fn new(image: &Arc<Image>, resident: Option<&Arc<Image>>, types: &mut Types) -> Program {
-        let (mut scopes, mut units) = (Vec::new(), Vec::new());
+        let mut scopes = Vec::new();
+        let mut units = Vec::new();
         for sections in &image.debug.dwarf {
             dwarf::read(sections, &mut scopes, &mut units, types);
         }
@@ -84,7 +85,8 @@ impl Program {
         let calls = scopes.iter().filter_map(|scope| scope.function.as_ref()?.call.as_ref());
         let lines = image.debug.lines.iter().map(|(_, line)| line).chain(calls);
         let files = lines.map(|line| (line.file.clone(), OnceLock::new())).collect();
-        let (image, resident) = (image.clone(), resident.cloned());
+        let image = image.clone();
+        let resident = resident.cloned();
         Program { image, resident, scopes, units, innermost, files }
     }
 

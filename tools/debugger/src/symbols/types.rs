@@ -70,19 +70,34 @@ pub struct Member {
     pub bit_width: Option<u32>,
 }
 
+/// A way to read a register as lanes.
+#[derive(Clone, Copy)]
+pub struct View {
+    pub name: &'static str,
+    pub gdb_name: &'static str,
+    lane: Number,
+    lane_size: u32,
+}
+
+impl View {
+    const fn new(name: &'static str, gdb_name: &'static str, lane: Number, lane_size: u32) -> View {
+        View { name, gdb_name, lane, lane_size }
+    }
+}
+
 /// A register's lane views: our name, GDB's, and the lane.
-pub const VIEWS: [(&str, &str, Number, u32); 11] = [
-    ("i8", "v16_int8", Number::Signed, 1),
-    ("u8", "v16_uint8", Number::Unsigned, 1),
-    ("i16", "v8_int16", Number::Signed, 2),
-    ("u16", "v8_uint16", Number::Unsigned, 2),
-    ("i32", "v4_int32", Number::Signed, 4),
-    ("u32", "v4_uint32", Number::Unsigned, 4),
-    ("i64", "v2_int64", Number::Signed, 8),
-    ("u64", "v2_uint64", Number::Unsigned, 8),
-    ("f32", "v4_float", Number::Float, 4),
-    ("f64", "v2_double", Number::Float, 8),
-    ("u128", "uint128", Number::Unsigned, 16),
+pub const VIEWS: [View; 11] = [
+    View::new("i8", "v16_int8", Number::Signed, 1),
+    View::new("u8", "v16_uint8", Number::Unsigned, 1),
+    View::new("i16", "v8_int16", Number::Signed, 2),
+    View::new("u16", "v8_uint16", Number::Unsigned, 2),
+    View::new("i32", "v4_int32", Number::Signed, 4),
+    View::new("u32", "v4_uint32", Number::Unsigned, 4),
+    View::new("i64", "v2_int64", Number::Signed, 8),
+    View::new("u64", "v2_uint64", Number::Unsigned, 8),
+    View::new("f32", "v4_float", Number::Float, 4),
+    View::new("f64", "v2_double", Number::Float, 8),
+    View::new("u128", "uint128", Number::Unsigned, 16),
 ];
 
 pub struct Types {
@@ -139,7 +154,8 @@ impl Types {
 
     /// The type of a register in one of the [`VIEWS`].
     pub fn view(&mut self, name: &str) -> Option<TypeId> {
-        let &(.., number, size) = VIEWS.iter().find(|view| name == view.0 || name == view.1)?;
+        let &View { lane: number, lane_size: size, .. } =
+            VIEWS.iter().find(|view| name == view.name || name == view.gdb_name)?;
         let lane = self.number(number, size);
         Some(if size == 16 { lane } else { self.vector(lane) })
     }

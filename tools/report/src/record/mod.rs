@@ -27,7 +27,7 @@ pub struct RunRecord {
     pub outcome: Outcome,
     /// Elapsed simulated time. BIC's internal runner has none.
     pub cycles: Option<u64>,
-    /// The same in milliseconds.
+    /// `cycles` in milliseconds.
     pub milliseconds: Option<f64>,
     /// Each frame's length. A stand-alone program has no frames.
     pub frame_cycles: Vec<u64>,
@@ -121,7 +121,8 @@ impl RunRecord {
         }
     }
 
-    /// The same for a run that has no simulated time, so that nobody takes it for a fast one.
+    /// This record without cycles, for a run that has no simulated time, so
+    /// that nobody takes it for a fast one.
     #[must_use]
     pub fn untimed(self) -> RunRecord {
         RunRecord { cycles: None, milliseconds: None, verdict: None, profile: None, ..self }

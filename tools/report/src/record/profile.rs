@@ -26,7 +26,7 @@ pub struct VerdictRecord {
     /// The time that was shared out: the run's, less what the PPU spent after a fault.
     #[serde(default)]
     pub cycles: u64,
-    /// The same on a machine whose transfers take no time.
+    /// `cycles` on a machine whose transfers take no time.
     pub cycles_without_dma_wait: u64,
     /// The costliest lines of all programs.
     pub lines: Vec<CostlyLine>,
@@ -79,7 +79,7 @@ pub struct ProgramRecord {
     pub jobs: u64,
     /// All their cycles.
     pub cycles: u64,
-    /// The same by class.
+    /// `cycles` by class.
     #[serde(with = "names::classes")]
     pub cycle_classes: Cycles,
     /// Those that belong to no instruction.
@@ -115,7 +115,7 @@ pub struct FunctionRecord {
     pub instructions: u64,
     /// Their cycles.
     pub cycles: u64,
-    /// The same by class.
+    /// `cycles` by class.
     #[serde(with = "names::classes")]
     pub cycle_classes: Cycles,
 }
@@ -146,7 +146,7 @@ pub struct LineRecord {
     pub instructions: u64,
     /// Their cycles.
     pub cycles: u64,
-    /// The same by class.
+    /// `cycles` by class.
     #[serde(with = "names::classes")]
     pub cycle_classes: Cycles,
     /// Its waits for DMA, the costliest first.

@@ -61,10 +61,12 @@ impl Film {
         let mut shot = Shot {
             frame,
             layers: layers.collect(),
-            counters: scene.counters.iter_mut().map(|counter| counter.1.take()).collect(),
+            counters: scene.counters.iter_mut().map(|(_, value)| value.take()).collect(),
             images: mem::take(&mut scene.images),
         };
-        shot.layers.iter_mut().for_each(|layer| layer.marks.shrink_to_fit());
+        for layer in shot.layers.iter_mut() {
+            layer.marks.shrink_to_fit();
+        }
         let pixels: usize = shot.images.iter().map(|image| size_of_val(&*image.pixels)).sum();
         self.shots.offer(shot, (kept * size_of::<Mark>() + pixels).max(MEMORY / MAX_SHOTS));
     }
@@ -99,7 +101,9 @@ impl Film {
             let is_chosen = |index: &usize| index.is_multiple_of(step) || index + 1 == all.len();
             let shots: Vec<&Shot> = (0..all.len()).filter(is_chosen).map(|it| all[it]).collect();
             let mut writer = Writer::default();
-            shots.iter().for_each(|shot| writer.shot(shot));
+            for shot in shots.iter() {
+                writer.shot(shot);
+            }
             if writer.packed.len() <= PAGE_BYTES || shots.len() <= 2 {
                 return (shots, writer.packed);
             }
@@ -109,7 +113,8 @@ impl Film {
 
     fn explain(&self, shots: &[&Shot], left_out: &mut Vec<String>) {
         let mut say = |text: String| left_out.push(text + ".");
-        let (kept, drawn) = (shots.len() as u64, self.shots.offered());
+        let kept = shots.len() as u64;
+        let drawn = self.shots.offered();
         if kept < drawn {
             say(format!("{kept} of {drawn} frames are kept, evenly spaced"));
         }
@@ -145,11 +150,12 @@ impl Film {
 fn mesh_json(mesh: &Mesh) -> Value {
     let mut packed = Packed::default();
     packed.number(mesh.vertices.len() as u64);
-    mesh.vertices
-        .iter()
-        .flat_map(|it| it.to_array())
-        .for_each(|it| packed.signed(ordinal(it).into()));
-    mesh.triangles.iter().flatten().for_each(|&corner| packed.number(corner.into()));
+    for it in mesh.vertices.iter().flat_map(|it| it.to_array()) {
+        packed.signed(ordinal(it).into());
+    }
+    for &corner in mesh.triangles.iter().flatten() {
+        packed.number(corner.into());
+    }
     json!({ "name": clip(&mesh.name), "data": packed.to_base64() })
 }
 
@@ -182,7 +188,8 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn shot(&mut self, shot: &'a Shot) {
-        let (mut written, mut parts) = (FxHashMap::default(), FxHashMap::default());
+        let mut written = FxHashMap::default();
+        let mut parts = FxHashMap::default();
         let mut expected = 0;
         self.packed.number(shot.layers.len() as u64);
         for (layer, Crowd { things, marks, .. }) in shot.layers.iter().enumerate() {
@@ -197,21 +204,25 @@ impl<'a> Writer<'a> {
         }
         self.earlier = written;
         self.packed.number(shot.images.len() as u64);
-        shot.images.iter().enumerate().for_each(|(index, image)| self.image(index, image));
+        for (index, image) in shot.images.iter().enumerate() {
+            self.image(index, image);
+        }
         self.images = &shot.images;
     }
 
     /// `expected` is the place in the shot before that follows the last one used.
     fn mark(&mut self, fields: Fields, key: Key, expected: &mut i64) {
         let earlier = self.earlier.get(&key);
-        let base = earlier.map_or(self.last, |earlier| earlier.1);
+        let base = earlier.map_or(self.last, |&(_, fields)| fields);
         let changed = || (0..fields.len()).filter(|&field| fields[field] != base[field]);
         let mask: u64 = changed().map(|field| 1 << field).sum();
         self.packed.number(mask * 2 + u64::from(earlier.is_some()));
         if let Some(&(place, _)) = earlier {
             self.packed.signed(place - mem::replace(expected, place + 1));
         }
-        changed().for_each(|field| self.packed.signed((fields[field] - base[field]).into()));
+        for field in changed() {
+            self.packed.signed((fields[field] - base[field]).into());
+        }
         self.last = fields;
     }
 
@@ -223,7 +234,9 @@ impl<'a> Writer<'a> {
         let channels = if image.pixels.iter().all(|[r, g, b]| r == g && g == b) { 1 } else { 3 };
         self.packed.number(channels as u64);
         self.packed.text(&clip(&image.name));
-        image.size.iter().for_each(|&side| self.packed.number(side.into()));
+        for &side in image.size.iter() {
+            self.packed.number(side.into());
+        }
         self.packed.bytes(image.pixels.iter().flat_map(|&rgb| rgb.into_iter().take(channels)));
     }
 }

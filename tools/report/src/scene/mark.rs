@@ -35,7 +35,8 @@ pub struct Mark {
 
 impl Mark {
     fn new(shape: Shape, position: Vec3, size: Vec3) -> Mark {
-        let (size, rotation) = (size.abs(), Quat::IDENTITY);
+        let size = size.abs();
+        let rotation = Quat::IDENTITY;
         Mark { shape, position, size, rotation, color: None, opacity: 1.0, id: None, trail: false }
     }
 

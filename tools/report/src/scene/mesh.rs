@@ -23,16 +23,16 @@ impl Mesh {
         let low = corners().fold(Vec3::MAX, Vec3::min);
         let extent = (corners().fold(Vec3::MIN, Vec3::max) - low).max_element();
 
-        let mut welded = weld(vertices, &triangles, |index| index);
+        let (mut kept, mut faces) = weld(vertices, &triangles, |index| index);
         let mut cells = (limit as f32).sqrt();
-        while welded.1.len() > limit {
+        while faces.len() > limit {
             let cell_of = |index: u32| -> IVec3 {
                 ((vertices[index as usize] - low) / extent * cells).as_ivec3()
             };
-            welded = weld(vertices, &triangles, cell_of);
+            (kept, faces) = weld(vertices, &triangles, cell_of);
             cells *= 0.8;
         }
-        Mesh { name: name.into(), vertices: welded.0, triangles: welded.1, given }
+        Mesh { name: name.into(), vertices: kept, triangles: faces, given }
     }
 }
 
@@ -42,7 +42,9 @@ fn weld<K: Eq + std::hash::Hash>(
     triangles: &[[u32; 3]],
     key: impl Fn(u32) -> K,
 ) -> (Vec<Vec3>, Vec<[u32; 3]>) {
-    let (mut numbers, mut kept, mut faces) = (HashMap::new(), Vec::new(), BTreeSet::new());
+    let mut numbers = HashMap::new();
+    let mut kept = Vec::new();
+    let mut faces = BTreeSet::new();
     for corners in triangles {
         let [a, b, c] = corners.map(&key);
         if a == b || b == c || a == c {

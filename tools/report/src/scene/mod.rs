@@ -80,8 +80,15 @@ struct Image {
 
 impl Scene {
     fn new() -> Scene {
-        let (layers, meshes, counters, images) = Default::default();
-        Scene { layers, meshes, counters, images, kept: 0, not_finite: 0, overflowed: false }
+        Scene {
+            layers: Vec::new(),
+            meshes: Vec::new(),
+            counters: Vec::new(),
+            images: Vec::new(),
+            kept: 0,
+            not_finite: 0,
+            overflowed: false,
+        }
     }
 
     /// Adds a mark to this frame. Each `layer` has its own colour, count and switch on the page, so
@@ -127,8 +134,8 @@ impl Scene {
 
     /// Sets this frame's value of a number that the page plots, such as a score.
     pub fn counter(&mut self, name: &str, value: f64) {
-        if let Some(counter) = self.counters.iter_mut().find(|counter| counter.0 == name) {
-            counter.1 = Some(value);
+        if let Some((_, latest)) = self.counters.iter_mut().find(|(known, _)| known == name) {
+            *latest = Some(value);
         } else if self.counters.len() < MAX_NAMES {
             self.counters.push((name.into(), Some(value)));
         } else {

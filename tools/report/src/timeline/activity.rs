@@ -81,10 +81,13 @@ impl Activity {
 
     /// The rows up to the cycle `end`: bytes, and then shares of a slice from 0 to 127.
     pub fn to_json(&self, end: u64) -> Value {
-        let (width, length) = (1 << self.shift, end.saturating_sub(self.origin));
+        let width = 1 << self.shift;
+        let length = end.saturating_sub(self.origin);
         let used = (length.div_ceil(width) as usize).min(self.slices);
         let mut packed = Packed::default();
-        self.rows[0][..used].iter().for_each(|&bytes| packed.number(bytes));
+        for &bytes in self.rows[0][..used].iter() {
+            packed.number(bytes);
+        }
         for sums in &self.rows[1..] {
             for (slice, &cycles) in (0..).zip(&sums[..used]) {
                 let whole = width.min(length - slice * width);

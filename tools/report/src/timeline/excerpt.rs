@@ -102,7 +102,9 @@ impl Draft {
     /// What it holds, as the excerpt of these `cycles`.
     pub fn pack(&self, cycles: Range<u64>) -> Arc<Excerpt> {
         let mut writer = Writer { end: cycles.start, ..Writer::default() };
-        self.coarse.iter().chain(self.fine.iter()).for_each(|span| writer.span(span));
+        for span in self.coarse.iter().chain(self.fine.iter()) {
+            writer.span(span);
+        }
         Arc::new(Excerpt { cycles, gap: self.gap.clone(), spans: writer.packed })
     }
 }
@@ -157,7 +159,8 @@ impl<'a> Writer<'a> {
             }
             What::Transfer { slot, transfer, awaited } => {
                 let Transfer { command, bytes, elements, tag, ea, ls, ref line, .. } = *transfer;
-                let (slot, elements) = (slot * 2 + u32::from(*awaited), elements as u32);
+                let slot = slot * 2 + u32::from(*awaited);
+                let elements = elements as u32;
                 let numbers = [slot, bytes, elements, tag.into(), ea, ls];
                 self.write(span, ("transfer", command, line.as_ref()), &numbers);
             }
@@ -176,13 +179,17 @@ impl<'a> Writer<'a> {
         if number == new {
             let (kind, name, line) = note;
             let file = line.map_or(String::new(), |line| clip(&line.file));
-            [kind, name, &file].into_iter().for_each(|text| self.packed.text(text));
+            for text in [kind, name, &file] {
+                self.packed.text(text);
+            }
             self.packed.number(line.map_or(0, |line| line.line.into()));
         }
         let Range { start, end } = span.cycles;
         self.packed.number(span.spu as u64);
         self.packed.signed(end as i64 - std::mem::replace(&mut self.end, end) as i64);
         self.packed.number(end - start);
-        numbers.iter().for_each(|&number| self.packed.number(number.into()));
+        for &number in numbers.iter() {
+            self.packed.number(number.into());
+        }
     }
 }

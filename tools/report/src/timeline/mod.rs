@@ -39,19 +39,19 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn new(spus: usize, start: u64, frames: Frames) -> Timeline {
-        let (fault, faults, slowest, faulted, draft, usage) = Default::default();
-        let (activity, excerpts) = (Activity::new(spus, start), Sampler::new(EXCERPT_BYTES));
+        let activity = Activity::new(spus, start);
+        let excerpts = Sampler::new(EXCERPT_BYTES);
         Timeline {
             frames,
-            fault,
-            faults,
+            fault: None,
+            faults: 0,
             start,
             activity,
             excerpts,
-            slowest,
-            faulted,
-            draft,
-            usage,
+            slowest: None,
+            faulted: None,
+            draft: Draft::default(),
+            usage: Usage::default(),
         }
     }
 
@@ -103,7 +103,8 @@ impl Timeline {
         let mut excerpts: Vec<Arc<Excerpt>> = chosen.cloned().collect();
         excerpts.sort_by_key(|excerpt| (excerpt.cycles.start, excerpt.cycles.end));
         excerpts.dedup_by(|a, b| Arc::ptr_eq(a, b));
-        let (kept, frames) = (excerpts.len() as u64, self.frames.count);
+        let kept = excerpts.len() as u64;
+        let frames = self.frames.count;
         if kept < frames {
             left_out.push(format!(
                 "Single jobs, transfers and waits are kept for {kept} of {frames} frames: \
