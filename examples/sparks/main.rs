@@ -4,7 +4,7 @@ use std::error::Error;
 use std::fs::File;
 
 use spu_jobs::glam::Vec3A;
-use spu_jobs::{Access, Config, Group, JobSystem, SpuData, Stage, Stream, UpdateType};
+use spu_jobs::{Access, Config, Group, JobSystem, SpuData, Stage, UpdateType};
 
 /// An instance.
 #[derive(SpuData, Clone, Copy)]
@@ -48,7 +48,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut noise = 0.0;
     for frame in 0..10 {
         let mut stage = Stage::update();
-        let stream = Stream::direct(stage.lend_mut(&mut sparks));
+        let stream = stage.add(&mut sparks);
         stage.add(Group::new(&spark_type).common("weather", &EARTH).stream("spark", stream))?;
         system.run(stage)?;
         let cycles = system.end_frame(&mut noise);

@@ -95,7 +95,7 @@ impl GuppyDraw {
 ///
 /// ```
 /// # use spu_jobsys::*;
-/// let mut system = JobSystem::<()>::new(Config::default())?;
+/// let mut system = JobSystem::new(Config::default())?;
 /// let rise = system.register(School::<f32>::update_type("rise").source("rise.c", r#"
 ///     #include "update_type.h"
 ///     static void update(const instance_t *self, const float *speed, Guppy *guppy, pool_writer_t *school) {
@@ -113,6 +113,7 @@ impl GuppyDraw {
 ///     let (group, _) = bubbles.update(&mut stage, &rise);
 ///     stage.add(group)?;
 ///     system.run(stage)?;
+///     system.end_frame(&mut ());
 ///     assert!(bubbles.draw_list().map(|draw| draw.position.y).eq(heights));
 /// }
 /// # Ok::<(), Error>(())

@@ -2,7 +2,7 @@
 //! Valenzuela's talk "SPU gameplay" (Insomniac Games, GDC 2009).
 //!
 //! Once, a game declares an [`UpdateType`] and registers it with a [`JobSystem`]. Each frame it makes
-//! a [`Stage`], lends it buffers, adds a [`Group`] of [`Stream`]s for each type, and runs it.
+//! a [`Stage`], adds its buffers and a [`Group`] of their [`Stream`]s for each type, and runs it.
 
 #![forbid(unsafe_code)]
 
@@ -55,7 +55,7 @@ pub use reload::Reload;
 pub use running::{Running, StageReport};
 pub use snapshot::Snapshot;
 pub use spu_sim::{Buffer, Config, Fault, FaultKind, MainMemory, OutOfMemory};
-pub use stage::Stage;
+pub use stage::{Join, Stage};
 pub use stream::{Lent, Stream};
 pub use system::JobSystem;
 pub use testing::{FragmentTest, TestRun};

@@ -34,7 +34,7 @@ pub trait Pack {
 ///     fn unpack(&mut self, fuel: u32) { self.fuel = fuel }
 /// }
 ///
-/// # let mut system = JobSystem::<()>::new(Config::default())?;
+/// # let mut system = JobSystem::new(Config::default())?;
 /// # let burn = system.register(UpdateType::new("burn").stream::<u32>("fuel", Access::ReadWrite).source("burn.c",
 /// #     "#include \"update_type.h\"\nstatic void burn(const instance_t *self, u32 *fuel) { --*fuel; }\nFOR_EACH_INSTANCE(burn)"))?;
 /// let mut jets = [Jet { name: "parked".into(), fuel: 9 }, Jet { name: "flying".into(), fuel: 9 }];
@@ -42,10 +42,11 @@ pub trait Pack {
 ///
 /// packed.pack(&jets, &[1])?;
 /// let mut stage = Stage::update();
-/// let fuel = packed.stream(&mut stage);
+/// let fuel = stage.add(&mut packed);
 /// stage.add(Group::new(&burn).stream("fuel", fuel))?;
 /// system.run(stage)?;
 /// packed.unpack(&mut jets);
+/// system.end_frame(&mut ());
 /// assert_eq!(jets.map(|jet| jet.fuel), [9, 8]);
 /// # Ok::<(), Error>(())
 /// ```
@@ -113,7 +114,7 @@ impl<P: SpuData> PackedArray<P> {
 
     /// Lends it to a stage for reading and writing, and gives all that is packed.
     pub fn stream<'a>(&'a mut self, stage: &mut Stage<'a>) -> Stream<'a, P> {
-        Stream::direct(stage.lend_mut(&mut self.buffer)).range(0..self.objects.len())
+        stage.add(&mut self.buffer).range(0..self.objects.len())
     }
 
     /// Hands each element back to its object, which must be where it was when it was packed.

@@ -156,7 +156,8 @@ impl<G> JobSystem<G> {
     ///
     /// ```no_run
     /// # use spu_jobsys::*;
-    /// # let mut system = JobSystem::<()>::new(Config::default())?;
+    /// # let mut system = JobSystem::new(Config::default())?;
+    /// system.end_frame(&mut ());
     /// for reload in system.reload() {
     ///     eprintln!("{reload}");
     /// }

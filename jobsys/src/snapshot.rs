@@ -63,7 +63,7 @@ impl<T: SpuData> Snapshot<T> {
     /// Lends it to a stage for reading. [`Stream::indexed`] says whose copy each instance gets, and
     /// several may get the same.
     pub fn stream<'a>(&'a self, stage: &mut Stage<'a>) -> Stream<'a, T> {
-        Stream::direct(stage.lend(&self.copy))
+        stage.add(&self.copy)
     }
 
     #[track_caller]

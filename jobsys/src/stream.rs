@@ -85,10 +85,10 @@ pub(crate) struct Shape<'a> {
 ///
 /// | addressing mode | stream |
 /// | --- | --- |
-/// | direct | `Stream::direct(trucks)` |
-/// | direct indexed | `Stream::direct(mobys).indexed(&indices)` |
+/// | direct | `stage.add(&mut trucks)` |
+/// | direct indexed | `stage.add(&mut mobys).indexed(&indices)` |
 /// | indirect indexed | `Stream::indirect(&addresses).indexed(&indices)` |
-/// | data inside a larger object | `Stream::direct(trucks).field(Truck::INFO)` |
+/// | data inside a larger object | `stage.add(&mut trucks).field(Truck::INFO)` |
 /// | through another stream's address field | `Stream::follow("truck", Truck::MOBY)` |
 ///
 /// Mistakes are found when its group is added to a stage.

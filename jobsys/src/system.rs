@@ -32,7 +32,7 @@ pub(crate) type Printer = Box<dyn FnMut(&str) + Send>;
 const LEAST_QUERIES: usize = 4096;
 
 /// Runs stages of update groups on simulated SPUs. `G` is the game's state, which command handlers
-/// may change.
+/// may change. Rust infers it from what [`JobSystem::end_frame`] is given: `&mut ()` if there is none.
 pub struct JobSystem<G = ()> {
     simulator: Simulator,
     stages: Mutex<Stages<G>>,

@@ -143,14 +143,16 @@ impl UpdateType {
     ///         static void update(const instance_t *self, Bolts *bolts, const u32 *bolt) { bolts->active--; }
     ///         FOR_EACH_INSTANCE(update)
     ///     "#);
-    /// let mut system = JobSystem::<()>::new(Config::default())?;
+    /// let mut system = JobSystem::new(Config::default())?;
     /// let pick_up = system.register(pick_up)?;
-    /// let (mut bolts, instances) = (Bolts { active: 500 }, system.memory().alloc::<u32>("bolts", 300)?);
+    /// let mut bolts = Bolts { active: 500 };
+    /// let instances = system.memory().alloc::<u32>("bolts", 300)?;
     ///
     /// let mut stage = Stage::update();
-    /// let stream = Stream::direct(stage.lend(&instances));
+    /// let stream = stage.add(&instances);
     /// stage.add(Group::new(&pick_up).common("bolts", &bolts).stream("bolt", stream))?;
     /// system.run(stage)?.combine(&pick_up, "bolts", &mut bolts)?;
+    /// system.end_frame(&mut bolts);
     /// assert_eq!(bolts.active, 200);
     /// # Ok::<(), Error>(())
     /// ```

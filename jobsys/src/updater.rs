@@ -75,7 +75,7 @@ struct Bucket<S> {
 ///
 /// ```
 /// # use spu_jobsys::*;
-/// # let mut system = JobSystem::<()>::new(Config::default())?;
+/// # let mut system = JobSystem::new(Config::default())?;
 /// # let mut register = |statement: &str| system.register(UpdateType::new("n").stream::<u32>("n", Access::ReadWrite)
 /// #     .source("n.c", &format!("#include \"update_type.h\"\nstatic void update(const instance_t *self, u32 *n) {{ {statement} }}\nFOR_EACH_INSTANCE(update)")));
 /// let (halve, triple) = (register("*n /= 2;")?, register("*n = 3 * *n + 1;")?);
@@ -85,9 +85,10 @@ struct Bucket<S> {
 /// let by_parity = numbers.iter().enumerate().map(|(index, n)| Instance::in_state(index, n % 2));
 /// updater.regroup(system.frame(), by_parity);
 /// let mut stage = Stage::update();
-/// let all = Stream::direct(stage.lend_mut(&mut numbers));
+/// let all = stage.add(&mut numbers);
 /// updater.add_to(&mut stage, |group, members| group.stream("n", all.clone().indexed(members.indices)))?;
 /// system.run(stage)?;
+/// system.end_frame(&mut ());
 /// assert_eq!(numbers.to_vec(), [3, 22, 4]);
 /// # Ok::<(), Error>(())
 /// ```

@@ -53,7 +53,7 @@ fn every_machine_gives_the_same_game() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "takes minutes; .ci/release runs it"]
 fn six_hundred_frames_verify_on_every_machine() {
     let desk = Desk::new(&[]);
     for variant in variants(&[&["truck"], &GAMES[..]].concat()) {
@@ -62,7 +62,7 @@ fn six_hundred_frames_verify_on_every_machine() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "takes minutes; .ci/release runs it"]
 fn a_million_instances_verify() {
     let desk = Desk::new(&[]);
     for variant in variants(&[&["truck"], &GAMES[..]].concat()) {

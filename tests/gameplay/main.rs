@@ -4,6 +4,7 @@
 mod common;
 mod demos;
 mod effects;
+mod joining;
 mod new;
 mod packed;
 mod pools;

@@ -41,7 +41,8 @@ fn check_shapes<const N: usize>() {
         ..Default::default()
     };
     let result = TestRunner::new(config).run(&shape, |(offset, after, count, reversed)| {
-        let (mut system, stride) = (system.borrow_mut(), offset + N + after);
+        let system = system.borrow();
+        let stride = offset + N + after;
         let mut expected: Vec<u8> = (0..count * stride).map(|at| (at * 7) as u8).collect();
         let mut blob = system.memory().alloc_from("blob", &expected).unwrap();
         let indices: Vec<u32> =

@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::Value;
 
 /// From the top. The root crate is `src`.
-const LAYERS: [&str; 6] = ["src", "demos", "tools", "jobsys", "fragments", "spu-sim"];
+pub const LAYERS: [&str; 6] = ["src", "demos", "tools", "jobsys", "fragments", "spu-sim"];
 /// These serve several layers, so they depend on no crate of ours but the one named.
 const LEAVES: [(&str, &str); 4] =
     [("spu-isa", ""), ("spu-source", ""), ("spu-derive", ""), ("spu-data", "spu-derive")];

@@ -9,6 +9,7 @@ mod formats;
 mod full;
 mod games;
 mod help;
+mod hidden;
 mod layers;
 #[cfg(target_os = "linux")]
 mod outputs;

@@ -249,7 +249,7 @@ fn answers_take_no_more_memory_as_frames_go_by() -> Result<()> {
 }
 
 #[test]
-#[ignore = "makes 18 million queries"]
+#[ignore = "makes 18 million queries; .ci/release runs it"]
 fn request_numbers_wrap() -> Result<()> {
     let body = "if (frame) assert(fetch(it->handle).m_object == frame - 1);
         it->hit += frame > 1 && !coll_expired(gt, it->object);

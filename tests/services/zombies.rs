@@ -34,13 +34,13 @@ fn every_machine_gives_the_same_game() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "takes minutes; .ci/release runs it"]
 fn six_hundred_frames_verify_on_every_machine() {
     on_every_machine("--frames 600");
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "takes minutes; .ci/release runs it"]
 fn a_million_verify() {
     for variant in VARIANTS {
         verified(&format!("--variant {variant} --instances 1000000 --frames 5"));

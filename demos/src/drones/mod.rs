@@ -174,7 +174,7 @@ impl Game for Drones {
             stage.lend_mut(hangar);
         }
         let mobys = stage.lend_mut(mobys);
-        let positions = positions.stream(&mut stage);
+        let positions = stage.add(&*positions);
         updater.add_to(&mut stage, |group, awake| {
             let drones = Stream::indirect(addresses).indexed(awake.indices);
             group

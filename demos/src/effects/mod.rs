@@ -8,7 +8,7 @@ mod reference;
 use glam::{Vec3A, Vec4};
 use spu_data::SpuData;
 use spu_jobsys::{
-    Access, Buffer, Config, Effect, EffectName, Effects, Group, JobSystem, Movement, Stage, Stream,
+    Access, Buffer, Config, Effect, EffectName, Effects, Group, JobSystem, Movement, Stage,
     UpdateHandle, UpdateType,
 };
 use spu_report::{Mark, Scene};
@@ -108,9 +108,9 @@ impl Game for Fireworks {
         let Fireworks { system, effects, launcher_type, launchers, .. } = self;
 
         let mut stage = Stage::update();
-        let all = Stream::direct(stage.lend_mut(launchers));
+        let all = stage.add(launchers);
         stage.add(Group::new(launcher_type).stream("launcher", all))?;
-        effects.add_to(&mut stage)?;
+        stage.add(&mut *effects)?;
         system.run(stage)?;
         let commands = system.deliver(effects);
         system.ppu_work("spawn and kill", 100 * commands as u64);

@@ -204,11 +204,11 @@ impl Game for Jets {
         system.ppu_work("pack", PACK_CYCLES * packed.len() as u64);
 
         let mut stage = Stage::update();
-        let flights = packed.stream(&mut stage);
+        let flights = stage.add(&mut *packed);
         updater.add_to(&mut stage, |group, members| {
             group.common("sky", sky).stream("jet", flights.clone().range(members.packed))
         })?;
-        effects.add_to(&mut stage)?;
+        stage.add(&mut *effects)?;
         system.run(stage)?;
         system.deliver(effects);
 

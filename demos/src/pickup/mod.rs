@@ -246,7 +246,7 @@ impl Pickups {
         system.ppu_work("regroup", 4 * pickups.len() as u64);
 
         for mut stage in [Stage::preupdate(), Stage::update(), Stage::postupdate()] {
-            let all = pickups.stream(&mut stage);
+            let all = stage.add(&mut *pickups);
             updater.add_to(&mut stage, |group, members| {
                 group
                     .common("common", common)

@@ -10,7 +10,7 @@ use glam::{Quat, Vec3A};
 use spu_data::SpuData;
 use spu_jobsys::{
     Access, AtomicPool, Buffer, Combine, Config, Group, Guppy, JobSystem, Joint, School, Stage,
-    Stream, TriangleMesh, UpdateHandle, UpdateType,
+    TriangleMesh, UpdateHandle, UpdateType,
 };
 use spu_report::{Mark, Scene};
 
@@ -154,10 +154,10 @@ impl Game for Zombies {
         let mut stage = Stage::update();
         stage.lend(poses);
         bodies.flip();
-        let bodies = bodies.lend(&mut stage);
+        let bodies = stage.add(bodies);
         let (school, new_limbs) = limbs.update(&mut stage, tumble);
         stage.add(school.pool("bodies", bodies))?;
-        let zombies = Stream::direct(stage.lend_mut(zombies));
+        let zombies = stage.add(zombies);
         let walkers = Group::new(walk).common("yard", yard).stream("zombie", zombies);
         stage.add(walkers.pool("limbs", new_limbs).pool("bodies", bodies))?;
         let report = system.run(stage)?;

@@ -30,7 +30,7 @@ const MOST_RESTING: usize = 254;
 /// ```
 /// # use spu_jobsys::*;
 /// # use spu_data::glam::Vec4;
-/// let mut system = JobSystem::<()>::new(Config::default())?;
+/// let mut system = JobSystem::new(Config::default())?;
 /// let emit = UpdateType::new("emit").stream::<f32>("x", Access::Read).pool::<Vec4>("sparks");
 /// let emit = system.register(emit.source("emit.c", r#"
 ///     #include "update_type.h"
@@ -44,10 +44,11 @@ const MOST_RESTING: usize = 254;
 /// let mut sparks = AtomicPool::<Vec4>::new(system.memory(), "sparks", 2)?;
 ///
 /// let mut stage = Stage::update();
-/// let group = Group::new(&emit).stream("x", Stream::direct(stage.lend(&xs)));
-/// let group = group.pool("sparks", sparks.lend(&mut stage));
+/// let group = Group::new(&emit).stream("x", stage.add(&xs));
+/// let group = group.pool("sparks", stage.add(&mut sparks));
 /// stage.add(group)?;
 /// system.run(stage)?;
+/// system.end_frame(&mut ());
 /// assert_eq!((sparks.len(), sparks.refused()), (2, 1));
 /// # Ok::<(), Error>(())
 /// ```

@@ -83,7 +83,8 @@ impl<T: SpuData> Slots<T> {
 
     /// Lends them as a pool whose last frame's slots are `previous`.
     pub fn lend<'a>(&'a mut self, stage: &mut Stage<'a>, previous: Lent<T>) -> LentPool<T> {
-        let (m_previous, m_previous_size) = (previous.address(), previous.size());
+        let m_previous = previous.address();
+        let m_previous_size = previous.size();
         let slots = identity::of_buffer(&self.buffer);
         let state = PoolState { slots, previous: m_previous, previous_size: m_previous_size };
         stage.pools.push(state);

@@ -15,7 +15,6 @@ pub use effect::{Effect, Movement};
 use crate::error::{Error, Result};
 use crate::pool::{Handle, Pool, PoolFull};
 use crate::stage::Stage;
-use crate::stream::Stream;
 use crate::system::JobSystem;
 use crate::update_type::{Access, UpdateHandle, UpdateType};
 use crate::updater::{Instance, Updater};
@@ -66,7 +65,7 @@ impl UpdateType {
 /// let name = effects.spawn(&Effect::linear(7, Vec3A::X).lifespan(20.0))?;
 ///
 /// let mut stage = Stage::update();
-/// effects.add_to(&mut stage)?;
+/// stage.add(&mut effects)?;
 /// system.run(stage)?;
 /// system.end_frame(&mut effects);
 ///
@@ -160,7 +159,7 @@ impl Effects {
         self.pool.is_empty()
     }
 
-    /// The fragments' requests that have been delivered since the last [`Effects::add_to`], in order.
+    /// The fragments' requests that have been delivered since it was last added to a stage, in order.
     pub fn requests(&self) -> &[EffectRequest] {
         &self.requests
     }
@@ -178,7 +177,7 @@ impl Effects {
             });
         updater.regroup(0, by_movement);
         let all = pool.stream(stage);
-        let courses = Stream::direct(stage.lend_mut(courses));
+        let courses = stage.add(courses);
         updater.add_as("update", stage, |group, members| {
             let group = group.stream("effect", all.clone().indexed(members.indices));
             group.stream("course", courses.clone().indexed(members.indices))

@@ -45,7 +45,8 @@ struct Slot {
 ///
 /// ```
 /// # use spu_jobsys::*;
-/// # let system = JobSystem::<()>::new(Config::default())?;
+/// # let mut system = JobSystem::new(Config::default())?;
+/// # system.end_frame(&mut ());
 /// let mut bolts = Pool::<u32>::new(system.memory(), "bolts", 100)?;
 /// let first = bolts.spawn(&25)?;
 /// assert_eq!(bolts.despawn(first), Some(25));
@@ -195,7 +196,7 @@ impl<T: SpuData> Pool<T> {
     /// Lends the pool to a stage for reading and writing, and gives its live members in the order of
     /// their slots. [`Stream::indexed`] picks others by [`Handle::index`].
     pub fn stream<'a>(&'a mut self, stage: &mut Stage<'a>) -> Stream<'a, T> {
-        let all = Stream::direct(stage.lend_mut(&mut self.buffer));
+        let all = stage.add(&mut self.buffer);
         if self.len == self.slots.len() {
             all.range(0..self.len)
         } else {

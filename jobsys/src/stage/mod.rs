@@ -1,6 +1,7 @@
 //! Stages: the groups that run together, and the memory that they borrow.
 
 mod bind;
+mod join;
 mod overlap;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,7 @@ use spu_data::SpuData;
 use spu_sim::{Buffer, Loan};
 
 pub(crate) use bind::{BoundGroup, BoundStream};
+pub use join::Join;
 
 use crate::atomic_pool::PoolState;
 use crate::error::Result;
@@ -80,12 +82,20 @@ impl<'a> Stage<'a> {
         Stage::named(STANDARD[2])
     }
 
-    /// Lets its jobs read a buffer.
+    /// Adds data, which it borrows, or work, which it will run. [`Join`] lists both, with what they give.
+    ///
+    /// A group's buffers must have been added or lent before it. If a group is not well formed, the
+    /// stage stays as it was.
+    pub fn add<J: Join<'a>>(&mut self, item: J) -> J::Output {
+        item.join(self)
+    }
+
+    /// Lets its jobs read a buffer that they reach by address.
     pub fn lend<T: SpuData>(&mut self, buffer: &'a Buffer<T>) -> Lent<T> {
         self.take(buffer.len(), buffer.lend())
     }
 
-    /// Lets its jobs read and write a buffer.
+    /// Lets its jobs read and write a buffer that they reach by address.
     pub fn lend_mut<T: SpuData>(&mut self, buffer: &'a mut Buffer<T>) -> Lent<T> {
         self.take(buffer.len(), buffer.lend_mut())
     }
@@ -95,9 +105,7 @@ impl<'a> Stage<'a> {
         self.take(buffer.len(), buffer.lend_atomic())
     }
 
-    /// Adds a group, whose buffers must have been lent. If it is not well formed, the stage stays as
-    /// it was.
-    pub fn add(&mut self, group: Group<'_>) -> Result<()> {
+    fn add_group(&mut self, group: Group<'_>) -> Result<()> {
         let _span = tracing::info_span!("bind group").entered();
         if let Some((name, _)) = group.pools.iter().find(|(_, pool)| !self.pools.contains(pool)) {
             let problem = format!("pool `{name}` was lent to another stage, and not to this one");

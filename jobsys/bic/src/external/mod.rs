@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use spu_jobsys::{
-    Buffer, Group, JobSystem, MainMemory, Result, Running, Stage, Stream, UpdateHandle,
+    Buffer, Group, JobSystem, Join, MainMemory, Result, Running, Stage, UpdateHandle,
 };
 
 use crate::error::RunError;
@@ -124,14 +124,14 @@ impl ExternalRunner {
         if let Some(image) = &self.image {
             stage.lend(image);
         }
-        let records = Stream::direct(stage.lend_mut(&mut self.records));
+        let records = stage.add(&mut self.records);
         stage.add(Group::new(&self.update_type).stream(fragment::STREAM, records))
     }
 
     /// Starts a stage of just this runner's tasks. Their results can be had once it has been waited for.
     pub fn kick<'a, G>(&'a mut self, system: &'a JobSystem<G>) -> Result<Running<'a, G>> {
         let mut stage = Stage::named("bic");
-        self.add_to(&mut stage)?;
+        stage.add(self)?;
         system.kick(stage)
     }
 
@@ -232,6 +232,14 @@ impl ExternalRunner {
                 self.finished.insert(ticket, result);
             }
         }
+    }
+}
+
+impl<'a> Join<'a> for &'a mut ExternalRunner {
+    type Output = Result<()>;
+
+    fn join(self, stage: &mut Stage<'a>) -> Result<()> {
+        self.add_to(stage)
     }
 }
 

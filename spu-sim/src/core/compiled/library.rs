@@ -112,7 +112,7 @@ impl Library {
         }
         if total >= price {
             for fingerprint in debts.keys() {
-                _ = shelves.debts.remove(fingerprint);
+                shelves.debts.remove(fingerprint);
             }
         }
         total >= price

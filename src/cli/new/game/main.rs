@@ -44,7 +44,7 @@ fn main() -> Result<()> {
         let mut stage = Stage::update();
         world.mobys.lend_mut(&mut stage);
         let group = Group::new(&enemy_type)
-            .stream("enemy", world.enemies.stream(&mut stage))
+            .stream("enemy", stage.add(&mut world.enemies))
             .stream("moby", Stream::follow("enemy", Enemy::MOBY));
         stage.add(group)?;
         system.run(stage)?;
