@@ -64,7 +64,7 @@ fn their_queries_get_their_own_answers_in_whatever_order_they_are_waited_for() {
     );
     let read = counting(
         &mut system,
-        "coll_result_t hit; self->gt->coll_get_result(&hit, *n, 0); self->gt->dma_wait(0); *n = hit.object;",
+        "coll_result_t hit; self->gt->coll_get_result(&hit, *n, 0); self->gt->dma_wait(0); *n = hit.m_object;",
     );
     let numbers = |range: std::ops::Range<u32>| Vec::from_iter(range);
     let mut first = system.memory().alloc_from("first", &numbers(0..300)).unwrap();
