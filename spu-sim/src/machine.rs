@@ -3,6 +3,10 @@
 use std::fmt::Write;
 
 use serde::Deserialize;
+use spu_isa::timing::{
+    BRANCH_MISS, BRANCH_MISS_HIGH_HALF, CHANNEL_RETRY_WINDOW, DOUBLE_STALL, HINT_LATENCY,
+    HINT_STALL_FROM, HINTED_FALL_THROUGH,
+};
 use spu_source::did_you_mean;
 
 /// The version of the machine file that this release writes and the newest that it reads.
@@ -37,7 +41,7 @@ pub enum MachineError {
 
 macro_rules! parameters {
     ($($(#[doc = $about:literal])+ $section:ident: $Section:ident {
-        $($(#[doc = $doc:literal])+ $name:ident: $type:ty = $default:literal in $low:literal..=$high:literal,)*
+        $($(#[doc = $doc:literal])+ $name:ident: $type:ty = $default:tt in $low:literal..=$high:literal,)*
     })*) => {
         /// The timing of a Cell. Times are SPU cycles. A machine file gives any of these in TOML.
         ///
@@ -134,22 +138,22 @@ parameters! {
     /// Instruction issue. Pipes and latencies are in the instruction table.
     pipeline: PipelineTiming {
         /// From a missed branch, a sync or a retried channel instruction to the next issue (CellGov).
-        branch_miss: u32 = 18 in 1..=1000,
+        branch_miss: u32 = BRANCH_MISS in 1..=1000,
         /// Added to that when the target is in the last 64 bytes of its line (CellGov).
-        branch_miss_high_half: u32 = 1 in 0..=1000,
+        branch_miss_high_half: u32 = BRANCH_MISS_HIGH_HALF in 0..=1000,
         /// From a hinted branch that falls through to the next issue (CellGov).
-        hinted_fall_through: u32 = 16 in 1..=1000,
+        hinted_fall_through: u32 = HINTED_FALL_THROUGH in 1..=1000,
         /// From a hint until its branch can use it (CellGov).
-        hint_latency: u32 = 18 in 0..=1000,
+        hint_latency: u32 = HINT_LATENCY in 0..=1000,
         /// A branch this many instructions after its hint, or more, waits for it; a nearer one
         /// misses (IBM's Programming Handbook, as cited by CellGov).
-        hint_stall_from: u32 = 8 in 0..=1000,
+        hint_stall_from: u32 = HINT_STALL_FROM in 0..=1000,
         /// A branch this many instructions after its hint no longer waits (the same).
         hint_stall_until: u32 = 32 in 0..=1000,
         /// Cycles without issue after a double-precision instruction (IBM's tutorial, CellGov).
-        double_stall: u32 = 6 in 0..=1000,
+        double_stall: u32 = DOUBLE_STALL in 0..=1000,
         /// A second use of a channel within this many cycles is retried (CellGov).
-        channel_retry_window: u32 = 5 in 0..=1000,
+        channel_retry_window: u32 = CHANNEL_RETRY_WINDOW in 0..=1000,
         /// Lines of 32 instructions that are fetched ahead of the current one (CellGov).
         fetch_lines_ahead: u32 = 2 in 1..=1000,
         /// Lost when loads, stores and hints leave no cycle to fetch the next line (CellGov).

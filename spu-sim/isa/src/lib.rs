@@ -1,7 +1,7 @@
 //! The Cell SPU's instruction set: encodings, pipeline classes and exact results.
 //!
 //! The assembler, the C compiler and the simulator all read this crate, so that they cannot
-//! disagree. It has no notion of time beyond an instruction's pipe and latency.
+//! disagree. It states the pipeline's timing, but keeps no clock.
 
 pub mod channel;
 pub mod image;
@@ -11,6 +11,7 @@ mod quad;
 pub mod semantics;
 pub mod service;
 mod table;
+pub mod timing;
 
 pub use instruction::Instruction;
 pub use opcode::{Class, Format, Operand, Pipe};

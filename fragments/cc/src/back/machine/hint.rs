@@ -1,22 +1,23 @@
-//! Branch hints. There is one at a time, it must be 8 instructions ahead, and its branch waits for it.
+//! Branch hints. There is one at a time, it must be far enough ahead, and its branch waits for it.
 //!
 //! A loop with nothing else to hint is hinted once, before it starts. Any other branch gets a hint as
 //! far up the code that falls into it as is useful, if that saves more than it is likely to cost.
 
-use spu_isa::Opcode;
+use spu_isa::{Opcode, timing};
 
 use super::schedule::{Cycle, Timetable, issues_alone};
 use super::{Code, Immediate, Instr, Kind};
 
 /// A hinted branch issues no sooner than this many cycles after its hint.
-pub const HINT_DELAY: usize = 18;
+pub const HINT_DELAY: usize = timing::HINT_LATENCY as usize;
 /// A hint with fewer instructions than this before its branch comes too late.
-const LEAST_DISTANCE: usize = 8;
+const LEAST_DISTANCE: usize = timing::HINT_STALL_FROM as usize;
 /// A hint reaches 255 instructions. A cycle prints as at most two, and a few may be added.
 const REACH: usize = 120;
-/// What a taken branch loses with no hint, and a hinted one that is not taken.
-const MISS: f32 = 17.5;
-const WRONG_HINT: f32 = 15.0;
+/// The cycles that a taken branch loses with no hint. Half of all targets are in a line's high half.
+const MISS: f32 = (timing::BRANCH_MISS - 1) as f32 + timing::BRANCH_MISS_HIGH_HALF as f32 / 2.0;
+/// The cycles that a hinted branch loses if it is not taken.
+const WRONG_HINT: f32 = (timing::HINTED_FALL_THROUGH - 1) as f32;
 
 /// A cycle of the function: an index into the order of blocks, and one into that block's cycles.
 type Position = (usize, usize);

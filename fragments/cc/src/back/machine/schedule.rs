@@ -4,7 +4,7 @@
 //! fit in spills and the frame and to say what issues in each cycle.
 
 use smallvec::SmallVec;
-use spu_isa::{Class, Opcode, Pipe};
+use spu_isa::{Class, Opcode, Pipe, timing};
 
 use super::constant::POOL;
 use super::hint::HINT_DELAY;
@@ -14,8 +14,10 @@ use super::{Block, Code, Instr, Kind, Reg};
 const LONGEST_REGION: usize = 320;
 /// With this many of a region's values live, it stops starting work early.
 const MOST_LIVE: usize = 64;
-/// Nothing issues for this long from a double-precision instruction.
-const DOUBLE_ISSUE: usize = 7;
+/// From a double-precision instruction to the next issue.
+const DOUBLE_ISSUE: usize = timing::DOUBLE_STALL as usize + 1;
+/// From one use of a channel to the first that is not retried.
+const CHANNEL_REUSE: u16 = timing::CHANNEL_RETRY_WINDOW as u16 + 1;
 
 /// What issues together: for the even pipe, and for the odd.
 pub(super) type Cycle = [Option<Box<Instr>>; 2];
@@ -94,8 +96,7 @@ fn is_ordered(instr: &Instr) -> bool {
 fn separation(first: &Instr, second: &Instr) -> Option<u16> {
     let is_access = |instr: &Instr| instr.class() == Class::LoadStore;
     if first.class() == Class::Channel && second.class() == Class::Channel {
-        // A channel that is used again within five cycles costs a refetch.
-        return Some(if first.immediate == second.immediate { 6 } else { 0 });
+        return Some(if first.immediate == second.immediate { CHANNEL_REUSE } else { 0 });
     }
     let conflicts = match (first.place, second.place) {
         (Some(place), None) | (None, Some(place)) if place == POOL => false,

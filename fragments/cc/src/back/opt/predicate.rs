@@ -1,4 +1,4 @@
-//! Turns short branches into selects, since a missed branch costs 18 cycles.
+//! Turns short branches into selects, since a missed branch costs more than both its sides.
 //!
 //! A load or store on a side of the branch gets a mask. Where the mask is zero the access goes to a
 //! scratch quadword on the stack, so it touches no more of the program's memory than the source does.
