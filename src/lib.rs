@@ -33,7 +33,12 @@ pub mod debugger {
 }
 
 /// The C compiler, assembler and linker.
-pub use spu_fragments as fragments;
+pub mod fragments {
+    pub use spu_fragments::{
+        Build, BuildError, Diagnostics, Fragment, LoadError, Location, OptLevel, Program,
+        RenderedDiagnostic, Severity, disassemble,
+    };
+}
 
 /// The machine itself: for stand-alone programs, and for a scheduler of your own.
 pub mod sim {

@@ -10,14 +10,14 @@ use crate::error::BuildError;
 use crate::fragment::Fragment;
 use crate::program::Program;
 use crate::sources::Sources;
-use crate::translate::{Language, Translator};
-use crate::unit::Unit;
+use crate::translate::{Language, Translator, names_object};
 use crate::{library, linker};
+use spu_asm::object::Object;
 
 /// Sources and options, and the means to build them.
 ///
 /// A file's extension gives its language: `.c` is C, `.s` is assembly, and `.S` is assembly that
-/// goes through the C preprocessor first.
+/// goes through the C preprocessor first. A `.o` file is an ELF object, which is only linked.
 ///
 /// ```
 /// use spu_fragments::Build;
@@ -45,6 +45,7 @@ pub struct Build {
 enum Input {
     Disk(PathBuf),
     Memory(SourceFile),
+    Object(Object),
 }
 
 /// What a build found out besides its result.
@@ -60,7 +61,7 @@ impl Build {
         Self::default()
     }
 
-    /// Adds a source file. It is read when the build runs.
+    /// Adds a source or object file. It is read when the build runs.
     pub fn file(mut self, path: impl AsRef<Path>) -> Self {
         self.inputs.push(Input::Disk(path.as_ref().to_owned()));
         self
@@ -117,19 +118,6 @@ impl Build {
         Build { entry: Some(symbol.into()), ..self }
     }
 
-    /// Links all that the sources hold, and not only what the entry leads to.
-    #[doc(hidden)]
-    pub fn keep_unused(self) -> Self {
-        Build { keep_unused: true, ..self }
-    }
-
-    /// Has each build note in `lookups` the paths that it tries, for hot reload.
-    #[doc(hidden)]
-    pub fn note_lookups(mut self, lookups: &Lookups) -> Self {
-        self.loader.note_lookups(lookups);
-        self
-    }
-
     /// Builds a fragment. Its entry is the one given to [`Build::entry`], else `fragment_main`, else
     /// the only global function, else the only one named like `async_*_update`.
     pub fn fragment(&self) -> Result<Fragment, BuildError> {
@@ -146,22 +134,16 @@ impl Build {
 
     /// The text of the sources after the C preprocessor, one after another.
     pub fn preprocessed(&self) -> Result<String, BuildError> {
-        Ok(self.each_source(self.translator(), Translator::preprocess)?.0.concat())
+        self.text(Translator::preprocess)
     }
 
     /// The assembly that the sources compile to, one after another.
     pub fn assembly(&self) -> Result<String, BuildError> {
-        Ok(self.each_source(self.translator(), Translator::assembly)?.0.concat())
+        self.text(Translator::assembly)
     }
 
     fn link(&self, role: Role) -> Result<(elf::Contents, BuildNotes), BuildError> {
-        let (mut units, mut translator) =
-            self.each_source(self.translator(), Translator::translate)?;
-        // The compiler sees a file's own use of the FPSCR, but not that of another.
-        if units.len() > 1 && units.iter().any(Unit::uses_fpscr) {
-            let ordered = self.translator().with_ordered_floats();
-            (units, translator) = self.each_source(ordered, Translator::translate)?;
-        }
+        let (mut units, mut translator) = self.translate()?;
         let sections = units.iter_mut().flat_map(|unit| &mut unit.sections);
         sections.for_each(|section| section.retained |= self.keep_unused);
         let library = library::Library::new(&self.library)?;
@@ -173,26 +155,120 @@ impl Build {
         Ok((file, BuildNotes { warnings: translator.diagnostics, files_read }))
     }
 
+    /// The object of each input, and the translator that has their warnings.
+    fn translate(&self) -> Result<(Vec<Object>, Translator), BuildError> {
+        let (objects, translator) = self.translate_with(self.translator())?;
+        // The compiler sees a file's own use of the FPSCR, but not that of another.
+        if objects.len() > 1 && objects.iter().any(Object::uses_fpscr) {
+            return self.translate_with(self.translator().with_ordered_floats());
+        }
+        Ok((objects, translator))
+    }
+
+    /// Goes on after a source with errors, so that one run reports those of them all.
+    fn translate_with(
+        &self,
+        mut translator: Translator,
+    ) -> Result<(Vec<Object>, Translator), BuildError> {
+        let mut objects = Vec::new();
+        for input in &self.inputs {
+            match input {
+                Input::Object(object) => objects.push(object.clone()),
+                Input::Disk(path) if names_object(path) => {
+                    objects.push(open_object(path, &mut translator.loader)?);
+                }
+                _ => {
+                    let (file, language) = input.open_source(&mut translator.loader)?;
+                    objects.extend(translator.translate(&file, language));
+                }
+            }
+        }
+        translator.check()?;
+        Ok((objects, translator))
+    }
+
+    /// The text that a stage makes of each source, one after another.
+    fn text(
+        &self,
+        stage: fn(&mut Translator, &SourceFile, Language) -> Option<String>,
+    ) -> Result<String, BuildError> {
+        let mut translator = self.translator();
+        let mut text = String::new();
+        for input in &self.inputs {
+            let (file, language) = input.open_source(&mut translator.loader)?;
+            text.extend(stage(&mut translator, &file, language));
+        }
+        translator.check()?;
+        Ok(text)
+    }
+
     fn translator(&self) -> Translator {
         Translator::new(self.loader.clone(), self.definitions.clone(), self.level)
     }
+}
 
-    /// Runs one stage on every source, so that one run reports the errors of them all.
-    fn each_source<T>(
-        &self,
-        mut translator: Translator,
-        stage: fn(&mut Translator, &SourceFile, Language) -> Option<T>,
-    ) -> Result<(Vec<T>, Translator), BuildError> {
-        let mut results = Vec::new();
-        for input in &self.inputs {
-            let file = match input {
-                Input::Memory(file) => file.clone(),
-                Input::Disk(path) => (translator.loader.open(path))
-                    .map_err(|error| BuildError::Read { path: path.clone(), error })?,
-            };
-            results.extend(stage(&mut translator, &file, Language::of(&file)?));
-        }
-        translator.check()?;
-        Ok((results, translator))
+impl Input {
+    fn open_source(&self, loader: &mut Loader) -> Result<(SourceFile, Language), BuildError> {
+        let file = match self {
+            Input::Memory(file) => file.clone(),
+            Input::Disk(path) => {
+                loader.open(path).map_err(|error| BuildError::Read { path: path.clone(), error })?
+            }
+            Input::Object(object) => {
+                let name = object.source.name().to_string();
+                return Err(BuildError::Language {
+                    name,
+                    reason: "was given as an object, which has no source text",
+                });
+            }
+        };
+        let language = Language::of(&file)?;
+        Ok((file, language))
+    }
+}
+
+fn open_object(path: &Path, loader: &mut Loader) -> Result<Object, BuildError> {
+    let bytes = loader
+        .open_bytes(path)
+        .map_err(|error| BuildError::Read { path: path.to_owned(), error })?;
+    elf::read_object(&path.to_string_lossy(), &bytes)
+        .map_err(|error| BuildError::Object { path: path.to_owned(), error })
+}
+
+/// What tools and front ends can ask of a [`Build`], and games have no need of.
+pub trait BuildExt {
+    /// Adds an object, such as a front end gets from the code generator.
+    #[must_use]
+    fn object(self, object: Object) -> Self;
+
+    /// The object of each input, not linked.
+    fn objects(&self) -> Result<Vec<Object>, BuildError>;
+
+    /// Links all that the sources hold, and not only what the entry leads to.
+    #[must_use]
+    fn keep_unused(self) -> Self;
+
+    /// Has each build note in `lookups` the paths that it tries, for hot reload.
+    #[must_use]
+    fn note_lookups(self, lookups: &Lookups) -> Self;
+}
+
+impl BuildExt for Build {
+    fn object(mut self, object: Object) -> Self {
+        self.inputs.push(Input::Object(object));
+        self
+    }
+
+    fn objects(&self) -> Result<Vec<Object>, BuildError> {
+        Ok(self.translate()?.0)
+    }
+
+    fn keep_unused(self) -> Self {
+        Build { keep_unused: true, ..self }
+    }
+
+    fn note_lookups(mut self, lookups: &Lookups) -> Self {
+        self.loader.note_lookups(lookups);
+        self
     }
 }

@@ -21,6 +21,14 @@ pub enum BuildError {
         /// What the system said.
         error: io::Error,
     },
+    /// An object file is damaged, or holds what cannot be linked.
+    #[error("cannot link {}: {error}", path.display())]
+    Object {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        error: LoadError,
+    },
     /// A file is neither C nor assembly.
     #[error("{name} {reason}")]
     Language {

@@ -11,7 +11,7 @@ use spu_source::Diagnostics;
 use crate::builder::BuildNotes;
 use crate::elf::{self, Role};
 use crate::error::LoadError;
-use crate::relocation::LoadRelocation;
+use crate::linker::LoadRelocation;
 
 /// Code and data that run at any aligned local-store address. Clones share them.
 #[derive(Clone)]

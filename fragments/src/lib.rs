@@ -11,11 +11,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A [`Build`] compiles C to assembly text, assembles each file, links the results with the members
+//! A [`Build`] compiles or assembles each file to an [`Object`], links those with the members
 //! of the C library that they need, and writes an ELF file. A [`Program`] or [`Fragment`] is always
 //! read from such a file, so one that was just built and one opened later cannot differ.
 
-mod assembler;
 mod builder;
 mod disassemble;
 mod dwarf;
@@ -26,26 +25,20 @@ mod fragment;
 mod library;
 mod linker;
 mod listing;
-mod place;
 mod program;
-mod relocation;
 mod sources;
 mod translate;
-mod unit;
 
-pub use builder::Build;
-pub use disassemble::disassemble;
-#[doc(hidden)]
-pub use disassemble::target;
-#[doc(hidden)]
+pub use builder::{Build, BuildExt};
+pub use disassemble::{disassemble, target};
 pub use editor::{editor_flags, editor_headers};
-#[doc(hidden)]
-pub use elf::is_elf;
+pub use elf::{is_elf, read_object, write_object};
 pub use error::{BuildError, LoadError};
 pub use fragment::Fragment;
-#[doc(hidden)]
 pub use listing::Listing;
 pub use program::Program;
+pub use translate::names_object;
 
+pub use spu_asm::Object;
 pub use spu_cc::OptLevel;
 pub use spu_source::{Diagnostics, Location, RenderedDiagnostic, Severity};

@@ -67,7 +67,6 @@ impl Listing {
 
     /// The listing with other rows for its instructions. `row` is given the address, the word and the
     /// name of what that refers to, and may leave the instruction out.
-    #[doc(hidden)]
     pub fn render_with(
         &self,
         mut source_text: impl FnMut(&SourceLine) -> Option<String>,

@@ -1,14 +1,12 @@
-//! Takes one source file through the preprocessor, the compiler and the assembler.
+//! Takes one source file to an object, or part of the way.
 
 use std::path::Path;
 
-use rustc_hash::FxHashMap;
+use spu_asm::{Input, Object, assemble};
 use spu_cc::{OptLevel, Options, Output};
 use spu_source::{Diagnostics, Loader, SourceFile};
 
-use crate::assembler::{Text, assemble};
 use crate::error::BuildError;
-use crate::unit::Unit;
 use crate::{elf, library};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,8 +20,9 @@ impl Language {
     pub fn of(file: &SourceFile) -> Result<Language, BuildError> {
         let extension = Path::new(&**file.name()).extension().unwrap_or_default().to_string_lossy();
         let reason = match &*extension.to_lowercase() {
+            "o" => "is an object file, which has no source text",
             _ if elf::is_elf(file.text().as_bytes()) => {
-                "is an ELF file, which cannot be linked again"
+                "is an ELF file, which cannot be linked again; an object file's name must end in `.o`"
             }
             _ if extension == "S" => return Ok(Language::PreprocessedAssembly),
             "sx" => return Ok(Language::PreprocessedAssembly),
@@ -35,6 +34,11 @@ impl Language {
         };
         Err(BuildError::Language { name: file.name().to_string(), reason })
     }
+}
+
+/// Whether a file is named as an object file is.
+pub fn names_object(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("o"))
 }
 
 /// The settings of a build, and what it has read and complained of so far. Its stages give `None`
@@ -80,7 +84,7 @@ impl Translator {
 
     pub fn assembly(&mut self, file: &SourceFile, language: Language) -> Option<String> {
         match language {
-            Language::C => self.compile(file).map(|output| output.assembly),
+            Language::C => self.compile(file).map(|output| output.code.assembly()),
             _ => self.preprocess(file, language),
         }
     }
@@ -92,25 +96,19 @@ impl Translator {
         Some(output)
     }
 
-    pub fn translate(&mut self, file: &SourceFile, language: Language) -> Option<Unit> {
+    pub fn translate(&mut self, file: &SourceFile, language: Language) -> Option<Object> {
         match language {
             Language::Assembly => {
-                let text = Text::Plain(&self.options.defines);
-                assemble(file, text, &mut self.loader, &mut self.diagnostics)
+                let input = Input::Plain(&self.options.defines);
+                assemble(file, input, &mut self.loader, &mut self.diagnostics)
             }
             Language::PreprocessedAssembly => {
                 let text = self.preprocess(file, language)?;
-                assemble(file, Text::Preprocessed(&text), &mut self.loader, &mut self.diagnostics)
+                assemble(file, Input::Preprocessed(&text), &mut self.loader, &mut self.diagnostics)
             }
             Language::C => {
-                let Output { assembly, debug, alignments, .. } = self.compile(file)?;
-                let text = Text::Compiled(&assembly);
-                let mut unit = assemble(file, text, &mut self.loader, &mut self.diagnostics)?;
-                let alignments: FxHashMap<String, u32> = alignments.into_iter().collect();
-                for symbol in &mut unit.symbols {
-                    symbol.assumed_alignment = alignments.get(&symbol.name).copied().unwrap_or(1);
-                }
-                Some(Unit { declarations: Some(debug), ..unit })
+                let object = self.compile(file)?.code.into_object(file, &mut self.loader);
+                object.map_err(|errors| self.diagnostics.append(errors)).ok()
             }
         }
     }

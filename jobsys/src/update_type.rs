@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use spu_data::{Field, SpuData, Type};
-use spu_fragments::{Build, Fragment};
+use spu_fragments::{Build, BuildExt, Fragment};
 use spu_isa::image::Image;
 use spu_source::Lookups;
 

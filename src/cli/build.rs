@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use spu_fragments::{Build, Diagnostics, LoadError, OptLevel, Program, is_elf};
+use spu_fragments::{Build, Diagnostics, LoadError, OptLevel, Program, is_elf, names_object};
 use spu_source::write_file;
 
 use super::terminal::{BadUsage, forgive_closed_pipe, print_bytes, say};
@@ -38,7 +38,7 @@ pub struct Args {
 /// Source files and how to build them.
 #[derive(clap::Args)]
 pub struct SourceArgs {
-    /// C (.c) and assembly (.s; .S for the C preprocessor) files
+    /// C (.c), assembly (.s; .S for the C preprocessor) and object (.o) files
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
     /// Look for included files in DIR
@@ -101,9 +101,12 @@ impl SourceArgs {
         self.entry.iter().fold(build, Build::entry)
     }
 
-    /// The file, if the only one given is an ELF file or is named like one.
+    /// The file, if the only one given is a linked ELF file or is named like one.
     pub fn elf(&self) -> Result<Option<&Path>, BadUsage> {
         let [path] = &self.files[..] else { return Ok(None) };
+        if names_object(path) {
+            return Ok(None);
+        }
         let mut magic = [0; 4];
         let read =
             path.is_file() && File::open(path).and_then(|mut it| it.read_exact(&mut magic)).is_ok();

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use spu_fragments::{BuildError, Listing, disassemble};
+use spu_fragments::{BuildError, BuildExt, Listing, disassemble};
 use spu_isa::image::DebugInfo;
 use spu_isa::{Class, Instruction, Opcode, Pipe, channel};
 use spu_report::SourceText;

@@ -11,9 +11,9 @@ use std::path::Path;
 use std::{fs, io};
 
 use campaign::Target;
+use spu_fragments::{Listing, OptLevel};
 use spu_isa::image::Image;
 use spu_jobs::bic::{self, InternalRunner, Task};
-use spu_jobs::fragments::{Listing, OptLevel};
 use spu_jobs::sim::{Launch, run_program};
 use spu_jobs::{Access, Build, Config, Fragment, FragmentTest, Machine, Program};
 use spu_jobs::{Engine, Simulator, UpdateType};

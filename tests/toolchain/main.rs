@@ -5,7 +5,10 @@ mod common;
 
 mod commands;
 mod editor;
+mod front_end;
+mod inline_assembly;
 mod library;
+mod objects;
 mod programs;
 mod references;
 

@@ -1,23 +1,21 @@
-//! A C compiler for the Cell SPU: C11 with the GNU and SPU extensions in, assembly text out.
+//! A C compiler for the Cell SPU: C11 with the GNU and SPU extensions in, machine code out.
 //!
 //! ```
 //! use spu_source::{Loader, SourceFile};
 //!
 //! let file = SourceFile::new("twice.c", "vector float twice(vector float v) { return v + v; }");
 //! let output = spu_cc::compile(&file, &mut Loader::new(), &spu_cc::Options::default())?;
-//! assert!(output.assembly.contains("twice:"));
+//! assert!(output.code.assembly().contains("twice:"));
 //! # Ok::<(), spu_source::Diagnostics>(())
 //! ```
 //!
 //! The modules read in the order of the stages: `lexer`, `preprocess`, `parse` (which has `check`
-//! give each expression its type, and builds a `tree`), `lower` (to the `ir`), and `back`.
+//! give each expression its type, and builds a `tree`), and `lower`, which makes the SSA form
+//! of [`spu_codegen`]. `describe` tells that what a debugger needs.
 
-pub mod debug;
-
-mod back;
 mod check;
+mod describe;
 mod fold;
-mod ir;
 mod lexer;
 mod limits;
 mod literal;
@@ -26,17 +24,19 @@ mod name;
 mod parse;
 mod preprocess;
 mod report;
+mod runtime;
 mod token;
 mod tree;
 mod types;
 
 use bumpalo::Bump;
+use spu_codegen::Generated;
 use spu_source::{Diagnostic, Diagnostics, Loader, SourceFile};
 
-pub use crate::back::RUNTIME;
 use crate::name::Names;
 use crate::preprocess::Purpose;
 use crate::report::Reporter;
+pub use crate::runtime::RUNTIME;
 
 /// The headers that belong to the compiler, as `(name, text)`. It finds them by itself.
 pub const HEADERS: &[(&str, &str)] = &[
@@ -81,12 +81,8 @@ pub struct Options {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Output {
-    /// In GNU syntax, with a section for each function and object.
-    pub assembly: String,
-    /// Its types, globals and functions.
-    pub debug: debug::Unit,
-    /// The objects that another unit may define, each with the alignment that the code relies on.
-    pub alignments: Vec<(String, u32)>,
+    /// Its code and data, which can be had as an object or as assembly.
+    pub code: Generated,
     /// What looked wrong, though it compiled.
     pub warnings: Diagnostics,
 }
@@ -101,7 +97,7 @@ pub fn compile(
     on_large_stack(|| {
         let mut reporter = Reporter::default();
         match translate(file, loader, options, &mut reporter) {
-            Some(output) => Ok(Output { warnings: reporter.diagnostics, ..output }),
+            Some(code) => Ok(Output { code, warnings: reporter.diagnostics }),
             None => Err(reporter.diagnostics),
         }
     })
@@ -112,7 +108,7 @@ fn translate(
     loader: &mut Loader,
     options: &Options,
     reporter: &mut Reporter,
-) -> Option<Output> {
+) -> Option<Generated> {
     let arena = Bump::new();
     let mut names = Names::new(&arena);
     let tokens =
@@ -126,17 +122,13 @@ fn translate(
         return None;
     }
     let level = match options.level {
-        OptLevel::O0 => back::OptLevel::None,
-        OptLevel::O1 | OptLevel::Os => back::OptLevel::Size,
-        OptLevel::O2 => back::OptLevel::Speed,
+        OptLevel::O0 => spu_codegen::OptLevel::None,
+        OptLevel::O1 | OptLevel::Os => spu_codegen::OptLevel::Size,
+        OptLevel::O2 => spu_codegen::OptLevel::Speed,
     };
-    match back::generate(lowered.module, level, options.fpscr_is_used) {
-        Ok((assembly, outlines)) => {
-            let (definitions, variables) = (&lowered.definitions, &lowered.variables);
-            let debug = debug::describe(definitions, variables, outlines, &reporter.map);
-            let alignments = lowered.alignments;
-            Some(Output { assembly, debug, alignments, warnings: Diagnostics::new() })
-        }
+    let options = spu_codegen::Options { level, fpscr_is_used: options.fpscr_is_used };
+    match spu_codegen::generate(lowered.module, options) {
+        Ok(code) => Some(code),
         Err(error) => {
             reporter.error(Diagnostic::error(
                 lowered.lines.span(error.line, &reporter.map),

@@ -3,7 +3,7 @@
 use gimli::write::{Address, AttributeValue, Expression, LineString, Unit, UnitEntryId};
 use gimli::{DwAt, DwTag};
 use rustc_hash::FxHashMap;
-use spu_cc::debug::{self, Body, Definition, Encoding, Member, Type, TypeId};
+use spu_asm::debug::{self, Body, Definition, Encoding, Member, Type, TypeId};
 use spu_isa::image::Symbol;
 
 use super::write::clean;

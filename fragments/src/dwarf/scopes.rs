@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gimli::write::{Address, AttributeValue, Expression, RangeList, UnitEntryId};
-use spu_cc::debug::{Body, Call, Home, Variable};
+use spu_asm::debug::{Body, Call, Home, Variable};
 
 use super::declarations::Describer;
 
@@ -36,7 +36,8 @@ impl Describer<'_> {
     /// The addresses of each scope, with those of the scopes inside it.
     fn code(&self, body: &Body, end: u32) -> Vec<Vec<Range<u32>>> {
         let starts = body.stretches.iter().filter_map(|stretch| {
-            Some((self.linked.address_of(&stretch.label)? + stretch.offset, stretch.scope))
+            let start = self.linked.address_of(&stretch.label)?.checked_add(stretch.offset)?;
+            Some((start, stretch.scope))
         });
         let starts: Vec<_> = starts.collect();
         let ends = starts.iter().skip(1).map(|&(start, _)| start).chain([end]);

@@ -1,9 +1,11 @@
 //! SPU ELF files: 32-bit, big-endian, `EM_SPU`.
 
 mod read;
+mod relocatable;
 mod write;
 
 pub(crate) use self::read::{Contents, Origin, read, read_file};
+pub use self::relocatable::{read_object, write_object};
 pub(crate) use self::write::write;
 
 /// The note that marks our files holds two words: [`FORMAT_VERSION`] and the [`Role`].

@@ -12,13 +12,14 @@ use spu_isa::image::{DebugInfo, Dwarf, Image, Segment, Symbol};
 use super::{FORMAT_VERSION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE, Role, SOURCES_SECTION, is_elf};
 use crate::dwarf;
 use crate::error::LoadError;
-use crate::relocation::{LoadRelocation, RelocationKind};
+use crate::linker::LoadRelocation;
 use crate::sources::{self, Texts};
+use spu_asm::RelocationKind;
 
-type Header = elf::FileHeader32<BigEndian>;
-type Result<T> = std::result::Result<T, LoadError>;
+pub(super) type Header = elf::FileHeader32<BigEndian>;
+pub(super) type Result<T> = std::result::Result<T, LoadError>;
 
-const BE: BigEndian = BigEndian;
+pub(super) const BE: BigEndian = BigEndian;
 /// Marks a segment that an overlay manager loads later.
 const PF_OVERLAY: u32 = 1 << 27;
 /// Longer symbol names are cut.
@@ -47,7 +48,7 @@ pub(crate) enum Origin<'a> {
     Memory,
 }
 
-fn corrupt(reason: impl ToString) -> LoadError {
+pub(super) fn corrupt(reason: impl ToString) -> LoadError {
     LoadError::Corrupt(reason.to_string())
 }
 
@@ -58,7 +59,13 @@ pub(crate) fn read_file(path: &Path) -> Result<Contents> {
 }
 
 pub(crate) fn read(bytes: &[u8], origin: Origin<'_>) -> Result<Contents> {
-    let header = header(bytes)?;
+    let header = spu_header(bytes)?;
+    let wrong = |what: &str| Err(LoadError::WrongKind(format!("this is {what}")));
+    match header.e_type(BE) {
+        elf::ET_EXEC | elf::ET_DYN => {}
+        elf::ET_REL => return wrong("an object file, which has not been linked"),
+        _ => return wrong("an ELF file, but not an executable"),
+    }
     let file = File { bytes, header, sections: header.sections(BE, bytes).map_err(corrupt)? };
     for section in file.sections.iter() {
         section.data(BE, bytes).map_err(corrupt)?;
@@ -94,7 +101,7 @@ pub(crate) fn read(bytes: &[u8], origin: Origin<'_>) -> Result<Contents> {
     Ok(Contents { bytes: bytes.to_vec(), role, image, code, relocations })
 }
 
-fn header(bytes: &[u8]) -> Result<&Header> {
+pub(super) fn spu_header(bytes: &[u8]) -> Result<&Header> {
     let wrong = |what: &str| Err(LoadError::WrongKind(format!("this is {what}")));
     if !is_elf(bytes) {
         return wrong("not an ELF file");
@@ -103,12 +110,17 @@ fn header(bytes: &[u8]) -> Result<&Header> {
         return Err(corrupt("it ends inside its header"));
     }
     match Header::parse(bytes).ok().filter(|header| header.is_big_endian()) {
-        Some(header) if header.e_machine(BE) == elf::EM_SPU => match header.e_type(BE) {
-            elf::ET_EXEC | elf::ET_DYN => Ok(header),
-            elf::ET_REL => wrong("an object file, which has not been linked"),
-            _ => wrong("an ELF file, but not an executable"),
-        },
+        Some(header) if header.e_machine(BE) == elf::EM_SPU => Ok(header),
         _ => wrong("an ELF file for another processor, not for the SPU"),
+    }
+}
+
+/// `None` is `R_SPU_NONE`, which does nothing.
+pub(super) fn relocation_kind(entry: &elf::Rela32<BigEndian>) -> Result<Option<RelocationKind>> {
+    let number = entry.r_type(BE).0;
+    match RelocationKind::from_number(number) {
+        None if number != 0 => Err(corrupt(format!("relocation type {number} is not supported"))),
+        kind => Ok(kind),
     }
 }
 
@@ -243,10 +255,8 @@ impl<'a> File<'a> {
             budget =
                 budget.checked_sub(entries.len()).ok_or_else(|| corrupt("relocations overlap"))?;
             let found = found.get_or_insert_with(Vec::new);
-            for entry in entries.iter().filter(|entry| entry.r_type(BE).0 != 0) {
-                let number = entry.r_type(BE).0;
-                let kind = RelocationKind::from_number(number)
-                    .ok_or_else(|| corrupt(format!("relocation type {number} is not supported")))?;
+            for entry in entries {
+                let Some(kind) = relocation_kind(entry)? else { continue };
                 let symbol = match entry.r_sym(BE) as usize {
                     0 => None,
                     index => Some(table.symbol(SymbolIndex(index)).map_err(corrupt)?),

@@ -10,15 +10,15 @@ use crate::dwarf;
 use crate::error::BuildError;
 use crate::linker::{Linked, LinkedSymbol};
 use crate::sources::Sources;
-use crate::unit::SectionKind;
+use spu_asm::object::SectionKind;
 
-type ElfWriter<'a> = Writer<'a, object::write::elf::SinglePhase>;
+pub(super) type ElfWriter<'a> = Writer<'a, object::write::elf::SinglePhase>;
 
 /// Where local-store address 0 lies in the file.
 const MEMORY_OFFSET: u64 = 256;
 const RELOCATION_SECTIONS: [&str; 3] = [".rela.text", ".rela.rodata", ".rela.data"];
 
-const BLANK_SYMBOL: Sym = Sym {
+pub(super) const BLANK_SYMBOL: Sym = Sym {
     section: None,
     st_name: 0,
     st_info: elf::SymbolInfo(0),
@@ -122,7 +122,22 @@ fn segments(linked: &Linked) -> Vec<ProgramHeader> {
 
 fn loaded_section(writer: &mut ElfWriter, linked: &Linked, kind: SectionKind) -> SectionHeader {
     let range = &linked.sections[kind as usize];
-    let name = writer.add_section_name(kind.name().as_bytes());
+    SectionHeader {
+        sh_addr: range.start.into(),
+        sh_offset: MEMORY_OFFSET + u64::from(range.start),
+        sh_size: range.len() as u64,
+        sh_addralign: 16,
+        ..section_header(writer, kind.name(), kind)
+    }
+}
+
+/// The name, type and flags of a loaded section.
+pub(super) fn section_header<'a>(
+    writer: &mut ElfWriter<'a>,
+    name: &'a str,
+    kind: SectionKind,
+) -> SectionHeader {
+    let name = writer.add_section_name(name.as_bytes());
     SectionHeader {
         sh_name: writer.section_name_offset(Some(name)),
         sh_type: if kind == SectionKind::Zeros { elf::SHT_NOBITS } else { elf::SHT_PROGBITS },
@@ -131,11 +146,16 @@ fn loaded_section(writer: &mut ElfWriter, linked: &Linked, kind: SectionKind) ->
             SectionKind::ReadOnly => elf::SHF_ALLOC,
             SectionKind::Data | SectionKind::Zeros => elf::SHF_ALLOC | elf::SHF_WRITE,
         },
-        sh_addr: range.start.into(),
-        sh_offset: MEMORY_OFFSET + u64::from(range.start),
-        sh_size: range.len() as u64,
-        sh_addralign: 16,
         ..SectionHeader::default()
+    }
+}
+
+/// A symbol without a size is a bare label.
+pub(super) fn symbol_type(section: SectionKind, size: u32) -> elf::SymbolType {
+    match section {
+        _ if size == 0 => elf::STT_NOTYPE,
+        SectionKind::Code => elf::STT_FUNC,
+        _ => elf::STT_OBJECT,
     }
 }
 
@@ -164,15 +184,10 @@ fn write_symbols<'a>(writer: &mut ElfWriter<'a>, linked: &'a Linked) -> u32 {
     for &LinkedSymbol { symbol, section, global, .. } in locals.iter().chain(&globals) {
         let name = writer.add_string(symbol.name.as_bytes());
         let binding = if *global { elf::STB_GLOBAL } else { elf::STB_LOCAL };
-        let kind = match section {
-            _ if symbol.size == 0 => elf::STT_NOTYPE,
-            SectionKind::Code => elf::STT_FUNC,
-            _ => elf::STT_OBJECT,
-        };
         writer.write_symbol(&Sym {
             section: Some(index_of(*section)),
             st_name: writer.string_offset(Some(name)),
-            st_info: elf::SymbolInfo::new(binding, kind),
+            st_info: elf::SymbolInfo::new(binding, symbol_type(*section, symbol.size)),
             st_value: symbol.address.into(),
             st_size: symbol.size.into(),
             ..BLANK_SYMBOL

@@ -12,9 +12,9 @@ use spu_source::{Loader, SourceFile};
 
 pub(crate) use self::contents::HEADERS;
 use crate::error::BuildError;
-use crate::place::find_word;
 use crate::translate::{Language, Translator};
-use crate::unit::Unit;
+use spu_asm::find_word;
+use spu_asm::object::Object;
 
 /// A file's name, the symbols that it defines, and its text.
 type Member = (&'static str, &'static [&'static str], &'static str);
@@ -30,8 +30,8 @@ pub(crate) fn built_in_symbols() -> impl Iterator<Item = &'static str> {
 
 /// The built-in member that defines `symbol`. It depends on no build's settings, so a process
 /// compiles it once.
-pub(crate) fn built_in(symbol: &str) -> Result<Option<Arc<Unit>>, BuildError> {
-    static COMPILED: Mutex<BTreeMap<&str, Arc<Unit>>> = Mutex::new(BTreeMap::new());
+pub(crate) fn built_in(symbol: &str) -> Result<Option<Arc<Object>>, BuildError> {
+    static COMPILED: Mutex<BTreeMap<&str, Arc<Object>>> = Mutex::new(BTreeMap::new());
     let Some(&(name, _, text)) = built_in_members().find(|member| member.1.contains(&symbol))
     else {
         return Ok(None);
@@ -76,7 +76,7 @@ impl Library {
         symbol: &str,
         any: bool,
         translator: &mut Translator,
-    ) -> Result<Option<Arc<Unit>>, BuildError> {
+    ) -> Result<Option<Arc<Object>>, BuildError> {
         let mentions =
             |(file, _): &(SourceFile, _)| any || find_word(file.text(), symbol).is_some();
         let Some(index) = self.0.iter().position(mentions) else { return Ok(None) };
@@ -93,10 +93,10 @@ fn compile(
     file: &SourceFile,
     language: Language,
     translator: &mut Translator,
-) -> Option<Arc<Unit>> {
+) -> Option<Arc<Object>> {
     const MOST_KEPT: usize = 32;
     type Key = (String, OptLevel);
-    static COMPILED: Mutex<Vec<(Key, Arc<Unit>)>> = Mutex::new(Vec::new());
+    static COMPILED: Mutex<Vec<(Key, Arc<Object>)>> = Mutex::new(Vec::new());
     let compiled = || COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
     if !matches!(language, Language::C) {
         return translator.translate(file, language).map(Arc::new);
@@ -118,7 +118,7 @@ fn compile(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::unit::Binding;
+    use spu_asm::object::Binding;
 
     #[test]
     fn each_member_compiles_and_defines_what_the_index_says() {

@@ -6,7 +6,7 @@ use super::Id;
 use super::resolve::Resolver;
 use crate::elf::Role;
 use crate::error::BuildError;
-use crate::unit::{Binding, Definition, SectionKind, Symbol};
+use spu_asm::object::{Binding, Definition, SectionKind, Symbol};
 
 impl Resolver<'_> {
     pub(super) fn entry(&mut self, role: Role, named: Option<&str>) -> Result<Id, BuildError> {

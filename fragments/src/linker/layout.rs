@@ -12,8 +12,8 @@ use super::{Id, Linked, LinkedSymbol, LinkedUnit};
 use crate::elf::Role;
 use crate::error::BuildError;
 use crate::fragment::Fragment;
-use crate::relocation::LoadRelocation;
-use crate::unit::{Definition, Relocation, Section, SectionKind, Target};
+use crate::linker::LoadRelocation;
+use spu_asm::object::{Definition, Relocation, Section, SectionKind, Target};
 
 /// Where the ABI starts the stack.
 const STACK_TOP: u32 = LOCAL_STORE_SIZE - 16;

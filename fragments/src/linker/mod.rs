@@ -15,9 +15,9 @@ use self::resolve::Resolver;
 use crate::elf::Role;
 use crate::error::BuildError;
 use crate::library::Library;
-use crate::relocation::LoadRelocation;
 use crate::translate::Translator;
-use crate::unit::{SectionKind, Unit};
+use spu_asm::RelocationKind;
+use spu_asm::object::{Object, SectionKind};
 
 /// A fragment or program, linked at address 0.
 pub(crate) struct Linked {
@@ -34,6 +34,15 @@ pub(crate) struct Linked {
     pub units: Vec<LinkedUnit>,
 }
 
+/// A field of a linked fragment that changes with the address it is loaded at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct LoadRelocation {
+    pub place: u32,
+    pub kind: RelocationKind,
+    /// For a relative kind, a fixed address; otherwise an address within the fragment.
+    pub target: i64,
+}
+
 pub(crate) struct LinkedSymbol {
     pub symbol: Symbol,
     pub section: SectionKind,
@@ -43,7 +52,7 @@ pub(crate) struct LinkedSymbol {
 }
 
 pub(crate) struct LinkedUnit {
-    pub unit: Arc<Unit>,
+    pub unit: Arc<Object>,
     /// In address order.
     pub lines: Vec<(Range<u32>, SourceLine)>,
     /// For compiled code, the address of each label that was linked, temporary ones included.
@@ -64,7 +73,7 @@ struct Id {
 }
 
 pub(crate) fn link(
-    units: Vec<Unit>,
+    units: Vec<Object>,
     library: Library,
     role: Role,
     entry: Option<&str>,

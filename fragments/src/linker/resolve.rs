@@ -11,13 +11,13 @@ use super::Id;
 use super::layout::LINKER_SYMBOLS;
 use crate::error::BuildError;
 use crate::library::{self, Library};
-use crate::place::point_at;
 use crate::translate::Translator;
-use crate::unit::{Binding, Definition, Relocation, Symbol, Target, Unit};
+use spu_asm::object::{Binding, Definition, Object, Relocation, Symbol, Target};
+use spu_asm::point_at;
 
 pub(super) struct Resolver<'a> {
     /// The user's units, then library members.
-    pub units: Vec<Arc<Unit>>,
+    pub units: Vec<Arc<Object>>,
     pub user_units: usize,
     /// The sections to link.
     pub live: BTreeSet<Id>,
@@ -29,7 +29,7 @@ pub(super) struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     pub fn new(
-        units: Vec<Unit>,
+        units: Vec<Object>,
         library: Library,
         translator: &'a mut Translator,
     ) -> Result<Self, BuildError> {
@@ -73,7 +73,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// A library member's definition gives way to any earlier one.
-    fn add(&mut self, contents: Arc<Unit>) {
+    fn add(&mut self, contents: Arc<Object>) {
         let unit = self.units.len();
         self.units.push(contents.clone());
         for (index, new) in contents.symbols.iter().enumerate() {
@@ -248,7 +248,12 @@ impl<'a> Resolver<'a> {
             return;
         }
         let span = self.place(unit, relocation.line.as_ref(), name);
-        let error = Diagnostic::error(span, format!("undefined symbol `{name}`"));
+        let mut error = Diagnostic::error(span, format!("undefined symbol `{name}`"));
+        if span.is_none() {
+            let user = relocation.line.as_ref().map(SourceLine::to_string);
+            let user = user.unwrap_or_else(|| self.units[unit].source.name().to_string());
+            error = error.note(format!("it is used in {user}"));
+        }
         let defined = || self.user_symbols().filter(|(_, symbol)| symbol.definition.is_some());
         let error = match defined().find(|(_, symbol)| symbol.name == name) {
             Some((local, _)) => error.help(format!(

@@ -5,7 +5,7 @@ use std::mem;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use spu_data::SpuData;
-use spu_fragments::Fragment;
+use spu_fragments::{BuildExt, Fragment};
 use spu_isa::image::Image;
 use spu_source::Lookups;
 

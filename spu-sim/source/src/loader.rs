@@ -117,6 +117,11 @@ impl Loader {
         Ok(file)
     }
 
+    /// Reads a file from disk without decoding it.
+    pub fn open_bytes(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        self.read(path).map(|(bytes, _)| bytes)
+    }
+
     /// Finds and reads the file that `from` includes as `name`.
     pub fn include(
         &mut self,

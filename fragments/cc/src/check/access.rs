@@ -89,7 +89,7 @@ impl<'a> Checker<'a, '_> {
     ) -> Result<ExprRef<'a>> {
         let index = self.value(index)?;
         if let Some(lane) = base.ty.as_vector().filter(|_| index.ty.is_integer()) {
-            let (index, element) = (self.convert(index, Type::INT), lane.element());
+            let (index, element) = (self.convert(index, Type::INT), Type::of_lane(lane));
             return Ok(self.node(
                 ExprKind::Lane(base, index),
                 element.qualified(base.ty.qualifiers, self.arena),

@@ -173,7 +173,7 @@ impl<'a> Checker<'a, '_> {
         let lowest = self.bytes(|byte| byte | (size - 1), at);
         let scale = self.bytes(|byte| if byte % 4 == 3 { size.ilog2() } else { 0 }, at);
         let (index_bits, within) =
-            (self.bytes(|_| 2 * lane.count() - 1, at), self.bytes(|byte| byte % size, at));
+            (self.bytes(|_| 2 * lane.per_vector() - 1, at), self.bytes(|byte| byte % size, at));
         let (picks, again) = self.share(picks);
         let spread = self.instruction(Opcode::Shufb, 0, &[picks, again, lowest], Type::QWORD, at);
         let steps = [(Opcode::And, index_bits), (Opcode::Shl, scale), (Opcode::Or, within)];
@@ -185,8 +185,9 @@ impl<'a> Checker<'a, '_> {
 
     /// The quadword that has `byte(i)` at each index `i`.
     fn bytes(&mut self, byte: impl Fn(u32) -> u32, at: Span) -> ExprRef<'a> {
-        let bytes: Vec<_> =
-            (0..QUADWORD).map(|index| self.integer(byte(index), Lane::I8.element(), at)).collect();
+        let bytes: Vec<_> = (0..QUADWORD)
+            .map(|index| self.integer(byte(index), Type::of_lane(Lane::I8), at))
+            .collect();
         self.node(ExprKind::Vector(self.arena.alloc_slice_copy(&bytes)), Type::QWORD, at)
     }
 

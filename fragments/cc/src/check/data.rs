@@ -203,19 +203,17 @@ impl<'a> Image<'a> {
 }
 
 fn vector(e: ExprRef<'_>, lane: Lane) -> Option<u128> {
-    let element = lane.element();
+    let element = Type::of_lane(lane);
     let shift = |index: u32| 128 - 8 * lane.size() * (index + 1);
     let get = |vector: u128, index: u32| {
-        let bits = lane
-            .unsigned()
-            .element()
+        let bits = Type::of_lane(lane.unsigned())
             .as_int()
             .map_or(0, |int| int.wrap((vector >> shift(index)) as u64));
         element.as_int().map_or(bits, |int| int.wrap(bits))
     };
     let build = |each: &dyn Fn(u32) -> Option<u64>| {
         let mask = u64::MAX >> (64 - 8 * lane.size());
-        (0..lane.count())
+        (0..lane.per_vector())
             .try_fold(0, |all, index| Some(all | u128::from(each(index)? & mask) << shift(index)))
     };
     match e.kind {

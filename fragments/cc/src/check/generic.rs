@@ -220,7 +220,7 @@ fn no_such_form(name: &str, values: &[ExprRef<'_>], lane: Option<Lane>, at: Span
                 let lanes = ALL.iter().filter(|lane| forms().any(|form| form.1.contains(lane)));
                 format!(
                     "it works on vectors of {}",
-                    list(lanes.map(|lane| lane.element().to_string()).collect())
+                    list(lanes.map(|&lane| Type::of_lane(lane).to_string()).collect())
                 )
             }
         };
@@ -346,7 +346,7 @@ impl<'a> Checker<'a, '_> {
         let lane = match chooser.ty.as_int_or_address() {
             _ if takes_vector => chooser.ty.as_vector(),
             Some(int) => Some(Lane::integer(int.size(), int.is_signed())),
-            None => Lane::of(chooser.ty),
+            None => chooser.ty.as_lane(),
         };
         let Some(lane) = lane else {
             let wanted = if takes_vector { "a vector" } else { "a scalar" };
@@ -365,20 +365,20 @@ impl<'a> Checker<'a, '_> {
         )?;
         let (vector, element) = match name {
             "extract" => {
-                let element = self.node(ExprKind::Lane(chooser, index), lane.element(), at);
+                let element = self.node(ExprKind::Lane(chooser, index), Type::of_lane(lane), at);
                 return self.value(element);
             }
             "insert" => (
                 chooser,
                 self.coerce(
                     values[0],
-                    lane.element(),
+                    Type::of_lane(lane),
                     format_args!("the element of `spu_insert`"),
                 )?,
             ),
             _ => (
                 self.node(ExprKind::Undefined, lane.into(), at),
-                self.convert(chooser, lane.element()),
+                self.convert(chooser, Type::of_lane(lane)),
             ),
         };
         Ok(self.node(ExprKind::Insert { vector, index, element }, lane.into(), at))
@@ -389,7 +389,7 @@ impl<'a> Checker<'a, '_> {
 pub fn prototypes() -> Vec<String> {
     let mut all = Vec::new();
     for &lane in ALL {
-        let (vector, element) = (Type::from(lane), lane.element());
+        let (vector, element) = (Type::from(lane), Type::of_lane(lane));
         all.extend([
             format!("{vector} spu_splats({element})"),
             format!("{vector} spu_promote({element}, int)"),
@@ -399,7 +399,7 @@ pub fn prototypes() -> Vec<String> {
         for (name, _, parameters, result, _) in FORMS.iter().filter(|form| form.1.contains(&lane)) {
             for scalar in [false, !lane.is_float()] {
                 let declare = |parameter: &Parameter| match *parameter {
-                    VectorOrScalar(shape) if scalar => shape.of(lane).element().to_string(),
+                    VectorOrScalar(shape) if scalar => Type::of_lane(shape.of(lane)).to_string(),
                     Vector(shape) | VectorOrScalar(shape) => Type::from(shape.of(lane)).to_string(),
                     Count => "int".into(),
                 };

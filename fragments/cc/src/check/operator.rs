@@ -21,7 +21,7 @@ impl<'a> Checker<'a, '_> {
         let operand = self.value(operand)?;
         let e = self.promote(operand);
         let lane = e.ty.as_vector();
-        let element = lane.map_or(e.ty, Lane::element);
+        let element = lane.map_or(e.ty, Type::of_lane);
         Ok(match punct {
             Punct::Bang if e.ty.is_scalar() => self.compare_with_zero(Comparison::Eq, e, at),
             Punct::Plus if element.is_arithmetic() => e,
@@ -43,7 +43,7 @@ impl<'a> Checker<'a, '_> {
 
     /// A vector with a scalar, converted to its element type, in every element.
     pub(super) fn splat(&mut self, scalar: ExprRef<'a>, lane: Lane) -> ExprRef<'a> {
-        let element = self.convert(scalar, lane.element());
+        let element = self.convert(scalar, Type::of_lane(lane));
         self.node(ExprKind::Splat(element), lane.into(), scalar.at)
     }
 
@@ -84,9 +84,9 @@ impl<'a> Checker<'a, '_> {
         let (a, b) = (self.value(a)?, self.value(b)?);
         let result = if a.ty.is_vector() || b.ty.is_vector() {
             self.vector_binary(punct, a, b, at)
-        } else if let Some(op) = Comparison::from_punct(punct) {
+        } else if let Some(op) = punct.comparison() {
             self.comparison(op, a, b, at)
-        } else if let Some(op) = BinaryOp::from_punct(punct) {
+        } else if let Some(op) = punct.binary_op() {
             self.scalar_binary(op, a, b, at)?
         } else {
             (a.ty.is_scalar() && b.ty.is_scalar())
@@ -163,7 +163,7 @@ impl<'a> Checker<'a, '_> {
     /// Warns of a constant right operand that makes an operator undefined.
     pub fn warn_of_undefined(&mut self, e: ExprRef<'a>, punct: Punct, right: ExprRef<'a>) {
         let (Some(int), Some(value)) = (e.ty.as_int(), right.integer()) else { return };
-        match BinaryOp::from_punct(punct) {
+        match punct.binary_op() {
             Some(BinaryOp::Div | BinaryOp::Rem) if value == 0 => {
                 self.reporter.warn(right.at, "division by zero")
             }
@@ -222,7 +222,7 @@ impl<'a> Checker<'a, '_> {
         b: ExprRef<'a>,
         at: Span,
     ) -> Option<ExprRef<'a>> {
-        let op = BinaryOp::from_punct(punct);
+        let op = punct.binary_op();
         let lane = match (a.ty.as_vector(), b.ty.as_vector()) {
             (Some(x), Some(y)) if x == y => x,
             (Some(x), Some(y)) if x.is_float() || y.is_float() || x.size() != y.size() => {
@@ -240,7 +240,7 @@ impl<'a> Checker<'a, '_> {
         };
         let (a, b) = (operand(a)?, operand(b)?);
         let a = if a.ty.as_vector() == Some(lane) { a } else { self.reinterpret(a, lane.into()) };
-        if let Some(comparison) = Comparison::from_punct(punct) {
+        if let Some(comparison) = punct.comparison() {
             return Some(self.node(ExprKind::Compare(comparison, a, b), lane.signed().into(), at));
         }
         Some(self.arithmetic(op.filter(|op| op.takes_floats() || !lane.is_float())?, a, b, at))

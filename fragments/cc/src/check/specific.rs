@@ -8,10 +8,10 @@ use spu_source::{Diagnostic, Span};
 
 use super::call::check_count;
 use super::{Builtin, Checker};
-use crate::ir::AsmInput;
 use crate::report::{Result, fail};
 use crate::tree::{Asm, AsmPart, ExprKind, ExprRef, Stmt, StmtKind, Storage};
 use crate::types::{Int, Qualifiers, Type};
+use spu_codegen::ir::AsmInput;
 
 /// The intrinsic whose name is `si_` and then `name`.
 pub fn find<'a>(name: &str, arena: &'a Bump) -> Option<Builtin<'a>> {

@@ -3,9 +3,9 @@
 use super::function::Function;
 use super::scalar;
 use crate::check::truth;
-use crate::ir::{Block, Compare, Emit, Scalar, Value};
 use crate::tree::{ExprKind, ExprRef};
 use crate::types::{QUADWORD, Type};
+use spu_codegen::ir::{Block, Compare, Emit, Scalar, Value};
 
 impl<'a> Function<'a, '_, '_> {
     pub fn constant(&mut self, scalar: Scalar, bits: u64) -> Value {
@@ -231,7 +231,7 @@ impl<'a> Function<'a, '_, '_> {
             }
             _ => {
                 let (ty, [value]) = (scalar(e.ty), self.operands(e, [e]));
-                let is_word = ty.ty() == crate::ir::Type::I32;
+                let is_word = ty.ty() == spu_codegen::ir::Type::I32;
                 let condition = if is_word { value } else { self.is_nonzero(ty, value) };
                 self.builder.branch(
                     condition,

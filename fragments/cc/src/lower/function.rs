@@ -5,9 +5,9 @@ use spu_source::Span;
 
 use super::call::parameter;
 use super::{Lowering, size};
-use crate::ir::{self, Block, Builder, Emit, Inlining, Line, Memory, Signature, Slot, Value};
 use crate::tree::{Attributes, Body, Label, Object};
 use crate::types::{QUADWORD, Type};
+use spu_codegen::ir::{self, Block, Builder, Emit, Inlining, Line, Memory, Signature, Slot, Value};
 
 pub struct Function<'a, 'u, 'r> {
     pub unit: &'u mut Lowering<'a, 'r>,

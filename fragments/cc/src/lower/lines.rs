@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use spu_source::{SourceId, SourceMap, Span};
 
-use crate::ir::Line;
+use spu_codegen::ir::Line;
 
 #[derive(Default)]
 pub struct Lines {

@@ -13,30 +13,29 @@ use spu_source::Diagnostic;
 
 pub use lines::Lines;
 
-use crate::ir::{self, Linkage, Module, Scalar, Symbol};
+use crate::describe::describe;
 use crate::report::Reporter;
 use crate::tree::{Data, Definition, Object, Storage, Unit};
-use crate::types::{Kind, Lane, Type};
+use crate::types::{Kind, Type};
+use spu_codegen::ir::{self, Linkage, Module, Scalar, Symbol};
 
-pub struct Lowered<'a> {
+pub struct Lowered {
     pub module: Module,
     pub lines: Lines,
-    /// Each object and function that the module defines, with its symbol.
-    pub definitions: Vec<(&'a Object<'a>, String)>,
-    /// The parameters and local variables, by the numbers that scopes know them by.
-    pub variables: Vec<&'a Object<'a>>,
-    /// See [`Output::alignments`](crate::Output::alignments).
-    pub alignments: Vec<(String, u32)>,
 }
 
 struct Lowering<'a, 'r> {
     reporter: &'r mut Reporter,
-    output: Lowered<'a>,
+    output: Lowered,
     /// The definitions by symbol, since `asm` labels can give several objects one symbol.
     defined: FxHashMap<&'a str, &'a Object<'a>>,
     symbols: FxHashMap<SymbolKey<'a>, Symbol>,
     /// Symbols whose definitions are still to be lowered.
     waiting: Vec<(Symbol, &'a Object<'a>)>,
+    /// Each object and function that the module defines, with its symbol.
+    definitions: Vec<(&'a Object<'a>, String)>,
+    /// The parameters and local variables, by the numbers that scopes know them by.
+    variables: Vec<&'a Object<'a>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,17 +45,17 @@ enum SymbolKey<'a> {
     Private(u32),
 }
 
-pub fn lower<'a>(unit: &Unit<'a>, reporter: &mut Reporter) -> Lowered<'a> {
+pub fn lower(unit: &Unit<'_>, reporter: &mut Reporter) -> Lowered {
     let module = Module { assembly: unit.assembly.clone(), ..Module::default() };
-    let output = Lowered {
-        module,
-        lines: Lines::default(),
+    let mut lowering = Lowering {
+        reporter,
+        output: Lowered { module, lines: Lines::default() },
+        defined: FxHashMap::default(),
+        symbols: FxHashMap::default(),
+        waiting: Vec::new(),
         definitions: Vec::new(),
         variables: Vec::new(),
-        alignments: Vec::new(),
     };
-    let (defined, symbols) = Default::default();
-    let mut lowering = Lowering { reporter, output, defined, symbols, waiting: Vec::new() };
     let emitted = || unit.objects.iter().copied().filter(|object| object.is_emitted());
     for object in emitted() {
         if let Some(name) = object.symbol()
@@ -76,8 +75,10 @@ pub fn lower<'a>(unit: &Unit<'a>, reporter: &mut Reporter) -> Lowered<'a> {
     while let Some((symbol, object)) = lowering.waiting.pop() {
         lowering.define(symbol, object);
     }
-    lowering.output.module.files = lowering.output.lines.file_names();
-    lowering.output
+    let Lowering { reporter, mut output, definitions, variables, .. } = lowering;
+    output.module.files = output.lines.file_names();
+    describe(&mut output.module, &definitions, &variables, &reporter.map);
+    output
 }
 
 impl<'a> Lowering<'a, '_> {
@@ -100,10 +101,6 @@ impl<'a> Lowering<'a, '_> {
             _ => Linkage::External,
         };
         let symbol = self.declare(SymbolKey::Named(name), name.to_owned(), linkage, object);
-        let may_be_elsewhere = definition.is_none() || linkage == Linkage::Weak;
-        if may_be_elsewhere && !object.ty().is_function() && object.align() > 1 {
-            self.output.alignments.push((name.to_owned(), object.align()));
-        }
         self.waiting.extend(definition.map(|object| (symbol, object)));
         symbol
     }
@@ -156,7 +153,7 @@ impl<'a> Lowering<'a, '_> {
             }
             Definition::Alias(target) => ir::Definition::Alias(self.symbol(target)),
         };
-        self.output.definitions.push((object, self.output.module[symbol].name.clone()));
+        self.definitions.push((object, self.output.module[symbol].name.clone()));
     }
 
     fn data(&mut self, ty: Type<'a>, data: &Data<'a>) -> ir::Definition {
@@ -176,22 +173,10 @@ impl<'a> Lowering<'a, '_> {
 
 /// How the IR knows a scalar type, or a vector's elements.
 fn scalar(ty: Type<'_>) -> Scalar {
-    let lane = match ty.kind {
+    match ty.kind {
         Kind::Vector(lane) => lane,
-        _ if ty.is_bool() => Lane::U8,
-        _ => Lane::of(ty).unwrap_or(Lane::U32),
-    };
-    match lane {
-        Lane::I8 => Scalar::I8,
-        Lane::U8 => Scalar::U8,
-        Lane::I16 => Scalar::I16,
-        Lane::U16 => Scalar::U16,
-        Lane::I32 => Scalar::I32,
-        Lane::U32 => Scalar::U32,
-        Lane::I64 => Scalar::I64,
-        Lane::U64 => Scalar::U64,
-        Lane::F32 => Scalar::F32,
-        Lane::F64 => Scalar::F64,
+        _ if ty.is_bool() => Scalar::U8,
+        _ => ty.as_lane().unwrap_or(Scalar::U32),
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::function::Function;
 use super::{scalar, size};
-use crate::ir::{Binary, Emit, Memory, Scalar, Value};
 use crate::tree::{ExprKind, ExprRef, Initialiser, Item, Object, Storage};
 use crate::types::{BitField, Type, alignment_at};
+use spu_codegen::ir::{Binary, Emit, Memory, Scalar, Value};
 
 #[derive(Clone, Copy)]
 pub struct Place {

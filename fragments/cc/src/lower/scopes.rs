@@ -2,8 +2,8 @@
 
 use super::SymbolKey;
 use super::function::{Function, Local};
-use crate::ir::{self, Emit, Home, Line, Op};
 use crate::tree::{Object, Stmt, StmtKind};
+use spu_codegen::ir::{self, Emit, Home, Line, Op};
 
 impl<'a> Function<'a, '_, '_> {
     /// Lowers the statements of a block, and then whatever `finish` adds while they are in scope.
@@ -47,7 +47,7 @@ impl<'a> Function<'a, '_, '_> {
                 None => (self.unit.symbols.get(&SymbolKey::Private(object.id)))
                     .map_or(Home::Nowhere, |&symbol| Home::Static(symbol)),
             };
-            let variables = &mut self.unit.output.variables;
+            let variables = &mut self.unit.variables;
             function.scopes[scope as usize].variables.push((variables.len() as u32, home));
             variables.push(object);
         }

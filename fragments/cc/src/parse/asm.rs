@@ -3,12 +3,12 @@
 use spu_source::Span;
 
 use super::Parser;
-use crate::ir::AsmInput;
 use crate::name::{Keyword, Name};
 use crate::report::{Result, fail, unsupported};
 use crate::token::{Punct, TokenKind};
 use crate::tree::{Asm, AsmOperand, AsmPart, ExprRef, StmtKind};
 use crate::types::Type;
+use spu_codegen::ir::AsmInput;
 
 /// As in GCC.
 const MOST_OPERANDS: usize = 30;

@@ -8,7 +8,7 @@ use crate::name::{Keyword, Name};
 use crate::report::{Result, fail, unsupported};
 use crate::token::Punct;
 use crate::tree::{Attributes, ExprRef};
-use crate::types::{Int, Lane, QUADWORD, Type};
+use crate::types::{Int, QUADWORD, Type};
 
 const OBEYED: &str = "alias aligned always_inline deprecated format gnu_inline mode noclone \
     noinline noipa noreturn packed returns_twice section spu_vector used vector_size weak";
@@ -148,7 +148,7 @@ pub fn apply_to_base<'a>(mut ty: Type<'a>, attributes: &Attributes<'a>) -> Resul
 }
 
 pub fn vector_of(element: Type<'_>, at: Span) -> Result<Type<'_>> {
-    match Lane::of(element) {
+    match element.as_lane() {
         Some(lane) => Ok(Type { qualifiers: element.qualifiers, ..lane.into() }),
         None => fail(at, format!("there is no vector of `{element}`")),
     }

@@ -7,7 +7,7 @@ use super::declaration::check_size;
 use crate::name::Keyword;
 use crate::report::{Result, fail};
 use crate::token::Punct;
-use crate::tree::{BinaryOp, Definition, ExprKind, ExprRef, Initialiser, Storage};
+use crate::tree::{Definition, ExprKind, ExprRef, Initialiser, Storage};
 use crate::types::Type;
 
 impl<'a> Parser<'a, '_> {
@@ -31,8 +31,7 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn assignment(&mut self) -> Result<ExprRef<'a>> {
         let start = self.peek().at;
         let place = self.conditional()?;
-        let assigns =
-            |punct: &Punct| *punct == Punct::Equal || BinaryOp::from_punct(*punct).is_some();
+        let assigns = |punct: &Punct| *punct == Punct::Equal || punct.binary_op().is_some();
         let Some(punct) = self.peek().punct().filter(assigns) else { return Ok(place) };
         self.advance();
         let value = self.nested(Self::assignment)?;

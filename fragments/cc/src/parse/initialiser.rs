@@ -98,7 +98,7 @@ impl<'a> Cursor<'a> {
                 array.element,
                 if let Length::Fixed(count) = array.length { count } else { MAX_SIZE },
             ),
-            Kind::Vector(lane) => (lane.element(), lane.count()),
+            Kind::Vector(lane) => (Type::of_lane(lane), lane.per_vector()),
             _ => return (index == 0).then_some(whole),
         };
         let size = u64::from(ty.size()?);
@@ -237,7 +237,7 @@ impl<'a> Parser<'a, '_> {
             }
             elements.resize(
                 ((item.offset - offset) / lane.size()) as usize,
-                self.check.integer(0, lane.element(), at),
+                self.check.integer(0, Type::of_lane(lane), at),
             );
             elements.push(item.value);
         }
@@ -379,7 +379,7 @@ impl<'a> Parser<'a, '_> {
             .ty
             .as_array()
             .map(|array| array.element)
-            .or(whole.ty.as_vector().map(Lane::element));
+            .or(whole.ty.as_vector().map(Type::of_lane));
         let (Some(element), true, Ok(index)) =
             (element, (0..=high).contains(&low), u32::try_from(high))
         else {

@@ -8,7 +8,6 @@ use crate::limits;
 use crate::literal::{self, Number};
 use crate::report::{Result, fail};
 use crate::token::{Punct, Token, TokenKind};
-use crate::tree::{BinaryOp, Comparison};
 use crate::types::Int;
 
 impl<'a> Preprocessor<'a, '_> {
@@ -107,11 +106,11 @@ impl Reader<'_, '_> {
             let decided = punct == if left.bits == 0 { Punct::AmpAmp } else { Punct::BarBar };
             let right = self.binary(precedence + 1, live && !decided)?;
             let common = left.int.common(right.int);
-            left = if let Some(comparison) = Comparison::from_punct(punct) {
+            left = if let Some(comparison) = punct.comparison() {
                 Value::truth(
                     comparison.holds(common.value(left.bits).cmp(&common.value(right.bits))),
                 )
-            } else if let Some(op) = BinaryOp::from_punct(punct) {
+            } else if let Some(op) = punct.binary_op() {
                 let int = if op.is_shift() { left.int } else { common };
                 match fold::integer(op, int, left.bits, right.bits) {
                     None if live => return fail(token.at, "division by zero in this condition"),

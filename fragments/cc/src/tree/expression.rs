@@ -1,7 +1,5 @@
 //! Typed expressions and initialisers.
 
-use std::cmp::Ordering;
-
 use spu_isa::Opcode;
 use spu_source::Span;
 
@@ -9,7 +7,7 @@ use super::{Definition, Object, Stmt};
 use crate::token::Punct;
 use crate::types::{BitField, Member, Type};
 
-pub use crate::ir::{Binary as BinaryOp, Compare as Comparison};
+pub use spu_codegen::ir::{Binary as BinaryOp, Compare as Comparison};
 
 pub type ExprRef<'a> = &'a Expr<'a>;
 
@@ -223,11 +221,11 @@ impl<'a> ExprKind<'a> {
     }
 }
 
-impl BinaryOp {
-    /// The operator, or that of the compound assignment.
-    pub(crate) fn from_punct(punct: Punct) -> Option<BinaryOp> {
+impl Punct {
+    /// The operator that it stands for, or that of the compound assignment.
+    pub(crate) fn binary_op(self) -> Option<BinaryOp> {
         use Punct::*;
-        Some(match punct {
+        Some(match self {
             Plus | PlusEqual | PlusPlus => BinaryOp::Add,
             Minus | MinusEqual | MinusMinus => BinaryOp::Sub,
             Star | StarEqual => BinaryOp::Mul,
@@ -242,18 +240,9 @@ impl BinaryOp {
         })
     }
 
-    pub(crate) fn is_shift(self) -> bool {
-        matches!(self, BinaryOp::Shl | BinaryOp::Shr)
-    }
-
-    pub(crate) fn takes_floats(self) -> bool {
-        matches!(self, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div)
-    }
-}
-
-impl Comparison {
-    pub(crate) fn from_punct(punct: Punct) -> Option<Comparison> {
-        Some(match punct {
+    /// The comparison that it stands for.
+    pub(crate) fn comparison(self) -> Option<Comparison> {
+        Some(match self {
             Punct::EqualEqual => Comparison::Eq,
             Punct::BangEqual => Comparison::Ne,
             Punct::Less => Comparison::Lt,
@@ -262,16 +251,5 @@ impl Comparison {
             Punct::GreaterEqual => Comparison::Ge,
             _ => return None,
         })
-    }
-
-    pub(crate) fn holds(self, order: Ordering) -> bool {
-        match self {
-            Comparison::Eq => order.is_eq(),
-            Comparison::Ne => order.is_ne(),
-            Comparison::Lt => order.is_lt(),
-            Comparison::Le => order.is_le(),
-            Comparison::Gt => order.is_gt(),
-            Comparison::Ge => order.is_ge(),
-        }
     }
 }

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use spu_source::Span;
 
 use super::{ExprRef, Initialiser, Object};
-use crate::ir::AsmPiece;
+use spu_codegen::ir::AsmPiece;
 
 #[derive(Clone, Copy)]
 pub struct Stmt<'a> {
@@ -124,4 +124,4 @@ impl From<&AsmPart<'_>> for AsmPiece {
     }
 }
 
-pub type AsmOperand<'a> = (crate::ir::AsmInput, ExprRef<'a>);
+pub type AsmOperand<'a> = (spu_codegen::ir::AsmInput, ExprRef<'a>);

@@ -22,7 +22,7 @@ fn spell(ty: Type<'_>, declarator: String) -> String {
         (_, Kind::Void) => "void".to_owned(),
         (_, Kind::Int(int)) => int.spelling().to_owned(),
         (_, Kind::Float(float)) => float.spelling().to_owned(),
-        (_, Kind::Vector(lane)) => format!("vector {}", lane.element()),
+        (_, Kind::Vector(lane)) => format!("vector {}", Type::of_lane(lane)),
         (_, Kind::Enum(enumeration)) => tagged("enum", enumeration.tag),
         (_, Kind::Record(record)) => tagged(record.keyword(), record.tag),
         (_, Kind::Pointer(target)) => {

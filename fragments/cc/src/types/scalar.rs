@@ -1,6 +1,9 @@
 //! The arithmetic types, and the elements of vectors.
 
-use super::{Kind, QUADWORD, Type};
+/// The element of a vector.
+pub use spu_codegen::ir::Scalar as Lane;
+
+use super::{Kind, Type};
 
 /// An integer type. Each signed one is followed by its unsigned twin, in order of rank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -134,77 +137,22 @@ impl Float {
     }
 }
 
-/// The element of a vector.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Lane {
-    I8,
-    U8,
-    I16,
-    U16,
-    I32,
-    U32,
-    I64,
-    U64,
-    F32,
-    F64,
-}
-
-impl Lane {
-    /// The lane that holds `element`, if a vector can.
-    pub fn of(element: Type<'_>) -> Option<Lane> {
-        match element.as_int() {
+impl Type<'_> {
+    /// The lane that holds this type, if a vector can.
+    pub fn as_lane(self) -> Option<Lane> {
+        match self.as_int() {
             Some(Int::Bool) => None,
             Some(int) => Some(Lane::integer(int.size(), int.is_signed())),
-            None => Some(if element.as_float()?.size() == 4 { Lane::F32 } else { Lane::F64 }),
+            None => Some(if self.as_float()?.size() == 4 { Lane::F32 } else { Lane::F64 }),
         }
     }
 
-    pub fn integer(size: u32, signed: bool) -> Lane {
-        let (signed_lane, unsigned_lane) = match size {
-            1 => (Lane::I8, Lane::U8),
-            2 => (Lane::I16, Lane::U16),
-            4 => (Lane::I32, Lane::U32),
-            _ => (Lane::I64, Lane::U64),
-        };
-        if signed { signed_lane } else { unsigned_lane }
-    }
-
-    pub fn element<'a>(self) -> Type<'a> {
-        Type::new(match self {
+    /// The type of a vector's elements.
+    pub fn of_lane(lane: Lane) -> Self {
+        Type::new(match lane {
             Lane::F32 => Kind::Float(Float::Single),
             Lane::F64 => Kind::Float(Float::Double),
-            _ => Kind::Int(Int::of_size(self.size(), self.is_signed())),
+            _ => Kind::Int(Int::of_size(lane.size(), lane.is_signed())),
         })
-    }
-
-    pub fn size(self) -> u32 {
-        match self {
-            Lane::I8 | Lane::U8 => 1,
-            Lane::I16 | Lane::U16 => 2,
-            Lane::I32 | Lane::U32 | Lane::F32 => 4,
-            Lane::I64 | Lane::U64 | Lane::F64 => 8,
-        }
-    }
-
-    pub fn count(self) -> u32 {
-        QUADWORD / self.size()
-    }
-
-    pub fn is_signed(self) -> bool {
-        matches!(self, Lane::I8 | Lane::I16 | Lane::I32 | Lane::I64)
-    }
-
-    pub fn is_float(self) -> bool {
-        matches!(self, Lane::F32 | Lane::F64)
-    }
-
-    /// The signed integer lane of the same width.
-    pub fn signed(self) -> Lane {
-        Lane::integer(self.size(), true)
-    }
-
-    /// The unsigned integer lane of the same width.
-    pub fn unsigned(self) -> Lane {
-        Lane::integer(self.size(), false)
     }
 }

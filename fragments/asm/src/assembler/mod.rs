@@ -1,0 +1,212 @@
+//! The assembler, for GNU syntax.
+//!
+//! Every instruction is one word, so a label's offset is known when the label is met and one pass
+//! is enough. An operand that names something later waits as a [`Fixup`] until the end, when it
+//! becomes a number or a relocation.
+
+mod conditional;
+mod cursor;
+mod data;
+mod directive;
+mod expression;
+mod fixup;
+mod generated;
+mod instruction;
+mod macros;
+mod reader;
+mod section;
+mod statement;
+mod symbol;
+mod value;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use spu_isa::image::SourceLine;
+use spu_source::{Diagnostic, Diagnostics, Loader, SourceFile, SourceMap, Span};
+
+use self::conditional::Conditional;
+use self::cursor::Cursor;
+use self::fixup::Fixup;
+use self::macros::Macro;
+use self::reader::Reader;
+use self::section::Sections;
+use self::statement::Statement;
+use self::symbol::SymbolTable;
+use crate::item::Item;
+use crate::object::Object;
+use crate::place::point_at;
+
+type Result<T = (), E = Diagnostic> = std::result::Result<T, E>;
+
+/// What to assemble.
+#[derive(Clone, Copy)]
+pub enum Input<'a> {
+    /// The file itself, with these symbols defined first.
+    Plain(&'a [(String, String)]),
+    /// What a C preprocessor made of the file, with its line markers.
+    Preprocessed(&'a str),
+    /// What a compiler made of the file.
+    Compiled(&'a [Item]),
+}
+
+/// Assembles one file. `None` means that there are errors in `diagnostics`.
+pub fn assemble(
+    source: &SourceFile,
+    input: Input,
+    loader: &mut Loader,
+    diagnostics: &mut Diagnostics,
+) -> Option<Object> {
+    let compiled = matches!(input, Input::Compiled(_));
+    let mut assembler = Assembler {
+        source,
+        compiled,
+        loader,
+        diagnostics: Diagnostics::new(),
+        map: SourceMap::new(),
+        reader: Reader::default(),
+        conditionals: Vec::new(),
+        macros: FxHashMap::default(),
+        macro_calls: 0,
+        symbols: SymbolTable::default(),
+        formulas: FxHashMap::default(),
+        sections: Sections::new(!compiled && !source.is_system()),
+        fixups: Vec::new(),
+        files: FxHashMap::default(),
+    };
+    match input {
+        Input::Plain(definitions) => assembler.read_plain(definitions),
+        Input::Preprocessed(text) => assembler.read_preprocessed(text),
+        Input::Compiled(items) => assembler.take_items(items),
+    }
+    let (object, found) = assembler.finish();
+    let failed = found.has_errors();
+    diagnostics.append(found);
+    (!failed).then_some(object)
+}
+
+struct Assembler<'a> {
+    source: &'a SourceFile,
+    compiled: bool,
+    loader: &'a mut Loader,
+    diagnostics: Diagnostics,
+    map: SourceMap,
+    reader: Reader,
+    conditionals: Vec<Conditional>,
+    /// By lower-case name.
+    macros: FxHashMap<String, Rc<Macro>>,
+    macro_calls: usize,
+    symbols: SymbolTable,
+    /// The text of each symbol that `.eqv` has defined.
+    formulas: FxHashMap<String, Rc<str>>,
+    sections: Sections,
+    fixups: Vec<Fixup>,
+    /// The numbered `.file` names.
+    files: FxHashMap<i64, Arc<str>>,
+}
+
+impl Assembler<'_> {
+    fn run(&mut self) {
+        while !self.diagnostics.is_full()
+            && let Some(statement) = self.reader.next()
+        {
+            if let Err(error) = self.statement(&statement) {
+                self.report(error, self.sections.stated_line().flatten());
+            }
+        }
+    }
+
+    /// statement = label | name "=" expression | directive | macro call | instruction
+    fn statement(&mut self, statement: &Statement) -> Result {
+        let cursor = &mut statement.cursor();
+        let span = statement.span;
+        if let Some(label) = statement.label() {
+            return if self.is_skipping() { Ok(()) } else { self.label(label, span) };
+        }
+        let (word, word_span) = match cursor.name() {
+            Err(_) if self.is_skipping() => return Ok(()),
+            Err(_) => return Err(cursor.expected("an instruction, a directive or a label")),
+            Ok(found) => found,
+        };
+        let lower = &*cursor::lowercase(word);
+        if let Some(result) = self.conditional(lower, word_span, cursor) {
+            return result;
+        }
+        if self.is_skipping() {
+            return Ok(());
+        }
+        if cursor.eat("=") {
+            self.assign(word, word_span, cursor, true)?;
+        } else if let Some(called) = self.macros.get(lower).cloned() {
+            self.call_macro(&called, span, cursor)?;
+        } else if lower.starts_with('.') {
+            self.directive(lower, word_span, cursor)?;
+        } else {
+            self.instruction(lower, word_span, cursor)?;
+        }
+        cursor.expect_end()
+    }
+
+    /// The line that code from this place is credited to.
+    fn line(&self, span: Span) -> Option<SourceLine> {
+        self.sections.stated_line().unwrap_or_else(|| self.own_line(span))
+    }
+
+    fn own_line(&self, span: Span) -> Option<SourceLine> {
+        let (file, line) = self.map.user_line(span).filter(|_| !self.compiled)?;
+        Some(SourceLine { file: file.clone(), line })
+    }
+
+    /// The user never sees a compiler's output, so an error in it, which mostly comes from inline
+    /// assembly, moves to the source `line`.
+    fn report(&mut self, mut diagnostic: Diagnostic, line: Option<SourceLine>) {
+        if let Some(span) = diagnostic.span().filter(|_| self.compiled) {
+            let place = point_at(&mut self.map, self.loader, self.source, line.as_ref(), "asm");
+            diagnostic = Diagnostic::error(place, diagnostic.message());
+            if span != Span::default() {
+                diagnostic = diagnostic.note_at(span, "in this line of the generated assembly");
+            }
+        }
+        self.diagnostics.push(&self.map, diagnostic);
+    }
+
+    fn warn(&mut self, warning: Diagnostic) {
+        if !self.compiled {
+            self.diagnostics.push(&self.map, warning);
+        }
+    }
+
+    fn finish(mut self) -> (Object, Diagnostics) {
+        // After a limit was hit, the rest would only be complaints about what was never read.
+        if !self.reader.was_abandoned() {
+            if let Some(open) = self.conditionals.pop() {
+                self.report(Diagnostic::error(open.span, "this conditional has no `.endif`"), None);
+            }
+            for error in self.symbols.settle() {
+                self.report(error, None);
+            }
+            self.resolve_fixups();
+        }
+        let object = Object {
+            source: self.source.clone(),
+            sections: self.sections.finish(),
+            symbols: self.symbols.finish(),
+            declarations: None,
+        };
+        (object, self.diagnostics)
+    }
+
+    /// Parses an expression whose value must be known now.
+    fn constant(&mut self, cursor: &mut Cursor) -> Result<i64> {
+        let expression = self.expression(cursor)?;
+        self.symbols.evaluate_now(&expression)?.constant(expression.span)
+    }
+
+    /// Parses a constant that must lie in a range.
+    fn constant_in(&mut self, cursor: &mut Cursor, what: &str, low: i64, high: i64) -> Result<i64> {
+        let start = cursor.position();
+        let value = self.constant(cursor)?;
+        value::check_range(value, what, low..=high, cursor.span_from(start))
+    }
+}

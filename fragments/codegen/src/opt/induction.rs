@@ -1,0 +1,87 @@
+//! Induction variables: the ranges of counters, and strength reduction.
+
+use rustc_hash::FxHashMap;
+
+use super::duplicate::Appender;
+use crate::analysis::cfg::defining_blocks;
+use crate::analysis::counter::Counter;
+use crate::analysis::loops::Loops;
+use crate::ir::{Block, Emit, Function, Int, Op, Value, Width};
+
+/// Each new variable takes a register all through its loop.
+const MOST_VARIABLES: usize = 24;
+
+/// Notes what the bounds of loops say about their counters.
+pub fn bound_counters(function: &mut Function) {
+    let (_, loops) = Loops::prepare(function);
+    let home = defining_blocks(function);
+    for index in 0..loops.all.len() {
+        if let Some(counter) = Counter::of(function, &loops, index, &home) {
+            function[counter.param].known =
+                function[counter.param].known.both(counter.range(function));
+        }
+    }
+}
+
+/// A value that starts at `start` and moves by `step` each time round. Both are known in the preheader.
+#[derive(Clone, Copy)]
+struct Variable {
+    start: Value,
+    step: Value,
+    is_scaled: bool,
+}
+
+/// Gives multiples of a counter, and addresses made from them, variables of their own that are added to.
+pub fn reduce_strength(function: &mut Function) {
+    let (_, loops) = Loops::prepare(function);
+    let home = defining_blocks(function);
+    for index in 0..loops.all.len() {
+        reduce_loop(function, &loops, index, &home);
+    }
+}
+
+fn reduce_loop(function: &mut Function, loops: &Loops, index: usize, home: &[Block]) {
+    let it = &loops.all[index];
+    let is_fixed =
+        |value: Value| home.get(value.index()).is_some_and(|&at| !loops.contains(index, at));
+    let mut variables: FxHashMap<Value, Variable> = FxHashMap::default();
+    for (position, &param) in function[it.header].params.iter().enumerate() {
+        if let Some((base, step)) =
+            function.operands(it.back_edge(function).args[position], Int::Add)
+            && base == param
+            && is_fixed(step)
+        {
+            let start = it.entry_edge(function).args[position];
+            variables.insert(param, Variable { start, step, is_scaled: false });
+        }
+    }
+    let most = variables.len() + MOST_VARIABLES;
+    for value in it.insts(function).collect::<Vec<_>>() {
+        let (Op::Int(op), &[a, b]) = (function[value].op, &function[value].args[..]) else {
+            continue;
+        };
+        let (from, other) = match (variables.get(&a), variables.get(&b)) {
+            (Some(&from), None) => (from, b),
+            (None, Some(&from)) if op.commutes() => (from, a),
+            _ => continue,
+        };
+        let is_worthwhile = match op {
+            Int::Mul | Int::Shl => true,
+            Int::Add => from.is_scaled && function.constant(other).is_none(),
+            _ => false,
+        };
+        if !is_worthwhile || !is_fixed(other) || variables.len() == most {
+            continue;
+        }
+        let mut before = Appender(function, it.preheader);
+        let start = before.int(op, from.start, other);
+        let step = if op == Int::Add { from.step } else { before.int(op, from.step, other) };
+        let param = function.add_param(it.header, Width::Word);
+        function[param].known = function[value].known;
+        let next = Appender(function, it.latch.0).int(Int::Add, param, step);
+        function[it.preheader].exit.edges[0].args.push(start);
+        function[it.latch.0].exit.edges[it.latch.1].args.push(next);
+        function.replace(value, param);
+        variables.insert(value, Variable { start, step, is_scaled: true });
+    }
+}

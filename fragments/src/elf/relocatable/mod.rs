@@ -1,0 +1,8 @@
+//! Object files: `ET_REL`, with the SPU ABI's `R_SPU_` relocations.
+
+mod extras;
+mod read;
+mod write;
+
+pub use self::read::read_object;
+pub use self::write::write_object;
