@@ -6,7 +6,8 @@ use std::sync::atomic::AtomicBool;
 
 use spu_data::SpuData;
 
-use crate::atomic_pool::{LentPool, PoolInfo, PoolState};
+use crate::atomic_pool::{LentPool, PoolState};
+use crate::bytes::bytes_of;
 use crate::stream::{Shape, Stream};
 use crate::update_type::UpdateHandle;
 
@@ -53,17 +54,13 @@ impl<'a> Group<'a> {
 
     /// Sets the common block `name` to a copy of `value`.
     pub fn common<T: SpuData>(mut self, name: &str, value: &T) -> Self {
-        let mut bytes = vec![0; T::SIZE];
-        value.write(&mut bytes);
-        self.commons.push(Binding::of::<T>(name, bytes));
+        self.commons.push(Binding::of::<T>(name, bytes_of(value)));
         self
     }
 
     /// Sets the atomic pool `name`.
     pub fn pool<T: SpuData>(mut self, name: &str, pool: LentPool<T>) -> Self {
-        let mut bytes = vec![0; PoolInfo::SIZE];
-        pool.info.write(&mut bytes);
-        self.commons.push(Binding::of::<LentPool<T>>(name, bytes));
+        self.commons.push(Binding::of::<LentPool<T>>(name, bytes_of(&pool.info)));
         self.pools.push((name.into(), pool.state));
         self
     }

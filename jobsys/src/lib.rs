@@ -9,6 +9,7 @@
 mod abi;
 mod api;
 mod atomic_pool;
+mod bytes;
 mod collision;
 mod combine;
 mod commands;

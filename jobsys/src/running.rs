@@ -9,6 +9,7 @@ use spu_data::SpuData;
 use spu_sim::{Grant, MainMemory, RunError, Simulator, Until};
 
 use crate::abi::{CMD_COMBINE, CMD_SWEPT_SPHERE};
+use crate::bytes::bytes_of;
 use crate::collision::{Asked, Handles};
 use crate::combine::Changes;
 use crate::commands::{self, Mailroom};
@@ -42,8 +43,7 @@ impl StageReport {
         let block = update.find_common(name, TypeId::of::<T>(), &T::describe());
         let block = block.map_err(|problem| update.error(problem))?;
         if let Some(changes) = self.changes.iter().find(|it| it.update_type == *update_type) {
-            let mut bytes = vec![0; T::SIZE];
-            value.write(&mut bytes);
+            let mut bytes = bytes_of(value);
             changes.apply(block, &mut bytes);
             *value = T::read(&bytes);
         }

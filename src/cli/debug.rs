@@ -118,7 +118,8 @@ pub fn run(args: Args, again: impl Fn() -> Args) -> Result<ExitCode> {
         }?;
         match slot.0.take() {
             Some(same) if same.wants_restart() => {
-                (debugger, target) = (same.restart(), again().target)
+                debugger = same.restart();
+                target = again().target;
             }
             Some(done) if done.failures() > 0 && status == ExitCode::SUCCESS => {
                 return Ok(ExitCode::FAILURE);

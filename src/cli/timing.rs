@@ -48,7 +48,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let machine = simulation::machine(args.machine.as_deref())?;
     let listing = listing(&args.sources)?;
     let debug = &listing.image().debug;
-    args.function.iter().try_for_each(|name| check_function(&listing, name))?;
+    for name in &args.function {
+        check_function(&listing, name)?;
+    }
     let has_lines = listing.instructions().any(|(address, _)| debug.line(address).is_some());
     let is_shown = |address| match debug.line(address) {
         Some(line) if &*line.file == STAND_IN => false,

@@ -29,7 +29,8 @@ pub(super) fn update(frame: u32, step: f32, drone: &mut Drone, leader: Vec3A) {
     moby.forward = direction(drone.velocity);
     drone.charge = drone.charge.wrapping_sub(1);
     if drone.charge == 0 {
-        (drone.velocity, drone.charge) = (Vec3A::ZERO, SWARM.full_charge);
+        drone.velocity = Vec3A::ZERO;
+        drone.charge = SWARM.full_charge;
         drone.wake_frame = frame + SWARM.charging_time;
     }
 }

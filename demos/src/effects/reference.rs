@@ -36,7 +36,8 @@ pub(super) fn launch(launcher: &mut Launcher) -> Option<(Effect, Option<EffectNa
             [1.0; 4],
         ),
     };
-    (launcher.dice, launcher.countdown) = (dice, 90 + (dice >> 26) as i32);
+    launcher.dice = dice;
+    launcher.countdown = 90 + (dice >> 26) as i32;
     launcher.launched += 1;
     let effect = effect.at(launcher.position).lifespan(2.0 + spread(21) / 8.0);
     let killed = (dice >> 25 & 1 == 1).then_some(launcher.last_effect);
@@ -90,7 +91,8 @@ fn tumble(mut seconds: f32, body: &mut Effect, doubt: f32) {
         }
         fly(landing, body);
         seconds -= landing;
-        (body.position.y, body.velocity.y) = (body.floor, 0.0);
+        body.position.y = body.floor;
+        body.velocity.y = 0.0;
         if speed > 0.5 + doubt {
             body.velocity = (body.velocity * FRICTION).with_y(speed * body.bounce);
             body.spin *= FRICTION;

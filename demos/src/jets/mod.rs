@@ -150,8 +150,10 @@ impl Jet {
             JetEvent::OutOfFuel => State::Crash,
             JetEvent::Crashed => {
                 self.crashes += 1;
-                (flight.position.y, flight.fuel) = (0.0, FULL_TANK);
-                (flight.forward, flight.up) = (Vec3A::Y, Vec3A::Z);
+                flight.position.y = 0.0;
+                flight.fuel = FULL_TANK;
+                flight.forward = Vec3A::Y;
+                flight.up = Vec3A::Z;
                 State::FollowPath
             }
         };

@@ -29,8 +29,10 @@ pub(super) fn update(common: &TruckCommon, truck: &mut Truck) -> Option<Delivery
     if inside(moby.position, truck.goal, common.yard) {
         let delivery = Delivery { cargo: truck.cargo };
         truck.orders = roll(truck.orders);
-        (truck.goal, truck.velocity) = (depot(truck.orders), Vec3A::ZERO);
-        (truck.cargo, truck.wait_frame) = (1 + (truck.orders >> 28), common.frame + 8);
+        truck.goal = depot(truck.orders);
+        truck.velocity = Vec3A::ZERO;
+        truck.cargo = 1 + (truck.orders >> 28);
+        truck.wait_frame = common.frame + 8;
         return Some(delivery);
     }
     for _ in 0..4 {

@@ -17,12 +17,15 @@ pub(crate) const MAX_CODE_SIZE: usize = u16::MAX as usize;
 
 /// A compiled BIC program. Clones share it.
 #[derive(Clone)]
-pub struct Program(Arc<Contents>, Option<SourceFile>);
+pub struct Program {
+    contents: Arc<Contents>,
+    source: Option<SourceFile>,
+}
 
 /// A saved buffer is the same program, though it has lost its source text.
 impl PartialEq for Program {
     fn eq(&self, other: &Program) -> bool {
-        self.0 == other.0
+        self.contents == other.contents
     }
 }
 
@@ -100,7 +103,7 @@ impl Program {
 
     /// The name of its source file.
     pub fn name(&self) -> &str {
-        &self.0.name
+        &self.contents.name
     }
 
     /// The ports that it has a command to read, in rising order.
@@ -142,12 +145,13 @@ impl Program {
         if lines.len() != commands.len() {
             return Err(FormatError::BadLines);
         }
-        Ok(Program(Arc::new(Contents { name: name.into(), code, commands, lines, indices }), None))
+        let contents = Arc::new(Contents { name: name.into(), code, commands, lines, indices });
+        Ok(Program { contents, source: None })
     }
 
     /// Keeps the text that it was compiled from, which profiles show.
     pub(crate) fn with_source(self, source: &SourceFile) -> Program {
-        Program(self.0, Some(source.clone()))
+        Program { source: Some(source.clone()), ..self }
     }
 
     /// The text of a line, counted from 1. A program that was loaded from a buffer has none.
@@ -157,24 +161,24 @@ impl Program {
     }
 
     pub(crate) fn source(&self) -> Option<&SourceFile> {
-        self.1.as_ref()
+        self.source.as_ref()
     }
 
     pub(crate) fn code(&self) -> &[u8] {
-        &self.0.code
+        &self.contents.code
     }
 
     pub(crate) fn commands(&self) -> &[Command] {
-        &self.0.commands
+        &self.contents.commands
     }
 
     pub(crate) fn lines(&self) -> &[u32] {
-        &self.0.lines
+        &self.contents.lines
     }
 
     /// The index of the command at `location`. At the end of the code it is one past the last.
     pub(crate) fn index_at(&self, location: i64) -> Option<usize> {
-        let index = self.0.indices.get(usize::try_from(location).ok()?)?;
+        let index = self.contents.indices.get(usize::try_from(location).ok()?)?;
         index.map(usize::from)
     }
 
@@ -191,7 +195,7 @@ impl Program {
 
     pub(crate) fn error(&self, index: usize, kind: RunErrorKind) -> RunError {
         let opcode = self.commands()[index].opcode;
-        RunError { file: self.0.name.clone(), line: self.lines()[index], kind, opcode }
+        RunError { file: self.contents.name.clone(), line: self.lines()[index], kind, opcode }
     }
 }
 

@@ -9,8 +9,9 @@ use spu_fragments::{BuildExt, Fragment};
 use spu_isa::image::Image;
 use spu_source::Lookups;
 
-use super::{SpuApi, bytes_of, glue};
+use super::{SpuApi, glue};
 use crate::abi::{self, FRAGMENT};
+use crate::bytes::bytes_of;
 use crate::error::Result;
 use crate::job;
 use crate::update_type::{Slot, UpdateType};

@@ -12,6 +12,7 @@ use spu_fragments::Build;
 
 pub(crate) use library::{Library, addresses, link};
 
+use crate::bytes::bytes_of;
 use crate::commands::CommandType;
 use crate::error::{Error, Result};
 use crate::update_type::{Slot, is_identifier};
@@ -77,12 +78,6 @@ pub struct SpuApi {
     pub(crate) commons: Vec<(Slot, Vec<u8>)>,
     pub(crate) commands: Vec<CommandType>,
     build: Build,
-}
-
-fn bytes_of<T: SpuData>(value: &T) -> Vec<u8> {
-    let mut bytes = vec![0; T::SIZE];
-    value.write(&mut bytes);
-    bytes
 }
 
 impl SpuApi {

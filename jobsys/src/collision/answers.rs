@@ -91,7 +91,8 @@ impl Answers {
                 new.set(index, &old.get(index));
             }
         }
-        (self.answers, self.table) = (answers.or(self.answers.take()), table.or(self.table.take()));
+        self.answers = answers.or(self.answers.take());
+        self.table = table.or(self.table.take());
         let (Some(answers), Some(table)) = (&mut self.answers, &mut self.table) else {
             unreachable!("both have just been made if they were missing")
         };

@@ -83,7 +83,8 @@ impl Handles {
     pub(super) fn end_frame(&mut self, left_unanswered: bool) {
         self.left_unanswered = left_unanswered;
         for lane in self.lanes.iter_mut() {
-            (lane.last_frame, lane.this_frame) = (lane.this_frame, lane.next);
+            lane.last_frame = lane.this_frame;
+            lane.this_frame = lane.next;
         }
     }
 

@@ -65,7 +65,7 @@ fn reference_fma(a: u32, b: u32, c: u32) -> u32 {
     };
     let ((a, ea), (b, eb), addend) = (split(a), split(b), split(c));
     let mut terms = [(a * b, if a * b == 0 { -1000 } else { ea + eb }), addend];
-    terms.sort_by_key(|term| term.1);
+    terms.sort_by_key(|&(_, exponent)| exponent);
     let [(small, small_exponent), (large, large_exponent)] = terms;
     // Past 75 places the small term only decides which way the large one is truncated.
     let gap = (large_exponent - small_exponent).min(75);

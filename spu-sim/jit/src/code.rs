@@ -159,8 +159,11 @@ impl Code {
                 && guest.counts.len() >= self.counters
         );
         let opening = -(i64::from(budget.min(Charge::MOST_CYCLES)) << 48);
-        (frame.common_charge, frame.rare_charge, frame.latches) = (opening, 0, *guest.latches);
-        (frame.stack_limit, frame.stack_in_use) = (guest.stack_limit, guest.stack_in_use.into());
+        frame.common_charge = opening;
+        frame.rare_charge = 0;
+        frame.latches = *guest.latches;
+        frame.stack_limit = guest.stack_limit;
+        frame.stack_in_use = guest.stack_in_use.into();
         frame.follow(*guest.fpscr);
         let arguments = [
             guest.registers.as_mut_ptr().expose_provenance(),

@@ -101,7 +101,8 @@ impl Registers {
     fn touch(&mut self, register: u8) -> &mut Content {
         let content = &mut self.contents[usize::from(register)];
         if !content.unsaved && self.now - content.last_use > LIFETIME {
-            (content.vector, content.preferred) = (None, None);
+            content.vector = None;
+            content.preferred = None;
         }
         content.last_use = self.now;
         content
@@ -139,7 +140,8 @@ impl Registers {
         }
         let zero = ir.splat(0);
         let value = ir.float_add(SINGLES, value, zero);
-        (content.vector, content.kind) = (Some(value), Kind::Singles);
+        content.vector = Some(value);
+        content.kind = Kind::Singles;
         value
     }
 

@@ -242,7 +242,9 @@ impl LocalStore {
             self.write(start, &page);
         }
         self.unsaved_pages |= changed;
-        (self.dirty_pages, self.unreset_pages, self.loaded_pages) = (0, 0, loaded);
+        self.dirty_pages = 0;
+        self.unreset_pages = 0;
+        self.loaded_pages = loaded;
     }
 
     pub(super) fn save(&mut self, saved: &mut SavedStore) {
@@ -251,7 +253,8 @@ impl LocalStore {
                 .copy_from_slice(&self.quads.as_flattened()[page]);
         }
         self.unreset_pages |= self.dirty_pages;
-        (self.dirty_pages, self.unsaved_pages) = (0, 0);
+        self.dirty_pages = 0;
+        self.unsaved_pages = 0;
     }
 
     pub(super) fn is_as_saved(&self, saved: &SavedStore) -> bool {
@@ -331,7 +334,8 @@ impl LocalStore {
                 *watch &= !(u32::MAX << CODE_SHIFT);
             }
         }
-        (self.code_pages, self.code_stale) = (0, false);
+        self.code_pages = 0;
+        self.code_stale = false;
     }
 }
 

@@ -215,8 +215,9 @@ impl Issuer<'_> {
             let fetched = cycles as u32 - u32::from(pipeline.port_busy);
             pipeline.lines_ahead =
                 (pipeline.lines_ahead + fetched).min(self.timing.fetch_lines_ahead);
-            (pipeline.pair_open, pipeline.after_float_integer, pipeline.port_busy) =
-                (false, false, false);
+            pipeline.pair_open = false;
+            pipeline.after_float_integer = false;
+            pipeline.port_busy = false;
             self.now += cycles;
             self.cost.charge(class, cycles as u32);
         }
@@ -234,8 +235,8 @@ impl Issuer<'_> {
         }
         if self.pipeline.lines_ahead == 0 {
             self.pass(self.timing.fetch_runout as i32, CycleClass::Fetch);
-            (self.pipeline.lines_ahead, self.pipeline.port_busy) =
-                (self.timing.fetch_lines_ahead, true);
+            self.pipeline.lines_ahead = self.timing.fetch_lines_ahead;
+            self.pipeline.port_busy = true;
         }
         self.pipeline.lines_ahead -= 1;
     }
@@ -306,8 +307,8 @@ impl Issuer<'_> {
     }
 
     fn redirect(&mut self) {
-        (self.pipeline.redirected, self.pipeline.lines_ahead) =
-            (true, self.timing.fetch_lines_ahead);
+        self.pipeline.redirected = true;
+        self.pipeline.lines_ahead = self.timing.fetch_lines_ahead;
     }
 
     /// Lets everything in flight finish, during a wait whose length is charged elsewhere.

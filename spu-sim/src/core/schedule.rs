@@ -120,7 +120,8 @@ impl<'a> Walker<'a> {
         if ends_program(last) || last.opcode.is_indirect_branch() {
             *self = Walker::new(self.timing);
         } else {
-            (self.pipeline, self.elapsed) = (self.pipeline.drained(self.timing), 0);
+            self.pipeline = self.pipeline.drained(self.timing);
+            self.elapsed = 0;
         }
     }
 
@@ -146,7 +147,8 @@ impl<'a> Walker<'a> {
         if instruction.opcode.class() == Class::Hint && !instruction.is_prefetch() {
             let branch = instruction_address(pc.wrapping_add_signed(instruction.hinted.into()));
             let hint = Some((branch, direct_target(instruction, pc)));
-            (self.hint_repeated, self.hint) = (self.hint == hint, hint);
+            self.hint_repeated = self.hint == hint;
+            self.hint = hint;
         } else if instruction.opcode == Opcode::Sync {
             self.hint = None;
         }

@@ -121,7 +121,8 @@ impl Tally {
         if count.times > 0 {
             *self.other_callers.entry((id, count.caller)).or_default() += count.times;
         }
-        (count.caller, count.times) = (self.caller, 1);
+        count.caller = self.caller;
+        count.times = 1;
     }
 
     /// An empty count of a passage that is entered with `caller`, and the caller after it.

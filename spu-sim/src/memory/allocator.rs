@@ -112,7 +112,8 @@ impl Allocator {
         let before = self.holes.range(..start).next_back().map(|(&at, &size)| (at, size));
         if let Some((at, size)) = before.filter(|(at, size)| at + size == start) {
             self.remove_hole(at, size);
-            (start, length) = (at, length + size);
+            start = at;
+            length += size;
         }
         self.add_hole(start, length);
         Some(())

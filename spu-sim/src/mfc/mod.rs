@@ -96,7 +96,9 @@ impl Mfc {
                 checker.unwatch(&transfer, store);
             }
         }
-        (self.tag_barriers, self.queue_barrier, self.next_id) = ([0; TAGS as usize + 1], 0, 0);
+        self.tag_barriers = [0; TAGS as usize + 1];
+        self.queue_barrier = 0;
+        self.next_id = 0;
         self.settled_below.fill(0);
         self.backlog_room = backlog::LEAST_GROWTH;
         self.tag_syncs.fill(0);

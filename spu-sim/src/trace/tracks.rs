@@ -196,7 +196,8 @@ impl Tracks {
         self.close_samples(now / SAMPLE_CYCLES);
         self.bytes += u64::from(bytes);
         let state = &mut self.spus[spu];
-        (state.depth, state.peak_depth) = (depth, state.peak_depth.max(depth));
+        state.depth = depth;
+        state.peak_depth = state.peak_depth.max(depth);
     }
 
     /// Writes the samples before `next`. After the second, they would all be the same.

@@ -136,13 +136,16 @@ impl Engine {
         for note in unused.collect::<Vec<_>>() {
             self.say(note);
         }
-        (self.phase, self.goal) = (Phase::Finished, None);
+        self.phase = Phase::Finished;
+        self.goal = None;
         self.threads.clear();
         Stop::new(self, cell, None).converse();
     }
 
     pub fn restart(&mut self) {
-        (self.phase, self.is_restarted, self.has_killed) = (Phase::Ready, true, false);
+        self.phase = Phase::Ready;
+        self.is_restarted = true;
+        self.has_killed = false;
         (self.threads, self.programs, self.shown_thread) = Default::default();
         self.points.all.retain(|_, point| {
             point.hits = 0;

@@ -99,7 +99,8 @@ impl Hook for Engine {
         let thread =
             thread.filter(|it| it.job.as_ref().map(|job| &job.label) == fault.job.as_ref());
         let spu = thread.map(|thread| {
-            (thread.shown_pc, thread.has_ended) = (Some(fault.place.pc), false);
+            thread.shown_pc = Some(fault.place.pc);
+            thread.has_ended = false;
             thread.spu
         });
         self.halt(cell, spu, Reason::Fault(fault));

@@ -59,7 +59,8 @@ impl<'a, 'c> Stop<'a, 'c> {
     /// Selects an SPU, and its innermost frame in the user's own code.
     pub fn select(&mut self, spu: usize) {
         let Some(thread) = self.engine.thread(spu) else { return };
-        (self.spu, self.program) = (Some(spu), Some(thread.program.clone()));
+        self.spu = Some(spu);
+        self.program = Some(thread.program.clone());
         self.frames = if thread.has_ended { Vec::new() } else { thread.frames(self.cell) };
         self.level = self.frames.iter().position(|frame| frame.line.is_some()).unwrap_or(0);
     }

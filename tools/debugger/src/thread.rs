@@ -113,7 +113,8 @@ impl Thread {
         });
         let (was_interruptible, _) = cell.interrupts(self.spu);
         self.running = Some(Executed { pc, instruction, quadword, was_interruptible });
-        (self.last, self.unentered) = (self.running, 0);
+        self.last = self.running;
+        self.unentered = 0;
     }
 
     /// Brings its calls up to date, and gives its pc.
@@ -170,8 +171,8 @@ impl Thread {
         }
         for function in functions {
             frames.push(Frame { pc, line, scope, function: Some(function), depth });
-            (line, scope) =
-                (program.function(function).call.clone(), program.scopes[function].parent);
+            line = program.function(function).call.clone();
+            scope = program.scopes[function].parent;
         }
     }
 

@@ -81,7 +81,9 @@ impl<'a> Compiler<'a> {
         }
         let (labels, command) =
             expanded.split_at(expanded.iter().take_while(|word| is_label(word)).count());
-        labels.iter().try_for_each(|label| self.define_label(label))?;
+        for label in labels {
+            self.define_label(label)?;
+        }
         match command.split_first() {
             Some((name, operands)) => self.command(name, operands),
             None => Ok(()),

@@ -178,7 +178,8 @@ impl Jit {
         self.executed += u64::from(stop.charge.instructions) + stop.completed as u64;
 
         let visit = &self.graph[id];
-        (core.timer.current, core.state.hint) = (visit.key.state, visit.key.hint);
+        core.timer.current = visit.key.state;
+        core.state.hint = visit.key.hint;
         if let Some(tally) = &mut core.timer.tally {
             tally.caller = visit.key.caller;
         }

@@ -237,7 +237,8 @@ impl Jit {
             }
             self.graph.facts_mut(self.graph[id].key.block).extreme |= node.extreme;
             let visit = &mut self.graph[id];
-            (visit.heat, visit.debt) = (visit.heat.max(warm), 0);
+            visit.heat = visit.heat.max(warm);
+            visit.debt = 0;
             visit.is_entry |= node.entry;
             visit.met_gets |= region.options.watches_loads;
             visit.region =

@@ -253,7 +253,8 @@ pub fn examine(stop: &mut Stop<'_, '_>, argument: &str) -> Result<()> {
     let mut left = how.count;
     while left > 0 {
         let (units, bytes) = examine_row(stop, &how, (space, address), left)?;
-        (left, address) = (left - units, address.wrapping_add(bytes));
+        left -= units;
+        address = address.wrapping_add(bytes);
     }
     stop.engine.examination = Examination { next: Some((space, address)), ..how };
     Ok(())

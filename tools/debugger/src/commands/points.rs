@@ -78,7 +78,8 @@ impl Stop<'_, '_> {
                 "spu" | "thread" => &mut only.spu,
                 _ => break,
             };
-            (*slot, rest) = (Some(number(last)?), before.trim_end());
+            *slot = Some(number(last)?);
+            rest = before.trim_end();
         }
         let spus = self.cell.spu_count() as u64;
         if let Some(spu) = only.spu.filter(|&spu| spu >= spus) {
@@ -164,8 +165,9 @@ impl Stop<'_, '_> {
                     Some(Kind::Watch(watch)),
                 ) => {
                     let size = value.span(&self.engine.types).min(LOCAL_STORE_SIZE);
-                    (watch.bytes, watch.value, watch.owner) =
-                        (start..start.saturating_add(size), value, Owner::Program(new));
+                    watch.bytes = start..start.saturating_add(size);
+                    watch.value = value;
+                    watch.owner = Owner::Program(new);
                 }
                 _ => {
                     self.engine.points.remove(number);

@@ -51,7 +51,8 @@ pub fn step(stop: &mut Stop<'_, '_>, argument: &str) -> Result<Flow> {
         && thread.unentered > 0
     {
         let spu = thread.spu;
-        (thread.unentered, count) = (thread.unentered - 1, count - 1);
+        thread.unentered -= 1;
+        count -= 1;
         stop.select(spu);
         if count == 0 {
             stop.show_frame("");

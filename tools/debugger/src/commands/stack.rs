@@ -70,7 +70,8 @@ pub fn down(stop: &mut Stop<'_, '_>, argument: &str) -> Result<()> {
 }
 
 fn select(stop: &mut Stop<'_, '_>, level: usize) -> Result<()> {
-    (stop.level, stop.engine.listing) = (level, None);
+    stop.level = level;
+    stop.engine.listing = None;
     stop.show_frame(&format!("#{level:<2} "));
     Ok(())
 }

@@ -181,7 +181,8 @@ impl Types {
         for _ in 0..DEEPEST {
             return count.saturating_mul(match *self.plain(id) {
                 Type::Array { element, length, .. } => {
-                    (id, count) = (element, count.saturating_mul(length.unwrap_or(0)));
+                    id = element;
+                    count = count.saturating_mul(length.unwrap_or(0));
                     continue;
                 }
                 Type::Base { size, .. }

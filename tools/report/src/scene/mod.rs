@@ -101,7 +101,8 @@ impl Scene {
         let layer = self.layer(layer);
         let mark = mark.id(mark.id.unwrap_or(layer.added));
         layer.things += u64::from(layer.added == 0 || layer.last_id != mark.id);
-        (layer.added, layer.last_id) = (layer.added + 1, mark.id);
+        layer.added += 1;
+        layer.last_id = mark.id;
         if survives(&mark, layer.thinning) {
             layer.marks.push(mark);
             self.kept += 1;

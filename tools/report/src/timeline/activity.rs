@@ -65,7 +65,8 @@ impl Activity {
                 (u128::from(amount) * u128::from(to - from)).checked_div((end - from).into());
             let part = part.map_or(amount, |part| part as u64);
             sums[slice as usize] += part;
-            (from, amount) = (to, amount - part);
+            from = to;
+            amount -= part;
         }
     }
 
