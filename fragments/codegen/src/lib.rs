@@ -34,6 +34,8 @@ mod machine;
 mod opt;
 mod program;
 
+use std::fmt;
+
 use rustc_hash::FxHashMap;
 use spu_asm::{Input, Item, assemble};
 pub use spu_asm::{Object, debug};
@@ -87,7 +89,9 @@ pub struct Generated {
 impl Generated {
     /// Assembly in GNU syntax, which assembles to the code and data of the object.
     pub fn assembly(&self) -> String {
-        self.items.iter().map(|item| item.to_string() + "\n").collect()
+        let lines =
+            fmt::from_fn(|out| self.items.iter().try_for_each(|item| writeln!(out, "{item}")));
+        lines.to_string()
     }
 
     /// The relocatable object. Messages name `source` as its file, and `loader` finds the files that
