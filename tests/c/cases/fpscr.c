@@ -2,7 +2,7 @@
 #include "vector.h"
 
 #define OUT_OF_LINE __attribute__((noinline))
-enum { UNDERFLOW = 2, OVERFLOW = 4, TO_ZERO = 0x400, UPWARD = 0x800 };
+enum { UNDERFLOW = 2, OVERFLOW = 4, TO_ZERO = 0x400, UPWARD = 0x800, DOWNWARD = 0xC00 };
 
 static void set(unsigned mode) { spu_mtfpscr((vec_uint4){ mode }); }
 static unsigned flags(void) { return spu_mffpscr()[0] & (UNDERFLOW | OVERFLOW); }
@@ -61,7 +61,27 @@ static inline double gap(double a, double b) {
     return above - below;
 }
 
+static long long bits_of(double value) { return (union { double value; long long bits; }){ value }.bits; }
+
+static void zero_converts_to_plus_zero(unsigned mode) {
+    set(mode);
+    EQ(0, bits_of(HIDE(0)));
+    EQ(0, bits_of(HIDE(0u)));
+    EQ(0, bits_of(HIDE(0ll)));
+    EQ(0, bits_of(HIDE(0ull)));
+    EQ(0, bits_of(HIDE((unsigned char)0)));
+    EQ(bits_of(-1.0), bits_of(HIDE(-1)));
+    EQ(bits_of(-1.0), bits_of(HIDE(-1ll)));
+    EQ(bits_of(0x1p31), bits_of(HIDE(1u << 31)));
+    EQ(bits_of(0x1p63), bits_of(HIDE(1ull << 63)));
+    set(0);
+}
+
 int main(void) {
+    zero_converts_to_plus_zero(0);
+    zero_converts_to_plus_zero(TO_ZERO);
+    zero_converts_to_plus_zero(UPWARD);
+    zero_converts_to_plus_zero(DOWNWARD);
     EQ(0, used_later(3));
     EQ(OVERFLOW, used_later(0x1p50f));
     EQ(OVERFLOW, computed_twice(0x1p100f));

@@ -24,13 +24,18 @@ impl Builder {
             }
             (Type::F32, Type::F64) => self.op(Opcode::Fesd, width, &[value]),
             (Type::F64, Type::F32) => self.op(Opcode::Frds, width, &[value]),
-            (Type::I32, Type::F64) => self.word_to_double(from != Scalar::U32, value, 0),
+            (Type::I32, Type::F64) => {
+                let signed = from != Scalar::U32;
+                let double = self.word_to_double(signed, value, 0);
+                self.with_sign_of_integer(signed, double, value)
+            }
             (Type::I64, Type::F64) => {
                 // Both parts are exact, so the sum is the only rounding.
                 let (high, low) = self.split(value);
                 let high = self.word_to_double(from.is_signed(), high, 32);
                 let low = self.word_to_double(false, low, 0);
-                self.op(Opcode::Dfa, width, &[high, low])
+                let sum = self.op(Opcode::Dfa, width, &[high, low]);
+                self.with_sign_of_integer(from.is_signed(), sum, value)
             }
             (Type::I64, Type::F32) => {
                 self.emit(pick(from.is_signed(), "__floatdisf", "__floatundisf"), width, &[value])
@@ -67,6 +72,17 @@ impl Builder {
         let high =
             if from.is_signed() { self.int_with(Int::ShrSigned, word, 31) } else { self.word(0) };
         self.join(high, word)
+    }
+
+    /// Gives a double the sign of the integer that it was made from. Only 0 needs that: it comes of
+    /// a subtraction, which gives -0.0 when rounding is downward.
+    fn with_sign_of_integer(&mut self, signed: bool, double: Value, integer: Value) -> Value {
+        let sign = self.doubleword(1 << 63);
+        if signed {
+            self.op(Opcode::Selb, Width::Doubleword, &[double, integer, sign])
+        } else {
+            self.op(Opcode::Andc, Width::Doubleword, &[double, sign])
+        }
     }
 
     /// `word * 2^scale`: puts the word at the bottom of a power of two's fraction, and takes that away.
