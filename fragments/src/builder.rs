@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use spu_asm::object::Object;
 use spu_cc::OptLevel;
 use spu_source::{Diagnostics, Loader, Lookups, SourceFile};
 
@@ -12,7 +13,6 @@ use crate::program::Program;
 use crate::sources::Sources;
 use crate::translate::{Language, Translator, names_object};
 use crate::{library, linker};
-use spu_asm::object::Object;
 
 /// Sources and options, and the means to build them.
 ///

@@ -25,7 +25,7 @@ const PROGRAMS: &[&str] = &[
        }"#,
     // A macro whose body is spread over several declarations.
     r#"asm(".macro answer r"); asm("il \\r, 42"); asm(".endm");
-       int main(void) { int x; asm("answer %0" : "=r"(x)); return x; }"#,
+       asm(".global main\nmain: answer $3\n bi $lr");"#,
     // A conditional around generated code.
     r#"volatile int total = 42;
        int main(void) { asm(".if 0"); total = 0; asm(".endif"); return total; }"#,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, SectionTable, Sym};
 use object::{BigEndian, SymbolIndex, elf};
+use spu_asm::RelocationKind;
 use spu_isa::LOCAL_STORE_SIZE;
 use spu_isa::image::{DebugInfo, Dwarf, Image, Segment, Symbol};
 
@@ -14,7 +15,6 @@ use crate::dwarf;
 use crate::error::LoadError;
 use crate::linker::LoadRelocation;
 use crate::sources::{self, Texts};
-use spu_asm::RelocationKind;
 
 pub(super) type Header = elf::FileHeader32<BigEndian>;
 pub(super) type Result<T> = std::result::Result<T, LoadError>;

@@ -1,16 +1,17 @@
 //! Writes a linked fragment or program.
 
+use object::write::StringId;
 use object::write::elf::{
     FileHeader, ProgramHeader, Rel, SectionHeader, SectionIndex, Sym, Writer,
 };
 use object::{Endianness, elf};
+use spu_asm::object::SectionKind;
 
 use super::{FORMAT_VERSION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE, SOURCES_SECTION};
 use crate::dwarf;
 use crate::error::BuildError;
 use crate::linker::{Linked, LinkedSymbol};
 use crate::sources::Sources;
-use spu_asm::object::SectionKind;
 
 pub(super) type ElfWriter<'a> = Writer<'a, object::write::elf::SinglePhase>;
 
@@ -73,32 +74,61 @@ fn write_file(linked: &Linked, debug: &[(&str, Vec<u8>)]) -> object::write::Resu
         writer.write(contents);
     }
     let locals = write_symbols(&mut writer, linked);
-    let relocations: Vec<_> = (SectionKind::ALL.into_iter().zip(RELOCATION_SECTIONS))
-        .map(|(kind, name)| (kind, name, write_relocations(&mut writer, linked, kind)))
-        .filter(|&(_, _, (_, count))| count > 0)
-        .collect();
-    let names: Vec<_> =
-        relocations.iter().map(|it| writer.add_section_name(it.1.as_bytes())).collect();
-    writer.write_strtab()?;
-    writer.write_shstrtab()?;
-
-    writer.write_null_section_header();
-    for header in &headers {
-        writer.write_section_header(header);
+    let mut tables = Vec::new();
+    for (kind, name) in SectionKind::ALL.into_iter().zip(RELOCATION_SECTIONS) {
+        let (offset, count) = write_relocations(&mut writer, linked, kind);
+        if count > 0 {
+            let name = writer.add_section_name(name.as_bytes());
+            tables.push(RelocationTable { name, section: index_of(kind), offset, count });
+        }
     }
-    writer.write_strtab_section_header();
-    writer.write_symtab_section_header(locals);
-    let symtab = SectionIndex(headers.len() as u32 + 2);
-    for ((kind, _, (offset, count)), name) in relocations.into_iter().zip(names) {
-        let section = SectionIndex(index_of(kind));
-        writer.write_relocation_section_header(name, section, symtab, offset, count, true);
-    }
-    writer.write_shstrtab_section_header();
+    write_section_table(&mut writer, &headers, locals, &tables)?;
 
     let mut front = Vec::new();
     writer.write_headers_to(&mut front, &segments)?;
     bytes[..front.len()].copy_from_slice(&front);
     Ok(bytes)
+}
+
+/// The relocations of one section, once they are written.
+pub(super) struct RelocationTable {
+    pub name: StringId,
+    /// The index of the section that they apply to.
+    pub section: u32,
+    /// Where they are in the file.
+    pub offset: u64,
+    pub count: usize,
+}
+
+/// Ends a file with its string tables and its section headers, of which `headers` come first.
+pub(super) fn write_section_table(
+    writer: &mut ElfWriter,
+    headers: &[SectionHeader],
+    local_symbols: u32,
+    relocations: &[RelocationTable],
+) -> object::write::Result<()> {
+    writer.write_strtab()?;
+    writer.write_shstrtab()?;
+
+    writer.write_null_section_header();
+    for header in headers {
+        writer.write_section_header(header);
+    }
+    writer.write_strtab_section_header();
+    writer.write_symtab_section_header(local_symbols);
+    let symtab = SectionIndex(headers.len() as u32 + 2);
+    for &RelocationTable { name, section, offset, count } in relocations {
+        writer.write_relocation_section_header(
+            name,
+            SectionIndex(section),
+            symtab,
+            offset,
+            count,
+            true,
+        );
+    }
+    writer.write_shstrtab_section_header();
+    Ok(())
 }
 
 fn segments(linked: &Linked) -> Vec<ProgramHeader> {

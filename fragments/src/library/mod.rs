@@ -6,6 +6,8 @@ mod contents;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use spu_asm::find_word;
+use spu_asm::object::Object;
 use spu_cc::OptLevel;
 use spu_isa::service;
 use spu_source::{Loader, SourceFile};
@@ -13,8 +15,6 @@ use spu_source::{Loader, SourceFile};
 pub(crate) use self::contents::HEADERS;
 use crate::error::BuildError;
 use crate::translate::{Language, Translator};
-use spu_asm::find_word;
-use spu_asm::object::Object;
 
 /// A file's name, the symbols that it defines, and its text.
 type Member = (&'static str, &'static [&'static str], &'static str);

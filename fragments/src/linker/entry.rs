@@ -1,12 +1,12 @@
 //! Decides where execution starts.
 
+use spu_asm::object::{Binding, Definition, SectionKind, Symbol};
 use spu_source::did_you_mean;
 
 use super::Id;
 use super::resolve::Resolver;
 use crate::elf::Role;
 use crate::error::BuildError;
-use spu_asm::object::{Binding, Definition, SectionKind, Symbol};
 
 impl Resolver<'_> {
     pub(super) fn entry(&mut self, role: Role, named: Option<&str>) -> Result<Id, BuildError> {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use spu_asm::object::{Definition, Relocation, Section, SectionKind, Target};
 use spu_isa::{LOCAL_STORE_SIZE, image};
 use spu_source::Diagnostic;
 
@@ -13,7 +14,6 @@ use crate::elf::Role;
 use crate::error::BuildError;
 use crate::fragment::Fragment;
 use crate::linker::LoadRelocation;
-use spu_asm::object::{Definition, Relocation, Section, SectionKind, Target};
 
 /// Where the ABI starts the stack.
 const STACK_TOP: u32 = LOCAL_STORE_SIZE - 16;

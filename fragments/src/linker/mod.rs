@@ -8,6 +8,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use spu_asm::RelocationKind;
+use spu_asm::object::{Object, SectionKind};
 use spu_isa::image::{SourceLine, Symbol};
 
 use self::layout::Layout;
@@ -16,8 +18,6 @@ use crate::elf::Role;
 use crate::error::BuildError;
 use crate::library::Library;
 use crate::translate::Translator;
-use spu_asm::RelocationKind;
-use spu_asm::object::{Object, SectionKind};
 
 /// A fragment or program, linked at address 0.
 pub(crate) struct Linked {

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spu_asm::object::{Binding, Definition, Object, Relocation, Symbol, Target};
+use spu_asm::point_at;
 use spu_isa::image::SourceLine;
 use spu_source::{Diagnostic, SourceMap, Span};
 
@@ -12,8 +14,6 @@ use super::layout::LINKER_SYMBOLS;
 use crate::error::BuildError;
 use crate::library::{self, Library};
 use crate::translate::Translator;
-use spu_asm::object::{Binding, Definition, Object, Relocation, Symbol, Target};
-use spu_asm::point_at;
 
 pub(super) struct Resolver<'a> {
     /// The user's units, then library members.

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use bumpalo::Bump;
+use spu_codegen::ir::AsmInput;
 use spu_isa::{Class, LOCAL_STORE_SIZE, Opcode, Operand};
 use spu_source::{Diagnostic, Span};
 
@@ -11,7 +12,6 @@ use super::{Builtin, Checker};
 use crate::report::{Result, fail};
 use crate::tree::{Asm, AsmPart, ExprKind, ExprRef, Stmt, StmtKind, Storage};
 use crate::types::{Int, Qualifiers, Type};
-use spu_codegen::ir::AsmInput;
 
 /// The intrinsic whose name is `si_` and then `name`.
 pub fn find<'a>(name: &str, arena: &'a Bump) -> Option<Builtin<'a>> {

@@ -1,10 +1,11 @@
 //! Calls, and `asm` statements.
 
+use spu_codegen::ir::{self, Callee, Emit, Memory, Parameter, Value};
+
 use super::function::Function;
 use super::{scalar, size};
 use crate::tree::{Asm, ExprRef, Object};
 use crate::types::Type;
-use spu_codegen::ir::{self, Callee, Emit, Memory, Parameter, Value};
 
 /// A longer `memcpy` or `memset` is left to the library.
 const MOST_INLINE_BYTES: u64 = 64;

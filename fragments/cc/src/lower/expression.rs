@@ -1,11 +1,12 @@
 //! Expressions, for their values or for a branch.
 
+use spu_codegen::ir::{Block, Compare, Emit, Scalar, Value};
+
 use super::function::Function;
 use super::scalar;
 use crate::check::truth;
 use crate::tree::{ExprKind, ExprRef};
 use crate::types::{QUADWORD, Type};
-use spu_codegen::ir::{Block, Compare, Emit, Scalar, Value};
 
 impl<'a> Function<'a, '_, '_> {
     pub fn constant(&mut self, scalar: Scalar, bits: u64) -> Value {

@@ -1,13 +1,13 @@
 //! The state of lowering one function, and its entry and exit.
 
 use rustc_hash::FxHashMap;
+use spu_codegen::ir::{self, Block, Builder, Emit, Inlining, Line, Memory, Signature, Slot, Value};
 use spu_source::Span;
 
 use super::call::parameter;
 use super::{Lowering, size};
 use crate::tree::{Attributes, Body, Label, Object};
 use crate::types::{QUADWORD, Type};
-use spu_codegen::ir::{self, Block, Builder, Emit, Inlining, Line, Memory, Signature, Slot, Value};
 
 pub struct Function<'a, 'u, 'r> {
     pub unit: &'u mut Lowering<'a, 'r>,

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use spu_source::{SourceId, SourceMap, Span};
-
 use spu_codegen::ir::Line;
+use spu_source::{SourceId, SourceMap, Span};
 
 #[derive(Default)]
 pub struct Lines {

@@ -9,6 +9,7 @@ mod scopes;
 mod statement;
 
 use rustc_hash::FxHashMap;
+use spu_codegen::ir::{self, Linkage, Module, Scalar, Symbol};
 use spu_source::Diagnostic;
 
 pub use lines::Lines;
@@ -17,7 +18,6 @@ use crate::describe::describe;
 use crate::report::Reporter;
 use crate::tree::{Data, Definition, Object, Storage, Unit};
 use crate::types::{Kind, Type};
-use spu_codegen::ir::{self, Linkage, Module, Scalar, Symbol};
 
 pub struct Lowered {
     pub module: Module,

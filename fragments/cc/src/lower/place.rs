@@ -1,10 +1,11 @@
 //! Finding, reading and writing places: plain memory, bit-fields and vector elements.
 
+use spu_codegen::ir::{Binary, Emit, Memory, Scalar, Value};
+
 use super::function::Function;
 use super::{scalar, size};
 use crate::tree::{ExprKind, ExprRef, Initialiser, Item, Object, Storage};
 use crate::types::{BitField, Type, alignment_at};
-use spu_codegen::ir::{Binary, Emit, Memory, Scalar, Value};
 
 #[derive(Clone, Copy)]
 pub struct Place {

@@ -1,9 +1,10 @@
 //! Notes which variables each part of a function can see, for a debugger.
 
+use spu_codegen::ir::{self, Emit, Home, Line, Op};
+
 use super::SymbolKey;
 use super::function::{Function, Local};
 use crate::tree::{Object, Stmt, StmtKind};
-use spu_codegen::ir::{self, Emit, Home, Line, Op};
 
 impl<'a> Function<'a, '_, '_> {
     /// Lowers the statements of a block, and then whatever `finish` adds while they are in scope.

@@ -1,10 +1,11 @@
 //! Statements, as blocks and the jumps between them.
 
+use spu_codegen::ir::{self, Binary, Compare, Memory, Scalar};
+
 use super::function::Function;
 use super::scalar;
 use crate::tree::{ExprRef, Label, Loop, Stmt, StmtKind, Switch, VlaScope};
 use crate::types::QUADWORD;
-use spu_codegen::ir::{self, Binary, Compare, Memory, Scalar};
 
 /// A `case` range with more values than this is tested by a comparison.
 const MOST_LISTED_CASES: i128 = 64;

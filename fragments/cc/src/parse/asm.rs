@@ -1,5 +1,6 @@
 //! `asm` statements, with GCC's operands and constraints.
 
+use spu_codegen::ir::AsmInput;
 use spu_source::Span;
 
 use super::Parser;
@@ -8,7 +9,6 @@ use crate::report::{Result, fail, unsupported};
 use crate::token::{Punct, TokenKind};
 use crate::tree::{Asm, AsmOperand, AsmPart, ExprRef, StmtKind};
 use crate::types::Type;
-use spu_codegen::ir::AsmInput;
 
 /// As in GCC.
 const MOST_OPERANDS: usize = 30;

@@ -2,10 +2,10 @@
 
 use std::cell::Cell;
 
+use spu_codegen::ir::AsmPiece;
 use spu_source::Span;
 
 use super::{ExprRef, Initialiser, Object};
-use spu_codegen::ir::AsmPiece;
 
 #[derive(Clone, Copy)]
 pub struct Stmt<'a> {

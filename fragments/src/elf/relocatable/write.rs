@@ -2,13 +2,15 @@
 //!
 //! The object's section `n` is the file's section `n + 1`, and its start is symbol `n + 1`.
 
-use object::write::elf::{FileHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
+use object::write::elf::{FileHeader, Rel, SectionHeader, Sym, Writer};
 use object::{Endianness, elf};
 use spu_asm::Object;
 use spu_asm::object::{Binding, Definition, Section, SectionKind, Symbol, Target};
 
 use super::extras;
-use crate::elf::write::{BLANK_SYMBOL, ElfWriter, section_header, symbol_type};
+use crate::elf::write::{
+    BLANK_SYMBOL, ElfWriter, RelocationTable, section_header, symbol_type, write_section_table,
+};
 use crate::error::BuildError;
 
 /// Each may have a section of relocations, and all must be numbered below `SHN_LORESERVE`.
@@ -63,22 +65,14 @@ fn write_file(object: &Object, extras: &[u8]) -> object::write::Result<Vec<u8>> 
     for (index, section, name) in &relocated {
         let name = writer.add_section_name(name.as_bytes());
         let offset = write_relocations(&mut writer, section, &symbols.numbers);
-        tables.push((name, SectionIndex(*index), offset, section.relocations.len()));
+        tables.push(RelocationTable {
+            name,
+            section: *index,
+            offset,
+            count: section.relocations.len(),
+        });
     }
-    writer.write_strtab()?;
-    writer.write_shstrtab()?;
-
-    writer.write_null_section_header();
-    for header in &headers {
-        writer.write_section_header(header);
-    }
-    writer.write_strtab_section_header();
-    writer.write_symtab_section_header(symbols.locals);
-    let symtab = SectionIndex(headers.len() as u32 + 2);
-    for (name, section, offset, count) in tables {
-        writer.write_relocation_section_header(name, section, symtab, offset, count, true);
-    }
-    writer.write_shstrtab_section_header();
+    write_section_table(&mut writer, &headers, symbols.locals, &tables)?;
 
     let mut front = Vec::new();
     writer.write_file_header_to(&mut front)?;
@@ -104,7 +98,7 @@ fn write_sections<'a>(writer: &mut ElfWriter<'a>, object: &'a Object) -> Vec<Sec
             ..section_header(writer, &section.name, section.kind)
         };
         if section.retained {
-            header.sh_flags = header.sh_flags | elf::SHF_GNU_RETAIN;
+            header.sh_flags |= elf::SHF_GNU_RETAIN;
         }
         writer.write(&section.bytes);
         headers.push(header);

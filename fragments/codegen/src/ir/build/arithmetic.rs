@@ -109,7 +109,7 @@ impl Builder {
     }
 
     /// The quotient, truncated like every other `float` result. At the ends of the range the estimate
-    /// or the remainder underflows, as the manual's page on C says. Scaling the operands against that
+    /// or the remainder underflows, as the manual says. Scaling the operands against that
     /// would put a compare, a select and a product ahead of every division.
     fn divide_floats(&mut self, width: Width, a: Value, b: Value) -> Value {
         if let Some(reciprocal) = self.exact_reciprocal(b) {
