@@ -33,9 +33,10 @@ const PROGRAMS: &[&str] = &[
     r#"asm(".macro clz to, from\n il \\to, 42\n.endm");
        volatile int word = 1;
        int main(void) { return __builtin_clz(word); }"#,
-    // A name in assembly that is an expression.
+    // A name that assembly defines as an expression.
     r#"int words[8] __attribute__((used)) = { [4] = 42 };
-       extern int fifth asm("words+16");
+       asm(".eqv fifth, words + 16");
+       extern int fifth;
        int main(void) { return fifth; }"#,
 ];
 
