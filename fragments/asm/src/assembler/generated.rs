@@ -37,8 +37,8 @@ impl Assembler<'_> {
     }
 
     /// Whether the user's own assembly has a say in what an item means. That is so for inline
-    /// assembly, for an instruction that it has made a macro of, and for a symbol or section whose
-    /// "name" is really an expression or a list of operands.
+    /// assembly, for an instruction that it has made a macro of, and for a name that the parser would not
+    /// take for a plain symbol: `$3`, `1f`, or one that `.eqv` has defined.
     fn needs_parsing(&self, item: &Item) -> bool {
         let is_odd = |name: &str| {
             !name.chars().all(is_name_char)
