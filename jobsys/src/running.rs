@@ -73,6 +73,14 @@ pub(crate) struct Stages<G> {
     pub names: Vec<String>,
 }
 
+impl<G> Stages<G> {
+    /// Keeps the SPUs at work until `is_done`, or as far as `until` lets them run.
+    pub fn run(&mut self, simulator: &Simulator, until: Until, is_done: impl Fn() -> bool) {
+        let mut print = |text: &[u8]| (self.printer)(&String::from_utf8_lossy(text));
+        self.dispatcher.run(simulator, until, is_done, &mut print);
+    }
+}
+
 /// A panic in a game's printer or handler leaves nothing half done.
 pub(crate) fn lock<G>(stages: &Mutex<Stages<G>>) -> MutexGuard<'_, Stages<G>> {
     stages.lock().unwrap_or_else(PoisonError::into_inner)
@@ -107,7 +115,7 @@ impl<G> Running<'_, G> {
     pub fn is_finished(&mut self) -> bool {
         let is_finished = || self.grant.as_ref().is_none_or(Grant::is_finished);
         let now = Until::Cycle(self.simulator.cycles());
-        lock(self.stages).dispatcher.run(self.simulator, now, is_finished);
+        lock(self.stages).run(self.simulator, now, is_finished);
         is_finished()
     }
 
@@ -117,7 +125,7 @@ impl<G> Running<'_, G> {
     pub fn wait(mut self) -> Result<StageReport> {
         let stages = &mut *lock(self.stages);
         let is_finished = || self.grant.as_ref().is_none_or(Grant::is_finished);
-        stages.dispatcher.run(self.simulator, Until::Event, is_finished);
+        stages.run(self.simulator, Until::Event, is_finished);
         let grant = self.grant.take().expect("a stage is waited for once");
         let printed = stages.dispatcher.remove_stage(grant.id());
         let result = grant.close().map(|closed| self.collect(closed.cycles, stages));

@@ -154,7 +154,7 @@ impl<G> JobSystem<G> {
     }
 
     /// Sets what takes the text that fragments print. It is called once a job, in job order, when a
-    /// stage has ended, even in a fault.
+    /// stage has ended, even in a fault. Once a stage has printed 16 MiB, it is called as jobs end.
     pub fn on_print(&mut self, printer: impl FnMut(&str) + Send + 'static) {
         self.stages().printer = Box::new(printer);
     }
@@ -186,7 +186,7 @@ impl<G> JobSystem<G> {
         if stages.dispatcher.has_stages() {
             // Which SPUs are free must not depend on whether the game has polled the other stages.
             let now = Until::Cycle(self.simulator.cycles());
-            stages.dispatcher.run(&self.simulator, now, || false);
+            stages.run(&self.simulator, now, || false);
         }
         let grant = self.simulator.grant(&name, loans.into_values().chain(self.answered.loans()));
         let setting = Setting { stage: &name, info, offset_table: self.answered.offset_table() };

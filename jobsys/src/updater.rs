@@ -160,17 +160,7 @@ impl<S: Copy + Ord> Updater<S> {
 
     #[inline]
     fn bucket(&mut self, state: S) -> &mut Vec<(u32, u32)> {
-        // Counting takes no branch, and neighbours' states are hard to foresee.
-        let found = match self.buckets.len() {
-            ..=8 => {
-                let place = self.buckets.iter().filter(|bucket| bucket.state < state).count();
-                self.buckets
-                    .get(place)
-                    .filter(|it| it.state == state)
-                    .map_or(Err(place), |_| Ok(place))
-            }
-            _ => self.buckets.binary_search_by_key(&state, |bucket| bucket.state),
-        };
+        let found = self.buckets.binary_search_by_key(&state, |bucket| bucket.state);
         let place = found.unwrap_or_else(|place| {
             self.buckets.insert(place, Bucket { state, members: Vec::new() });
             place

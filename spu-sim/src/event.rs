@@ -28,7 +28,7 @@ pub enum Event {
         ticket: Ticket,
         /// Where it ran.
         spu: usize,
-        /// Its exit status, which for isolated work is 0.
+        /// Its exit status, or that of the SPU which ended its whole group. For isolated work it is 0.
         status: u32,
     },
     /// Work has made a mistake. All the work of its grant has stopped, and closing that gives the fault.
@@ -70,6 +70,19 @@ pub enum Event {
     Reached,
     /// No SPU has any work.
     Idle,
+}
+
+impl Event {
+    /// The work that it is about, if it is about any.
+    pub fn ticket(&self) -> Option<Ticket> {
+        match self {
+            Event::Ended { ticket, .. }
+            | Event::Faulted { ticket, .. }
+            | Event::Printed { ticket, .. }
+            | Event::Mail { ticket, .. } => Some(*ticket),
+            Event::Running | Event::Reached | Event::Idle => None,
+        }
+    }
 }
 
 /// Why work has no result.

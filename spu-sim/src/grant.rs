@@ -82,7 +82,7 @@ impl Grant<'_> {
         self.simulator.driver().prepare(self.id, work)
     }
 
-    /// Whether all its work has ended, or a fault has stopped it.
+    /// Whether all its work has ended, or a fault has stopped it, and its events have been heard.
     pub fn is_finished(&self) -> bool {
         self.simulator.driver().is_finished(self.id)
     }

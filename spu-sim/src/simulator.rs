@@ -96,6 +96,12 @@ impl Simulator {
         self.driver().run_until(until)
     }
 
+    /// Has [`Simulator::run_until`] give these events again, before any others. A scheduler that shares
+    /// the machine leaves other grants' events so, as the job system does.
+    pub fn put_back(&self, events: Vec<Event>) {
+        self.driver().put_back(events);
+    }
+
     /// Lets the work that is prepared from now on see the puts of isolated work that has ended, and use
     /// the same bytes without a race. Main memory itself changes when the grant is closed.
     pub fn commit(&self, ticket: Ticket) -> Result<(), RunError> {

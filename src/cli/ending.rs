@@ -31,7 +31,8 @@ pub fn killed() -> Outcome {
 pub fn status(outcome: &Outcome) -> ExitCode {
     match outcome.ending {
         Ending::Finished | Ending::NoFrames | Ending::Killed => ExitCode::SUCCESS,
-        Ending::ExitStatus => outcome.exit_status.map_or(ExitCode::FAILURE, ExitCode::from),
+        // A thread's status has 32 bits, and the low 8 of a failure may be 0.
+        Ending::ExitStatus => (outcome.exit_status.unwrap_or(1) as u8).max(1).into(),
         Ending::Fault => FAULTED.into(),
         Ending::VerifyFailed | Ending::Error | Ending::Interrupted => ExitCode::FAILURE,
     }

@@ -32,6 +32,7 @@ pub static STOP: LazyLock<StopSwitch> = LazyLock::new(StopSwitch::default);
 /// The last signal to come, or 0. The handlers set it.
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 static IS_SIMULATING: AtomicBool = AtomicBool::new(false);
+static IS_AT_PROMPT: AtomicBool = AtomicBool::new(false);
 static HAS_STOPPED: AtomicBool = AtomicBool::new(false);
 static DIVERSION: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 
@@ -76,6 +77,15 @@ pub fn begin_simulation() {
 /// Completing the files may take as long as it needs, unless a second signal comes.
 pub fn end_simulation() {
     HAS_STOPPED.store(true, SeqCst);
+}
+
+/// Runs `read`, which waits for the user. A simulation cannot stop meanwhile, so a signal does not wait
+/// for it to.
+pub fn at_prompt<T>(read: impl FnOnce() -> T) -> T {
+    IS_AT_PROMPT.store(true, SeqCst);
+    let line = read();
+    IS_AT_PROMPT.store(false, SeqCst);
+    line
 }
 
 /// Has Ctrl-C call `action`, on another thread, and nothing more.
@@ -135,7 +145,7 @@ fn watcher(has_arrived: &AtomicBool) {
         loop {
             let is_insisted_on = another_arrives() && start.elapsed() >= ECHO;
             let is_blocked = !HAS_STOPPED.load(SeqCst) && start.elapsed() >= PATIENCE;
-            if is_insisted_on || is_blocked {
+            if is_insisted_on || is_blocked || IS_AT_PROMPT.load(SeqCst) {
                 break;
             }
         }

@@ -6,6 +6,8 @@ use rustyline::history::MemHistory;
 use rustyline::{Config, Context, Editor, Helper, highlight, hint, validate};
 use spu_debugger::{Console, StandardStreams, command_names};
 
+use super::interrupt::at_prompt;
+
 pub struct Prompt {
     streams: StandardStreams,
     reads_input: bool,
@@ -30,10 +32,10 @@ impl Prompt {
 impl Console for Prompt {
     fn read(&mut self, prompt: &str) -> Option<String> {
         let Some(editor) = &mut self.editor else {
-            return self.reads_input.then(|| self.streams.read(prompt))?;
+            return self.reads_input.then(|| at_prompt(|| self.streams.read(prompt)))?;
         };
         loop {
-            match editor.readline(prompt) {
+            match at_prompt(|| editor.readline(prompt)) {
                 Err(ReadlineError::Interrupted) => {}
                 line => return line.ok(),
             }

@@ -115,7 +115,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let outcome = match result {
         Ok(status) => {
             flushed?;
-            Outcome::exited(status as u8)
+            Outcome::exited(status)
         }
         Err(RunError::Fault(fault)) => Outcome::faulted((&*fault).into()),
         Err(RunError::Host(error)) => {

@@ -7,6 +7,7 @@ const TRUCK: &str = "demo truck --variant naive --instances 64";
 fn desk() -> Desk {
     let desk = Desk::new(&[
         ("exit.c", "int main(void) { return STATUS; }"),
+        ("thread.c", "#include <sys/spu_thread.h>\nint main(void) { sys_spu_thread_exit(256); }"),
         ("count.bic", "rcpi 1 1\nrcpi 0 5000\n.again rsub 0 1\njumppn .again\nsrout 0 1"),
         ("wrong.bic", "rcpi 1 1\nrcpi 2 0\nrdiv 1 2"),
     ]);
@@ -25,6 +26,7 @@ fn any_ending_but_a_good_one_fails_a_comparison() {
     assert_eq!(desk.json("good")["ending"], "finished");
     for (line, status, ending) in [
         ("run exit.c -DSTATUS=1", 1, "exit-status"),
+        ("run thread.c", 1, "exit-status"),
         ("run exit.c -DSTATUS=0 --max-cycles 1", 125, "fault"),
         ("debug run exit.c -DSTATUS=0 -e start -e quit", 0, "killed"),
         (&format!("{TRUCK} --frames 0"), 0, "no-frames"),

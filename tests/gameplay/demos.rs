@@ -1,9 +1,9 @@
 //! The demos, against their plain Rust versions.
 
-use serde_json::Value;
 use spu_demos::{DEMOS, Demo};
 
 use crate::common::Desk;
+use crate::common::demos::{assert_noticed, on_every_machine, verified};
 
 const GAMES: [&str; 4] = ["pickup", "jets", "drones", "effects"];
 
@@ -18,89 +18,61 @@ fn variants(names: &[&str]) -> Vec<String> {
         .collect()
 }
 
-/// The statistics and the score of a run that verifies.
-#[track_caller]
-fn verified(desk: &Desk, flags: &str) -> (Value, String) {
-    let output = desk.spu(0, &format!("demo {flags} --verify --stats stats.json"));
-    let score = output.stdout.split_once(": ").unwrap().1;
-    (
-        desk.json("stats.json"),
-        score.strip_suffix("; every frame matches the Rust version\n").unwrap().into(),
-    )
-}
-
-fn numbers(score: &str) -> Vec<u64> {
-    score.split(' ').filter_map(|word| word.parse().ok()).collect()
-}
-
-/// Host threads change nothing, and the number of SPUs changes no result.
-fn on_every_machine(desk: &Desk, flags: &str, threads: &[usize]) {
-    let results = [1, 6, 8].map(|spus| {
-        let run = |threads| verified(desk, &format!("{flags} --spus {spus} --threads {threads}"));
-        let first = run(1);
-        assert!(threads.iter().all(|&threads| run(threads) == first), "{flags} on {spus} SPUs");
-        (first.0["digest"].clone(), first.1)
-    });
-    assert!(results.iter().all(|result| *result == results[0]), "{flags}: {results:?}");
+/// The number of SPUs changes nothing in main memory.
+fn leaves_one_memory(flags: &str) {
+    let digests = on_every_machine(flags).map(|run| run.stats["digest"].clone());
+    assert!(digests.iter().all(|digest| *digest == digests[0]), "{flags}: {digests:?}");
 }
 
 #[test]
 fn every_machine_gives_the_same_game() {
-    let desk = Desk::new(&[]);
-    GAMES.iter().for_each(|name| {
-        on_every_machine(&desk, &format!("{name} --instances 300 --frames 10"), &[3])
-    });
-}
-
-#[test]
-#[ignore = "takes minutes; .ci/release runs it"]
-fn six_hundred_frames_verify_on_every_machine() {
-    let desk = Desk::new(&[]);
-    for variant in variants(&[&["truck"], &GAMES[..]].concat()) {
-        on_every_machine(&desk, &format!("{variant} --frames 600"), &[4]);
+    for name in GAMES {
+        leaves_one_memory(&format!("{name} --instances 300 --frames 10"));
     }
 }
 
 #[test]
-#[ignore = "takes minutes; .ci/release runs it"]
-fn a_million_instances_verify() {
-    let desk = Desk::new(&[]);
+#[ignore = "takes minutes"]
+fn six_hundred_frames_verify_on_every_machine() {
     for variant in variants(&[&["truck"], &GAMES[..]].concat()) {
-        verified(&desk, &format!("{variant} --instances 1000000 --frames 2"));
+        leaves_one_memory(&format!("{variant} --frames 600"));
+    }
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn a_million_instances_verify() {
+    for variant in variants(&[&["truck"], &GAMES[..]].concat()) {
+        verified(&format!("{variant} --instances 1000000 --frames 2"));
     }
 }
 
 #[test]
 fn none_and_one_verify() {
-    let desk = Desk::new(&[]);
     for variant in variants(&GAMES) {
         for count in [0, 1] {
-            let (_, score) =
-                verified(&desk, &format!("{variant} --instances {count} --frames 200"));
-            assert_eq!(numbers(&score)[0], count, "{score}");
+            let score = verified(&format!("{variant} --instances {count} --frames 200")).score;
+            assert_eq!(score[0], count, "{variant}");
         }
     }
 }
 
 #[test]
 fn the_seed_chooses_the_game() {
-    let desk = Desk::new(&[]);
     for name in GAMES {
-        let [one, two] = [1, u64::MAX].map(|seed| {
-            verified(&desk, &format!("{name} --instances 40 --frames 1 --seed {seed}"))
-        });
-        assert_ne!(one.0["digest"], two.0["digest"], "{name}");
+        let [one, two] = [1, u64::MAX]
+            .map(|seed| verified(&format!("{name} --instances 40 --frames 1 --seed {seed}")));
+        assert_ne!(one.stats["digest"], two.stats["digest"], "{name}");
     }
 }
 
 #[test]
 fn naive_variants_play_the_same_game_and_wait_for_it() {
-    let desk = Desk::new(&[]);
     for name in ["pickup", "jets", "drones"] {
         let [tuned, naive] = ["", " --variant naive"]
-            .map(|it| verified(&desk, &format!("{name}{it} --instances 5000 --frames 3")));
-        assert_eq!((&tuned.0["digest"], &tuned.1), (&naive.0["digest"], &naive.1));
-        let ratio = |key| naive.0[key].as_f64().unwrap() / tuned.0[key].as_f64().unwrap();
+            .map(|it| verified(&format!("{name}{it} --instances 5000 --frames 3")));
+        assert_eq!((&tuned.stats["digest"], &tuned.score), (&naive.stats["digest"], &naive.score));
+        let ratio = |key| naive.stats[key].as_f64().unwrap() / tuned.stats[key].as_f64().unwrap();
         assert!(
             ratio("cycles") > 1.3 && ratio("dma_wait_cycles") > 2.0,
             "{name}: {}, {}",
@@ -112,9 +84,9 @@ fn naive_variants_play_the_same_game_and_wait_for_it() {
 
 #[test]
 fn bolts_credited_equal_bolts_picked_up() {
-    let (_, score) = verified(&Desk::new(&[]), "pickup --frames 40");
-    let [_, bolts, packs, credited] = numbers(&score)[..] else { panic!("{score}") };
-    assert!(bolts > 100 && packs > 0 && credited == bolts, "{score}");
+    let score = verified("pickup --frames 40").score;
+    let [_, bolts, packs, credited] = score[..] else { panic!("{score:?}") };
+    assert!(bolts > 100 && packs > 0 && credited == bolts, "{score:?}");
 }
 
 /// A demo, one of its files, a text there and its replacement, and what `--verify` then complains of.
@@ -141,16 +113,11 @@ const BREAKAGES: [(&str, &str, &str, &str, &str); 16] = [
 fn verify_fails_when_a_fragment_is_broken() {
     let desk = Desk::new(&[]);
     for (demo, file, from, to, complaint) in BREAKAGES {
-        let (flags, file) = (format!("demo {demo} --fragments {demo}"), format!("{demo}/{file}"));
+        let flags = format!("{demo} --fragments {demo}");
         if !desk.path(demo).exists() {
-            desk.spu(0, &format!("{flags} --verify --frames 2"));
+            desk.spu(0, &format!("demo {flags} --verify --frames 2"));
         }
-        let original = String::from_utf8(desk.read(&file)).unwrap();
-        desk.write(&file, &original.replace(from, to));
-        let error = desk.spu(1, &format!("{flags} --verify")).stderr;
-        let difference = error.split_once("differs from the Rust version: ").map(|parts| parts.1);
-        assert!(difference.is_some_and(|it| it.contains(complaint)), "{file}, `{to}`: {error}");
-        desk.write(&file, &original);
+        assert_noticed(&desk, &flags, &format!("{demo}/{file}"), [from, to], complaint);
     }
 }
 

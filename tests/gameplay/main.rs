@@ -12,7 +12,7 @@ mod reload;
 mod snapshots;
 mod time_steps;
 mod updaters;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 mod watch;
 
 use spu_jobs::{Config, JobSystem, UpdateType};

@@ -18,7 +18,9 @@ struct Watched {
 impl Watched {
     fn start(desk: &Desk, flags: &str) -> Watched {
         let (reader, writer) = std::io::pipe().unwrap();
-        let child = Command::new(env!("CARGO_BIN_EXE_spu"))
+        // The tests themselves may have been started with Ctrl-C ignored.
+        let child = Command::new("env")
+            .args(["--default-signal", env!("CARGO_BIN_EXE_spu")])
             .args(format!("demo {flags} --fragments c --watch").split(' '))
             .current_dir(desk.path(""))
             .stdin(Stdio::null())

@@ -1,8 +1,9 @@
 //! Stages that run side by side.
 
+use spu_jobs::sim::{Event, Until, Work};
 use spu_jobs::{
-    Access, Buffer, FaultKind, Group, Hit, JobSystem, Stage, Stream, SweptSphere, UpdateHandle,
-    UpdateType,
+    Access, Buffer, Build, FaultKind, Group, Hit, JobSystem, Stage, Stream, SweptSphere,
+    UpdateHandle, UpdateType,
 };
 
 use crate::{each_instance, register, system};
@@ -79,4 +80,39 @@ fn their_queries_get_their_own_answers_in_whatever_order_they_are_waited_for() {
     system.run(stage(&read, &mut first)).unwrap();
     system.run(stage(&read, &mut second)).unwrap();
     assert!(first.iter().chain(second.iter()).eq(0..600));
+}
+
+#[test]
+fn a_thread_of_the_games_own_keeps_its_events_while_a_stage_runs() {
+    let mut system: JobSystem = system(2, 2);
+    let count = counting(&mut system, "*n += 1;");
+    let mut numbers = system.memory().alloc("n", 4000).unwrap();
+    let text = "#include <spu_mfcio.h>\nint main(void) { spu_write_out_mbox(7); return spu_read_in_mbox(); }";
+    let program = Build::new().source("thread.c", text).program().unwrap();
+    let simulator = system.simulator();
+    let grant = simulator.grant("thread", []);
+    let thread = grant.prepare(Work::shared("thread", program.image().clone())).unwrap();
+    simulator.start(thread, 0).unwrap();
+    system.run(stage(&count, &mut numbers)).unwrap();
+    assert!(matches!(simulator.run_until(Until::Event), Event::Mail { word: 7, .. }));
+    simulator.send_mail(thread, &[5]).unwrap();
+    assert!(matches!(simulator.run_until(Until::Event), Event::Ended { status: 5, .. }));
+    assert!(numbers.iter().all(|n| n == 1));
+}
+
+#[test]
+fn much_text_is_passed_on_in_job_order_before_the_stage_ends() {
+    let mut system: JobSystem = system(2, 2);
+    let loud = counting(&mut system, r#"self->gt->print("%-4000000u", *n);"#);
+    system.set_batch(std::num::NonZero::new(1));
+    let (sender, heard) = std::sync::mpsc::channel();
+    system.on_print(move |text| sender.send(text.trim_end().parse::<u32>().unwrap()).unwrap());
+    let mut numbers = system.memory().alloc_from("n", &Vec::from_iter(0..12)).unwrap();
+    let mut running = system.kick(stage(&loud, &mut numbers)).unwrap();
+    while !running.is_finished() {
+        running.ppu_work("other things", 1000);
+    }
+    assert!(heard.try_iter().eq(0..8));
+    running.wait().unwrap();
+    assert!(heard.try_iter().eq(8..12));
 }

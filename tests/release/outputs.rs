@@ -172,6 +172,7 @@ fn a_log_that_the_shell_appends_to_only_grows() {
         }
         fs::write(desk.path("out"), OLD).unwrap();
         desk.start(&format!("{writer}out >> out")).ends(1, "is going to that file");
+        desk.start(&format!("{writer}out < out")).ends(1, "is coming from that file");
         assert!(desk.read("out").starts_with(OLD.as_bytes()));
     }
 }

@@ -1,59 +1,42 @@
 //! The zombies demo, against its plain Rust version.
 
-use serde_json::Value;
-
 use crate::common::Desk;
+use crate::common::demos::{assert_noticed, on_every_machine, verified};
 
-const VARIANTS: [&str; 2] = ["tuned", "naive"];
+const VARIANTS: [&str; 2] = ["zombies --variant tuned", "zombies --variant naive"];
 
-/// The statistics of a run that verifies, and the numbers of its score.
-#[track_caller]
-fn verified(flags: &str) -> (Value, [u64; 5]) {
-    let desk = Desk::new(&[]);
-    let score = desk.spu(0, &format!("demo zombies {flags} --verify --stats stats.json")).stdout;
-    let numbers: Vec<u64> = score.split(' ').filter_map(|word| word.parse().ok()).collect();
-    (desk.json("stats.json"), numbers.try_into().expect(&score))
-}
-
-/// Host threads change nothing. The number of SPUs and the variant change only who gets which slot.
-fn on_every_machine(flags: &str) {
-    let mut scores = Vec::new();
-    for (variant, spus) in VARIANTS.iter().flat_map(|variant| [1, 6, 8].map(|spus| (variant, spus)))
-    {
-        let flags = format!("{flags} --variant {variant} --spus {spus} --threads");
-        let [one, four] = [1, 4].map(|threads| verified(&format!("{flags} {threads}")));
-        assert!(one == four, "{flags}");
-        scores.push(one.1);
-    }
-    assert!(scores.iter().all(|score| *score == scores[0] && score[2] > 0), "{scores:?}");
+/// The number of SPUs and the variant change only who gets which slot.
+fn gives_one_score(flags: &str) {
+    let [[tuned, ..], [naive, ..]] = VARIANTS.map(|it| on_every_machine(&format!("{it} {flags}")));
+    assert!(tuned.score == naive.score && tuned.score[2] > 0, "{:?}", tuned.score);
 }
 
 #[test]
 fn every_machine_gives_the_same_game() {
-    on_every_machine("--instances 60 --frames 70");
+    gives_one_score("--instances 60 --frames 70");
 }
 
 #[test]
 #[ignore = "takes minutes; .ci/release runs it"]
 fn six_hundred_frames_verify_on_every_machine() {
-    on_every_machine("--frames 600");
+    gives_one_score("--frames 600");
 }
 
 #[test]
 #[ignore = "takes minutes; .ci/release runs it"]
 fn a_million_verify() {
     for variant in VARIANTS {
-        verified(&format!("--variant {variant} --instances 1000000 --frames 5"));
+        verified(&format!("{variant} --instances 1000000 --frames 5"));
     }
 }
 
 #[test]
 fn a_limb_bounces_comes_to_rest_and_expires() {
     for variant in VARIANTS {
-        assert_eq!(verified(&format!("--variant {variant} --instances 0")).1, [0; 5]);
+        assert_eq!(verified(&format!("{variant} --instances 0")).score, [0; 5]);
         for seed in [1, u64::MAX] {
-            let flags = format!("--variant {variant} --instances 1 --frames 1000 --seed {seed}");
-            let [_, cleaved, bounces, rested, expired] = verified(&flags).1;
+            let flags = format!("{variant} --instances 1 --frames 1000 --seed {seed}");
+            let [_, cleaved, bounces, rested, expired] = verified(&flags).score.try_into().unwrap();
             assert!(expired >= 3 && (expired..=cleaved).contains(&rested) && bounces > 2 * rested);
         }
     }
@@ -61,8 +44,8 @@ fn a_limb_bounces_comes_to_rest_and_expires() {
 
 #[test]
 fn the_naive_variant_waits() {
-    let [tuned, naive] = VARIANTS
-        .map(|variant| verified(&format!("--variant {variant} --instances 2000 --frames 120")).0);
+    let [tuned, naive] =
+        VARIANTS.map(|variant| verified(&format!("{variant} --instances 2000 --frames 120")).stats);
     let ratio = naive["cycles"].as_f64().unwrap() / tuned["cycles"].as_f64().unwrap();
     assert!(ratio > 1.5, "{ratio}");
 }
@@ -88,15 +71,10 @@ const BREAKAGES: [(&str, &str, &str, &str); 10] = [
 
 #[test]
 fn verify_fails_when_a_fragment_is_broken() {
-    let (desk, command) =
-        (Desk::new(&[]), "demo zombies --fragments . --instances 8 --frames 400 --verify");
-    desk.spu(0, command);
+    let desk = Desk::new(&[]);
+    let flags = "zombies --fragments . --instances 8 --frames 400";
+    desk.spu(0, &format!("demo {flags} --verify"));
     for (file, from, to, complaint) in BREAKAGES {
-        let original = String::from_utf8(desk.read(file)).unwrap();
-        desk.write(file, &original.replace(from, to));
-        let error = desk.spu(1, command).stderr;
-        let difference = error.split_once("differs from the Rust version: ").map(|parts| parts.1);
-        assert!(difference.is_some_and(|it| it.contains(complaint)), "`{from}`: {error}");
-        desk.write(file, &original);
+        assert_noticed(&desk, flags, file, [from, to], complaint);
     }
 }

@@ -223,3 +223,50 @@ fn what_cannot_be_done_is_refused_with_the_reason() {
     refused(simulator.start(waiting, 0), "grant has ended");
     assert!(matches!(simulator.run_until(Until::Event), Event::Idle));
 }
+
+#[test]
+fn a_grant_may_end_while_another_has_work_waiting() {
+    let simulator = Simulator::new(Config::default().spus(1).threads(1)).unwrap();
+    let job = work(Work::isolated, "", 0);
+    let slow = simulator.grant("slow", []);
+    let waiting = [0; 2].map(|_| slow.prepare(job.clone()).unwrap());
+    let quick = simulator.grant("quick", []);
+    start(&simulator, &quick, job);
+    finish(&simulator, quick).unwrap();
+    for ticket in waiting {
+        simulator.start(ticket, 0).unwrap();
+        run_to_end(&simulator, ticket);
+    }
+    slow.close().unwrap();
+}
+
+#[test]
+fn a_group_exit_ends_each_thread_with_an_event_and_lets_its_puts_land() {
+    let simulator = machine(1);
+    let (mut buffer, ea) = words(&simulator);
+    let grant = simulator.grant("group", [buffer.lend_mut()]);
+    let exit =
+        "spin(99); a[0] = 3; dma(put, a, ea, 16, 0); spu_write_out_mbox(9); spu_stop(0x101);";
+    for body in ["spu_read_signal1();", "for (;;) a[0]++;", exit] {
+        start(&simulator, &grant, work(Work::shared, body, ea));
+    }
+    let unstarted = grant.prepare(work(Work::shared, "", ea)).unwrap();
+    let mut statuses = Vec::new();
+    while !grant.is_finished() {
+        if let Event::Ended { status, .. } = simulator.run_until(Until::Event) {
+            statuses.push(status);
+        }
+    }
+    assert!(simulator.start(unstarted, 0).is_err());
+    assert_eq!((statuses, grant.close().unwrap().status, buffer.get(0)), (vec![9; 3], 9, 3));
+}
+
+#[test]
+fn a_budget_runs_out_while_work_waits_for_mail() {
+    let simulator = machine(1);
+    let grant = simulator.grant("thread", []);
+    start(&simulator, &grant, work(Work::shared, "spu_read_in_mbox();", 0).cycle_budget(5000));
+    assert!(matches!(simulator.run_until(Until::Cycle(4000)), Event::Reached));
+    assert!(matches!(simulator.run_until(Until::Cycle(9000)), Event::Faulted { .. }));
+    assert_eq!(finish(&simulator, grant).unwrap_err().kind, FaultKind::CycleLimit);
+}

@@ -202,18 +202,14 @@ impl LocalStore {
         let is_code = |address: u32| self.store_watch[quad_index(address)] & code_bit(address) != 0;
         let old = self.bytes(span);
         let changes = |quad: usize| {
-            let (from, to) =
-                (span.start.max(16 * quad as u32), span.end.min(16 * quad as u32 + 16));
-            let place = |address: u32| (address - span.start) as usize;
-            (from..to).any(|at| old[place(at)] != new[place(at)] && is_code(at))
+            let start = span.start.max(16 * quad as u32);
+            let end = span.end.min(16 * quad as u32 + 16);
+            let place = (start - span.start) as usize..(end - span.start) as usize;
+            let pairs = old[place.clone()].iter().zip(&new[place]);
+            (start..).zip(pairs).any(|(address, (old, new))| old != new && is_code(address))
         };
-        // The bytes that have changed are mostly data that shares a page with code.
-        let Some(last) = span.quads().rfind(|&quad| self.store_watch[quad] >> CODE_SHIFT != 0)
-        else {
-            return false;
-        };
-        let length = old.len().min(16 * (last + 1) - span.start as usize);
-        old[..length] != new[..length] && span.quads().any(changes)
+        // Most of the bytes are data that shares a page with code.
+        span.quads().filter(|&quad| self.store_watch[quad] >> CODE_SHIFT != 0).any(changes)
     }
 
     /// Makes the store zero but for `segments`. Only pages that may differ are written, and code

@@ -58,7 +58,10 @@ impl Driver {
         let stuck = (0..self.slots.len()).filter(|spu| stuck >> spu & 1 != 0);
         match stuck.filter(is_hopeless).min_by_key(|&spu| self.timeline.clock(spu)) {
             Some(spu) => self.deadlock(spu),
-            None => self.reach_limit(),
+            None => match self.timeline.overdue(self.limit + 1) {
+                Some(spu) => self.overdue(spu),
+                None => self.reach_limit(),
+            },
         }
     }
 

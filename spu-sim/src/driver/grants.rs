@@ -87,6 +87,14 @@ pub(super) struct OpenGrant {
 }
 
 impl OpenGrant {
+    /// Gives up the shared work that has not been started.
+    pub fn stop_unstarted(&mut self) {
+        for prepared in self.work.iter_mut().filter(|it| it.status == Status::Prepared) {
+            prepared.status = Status::Stopped;
+            self.unfinished -= 1;
+        }
+    }
+
     fn status(&self) -> u32 {
         let failed = |prepared: &Prepared| match prepared.status {
             Status::Ended(status @ 1..) => Some(status),
@@ -210,7 +218,8 @@ impl Driver {
     }
 
     pub fn is_finished(&self, id: GrantId) -> bool {
-        self.grant(id).unfinished == 0
+        let is_unheard = |event: &Event| event.ticket().is_some_and(|ticket| ticket.grant == id);
+        self.grant(id).unfinished == 0 && !self.events.iter().any(is_unheard)
     }
 
     pub fn close(&mut self, id: GrantId) -> Result<Closed, RunError> {
@@ -242,7 +251,7 @@ impl Driver {
     pub fn release(&mut self, id: GrantId) {
         self.stop_work(id);
         let grant = self.grants[id.place].take().expect("a grant is released once");
-        self.events.retain(|event| ticket_of(event).is_none_or(|ticket| ticket.grant != id));
+        self.events.retain(|event| event.ticket().is_none_or(|ticket| ticket.grant != id));
         self.ppu.wait_until(grant.end);
         self.record_wait(Some(&grant.name));
         let is_last = !self.has_open_grant();
@@ -265,13 +274,11 @@ impl Driver {
 
     /// Stops all of a grant's work that has not ended.
     pub(super) fn stop_work(&mut self, id: GrantId) {
-        if self.is_finished(id) {
+        self.backlog.retain(|ticket| ticket.grant != id);
+        if self.grant(id).unfinished == 0 {
             return;
         }
-        let has_its_work = |&spu: &usize| {
-            self.slots[spu].active.as_ref().is_some_and(|active| active.ticket.grant == id)
-        };
-        let spus: Vec<usize> = (0..self.slots.len()).filter(has_its_work).collect();
+        let spus = self.spus_of(id);
         self.held.take_if(|(spu, _)| spus.contains(spu));
         for &spu in &spus {
             self.pause_shared(spu);
@@ -284,7 +291,6 @@ impl Driver {
             self.slots[spu].uploaded = None;
         }
 
-        self.backlog.retain(|ticket| ticket.grant != id);
         let grant = self.grants[id.place].as_mut().expect("the grant is open");
         for prepared in &mut grant.work {
             if prepared.first_chunk.take().is_some() {
@@ -297,6 +303,14 @@ impl Driver {
         grant.unfinished = 0;
         grant.end = grant.end.max(end);
         self.feed_workers();
+    }
+
+    /// The SPUs that have a grant's work.
+    pub(super) fn spus_of(&self, id: GrantId) -> Vec<usize> {
+        let has_its_work = |&spu: &usize| {
+            self.slots[spu].active.as_ref().is_some_and(|active| active.ticket.grant == id)
+        };
+        (0..self.slots.len()).filter(has_its_work).collect()
     }
 
     /// With no grant open, nothing can look at an SPU's core.
@@ -335,15 +349,5 @@ impl Driver {
 
     pub(super) fn prepared_mut(&mut self, ticket: Ticket) -> &mut Prepared {
         &mut self.grant_mut(ticket.grant).work[ticket.index]
-    }
-}
-
-fn ticket_of(event: &Event) -> Option<Ticket> {
-    match event {
-        Event::Ended { ticket, .. }
-        | Event::Faulted { ticket, .. }
-        | Event::Printed { ticket, .. }
-        | Event::Mail { ticket, .. } => Some(*ticket),
-        Event::Running | Event::Reached | Event::Idle => None,
     }
 }

@@ -200,15 +200,21 @@ impl Driver {
             Until::Cycle(cycle) => cycle.min(ppu::LAST_CYCLE),
         };
         self.announce_work();
-        if let Some((spu, answer)) = self.held.take_if(|_| self.events.is_empty()) {
-            self.advance_shared(spu, answer);
-        }
         loop {
             if let Some(event) = self.events.pop_front() {
                 self.ppu.wait_until(self.timeline.now());
                 return event;
             }
-            self.step();
+            match self.held.take() {
+                Some((spu, answer)) => self.advance_shared(spu, answer),
+                None => self.step(),
+            }
+        }
+    }
+
+    pub fn put_back(&mut self, events: Vec<Event>) {
+        for event in events.into_iter().rev() {
+            self.events.push_front(event);
         }
     }
 
@@ -259,7 +265,7 @@ impl Driver {
         let grant = self.grant_mut(ticket.grant);
         grant.work[ticket.index].status = Status::Ended(status);
         grant.unfinished -= 1;
-        grant.end = grant.end.max(now);
+        grant.end = grant.end.max(now).max(exited);
         self.events.push_back(Event::Ended { ticket, spu, status });
     }
 

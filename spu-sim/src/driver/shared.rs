@@ -14,7 +14,7 @@ use super::grants::{Prepared, Status};
 use super::port::{Signal, Surroundings};
 use super::{Active, Driver, Slot, SlotCore};
 use crate::event::{Event, RunError};
-use crate::grant::Ticket;
+use crate::grant::{GrantId, Ticket};
 use crate::isolated::Scope;
 use crate::request::{Answer, Entry, Request};
 use crate::services::Call;
@@ -204,12 +204,24 @@ impl Driver {
             }
         }
         self.shared(spu).exit = Some(Exit { status, cycle });
+        self.end_if_drained(spu);
         if ends_group {
-            self.stop_work(ticket.grant);
-            self.grant_mut(ticket.grant).group_status = Some(status);
-            self.events.push_back(Event::Ended { ticket, spu, status });
-        } else {
-            self.end_if_drained(spu);
+            self.end_group(ticket.grant, status);
+        }
+    }
+
+    /// Has all of a grant's programs exit where they stand. Their MFCs go on, as after any exit.
+    fn end_group(&mut self, id: GrantId, status: u32) {
+        let grant = self.grant_mut(id);
+        grant.group_status = Some(status);
+        grant.stop_unstarted();
+        for spu in self.spus_of(id) {
+            if self.shared(spu).exit.is_none() {
+                self.pause_shared(spu);
+                let cycle = self.timeline.stop_program(spu, self.timeline.now());
+                self.shared(spu).exit = Some(Exit { status, cycle });
+                self.end_if_drained(spu);
+            }
         }
     }
 

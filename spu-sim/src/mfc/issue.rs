@@ -183,6 +183,10 @@ impl Mfc {
             list.next += 8;
             command.stalls = header & STALL_AND_NOTIFY != 0 && list.next < list.end;
         }
+        // Empty elements and those after a stall take no room, and the command may be kept for long.
+        if command.elements.capacity() > 2 * command.elements.len() {
+            command.elements.shrink_to_fit();
+        }
         Ok(())
     }
 

@@ -262,23 +262,31 @@ impl Timeline {
                 self.leave_idle_loop(spu);
             }
         }
-        let present = self.now;
-        let end = spus.iter().map(|&spu| self.lanes[spu].clock).fold(present, u64::max);
-        self.now = end;
+        let end = spus.iter().map(|&spu| self.lanes[spu].clock).fold(self.now, u64::max);
         for &spu in spus {
-            self.end_wait(spu);
-            self.finish(spu);
-            let lane = &mut self.lanes[spu];
-            lane.loading = false;
-            lane.request = None;
-            lane.queue.clear();
+            self.stop_program(spu, end);
+            self.lanes[spu].queue.clear();
             self.atomics.reset(spu);
             self.due[spu] = NEVER;
-            self.due[self.lanes.len() + spu] = NEVER;
+        }
+        end
+    }
+
+    /// Stops an SPU's program but not its MFC, and gives when. Any wait of its lasts until `time`.
+    pub fn stop_program(&mut self, spu: usize, time: u64) -> u64 {
+        if self.parked >> spu & 1 != 0 {
+            self.leave_idle_loop(spu);
         }
         // Other SPUs may have yet to get there.
+        let present = std::mem::replace(&mut self.now, time);
+        self.end_wait(spu);
         self.now = present;
-        end
+        self.finish(spu);
+        self.due[self.lanes.len() + spu] = NEVER;
+        let lane = &mut self.lanes[spu];
+        lane.loading = false;
+        lane.request = None;
+        lane.clock
     }
 
     /// Whether the MFC of an SPU that has stopped is done too. Lists that have stalled are then dropped.
@@ -344,7 +352,7 @@ impl Timeline {
 
     /// The active SPU whose deadline is the earliest, if that is before `time`.
     #[inline]
-    fn overdue(&mut self, time: u64) -> Option<usize> {
+    pub fn overdue(&mut self, time: u64) -> Option<usize> {
         if time <= self.next_deadline {
             return None;
         }

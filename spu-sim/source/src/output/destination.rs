@@ -39,6 +39,10 @@ impl Destination {
             let problem = "standard output or standard error is going to that file";
             return Err(io::Error::new(ErrorKind::InvalidInput, problem));
         }
+        if Handle::stdin().is_ok_and(|stdin| Handle::from_path(path).is_ok_and(|it| it == stdin)) {
+            let problem = "standard input is coming from that file";
+            return Err(io::Error::new(ErrorKind::InvalidInput, problem));
+        }
         if let Ok(metadata) = fs::metadata(&name) {
             // Renaming asks only for the folder's permission, so the file's has to be asked here.
             if metadata.permissions().readonly() {

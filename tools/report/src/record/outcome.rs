@@ -22,7 +22,7 @@ pub enum Ending {
     VerifyFailed,
     /// The PPU's side could not go on.
     Error,
-    /// A signal came while no SPU was running.
+    /// A signal stopped the run.
     Interrupted,
     /// The debugger's user gave the run up.
     Killed,
@@ -53,14 +53,14 @@ pub struct Outcome {
     pub error: Option<String>,
     /// The status that a stand-alone program exited with.
     #[serde(default)]
-    pub exit_status: Option<u8>,
+    pub exit_status: Option<u32>,
     /// The fault, or whatever else stopped the SPUs.
     pub fault: Option<FaultRecord>,
 }
 
 impl Outcome {
     /// A stand-alone program has exited.
-    pub fn exited(status: u8) -> Outcome {
+    pub fn exited(status: u32) -> Outcome {
         let outcome = match status {
             0 => Outcome::default(),
             _ => Outcome::failed(
@@ -83,10 +83,12 @@ impl Outcome {
         Outcome { ending, error: Some(error), exit_status: None, fault }
     }
 
-    /// A guest's mistake.
+    /// The SPUs were stopped by a guest's mistake, or from outside.
     pub fn faulted(fault: FaultRecord) -> Outcome {
         let error = Some(fault.message.clone());
-        Outcome { ending: Ending::Fault, error, exit_status: None, fault: Some(fault) }
+        let is_interrupted = fault.kind == FaultKind::Interrupted.name();
+        let ending = if is_interrupted { Ending::Interrupted } else { Ending::Fault };
+        Outcome { ending, error, exit_status: None, fault: Some(fault) }
     }
 }
 
