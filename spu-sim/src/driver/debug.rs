@@ -44,8 +44,11 @@ impl Driver {
         }
         let mut prepared = std::mem::take(&mut self.unannounced);
         prepared.dedup_by(|next, last| Arc::ptr_eq(&next.image, &last.image));
-        let code =
-            prepared.iter().map(|it| Code { image: &it.image, resident: it.resident_image() });
+        let code = prepared.iter().map(|it| Code {
+            image: &it.image,
+            resident: it.resident_image(),
+            is_isolated: it.is_isolated(),
+        });
         let code: Vec<Code<'_>> = code.collect();
         if !code.is_empty() {
             self.with_hook(|hook, cell| hook.load(cell, &code));

@@ -120,10 +120,11 @@ impl Engine {
     /// Reads the programs that are new, and forgets those that the game has dropped.
     fn learn(&mut self, cell: &mut Cell<'_>, code: &[Code<'_>]) {
         let known = self.programs.len();
-        for &Code { image, resident } in code {
+        for &Code { image, resident, is_isolated } in code {
             if self.program_of(image).is_none() {
-                let program = Arc::new(Program::new(image, resident, &mut self.types));
-                self.programs.push(program);
+                let mut program = Program::new(image, resident, &mut self.types);
+                program.runs_in_jobs = is_isolated;
+                self.programs.push(Arc::new(program));
             }
         }
         if self.programs.len() == known {

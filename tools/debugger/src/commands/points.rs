@@ -97,7 +97,8 @@ impl Stop<'_, '_> {
 
     /// Whether a later stage may bring code that is not yet known.
     fn may_load_more(&self) -> bool {
-        self.engine.programs.iter().all(|program| program.is_fragment())
+        let programs = &self.engine.programs;
+        programs.is_empty() || programs.iter().any(|program| program.runs_in_jobs)
     }
 
     pub fn add_breakpoint(&mut self, argument: &str, life: Life) -> Result<u32> {
