@@ -149,7 +149,7 @@ fn a_header_that_comes_to_hide_another_is_used_until_it_goes() -> Result<()> {
 #[test]
 fn an_embedded_source_follows_the_headers_that_it_asks_about() -> Result<()> {
     let body = "#if __has_include(<cheat.h>)\n*it = 99;\n#else\n*it = 1;\n#endif";
-    let build = Build::new().source("count.c", &fragment("u32 *it", body));
+    let build = Build::new().source("count.c", fragment("u32 *it", body));
     let mut session = Session::of(Desk::new(&[]), system(), build)?;
     session.write_in("second", "cheat.h", "");
     assert_eq!((session.reload(), session.frame()?), (RELOADED.into(), 99));

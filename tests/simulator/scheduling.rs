@@ -10,7 +10,7 @@ const WRITE: &str = "dma(put, a, ea, 16, 0); wait(0);";
 
 /// Work that runs `body` with `ea` at the start of `buffer`.
 fn work(kind: fn(&'static str, spu_jobs::sim::Image) -> Work, body: &str, ea: u32) -> Work {
-    let program = Build::new().source("test.c", &program_text(body)).program().unwrap();
+    let program = Build::new().source("test.c", program_text(body)).program().unwrap();
     kind("test", program.image().clone()).argument_u64(0).argument_u64(ea.into())
 }
 
@@ -45,13 +45,13 @@ fn run_to_end(simulator: &Simulator, awaited: Ticket) -> String {
     String::from_utf8(printed).unwrap()
 }
 
-fn finish(simulator: &Simulator, grant: Grant<'_>) -> Result<u64, Fault> {
+fn finish(simulator: &Simulator, grant: Grant<'_>) -> Result<u64, Box<Fault>> {
     while !grant.is_finished() {
         simulator.run_until(Until::Event);
     }
     match grant.close() {
         Ok(closed) => Ok(closed.cycles),
-        Err(RunError::Fault(fault)) => Err(*fault),
+        Err(RunError::Fault(fault)) => Err(fault),
         Err(other) => panic!("{other}"),
     }
 }

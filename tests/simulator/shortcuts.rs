@@ -29,7 +29,7 @@ impl Hook for Bystander {
 /// Gives how the run ended.
 #[track_caller]
 fn same_as_step_by_step(body: &str, config: Config) -> String {
-    let program = Build::new().source("test.c", &program_text(body)).program().unwrap();
+    let program = Build::new().source("test.c", program_text(body)).program().unwrap();
     let run = |engine, is_watched: bool| {
         let mut simulator = Simulator::new(config.clone().profile(true).engine(engine)).unwrap();
         if is_watched {

@@ -55,7 +55,10 @@ impl Transfer {
         for &next in &issued.elements[1..] {
             // Whole quadwords lie side by side in the local store too.
             let size = run.size + next.size;
-            if run.ea_end() == next.ea && (run.size | next.size) % 16 == 0 && size <= MAX_SIZE {
+            if run.ea_end() == next.ea
+                && (run.size | next.size).is_multiple_of(16)
+                && size <= MAX_SIZE
+            {
                 run = Element { size, ..run };
             } else {
                 joined.push(std::mem::replace(&mut run, next));

@@ -96,10 +96,11 @@ fn parse<A: Arguments>(format: &mut &[u8], arguments: &mut A) -> Result<Spec, A:
     let width = number(format, arguments)?;
     spec.left |= width < 0;
     // A field that is cut to this is still too long.
-    let cut = |length: usize| length.min(MOST_TEXT + 1);
-    spec.width = cut(width.unsigned_abs() as usize);
+    const LONGEST: usize = MOST_TEXT + 1;
+    spec.width = LONGEST.min(width.unsigned_abs() as usize);
     if eat(format, b".").is_some() {
-        spec.precision = usize::try_from(number(format, arguments)?).ok().map(cut);
+        let precision = usize::try_from(number(format, arguments)?).ok();
+        spec.precision = precision.map(|precision| precision.min(LONGEST));
     }
     spec.bits = match eat(format, b"hljztLq") {
         Some(b'h') => eat(format, b"h").map_or(16, |_| 8),

@@ -151,7 +151,7 @@ impl<'a> Parser<'a, '_> {
         let mut later = Attributes::default();
         self.attributes(&mut later)?;
         let (ty, attributes) = (apply_to_base(ty, &later)?, attributes.merge(later));
-        if width > ty.as_int().map(|int| int.bits().into()) {
+        if width > ty.as_int().map(|int| int.bits()) {
             return fail(at, format!("this bit-field is wider than `{ty}`"));
         }
         let is_flexible =

@@ -46,7 +46,7 @@ pub struct Ticket(u64);
 /// let twelve = runner.submit(Task::new().port(0, 12));
 /// let text = runner.submit(Task::new().port(0, "twelve"));
 ///
-/// let mut running = runner.kick(&mut system)?;
+/// let mut running = runner.kick(&system)?;
 /// while !running.is_finished() {
 ///     running.ppu_work("something else", 1000);
 /// }

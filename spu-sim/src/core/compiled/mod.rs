@@ -226,7 +226,7 @@ impl Jit {
             self.owe(id, BLOCK_DEBT + length as u64);
         }
         self.graph[id].met_gets |= core.state.store.awaits_data();
-        if heat % SAMPLE_EVERY == 0 {
+        if heat.is_multiple_of(SAMPLE_EVERY) {
             return self.sample(id, 0, core);
         }
         core.blocks[block].run(0, &mut core.state)

@@ -131,7 +131,7 @@ impl Stop<'_, '_> {
             if let Type::Array { element, .. } = *types.get(view) { element } else { view };
         let size = types.size(value.ty);
         let lane = types.size(element);
-        if size == 0 || size % lane != 0 || value.bits.is_some() {
+        if size == 0 || !size.is_multiple_of(lane) || value.bits.is_some() {
             return Err(format!(
                 "a `{}` is not a whole number of such lanes",
                 types.name(value.ty)
@@ -195,7 +195,8 @@ impl Stop<'_, '_> {
                 self.elements(element, bytes, format, Nesting { is_lane: is_vector, ..inner }, fuel)
             }
             Type::Quadword | Type::Opaque(_) => {
-                let size = if bytes.len() % 4 == 0 && format.letter != Some('c') { 4 } else { 1 };
+                let size =
+                    if bytes.len().is_multiple_of(4) && format.letter != Some('c') { 4 } else { 1 };
                 let number = if format.letter == Some('f') && size == 4 {
                     Number::Float
                 } else {
