@@ -106,7 +106,7 @@ impl Driver {
     pub(super) fn step_isolated(
         &mut self,
         spu: usize,
-        answer: Answer,
+        answer: &Answer,
         visibility: Visibility,
     ) -> Chunk {
         if self.stepped(spu).needs_answer() {
@@ -167,7 +167,7 @@ impl Driver {
             let answer =
                 if stepped.needs_answer() { answers.next() } else { Some(Default::default()) };
             let Some((answer, visibility)) = answer else { return };
-            let budget = stepped.resume(answer, visibility);
+            let budget = stepped.resume(&answer, visibility);
             let is_next = stepped.spu().mfc.next_id() == id;
             let exit = self.run_watched(spu, budget, |word| is_next && issues_command(word));
             if exit.is_break() {

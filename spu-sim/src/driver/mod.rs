@@ -206,7 +206,7 @@ impl Driver {
                 return event;
             }
             match self.held.take() {
-                Some((spu, answer)) => self.advance_shared(spu, answer),
+                Some((spu, answer)) => self.advance_shared(spu, &answer),
                 None => self.step(),
             }
         }
@@ -220,13 +220,14 @@ impl Driver {
 
     #[inline]
     fn step(&mut self) {
-        let step = self.timeline.step(self.limit);
+        let answer = &mut Answer::default();
+        let step = self.timeline.step(self.limit, answer);
         if self.timeline.now() >= self.next_report {
             self.report_progress();
         }
         match step {
-            Step::Served(spu, answer) if self.is_replayed(spu) => self.replay_next(spu, answer),
-            Step::Served(spu, answer) => self.serve_shared(spu, answer),
+            Step::Served(spu) if self.is_replayed(spu) => self.replay_next(spu, answer),
+            Step::Served(spu) => self.serve_shared(spu, answer),
             Step::Landed { spu, id, action, .. } if self.is_replayed(spu) => {
                 if action == Action::Putqlluc {
                     self.take_effect(spu, id, true);

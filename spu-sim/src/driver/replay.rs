@@ -118,12 +118,12 @@ impl Driver {
         });
         self.timeline.set_loading(spu, true);
         self.feed_workers();
-        self.replay_next(spu, Answer::default());
+        self.replay_next(spu, &Answer::default());
     }
 
     /// Gives the timeline the SPU's next entry.
     #[inline]
-    pub(super) fn replay_next(&mut self, spu: usize, answer: Answer) {
+    pub(super) fn replay_next(&mut self, spu: usize, answer: &Answer) {
         if self.slots[spu].replay().entries.len() == 0 {
             self.next_chunk(spu, answer);
         }
@@ -161,7 +161,7 @@ impl Driver {
         }
     }
 
-    fn next_chunk(&mut self, spu: usize, answer: Answer) {
+    fn next_chunk(&mut self, spu: usize, answer: &Answer) {
         let &Active { ticket, started, .. } = self.active(spu);
         let replay = self.slots[spu].replay();
         let is_first = replay.upload.is_some();

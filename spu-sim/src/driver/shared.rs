@@ -120,7 +120,7 @@ impl Driver {
 
     /// The SPU's request has been served. If the caller is to hear of that, it may answer before the
     /// SPU goes on.
-    pub(super) fn serve_shared(&mut self, spu: usize, answer: Answer) {
+    pub(super) fn serve_shared(&mut self, spu: usize, answer: &Answer) {
         self.confirm(spu);
         let ticket = self.active(spu).ticket;
         let core = self.slots[spu].shared().expect("the SPU has shared work");
@@ -133,12 +133,12 @@ impl Driver {
         if self.events.is_empty() {
             self.advance_shared(spu, answer);
         } else {
-            self.held = Some((spu, answer));
+            self.held = Some((spu, answer.clone()));
         }
     }
 
     /// Completes the SPU's request, and runs it as far as is safe.
-    pub(super) fn advance_shared(&mut self, spu: usize, answer: Answer) {
+    pub(super) fn advance_shared(&mut self, spu: usize, answer: &Answer) {
         let clock = self.timeline.clock(spu);
         let horizon = self.timeline.horizon(spu).min(self.limit);
         // After a long request, others may have to catch up first.

@@ -20,7 +20,7 @@ pub(super) struct Coverage {
 }
 
 /// Calls `visit` with the page, the cell and the bits of each part of some bytes.
-#[inline]
+#[inline(always)]
 fn each_cell(bytes: &Range<u32>, mut visit: impl FnMut(usize, usize, u64)) {
     let (first, last) = (bytes.start >> WORD_BITS, (bytes.end - 1) >> WORD_BITS);
     let mut cell = first as usize / 64;

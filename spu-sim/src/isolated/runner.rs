@@ -136,7 +136,7 @@ impl Runner {
         Box::new(Runner { index, spu, view, logged: 0, notes: Vec::new(), uncounted: 0 })
     }
 
-    pub fn resume(mut self: Box<Self>, answer: Answer, visibility: Visibility) -> Chunk {
+    pub fn resume(mut self: Box<Self>, answer: &Answer, visibility: Visibility) -> Chunk {
         self.view.visibility = visibility;
         self.spu.answer(answer, &mut self.view);
         self.run(RESUMED_CHUNK)
@@ -151,7 +151,7 @@ impl Runner {
             length.bytes += host_bytes(&entry) + self.note(&entry);
             entries.push(entry);
             let Some(value) = certain else { break true };
-            self.spu.answer(Answer { value, ..Answer::default() }, &mut self.view);
+            self.spu.answer(&Answer { value, ..Answer::default() }, &mut self.view);
             if length.reaches(most) {
                 break false;
             }

@@ -196,14 +196,14 @@ impl Spu {
     }
 
     /// Completes the instruction behind the last entry.
-    pub fn answer<P: Port>(&mut self, answer: Answer, port: &mut P) {
-        self.session.idle.see_answer(&answer);
+    pub fn answer<P: Port>(&mut self, answer: &Answer, port: &mut P) {
+        self.session.idle.see_answer(answer);
         let waiting = self.session.waiting.take();
         if answer.interrupted {
             self.core.pc = self.core.previous_pc();
             self.session.follow_ups.clear();
         } else if let Some(instruction) = waiting {
-            self.complete(instruction, &answer, port);
+            self.complete(instruction, answer, port);
         }
         let is_within_instruction = matches!(self.session.follow_ups[..], [FollowUp::Exit(_)]);
         if answer.event_pending && self.core.interrupts_enabled && !is_within_instruction {

@@ -42,7 +42,7 @@ pub(crate) const NEVER: u64 = u64::MAX;
 /// The next thing that a driver must act on.
 pub(crate) enum Step {
     /// The SPU's request is served. It needs its next entry before the next step.
-    Served(usize, Answer),
+    Served(usize),
     /// The SPU has stopped.
     Ended(usize),
     /// A queued command's data moves now.
@@ -223,7 +223,9 @@ impl Timeline {
     }
 
     /// Goes on to the next thing to act on, but not past the cycle `limit`.
-    pub fn step(&mut self, limit: u64) -> Step {
+    ///
+    /// `answer` is blank, and is filled in for a [`Step::Served`]. Copying one costs more than making it.
+    pub fn step(&mut self, limit: u64, answer: &mut Answer) -> Step {
         if let Some(spu) = self.interrupted() {
             return Step::Interrupted(spu);
         }
@@ -247,8 +249,11 @@ impl Timeline {
                 return Step::Reached;
             }
             self.now = time;
-            let step =
-                if index < spus { self.run_mfc(index) } else { self.try_request(index - spus) };
+            let step = if index < spus {
+                self.run_mfc(index)
+            } else {
+                self.try_request(index - spus, answer)
+            };
             if let Some(step) = step {
                 return step;
             }

@@ -8,7 +8,7 @@ use crate::request::{Answer, IdleTags, Request, TagMode};
 use crate::stats::CycleClass;
 
 impl Timeline {
-    pub(super) fn try_request(&mut self, spu: usize) -> Option<Step> {
+    pub(super) fn try_request(&mut self, spu: usize, answer: &mut Answer) -> Option<Step> {
         let now = self.now;
         let slot = self.lanes.len() + spu;
         self.due[slot] = NEVER;
@@ -16,7 +16,6 @@ impl Timeline {
         if matches!(self.lanes[spu].request, Some(Request::Idle(_))) && self.try_parking(spu) {
             return None;
         }
-        let mut answer = Answer::default();
         if !self.can_serve(spu) {
             let lane = &mut self.lanes[spu];
             let interruptible = lane.interruptible
@@ -41,10 +40,10 @@ impl Timeline {
                 return Some(Step::Ended(spu));
             }
             _ if answer.interrupted => {}
-            request => self.serve(spu, request, &mut answer),
+            request => self.serve(spu, request, answer),
         }
         answer.event_pending = self.lanes[spu].channels.events.count();
-        Some(Step::Served(spu, answer))
+        Some(Step::Served(spu))
     }
 
     fn can_serve(&self, spu: usize) -> bool {

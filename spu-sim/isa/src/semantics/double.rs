@@ -13,6 +13,9 @@ const DENORMAL_OPERAND: u32 = 0x0100;
 
 const SIGN: u64 = 1 << 63;
 const ONE: u64 = 1f64.to_bits();
+/// How much more a double has than a single: of exponent bias, and of fraction bits.
+const REBIAS: u64 = 1023 - 127;
+const EXTRA_BITS: u32 = DOUBLE.fraction_bits - SINGLE.fraction_bits;
 
 #[derive(Clone, Copy)]
 struct Layout {
@@ -192,12 +195,11 @@ fn shift_sticky(value: u128, count: i32) -> u128 {
 /// Runs `compute` for each slice, giving it the slice's lane in host order.
 #[inline(always)]
 fn each_slice(fpscr: &mut Fpscr, compute: impl Fn(&mut Slice, usize) -> u64) -> Quad {
-    let [(left, left_flags), (right, right_flags)] = [0, 1].map(|index| {
-        let mut slice = Slice { rounding: fpscr.rounding(index), flags: fpscr.double_flags(index) };
-        (compute(&mut slice, 1 - index), slice.flags)
-    });
-    fpscr.raise(Quad::from_words([0, left_flags, right_flags, 0]));
-    Quad::from_lanes::<u64, 2>(|lane| [right, left][lane])
+    let mut left = Slice { rounding: fpscr.rounding(0), flags: fpscr.double_flags(0) };
+    let mut right = Slice { rounding: fpscr.rounding(1), flags: fpscr.double_flags(1) };
+    let results = [compute(&mut right, 0), compute(&mut left, 1)];
+    fpscr.raise(Quad::from_words([0, left.flags, right.flags, 0]));
+    Quad::from_lanes::<u64, 2>(|lane| results[lane])
 }
 
 /// The host's answer, where it must agree and no new flag can arise: ordinary numbers rounded to
@@ -249,7 +251,20 @@ pub(super) fn negate(value: Quad) -> Quad {
 /// `frds`.
 pub(super) fn round_to_single(fpscr: &mut Fpscr, value: Quad) -> Quad {
     each_slice(fpscr, |slice, lane| {
-        let number = slice.unpack(value.lanes::<u64, 2>()[lane], DOUBLE);
+        let bits = value.lanes::<u64, 2>()[lane];
+        let magnitude = bits & !SIGN;
+        // The common case is a normal single, below the last binade so that it cannot round to infinity.
+        let exponent = (magnitude >> DOUBLE.fraction_bits).wrapping_sub(REBIAS);
+        if slice.rounding == Rounding::Nearest && (1..254).contains(&exponent) {
+            let rebiased = magnitude - (REBIAS << DOUBLE.fraction_bits);
+            let half = 1 << (EXTRA_BITS - 1);
+            let to_even = half - 1 + (rebiased >> EXTRA_BITS & 1);
+            if !rebiased.is_multiple_of(2 * half) {
+                slice.flags |= INEXACT;
+            }
+            return bits & SIGN | (rebiased + to_even) >> EXTRA_BITS << 32;
+        }
+        let number = slice.unpack(bits, DOUBLE);
         slice.pack(number, SINGLE) << 32
     })
 }
@@ -257,7 +272,13 @@ pub(super) fn round_to_single(fpscr: &mut Fpscr, value: Quad) -> Quad {
 /// `fesd`.
 pub(super) fn extend_single(fpscr: &mut Fpscr, value: Quad) -> Quad {
     each_slice(fpscr, |slice, lane| {
-        let number = slice.unpack(value.lanes::<u64, 2>()[lane] >> 32, SINGLE);
+        let bits = value.lanes::<u64, 2>()[lane];
+        let magnitude = (bits & !SIGN) >> 32;
+        // A normal single is exact as a double, and raises no flag.
+        if (1..255).contains(&(magnitude >> SINGLE.fraction_bits)) {
+            return bits & SIGN | ((magnitude << EXTRA_BITS) + (REBIAS << DOUBLE.fraction_bits));
+        }
+        let number = slice.unpack(bits >> 32, SINGLE);
         slice.pack(number, DOUBLE)
     })
 }

@@ -16,6 +16,8 @@ use crate::memory::LINE;
 
 /// Further ways out of one visit are not recorded.
 const MAX_EDGES: usize = 256;
+/// The places that each block has in the cache of visits.
+const CACHED_CALLERS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct VisitId(pub u32);
@@ -28,6 +30,15 @@ pub struct Key {
     pub hint: Hint,
     /// The profile's caller, for a block that does not start in the user's code.
     pub caller: Option<u32>,
+}
+
+impl Key {
+    #[inline(always)]
+    fn place_in_cache(&self) -> usize {
+        // Calls are a few instructions apart, at multiples of 4, so their addresses are mixed first.
+        let mixed = self.caller.unwrap_or(0).wrapping_mul(0x9E37_79B9) >> 24;
+        self.block.0 as usize * CACHED_CALLERS + mixed as usize % CACHED_CALLERS
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -85,7 +96,8 @@ pub struct Graph {
     ids: FxHashMap<Key, VisitId>,
     /// By block.
     facts: Vec<Facts>,
-    /// By block too: how the core last arrived there, and the visit that this was.
+    /// A cache in front of `ids`: how the core last arrived at a block from a caller, and the visit that
+    /// this was. Library code such as a wait has several callers that take turns.
     latest: Vec<Option<(Key, VisitId)>>,
     /// The signatures of what has been compiled from it.
     pub compiled: FxHashSet<u64>,
@@ -106,7 +118,7 @@ impl Graph {
     ) -> VisitId {
         let caller = core.timer.tally.as_ref().and_then(|tally| tally.caller);
         let key = Key { block, state: core.timer.current, hint: core.state.hint, caller };
-        let id = match self.latest.get(block.0 as usize) {
+        let id = match self.latest.get(key.place_in_cache()) {
             Some(&Some((known, id))) if known == key => id,
             _ => self.look_up(key, core),
         };
@@ -120,8 +132,8 @@ impl Graph {
     #[inline(never)]
     fn look_up(&mut self, key: Key, core: &Core) -> VisitId {
         let id = self.visit(key, core);
-        self.latest.resize(self.facts.len(), None);
-        self.latest[key.block.0 as usize] = Some((key, id));
+        self.latest.resize(CACHED_CALLERS * self.facts.len(), None);
+        self.latest[key.place_in_cache()] = Some((key, id));
         id
     }
 

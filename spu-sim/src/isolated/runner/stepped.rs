@@ -45,12 +45,12 @@ impl Stepped {
     }
 
     /// Completes its last entry, and gives the budget of the next.
-    pub fn resume(&mut self, answer: Answer, visibility: Visibility) -> u32 {
+    pub fn resume(&mut self, answer: &Answer, visibility: Visibility) -> u32 {
         let runner = &mut *self.runner;
         match std::mem::replace(&mut self.owed, Owed::Nothing) {
             Owed::Nothing => {}
             Owed::Certain(value) => {
-                runner.spu.answer(Answer { value, ..Answer::default() }, &mut runner.view);
+                runner.spu.answer(&Answer { value, ..Answer::default() }, &mut runner.view);
             }
             Owed::Answer => {
                 runner.view.visibility = visibility;
