@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use spu_fragments::{Build, BuildError, Fragment};
+use spu_fragments::{Build, BuildError, Fragment, OptLevel};
 use spu_jobsys::{Access, Error, Result, UpdateType};
 
 use super::record::{BUFFER_ALIGN, LINE_SIZE, MAX_BUFFERS, Record};
@@ -52,7 +52,8 @@ pub fn interpreter() -> Result<Fragment> {
     if let Some(fragment) = BUILT.get() {
         return Ok(fragment.clone());
     }
-    let fragment = compile(Build::new(), &interpreter::source())?;
+    // With every command's code in it, it comes close to the 32 KiB of a fragment.
+    let fragment = compile(Build::new().optimize(OptLevel::Os), &interpreter::source())?;
     Ok(BUILT.get_or_init(|| fragment).clone())
 }
 
