@@ -32,6 +32,7 @@
 #[path = "derive_support.rs"]
 pub mod __derive;
 mod address;
+mod check;
 mod declarations;
 mod field;
 mod invalid;
@@ -41,6 +42,7 @@ mod vectors;
 mod word;
 
 pub use address::Ea;
+pub use check::{CheckedField, Flaw, ValueCheck};
 pub use declarations::{DeclarationError, Declarations};
 pub use field::Field;
 pub use glam;
@@ -49,6 +51,7 @@ pub use invalid::InvalidValue;
 /// | --- | --- | --- |
 /// | a type, field or variant | `#[spu(name = "c_name")]` | its name in C and assembly |
 /// | a struct or field | `#[spu(align = 16)]` | a stricter alignment; a struct's size grows to match |
+/// | a field | `#[spu(any_bits)]` | nothing in it is a `bad-value` fault; an invalid enum reads as its first variant |
 /// | an enum | `#[repr(u8)]` and the like | its size, which is otherwise that of `int` |
 /// | a type | `#[spu(crate = "path")]` | where this crate is, if it is reached by a re-export |
 ///

@@ -1,9 +1,10 @@
 //! Numbers, `bool` and arrays.
 
+use crate::types::Content;
 use crate::{InvalidValue, Kind, SpuData, Type};
 
 macro_rules! numbers {
-    ($($number:ty => $c_name:literal,)*) => {$(
+    ($($number:ty => $c_name:literal $(, $content:expr)?;)*) => {$(
         impl SpuData for $number {
             const SIZE: usize = size_of::<Self>();
             const ALIGN: usize = size_of::<Self>();
@@ -21,23 +22,23 @@ macro_rules! numbers {
             }
 
             fn describe() -> Type {
-                Type::new($c_name, Self::SIZE, Self::ALIGN, Kind::Scalar)
+                Type::new($c_name, Self::SIZE, Self::ALIGN, Kind::Scalar)$(.holding($content))?
             }
         }
     )*};
 }
 
 numbers! {
-    u8 => "unsigned char",
-    i8 => "signed char",
-    u16 => "unsigned short",
-    i16 => "short",
-    u32 => "unsigned int",
-    i32 => "int",
-    u64 => "unsigned long long",
-    i64 => "long long",
-    f32 => "float",
-    f64 => "double",
+    u8 => "unsigned char";
+    i8 => "signed char";
+    u16 => "unsigned short";
+    i16 => "short";
+    u32 => "unsigned int";
+    i32 => "int";
+    u64 => "unsigned long long";
+    i64 => "long long";
+    f32 => "float", Content::Floats { count: 1, size: 4 };
+    f64 => "double", Content::Floats { count: 1, size: 8 };
 }
 
 /// C's `void`, for a function that takes or gives nothing.
@@ -69,7 +70,7 @@ impl SpuData for bool {
     }
 
     fn describe() -> Type {
-        Type::new("_Bool", 1, 1, Kind::Scalar)
+        Type::new("_Bool", 1, 1, Kind::Scalar).holding(Content::Bool)
     }
 }
 

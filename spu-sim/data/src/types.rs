@@ -13,6 +13,21 @@ pub struct Type {
     size: usize,
     align: usize,
     kind: Kind,
+    pub(crate) content: Content,
+    /// It is never [checked](crate::ValueCheck), and nor are its parts.
+    pub(crate) any_bits: bool,
+}
+
+/// What a scalar or a vector holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Content {
+    Other,
+    Bool,
+    /// This many floating-point numbers of this size. The rest is padding.
+    Floats {
+        count: usize,
+        size: usize,
+    },
 }
 
 /// What a [`Type`] is made of.
@@ -83,7 +98,17 @@ pub struct Target {
 
 impl Type {
     pub(crate) fn new(name: &str, size: usize, align: usize, kind: Kind) -> Self {
-        Self { name: name.to_owned(), doc: "", size, align, kind }
+        let name = name.to_owned();
+        Self { name, doc: "", size, align, kind, content: Content::Other, any_bits: false }
+    }
+
+    pub(crate) fn holding(self, content: Content) -> Self {
+        Self { content, ..self }
+    }
+
+    /// The same type in C, for a value of which any bits will do.
+    pub fn with_any_bits(self) -> Self {
+        Self { any_bits: true, ..self }
     }
 
     pub(crate) fn with_doc(self, doc: &'static str) -> Self {
@@ -127,6 +152,69 @@ impl Type {
         match &self.kind {
             Kind::Struct(members) | Kind::Union(members) => members,
             _ => &[],
+        }
+    }
+
+    /// For each byte, whether it belongs to a field and is not padding. The fourth lane of a `Vec3A`
+    /// is padding.
+    pub fn field_bytes(&self) -> Vec<bool> {
+        let mut bytes = vec![false; self.size];
+        self.mark_fields(&mut bytes);
+        bytes
+    }
+
+    fn mark_fields(&self, bytes: &mut [bool]) {
+        match (&self.kind, self.content) {
+            (Kind::Struct(members) | Kind::Union(members), _) => {
+                for member in members {
+                    member.ty.mark_fields(&mut bytes[member.offset..]);
+                }
+            }
+            (Kind::Array { element, len }, _) => {
+                for index in 0..*len {
+                    element.mark_fields(&mut bytes[index * element.size..]);
+                }
+            }
+            (_, Content::Floats { count, size }) => bytes[..count * size].fill(true),
+            _ => bytes[..self.size].fill(true),
+        }
+    }
+
+    /// Names the innermost field that has the byte at `offset`, in a value that is called `name`.
+    ///
+    /// ```
+    /// use spu_data::{SpuData, glam::Vec2};
+    /// assert_eq!(<[Vec2; 4]>::describe().path_at("corners", 20), "corners[2].y");
+    /// ```
+    pub fn path_at(&self, name: &str, offset: usize) -> String {
+        match self.part_at(offset) {
+            Some((part, start, Some(field))) => {
+                part.path_at(&format!("{name}.{field}"), offset - start)
+            }
+            Some((part, start, None)) => {
+                part.path_at(&format!("{name}[{}]", start / part.size), offset - start)
+            }
+            None => name.to_owned(),
+        }
+    }
+
+    /// Whether it, or a field or element of it at any depth, is a `part` that starts at `offset`.
+    pub fn has_part(&self, part: &Type, offset: usize) -> bool {
+        offset == 0 && self.name == part.name
+            || self.part_at(offset).is_some_and(|(ty, start, _)| ty.has_part(part, offset - start))
+    }
+
+    /// The field or element that has the byte at `offset`: its type, its offset, and a field's name.
+    fn part_at(&self, offset: usize) -> Option<(&Type, usize, Option<&str>)> {
+        match &self.kind {
+            Kind::Array { element, .. } if offset < self.size => {
+                Some((element, offset - offset % element.size, None))
+            }
+            Kind::Struct(members) => {
+                let holds = |it: &&Member| offset.wrapping_sub(it.offset) < it.ty.size;
+                members.iter().find(holds).map(|it| (&it.ty, it.offset, Some(it.name)))
+            }
+            _ => None,
         }
     }
 

@@ -6,6 +6,7 @@ use glam::{
     UVec4, Vec2, Vec3, Vec3A, Vec4,
 };
 
+use crate::types::Content;
 use crate::{Kind, Member, SpuData, Type};
 
 /// Types that are one SPU register. Lanes that the Rust type lacks are padding.
@@ -27,7 +28,11 @@ macro_rules! registers {
             }
 
             fn describe() -> Type {
-                Type::new($c_name, 16, 16, Kind::Vector)
+                let content = match <$lane>::describe().content {
+                    Content::Floats { size, .. } => Content::Floats { count: $lanes, size },
+                    other => other,
+                };
+                Type::new($c_name, 16, 16, Kind::Vector).holding(content)
             }
         }
     )*};

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use spu_data::glam::{Affine3A, IVec4, Mat4, Vec3, Vec3A};
-use spu_data::{DeclarationError, Declarations, Ea, Field, SpuData, Word};
+use spu_data::{DeclarationError, Declarations, Ea, Field, SpuData, ValueCheck, Word};
 
 /// What a wheel is doing.
 #[derive(SpuData, Clone, Copy, Debug, Default, PartialEq)]
@@ -120,6 +120,44 @@ fn any_bytes_can_be_read_and_a_bad_enum_is_named() {
         "`wheels[1].grip` holds 9, which is not a value of enum `Grip`"
     );
     assert_eq!([Truck::CAN_BE_INVALID, <[Vec3; 2]>::CAN_BE_INVALID], [true, false]);
+}
+
+#[test]
+fn padding_is_told_from_fields() {
+    let ty = Truck::describe();
+    let mut bytes = [0xAA; Truck::SIZE];
+    Truck::read(&[0xFF; Truck::SIZE]).write(&mut bytes);
+    let is_field = ty.field_bytes();
+    assert!(bytes.iter().zip(&is_field).all(|(&byte, &is_field)| is_field || byte == 0));
+    assert_eq!(is_field.iter().filter(|&&it| it).count(), 1 + 8 + 2 * 3 + 4 + 12 + 12 + 4 + 4 + 8);
+    let offset = Truck::WHEELS.at(1).then(Wheel::WEAR).offset() + 1;
+    assert_eq!(ty.path_at("truck", offset), "truck.wheels[1].wear");
+}
+
+/// Each change of one byte is held against what decoding the value shows.
+#[test]
+fn sifting_finds_just_the_values_that_rust_would_misread() {
+    let check = ValueCheck::of::<Truck>();
+    let mut right = [0; Truck::SIZE];
+    truck().write(&mut right);
+    let mut found = 0;
+    for (offset, byte) in (0..Truck::SIZE).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
+        let mut bytes = right;
+        bytes[offset] = byte;
+        let Truck { odometer, position, long, .. } = Truck::read(&bytes);
+        let is_right = odometer.is_finite() && position.is_finite() && long.is_finite();
+        let is_right = is_right && Truck::check(&bytes).is_ok() && bytes[0] < 2;
+        assert_eq!(check.flaws(&bytes).count(), usize::from(!is_right), "{byte} at {offset}");
+        if let Some((field, ..)) = check.flaws(&bytes).next() {
+            // The same field, from a few bytes in the third element of an array.
+            let mut offsets = Vec::new();
+            let start = 2 * Truck::SIZE + field.offset;
+            check.sift(start, &bytes[field.offset..][..field.size], &mut |at, _| offsets.push(at));
+            assert_eq!(offsets, [start]);
+            found += 1;
+        }
+    }
+    assert!(found > 1000);
 }
 
 #[test]

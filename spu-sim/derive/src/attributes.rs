@@ -27,6 +27,8 @@ pub struct Attributes {
     pub doc: String,
     /// The least alignment; 1 unless set.
     pub align: usize,
+    /// A field that is never checked.
+    pub any_bits: bool,
     pub data_crate: Option<Path>,
 }
 
@@ -34,6 +36,7 @@ impl Attributes {
     pub fn parse(ident: &Ident, attributes: &[Attribute], place: Place) -> Result<Self> {
         let mut name = (ident.unraw().to_string(), ident.span());
         let mut align = 1;
+        let mut any_bits = false;
         let mut data_crate = None;
         for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("spu")) {
             attribute.parse_nested_meta(|meta| {
@@ -45,21 +48,26 @@ impl Attributes {
                         return Err(meta.error("`align` is for structs and their fields"));
                     }
                     align = parse_align(&meta.value()?.parse()?)?;
+                } else if meta.path.is_ident("any_bits") {
+                    if place != Place::Field {
+                        return Err(meta.error("`any_bits` is for the fields of a struct"));
+                    }
+                    any_bits = true;
                 } else if meta.path.is_ident("crate")
                     && matches!(place, Place::Struct | Place::Enum)
                 {
                     data_crate = Some(meta.value()?.parse::<LitStr>()?.parse()?);
                 } else {
-                    return Err(
-                        meta.error("unknown setting; expected `name = \"...\"` or `align = N`")
-                    );
+                    return Err(meta.error(
+                        "unknown setting; expected `name = \"...\"`, `align = N` or `any_bits`",
+                    ));
                 }
                 Ok(())
             })?;
         }
         let (c_name, span) = name;
         check_c_name(&c_name, span, place)?;
-        Ok(Self { c_name, doc: doc_comment(attributes), align, data_crate })
+        Ok(Self { c_name, doc: doc_comment(attributes), align, any_bits, data_crate })
     }
 }
 

@@ -78,6 +78,7 @@ mod tests {
             ("struct A { next: &'static A }", "`Ea<T>`"),
             ("#[spu(align = 24)] struct A { x: u32 }", "power of two"),
             ("#[spu(packed)] struct A { x: u32 }", "unknown setting"),
+            ("#[spu(any_bits)] struct A { x: f32 }", "fields of a struct"),
             ("enum A { B(u32) }", "without fields"),
             ("enum A {}", "at least one variant"),
             ("#[repr(u64)] enum A { B }", "at most 32 bits"),

@@ -35,6 +35,8 @@ pub fn expand(
         .iter()
         .map(|Member { ty, .. }| quote_spanned!(ty.span()=> <#ty as #krate::SpuData>))
         .collect();
+    let is_checked: Vec<_> = members.iter().map(|member| !member.attributes.any_bits).collect();
+    let any_bits = is_checked.iter().map(|checked| (!checked).then(|| quote!(.with_any_bits())));
     let constants =
         members.iter().enumerate().map(|(at, member)| field_constant(at, member, krate));
 
@@ -53,7 +55,7 @@ pub fn expand(
         impl #krate::SpuData for #name {
             const SIZE: usize = Self::__SPU_LAYOUT.size;
             const ALIGN: usize = Self::__SPU_LAYOUT.align;
-            const CAN_BE_INVALID: bool = #(#as_data::CAN_BE_INVALID)||*;
+            const CAN_BE_INVALID: bool = #(#is_checked && #as_data::CAN_BE_INVALID)||*;
 
             #[inline]
             fn read(bytes: &[u8]) -> Self {
@@ -71,16 +73,18 @@ pub fn expand(
             }
 
             fn check(bytes: &[u8]) -> ::core::result::Result<(), #krate::InvalidValue> {
-                #(#krate::__derive::in_field(
-                    #as_data::check(&bytes[const { Self::__SPU_LAYOUT.offset(#index) }..]),
-                    #rust_name,
-                )?;)*
+                #(if #is_checked {
+                    #krate::__derive::in_field(
+                        #as_data::check(&bytes[const { Self::__SPU_LAYOUT.offset(#index) }..]),
+                        #rust_name,
+                    )?;
+                })*
                 ::core::result::Result::Ok(())
             }
 
             fn describe() -> #krate::Type {
                 #krate::__derive::struct_type(#c_name, #doc, &Self::__SPU_LAYOUT, [
-                    #((#member_c_name, #member_doc, #as_data::describe())),*
+                    #((#member_c_name, #member_doc, #as_data::describe() #any_bits)),*
                 ])
             }
         }

@@ -49,7 +49,7 @@ impl Declarations {
     /// A C header with a `typedef` for each type, and assertions of its layout. It includes no
     /// other header, and headers that share types can be included together.
     pub fn c_header(&self) -> Result<String, DeclarationError> {
-        let types = self.named_types()?;
+        let types = self.types()?;
         let names = types.iter().flat_map(|ty| {
             let constants = variants(ty).iter().map(|variant| symbol(ty, variant.name));
             constants.chain([ty.name().to_owned()])
@@ -61,13 +61,13 @@ impl Declarations {
     /// `.equ` lines for each size (`Truck_SIZE`), alignment (`Truck_ALIGN`), field offset
     /// (`Truck_speed`) and enum value (`Mode_Idle`).
     pub fn assembly(&self) -> Result<String, DeclarationError> {
-        let types = self.named_types()?;
+        let types = self.types()?;
         refuse_duplicates(types.iter().flat_map(assembly::symbols).map(|(name, _)| name))?;
         Ok(assembly::Symbols(&types).to_string())
     }
 
     /// The structs, unions and enums, each after those it contains.
-    fn named_types(&self) -> Result<Vec<Type>, DeclarationError> {
+    pub fn types(&self) -> Result<Vec<Type>, DeclarationError> {
         let mut ordered = Vec::new();
         let mut waiting = VecDeque::from(self.roots.clone());
         while let Some(ty) = waiting.pop_front() {
@@ -83,6 +83,12 @@ fn collect(
     waiting: &mut VecDeque<Type>,
 ) -> Result<(), DeclarationError> {
     match ty.kind() {
+        // That is a property of one field, and C knows nothing of it.
+        _ if ty.any_bits => {
+            let mut plain = ty.clone();
+            plain.any_bits = false;
+            collect(&plain, ordered, waiting)?;
+        }
         Kind::Scalar | Kind::Vector => {}
         // The target may contain the struct that points to it, so it has to come later.
         Kind::Address(target) => waiting.push_back(target.describe()),

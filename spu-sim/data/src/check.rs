@@ -1,0 +1,332 @@
+//! Finds the fields, in bytes that come from or go to an SPU, that hold no right value.
+//!
+//! Nearly all bytes are right, so they are sifted sixteen at a time against a table with a range for
+//! each. Only a field with a byte outside its range is decoded.
+
+use std::any::TypeId;
+use std::array;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use crate::types::Content;
+use crate::{Kind, SpuData, Type, Variant};
+
+const STEP: usize = 16;
+
+/// What is wrong with a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flaw {
+    /// Rust reads it as NaN.
+    NotANumber,
+    /// Rust reads it as an infinity.
+    Infinite,
+    /// A `bool` is neither 0 nor 1.
+    Bool,
+    /// An enum names no variant.
+    Enum,
+}
+
+impl Flaw {
+    /// How to mend a game that hands a fragment a NaN.
+    pub const HANDED_OVER_HELP: &str = "the SPU's floats have no NaN, and would take it for a huge number: find where the game made it; if any bits will do, mark the field `#[spu(any_bits)]`";
+
+    /// How to mend a fragment that makes such a value.
+    pub fn help(self) -> &'static str {
+        match self {
+            Flaw::NotANumber | Flaw::Infinite => {
+                "look for a division by zero or an overflow; if any bits will do, mark the field `#[spu(any_bits)]`"
+            }
+            Flaw::Bool => {
+                "assign it as a `_Bool`, or look for a stray write; if any bits will do, mark the field `#[spu(any_bits)]`"
+            }
+            Flaw::Enum => {
+                "store one of the enum's constants; if any bits will do, mark the field `#[spu(any_bits)]`"
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Rule {
+    Float,
+    /// A float in this lane of a vector.
+    Lane(usize),
+    Bool,
+    /// The enum's name, and the bits of its variants in order.
+    Enum(Arc<(String, Vec<u64>)>),
+}
+
+/// A float, a `bool` or an enum, somewhere in a type.
+#[derive(Clone, Debug)]
+pub struct CheckedField {
+    /// Bytes from the start of the type.
+    pub offset: usize,
+    /// In bytes: at most 8.
+    pub size: usize,
+    rule: Rule,
+}
+
+impl CheckedField {
+    fn bits(&self, bytes: &[u8]) -> u64 {
+        bytes[..self.size].iter().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+    }
+
+    /// What is wrong with it, if it holds the first of these bytes.
+    pub fn flaw(&self, bytes: &[u8]) -> Option<Flaw> {
+        let bits = self.bits(bytes);
+        match &self.rule {
+            Rule::Bool => (bits > 1).then_some(Flaw::Bool),
+            Rule::Enum(named) => {
+                let (_, values) = &**named;
+                values.binary_search(&bits).is_err().then_some(Flaw::Enum)
+            }
+            Rule::Float | Rule::Lane(_) => {
+                let value = if self.size == 4 { f32::read(bytes).into() } else { f64::read(bytes) };
+                let flaw = if value.is_nan() { Flaw::NotANumber } else { Flaw::Infinite };
+                (!value.is_finite()).then_some(flaw)
+            }
+        }
+    }
+
+    /// Words a value that has a flaw: "7, which is not a value of enum `Mode`".
+    pub fn explain(&self, bytes: &[u8]) -> String {
+        let bits = self.bits(bytes);
+        match (&self.rule, self.flaw(bytes)) {
+            (Rule::Bool, _) => format!("{bits}, which is not a `bool`"),
+            (Rule::Enum(named), _) => {
+                let (name, _) = &**named;
+                let number = if self.size == 4 { i32::read(bytes).into() } else { bits as i64 };
+                format!("{number}, which is not a value of enum `{name}`")
+            }
+            (_, Some(Flaw::NotANumber)) => format!("{bits:#x}, which Rust reads as NaN"),
+            _ => format!("{bits:#x}, which Rust reads as infinite"),
+        }
+    }
+
+    /// The range of its byte `index` within which it cannot be the cause of a flaw.
+    fn sieve(&self, index: usize) -> Sieve {
+        match &self.rule {
+            Rule::Bool => Sieve { low: 0, mask: 0xFF, limit: 1 },
+            // An exponent of all ones has at least these seven bits.
+            Rule::Float | Rule::Lane(_) if index == 0 => Sieve { low: 0, mask: 0x7F, limit: 0x7E },
+            Rule::Float | Rule::Lane(_) => Sieve::default(),
+            Rule::Enum(named) => {
+                let (_, values) = &**named;
+                let runs = values.chunk_by(|a, b| a + 1 == *b && a >> 8 == b >> 8);
+                let run = runs.max_by_key(|run| run.len()).expect("an enum has a variant");
+                let later_bytes = self.size - 1 - index;
+                let limit = if later_bytes == 0 { (run.len() - 1) as u8 } else { 0 };
+                Sieve { low: (run[0] >> (8 * later_bytes)) as u8, mask: 0xFF, limit }
+            }
+        }
+    }
+}
+
+/// A byte passes if `(byte - low) & mask` is at most `limit`. The default passes all.
+#[derive(Clone, Copy, Default)]
+struct Sieve {
+    low: u8,
+    mask: u8,
+    limit: u8,
+}
+
+/// The checks of one type, or of any number of its values side by side.
+pub struct ValueCheck {
+    ty: Type,
+    /// In order of offset.
+    fields: Vec<CheckedField>,
+    has_enum: bool,
+    /// The tables repeat after this: a multiple of the type's size, and at least [`STEP`].
+    period: usize,
+    /// The parts of each byte's [`Sieve`], for one period and one step.
+    lows: Vec<u8>,
+    masks: Vec<u8>,
+    limits: Vec<u8>,
+}
+
+impl ValueCheck {
+    /// The checks of `T`, which are worked out once.
+    pub fn of<T: SpuData>() -> &'static ValueCheck {
+        static KNOWN: RwLock<BTreeMap<TypeId, &ValueCheck>> = RwLock::new(BTreeMap::new());
+        let id = TypeId::of::<T>();
+        if let Some(&known) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&id) {
+            return known;
+        }
+        let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
+        known.entry(id).or_insert_with(|| Box::leak(Box::new(ValueCheck::new(T::describe()))))
+    }
+
+    fn new(ty: Type) -> ValueCheck {
+        let mut fields = Vec::new();
+        collect(&ty, 0, &mut fields);
+        let size = if fields.is_empty() { 1 } else { ty.size() };
+        let mut sieves = vec![Sieve::default(); size];
+        for field in &fields {
+            for index in 0..field.size {
+                sieves[field.offset + index] = field.sieve(index);
+            }
+        }
+        let period = STEP.next_multiple_of(size);
+        let table = |part: fn(&Sieve) -> u8| -> Vec<u8> {
+            sieves.iter().cycle().take(period + STEP).map(part).collect()
+        };
+        ValueCheck {
+            ty,
+            has_enum: fields.iter().any(|field| matches!(field.rule, Rule::Enum(_))),
+            fields,
+            period,
+            lows: table(|sieve| sieve.low),
+            masks: table(|sieve| sieve.mask),
+            limits: table(|sieve| sieve.limit),
+        }
+    }
+
+    /// The type that it checks.
+    pub fn ty(&self) -> &Type {
+        &self.ty
+    }
+
+    /// Whether any bits will do.
+    pub fn is_empty(&self) -> bool {
+        self.fields.is_empty()
+    }
+
+    /// Whether one of its fields is an enum.
+    pub fn has_enum(&self) -> bool {
+        self.has_enum
+    }
+
+    /// Names one of its fields, for a message: "`Truck.wheels[2].grip`".
+    pub fn name(&self, field: &CheckedField) -> String {
+        let name = self.ty.name();
+        let mut path = self.ty.path_at("", field.offset);
+        if let Rule::Lane(lane) = field.rule {
+            path += &format!("[{lane}]");
+        }
+        match self.ty.kind() {
+            Kind::Struct(_) => format!("`{name}{path}`"),
+            _ if path.is_empty() => format!("the `{name}`"),
+            _ => format!("`{path}` of the `{name}`"),
+        }
+    }
+
+    /// The fields of one whole value that have a flaw, each with that and with its bytes.
+    pub fn flaws<'a>(
+        &'a self,
+        bytes: &'a [u8],
+    ) -> impl Iterator<Item = (&'a CheckedField, Flaw, &'a [u8])> {
+        let mut found = Vec::new();
+        self.sift(0, &bytes[..self.ty.size()], &mut |_, field| found.push(field));
+        found.into_iter().filter_map(|field| {
+            let value = &bytes[field.offset..][..field.size];
+            Some((field, field.flaw(value)?, value))
+        })
+    }
+
+    /// Gives `doubt` each field that may have a flaw, with its offset. `bytes` lie `start` bytes into an
+    /// array of the type, and may hold only a part of the first field and of the last.
+    pub fn sift<'a>(
+        &'a self,
+        start: usize,
+        bytes: &[u8],
+        doubt: &mut dyn FnMut(usize, &'a CheckedField),
+    ) {
+        let (steps, rest) = bytes.as_chunks::<STEP>();
+        let mut place = start % self.period;
+        let mut sifted = 0;
+        for (index, step) in steps.iter().enumerate() {
+            let excess = self.excess(place, step);
+            if excess != [0; STEP] {
+                self.report(start + index * STEP, &excess, &mut sifted, doubt);
+            }
+            place += STEP;
+            if place >= self.period {
+                place -= self.period;
+            }
+        }
+        if !rest.is_empty() {
+            let mut step = [0; STEP];
+            step[..rest.len()].copy_from_slice(rest);
+            let excess = &self.excess(place, &step)[..rest.len()];
+            if excess.iter().any(|&excess| excess != 0) {
+                self.report(start + steps.len() * STEP, excess, &mut sifted, doubt);
+            }
+        }
+    }
+
+    /// By how much each byte is outside its range. This compiles to a few SIMD instructions.
+    #[inline(always)]
+    fn excess(&self, place: usize, bytes: &[u8; STEP]) -> [u8; STEP] {
+        let part =
+            |table: &[u8]| *table[place..].first_chunk::<STEP>().expect("it has a step more");
+        let (low, mask, limit) = (part(&self.lows), part(&self.masks), part(&self.limits));
+        array::from_fn(|i| (bytes[i].wrapping_sub(low[i]) & mask[i]).saturating_sub(limit[i]))
+    }
+
+    /// Finds the fields of the bytes with an excess. Those below `sifted` have been given already.
+    #[cold]
+    fn report<'a>(
+        &'a self,
+        start: usize,
+        excess: &[u8],
+        sifted: &mut usize,
+        doubt: &mut dyn FnMut(usize, &'a CheckedField),
+    ) {
+        for (offset, &excess) in (start..).zip(excess) {
+            if excess != 0 && offset >= *sifted {
+                let within = offset % self.ty.size();
+                let field = &self.fields[self.fields.partition_point(|it| it.offset <= within) - 1];
+                let field_start = offset - within + field.offset;
+                *sifted = field_start + field.size;
+                doubt(field_start, field);
+            }
+        }
+    }
+}
+
+impl fmt::Debug for ValueCheck {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ValueCheck").field(&self.ty.name()).finish()
+    }
+}
+
+fn collect(ty: &Type, offset: usize, fields: &mut Vec<CheckedField>) {
+    let size = ty.size();
+    match (ty.kind(), ty.content) {
+        _ if ty.any_bits => {}
+        (Kind::Struct(members), _) => {
+            for member in members {
+                collect(&member.ty, offset + member.offset, fields);
+            }
+        }
+        (Kind::Array { element, len }, _) => {
+            let mut parts = Vec::new();
+            collect(element, 0, &mut parts);
+            let count = if parts.is_empty() { 0 } else { *len };
+            for start in (0..count).map(|index| offset + index * element.size()) {
+                let moved =
+                    |it: &CheckedField| CheckedField { offset: start + it.offset, ..it.clone() };
+                fields.extend(parts.iter().map(moved));
+            }
+        }
+        (Kind::Enum { variants, .. }, _) => {
+            let bits = |variant: &Variant| variant.value as u64 & u64::MAX >> (64 - 8 * size);
+            let mut values: Vec<u64> = variants.iter().map(bits).collect();
+            values.sort_unstable();
+            let rule = Rule::Enum(Arc::new((ty.name().to_owned(), values)));
+            fields.push(CheckedField { offset, size, rule });
+        }
+        (Kind::Vector, Content::Floats { count, size }) => {
+            let lane =
+                |lane| CheckedField { offset: offset + lane * size, size, rule: Rule::Lane(lane) };
+            fields.extend((0..count).map(lane));
+        }
+        (_, Content::Floats { .. }) => {
+            fields.push(CheckedField { offset, size, rule: Rule::Float })
+        }
+        (_, Content::Bool) => fields.push(CheckedField { offset, size, rule: Rule::Bool }),
+        // A union's bits are whatever its user says.
+        (_, Content::Other) => {}
+    }
+}
