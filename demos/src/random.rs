@@ -20,6 +20,15 @@ impl Random {
         low + (high - low) * (self.word() >> 8) as f32 / (1 << 24) as f32
     }
 
+    /// The sine and cosine of an angle in the front half of the circle. The length is taken here, since
+    /// glam's `normalize` rounds differently on x86 and on Arm.
+    pub fn angle(&mut self, least_cosine: f32) -> (f32, f32) {
+        let across = self.between(-1.0, 1.0);
+        let ahead = self.between(least_cosine, 1.0);
+        let length = (across * across + ahead * ahead).sqrt();
+        (across / length, ahead / length)
+    }
+
     /// A point in the box between two corners.
     pub fn point(&mut self, low: [f32; 3], high: [f32; 3]) -> Vec3A {
         Vec3A::from_array([0, 1, 2].map(|axis| self.between(low[axis], high[axis])))

@@ -115,10 +115,10 @@ impl Pack for Jet {
 impl Jet {
     /// A jet at any point of its life, so that the first frames have every event.
     fn new(random: &mut Random) -> Jet {
-        let (sine, cosine) = (random.between(-1.0, 1.0), random.between(0.1, 1.0));
+        let (sine, cosine) = random.angle(0.1);
         let flight = Flight {
             position: random.point([-200.0, 1.0, -200.0], [200.0, 120.0, 200.0]),
-            forward: Vec3A::new(sine, 0.0, cosine).normalize(),
+            forward: Vec3A::new(sine, 0.0, cosine),
             up: Vec3A::Y,
             speed: random.between(40.0, 60.0),
             fuel: 1 + random.below(FULL_TANK as usize) as u32,

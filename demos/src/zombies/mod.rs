@@ -82,10 +82,10 @@ struct Tally {
 impl Zombie {
     /// Its circle is at most 8 m across, so its limbs stay over the terrain.
     fn new(random: &mut Random) -> Zombie {
-        let (sine, cosine) = (random.between(-1.0, 1.0), random.between(0.01, 1.0));
+        let (sine, cosine) = random.angle(0.01);
         Zombie {
             position: random.point([-34.0, 0.0, -34.0], [34.0, 0.0, 34.0]),
-            orientation: Quat::from_xyzw(0.0, sine, 0.0, cosine).normalize(),
+            orientation: Quat::from_xyzw(0.0, sine, 0.0, cosine),
             speed: random.between(0.5, 1.0),
             turn: random.between(0.25, 0.5).copysign(random.between(-1.0, 1.0)),
             pose: random.below(POSES) as u32,
