@@ -16,6 +16,12 @@ const SPU_STRIDE: u32 = 0x10_0000;
 /// The offsets of an SPU's two signal registers.
 pub(crate) const SIGNALS: [u32; 2] = [0x5_400C, 0x5_C00C];
 
+/// The effective addresses of an SPU's local store.
+pub(crate) fn local_store(spu: usize) -> Range<u32> {
+    let start = SPUS + spu as u32 * SPU_STRIDE;
+    start..start + spu_isa::LOCAL_STORE_SIZE
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Target {
     Heap,

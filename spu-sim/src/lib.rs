@@ -20,6 +20,7 @@ mod isolated;
 pub mod machine;
 mod memory;
 mod mfc;
+mod order;
 mod prefetch;
 pub mod profile;
 mod program;

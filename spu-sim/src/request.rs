@@ -118,6 +118,8 @@ pub(crate) struct Answer {
     pub interrupted: bool,
     /// What the value tells the program of its transfers.
     pub shown: IdleTags,
+    /// The request that a tag status answers.
+    pub query: Option<TagQuery>,
     /// The tags that are idle, whether the program can tell or not. Only reads and counts say.
     pub idle_tags: u32,
     /// A tag status has been read, and a later request is still pending.

@@ -62,6 +62,7 @@ fn random_body(random: &mut fastrand::Rng, who: &str) -> String {
 fn random_programs_add_up_and_run_the_same_without_a_profile() {
     for seed in 0..12 {
         let body = random_body(&mut fastrand::Rng::with_seed(seed), "spu");
+        let body = format!("ea += 128 * spu; {body}");
         let config = profiled(1 + seed as usize % 4);
         let [on, off] = [true, false].map(|on| program(config.clone().profile(on), &body));
         assert_eq!(on.result, Ok(0), "{body}");

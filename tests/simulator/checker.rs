@@ -69,6 +69,31 @@ fn races_on_a_list_being_read() {
 }
 
 #[test]
+fn a_transfer_through_the_own_alias_is_checked_at_both_ends() {
+    let own = "#define own(ls) (local_store(spu) + (unsigned)(ls))\n if (spu == 0) return 0;";
+    for body in [
+        "dma(put, a, own(b), 32, 1); // OTHER\n return b[7]; // FAULT",
+        "dma(put, a, own(b), 32, 1); // OTHER\n b[4] = 1; // FAULT",
+        "dma(get, a, own(b), 32, 1); // OTHER\n b[4] = 1; // FAULT",
+        "dma(put, a, own(b), 32, 1); // OTHER\n dma(put, b, ea, 16, 1); // FAULT",
+        "dma(get, b, ea, 16, 1); // OTHER\n dma(get, a, own(b), 16, 2); // FAULT",
+        "mfc_sdcrz(own(b), 128, 1, 0, 0); // OTHER\n return b[0]; // FAULT",
+        "element(0, 16, own(b)); element(1, 16, own(b + 64));\n dma_list(putl, a, 2, 1); // OTHER\n b[32] = 1;\n return b[64]; // FAULT",
+        "element(0, 16, own(list));\n dma_list(putl, a, 1, 1); // FAULT",
+        "dma(put, a, own(a + 4), 256, 1); // FAULT",
+    ] {
+        let body = format!("{own}{body}");
+        faulted(run_c(&body, one_spu().spus(2)), &body, "dma-race");
+    }
+    let right = "a[0] = 7; dma(put, a, own(b), 16, 1); dma(putf, b, ea, 16, 1); wait(1);
+        dma(get, a, own(b), 16, 1); assert(b[0] == 7); wait(1);
+        /* A broadcast copies the sender's bytes onto themselves. */
+        for (int i = 0; i < 2; i++) dma(put, a, local_store(i) + (unsigned)a, 16, 1);
+        assert(a[0] == 7); wait(1);";
+    passes(run_c(&format!("{own}{right}"), one_spu().spus(2)));
+}
+
+#[test]
 fn code_that_is_still_arriving_is_a_race() {
     let text =
         "_start: rotqbyi $4, $4, 4; ila $5, overlay; il $6, 16; il $7, 0x40; brsl $lr, overlay

@@ -2,7 +2,9 @@
 
 mod channels;
 mod checker;
+mod doubts;
 mod instructions;
+mod order;
 mod rules;
 mod scheduling;
 mod shortcuts;

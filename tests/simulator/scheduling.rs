@@ -57,6 +57,48 @@ fn finish(simulator: &Simulator, grant: Grant<'_>) -> Result<u64, Box<Fault>> {
 }
 
 #[test]
+fn the_ppu_orders_shared_work_by_mail_and_by_starting_it() {
+    let first = format!("{WRITE} spu_write_out_mbox(1); spin(9000);");
+    let hasty = "dma(put, a, ea, 16, 0); spu_write_out_mbox(1); spin(9000);".to_owned();
+    let second = format!("spu_read_in_mbox(); spin(500); {WRITE}");
+    for (first, hears_first, starts_late, is_race) in [
+        (&first, true, false, false),
+        (&first, true, true, false),
+        (&first, false, false, true),
+        (&hasty, true, false, true),
+    ] {
+        let simulator = machine(1);
+        let (mut buffer, ea) = words(&simulator);
+        let grant = simulator.grant("pair", [buffer.lend_mut()]);
+        start(&simulator, &grant, work(Work::shared, first, ea));
+        let start_second = || start(&simulator, &grant, work(Work::shared, &second, ea));
+        let early = (!starts_late).then(start_second);
+        if hears_first {
+            assert!(matches!(simulator.run_until(Until::Event), Event::Mail { .. }));
+        }
+        simulator.send_mail(early.unwrap_or_else(start_second), &[1]).unwrap();
+        let fault = finish(&simulator, grant).err().map(|fault| fault.kind);
+        assert_eq!(fault, is_race.then_some(FaultKind::DmaRace));
+    }
+
+    // Work that has ended has nothing in flight, whichever SPU is used next.
+    let simulator = machine(1);
+    let (mut buffer, ea) = words(&simulator);
+    let grant = simulator.grant("chain", [buffer.lend_mut()]);
+    let put = work(Work::shared, "dma(put, a, ea, 16, 0);", ea);
+    for spu in [0, 1, 0, 2, 1] {
+        let ticket = grant.prepare(put.clone()).unwrap();
+        simulator.start(ticket, spu).unwrap();
+        run_to_end(&simulator, ticket);
+    }
+    // What those knew says nothing of the next two.
+    for _ in 0..2 {
+        start(&simulator, &grant, put.clone());
+    }
+    assert_eq!(finish(&simulator, grant).unwrap_err().kind, FaultKind::DmaRace);
+}
+
+#[test]
 fn isolated_work_sees_what_was_committed_before_it_was_prepared() {
     for (commits, threads) in [(true, 1), (true, 3), (false, 1), (false, 3)] {
         let simulator = machine(threads);

@@ -28,14 +28,15 @@ impl Hook for Bystander {
 
 /// Gives how the run ended.
 #[track_caller]
-fn same_as_step_by_step(body: &str, config: Config) -> String {
+pub fn same_as_step_by_step(body: &str, config: Config) -> String {
     let program = Build::new().source("test.c", program_text(body)).program().unwrap();
     let run = |engine, is_watched: bool| {
         let mut simulator = Simulator::new(config.clone().profile(true).engine(engine)).unwrap();
         if is_watched {
             debug::attach(&mut simulator, Box::new(Bystander));
         }
-        let mut input = simulator.memory().alloc::<u32>("input", 1024).unwrap();
+        let mut input =
+            simulator.memory().alloc_from("input", &Vec::from_iter(0..1024_u32)).unwrap();
         let mut text = Vec::new();
         let result = simulator.run(Launch::new(program.image()).input(&mut input), &mut text);
         let ending = result.map_or_else(|error| error.to_string(), |status| status.to_string());

@@ -100,7 +100,7 @@ impl Cell<'_> {
         let exit = loop {
             self.running = progress.map(|progress| (spu, progress));
             before(self)?;
-            if let Some(exit) = self.spu(spu).core.step(&mut progress, budget) {
+            if let Some(exit) = self.spu(spu).step(&mut progress, budget) {
                 break exit;
             }
         };

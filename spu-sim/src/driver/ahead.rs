@@ -29,7 +29,7 @@ impl Driver {
     pub(super) fn lead(&mut self, spu: usize, horizon: u64) -> Option<u32> {
         let core = self.slots[spu].shared()?;
         let streak = core.lead.streak;
-        if streak < LEAST_STREAK || core.spu.has_follow_up() {
+        if streak < LEAST_STREAK || core.spu.has_follow_up() || core.spu.is_in_doubt() {
             return None;
         }
         let timeline = &self.timeline;

@@ -318,6 +318,9 @@ impl Driver {
         for slot in &mut self.slots {
             slot.replace_core(SlotCore::None);
         }
+        if let Some(order) = &mut self.order {
+            order.forget_puts();
+        }
         self.unannounced.clear();
         self.events.clear();
         if let Some(hook) = &mut self.hook {

@@ -32,6 +32,7 @@ use crate::grant::Ticket;
 use crate::isolated::{Assignment, Spares, Stepped};
 use crate::memory::MainMemory;
 use crate::mfc::{ATOMIC_TAG, Action};
+use crate::order::Order;
 use crate::profile::Collector;
 use crate::request::Answer;
 use crate::spu::Spu;
@@ -91,6 +92,8 @@ pub(crate) struct Driver {
     slots: Vec<Slot>,
     /// By [`GrantId::place`](crate::GrantId).
     grants: Vec<Option<OpenGrant>>,
+    /// What orders the puts of shared work, where that is checked and there are several SPUs.
+    order: Option<Order>,
     /// What the caller has yet to hear.
     events: VecDeque<Event>,
     /// An SPU whose next entry waits until the caller has heard those.
@@ -124,6 +127,7 @@ impl Driver {
             ppu: Ppu::new(),
             slots: (0..config.spus).map(|_| Slot::default()).collect(),
             grants: Vec::new(),
+            order: (config.check && config.spus > 1).then(|| Order::new(config.spus)),
             events: VecDeque::new(),
             held: None,
             limit: NEVER,
@@ -274,6 +278,9 @@ impl Driver {
     fn vacate(&mut self, spu: usize, end: u64) -> Ticket {
         let Active { ticket, work, started, .. } =
             self.slots[spu].active.take().expect("only an SPU with work is vacated");
+        if let Some(order) = &mut self.order {
+            order.end(spu);
+        }
         let event = trace::Event::Work { spu, name: &work.name, label: &work.label };
         self.timeline.record(started..end, &event);
         ticket

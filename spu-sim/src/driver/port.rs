@@ -1,12 +1,15 @@
 //! What the transfers of shared work reach: lent memory, local stores and signal registers.
 
+use std::ops::Range;
+
 use spu_isa::LOCAL_STORE_SIZE;
 
 use super::{Slot, SlotCore};
 use crate::address_map::{self, SIGNALS, Target};
 use crate::core::LocalStore;
-use crate::memory::{MainMemory, Permission, Refusal, Regions};
+use crate::memory::{LINE, MainMemory, Permission, Refusal, Regions};
 use crate::mfc::{Action, Command, Element, Port};
+use crate::order::Order;
 
 /// A write to a signal register.
 pub(super) struct Signal {
@@ -25,9 +28,30 @@ pub(super) struct Surroundings<'a> {
     pub scratch: &'a mut Vec<u8>,
     /// The atomic command that is settling is a `putllc` that failed.
     pub store_failed: bool,
+    pub order: Option<&'a mut Order>,
 }
 
 impl Surroundings<'_> {
+    fn spu(&self) -> usize {
+        self.peers[0].len()
+    }
+
+    /// Places a command, whose data is about to move, among those of the other SPUs.
+    fn check_order(&mut self, command: &Command, store: &LocalStore) {
+        let spu = self.spu();
+        let Some(order) = &mut self.order else { return };
+        if command.action().is_get() {
+            order.get(spu, command);
+        } else if let Some(put) = order.begin_put(spu, command).filter(|_| !self.store_failed) {
+            let is_atomic = command.action().is_atomic();
+            for &element in &command.elements {
+                let changed =
+                    if is_atomic { changed_bytes(element, store, self.memory) } else { 0 };
+                order.put(&put, element, changed, self.regions);
+            }
+        }
+    }
+
     /// An SPU's local store, unless it has been given isolated work while the transfer was under way.
     fn local_store<'s>(
         &'s mut self,
@@ -86,6 +110,15 @@ impl Surroundings<'_> {
     }
 }
 
+/// A bit for each byte of its line that an atomic store changes.
+fn changed_bytes(element: Element, store: &LocalStore, memory: &MainMemory) -> u128 {
+    let mut old = [0; LINE as usize];
+    let mut new = [0; LINE as usize];
+    memory.read(element.ea, &mut old);
+    store.read(element.ls, &mut new);
+    old.iter().zip(&new).rev().fold(0, |bits, (old, new)| bits << 1 | u128::from(old != new))
+}
+
 impl Port for Surroundings<'_> {
     fn admit(&self, ea: u64, size: u32, needed: Permission) -> Result<(), Refusal> {
         let Ok(Target::Spu { spu, offset }) = u32::try_from(ea).map(address_map::target) else {
@@ -108,7 +141,12 @@ impl Port for Surroundings<'_> {
         Err(Some(refusal))
     }
 
+    fn alias(&self) -> Range<u32> {
+        address_map::local_store(self.spu())
+    }
+
     fn settle(&mut self, command: &Command, store: &mut LocalStore, _: u64) {
+        self.check_order(command, store);
         if self.store_failed {
             return;
         }

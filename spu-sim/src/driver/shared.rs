@@ -92,6 +92,10 @@ impl Driver {
         });
         core.spu.start(work);
         core.spu.moved = is_watched.then(Vec::new);
+        let work = work.clone();
+        if let Some(order) = &mut self.order {
+            order.begin(spu, work);
+        }
         self.slots[spu].replace_core(SlotCore::Shared(core));
         self.slots[spu].uploaded = None;
         self.next_report = self.next_report.min(next_report);
@@ -112,6 +116,11 @@ impl Driver {
         } else {
             let spu = *spu;
             self.call_back(spu);
+            if let Some(order) = &mut self.order
+                && (collected.is_some() || !words.is_empty())
+            {
+                order.use_mailbox(spu, collected);
+            }
             self.timeline.exchange_mail(spu, collected, words);
             return Ok(());
         };
@@ -124,10 +133,17 @@ impl Driver {
         self.confirm(spu);
         let ticket = self.active(spu).ticket;
         let core = self.slots[spu].shared().expect("the SPU has shared work");
+        let mail = core.mail.take().filter(|_| !answer.interrupted);
+        if let Some(order) = &mut self.order {
+            order.answer(spu, answer, core.spu.core.interrupts_enabled);
+            if mail.is_some() || !core.spu.printed.is_empty() {
+                order.tell_ppu(spu);
+            }
+        }
         for (stream, text) in core.spu.printed.drain(..) {
             self.events.push_back(Event::Printed { ticket, spu, stream, text });
         }
-        if let Some((mailbox, word)) = core.mail.take().filter(|_| !answer.interrupted) {
+        if let Some((mailbox, word)) = mail {
             self.events.push_back(Event::Mail { ticket, spu, mailbox, word });
         }
         if self.events.is_empty() {
@@ -160,6 +176,9 @@ impl Driver {
             Request::Write(WR_OUT_INTR_MBOX, word) => Some((Mailbox::Interrupt, word)),
             _ => None,
         };
+        if let (Some(order), Some(core)) = (&mut self.order, self.slots[spu].shared()) {
+            order.request(spu, &entry.request, &core.spu.mfc);
+        }
         self.announce(spu, &entry);
         self.timeline.submit(spu, entry);
     }
@@ -183,7 +202,10 @@ impl Driver {
             let (mfc, mut context) = core.split(port);
             mfc.land(id, tag, &mut context);
         });
-        self.end_if_drained(spu);
+        match self.order.as_mut().and_then(|order| order.take_race(spu)) {
+            Some(race) => self.fail(spu, race),
+            None => self.end_if_drained(spu),
+        }
     }
 
     /// The SPU has stopped.
@@ -278,6 +300,7 @@ impl Driver {
             signals: Vec::new(),
             scratch: &mut own.scratch,
             store_failed,
+            order: self.order.as_mut(),
         };
         let result = act(&mut own.spu, &mut port);
         for Signal { spu, register, value } in port.signals {

@@ -232,7 +232,9 @@ impl Runner {
                     format!("the job ended while the {command}, issued here, was still in flight");
                 let help =
                     "wait for every tag before returning: the next job reuses this local store";
-                return Err(self.spu.fault(FaultKind::DmaUnfinished, command.site, cause, help));
+                let mut fault = self.spu.fault(FaultKind::DmaUnfinished, command.site, cause, help);
+                self.spu.explain_doubt(&mut fault);
+                return Err(fault);
             }
             let (mfc, mut context) = self.spu.split(&mut self.view);
             mfc.retire_tags(u32::MAX, u64::MAX, &mut context);

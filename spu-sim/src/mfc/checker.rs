@@ -43,6 +43,9 @@ impl Checker {
         if overwrites_own_list(new) {
             return Err(own_list_race(command, debug));
         }
+        if let Some(address) = overlap_of_ends(new) {
+            return Err(own_data_race(command, address, debug));
+        }
         if new.spans().any(|(span, usage)| store.is_watched(span, usage.writes())) {
             self.update_local(in_flight);
             for (span, usage) in new.pieces() {
@@ -139,6 +142,18 @@ fn overwrites_own_list(transfer: &Transfer) -> bool {
     })
 }
 
+/// A byte that a transfer both reads and writes, one of them through the local store's alias.
+fn overlap_of_ends(transfer: &Transfer) -> Option<u32> {
+    let last = transfer.command.elements.last().filter(|_| !transfer.aliased.is_empty())?;
+    let start = transfer.command.elements[0].ls;
+    let data = || Span::wrapping(start, last.ls + last.size - start);
+    let mut near = transfer.aliased.iter().filter(|&&end| data().any(|span| span.overlaps(end)));
+    near.find_map(|&end| {
+        let piece = transfer.data_pieces().find(|piece| piece.overlaps(end))?;
+        Some(piece.start.max(end.start))
+    })
+}
+
 /// The side of a race that came second.
 #[derive(Clone, Copy)]
 pub(crate) enum LaterAccess<'a> {
@@ -206,6 +221,16 @@ fn own_list_race(new: &Command, debug: &DebugInfo) -> Box<Fault> {
         cause,
         "keep the list apart from the data",
     )
+}
+
+fn own_data_race(new: &Command, address: u32, debug: &DebugInfo) -> Box<Fault> {
+    let cause = format!(
+        "a {new} both reads and writes {}, since its effective address is in its own local store",
+        local_name(address, debug)
+    );
+    let help =
+        "the MFC moves a transfer's lines in any order: copy with `memmove`, or to other bytes";
+    Fault::new(FaultKind::DmaRace, new.site.place(debug), cause, help)
 }
 
 fn race(

@@ -167,7 +167,16 @@ impl Command {
 
     /// Whether a fence or barrier puts this behind the command with that id and tag.
     pub fn follows(&self, id: u64, tag: u8) -> bool {
-        tag != ATOMIC_TAG && (id < self.after_all || tag == self.tag && id < self.after_tag)
+        id < self.follows_below(tag)
+    }
+
+    /// It is ordered behind the commands of `tag` with lower ids than this.
+    pub fn follows_below(&self, tag: u8) -> u64 {
+        match tag {
+            ATOMIC_TAG => 0,
+            _ if tag == self.tag => self.after_all.max(self.after_tag),
+            _ => self.after_all,
+        }
     }
 
     /// A bit for each SPU whose local store or signal register it reaches.

@@ -35,11 +35,7 @@ impl Mfc {
         parameters: &Parameters,
         context: &mut Context<'_, P>,
     ) -> Result<Command, Box<Fault>> {
-        let mut transfer = Transfer {
-            command: self.begin(parameters, context.debug)?,
-            list: None,
-            settled: false,
-        };
+        let mut transfer = Transfer::new(self.begin(parameters, context.debug)?, None);
         let &Parameters { ls, high_address, low_address, size, .. } = parameters;
         let kind = transfer.command.kind;
         let ls = ls & ADDRESS_MASK;
@@ -64,7 +60,7 @@ impl Mfc {
         }
         let command = transfer.join_elements();
         context.port.expect(&transfer.command);
-        self.check(&transfer, context.store, context.debug)?;
+        self.check(&mut transfer, context)?;
 
         if kind.action == Action::Putqlluc && context.port.runs_ahead() {
             self.settle_predecessors(&transfer.command, context);
@@ -88,11 +84,10 @@ impl Mfc {
     ) -> Result<Option<Command>, Box<Fault>> {
         let Some(index) = self.position(id, tag) else { return Ok(None) };
         let stalled = &self.tags[usize::from(tag)][index];
-        let mut transfer =
-            Transfer { command: stalled.command.clone(), list: stalled.list, settled: false };
+        let mut transfer = Transfer::new(stalled.command.clone(), stalled.list);
         self.read_list(&mut transfer, context)?;
         let command = transfer.join_elements();
-        self.check(&transfer, context.store, context.debug)?;
+        self.check(&mut transfer, context)?;
         self.tags[usize::from(tag)][index] = transfer;
         self.settled_below[usize::from(tag)] = self.settled_below[usize::from(tag)].min(id);
         Ok(Some(command))
@@ -223,6 +218,12 @@ impl Mfc {
     pub fn settle_before<P: Port>(&mut self, before: u64, context: &mut Context<'_, P>) {
         let barrier = Command::new(Kind::get(), before, 0, Site::default());
         self.settle_predecessors(&Command { after_all: before, ..barrier }, context);
+    }
+
+    /// The same for one tag.
+    pub fn settle_tag<P: Port>(&mut self, tag: usize, before: u64, context: &mut Context<'_, P>) {
+        let fence = Command::new(Kind::get(), before, tag as u8, Site::default());
+        self.settle_predecessors(&Command { after_tag: before, ..fence }, context);
     }
 
     /// Moves the data of the commands that `command` is ordered behind. They stay in flight.

@@ -11,6 +11,7 @@ mod ranges;
 mod transfer;
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use spu_isa::image::DebugInfo;
 
@@ -28,6 +29,11 @@ use crate::memory::{Permission, Refusal};
 pub(crate) trait Port {
     /// Checks that `size` bytes at `ea` may be used so.
     fn admit(&self, ea: u64, size: u32, needed: Permission) -> Result<(), Refusal>;
+
+    /// The effective addresses of the SPU's own local store, if its transfers can reach that.
+    fn alias(&self) -> Range<u32> {
+        0..0
+    }
 
     /// Hears of a command whose data will move before long.
     fn expect(&self, _command: &Command) {}
@@ -133,6 +139,22 @@ impl Mfc {
         tags_of(mask).any(|tag| !self.tags[tag].is_empty())
     }
 
+    /// The commands of a tag that are in flight, and have ids below `before`.
+    pub fn in_flight_before(&self, tag: usize, before: u64) -> impl Iterator<Item = &Command> {
+        self.tags[tag].iter().map(|it| &it.command).take_while(move |command| command.id < before)
+    }
+
+    /// The program has seen every command of this tag complete whose id is below this.
+    pub fn complete_below(&self, tag: u8) -> u64 {
+        self.tags[usize::from(tag)].front().map_or(self.next_id, |oldest| oldest.command.id)
+    }
+
+    /// Whether a command in flight may be ordered behind one of another tag.
+    pub fn orders_across_tags(&self) -> bool {
+        let ordered = self.tag_syncs.iter().fold(self.queue_barrier, |last, &id| last.max(id));
+        ordered > 0 && self.oldest().is_some_and(|oldest| oldest.id < ordered)
+    }
+
     /// Whether a list in flight has stalled, or will.
     pub fn has_stalling_list(&self) -> bool {
         self.tags.iter().flatten().any(|transfer| transfer.command.stalls)
@@ -161,6 +183,15 @@ impl Mfc {
         self.retire_taken(ordered.unwrap_or(0), context);
     }
 
+    /// The same for one tag, once [`Mfc::settle_tag`] has moved the data.
+    pub fn retire_settled(&mut self, tag: usize, before: u64, store: &mut LocalStore) {
+        while let Some(transfer) = self.tags[tag].pop_front_if(|it| it.command.id < before) {
+            if let Some(checker) = &mut self.checker {
+                checker.unwatch(&transfer, store);
+            }
+        }
+    }
+
     /// The program has seen that an atomic command's status is there, and perhaps read it.
     pub fn retire_atomic<P: Port>(&mut self, is_read: bool, context: &mut Context<'_, P>) {
         if is_read {
@@ -176,7 +207,7 @@ impl Mfc {
         let transfer = &mut self.tags[usize::from(tag)][index];
         let (after_all, after_tag) = (transfer.command.after_all, transfer.command.after_tag);
         let mut rest =
-            Transfer { command: transfer.command.clone(), list: transfer.list, settled: true };
+            Transfer { settled: true, ..Transfer::new(transfer.command.clone(), transfer.list) };
         rest.command.elements.clear();
         if let Some(list) = &mut rest.list {
             list.start = list.next;
@@ -212,14 +243,16 @@ impl Mfc {
     }
 
     /// Holds a new transfer against those in flight, and starts watching it.
-    fn check(
+    fn check<P: Port>(
         &mut self,
-        new: &Transfer,
-        store: &mut LocalStore,
-        debug: &DebugInfo,
+        new: &mut Transfer,
+        context: &mut Context<'_, P>,
     ) -> Result<(), Box<Fault>> {
+        if new.command.addresses_spus {
+            new.find_aliased(context.port.alias());
+        }
         match &mut self.checker {
-            Some(checker) => checker.admit(new, &self.tags, store, debug),
+            Some(checker) => checker.admit(new, &self.tags, context.store, context.debug),
             None => Ok(()),
         }
     }

@@ -1,9 +1,11 @@
 //! A command from its issue until the program has seen it complete.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::command::{Action, Command, Element, MAX_SIZE};
-use crate::core::Span;
+use crate::core::{ADDRESS_MASK, Span};
 
 /// How a transfer uses part of the local store.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,9 +41,27 @@ pub(super) struct Transfer {
     pub list: Option<List>,
     /// Its data has moved.
     pub settled: bool,
+    /// The parts of its own SPU's local store that its effective addresses name.
+    pub aliased: Box<[Span]>,
 }
 
 impl Transfer {
+    pub fn new(command: Command, list: Option<List>) -> Transfer {
+        Transfer { command, list, settled: false, aliased: Box::default() }
+    }
+
+    /// Notes the elements that lie in `alias`, the effective addresses of its own local store. One that
+    /// copies bytes onto themselves, as a broadcast to every SPU does, changes nothing there.
+    pub fn find_aliased(&mut self, alias: Range<u32>) {
+        let is_zero = self.command.action() == Action::Zero;
+        let aliased = |element: &Element| {
+            let start = alias.contains(&element.ea).then(|| element.ea - alias.start)?;
+            let is_change = is_zero || start != element.ls & ADDRESS_MASK;
+            is_change.then_some(Span { start, end: start + element.size })
+        };
+        self.aliased = self.command.elements.iter().filter_map(aliased).collect();
+    }
+
     /// Gives the command as it was issued, for the timeline. Nothing else needs to tell a list's
     /// elements apart, so here those that lie side by side become one.
     pub fn join_elements(&mut self) -> Command {
@@ -73,15 +93,19 @@ impl Transfer {
     pub fn pieces(&self) -> impl Iterator<Item = (Span, Use)> {
         let action = self.command.action();
         let usage = if action.is_get() { Use::Fills } else { Use::Sends };
-        let elements = self.command.elements.iter().filter(move |_| action != Action::Zero);
-        let data = elements.flat_map(|element| Span::wrapping(element.ls, element.size));
-        data.map(move |span| (span, usage))
-            .chain(self.list_spans().map(|span| (span, Use::ReadsList)))
+        self.data_pieces().map(move |span| (span, usage)).chain(self.other_spans())
+    }
+
+    /// The bytes at its elements' local-store addresses.
+    pub fn data_pieces(&self) -> impl Iterator<Item = Span> {
+        let is_zero = self.command.action() == Action::Zero;
+        let elements = self.command.elements.iter().filter(move |_| !is_zero);
+        elements.flat_map(|element| Span::wrapping(element.ls, element.size))
     }
 
     /// The local store that it uses, with the gaps between a list's small elements. A gap reaches no
     /// quadword that its elements do not.
-    pub fn spans(&self) -> impl Iterator<Item = (Span, Use)> + use<> {
+    pub fn spans(&self) -> impl Iterator<Item = (Span, Use)> {
         let elements = &self.command.elements;
         let action = self.command.action();
         let data = match (elements.first(), elements.last()) {
@@ -91,8 +115,14 @@ impl Transfer {
             _ => Span::wrapping(0, 0),
         };
         let usage = if action.is_get() { Use::Fills } else { Use::Sends };
-        data.map(move |span| (span, usage))
-            .chain(self.list_spans().map(|span| (span, Use::ReadsList)))
+        data.map(move |span| (span, usage)).chain(self.other_spans())
+    }
+
+    /// Its list, and what it reaches through the alias.
+    fn other_spans(&self) -> impl Iterator<Item = (Span, Use)> {
+        let usage = if self.command.action().is_get() { Use::Sends } else { Use::Fills };
+        let list = self.list_spans().map(|span| (span, Use::ReadsList));
+        list.chain(self.aliased.iter().map(move |&span| (span, usage)))
     }
 
     pub fn list_spans(&self) -> impl Iterator<Item = Span> + use<> {

@@ -208,6 +208,10 @@ impl Spu {
             }
             self.session.read_old_status = shown.before < self.session.requested_before;
         }
+        let is_open = answer.query.is_some_and(|query| !query.waits_for_all());
+        if shown.mask != 0 && (is_open || instruction.opcode == Opcode::Rchcnt) {
+            shown.mask = self.doubt(shown, instruction, answer, port);
+        }
         let (mfc, mut context) = self.split(port);
         for &(id, tag) in &answer.stalled {
             mfc.retire_stalled(id, tag, &mut context);

@@ -4,6 +4,7 @@
 //! [`Answer`] to each. Where the answer cannot depend on time it says so, and may run ahead.
 
 mod channels;
+mod doubts;
 mod idle;
 mod printf;
 mod services;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use spu_isa::image::{DebugInfo, Image, Segment};
 use spu_isa::{Instruction, Opcode, Quad};
 
+use doubts::Doubts;
 use idle::IdleWatch;
 pub(crate) use printf::MOST_TEXT;
 pub use services::TextStream;
@@ -71,6 +73,7 @@ struct Session {
     /// See [`Spu::age_transfers`]: the ids that land next, and how long they have waited for that.
     ageing_below: u64,
     ageing_cycles: u32,
+    doubts: Doubts,
     idle: IdleWatch,
     last_mail: u32,
     heap_grows: bool,
@@ -162,7 +165,10 @@ impl Spu {
     /// Runs for about `budget` cycles, or to the next request. The value, if any, is the answer that
     /// the timeline is sure to give.
     pub fn advance<P: Port>(&mut self, budget: u32, port: &mut P) -> (Entry, Option<u32>) {
-        self.advance_by(|core| core.run(budget), port)
+        let run = |spu: &mut Spu| {
+            if spu.is_in_doubt() { spu.run_in_doubt(budget) } else { spu.core.run(budget) }
+        };
+        self.advance_by(run, port)
     }
 
     /// Whether its next entry finishes an instruction, and runs no code.
@@ -174,11 +180,11 @@ impl Spu {
     #[inline(always)]
     pub fn advance_by<P: Port>(
         &mut self,
-        run: impl FnOnce(&mut Core) -> Exit,
+        run: impl FnOnce(&mut Spu) -> Exit,
         port: &mut P,
     ) -> (Entry, Option<u32>) {
         let exit = match self.session.follow_ups.pop() {
-            None => run(&mut self.core),
+            None => run(self),
             Some(FollowUp::Exit(exit)) => exit,
             Some(FollowUp::Issue(command, site)) => return self.issue_late(command, site, port),
             Some(FollowUp::Resume(id, tag, site)) => return self.resume(id, tag, site, port),
@@ -323,6 +329,9 @@ impl Spu {
         if fault.kind == FaultKind::DmaRace && self.session.read_old_status {
             fault.help += ". The last wait read the answer to an older request: read the tag status \
                            once for each write to MFC_WrTagUpdate";
+        }
+        if fault.kind == FaultKind::DmaRace {
+            self.explain_doubt(&mut fault);
         }
         self.end(Ending::Fault(fault))
     }

@@ -24,6 +24,11 @@ const STACK_ARGUMENTS: u32 = 32;
 /// The heap stays this far below the stack pointer.
 const STACK_RESERVE: u32 = 4096;
 
+/// Whether this `stop` code ends the program.
+pub(super) fn is_exit(code: u16) -> bool {
+    matches!(code, EXIT_GROUP | EXIT_THREAD) || code & !0xFF == service::EXIT
+}
+
 /// Where a program's text goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TextStream {
@@ -114,7 +119,7 @@ impl Spu {
             YIELD => return Ok((Request::Nothing, Some(0))),
             EXIT_GROUP => return Ok(self.end(Ending::GroupExit(self.session.last_mail))),
             EXIT_THREAD => return Ok(self.end(Ending::Exit(self.session.last_mail))),
-            _ if code & !0xFF == service::EXIT => {
+            _ if is_exit(code) => {
                 return Ok(self.end(Ending::Exit((code & 0xFF).into())));
             }
             service::PRINTF => {

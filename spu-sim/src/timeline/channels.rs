@@ -29,8 +29,7 @@ pub(super) struct TagStatus {
     pub idle: IdleTags,
     /// When it can be read.
     pub ready: u64,
-    /// The request had only one possible answer, so to know that it has come is to know it.
-    pub is_foregone: bool,
+    pub query: TagQuery,
 }
 
 pub(super) struct Channels {
@@ -88,7 +87,7 @@ impl Channels {
             && self.tag_status.is_none()
         {
             let idle = IdleTags { mask: query.mask & !busy_tags, before: query.before };
-            self.tag_status = Some(TagStatus { idle, ready, is_foregone: query.waits_for_all() });
+            self.tag_status = Some(TagStatus { idle, ready, query });
             self.events.raise(events::TAG_STATUS);
         }
     }

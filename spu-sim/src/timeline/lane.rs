@@ -70,9 +70,11 @@ impl Lane {
         self.queue.commands().chain(self.request.as_ref().and_then(Request::command))
     }
 
-    /// The program learns that a tag status is there, without reading it.
+    /// The program learns that a tag status is there, without reading it. If its request had only one
+    /// possible answer, that is to know it.
     pub fn show_tag_status(&self, answer: &mut Answer) {
-        if let Some(status) = self.channels.tag_status.filter(|status| status.is_foregone) {
+        if let Some(status) = self.channels.tag_status.filter(|status| status.query.waits_for_all())
+        {
             answer.shown = status.idle;
         }
     }

@@ -176,6 +176,7 @@ impl Timeline {
             (RD_TAG_STAT, Some(status)) => {
                 ready = status.ready.max(now);
                 answer.shown = status.idle;
+                answer.query = Some(status.query);
                 answer.request_remains = lane.channels.tag_query.is_some();
                 if let Some(profile) = &mut self.profile {
                     profile.tag_status_read(spu, now..ready);
