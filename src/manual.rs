@@ -6,6 +6,9 @@ struct JobSystem;
 #[doc = include_str!("../docs/bic.md")]
 struct Bic;
 
+#[doc = include_str!("../docs/faults.md")]
+struct Faults;
+
 #[doc = include_str!("../docs/gameplay.md")]
 struct Gameplay;
 

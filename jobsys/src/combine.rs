@@ -142,6 +142,14 @@ impl Changes {
         }
     }
 
+    /// The common block of each field that a job has changed.
+    pub fn changed_blocks(&self) -> impl Iterator<Item = usize> {
+        let fields = self.update_type.declaration().combining.iter().zip(&self.fields);
+        fields
+            .filter(|(_, totals)| totals.iter().any(Option::is_some))
+            .map(|(field, _)| field.block)
+    }
+
     /// Makes the changes in the bytes of one common block.
     pub fn apply(&self, block: usize, bytes: &mut [u8]) {
         let fields = self.update_type.declaration().combining.iter().zip(&self.fields);

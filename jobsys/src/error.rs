@@ -65,6 +65,19 @@ pub enum Error {
     /// The [time step](crate::JobSystem::set_time_step) is no length of time. Nothing has run.
     #[error("the time step is {0} seconds; give `set_time_step` a finite number from 0 up")]
     TimeStep(f32),
+    /// The game has lost a stage or its results, has not renewed data for this frame, or never ends the
+    /// frame. The stage that was being kicked has not run.
+    #[error("{0}")]
+    Frame(String),
+    /// An [`Updater`](crate::Updater) can give the stage no work, whatever its instances.
+    #[error("an updater is added to stage `{stage}`, and {problem}")]
+    #[non_exhaustive]
+    Updater {
+        /// The stage's name.
+        stage: String,
+        /// What is wrong.
+        problem: String,
+    },
     /// A file for editors cannot be written.
     #[error("cannot write {}: {problem}", path.display())]
     #[non_exhaustive]

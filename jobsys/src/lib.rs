@@ -18,6 +18,7 @@ mod editor;
 mod effects;
 mod error;
 mod flags;
+mod frame_check;
 mod group;
 mod guppys;
 mod header;

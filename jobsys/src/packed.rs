@@ -1,10 +1,13 @@
 //! Packed arrays: the part of the PPU's objects that a fragment needs, copied side by side.
 
 use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use spu_data::{Field, SpuData};
 use spu_sim::{Buffer, MainMemory, OutOfMemory};
 
+use crate::error::Error;
 use crate::flags::{Flags, UnknownFlag};
 use crate::stage::Stage;
 use crate::stream::Stream;
@@ -55,6 +58,10 @@ pub struct PackedArray<P> {
     buffer: Buffer<P>,
     /// The object that each element came from.
     objects: Vec<u32>,
+    /// A stage has written it since it was last unpacked.
+    has_results: Arc<AtomicBool>,
+    /// It was packed again while that was so, and no stage has been told.
+    has_lost_results: bool,
 }
 
 impl<P: SpuData> PackedArray<P> {
@@ -67,6 +74,8 @@ impl<P: SpuData> PackedArray<P> {
             memory: memory.clone(),
             buffer: memory.alloc(name, 0)?,
             objects: Vec::new(),
+            has_results: Arc::default(),
+            has_lost_results: false,
         })
     }
 
@@ -81,7 +90,8 @@ impl<P: SpuData> PackedArray<P> {
     }
 
     /// Packs the objects with these indices, in this order, in place of what it held.
-    /// [`Updater::order`](crate::Updater::order) makes each group one range of the array.
+    /// [`Updater::order`](crate::Updater::order) makes each group one range of the array. If a stage has
+    /// written what it held, and that was not unpacked, the next stage that it joins is an error.
     ///
     /// # Panics
     /// If an index is outside `objects`.
@@ -90,6 +100,7 @@ impl<P: SpuData> PackedArray<P> {
         objects: &[O],
         order: &[u32],
     ) -> Result<(), OutOfMemory> {
+        self.has_lost_results |= self.has_results.swap(false, Relaxed);
         self.objects.clear();
         if order.len() > self.buffer.len() {
             let room = order.len().max(objects.len().min(2 * order.len()));
@@ -114,11 +125,23 @@ impl<P: SpuData> PackedArray<P> {
 
     /// Lends it to a stage for reading and writing, and gives all that is packed.
     pub fn stream<'a>(&'a mut self, stage: &mut Stage<'a>) -> Stream<'a, P> {
-        stage.add(&mut self.buffer).range(0..self.objects.len())
+        if std::mem::take(&mut self.has_lost_results) {
+            stage.mistake.get_or_insert(Error::Frame(format!(
+                "packed array `{}` was packed again, and what a stage had written in it is lost; \
+                 `unpack` it first, or declare its stream `Access::Read`",
+                self.buffer.name()
+            )));
+        }
+        let packed = stage.lend_mut(&mut self.buffer).truncated(self.objects.len());
+        stage
+            .on_write
+            .push((packed.address()..packed.address() + packed.size(), self.has_results.clone()));
+        Stream::direct(packed)
     }
 
     /// Hands each element back to its object, which must be where it was when it was packed.
     pub fn unpack<O: Pack<Packed = P>>(&self, objects: &mut [O]) {
+        self.has_results.store(false, Relaxed);
         let mut bytes = vec![0; Self::RUN * P::SIZE];
         for (first, run) in (0..).step_by(Self::RUN).zip(self.objects.chunks(Self::RUN)) {
             self.buffer.read_bytes(first * P::SIZE, &mut bytes[..run.len() * P::SIZE]);

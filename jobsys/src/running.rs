@@ -15,11 +15,15 @@ use crate::combine::Changes;
 use crate::commands::{self, Mailroom};
 use crate::dispatch::Dispatcher;
 use crate::error::Result;
+use crate::frame_check::{FrameCheck, Renewal, Unreported};
 use crate::services::Job;
 use crate::system::Printer;
 use crate::update_type::UpdateHandle;
 
 /// How a stage went.
+///
+/// If its jobs have changed combining fields, [combine](StageReport::combine) or
+/// [discard](StageReport::discard) those. To drop them is an error at the next kick.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct StageReport {
@@ -28,6 +32,30 @@ pub struct StageReport {
     /// How many jobs it was cut into.
     pub jobs: usize,
     changes: Vec<Changes>,
+    uncombined: Option<Arc<Uncombined>>,
+}
+
+/// The changed common blocks that neither a report nor its clones have combined.
+#[derive(Debug)]
+struct Uncombined {
+    /// Each one's type, its place there, and whether that is still so.
+    blocks: Vec<(UpdateHandle, usize, AtomicBool)>,
+    stage: String,
+    frame: u32,
+    unreported: Unreported,
+}
+
+impl Drop for Uncombined {
+    fn drop(&mut self) {
+        let lost = self.blocks.iter().find(|(.., is_waiting)| is_waiting.load(Relaxed));
+        let Some((update_type, block, _)) = lost else { return };
+        let update = update_type.declaration();
+        self.unreported.add(format!(
+            "the report of stage `{}` in frame {} was dropped, and with it what the jobs of `{}` changed \
+             in common block `{}`; call `StageReport::combine` on it, or `discard`",
+            self.stage, self.frame, update.name, update.commons[*block].name
+        ));
+    }
 }
 
 impl StageReport {
@@ -47,7 +75,19 @@ impl StageReport {
             changes.apply(block, &mut bytes);
             *value = T::read(&bytes);
         }
+        self.settle(|changed_type, changed| changed_type == update_type && changed == block);
         Ok(())
+    }
+
+    /// Gives up the changes that have not been combined.
+    pub fn discard(self) {
+        self.settle(|_, _| true);
+    }
+
+    fn settle(&self, is_settled: impl Fn(&UpdateHandle, usize) -> bool) {
+        for (update_type, block, is_waiting) in self.uncombined.iter().flat_map(|it| &it.blocks) {
+            is_waiting.fetch_and(!is_settled(update_type, *block), Relaxed);
+        }
     }
 
     fn changes_of(&mut self, update_type: &UpdateHandle) -> &mut Changes {
@@ -71,6 +111,8 @@ pub(crate) struct Stages<G> {
     pub reserved: Option<Arc<Handles>>,
     /// A stage's number is its place here.
     pub names: Vec<String>,
+    /// Unless checks are off.
+    pub check: Option<FrameCheck>,
 }
 
 impl<G> Stages<G> {
@@ -86,16 +128,20 @@ pub(crate) fn lock<G>(stages: &Mutex<Stages<G>>) -> MutexGuard<'_, Stages<G>> {
     stages.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A stage that the SPUs are working on. Dropping it abandons the stage, which then has no effect.
+/// A stage that the SPUs are working on. [Wait](Running::wait) for it, or [abandon](Running::abandon)
+/// it. Dropping it abandons the stage too, and is an error at the next kick.
 ///
 /// It shares its job system, so the game can kick other stages meanwhile.
 #[must_use = "nothing takes effect until `wait`"]
 pub struct Running<'a, G = ()> {
     pub(crate) simulator: &'a Simulator,
     pub(crate) stages: &'a Mutex<Stages<G>>,
+    pub(crate) name: String,
+    pub(crate) frame: u32,
     /// Until it is waited for.
     pub(crate) grant: Option<Grant<'a>>,
     pub(crate) ran: Vec<Arc<AtomicBool>>,
+    pub(crate) renewals: Vec<Arc<Renewal>>,
     pub(crate) jobs: Vec<Arc<Job>>,
 }
 
@@ -138,9 +184,22 @@ impl<G> Running<'_, G> {
         })
     }
 
+    /// Stops the jobs where they stand. The stage has no effect.
+    pub fn abandon(mut self) {
+        self.stop();
+    }
+
+    /// Says whether it had yet to be waited for.
+    fn stop(&mut self) -> bool {
+        let Some(grant) = self.grant.take() else { return false };
+        drop(lock(self.stages).dispatcher.remove_stage(grant.id()));
+        true
+    }
+
     /// Empties the outboxes of a stage that has ended well.
     fn collect(&self, cycles: u64, stages: &mut Stages<G>) -> StageReport {
-        let mut report = StageReport { cycles, jobs: self.jobs.len(), changes: Vec::new() };
+        let mut report =
+            StageReport { cycles, jobs: self.jobs.len(), changes: Vec::new(), uncombined: None };
         for job in &self.jobs {
             let outbox = std::mem::take(&mut *job.outbox.contents());
             if take_system_commands(job, &outbox, &mut stages.asked, &mut report) {
@@ -150,14 +209,39 @@ impl<G> Running<'_, G> {
         for ran in &self.ran {
             ran.store(true, Relaxed);
         }
+        for renewal in &self.renewals {
+            renewal.use_in(self.frame);
+        }
+        report.uncombined = stages.check.as_ref().and_then(|check| self.uncombined(&report, check));
         report
+    }
+
+    fn uncombined(&self, report: &StageReport, check: &FrameCheck) -> Option<Arc<Uncombined>> {
+        let blocks = report.changes.iter().flat_map(|changes| {
+            changes.changed_blocks().map(|block| (changes.update_type.clone(), block, true.into()))
+        });
+        let blocks: Vec<_> = blocks.collect();
+        (!blocks.is_empty()).then(|| {
+            Arc::new(Uncombined {
+                blocks,
+                stage: self.name.clone(),
+                frame: self.frame,
+                unreported: check.unreported.clone(),
+            })
+        })
     }
 }
 
 impl<G> Drop for Running<'_, G> {
     fn drop(&mut self) {
-        if let Some(grant) = &self.grant {
-            drop(lock(self.stages).dispatcher.remove_stage(grant.id()));
+        if self.stop()
+            && let Some(check) = &lock(self.stages).check
+        {
+            check.unreported.add(format!(
+                "stage `{}` was kicked in frame {} and then dropped, so it had no effect; call `wait` on \
+                 what `kick` gives, or `abandon`",
+                self.name, self.frame
+            ));
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use spu_data::{Kind, SpuData, Type};
 use spu_sim::{Call, Fault, FaultKind, Guard, Refusal, Services};
 
-use crate::abi::JobCall;
+use crate::abi::{JobCall, SYSTEM_INFO, SystemInfo};
 use crate::api::Body;
 use crate::collision::{Age, Handles, Quota};
 use crate::combine::Combine;
@@ -40,18 +40,18 @@ impl Services for Job {
         let (cause, help) = match JobCall::check(&bytes).map(|()| JobCall::read(&bytes)) {
             Ok(JobCall::Function) => return self.call_function(call),
             Ok(JobCall::QueryStatus) => {
-                let status = match self.handles.age(value) {
+                let status = match self.age(call, value)? {
                     Age::ThisFrame => COLL_PENDING,
                     Age::Expired => COLL_EXPIRED,
                     Age::Unanswered => {
-                        let (cause, help) = self.no_answer(value);
+                        let (cause, help) = no_answer(value, Age::Unanswered);
                         return Err(call.fault(FaultKind::BadCall, cause, help));
                     }
                 };
                 call.set_result(status);
                 return Ok(self.host_call_cycles);
             }
-            Ok(JobCall::NoAnswer) => self.no_answer(value),
+            Ok(JobCall::NoAnswer) => no_answer(value, self.age(call, value)?),
             Ok(JobCall::TooManyQueries) => (
                 "the job has used all of its query handles".into(),
                 "raise the update type's `queries`; a stage has 67 million handles in all",
@@ -159,21 +159,9 @@ impl Job {
         Ok(*cycles)
     }
 
-    fn no_answer(&self, handle: u32) -> (String, &'static str) {
-        let (problem, help) = match self.handles.age(handle) {
-            Age::ThisFrame => {
-                ("is from this frame", "keep the handle, and get its result in the next frame")
-            }
-            Age::Unanswered => (
-                "was not answered",
-                "call `JobSystem::answer_queries` after a frame's last stage, before `end_frame`",
-            ),
-            Age::Expired => (
-                "has expired, or was never made",
-                "an answer lasts for the frame after its query: then set the handle to 0, or ask `coll_expired` first",
-            ),
-        };
-        (format!("query {handle:#010x} {problem}"), help)
+    fn age(&self, call: &Call<'_>, handle: u32) -> Result<Age, Box<Fault>> {
+        let system = SystemInfo::read(&call.read(SYSTEM_INFO, SystemInfo::SIZE)?);
+        Ok(self.handles.age(handle, self.quota.first()..system.next_query))
     }
 
     fn unknown_api(&self, name: &str) -> (String, &'static str) {
@@ -197,6 +185,23 @@ impl Job {
         };
         call.fault(FaultKind::ReadOnly, cause, help)
     }
+}
+
+fn no_answer(handle: u32, age: Age) -> (String, &'static str) {
+    let (problem, help) = match age {
+        Age::ThisFrame => {
+            ("is from this frame", "keep the handle, and get its result in the next frame")
+        }
+        Age::Unanswered => (
+            "was not answered",
+            "call `JobSystem::answer_queries` after a frame's last stage, before `end_frame`",
+        ),
+        Age::Expired => (
+            "has expired, or was never made",
+            "an answer lasts for the frame after its query: then set the handle to 0, or ask `coll_expired` first",
+        ),
+    };
+    (format!("query {handle:#010x} {problem}"), help)
 }
 
 fn unknown_call(call: &Call<'_>) -> Box<Fault> {

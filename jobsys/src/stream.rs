@@ -5,7 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use spu_data::{Ea, Field, SpuData};
+use spu_data::{Ea, Field, SpuData, generation};
 use spu_sim::{Region, identity};
 
 /// A buffer that is lent to a [`Stage`](crate::Stage), for making streams of.
@@ -61,7 +61,7 @@ impl<T> fmt::Debug for Lent<T> {
 #[derive(Clone, Debug)]
 pub(crate) enum Source {
     Direct { buffer: u32, serial: u64, count: usize },
-    Indirect(Vec<u32>),
+    Indirect { addresses: Vec<u32>, generations: Vec<u32> },
     Follow { stream: String, element: TypeId, offset: usize },
 }
 
@@ -122,7 +122,9 @@ impl<'a, T: SpuData> Stream<'a, T> {
 
     /// The objects at these addresses, which may be in any of the stage's buffers.
     pub fn indirect(addresses: &[Ea<T>]) -> Self {
-        Stream::new(Source::Indirect(addresses.iter().map(|ea| ea.address()).collect()), T::SIZE)
+        let generations = addresses.iter().copied().map(generation::of).collect();
+        let addresses = addresses.iter().map(|ea| ea.address()).collect();
+        Stream::new(Source::Indirect { addresses, generations }, T::SIZE)
     }
 
     /// The objects that `field` points to in the elements of the earlier stream `stream`, as they are

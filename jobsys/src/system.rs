@@ -18,6 +18,7 @@ use crate::collision::{Answered, Asked, Collider};
 use crate::commands::{CommandType, Mailroom, Sender};
 use crate::dispatch::Dispatcher;
 use crate::error::{Error, Result};
+use crate::frame_check::FrameCheck;
 use crate::job::{self, Setting};
 use crate::outbox::Outbox;
 use crate::reload::Watches;
@@ -48,6 +49,7 @@ pub struct JobSystem<G = ()> {
 impl<G> JobSystem<G> {
     /// A system at frame 0, with a time step of 1/60 s. Fragments print to standard output.
     pub fn new(config: Config) -> Result<Self> {
+        let check = config.check.then(FrameCheck::default);
         Ok(JobSystem {
             simulator: Simulator::new(config)?,
             stages: Mutex::new(Stages {
@@ -56,6 +58,7 @@ impl<G> JobSystem<G> {
                 asked: Asked::new(),
                 printer: Box::new(|text| drop(io::stdout().write_all(text.as_bytes()))),
                 reserved: None,
+                check,
                 names: STANDARD.map(String::from).into(),
             }),
             apis: Vec::new(),
@@ -168,11 +171,19 @@ impl<G> JobSystem<G> {
     ///
     /// Other stages may be running. SPUs take the jobs of all in the order of their kicks, and their
     /// commands arrive in the order of the waits.
-    pub fn kick<'a>(&'a self, stage: Stage<'a>) -> Result<Running<'a, G>> {
+    ///
+    /// If a [`Running`] or a [`StageReport`] has been dropped with work in it, this is where that is an
+    /// error. Should no kick follow the end of that frame, dropping the system panics with it.
+    pub fn kick<'a>(&'a self, mut stage: Stage<'a>) -> Result<Running<'a, G>> {
         let _span = tracing::info_span!("kick").entered();
         let stages = &mut *lock(&self.stages);
         self.check(&stage, &stages.mailroom)?;
-        let Stage { name, loans, groups, mut ran, .. } = stage;
+        if let Some(check) = &mut stages.check {
+            check.kick(&mut stage, self.frame, self.memory())?;
+        }
+        let Stage { name, loans, groups, mut ran, mut on_write, renewals, .. } = stage;
+        on_write.retain(|(addresses, _)| groups.iter().any(|group| group.writes(addresses)));
+        ran.extend(on_write.into_iter().map(|(_, written)| written));
         ran.extend(groups.iter().filter_map(|group| group.ran.clone()));
         let info = JobInfo {
             m_frame: self.frame,
@@ -194,8 +205,16 @@ impl<G> JobSystem<G> {
             grant.prepare(job::work(&setting, number, job)).expect("a job fits its local store")
         };
         stages.dispatcher.add_stage(grant.id(), jobs.iter().enumerate().map(prepare).collect());
-        let grant = Some(grant);
-        Ok(Running { simulator: &self.simulator, stages: &self.stages, grant, ran, jobs })
+        Ok(Running {
+            simulator: &self.simulator,
+            stages: &self.stages,
+            name,
+            frame: self.frame,
+            grant: Some(grant),
+            ran,
+            renewals,
+            jobs,
+        })
     }
 
     /// Cuts a stage's groups into jobs, and sets query handles aside for each.
@@ -205,7 +224,7 @@ impl<G> JobSystem<G> {
 
         // Handles are spent only when a stage has ended well, and then only those that were used.
         let beside = stages.reserved.as_deref().filter(|_| stages.dispatcher.has_stages());
-        let mut handles = beside.unwrap_or(&stages.asked.handles).clone();
+        let mut handles = stages.asked.handles.beside(beside);
         let mut quotas = Vec::with_capacity(cuts.len());
         for (number, (group, instances)) in cuts.iter().enumerate() {
             let wanted = instances.len().saturating_mul(group.update_type.declaration().queries);
@@ -257,6 +276,9 @@ impl<G> JobSystem<G> {
     pub fn end_frame(&mut self, game: &mut G) -> u64 {
         self.deliver(game);
         lock(&self.stages).asked.end_frame(&mut self.answered);
+        if let Some(check) = &mut self.stages().check {
+            check.end_frame();
+        }
         let cycles = self.simulator.end_frame(&format!("frame {}", self.frame));
         self.frame = self.frame.wrapping_add(1);
         self.time += f64::from(self.checked_time_step().unwrap_or(0.0));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::group::Group;
 use crate::stage::{STANDARD, Stage};
 use crate::update_type::UpdateHandle;
@@ -100,12 +100,19 @@ pub struct Updater<S = ()> {
     /// In the order of their states. They are kept, so that a frame allocates nothing.
     buckets: Vec<Bucket<S>>,
     asleep: usize,
+    is_grouped: bool,
 }
 
 impl<S: Copy + Ord> Updater<S> {
     /// An updater with no fragments and no instances.
     pub fn new() -> Self {
-        Updater { routines: Vec::new(), order: Vec::new(), buckets: Vec::new(), asleep: 0 }
+        Updater {
+            routines: Vec::new(),
+            order: Vec::new(),
+            buckets: Vec::new(),
+            asleep: 0,
+            is_grouped: false,
+        }
     }
 
     /// Sets the fragment of the preupdate stage.
@@ -142,6 +149,7 @@ impl<S: Copy + Ord> Updater<S> {
             bucket.members.clear();
         }
         self.asleep = 0;
+        self.is_grouped = true;
         for Instance { index, state, sort_key, wake_frame } in instances {
             if wake_frame > frame {
                 self.asleep += 1;
@@ -189,14 +197,44 @@ impl<S: Copy + Ord> Updater<S> {
         })
     }
 
+    /// Whether any state has a fragment for this stage.
+    pub fn serves(&self, stage: &Stage<'_>) -> bool {
+        self.routines.iter().any(|routine| routine.stage == stage.name)
+    }
+
     /// Adds to `stage` each group that has a fragment for it. `bind` gives the group its common blocks
     /// and streams.
+    ///
+    /// A stage that it does not [serve](Updater::serves) is an error, except that an updater with a
+    /// fragment for one of the three standard stages may be added to all three.
     pub fn add_to<'g>(
         &'g self,
         stage: &mut Stage<'_>,
         bind: impl FnMut(Group<'g>, Members<'g, S>) -> Group<'g>,
     ) -> Result<()> {
-        self.add_as(&stage.name.clone(), stage, bind)
+        match self.problem_with(stage) {
+            Some(problem) => Err(Error::Updater { stage: stage.name.clone(), problem }),
+            None => self.add_as(&stage.name.clone(), stage, bind),
+        }
+    }
+
+    fn problem_with(&self, stage: &Stage<'_>) -> Option<String> {
+        let is_standard = |name: &str| STANDARD.contains(&name);
+        let names = || self.routines.iter().map(|routine| routine.stage.as_str());
+        let may_pass =
+            self.routines.is_empty() || is_standard(&stage.name) && names().any(is_standard);
+        if !self.serves(stage) && !may_pass {
+            let mut known: Vec<String> = names().map(|name| format!("`{name}`")).collect();
+            known.sort_unstable();
+            known.dedup();
+            return Some(format!(
+                "has fragments only for {}, so it would run no jobs; give it one with \
+                 `Updater::fragment({:?}, ..)`, or ask `Updater::serves` first",
+                known.join(", "),
+                stage.name
+            ));
+        }
+        (!self.is_grouped).then(|| "has no groups; call `regroup` first, once a frame".into())
     }
 
     /// As [`Updater::add_to`], with the fragments of the stage called `name`.

@@ -4,8 +4,8 @@
 //! a [`Grant`], starts [`Work`] on SPUs, and waits for [`Event`]s. Memory, cycles and traces are the
 //! same on every run, with any number of host threads.
 //!
-//! The modules [`debug`], [`identity`], [`schedule`] and [`trace`] are for our own crates. `spu-jobs`
-//! does not export them.
+//! The modules [`debug`], [`identity`], [`occupancy`], [`schedule`] and [`trace`] are for our own crates.
+//! `spu-jobs` does not export them.
 
 mod address_map;
 mod config;
@@ -45,7 +45,7 @@ pub use event::{Event, RunError, Until};
 pub use fault::{Fault, FaultKind, Place};
 pub use grant::{Closed, Grant, GrantId, Ticket};
 pub use machine::Machine;
-pub use memory::{Buffer, Loan, MainMemory, OutOfMemory, Permission, Region, identity};
+pub use memory::{Buffer, Loan, MainMemory, OutOfMemory, Permission, Region, identity, occupancy};
 pub use profile::Profile;
 pub use program::{Host, Launch, ProgramRun, run_program};
 pub use services::{Call, Guard, Refusal, Services};

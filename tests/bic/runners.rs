@@ -134,7 +134,7 @@ fn tasks_wait_for_a_stage_that_has_room_for_them() {
     let program = Program::compile("double.bic", "sinr 0 0\nradd 0 0\nsrout 0 0").unwrap();
     let mut runner = ExternalRunner::new(&mut system, &program).unwrap();
     let tickets: Vec<_> = (0..40).map(|n| runner.submit(Task::new().port(0, n))).collect();
-    drop(runner.kick(&system).unwrap());
+    runner.kick(&system).unwrap().abandon();
     assert_eq!(runner.poll(tickets[0]), None, "an abandoned stage has no effect");
 
     let mut stage = Stage::update();

@@ -5,6 +5,7 @@ mod common;
 mod demos;
 mod effects;
 mod joining;
+mod mistakes;
 mod new;
 mod packed;
 mod pools;

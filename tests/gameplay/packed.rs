@@ -118,3 +118,29 @@ fn a_pools_flags_become_events_of_its_live_members() -> Result<()> {
     assert_eq!(pool.get(even), Some(Gauge { level: 2, alarms: Flags::NONE }));
     Ok(())
 }
+
+#[test]
+fn results_that_are_never_unpacked_are_an_error() -> Result<()> {
+    let (mut system, fill, mut packed) = rig()?;
+    let tanks = tanks([1, 2]);
+    packed.pack(&tanks, &[0, 1])?;
+    packed.pack(&tanks, &[0, 1])?;
+    run(&mut system, &fill, &mut packed)?;
+    packed.pack(&tanks, &[0, 1])?;
+    let error = run(&mut system, &fill, &mut packed).unwrap_err().to_string();
+    assert!(error.contains("packed array `tanks`") && error.contains("`unpack`"), "{error}");
+    Ok(())
+}
+
+#[test]
+fn a_stream_cannot_reach_what_an_earlier_packing_left() -> Result<()> {
+    let (_system, fill, mut packed) = rig()?;
+    let tanks = tanks([1, 2]);
+    packed.pack(&tanks, &[0, 1])?;
+    packed.pack(&tanks, &[1])?;
+    let mut stage = Stage::update();
+    let both = stage.add(&mut packed).range(0..2);
+    let error = stage.add(Group::new(&fill).stream("it", both)).unwrap_err().to_string();
+    assert!(error.contains("not within its 1 objects"), "{error}");
+    Ok(())
+}

@@ -30,7 +30,7 @@ fn a_dead_handle_finds_nothing_when_its_slot_is_used_again() -> Result<()> {
     let address = pool.address(old);
     assert_eq!((pool.despawn(old), pool.get(address)), (Some(1), None));
     let new = pool.spawn(&2)?;
-    assert_eq!((new.index(), pool.find(address)), (old.index(), Some(new)));
+    assert_eq!((new.index(), pool.find(address)), (old.index(), None));
     assert_eq!((pool.get(old), pool.address(old)), (None, Ea::NULL));
     assert_eq!((pool.update(old, |it| *it = 9), pool.despawn(old)), (None, None));
     assert_eq!((pool.get(Handle::NULL), pool.get(new)), (None, Some(2)));

@@ -117,7 +117,7 @@ fn a_bad_command_faults_at_its_line() {
 }
 
 #[test]
-fn a_stage_that_faults_or_is_dropped_sends_nothing() {
+fn a_stage_that_faults_or_is_abandoned_sends_nothing() {
     let (mut system, update_type) =
         honking(2, 2, "send_Honk(self, (Honk){*n}); if (*n) __builtin_trap();");
     let (mut numbers, mut log) =
@@ -129,7 +129,7 @@ fn a_stage_that_faults_or_is_dropped_sends_nothing() {
         stage.add(Group::new(&update_type).stream("n", stream)).unwrap();
         let running = system.kick(stage).unwrap();
         if abandon {
-            drop(running);
+            running.abandon();
         } else {
             assert_eq!(running.wait().is_err(), last == 1);
         }

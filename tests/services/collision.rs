@@ -289,3 +289,20 @@ fn a_fragment_requests_effects_through_the_same_buffer() -> Result<()> {
     }
     Ok(())
 }
+
+/// 33 jobs put two in one lane, and the first one's unused handles take that round in 16 frames.
+#[test]
+fn a_handle_stays_expired_when_its_lane_goes_round() -> Result<()> {
+    let body = "if (frame > 1) assert(coll_expired(gt, *it));
+        u32 handle = sweep_sphere(gt, (vec_float4){0}, (vec_float4){1}, 0, 0);
+        if (frame == 0) *it = handle;";
+    let mut system = system::<()>(2);
+    let asker = system.register(each(over::<u32>().batch(1).queries(1 << 20), "u32 *it", body))?;
+    let mut handles = system.memory().alloc::<u32>("handles", 33)?;
+    for _ in 0..70 {
+        update(&mut system, &asker, &mut handles)?;
+        system.answer_queries(&|_: &SweptSphere| None)?;
+        system.end_frame(&mut ());
+    }
+    Ok(())
+}

@@ -239,6 +239,41 @@ fn an_address_that_has_slept_is_a_fault_and_not_anothers_slot() -> Result<()> {
 }
 
 #[test]
+fn a_large_pool_rests_its_halves_too() -> Result<()> {
+    let mut owners = Owners::new(system(1), FORWARD, 2, 600_000)?;
+    owners.frame()?;
+    let old = owners.addresses.get(0);
+    for _ in 0..12 {
+        owners.frame()?;
+        assert_eq!(owners.pool.get(old), None);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_pool_that_is_not_flipped_is_refused_unless_it_is_kept() -> Result<()> {
+    let Owners { mut system, update_type, mut addresses, mut pool } =
+        Owners::new(system(1), "*(State *)pool_add(pool) = (State){1, 2};", 1, 9)?;
+    let mut frame = |pool: &mut AtomicPool<State>| {
+        let mut stage = Stage::update();
+        let group = Group::new(&update_type).pool("pool", pool.lend(&mut stage));
+        let report = run(&mut system, stage, group, &mut addresses);
+        system.end_frame(&mut ());
+        report
+    };
+    frame(&mut pool)?;
+    assert_refused(
+        frame(&mut pool),
+        "atomic pool `states` is used in frame 1, and has had no `flip`",
+    );
+    pool.keep();
+    frame(&mut pool)?;
+    frame(&mut pool)?;
+    assert_eq!(pool.len(), 3);
+    Ok(())
+}
+
+#[test]
 fn a_loan_from_an_earlier_frame_is_refused() -> Result<()> {
     let Owners { mut system, update_type, mut addresses, mut pool } =
         Owners::new(system(1), FORWARD, 1, 1)?;

@@ -13,13 +13,23 @@ use spu_sim::{Buffer, MainMemory};
 pub(crate) use slots::{PoolInfo, PoolState, Slots};
 
 use crate::error::Result;
+use crate::frame_check::{Age, Renewal};
 use crate::stage::Stage;
 use crate::stream::{Lent, Stream};
 
-/// A pool rests as many freed halves as fit in so many bytes, up to [`MOST_RESTING`], before it fills
-/// one again. An address in one of those is a fault, where it would otherwise lead to another's slot.
-const RESTING_BYTES: usize = 8 << 20;
-const MOST_RESTING: usize = 254;
+/// A pool rests its freed halves before it fills them again. An address in one of those is a fault,
+/// where it would otherwise lead to another's slot. These are the choices of how many, each with the
+/// bytes that they must fit in. With the two in use each makes a prime, which no usual sleep is a
+/// multiple of.
+const RESTING: [(usize, usize); 7] = [
+    (249, 8 << 20),
+    (125, 8 << 20),
+    (59, 8 << 20),
+    (29, 8 << 20),
+    (11, 128 << 20),
+    (5, 512 << 20),
+    (1, 1 << 30),
+];
 
 /// A double-buffered array that jobs allocate from, with `getllar` and `putllc`.
 ///
@@ -60,6 +70,7 @@ pub struct AtomicPool<T> {
     resting: VecDeque<Buffer<T>>,
     /// If it has been lent since the last flip, whether any of those stages ended well.
     used: Option<Arc<AtomicBool>>,
+    renewal: Arc<Renewal>,
 }
 
 impl<T: SpuData> AtomicPool<T> {
@@ -67,14 +78,14 @@ impl<T: SpuData> AtomicPool<T> {
     /// `#[spu(align = 16)]` makes it.
     pub fn new(memory: &MainMemory, name: &str, capacity: usize) -> Result<Self> {
         let mut pool = Self::with_two_halves(memory, name, capacity)?;
-        let fitting = RESTING_BYTES.checked_div(capacity * T::SIZE).unwrap_or(0);
-        for _ in 0..fitting.min(MOST_RESTING) {
-            pool.resting.push_back(memory.alloc(name, capacity)?);
-        }
+        let fits = |&(halves, bytes): &(usize, usize)| capacity * T::SIZE <= bytes / halves;
+        let halves = RESTING.into_iter().find(fits).map_or(0, |(halves, _)| halves);
+        pool.resting.extend((0..halves).map_while(|_| memory.alloc_sparse(name, capacity).ok()));
+        pool.renewal.set(Age::Renewed);
         Ok(pool)
     }
 
-    /// A pool that rests no halves, for slots whose addresses nobody keeps.
+    /// A pool that rests no halves, for slots whose addresses nobody keeps. Its owner swaps the two.
     pub(crate) fn with_two_halves(
         memory: &MainMemory,
         name: &str,
@@ -92,11 +103,13 @@ impl<T: SpuData> AtomicPool<T> {
             previous_len: 0,
             resting: VecDeque::new(),
             used: None,
+            renewal: Renewal::new(format!("atomic pool `{name}`"), "flip", Age::Kept),
         })
     }
 
     /// Starts a frame: the slots so far become the last frame's, and the ones before them are freed.
-    /// Call it once a frame, before the first stage that uses the pool.
+    /// Call it once a frame, before the first stage that uses the pool: to kick one without that is
+    /// an error.
     ///
     /// If every stage that borrowed it since the last flip faulted or was abandoned, it stays as it is,
     /// since instances still hold the addresses that they had.
@@ -104,6 +117,12 @@ impl<T: SpuData> AtomicPool<T> {
         if self.used.take().is_none_or(|used| used.load(Relaxed)) {
             self.swap_halves();
         }
+        self.renewal.set(Age::Renewed);
+    }
+
+    /// Lets any number of frames go on filling the same half, until the next flip.
+    pub fn keep(&mut self) {
+        self.renewal.set(Age::Kept);
     }
 
     pub(crate) fn swap_halves(&mut self) {
@@ -118,6 +137,7 @@ impl<T: SpuData> AtomicPool<T> {
     /// Lets a stage's jobs allocate this frame's slots, and read the last frame's.
     pub fn lend<'a>(&'a mut self, stage: &mut Stage<'a>) -> LentPool<T> {
         stage.ran.push(self.used.get_or_insert_default().clone());
+        stage.renewals.push(self.renewal.clone());
         let previous = stage.lend(&self.previous).truncated(self.previous_len);
         self.current.lend(stage, previous)
     }

@@ -2,9 +2,14 @@
 //!
 //! A handle is the talk's: three bits of stage and five of job make its *lane*, and the low 24 bits
 //! number the request. Jobs that share a lane get ranges of their own. A lane's numbers go on from
-//! frame to frame and wrap, never through 0, so a handle's place among them tells its age.
+//! frame to frame and wrap, never through 0.
+//!
+//! Jobs that share a lane use only the start of each range, so its numbers can go round in a few frames.
+//! Each lap therefore starts a little further on, where a game that repeats itself has used none.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::{Arc, PoisonError, RwLock};
 
 pub(super) const LANES: usize = 256;
 const JOB_LANES: usize = 32;
@@ -12,13 +17,23 @@ const REQUESTS: u64 = 1 << 24;
 /// The most numbers of a lane that one frame uses. The SPU compares them by their difference, so this
 /// must stay below half of them even with a wrap's waste.
 const FRAME_REQUESTS: u64 = REQUESTS / 4;
+/// A lap starts less than this far from 0.
+const LAP_STARTS: u64 = 1 << 16;
 
 /// Counts of the numbers that a lane has used, which do not wrap.
 #[derive(Clone, Copy, Default)]
 struct Lane {
-    last_frame: u64,
     this_frame: u64,
     next: u64,
+    /// How far from 1 this lap started, and the most numbers that one job has used in it.
+    lap_start: u64,
+    most_used: u64,
+}
+
+impl Lane {
+    fn next_lap_start(&self) -> u64 {
+        (self.lap_start + self.most_used) % LAP_STARTS
+    }
 }
 
 /// The handles of one job.
@@ -48,15 +63,51 @@ pub(crate) enum Age {
     Expired,
 }
 
-#[derive(Clone)]
+/// The handles that one frame's jobs have given out. Clones share them, and see none that come later.
+#[derive(Clone, Default)]
+struct Given {
+    /// By their first handle.
+    runs: Arc<RwLock<BTreeMap<u32, GivenRun>>>,
+    len: usize,
+}
+
+struct GivenRun {
+    count: u32,
+    /// How many runs came before it.
+    place: usize,
+}
+
+impl Given {
+    fn add(&mut self, first: u32, count: u32) {
+        let mut runs = self.runs.write().unwrap_or_else(PoisonError::into_inner);
+        runs.insert(first, GivenRun { count, place: self.len });
+        self.len += 1;
+    }
+
+    fn contains(&self, handle: u32) -> bool {
+        let runs = self.runs.read().unwrap_or_else(PoisonError::into_inner);
+        let nearest = runs.range(..=handle).next_back();
+        nearest.is_some_and(|(first, run)| handle - first < run.count && run.place < self.len)
+    }
+}
+
 pub(crate) struct Handles {
     lanes: Box<[Lane; LANES]>,
-    left_unanswered: bool,
+    this_frame: Given,
+    /// The last frame's, if the game left queries unanswered in it.
+    unanswered: Option<Given>,
 }
 
 impl Handles {
     pub(super) fn new() -> Handles {
-        Handles { lanes: Box::new([Lane::default(); LANES]), left_unanswered: false }
+        let lanes = Box::new([Lane::default(); LANES]);
+        Handles { lanes, this_frame: Given::default(), unanswered: None }
+    }
+
+    /// A copy in which all that `reserved` has set aside stays so.
+    pub fn beside(&self, reserved: Option<&Handles>) -> Handles {
+        let lanes = reserved.unwrap_or(self).lanes.clone();
+        Handles { lanes, this_frame: self.this_frame.clone(), unanswered: self.unanswered.clone() }
     }
 
     /// Sets handles aside for a job that `wanted` so many, of a stage that has `jobs`. Half of what a
@@ -68,7 +119,7 @@ impl Handles {
         let sharers = (jobs - job).div_ceil(JOB_LANES) + jobs.div_ceil(JOB_LANES);
         let count = (room / sharers as u64).min(wanted as u64);
         if lane.next.is_multiple_of(REQUESTS) || lane.next % REQUESTS + count >= REQUESTS {
-            lane.next = lane.next.next_multiple_of(REQUESTS) + 1;
+            lane.next = lane.next.next_multiple_of(REQUESTS) + 1 + lane.next_lap_start();
         }
         lane.next += count;
         Quota { lane: index, start: lane.next - count, count: count as u32 }
@@ -76,26 +127,28 @@ impl Handles {
 
     /// Notes that a job has given out `count` handles. What it left can be set aside again.
     pub(super) fn spend(&mut self, quota: Quota, count: u32) {
+        self.this_frame.add(quota.first(), count);
         let lane = &mut self.lanes[quota.lane];
+        if quota.start / REQUESTS > lane.next / REQUESTS {
+            lane.lap_start = lane.next_lap_start();
+            lane.most_used = 0;
+        }
+        lane.most_used = lane.most_used.max(count.into());
         lane.next = lane.next.max(quota.start + u64::from(count));
     }
 
     pub(super) fn end_frame(&mut self, left_unanswered: bool) {
-        self.left_unanswered = left_unanswered;
+        self.unanswered = Some(std::mem::take(&mut self.this_frame)).filter(|_| left_unanswered);
         for lane in self.lanes.iter_mut() {
-            lane.last_frame = lane.this_frame;
             lane.this_frame = lane.next;
         }
     }
 
-    pub fn age(&self, handle: u32) -> Age {
-        let lane = self.lanes[handle as usize >> 24];
-        let among = |numbers: Range<u64>| {
-            u64::from(handle).wrapping_sub(numbers.start) % REQUESTS < numbers.end - numbers.start
-        };
-        if among(lane.this_frame..lane.next) {
+    /// The age of a handle that has no answer, to a job that has given out `own` so far.
+    pub fn age(&self, handle: u32, own: Range<u32>) -> Age {
+        if own.contains(&handle) || self.this_frame.contains(handle) {
             Age::ThisFrame
-        } else if self.left_unanswered && among(lane.last_frame..lane.this_frame) {
+        } else if self.unanswered.as_ref().is_some_and(|given| given.contains(handle)) {
             Age::Unanswered
         } else {
             Age::Expired

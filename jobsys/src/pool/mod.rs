@@ -5,11 +5,13 @@ mod handle;
 mod key;
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 use std::fmt;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use spu_data::{Ea, Field, SpuData};
+use spu_data::{Ea, Field, SpuData, generation};
+use spu_sim::occupancy::{Occupant, occupants, occupants_mut};
 use spu_sim::{Buffer, MainMemory, OutOfMemory, identity};
 
 use generations::Generations;
@@ -20,6 +22,9 @@ use crate::commands::Moment;
 use crate::flags::{Flags, UnknownFlag};
 use crate::stage::Stage;
 use crate::stream::Stream;
+
+/// So many slots rest at most, which bounds how far a small population spreads over a large pool.
+const MOST_RESTING: usize = 4096;
 
 /// A pool has no free slot. Nothing was spawned.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,12 +37,14 @@ pub struct PoolFull {
     pub capacity: usize,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 struct Slot {
     /// The generation of its latest member, or 0.
     generation: u32,
     alive: bool,
     spawned: Moment,
+    /// [`Pool::address`] has given out that member's.
+    is_addressed: AtomicBool,
 }
 
 /// A fixed number of slots in main memory, whose live members are a stream. A member never moves, so
@@ -60,6 +67,9 @@ pub struct Pool<T> {
     slots: Vec<Slot>,
     /// The lowest is taken first, which keeps the members close together.
     free: BinaryHeap<Reverse<u32>>,
+    /// Free slots whose last members' addresses may still be about, the oldest first. Those find nothing
+    /// while the slot is vacant, so these are taken last.
+    resting: VecDeque<u32>,
     generations: Generations,
     len: usize,
     /// The live slots in order, until the next spawn or despawn.
@@ -69,10 +79,13 @@ pub struct Pool<T> {
 impl<T: SpuData> Pool<T> {
     /// An empty pool. `name` appears in errors and faults.
     pub fn new(memory: &MainMemory, name: &str, capacity: usize) -> Result<Self, OutOfMemory> {
+        let mut buffer = memory.alloc(name, capacity)?;
+        occupants_mut(&mut buffer);
         Ok(Pool {
-            buffer: memory.alloc(name, capacity)?,
+            buffer,
             slots: Vec::new(),
             free: BinaryHeap::new(),
+            resting: VecDeque::new(),
             generations: Generations::new(memory),
             len: 0,
             live: OnceLock::new(),
@@ -99,7 +112,12 @@ impl<T: SpuData> Pool<T> {
         let Some((index, generation)) = self.take_slot() else {
             return Err(PoolFull { name: self.buffer.name().into(), capacity: self.capacity() });
         };
-        self.slots[index] = Slot { generation, alive: true, spawned: Moment::now() };
+        let slot = Slot { generation, alive: true, spawned: Moment::now(), ..Slot::default() };
+        let earlier = std::mem::replace(&mut self.slots[index], slot);
+        // The last free slot may not have rested at all.
+        let is_stale = earlier.is_addressed.into_inner() && self.len + 1 == self.capacity();
+        occupants_mut(&mut self.buffer)[index] =
+            Occupant { generation, has_stale_address: is_stale.into() };
         self.buffer.set(index, value);
         self.len += 1;
         self.live.take();
@@ -109,7 +127,7 @@ impl<T: SpuData> Pool<T> {
     /// A free slot and its next generation. A slot that has run out of generations is never used again,
     /// so no handle comes back to life.
     fn take_slot(&mut self) -> Option<(usize, u32)> {
-        while let Some(Reverse(index)) = self.free.pop() {
+        while let Some(index) = self.used_slot() {
             if let Some(generation) = self.generations.after(self.slots[index as usize].generation)
             {
                 return Some((index as usize, generation));
@@ -118,14 +136,28 @@ impl<T: SpuData> Pool<T> {
         let index = self.slots.len();
         let generation = (index < self.capacity()).then(|| self.generations.after(0))??;
         self.slots.push(Slot::default());
+        occupants_mut(&mut self.buffer).push(Occupant::default());
         Some((index, generation))
+    }
+
+    /// A free slot that has been used before, unless a new one is better.
+    fn used_slot(&mut self) -> Option<u32> {
+        let must_wake = self.slots.len() == self.capacity() || self.resting.len() > MOST_RESTING;
+        let lowest = self.free.pop().map(|Reverse(index)| index);
+        lowest.or_else(|| self.resting.pop_front_if(|_| must_wake))
     }
 
     /// Removes a member and gives its last value, or `None` if it is dead already.
     pub fn despawn(&mut self, key: impl PoolKey<T>) -> Option<T> {
         let handle = self.find(key)?;
-        self.slots[handle.index()].alive = false;
-        self.free.push(Reverse(handle.index() as u32));
+        let slot = &mut self.slots[handle.index()];
+        slot.alive = false;
+        if *slot.is_addressed.get_mut() {
+            self.resting.push_back(handle.index() as u32);
+        } else {
+            self.free.push(Reverse(handle.index() as u32));
+        }
+        occupants_mut(&mut self.buffer)[handle.index()] = Occupant::default();
         self.len -= 1;
         self.live.take();
         Some(self.buffer.get(handle.index()))
@@ -157,8 +189,16 @@ impl<T: SpuData> Pool<T> {
     }
 
     /// A member's address, for other structs to hold. That of a dead one is null.
+    ///
+    /// Once the member is despawned its address finds nothing, and is an error in a stream. A copy that
+    /// has been through main memory is only a number, so that holds for it while the slot rests: until
+    /// the pool has no other, or 4096 more are resting.
     pub fn address(&self, key: impl PoolKey<T>) -> Ea<T> {
-        self.find(key).map_or(Ea::NULL, |handle| self.buffer.address(handle.index()))
+        let Some(index) = self.find(key).map(Handle::index) else { return Ea::NULL };
+        let slot = &self.slots[index];
+        slot.is_addressed.store(true, Relaxed);
+        occupants(&self.buffer)[index].has_stale_address.store(false, Relaxed);
+        generation::with(self.buffer.address(index), slot.generation)
     }
 
     /// The member in a slot, if it has one.

@@ -6,8 +6,8 @@ use std::sync::atomic::AtomicBool;
 
 use spu_sim::{Loan, Permission, identity};
 
-use super::Loans;
-use crate::error::Result;
+use super::{Loans, members};
+use crate::error::{Error, Result};
 use crate::group::{Binding, Group};
 use crate::stream::{Selection, Shape, Source};
 use crate::update_type::{Access, Slot, UpdateHandle, UpdateType};
@@ -72,6 +72,12 @@ impl BoundGroup {
         self.streams[0].objects.len()
     }
 
+    /// Whether one of its streams writes an object among these addresses.
+    pub fn writes(&self, addresses: &Range<u32>) -> bool {
+        let writes = |it: &BoundStream| it.access.writes() && addresses.contains(&it.extent.lowest);
+        self.streams.iter().any(writes)
+    }
+
     /// The group as its jobs get it, with its APIs' common data as that is now.
     pub fn kicked(mut self) -> Arc<BoundGroup> {
         let apis = &self.update_type.declaration().apis;
@@ -80,14 +86,15 @@ impl BoundGroup {
     }
 }
 
-pub(super) fn bind(group: Group<'_>, loans: &Loans<'_>) -> Result<BoundGroup> {
+/// Also gives a mistake that only a system with checks refuses.
+pub(super) fn bind(group: Group<'_>, loans: &Loans<'_>) -> Result<(BoundGroup, Option<Error>)> {
     let update = group.update_type.declaration();
     let common_error =
         |name: &str, problem| update.error(format!("common block `{name}`: {problem}"));
     let commons = in_order(update.commons.iter(), group.commons)
         .map_err(|(name, problem)| common_error(&name, problem))?;
     let shapes = in_order(update.streams.iter().map(|(slot, _)| slot), group.streams)
-        .map_err(|(name, problem)| crate::Error::in_stream(&update.name, &name, problem))?;
+        .map_err(|(name, problem)| Error::in_stream(&update.name, &name, problem))?;
 
     let mut streams: Vec<BoundStream> = Vec::new();
     for shape in &shapes {
@@ -95,6 +102,10 @@ pub(super) fn bind(group: Group<'_>, loans: &Loans<'_>) -> Result<BoundGroup> {
         streams
             .push(binder.stream().map_err(|problem| update.stream_error(streams.len(), problem))?);
     }
+    let dead_member =
+        streams.iter().zip(&shapes).enumerate().find_map(|(index, (stream, shape))| {
+            Some(update.stream_error(index, members::check(stream, shape, loans)?))
+        });
     let count = streams[0].objects.len() as u32;
     let indices = match &shapes[0].selection {
         _ if update.commands.is_empty() => Vec::new(),
@@ -102,13 +113,8 @@ pub(super) fn bind(group: Group<'_>, loans: &Loans<'_>) -> Result<BoundGroup> {
         Selection::Range(range) => (range.start as u32..range.end as u32).collect(),
         Selection::Indices(indices) => indices.to_vec(),
     };
-    Ok(BoundGroup {
-        update_type: group.update_type.clone(),
-        commons,
-        streams,
-        indices,
-        ran: group.ran,
-    })
+    let update_type = group.update_type.clone();
+    Ok((BoundGroup { update_type, commons, streams, indices, ran: group.ran }, dead_member))
 }
 
 /// The bindings in the order of their slots, or a name and what is wrong with it.
@@ -152,14 +158,18 @@ struct Binder<'a> {
 }
 
 /// Finds the loan that an address is in. Neighbouring instances are mostly in the same one.
-struct Finder<'a> {
+pub(super) struct Finder<'a> {
     loans: &'a Loans<'a>,
     last: Option<&'a Loan<'a>>,
 }
 
 impl<'a> Finder<'a> {
+    pub fn new(loans: &'a Loans<'a>) -> Self {
+        Finder { loans, last: None }
+    }
+
     #[inline]
-    fn find(&mut self, address: u32) -> Option<&'a Loan<'a>> {
+    pub fn find(&mut self, address: u32) -> Option<&'a Loan<'a>> {
         let holds =
             |loan: &&Loan<'_>| address.wrapping_sub(loan.region().address) < loan.region().size;
         self.last = self.last.filter(holds).or_else(|| {
@@ -237,7 +247,7 @@ impl Binder<'_> {
                 }
                 self.select(count, |index| buffer + (index * stride) as u32)
             }
-            Source::Indirect(addresses) => {
+            Source::Indirect { addresses, .. } => {
                 let objects = self.select(addresses.len(), |index| addresses[index])?;
                 match objects.iter().position(|&object| object == 0) {
                     Some(instance) => Err(format!("the address of instance {instance} is null")),
@@ -259,7 +269,7 @@ impl Binder<'_> {
                         slot.ty.name()
                     ));
                 }
-                let mut finder = Finder { loans: self.loans, last: None };
+                let mut finder = Finder::new(self.loans);
                 self.select(leader.objects.len(), |instance| {
                     let element = leader.element(instance);
                     let mut address = [0; 4];
@@ -303,7 +313,7 @@ impl Binder<'_> {
     /// writable memory.
     fn check_elements(&self, stream: &BoundStream, align: u32) -> Result<bool, String> {
         // If all lie in one loan, the two ends stand for the rest.
-        let mut finder = Finder { loans: self.loans, last: None };
+        let mut finder = Finder::new(self.loans);
         let mut changeable = false;
         let Extent { lowest, highest, bits } = stream.extent;
         if let Some(region) = finder.find(lowest).map(Loan::region) {

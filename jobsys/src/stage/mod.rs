@@ -2,10 +2,12 @@
 
 mod bind;
 mod join;
+mod members;
 mod overlap;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -16,7 +18,8 @@ pub(crate) use bind::{BoundGroup, BoundStream};
 pub use join::Join;
 
 use crate::atomic_pool::PoolState;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::frame_check::Renewal;
 use crate::group::Group;
 use crate::stream::Lent;
 
@@ -52,6 +55,13 @@ pub struct Stage<'a> {
     pub(crate) pools: Vec<PoolState>,
     /// Set when it has ended well.
     pub(crate) ran: Vec<Arc<AtomicBool>>,
+    /// The same, if one of its streams writes among those addresses.
+    pub(crate) on_write: Vec<(Range<u32>, Arc<AtomicBool>)>,
+    /// What it has borrowed that must be this frame's.
+    pub(crate) renewals: Vec<Arc<Renewal>>,
+    /// The first error that it has if its system has checks.
+    pub(crate) mistake: Option<Error>,
+    pub(crate) is_repeated: bool,
 }
 
 impl<'a> Stage<'a> {
@@ -64,6 +74,10 @@ impl<'a> Stage<'a> {
             displaced: Vec::new(),
             pools: Vec::new(),
             ran: Vec::new(),
+            on_write: Vec::new(),
+            renewals: Vec::new(),
+            mistake: None,
+            is_repeated: false,
         }
     }
 
@@ -80,6 +94,14 @@ impl<'a> Stage<'a> {
     /// An empty postupdate stage.
     pub fn postupdate() -> Self {
         Stage::named(STANDARD[2])
+    }
+
+    /// Says that such a stage may run any number of times in one frame, as a solver's step does.
+    ///
+    /// Otherwise a frame is taken to lack its [end](crate::JobSystem::end_frame), which is an error, once
+    /// a standard stage has updated the same instances 32 times in it, or any has been kicked 512 times.
+    pub fn repeated(self) -> Self {
+        Stage { is_repeated: true, ..self }
     }
 
     /// Adds data, which it borrows, or work, which it will run. [`Join`] lists both, with what they give.
@@ -111,7 +133,9 @@ impl<'a> Stage<'a> {
             let problem = format!("pool `{name}` was lent to another stage, and not to this one");
             return Err(group.update_type.declaration().error(problem));
         }
-        self.groups.push(bind::bind(group, &self.loans)?);
+        let (group, mistake) = bind::bind(group, &self.loans)?;
+        self.groups.push(group);
+        self.mistake = self.mistake.take().or(mistake);
         Ok(())
     }
 

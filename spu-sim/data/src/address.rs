@@ -10,6 +10,8 @@ use crate::{Field, Kind, SpuData, Target, Type};
 /// pass to a DMA command.
 pub struct Ea<T> {
     address: u32,
+    /// See [`generation`].
+    generation: u32,
     target: PhantomData<fn() -> T>,
 }
 
@@ -19,7 +21,7 @@ impl<T> Ea<T> {
 
     /// Takes `address` to be that of a `T`. It is checked when it is used.
     pub const fn new(address: u32) -> Self {
-        Self { address, target: PhantomData }
+        Self { address, generation: 0, target: PhantomData }
     }
 
     /// The address as a number.
@@ -34,7 +36,7 @@ impl<T> Ea<T> {
 
     /// The same address, taken to be that of a `U`.
     pub const fn cast<U>(self) -> Ea<U> {
-        Ea::new(self.address)
+        Ea { address: self.address, generation: self.generation, target: PhantomData }
     }
 
     /// The address of one field. A field of null is null.
@@ -42,8 +44,24 @@ impl<T> Ea<T> {
         if self.is_null() {
             Ea::NULL
         } else {
-            Ea::new(self.address.wrapping_add(field.offset() as u32))
+            Ea { address: self.address.wrapping_add(field.offset() as u32), ..self.cast() }
         }
+    }
+}
+
+/// An address that a pool gives out knows which of its slot's members it means, for as long as it stays
+/// in Rust. Main memory has no room for that, and it plays no part in comparisons.
+pub mod generation {
+    use super::Ea;
+
+    /// The member's generation, or 0 if that is not known.
+    pub fn of<T>(address: Ea<T>) -> u32 {
+        address.generation
+    }
+
+    /// `address`, as that of the member with this generation.
+    pub fn with<T>(address: Ea<T>, generation: u32) -> Ea<T> {
+        Ea { generation, ..address }
     }
 }
 

@@ -41,7 +41,7 @@ mod types;
 mod vectors;
 mod word;
 
-pub use address::Ea;
+pub use address::{Ea, generation};
 pub use check::{CheckedField, Flaw, ValueCheck};
 pub use declarations::{DeclarationError, Declarations};
 pub use field::Field;

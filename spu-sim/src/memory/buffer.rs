@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use spu_data::{Ea, Field, InvalidValue, SpuData};
 
+use super::occupancy::Occupancy;
 use super::{Loan, MainMemory, Permission, Region};
 
 /// An array in main memory, freed when dropped.
@@ -19,6 +20,7 @@ pub struct Buffer<T> {
     address: u32,
     len: usize,
     pub(super) serial: u64,
+    pub(super) occupancy: Option<Box<Occupancy>>,
     element: PhantomData<fn(T) -> T>,
 }
 
@@ -36,7 +38,7 @@ impl<T: SpuData> Buffer<T> {
     pub(super) fn new(memory: MainMemory, name: Arc<str>, address: u32, len: usize) -> Self {
         static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
         let serial = NEXT_SERIAL.fetch_add(1, Relaxed);
-        Buffer { memory, name, address, len, serial, element: PhantomData }
+        Buffer { memory, name, address, len, serial, occupancy: None, element: PhantomData }
     }
 
     /// The name that it was allocated under.
@@ -168,6 +170,7 @@ impl<T: SpuData> Buffer<T> {
         Loan::new(
             &self.memory,
             Region { name, address: self.address, size, permission, serial: self.serial },
+            self.occupancy.as_deref(),
         )
     }
 

@@ -16,6 +16,19 @@ pub fn of_region(region: &Region) -> u64 {
     region.serial
 }
 
+/// Whether the `size` bytes at one address are the same as those at another.
+pub fn same_bytes(memory: &MainMemory, [first, second]: [u32; 2], size: usize) -> bool {
+    const CHUNK: usize = 64;
+    (0..size).step_by(CHUNK).all(|offset| {
+        let [first, second] = [first, second].map(|start| {
+            let mut bytes = [0; CHUNK];
+            memory.read(start + offset as u32, &mut bytes[..CHUNK.min(size - offset)]);
+            bytes
+        });
+        first == second
+    })
+}
+
 /// Numbers above 0 that `memory` gives out only once, for naming things that are stored in it.
 pub fn unique_numbers(memory: &MainMemory, count: u32) -> Option<Range<u32>> {
     let take = |next: u32| next.checked_add(count);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::occupancy::Occupancy;
 use super::{LINE, MainMemory};
 
 /// What SPUs may do with lent memory. Each level includes those before it.
@@ -45,11 +46,16 @@ impl Region {
 pub struct Loan<'a> {
     memory: &'a MainMemory,
     region: Region,
+    pub(super) occupancy: Option<&'a Occupancy>,
 }
 
 impl<'a> Loan<'a> {
-    pub(super) fn new(memory: &'a MainMemory, region: Region) -> Self {
-        Loan { memory, region }
+    pub(super) fn new(
+        memory: &'a MainMemory,
+        region: Region,
+        occupancy: Option<&'a Occupancy>,
+    ) -> Self {
+        Loan { memory, region, occupancy }
     }
 
     /// What is lent.

@@ -4,6 +4,7 @@ mod allocator;
 mod buffer;
 pub mod identity;
 mod loan;
+pub mod occupancy;
 mod pages;
 mod words;
 

@@ -115,7 +115,7 @@ impl ExternalRunner {
     }
 
     /// Adds the queued tasks to one of the game's stages, oldest first, as many as their
-    /// [memory limits](Task::max_memory) let into 1 GiB. If the stage is dropped or faults, they
+    /// [memory limits](Task::max_memory) let into 1 GiB. If the stage is abandoned or faults, they
     /// stay queued.
     pub fn add_to<'a>(&'a mut self, stage: &mut Stage<'a>) -> Result<()> {
         self.collect();
@@ -130,7 +130,7 @@ impl ExternalRunner {
 
     /// Starts a stage of just this runner's tasks. Their results can be had once it has been waited for.
     pub fn kick<'a, G>(&'a mut self, system: &'a JobSystem<G>) -> Result<Running<'a, G>> {
-        let mut stage = Stage::named("bic");
+        let mut stage = Stage::named("bic").repeated();
         stage.add(self)?;
         system.kick(stage)
     }
