@@ -86,6 +86,14 @@ fn an_error_shows_its_caret_and_the_macros_and_includes_that_led_to_it() {
 }
 
 #[test]
+fn a_comment_that_swallows_a_line_draws_a_warning() {
+    let text = "#define A 1 \\\n // ends here\n/* a \\\n */ int a; // b \\ \nint b;\n/\\\n/ c\n";
+    let found = diagnose("a.c", text, &[]);
+    let places: Vec<_> = found.iter().map(|it| it.location.clone().unwrap().to_string()).collect();
+    assert_eq!(places, ["a.c:4:12"], "{found}");
+}
+
+#[test]
 fn a_cplusplus_file_is_named_as_that() {
     assert!(diagnose("a.cpp", "int x;", &[]).to_string().contains("`a.cpp` is C++"));
 }

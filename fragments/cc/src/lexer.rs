@@ -17,12 +17,19 @@ pub enum Language {
     Assembly,
 }
 
+/// The tokens of a text.
+pub struct Lexed<'a> {
+    pub tokens: Vec<Token<'a>>,
+    /// The start of each `//` comment that a backslash continues.
+    pub continued_comments: Vec<Span>,
+}
+
 pub fn tokenize<'a>(
     text: &str,
     source: SourceId,
     language: Language,
     names: &mut Names<'a>,
-) -> Result<Vec<Token<'a>>> {
+) -> Result<Lexed<'a>> {
     let (text, splices) = join_lines(text);
     // Bytes that were cut out before a position, and the span that a range had before the cuts.
     let cut_before = |at: usize| {
@@ -34,13 +41,19 @@ pub fn tokenize<'a>(
         Span::new(source, start + cut_before(start)..end + cut_before(end - 1))
     };
     let mut tokens = Vec::with_capacity(text.len() / 4);
+    let mut continued_comments = Vec::new();
     let (mut at, mut starts_line, mut follows_space) = (0, true, false);
     while at < text.len() {
         let rest = &text[at..];
         let (piece, length) = scan(rest, language);
         match piece {
             Piece::Newline => (starts_line, follows_space) = (true, true),
-            Piece::Space => follows_space = true,
+            Piece::Space => {
+                follows_space = true;
+                if rest.starts_with("//") && cut_before(at + length) > cut_before(at + 1) {
+                    continued_comments.push(span(at, at + 2));
+                }
+            }
             Piece::OpenComment => return fail(span(at, at + 2), "this comment never ends"),
             Piece::Token(_) if tokens.len() == limits::TOKENS => {
                 return fail(span(at, at + 1), format!("more than {} tokens", limits::TOKENS));
@@ -59,7 +72,7 @@ pub fn tokenize<'a>(
         }
         at += length;
     }
-    Ok(tokens)
+    Ok(Lexed { tokens, continued_comments })
 }
 
 /// The kind of token that `text` is, if it is exactly one.

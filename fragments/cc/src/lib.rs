@@ -114,6 +114,9 @@ fn translate(
     let tokens =
         preprocess::preprocess(file, loader, options, Purpose::Compile, &mut names, reporter);
     let unit = parse::parse(&tokens, &arena, &mut names, reporter);
+    if !reporter.has_errors() {
+        check::check_results(&unit, reporter);
+    }
     if reporter.has_errors() {
         return None;
     }

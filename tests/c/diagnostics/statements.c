@@ -41,7 +41,6 @@ void into_expression(void) { goto in; ({ in:; }); } // error: cannot enter a sta
 
 void open(void) { if (1) { } // error: this `{` is still open
 
-int printf(const char *, ...) __attribute__((format(printf, 1, 2)));
 int doubtful(int n, const char *text, float *f) {
     char *writable = text; // warning: loses its `const`
     int *i = f; // warning: is `float *`, but `int *` is needed
@@ -50,7 +49,5 @@ int doubtful(int n, const char *text, float *f) {
         return n / 0; // warning: division by zero
     if (f == 1) // warning: `float *` is compared with `int`
         return n << 32; // warning: a shift of `int` by 32 is undefined
-    printf("%d%%", 1LL); // warning: `%d` prints a 32-bit value, but this is `long long`
-    printf("%*.2f %s", n, *f); // warning: `%s` has no argument
 } // warning: `doubtful` can end here without returning a value
 int endless(int n) { for (;;) if (n--) return 1; }

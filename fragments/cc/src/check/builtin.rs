@@ -17,6 +17,7 @@ pub enum Builtin<'a> {
     AssumeAligned,
     ConstantP,
     Expect,
+    NamedArgument,
     Shuffle,
     Unreachable,
     VaStart,
@@ -46,6 +47,7 @@ impl<'a> Builtin<'a> {
             "assume_aligned" => Builtin::AssumeAligned,
             "constant_p" => Builtin::ConstantP,
             "expect" => Builtin::Expect,
+            "named_argument" => Builtin::NamedArgument,
             "shuffle" => Builtin::Shuffle,
             "unreachable" => Builtin::Unreachable,
             "va_start" | "stdarg_start" => Builtin::VaStart,
@@ -100,6 +102,10 @@ impl<'a> Checker<'a, '_> {
                 (ExprKind::Alloca(size), self.void_pointer())
             }
             Builtin::AssumeAligned => return self.assume_aligned(name, &values, at),
+            Builtin::NamedArgument => {
+                takes(2)?;
+                return self.named_argument(values[0], values[1]);
+            }
             Builtin::Shuffle => return self.shuffle(&values, at),
             Builtin::ConstantP => {
                 takes(1)?;

@@ -54,6 +54,8 @@ impl<'a> Checker<'a, '_> {
         if !result.is_void() && !result.is_complete() {
             return fail(at, format!("`{name}` returns `{result}`, which is an incomplete type"));
         }
+        let mut arguments = arguments.to_vec();
+        self.pass_named_arguments(function, signature, &mut arguments)?;
         let arguments = arguments
             .iter()
             .enumerate()

@@ -129,6 +129,10 @@ impl<'a> Checker<'a, '_> {
     pub fn cast(&mut self, e: ExprRef<'a>, to: Type<'a>, at: Span) -> Result<ExprRef<'a>> {
         let (e, to) = (self.value(e)?, to.unqualified());
         let from = e.ty;
+        // A vector pointer is how code gets at the quadwords around any address.
+        if let Some(target) = to.pointee().filter(|target| !target.is_vector()) {
+            self.check_packed(e, target)?;
+        }
         let cast = if to.is_void() {
             self.node(ExprKind::Convert(e), to, at)
         } else if to.is_vector() && from.is_vector() {
@@ -176,6 +180,7 @@ impl<'a> Checker<'a, '_> {
             (Kind::Pointer(_), Kind::Int(Int::Bool)) => {}
             (_, Kind::Pointer(_)) if e.is_null_pointer() => {}
             (Kind::Pointer(source), Kind::Pointer(target)) => {
+                self.check_packed(e, *target)?;
                 if !may_point_alike(*source, *target) {
                     self.reporter.warn(e.at, mismatch());
                 } else if source.qualifiers.constant && !target.qualifiers.constant {

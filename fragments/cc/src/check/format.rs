@@ -1,4 +1,6 @@
-//! Warns when `printf` and its kin would misread their arguments.
+//! Finds the arguments that `printf` and its kin would misread.
+
+use spu_source::Diagnostic;
 
 use super::Checker;
 use crate::tree::{ExprKind, ExprRef};
@@ -21,6 +23,15 @@ impl Wanted {
             Wanted::LongLong => size == Some(8),
             Wanted::Double => ty.is_float(),
             Wanted::String => ty.is_pointer(),
+        }
+    }
+
+    /// Whether the text is sure to be wrong. Others may be meant, such as a vector's first word, or a
+    /// `double`'s bits in hexadecimal.
+    fn cannot_print(self, ty: Type<'_>) -> bool {
+        match self {
+            Wanted::Word | Wanted::String => ty.is_arithmetic() && ty.size() == Some(8),
+            Wanted::LongLong | Wanted::Double => ty.is_scalar() && ty.size() == Some(4),
         }
     }
 
@@ -59,7 +70,7 @@ fn conversions(mut format: &str) -> Option<Vec<(&str, Wanted)>> {
     Some(found)
 }
 
-fn literal_text<'a>(e: ExprRef<'a>) -> Option<&'a str> {
+pub(super) fn literal_text<'a>(e: ExprRef<'a>) -> Option<&'a str> {
     let ExprKind::Address(place) = e.kind else { return None };
     std::str::from_utf8(place.string_literal()?).ok()
 }
@@ -76,14 +87,17 @@ impl<'a> Checker<'a, '_> {
         let mut values = arguments.iter().skip(signature.parameters.len());
         for (text, wanted) in conversions {
             let Some(value) = values.next() else {
-                return self.reporter.warn(format.at, format!("`{text}` has no argument"));
+                let message = format!("`{text}` has no argument");
+                return self.reporter.error(Diagnostic::error(format.at, message));
             };
             if !wanted.accepts(value.ty) {
-                let wanted = wanted.description();
-                self.reporter.warn(
-                    value.at,
-                    format!("`{text}` prints {wanted}, but this is `{}`", value.ty),
-                );
+                let message =
+                    format!("`{text}` prints {}, but this is `{}`", wanted.description(), value.ty);
+                if wanted.cannot_print(value.ty) {
+                    self.reporter.error(Diagnostic::error(value.at, message));
+                } else {
+                    self.reporter.warn(value.at, message);
+                }
             }
         }
     }

@@ -11,6 +11,9 @@ mod data;
 mod format;
 mod generic;
 mod operator;
+mod packed;
+mod parameters;
+mod results;
 mod specific;
 
 use std::cell::Cell;
@@ -21,6 +24,7 @@ use spu_source::{Diagnostic, Span};
 
 pub use builtin::{Builtin, knows_builtin};
 pub use operator::truth;
+pub use results::check_results;
 
 use crate::limits;
 use crate::name::Name;
@@ -39,6 +43,8 @@ pub struct Checker<'a, 'r> {
     next_id: u32,
     initialised: usize,
     strings: FxHashMap<(&'a [u8], Int), &'a Object<'a>>,
+    /// The results of `__builtin_named_argument`, by their address.
+    argument_names: FxHashMap<*const Expr<'a>, &'a str>,
 }
 
 impl<'a, 'r> Checker<'a, 'r> {
@@ -52,6 +58,7 @@ impl<'a, 'r> Checker<'a, 'r> {
             next_id: 0,
             initialised: 0,
             strings: FxHashMap::default(),
+            argument_names: FxHashMap::default(),
         }
     }
 

@@ -295,6 +295,8 @@ impl<'a> Checker<'a, '_> {
                 if !may_point_alike(x, y) {
                     self.reporter.warn(at, mismatch());
                 }
+                // The result is no better aligned than either branch.
+                let (x, y) = if y.align() < x.align() { (y, x) } else { (x, y) };
                 let target = if x.matches(y) { x.composite(y, self.arena) } else { Type::VOID };
                 target.qualified(x.qualifiers.union(y.qualifiers), self.arena).pointer(self.arena)
             }

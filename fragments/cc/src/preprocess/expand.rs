@@ -298,7 +298,7 @@ impl<'a> Preprocessor<'a, '_> {
         };
         let text = text[1..text.len() - 1].replace("\\\"", "\"").replace("\\\\", "\\");
         self.spend(text.len(), word.at)?;
-        let mut tokens = lexer::tokenize(&text, word.at.source, self.language, self.names)?;
+        let mut tokens = lexer::tokenize(&text, word.at.source, self.language, self.names)?.tokens;
         tokens.iter_mut().for_each(|token| token.at = word.at);
         self.pragma(&tokens)
     }

@@ -85,7 +85,13 @@ impl<'a> Preprocessor<'a, '_> {
         let lexed = match self.lexed.get(&name).filter(|lexed| lexed.file.is_same(&file)) {
             Some(lexed) => lexed.clone(),
             None => {
-                let tokens = lexer::tokenize(file.text(), source, self.language, self.names)?;
+                let lexer::Lexed { tokens, continued_comments } =
+                    lexer::tokenize(file.text(), source, self.language, self.names)?;
+                for at in continued_comments {
+                    let message =
+                        "this `//` comment ends in a backslash, so it swallows the next line";
+                    self.reporter.warn(at, message);
+                }
                 // An assembly comment is tokens here, so the assembler does its own check.
                 if self.language == lexer::Language::C {
                     for token in &tokens {
