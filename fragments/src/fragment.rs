@@ -9,6 +9,7 @@ use spu_isa::image::Image;
 use spu_source::Diagnostics;
 
 use crate::builder::BuildNotes;
+use crate::dwarf::{self, StructLayout};
 use crate::elf::{self, Role};
 use crate::error::LoadError;
 use crate::linker::LoadRelocation;
@@ -22,6 +23,7 @@ struct Inner {
     /// As linked, at address 0.
     image: Image,
     relocations: Vec<LoadRelocation>,
+    idents: Vec<String>,
     notes: BuildNotes,
 }
 
@@ -32,7 +34,7 @@ impl Fragment {
     pub const ALIGNMENT: u32 = 128;
 
     pub(crate) fn new(contents: elf::Contents, notes: BuildNotes) -> Result<Fragment, LoadError> {
-        let elf::Contents { bytes: elf, role, mut image, relocations, .. } = contents;
+        let elf::Contents { bytes: elf, role, mut image, relocations, idents, .. } = contents;
         let Some(relocations) = relocations.filter(|_| role != Some(Role::Program)) else {
             let message = "this is a stand-alone program, which cannot be relocated; \
                            `spu build` without --program makes a fragment";
@@ -52,7 +54,7 @@ impl Fragment {
             segment.zeros = (size - segment.bytes.len()) as u32;
         }
         relocate(&mut image, &relocations, 0).map_err(LoadError::Corrupt)?;
-        Ok(Fragment(Arc::new(Inner { elf, image, relocations, notes })))
+        Ok(Fragment(Arc::new(Inner { elf, image, relocations, idents, notes })))
     }
 
     /// Reads a fragment file.
@@ -109,6 +111,25 @@ impl Fragment {
     /// `cargo::rerun-if-changed=`.
     pub fn files_read(&self) -> &[PathBuf] {
         &self.0.notes.files_read
+    }
+}
+
+/// What the job system can ask of a [`Fragment`], and games have no need of.
+pub trait FragmentExt {
+    /// The texts of the `.ident` directives in its sources.
+    fn idents(&self) -> impl Iterator<Item = &str>;
+
+    /// The structs that its debugging data describes.
+    fn structs(&self) -> Vec<StructLayout>;
+}
+
+impl FragmentExt for Fragment {
+    fn idents(&self) -> impl Iterator<Item = &str> {
+        self.0.idents.iter().map(String::as_str)
+    }
+
+    fn structs(&self) -> Vec<StructLayout> {
+        self.0.image.debug.dwarf.iter().flat_map(dwarf::read_structs).collect()
     }
 }
 

@@ -31,10 +31,11 @@ mod translate;
 
 pub use builder::{Build, BuildExt};
 pub use disassemble::{disassemble, target};
+pub use dwarf::{MemberLayout, StructLayout};
 pub use editor::{editor_flags, editor_headers};
 pub use elf::{is_elf, read_object, write_object};
 pub use error::{BuildError, LoadError};
-pub use fragment::Fragment;
+pub use fragment::{Fragment, FragmentExt};
 pub use listing::Listing;
 pub use program::Program;
 pub use translate::names_object;

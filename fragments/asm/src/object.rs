@@ -1,5 +1,6 @@
 //! Relocatable objects: what a source file becomes, and the linker takes.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use spu_isa::image::SourceLine;
@@ -20,6 +21,8 @@ pub struct Object {
     pub symbols: Vec<Symbol>,
     /// For compiled code, its types, globals and functions.
     pub declarations: Option<debug::Unit>,
+    /// The texts of its `.ident` directives.
+    pub idents: BTreeSet<String>,
 }
 
 impl Object {

@@ -3,7 +3,10 @@
 mod declarations;
 mod read;
 mod scopes;
+mod structs;
 mod write;
 
 pub(crate) use self::read::read_lines;
+pub(crate) use self::structs::read_structs;
+pub use self::structs::{MemberLayout, StructLayout};
 pub(crate) use self::write::write;

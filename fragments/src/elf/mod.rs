@@ -16,6 +16,14 @@ const FORMAT_VERSION: u32 = 1;
 /// Holds the checksums of the [sources](crate::sources).
 const SOURCES_SECTION: &str = ".spu-jobs.sources";
 
+/// Holds the texts of `.ident` directives, each with a zero byte after it, as with GNU's tools.
+const IDENT_SECTION: &str = ".comment";
+
+fn read_idents(section: &[u8]) -> impl Iterator<Item = String> {
+    let texts = section.split(|&byte| byte == 0).filter(|text| !text.is_empty());
+    texts.map(|text| String::from_utf8_lossy(text).into_owned())
+}
+
 /// What a file is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {

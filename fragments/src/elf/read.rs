@@ -10,7 +10,10 @@ use spu_asm::RelocationKind;
 use spu_isa::LOCAL_STORE_SIZE;
 use spu_isa::image::{DebugInfo, Dwarf, Image, Segment, Symbol};
 
-use super::{FORMAT_VERSION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE, Role, SOURCES_SECTION, is_elf};
+use super::{
+    FORMAT_VERSION, IDENT_SECTION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE, Role, SOURCES_SECTION,
+    is_elf, read_idents,
+};
 use crate::dwarf;
 use crate::error::LoadError;
 use crate::linker::LoadRelocation;
@@ -39,6 +42,8 @@ pub(crate) struct Contents {
     pub code: Vec<Range<u32>>,
     /// `None` if the file says nothing of how to move it.
     pub relocations: Option<Vec<LoadRelocation>>,
+    /// The texts of its `.ident` directives.
+    pub idents: Vec<String>,
 }
 
 /// Where a file comes from, and so where the text of its sources is to be had.
@@ -98,7 +103,8 @@ pub(crate) fn read(bytes: &[u8], origin: Origin<'_>) -> Result<Contents> {
         entry,
         debug: DebugInfo { lines, symbols: file.symbols()?, dwarf: vec![file.dwarf()], sources },
     };
-    Ok(Contents { bytes: bytes.to_vec(), role, image, code, relocations })
+    let idents = read_idents(file.section_named(IDENT_SECTION)).collect();
+    Ok(Contents { bytes: bytes.to_vec(), role, image, code, relocations, idents })
 }
 
 pub(super) fn spu_header(bytes: &[u8]) -> Result<&Header> {

@@ -1,5 +1,7 @@
 //! Writes a linked fragment or program.
 
+use std::collections::BTreeSet;
+
 use object::write::StringId;
 use object::write::elf::{
     FileHeader, ProgramHeader, Rel, SectionHeader, SectionIndex, Sym, Writer,
@@ -7,7 +9,7 @@ use object::write::elf::{
 use object::{Endianness, elf};
 use spu_asm::object::SectionKind;
 
-use super::{FORMAT_VERSION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE, SOURCES_SECTION};
+use super::{FORMAT_VERSION, IDENT_SECTION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE, SOURCES_SECTION};
 use crate::dwarf;
 use crate::error::BuildError;
 use crate::linker::{Linked, LinkedSymbol};
@@ -38,6 +40,10 @@ pub(crate) fn write(linked: &Linked, sources: &Sources) -> Result<Vec<u8>, Build
     let mut debug = dwarf::write(linked, &sources.folder)
         .map_err(|error| BuildError::Output(error.to_string()))?;
     debug.push((SOURCES_SECTION, sources.to_section()));
+    let idents: BTreeSet<&String> = linked.units.iter().flat_map(|it| &it.unit.idents).collect();
+    if !idents.is_empty() {
+        debug.push((IDENT_SECTION, idents.iter().flat_map(|it| it.bytes().chain([0])).collect()));
+    }
     write_file(linked, &debug).map_err(|error| BuildError::Output(error.to_string()))
 }
 

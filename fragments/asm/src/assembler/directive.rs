@@ -71,9 +71,10 @@ const OTHERS: &[(&[&str], Handler)] = &[
     (&[".endr"], |_, s, _| Err(Diagnostic::error(s, "`.endr` without `.rept` or `.irp`"))),
     (&[".error", ".err"], |_, s, c| Err(Diagnostic::error(s, message(c)?))),
     (&[".warning", ".print"], |a, s, c| message(c).map(|it| a.warn(Diagnostic::warning(s, it)))),
+    (&[".ident"], |a, _, c| a.identify(c)),
     (&[".end"], |a, _, _| a.end()),
     (&[".altmacro"], |_, s, _| Err(unsupported(s, "the alternate macro syntax"))),
-    (&[".type", ".extern", ".hidden", ".protected", ".internal", ".ident"], ignore),
+    (&[".type", ".extern", ".hidden", ".protected", ".internal"], ignore),
     (&[".func", ".endfunc", ".list", ".nolist", ".title", ".brinfo", ".noaltmacro"], ignore),
 ];
 
@@ -118,6 +119,16 @@ impl Assembler<'_> {
             return Err(Diagnostic::error(span, format!("`{name}` cannot be a label")));
         }
         self.symbols.define(name, here, false, span, self.own_line(span))
+    }
+
+    /// `.ident "text", ...`
+    fn identify(&mut self, cursor: &mut Cursor) -> Result {
+        loop {
+            self.idents.insert(cursor.text_string()?);
+            if !cursor.eat(",") {
+                return Ok(());
+            }
+        }
     }
 
     /// `.set name, expression`

@@ -19,6 +19,7 @@ mod statement;
 mod symbol;
 mod value;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -74,6 +75,7 @@ pub fn assemble(
         sections: Sections::new(!compiled && !source.is_system()),
         fixups: Vec::new(),
         files: FxHashMap::default(),
+        idents: BTreeSet::new(),
     };
     match input {
         Input::Plain(definitions) => assembler.read_plain(definitions),
@@ -104,6 +106,7 @@ struct Assembler<'a> {
     fixups: Vec<Fixup>,
     /// The numbered `.file` names.
     files: FxHashMap<i64, Arc<str>>,
+    idents: BTreeSet<String>,
 }
 
 impl Assembler<'_> {
@@ -193,6 +196,7 @@ impl Assembler<'_> {
             sections: self.sections.finish(),
             symbols: self.symbols.finish(),
             declarations: None,
+            idents: self.idents,
         };
         (object, self.diagnostics)
     }

@@ -1,7 +1,7 @@
 //! What our objects hold that ELF has no field for. It goes in a section of its own, as JSON, which
 //! other linkers drop. Ours makes DWARF of it once there are addresses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -29,6 +29,8 @@ struct Extras {
     /// By the name of their symbol.
     assumed_alignments: BTreeMap<String, u32>,
     declarations: Option<debug::Unit>,
+    #[serde(default)]
+    idents: BTreeSet<String>,
 }
 
 /// Some bytes of a section that come from one line.
@@ -64,6 +66,7 @@ pub(super) fn of(object: &Object) -> serde_json::Result<Vec<u8>> {
         lines,
         assumed_alignments: aligned.map(|it| (it.name.clone(), it.assumed_alignment)).collect(),
         declarations: object.declarations.clone(),
+        idents: object.idents.clone(),
     })
 }
 
@@ -99,6 +102,7 @@ pub(super) fn restore(object: &mut Object, contents: &[u8]) -> Result<(), LoadEr
     }
     object.source = SourceFile::new(&extras.source, "");
     object.declarations = extras.declarations;
+    object.idents = extras.idents;
     Ok(())
 }
 

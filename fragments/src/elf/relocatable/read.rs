@@ -10,6 +10,7 @@ use spu_source::SourceFile;
 
 use super::extras;
 use crate::elf::read::{BE, Header, Result, corrupt, relocation_kind, spu_header};
+use crate::elf::{IDENT_SECTION, read_idents};
 use crate::error::LoadError;
 
 /// A sound file shares the ends of some names, but holds nothing like this many times its own size.
@@ -30,6 +31,7 @@ pub fn read_object(name: &str, bytes: &[u8]) -> Result<Object> {
             sections: Vec::new(),
             symbols: Vec::new(),
             declarations: None,
+            idents: Default::default(),
         },
         sections: Vec::new(),
         placeholders: FxHashMap::default(),
@@ -40,6 +42,9 @@ pub fn read_object(name: &str, bytes: &[u8]) -> Result<Object> {
     reader.read_relocations(&targets)?;
     if let Some((_, section)) = table.section_by_name(BE, extras::SECTION.as_bytes()) {
         extras::restore(&mut reader.object, section.data(BE, bytes).map_err(corrupt)?)?;
+    }
+    if let Some((_, section)) = table.section_by_name(BE, IDENT_SECTION.as_bytes()) {
+        reader.object.idents.extend(read_idents(section.data(BE, bytes).map_err(corrupt)?));
     }
     Ok(reader.object)
 }
