@@ -15,7 +15,8 @@ pub use spu_sim::{CycleClass, Engine, Machine, Profile, Simulator, Stats, profil
 /// Structs declared once for Rust, C and assembly.
 pub mod data {
     pub use spu_data::{
-        DeclarationError, Declarations, InvalidValue, Kind, Member, Target, Type, Variant,
+        CheckedField, DeclarationError, Declarations, Flaw, InvalidValue, Kind, Member, Target,
+        Type, ValueCheck, Variant,
     };
 }
 
@@ -46,8 +47,8 @@ pub mod sim {
     pub use spu_sim::{
         Buffer, Call, Closed, Config, ConfigError, CycleClass, Cycles, Engine, EngineReport, Event,
         Fault, FaultKind, Grant, GrantId, Guard, Host, Image, Launch, Loan, MAX_SPUS, Machine,
-        Mailbox, MainMemory, OutOfMemory, Permission, Place, Profile, ProgramRun, Refusal, Region,
-        RunError, SERVICE_WINDOW, Services, Simulator, SourceLine, SpuStats, Stats, StopSwitch,
-        TextStream, Ticket, Until, Work, machine, profile, run_program,
+        Mailbox, MainMemory, OutOfMemory, Overlay, Permission, Place, Profile, ProgramRun, Refusal,
+        Region, RunError, SERVICE_WINDOW, Services, Simulator, SourceLine, SpuStats, Stats,
+        StopSwitch, TextStream, Ticket, Until, Work, machine, profile, run_program,
     };
 }

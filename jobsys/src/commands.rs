@@ -5,12 +5,14 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use spu_data::{Ea, InvalidValue, Kind, SpuData, Type};
+use spu_data::{Ea, InvalidValue, Kind, SpuData, Type, ValueCheck};
+use spu_sim::FaultKind;
 
 use crate::abi::{CMD_COMBINE, CMD_SWEPT_SPHERE, COMMAND_BUFFER_SIZE, CommandHeader, FROM_API};
-use crate::collision::Quota;
+use crate::services::Job;
 use crate::stage::BoundGroup;
 use crate::update_type::{UpdateHandle, UpdateType};
+use crate::values;
 
 /// A struct that fragments send.
 #[derive(Clone)]
@@ -20,6 +22,7 @@ pub(crate) struct CommandType {
     pub rust_type: TypeId,
     pub ty: Type,
     check: fn(&[u8]) -> Result<(), InvalidValue>,
+    values: &'static ValueCheck,
 }
 
 impl CommandType {
@@ -29,7 +32,13 @@ impl CommandType {
         let id = ty.name().bytes().fold(0x811C_9DC5, |hash: u32, byte| {
             (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
         });
-        CommandType { id, rust_type: TypeId::of::<C>(), ty, check: C::check }
+        CommandType {
+            id,
+            rust_type: TypeId::of::<C>(),
+            ty,
+            check: C::check,
+            values: ValueCheck::of::<C>(),
+        }
     }
 
     pub fn add<C: SpuData>(commands: &mut Vec<CommandType>) {
@@ -131,22 +140,21 @@ fn api_command<'a>(update: &'a UpdateType, header: &CommandHeader) -> Option<&'a
     update.api_commands().find(|command| command.id == header.command)
 }
 
-/// Why an outbox is not acceptable. It becomes a `bad-command` fault.
+/// Why an outbox is not acceptable.
 pub(crate) struct Rejection {
+    pub kind: FaultKind,
     /// The instruction to blame.
     pub pc: u32,
     pub cause: String,
     pub help: &'static str,
 }
 
-/// Holds the commands of a job of `instances` against its type, so that delivering cannot fail.
-pub(crate) fn inspect(
-    mut outbox: &[u8],
-    update_type: &UpdateHandle,
-    instances: u32,
-    quota: Quota,
-) -> Result<(), Rejection> {
+/// Holds the commands of a job against its type, so that delivering cannot fail. With `checks`, their
+/// floats and `bool`s must be right too.
+pub(crate) fn inspect(mut outbox: &[u8], job: &Job, checks: bool) -> Result<(), Rejection> {
+    let quota = job.quota;
     let overwritten = || Rejection {
+        kind: FaultKind::BadCommand,
         pc: 0,
         cause: "the command buffer has been overwritten".into(),
         help: "look for a store through a wild pointer",
@@ -154,12 +162,12 @@ pub(crate) fn inspect(
     let mut handles = quota.first()..quota.first() + quota.count;
     while !outbox.is_empty() {
         let (header, payload, length) = first_record(outbox).ok_or_else(overwritten)?;
-        let combining = &update_type.declaration().combining;
+        let combining = &job.update().combining;
         let is_intact = match header.command {
             CMD_SWEPT_SPHERE => handles.next() == Some(header.query_handle()),
             CMD_COMBINE => (combining.get(header.instance as usize))
                 .is_some_and(|field| field.bytes.len() == payload.len()),
-            _ => check(update_type, instances, &header, payload).map(|()| true)?,
+            _ => check(job, &header, payload, checks).map(|()| true)?,
         };
         if !is_intact {
             return Err(overwritten());
@@ -169,18 +177,15 @@ pub(crate) fn inspect(
     Ok(())
 }
 
-fn check(
-    update_type: &UpdateHandle,
-    instances: u32,
-    header: &CommandHeader,
-    payload: &[u8],
-) -> Result<(), Rejection> {
-    let update = update_type.declaration();
+fn check(job: &Job, header: &CommandHeader, payload: &[u8], checks: bool) -> Result<(), Rejection> {
+    let update = job.update();
+    let instances = job.instances.len() as u32;
     let from_api = api_command(update, header);
     let return_address =
         if from_api.is_some() { header.instance & !FROM_API } else { header.return_address };
+    let pc = return_address.wrapping_sub(4);
     let reject = |cause: String, help: &'static str| {
-        Err(Rejection { pc: return_address.wrapping_sub(4), cause, help })
+        Err(Rejection { kind: FaultKind::BadCommand, pc, cause, help })
     };
     let Some(command) = from_api.or_else(|| update.own_command(header.command)) else {
         return reject(
@@ -205,9 +210,18 @@ fn check(
             "count instances from the job's first, not the group's",
         );
     }
-    (command.check)(payload).or_else(|invalid| {
-        reject(format!("in a `{name}`, {invalid}"), "set every field of the command")
-    })
+    if let Err(invalid) = (command.check)(payload) {
+        return reject(format!("in a `{name}`, {invalid}"), "set every field of the command");
+    }
+    if checks && let Some((problem, help)) = values::bad_field(command.values, payload) {
+        let sender = match from_api {
+            Some(_) => "an SPU API".into(),
+            None => format!("instance {}", job.instances.start + header.instance as usize),
+        };
+        let cause = format!("in a command that {sender} sends, {problem}");
+        return Err(Rejection { kind: FaultKind::BadValue, pc, cause, help });
+    }
+    Ok(())
 }
 
 /// One job's commands, from `position` on.

@@ -141,7 +141,8 @@ impl<E: SpuData> SpuData for Flags<E> {
     }
 
     fn describe() -> Type {
-        E::describe()
+        // It holds any bits. One that is no variant is an `UnknownFlag` when the events are taken.
+        E::describe().with_any_bits()
     }
 }
 

@@ -2,14 +2,15 @@
 
 use std::fmt::Write;
 
-use spu_data::{DeclarationError, Declarations, SpuData};
+use spu_data::{DeclarationError, Declarations, SpuData, Type};
 
 use crate::abi::POOL_TAGS;
 use crate::commands::CommandType;
 use crate::guppys::{DRAWS, Guppy, SCHOOL};
+use crate::outline::Outline;
 use crate::update_type::{Slot, UpdateType};
 
-fn declarations(update: &UpdateType) -> Declarations {
+pub(crate) fn declarations(update: &UpdateType) -> Declarations {
     let slots = update.commons.iter().chain(update.streams.iter().map(|(slot, _)| slot));
     let types = slots.map(|slot| slot.pooled.as_ref().unwrap_or(&slot.ty));
     let mut declarations = Declarations::new();
@@ -17,6 +18,11 @@ fn declarations(update: &UpdateType) -> Declarations {
         declarations.add_type(ty.clone());
     }
     declarations
+}
+
+/// What the headers declare, of which `types` are the [`declarations`].
+pub(crate) fn outlines(update: &UpdateType, types: &[Type]) -> Vec<Outline> {
+    types.iter().map(Outline::of_type).chain([Outline::of_slots(update)]).collect()
 }
 
 /// The header that has all that the type's fragment needs of the job system.
@@ -53,6 +59,7 @@ pub(crate) fn assembly(update: &UpdateType) -> Result<String, DeclarationError> 
     for (name, value) in constants(update) {
         let _ = writeln!(text, ".equ {name}, {value}");
     }
+    text.extend(outlines(update, &declarations(update).types()?).iter().map(Outline::assembly));
     Ok(text)
 }
 
@@ -74,7 +81,10 @@ pub(crate) fn c(update: &UpdateType) -> Result<String, DeclarationError> {
             command.ty.name()
         );
     }
-    Ok(text + &for_each_instance(update) + "\n#endif\n")
+    text += &for_each_instance(update);
+    text += "\n/* With these, a fragment is refused once Rust declares something else. */\n";
+    text.extend(outlines(update, &declarations(update).types()?).iter().map(Outline::c));
+    Ok(text + "\n#endif\n")
 }
 
 /// One `update_type.h` for the sources of several types, of which there is at least one.
@@ -98,6 +108,11 @@ pub(crate) fn for_editors(types: &[&UpdateType]) -> Result<String, DeclarationEr
     Ok(c(&merged)? + &macros.concat())
 }
 
+/// An argument of the update, after its comma. The compiler holds the parameter to its type and name.
+fn named_argument(name: &str, argument: &str) -> String {
+    format!(", NAMED_ARGUMENT_(\"{name}\", {argument})")
+}
+
 /// Pieces of the macros' C.
 #[derive(Default)]
 struct Pieces {
@@ -111,12 +126,12 @@ struct Pieces {
 }
 
 impl Pieces {
-    fn pass(&mut self, parameter: &str, argument: &str) {
+    fn pass(&mut self, name: &str, parameter: &str, argument: &str) {
         for text in &mut self.parameters {
             *text += &format!(", {parameter}");
         }
         for text in &mut self.arguments {
-            *text += &format!(", {argument}");
+            *text += &named_argument(name, argument);
         }
     }
 
@@ -131,6 +146,7 @@ impl Pieces {
             it.before +=
                 &format!(" \\\n        void *common{index}_ = common_blocks[{index}].m_data;");
             it.pass(
+                &slot.name,
                 &pointer(slot, writable, &format!("*{}", slot.name)),
                 &format!("({})common{index}_", pointer(slot, writable, "*")),
             );
@@ -145,8 +161,9 @@ impl Pieces {
             {
                 it.parameters[form] +=
                     &format!(", {}", pointer(slot, writable, &format!("{stars}{}", slot.name)));
-                it.arguments[form] +=
-                    &format!(", ({})stream{index}_{element}", pointer(slot, writable, stars));
+                let argument =
+                    format!("({})stream{index}_{element}", pointer(slot, writable, stars));
+                it.arguments[form] += &named_argument(&slot.name, &argument);
             }
         }
         let pools = commons.filter(|(_, slot)| slot.pooled.is_some());
@@ -158,7 +175,7 @@ impl Pieces {
             it.after_batch += &format!(" \\\n            pool_settle(&pool_{name}_);");
             it.after += &format!(" \\\n        pool_end(&pool_{name}_);");
             if !(update.is_school && name == DRAWS) {
-                it.pass(&format!("pool_writer_t *{name}"), &format!("&pool_{name}_"));
+                it.pass(name, &format!("pool_writer_t *{name}"), &format!("&pool_{name}_"));
             }
         }
         if update.is_school {
@@ -177,6 +194,12 @@ fn for_each_instance(update: &UpdateType) -> String {
     let ([one_parameters, batch_parameters], [one, batch]) = (parameters, arguments);
     format!(
         r"
+#ifdef __SPU_CC__
+#define NAMED_ARGUMENT_ __builtin_named_argument
+#else
+#define NAMED_ARGUMENT_(name, argument) argument
+#endif
+
 #define FRAGMENT_OF_BATCHES_(...) \
     void fragment_main(FRAGMENT_PARAMETERS) {{ \
         stream_batches_t batches_; \

@@ -24,6 +24,7 @@ mod guppys;
 mod header;
 mod job;
 mod outbox;
+mod outline;
 mod packed;
 mod pool;
 mod preamble;
@@ -37,6 +38,8 @@ mod system;
 mod testing;
 mod update_type;
 mod updater;
+mod values;
+mod warnings;
 
 pub use abi::{fragment_headers, with_fragment_library};
 pub use api::SpuApi;

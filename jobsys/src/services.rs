@@ -4,8 +4,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use spu_data::{Kind, SpuData, Type};
-use spu_sim::{Call, Fault, FaultKind, Guard, Refusal, Services};
+use spu_data::{Flaw, SpuData};
+use spu_sim::{Call, Fault, FaultKind, Guard, Overlay, Refusal, Services};
 
 use crate::abi::{JobCall, SYSTEM_INFO, SystemInfo};
 use crate::api::Body;
@@ -16,6 +16,7 @@ use crate::outbox::Outbox;
 use crate::preamble::{Block, Preamble};
 use crate::stage::BoundGroup;
 use crate::update_type::{Linked, UpdateType};
+use crate::values;
 
 // What `coll_status` gives.
 const COLL_PENDING: u32 = 1;
@@ -101,13 +102,22 @@ impl Services for Job {
         self.outbox.put(offset, bytes);
     }
 
+    fn overlays(&self) -> Vec<Overlay> {
+        self.overlaid_elements()
+    }
+
+    fn owner(&self, address: u32) -> Option<String> {
+        self.instance_at(address)
+    }
+
+    fn begin(&self, call: &Call<'_>) -> Result<(), Box<Fault>> {
+        self.check_handed_commons(call)
+    }
+
     fn finish(&self, call: &Call<'_>) -> Result<(), Box<Fault>> {
         self.check_commons(call)?;
-        let instances = self.instances.len() as u32;
-        commands::inspect(&self.outbox.contents(), &self.group.update_type, instances, self.quota)
-            .map_err(|Rejection { pc, cause, help }| {
-                call.fault_at(pc, FaultKind::BadCommand, cause, help)
-            })
+        commands::inspect(&self.outbox.contents(), self, call.checks())
+            .map_err(|Rejection { kind, pc, cause, help }| call.fault_at(pc, kind, cause, help))
     }
 }
 
@@ -132,7 +142,7 @@ impl Job {
         Ok(())
     }
 
-    fn update(&self) -> &UpdateType {
+    pub fn update(&self) -> &UpdateType {
         self.group.update_type.declaration()
     }
 
@@ -148,11 +158,25 @@ impl Job {
         else {
             return Err(unknown_call(call));
         };
-        let outcome = function(&call.read(arguments, entry.arguments.size())?);
-        let (result, command) = outcome.map_err(|invalid| {
-            let cause = format!("in a call of `{}`, {invalid}", entry.name);
+        let name = &entry.name;
+        let arguments = call.read(arguments, entry.arguments.size())?;
+        (entry.check_enums)(&arguments).map_err(|invalid| {
+            let cause = format!("in a call of `{name}`, {invalid}");
             call.fault(FaultKind::BadCall, cause, "pass one of the enum's constants")
         })?;
+        if call.checks()
+            && let Some((problem, help)) = values::bad_field(entry.check_arguments, &arguments)
+        {
+            let cause = format!("in a call of `{name}`, {problem}");
+            return Err(call.fault(FaultKind::BadValue, cause, help));
+        }
+        let (result, command) = function(&arguments);
+        if call.checks()
+            && let Some(field) = values::not_a_number(entry.check_result, &result)
+        {
+            let cause = format!("Rust hands over a NaN in {field} that `{name}` returns");
+            return Err(call.fault(FaultKind::BadValue, cause, Flaw::HANDED_OVER_HELP));
+        }
         call.write(result_address, &result)?;
         call.set_result(command.is_some().into());
         call.write(command_address, &command.unwrap_or_default())?;
@@ -176,8 +200,8 @@ impl Job {
 
     fn read_only(&self, call: &Call<'_>, index: usize, offset: usize, deed: &str) -> Box<Fault> {
         let block = &self.preamble().blocks[index];
-        let cause =
-            format!("{deed} `{}`, which is read-only common data", field_name(block, offset));
+        let name = block.ty.path_at(&block.name, offset);
+        let cause = format!("{deed} `{name}`, which is read-only common data");
         let help = if index < self.update().commons.len() {
             "each job has its own copy, so the change would be lost: declare the field with `UpdateType::combine`, or send a command"
         } else {
@@ -215,7 +239,7 @@ fn lost_change(
     how: Combine,
     (offset, old, new): (usize, i128, i128),
 ) -> Box<Fault> {
-    let name = field_name(block, offset);
+    let name = block.ty.path_at(&block.name, offset);
     let cause = format!(
         "the job changed `{name}` from {old} to {new}, which `Combine::{how:?}` would lose"
     );
@@ -233,23 +257,4 @@ fn read_name(call: &Call<'_>, address: u32) -> Result<String, Box<Fault>> {
         }
     }
     Ok(name.escape_ascii().to_string())
-}
-
-/// The innermost field of a block that has this byte: `common.wheels[2].grip`.
-fn field_name(block: &Block, mut offset: usize) -> String {
-    let (mut name, mut ty): (_, &Type) = (block.name.clone(), &block.ty);
-    loop {
-        let holds = |field: &&spu_data::Member| offset.wrapping_sub(field.offset) < field.ty.size();
-        (ty, offset) = match (ty.kind(), ty.fields().iter().find(holds)) {
-            (Kind::Array { element, .. }, _) => {
-                name += &format!("[{}]", offset / element.size());
-                (&**element, offset % element.size())
-            }
-            (Kind::Struct(_), Some(field)) => {
-                name += &format!(".{}", field.name);
-                (&field.ty, offset - field.offset)
-            }
-            _ => return name,
-        };
-    }
 }

@@ -86,7 +86,8 @@ impl<G> JobSystem<G> {
         &mut self.simulator
     }
 
-    /// Checks an update type and builds its fragment, which can use the APIs published so far.
+    /// Checks an update type and builds its fragment, which can use the APIs published so far. The
+    /// compiler's warnings go to standard error.
     pub fn register(&mut self, mut update_type: UpdateType) -> Result<UpdateHandle> {
         let _span = tracing::info_span!("register").entered();
         update_type.apis = self.apis.clone();
@@ -96,8 +97,8 @@ impl<G> JobSystem<G> {
         Ok(handle)
     }
 
-    /// Gives a type another fragment, from the next stage on. Its instances stay as they are, so the
-    /// fragment must be built for the same [declaration](UpdateHandle::declaration).
+    /// Gives a type another fragment, from the next stage on. Its instances stay as they are, so a
+    /// fragment is refused unless it was built for the same [declaration](UpdateHandle::declaration).
     pub fn replace_fragment(
         &mut self,
         update_type: &UpdateHandle,
@@ -118,6 +119,7 @@ impl<G> JobSystem<G> {
         CommandType::validate(&commands).map_err(|problem| api.error(problem))?;
         let lookups = Lookups::default();
         let library = Arc::new(Library::new(api, self.apis.len(), &lookups)?);
+        crate::warnings::show(&library.code());
         self.watches.add_api(&library, lookups);
         self.apis.push(library);
         Ok(())

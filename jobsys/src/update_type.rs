@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use spu_data::{Field, SpuData, Type};
+use spu_data::{Field, SpuData, Type, ValueCheck};
 use spu_fragments::{Build, BuildExt, Fragment};
 use spu_isa::image::Image;
 use spu_source::Lookups;
@@ -17,7 +17,7 @@ use crate::combine::{Combinable, Combine, Combining};
 use crate::commands::CommandType;
 use crate::error::{Error, Result};
 use crate::preamble::Preamble;
-use crate::{header, job};
+use crate::{header, job, outline, warnings};
 
 /// What a fragment does with a stream's elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,13 +42,15 @@ pub(crate) struct Slot {
     pub name: String,
     pub id: TypeId,
     pub ty: Type,
+    pub check: &'static ValueCheck,
     /// If it is an atomic pool's common block, what the pool holds.
     pub pooled: Option<Type>,
 }
 
 impl Slot {
     pub fn of<T: SpuData>(name: &str) -> Slot {
-        Slot { name: name.into(), id: TypeId::of::<T>(), ty: T::describe(), pooled: None }
+        let check = ValueCheck::of::<T>();
+        Slot { name: name.into(), id: TypeId::of::<T>(), ty: T::describe(), check, pooled: None }
     }
 
     pub fn type_name(&self) -> String {
@@ -214,7 +216,8 @@ impl UpdateType {
         UpdateType { code: Some(Code::Sources(Box::new(build))), ..self }
     }
 
-    /// Uses a fragment that is built already, in place of any sources so far.
+    /// Uses a fragment that is built already, in place of any sources so far. Registering refuses one
+    /// that was built for other structs, enums, common blocks or streams.
     pub fn fragment(self, fragment: Fragment) -> Self {
         UpdateType { code: Some(Code::Built(fragment)), ..self }
     }
@@ -258,9 +261,10 @@ impl UpdateType {
         ])
     }
 
-    /// Builds the fragment, as registering does. A build script can do that ahead of time.
+    /// Builds the fragment and prints its warnings, as registering does. A build script can do that
+    /// ahead of time, and cargo then shows them.
     pub fn compile(&self) -> Result<Fragment> {
-        self.compile_noting(&Lookups::default())
+        self.compile_noting(&Lookups::default()).inspect(warnings::show)
     }
 
     pub(crate) fn compile_noting(&self, lookups: &Lookups) -> Result<Fragment> {
@@ -372,6 +376,7 @@ pub(crate) struct Linked {
 impl Linked {
     pub fn new(declaration: &UpdateType, fragment: Fragment) -> Result<Linked> {
         let capacity = job::capacity(declaration)?;
+        outline::check(declaration, &fragment)?;
         let image = Arc::new(api::link(declaration, &fragment)?);
         Ok(Linked { fragment, image, preamble: Preamble::new(declaration), capacity })
     }
@@ -403,7 +408,8 @@ pub struct UpdateHandle(pub(crate) Arc<Registration>);
 
 impl UpdateHandle {
     pub(crate) fn new(declaration: UpdateType, lookups: &Lookups) -> Result<UpdateHandle> {
-        let linked = Linked::new(&declaration, declaration.compile_noting(lookups)?)?;
+        let fragment = declaration.compile_noting(lookups).inspect(warnings::show)?;
+        let linked = Linked::new(&declaration, fragment)?;
         let linked = RwLock::new(Arc::new(linked));
         Ok(UpdateHandle(Arc::new(Registration { declaration, linked })))
     }

@@ -48,7 +48,7 @@ pub use machine::Machine;
 pub use memory::{Buffer, Loan, MainMemory, OutOfMemory, Permission, Region, identity, occupancy};
 pub use profile::Profile;
 pub use program::{Host, Launch, ProgramRun, run_program};
-pub use services::{Call, Guard, Refusal, Services};
+pub use services::{Call, Guard, Overlay, Refusal, Services};
 pub use simulator::Simulator;
 pub use spu::TextStream;
 pub use spu_isa::image::{Image, SourceLine};

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use spu_data::ValueCheck;
 use spu_isa::Quad;
 
 use crate::fault::{Fault, FaultKind, Site};
@@ -14,6 +15,15 @@ pub struct Guard {
     pub address: u32,
     /// Bit n stands for byte n of that quadword.
     pub bytes: u16,
+}
+
+/// A value that lies in a buffer of another type, such as bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Overlay {
+    /// Where it starts in main memory.
+    pub address: u32,
+    /// The checks of its type.
+    pub check: &'static ValueCheck,
 }
 
 /// Why a put is not allowed. It becomes a `bad-address` fault.
@@ -50,6 +60,21 @@ pub trait Services: Send + Sync {
     /// Takes the bytes of a put that it has admitted. A debugger may have them put again.
     fn put(&self, _offset: u32, _bytes: &[u8]) {}
 
+    /// What isolated work's transfers are checked against, besides the types of the buffers.
+    fn overlays(&self) -> Vec<Overlay> {
+        Vec::new()
+    }
+
+    /// What the byte at `address` of main memory belongs to, for a `bad-value` fault.
+    fn owner(&self, _address: u32) -> Option<String> {
+        None
+    }
+
+    /// Looks isolated work over before it starts.
+    fn begin(&self, _call: &Call<'_>) -> Result<(), Box<Fault>> {
+        Ok(())
+    }
+
     /// Looks the work over once it has ended.
     fn finish(&self, _call: &Call<'_>) -> Result<(), Box<Fault>> {
         Ok(())
@@ -63,6 +88,11 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
+    /// Whether the [checks](crate::Config::check) are on.
+    pub fn checks(&self) -> bool {
+        self.spu.mfc.checks()
+    }
+
     /// The address of the instruction that stopped it.
     pub fn pc(&self) -> u32 {
         self.site.pc

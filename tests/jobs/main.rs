@@ -1,11 +1,15 @@
 //! The job system: streams, commands, what a job sees, and what stops one.
 
 mod commands;
+#[path = "../common/mod.rs"]
+mod common;
 mod faults;
 mod long;
+mod mismatches;
 mod overlap;
 mod refusals;
 mod streams;
+mod values;
 mod visibility;
 
 use spu_jobs::{

@@ -31,10 +31,13 @@ fn in_cube(random: &mut Rng, side: f64) -> DVec3 {
 
 #[derive(SpuData, Clone, Copy, Default)]
 struct Question {
+    #[spu(any_bits)]
     from: Vec3A,
+    #[spu(any_bits)]
     to: Vec3A,
     point: Vec3A,
     normal: Vec3A,
+    #[spu(any_bits)]
     radius: f32,
     handle: u32,
     hit: u32,

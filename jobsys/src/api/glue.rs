@@ -6,6 +6,7 @@ use spu_data::{DeclarationError, Declarations, Member};
 
 use super::{ApiEntry, Body, SpuApi};
 use crate::abi::FROM_API;
+use crate::outline::Outline;
 
 /// `R declarator(A a, B b)`.
 fn signature(entry: &ApiEntry, declarator: &str) -> String {
@@ -28,21 +29,37 @@ fn header(
     ))
 }
 
-/// `NAME_api.h`, for callers.
-pub(super) fn interface(api: &SpuApi) -> Result<String, DeclarationError> {
-    let name = &api.name;
+/// The types that callers pass and are given.
+fn interface_types(api: &SpuApi) -> Declarations {
     let mut types = Declarations::new();
-    let mut body = format!(
-        "/* What gt->get_spu_api(\"{name}\") points to. */\ntypedef struct {name}_interface {{\n"
-    );
     for entry in &api.entries {
         for ty in entry.arguments.fields().iter().map(|field| &field.ty).chain([&entry.result]) {
             types.add_type(ty.clone());
         }
+    }
+    types
+}
+
+/// What `NAME_api.h` declares.
+pub(super) fn outlines(api: &SpuApi) -> Result<Vec<Outline>, DeclarationError> {
+    let entries = api.entries.iter().map(|entry| signature(entry, &entry.name));
+    let types = interface_types(api).types()?;
+    Ok(types.iter().map(Outline::of_type).chain([Outline::of_api(&api.name, entries)]).collect())
+}
+
+/// `NAME_api.h`, for callers.
+pub(super) fn interface(api: &SpuApi) -> Result<String, DeclarationError> {
+    let name = &api.name;
+    let mut body = format!(
+        "/* What gt->get_spu_api(\"{name}\") points to. */\ntypedef struct {name}_interface {{\n"
+    );
+    for entry in &api.entries {
         let _ = writeln!(body, "    {};", signature(entry, &format!("(*{})", entry.name)));
     }
     let _ = writeln!(body, "}} {name}_interface;");
-    header(&format!("{name}_API"), "spu_fragment.h", &types, &body)
+    body += "\n/* With these, a fragment is refused once Rust declares something else. */\n";
+    body.extend(outlines(api)?.iter().map(Outline::c));
+    header(&format!("{name}_API"), "spu_fragment.h", &interface_types(api), &body)
 }
 
 /// `NAME_library.h`, for the API's own sources.

@@ -14,6 +14,7 @@ use crate::abi::{self, FRAGMENT};
 use crate::bytes::bytes_of;
 use crate::error::Result;
 use crate::job;
+use crate::outline::Outline;
 use crate::update_type::{Slot, UpdateType};
 
 /// A library is linked like a fragment, whose entry must be in one of its own sources.
@@ -23,6 +24,8 @@ pub(crate) struct Library {
     pub api: SpuApi,
     /// `NAME_api.h`, with its name.
     pub header: (String, String),
+    /// What that declares.
+    pub outlines: Vec<Outline>,
     /// How many APIs were published before it.
     number: usize,
     code: RwLock<Fragment>,
@@ -35,7 +38,8 @@ impl Library {
         let [header, _] = api.headers()?;
         let code = RwLock::new(compile(&api, number, lookups)?);
         let commons = RwLock::new(api.commons.iter().map(|(_, bytes)| bytes.clone()).collect());
-        Ok(Library { api, header, number, code, commons })
+        let outlines = glue::outlines(&api).map_err(|error| api.error(error.to_string()))?;
+        Ok(Library { api, header, outlines, number, code, commons })
     }
 
     /// Builds its sources as they are now.

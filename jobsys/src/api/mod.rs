@@ -7,7 +7,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use spu_data::{InvalidValue, Kind, SpuData, Type};
+use spu_data::{InvalidValue, Kind, SpuData, Type, ValueCheck};
 use spu_fragments::Build;
 
 pub(crate) use library::{Library, addresses, link};
@@ -21,7 +21,7 @@ use crate::update_type::{Slot, is_identifier};
 pub(crate) type Reply = (Vec<u8>, Option<Vec<u8>>);
 
 /// A Rust function, from the bytes of its arguments.
-pub(crate) type Function = Arc<dyn Fn(&[u8]) -> Result<Reply, InvalidValue> + Send + Sync>;
+pub(crate) type Function = Arc<dyn Fn(&[u8]) -> Reply + Send + Sync>;
 
 #[derive(Clone)]
 pub(crate) enum Body {
@@ -35,6 +35,9 @@ pub(crate) struct ApiEntry {
     pub name: String,
     pub arguments: Type,
     pub result: Type,
+    pub check_enums: fn(&[u8]) -> Result<(), InvalidValue>,
+    pub check_arguments: &'static ValueCheck,
+    pub check_result: &'static ValueCheck,
     pub body: Body,
 }
 
@@ -169,9 +172,15 @@ impl SpuApi {
     }
 
     fn entry<A: SpuData, R: SpuData>(mut self, name: &str, body: Body) -> Self {
-        let arguments = A::describe();
-        let result = R::describe();
-        self.entries.push(ApiEntry { name: name.into(), arguments, result, body });
+        self.entries.push(ApiEntry {
+            name: name.into(),
+            arguments: A::describe(),
+            result: R::describe(),
+            check_enums: A::check,
+            check_arguments: ValueCheck::of::<A>(),
+            check_result: ValueCheck::of::<R>(),
+            body,
+        });
         self
     }
 
@@ -183,9 +192,8 @@ impl SpuApi {
         function: impl Fn(A) -> (R, Option<C>) + Send + Sync + 'static,
     ) -> Self {
         let function = Arc::new(move |arguments: &[u8]| {
-            A::check(arguments)?;
             let (result, command) = function(A::read(arguments));
-            Ok((bytes_of(&result), command.as_ref().map(bytes_of)))
+            (bytes_of(&result), command.as_ref().map(bytes_of))
         });
         self.entry::<A, R>(name, Body::Function { cycles, function, sends })
     }

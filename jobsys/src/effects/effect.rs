@@ -46,6 +46,7 @@ pub struct Effect {
     /// The game's number for what to draw.
     pub moby_class: u32,
     /// The seconds that it has left. By default it lasts until it is killed.
+    #[spu(any_bits)]
     pub lifespan: f32,
     /// Its size.
     pub scale: f32,

@@ -24,6 +24,8 @@ pub(crate) struct BoundStream {
     pub same_as: usize,
     /// Some of its elements are in memory that the stage may write.
     pub changeable: bool,
+    /// Its type has fields to check, and its buffer's type says nothing of them.
+    pub is_overlaid: bool,
 }
 
 /// A summary of the objects that are not null.
@@ -219,13 +221,28 @@ impl Binder<'_> {
             access: *access,
             same_as: self.earlier.len(),
             changeable: false,
+            is_overlaid: false,
         };
         stream.changeable = self.check_elements(&stream, align as u32)?;
+        stream.is_overlaid = !slot.check.is_empty() && !self.lies_in_own_type(&stream, slot);
         let same = |other: &BoundStream| {
             (0..stream.objects.len()).all(|i| other.element(i) == stream.element(i))
         };
         stream.same_as = self.earlier.iter().position(same).unwrap_or(stream.same_as);
         Ok(stream)
+    }
+
+    /// Whether a stream's elements are those of their buffers, or fields of those. The lowest and the
+    /// highest stand for the rest.
+    fn lies_in_own_type(&self, stream: &BoundStream, slot: &Slot) -> bool {
+        let mut finder = Finder { loans: self.loans, last: None };
+        [stream.extent.lowest, stream.extent.highest].into_iter().all(|object| {
+            finder.find(object).map(Loan::region).is_none_or(|region| {
+                let ty = region.element_type();
+                let offset = (object + stream.offset - region.address) as usize;
+                ty.has_part(&slot.ty, offset % ty.size())
+            })
+        })
     }
 
     fn objects(&self) -> Result<Vec<u32>, String> {

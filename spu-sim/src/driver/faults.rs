@@ -3,7 +3,7 @@
 use super::grants::OpenGrant;
 use super::{Active, Driver};
 use crate::event::Event;
-use crate::fault::{Fault, FaultKind};
+use crate::fault::{Fault, FaultKind, Site};
 use crate::grant::GrantId;
 use crate::isolated::Race;
 use crate::timeline::NEVER;
@@ -48,6 +48,20 @@ impl Driver {
         let end = self.grant(id).end;
         self.timeline.record(end..end, &trace::Event::Fault(&fault));
         self.grant_mut(id).fault = Some(fault);
+    }
+
+    /// The fault of a grant's shared work that has ended, if it has left an invalid value in memory.
+    pub(super) fn bad_value_of_shared_work(&self, id: GrantId) -> Option<Box<Fault>> {
+        let grant = self.grant(id);
+        let image = &grant.work.first().filter(|first| !first.work.is_isolated())?.work.image;
+        let mut regions = grant.scope.regions.iter();
+        let (cause, flaw) =
+            regions.find_map(|it| it.invalid_value(&self.memory, self.config.check))?;
+        let place = Site { pc: image.entry, user_pc: image.entry }.place(&image.debug);
+        let mut fault = Fault::new(FaultKind::BadValue, place, cause, flaw.help());
+        fault.spu = grant.work[0].spu;
+        fault.cycle = grant.end;
+        Some(fault)
     }
 
     /// No SPU of those that are `stuck`, a bit for each, can go on by itself.

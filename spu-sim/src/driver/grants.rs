@@ -233,7 +233,7 @@ impl Driver {
             )));
         }
         if grant.fault.is_none() {
-            self.conclude(id, None);
+            self.conclude(id, self.bad_value_of_shared_work(id));
         }
         let grant = self.grant(id);
         if let Some(fault) = &grant.fault {

@@ -194,7 +194,9 @@ impl Driver {
             }
             Next::Suspended(runner) => Source::Suspended(runner),
             Next::Stepped => Source::Stepped,
-            ending @ (Next::Ended(_) | Next::Faulted(_)) => Source::Ended(ending),
+            ending @ (Next::Ended(_) | Next::Faulted(_) | Next::BadValue(_)) => {
+                Source::Ended(ending)
+            }
         };
         replay.entries = entries.into_iter();
         replay.notes.extend(notes);
@@ -220,6 +222,7 @@ impl Driver {
                 self.end_work(spu, 0, self.timeline.clock(spu));
             }
             Source::Ended(Next::Faulted(fault)) => self.fail(spu, fault),
+            Source::Ended(Next::BadValue(bad)) => self.fail(spu, bad.into_fault()),
             _ => unreachable!("only a log's last chunk ends it"),
         }
     }

@@ -19,6 +19,7 @@ mod releases;
 mod runner;
 mod spares;
 mod upload;
+mod values;
 mod view;
 
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};

@@ -3,11 +3,13 @@
 //! The log is handed over in chunks. Where those end decides nothing: an entry's budget does not depend
 //! on it, and all else that the replay reports is noted against the entry that it belongs to.
 
+mod culprit;
 mod stepped;
 
 use std::mem::take;
 use std::sync::Arc;
 
+use culprit::BadValue;
 pub(crate) use stepped::Stepped;
 
 use super::Scope;
@@ -52,6 +54,9 @@ const INTERRUPTIBLE_ENTRY_CYCLES: u32 = 64;
 /// The profile's counts are costly to gather, so that is done only this often, and at the end.
 const CYCLES_BETWEEN_COUNTS: u32 = 1 << 20;
 
+/// No more answers are kept for running work again.
+const MOST_ANSWERS: usize = 1 << 16;
+
 /// What a runner starts from.
 pub(crate) struct Start {
     pub scope: Arc<Scope>,
@@ -72,6 +77,9 @@ pub(crate) struct Runner {
     notes: Vec<Noted>,
     /// The cycles since its counts were last noted.
     uncounted: u32,
+    /// What had been published when it was prepared, and the answers that it has waited for.
+    version: u64,
+    answers: Vec<(Answer, Visibility)>,
 }
 
 /// A [`Note`] that is due when the timeline is given the entry with this number.
@@ -97,6 +105,8 @@ pub(crate) enum Next {
     /// The work's good end, with its puts.
     Ended(Puts),
     Faulted(Box<Fault>),
+    /// A fault whose line has yet to be found.
+    BadValue(Box<BadValue>),
 }
 
 /// A stretch of one log.
@@ -132,14 +142,45 @@ impl Runner {
         let Spare { mut spu, index: put_index } = *scope.spares.take(&work.image, &scope.config);
         spu.start(&work);
         spu.text_room = MOST_TEXT;
+        if let Some(services) = &work.services
+            && let Err(fault) = services.begin(&Call { spu: &mut spu, site: Site::default() })
+        {
+            spu.fail(fault);
+        }
         let view = View::new(scope, work, version, put_index);
-        Box::new(Runner { index, spu, view, logged: 0, notes: Vec::new(), uncounted: 0 })
+        Box::new(Runner {
+            index,
+            spu,
+            view,
+            logged: 0,
+            notes: Vec::new(),
+            uncounted: 0,
+            version,
+            answers: Vec::new(),
+        })
     }
 
     pub fn resume(mut self: Box<Self>, answer: &Answer, visibility: Visibility) -> Chunk {
-        self.view.visibility = visibility;
-        self.spu.answer(answer, &mut self.view);
+        self.take_answer(answer, visibility);
         self.run(RESUMED_CHUNK)
+    }
+
+    /// Takes an answer that it has had to wait for.
+    fn take_answer(&mut self, answer: &Answer, visibility: Visibility) {
+        if self.answers.len() < MOST_ANSWERS {
+            self.answers.push((answer.clone(), visibility));
+        }
+        self.view.visibility = visibility;
+        self.answer(answer);
+    }
+
+    /// Completes its last entry, which may move data.
+    #[inline]
+    fn answer(&mut self, answer: &Answer) {
+        self.spu.answer(answer, &mut self.view);
+        if let Some(finding) = &self.view.values.handed_over {
+            self.spu.fail(finding.handed_over(&self.view.scope, &self.view.work));
+        }
     }
 
     fn run(mut self: Box<Self>, most: Length) -> Chunk {
@@ -151,14 +192,14 @@ impl Runner {
             length.bytes += host_bytes(&entry) + self.note(&entry);
             entries.push(entry);
             let Some(value) = certain else { break true };
-            self.spu.answer(&Answer { value, ..Answer::default() }, &mut self.view);
+            self.answer(&Answer { value, ..Answer::default() });
             if length.reaches(most) {
                 break false;
             }
         };
         let mut chunk = self.chunk(entries);
         match chunk.next {
-            Next::Ended(_) | Next::Faulted(_) => self.retire(),
+            Next::Ended(_) | Next::Faulted(_) | Next::BadValue(_) => self.retire(),
             _ if is_suspended => chunk.next = Next::Suspended(self),
             _ => chunk.next = Next::Ready(self),
         }
@@ -202,7 +243,7 @@ impl Runner {
     /// Gathers what goes with these entries. Unless the work has ended, the caller says what is next.
     fn chunk(&mut self, mut entries: Vec<Entry>) -> Chunk {
         let next = match self.spu.ending.take().map(|ending| self.finish(ending, &mut entries)) {
-            Some(Ok(())) => Next::Ended(take(&mut self.view.puts)),
+            Some(Ok(())) => self.hand_back(),
             Some(Err(fault)) => Next::Faulted(fault),
             None => Next::Stepped,
         };
@@ -213,6 +254,22 @@ impl Runner {
             notes: take(&mut self.notes),
             next,
         }
+    }
+
+    /// What becomes of the puts of work that has run to its end.
+    fn hand_back(&mut self) -> Next {
+        let view = &mut self.view;
+        let Some(finding) = view.values.left_behind(|ea, bytes| view.read(ea, bytes, true)) else {
+            return Next::Ended(take(&mut view.puts));
+        };
+        let start = Start {
+            scope: view.scope.clone(),
+            work: view.work.clone(),
+            index: self.index,
+            version: self.version,
+        };
+        let answers = take(&mut self.answers);
+        Next::BadValue(Box::new(BadValue { finding, start, answers, entries: self.logged }))
     }
 
     fn finish(&mut self, ending: Ending, entries: &mut Vec<Entry>) -> Result<(), Box<Fault>> {

@@ -9,6 +9,7 @@ use super::footprints::Footprint;
 use super::puts::{Puts, overlay};
 use super::races::Access;
 use super::releases::Release;
+use super::values::Values;
 use crate::address_map::SERVICE_WINDOW;
 use crate::core::LocalStore;
 use crate::memory::{LINE, Permission, Refusal};
@@ -38,6 +39,7 @@ pub(super) struct View {
     pub work: Arc<Work>,
     pub visibility: Visibility,
     pub puts: Puts,
+    pub values: Values,
     /// The places in `puts` by address.
     pub index: SpanIndex<usize>,
     /// Of the puts that it makes now. Earlier ones have gone into releases.
@@ -66,6 +68,7 @@ impl View {
         View {
             visibility: Visibility::at(version),
             puts: scope.spares.puts.take(),
+            values: Values::new(&scope, &work),
             index,
             generation: 0,
             queued: VecDeque::new(),
@@ -241,6 +244,9 @@ impl Port for View {
                     !action.is_get() && (action != Action::Putllc || self.visibility.stored);
                 self.accesses.push(Access::new(command, element, writes, next_id));
             }
+        }
+        if action != Action::Putllc || self.visibility.stored {
+            self.values.inspect(command, store, &self.scope);
         }
     }
 

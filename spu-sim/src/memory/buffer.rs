@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use spu_data::{Ea, Field, InvalidValue, SpuData};
+use spu_data::{Ea, Field, InvalidValue, SpuData, ValueCheck};
 
 use super::occupancy::Occupancy;
 use super::{Loan, MainMemory, Permission, Region};
@@ -21,6 +21,7 @@ pub struct Buffer<T> {
     len: usize,
     pub(super) serial: u64,
     pub(super) occupancy: Option<Box<Occupancy>>,
+    check: &'static ValueCheck,
     element: PhantomData<fn(T) -> T>,
 }
 
@@ -38,7 +39,8 @@ impl<T: SpuData> Buffer<T> {
     pub(super) fn new(memory: MainMemory, name: Arc<str>, address: u32, len: usize) -> Self {
         static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
         let serial = NEXT_SERIAL.fetch_add(1, Relaxed);
-        Buffer { memory, name, address, len, serial, occupancy: None, element: PhantomData }
+        let check = ValueCheck::of::<T>();
+        Buffer { memory, name, address, len, serial, occupancy: None, check, element: PhantomData }
     }
 
     /// The name that it was allocated under.
@@ -76,14 +78,17 @@ impl<T: SpuData> Buffer<T> {
         (index < self.len && offset.is_multiple_of(T::SIZE)).then_some(index)
     }
 
-    /// An element. An enum that a fragment left invalid reads as its first variant.
+    /// An element.
+    ///
+    /// SPU work that leaves an invalid enum is a `bad-value` fault, even without checks. One that comes
+    /// from elsewhere, such as the zeros of a new buffer, reads as its first variant.
     #[inline]
     #[track_caller]
     pub fn get(&self, index: usize) -> T {
         self.load(self.address(index), T::read)
     }
 
-    /// An element, or the field in which a fragment left an invalid enum.
+    /// An element, or its field that holds an invalid enum.
     #[track_caller]
     pub fn get_checked(&self, index: usize) -> Result<T, InvalidValue> {
         self.load(self.address(index), |bytes| T::check(bytes).map(|()| T::read(bytes)))
@@ -167,11 +172,9 @@ impl<T: SpuData> Buffer<T> {
     fn loan(&self, permission: Permission) -> Loan<'_> {
         let name = self.name.clone();
         let size = (self.len * T::SIZE) as u32;
-        Loan::new(
-            &self.memory,
-            Region { name, address: self.address, size, permission, serial: self.serial },
-            self.occupancy.as_deref(),
-        )
+        let &Buffer { address, serial, check, .. } = self;
+        let region = Region { name, address, size, permission, serial, check };
+        Loan::new(&self.memory, region, self.occupancy.as_deref())
     }
 
     #[track_caller]

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use spu_data::{Type, ValueCheck};
+
 use super::occupancy::Occupancy;
 use super::{LINE, MainMemory};
 
@@ -30,9 +32,15 @@ pub struct Region {
     pub permission: Permission,
     /// The buffer's [serial number](super::identity::of_buffer).
     pub(super) serial: u64,
+    pub(crate) check: &'static ValueCheck,
 }
 
 impl Region {
+    /// The type of the buffer's elements.
+    pub fn element_type(&self) -> &Type {
+        self.check.ty()
+    }
+
     /// Where transfers must end. They move whole quadwords, and atomics whole lines, so the size is
     /// rounded up to that.
     pub fn end(&self) -> u32 {
@@ -91,6 +99,10 @@ impl Regions {
         let mut regions: Vec<Region> = ours.map(|loan| loan.region.clone()).collect();
         regions.sort_by_key(|region| region.address);
         Regions(regions)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Region> {
+        self.0.iter()
     }
 
     #[inline]

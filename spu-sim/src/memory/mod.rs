@@ -3,6 +3,7 @@
 mod allocator;
 mod buffer;
 pub mod identity;
+mod invalid;
 mod loan;
 pub mod occupancy;
 mod pages;

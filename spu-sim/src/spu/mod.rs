@@ -54,6 +54,8 @@ enum FollowUp {
     Issue(u32, Site),
     /// Acts on what the core met when it ran ahead.
     Exit(Exit),
+    /// Ends with a fault that was found outside the SPU.
+    Fault(Box<Fault>),
 }
 
 /// What a program has told its channels.
@@ -176,6 +178,11 @@ impl Spu {
         !self.session.follow_ups.is_empty()
     }
 
+    /// Makes this fault its next entry.
+    pub fn fail(&mut self, fault: Box<Fault>) {
+        self.session.follow_ups.push(FollowUp::Fault(fault));
+    }
+
     /// The same as [`Spu::advance`], with `run` to run the core.
     #[inline(always)]
     pub fn advance_by<P: Port>(
@@ -186,6 +193,9 @@ impl Spu {
         let exit = match self.session.follow_ups.pop() {
             None => run(self),
             Some(FollowUp::Exit(exit)) => exit,
+            Some(FollowUp::Fault(fault)) => {
+                return self.entry(self.site(fault.place.pc), Err(fault));
+            }
             Some(FollowUp::Issue(command, site)) => return self.issue_late(command, site, port),
             Some(FollowUp::Resume(id, tag, site)) => return self.resume(id, tag, site, port),
         };

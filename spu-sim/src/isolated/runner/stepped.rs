@@ -49,13 +49,8 @@ impl Stepped {
         let runner = &mut *self.runner;
         match std::mem::replace(&mut self.owed, Owed::Nothing) {
             Owed::Nothing => {}
-            Owed::Certain(value) => {
-                runner.spu.answer(&Answer { value, ..Answer::default() }, &mut runner.view);
-            }
-            Owed::Answer => {
-                runner.view.visibility = visibility;
-                runner.spu.answer(answer, &mut runner.view);
-            }
+            Owed::Certain(value) => runner.answer(&Answer { value, ..Answer::default() }),
+            Owed::Answer => runner.take_answer(answer, visibility),
         }
         runner.budget()
     }

@@ -1,0 +1,66 @@
+//! A job's part in `bad-value` faults. The simulator checks transfers against the types of the buffers.
+//! This tells it of streams, and checks what travels in other ways: common blocks, commands and calls.
+
+use spu_data::{Flaw, ValueCheck};
+use spu_sim::{Call, Fault, FaultKind, Overlay};
+
+use crate::services::Job;
+use crate::update_type::Slot;
+
+impl Job {
+    /// The elements of the streams whose buffers have another type, such as bytes.
+    pub(crate) fn overlaid_elements(&self) -> Vec<Overlay> {
+        let streams = self.update().streams.iter().zip(&self.group.streams);
+        let mut overlays = Vec::new();
+        for ((slot, _), stream) in streams.filter(|(_, stream)| stream.is_overlaid) {
+            let elements = self.instances.clone().map(|instance| stream.element(instance));
+            let elements = elements.filter(|element| !element.is_empty());
+            overlays.extend(elements.map(|it| Overlay { address: it.start, check: slot.check }));
+        }
+        overlays
+    }
+
+    /// Names its instance that has the byte at `address`.
+    pub(crate) fn instance_at(&self, address: u32) -> Option<String> {
+        self.group.streams.iter().enumerate().find_map(|(index, stream)| {
+            let instance =
+                self.instances.clone().find(|&it| stream.element(it).contains(&address))?;
+            Some(format!("instance {instance} of stream `{}`", self.update().stream_name(index)))
+        })
+    }
+
+    /// Refuses a NaN in the common blocks, which are the same for all the jobs of a group.
+    pub(crate) fn check_handed_commons(&self, call: &Call<'_>) -> Result<(), Box<Fault>> {
+        if !call.checks() || self.instances.start != 0 {
+            return Ok(());
+        }
+        let update = self.update();
+        let of_apis = update.apis.iter().flat_map(|library| &library.api.commons);
+        let slots = update.commons.iter().chain(of_apis.map(|(slot, _)| slot));
+        for (Slot { name, check, .. }, bytes) in slots.zip(&self.group.commons) {
+            if let Some(field) = not_a_number(check, bytes) {
+                let cause = format!("Rust hands over a NaN in {field} of common block `{name}`");
+                let entry = self.linked.image.entry;
+                return Err(call.fault_at(
+                    entry,
+                    FaultKind::BadValue,
+                    cause,
+                    Flaw::HANDED_OVER_HELP,
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Names the first field of a value from Rust that is a NaN.
+pub(crate) fn not_a_number(check: &ValueCheck, bytes: &[u8]) -> Option<String> {
+    let (field, ..) = check.flaws(bytes).find(|&(_, flaw, _)| flaw == Flaw::NotANumber)?;
+    Some(check.name(field))
+}
+
+/// Words the first bad field of a value that a fragment has made, and gives the fix.
+pub(crate) fn bad_field(check: &ValueCheck, bytes: &[u8]) -> Option<(String, &'static str)> {
+    let (field, flaw, value) = check.flaws(bytes).next()?;
+    Some((format!("{} is {}", check.name(field), field.explain(value)), flaw.help()))
+}
