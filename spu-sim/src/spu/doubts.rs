@@ -28,6 +28,9 @@ use crate::request::{Answer, IdleTags, TagMode};
 /// for a few from each answer. It then has the benefit of the doubt.
 const MOST_STEPS: u32 = 8192;
 const STEPS_FOR_EACH_ANSWER: u32 = 64;
+/// One that has heeded a tag most likely tests the next when it is done with this one's data, which may
+/// take long. So it is followed for no more than this from there.
+const STEPS_AFTER_HEEDING: u32 = 256;
 /// It also has that once this many registers and quadwords would differ.
 const MOST_DIFFERENCES: usize = 32;
 
@@ -36,7 +39,9 @@ pub(super) struct Doubts {
     /// At most one for each tag. Those that are closed stay, to explain a race.
     tags: Vec<Doubt>,
     any_is_open: bool,
+    /// How many instructions have been followed in all, and how many more will be for the latest answer.
     steps: u32,
+    steps_left: u32,
 }
 
 /// The run in which the commands of `tag` with ids below `before` had not all completed.
@@ -177,7 +182,7 @@ impl Spu {
             let doubt = doubts.tags.push_mut(Doubt { tag, before, site, differences });
             doubt.set(Location::Register(instruction.rt), Some(Quad::from_preferred(value)));
             doubts.any_is_open = true;
-            doubts.steps = doubts.steps.min(MOST_STEPS - STEPS_FOR_EACH_ANSWER);
+            doubts.steps_left = MOST_STEPS.saturating_sub(doubts.steps).max(STEPS_FOR_EACH_ANSWER);
         }
         certain
     }
@@ -212,14 +217,19 @@ impl Spu {
         let Spu { core, mfc, session, .. } = self;
         let Some(instruction) = Instruction::decode(core.state.store.word(core.pc)) else { return };
         let doubts = &mut session.doubts;
-        doubts.steps += 1;
+        doubts.steps = doubts.steps.saturating_add(1);
+        doubts.steps_left = doubts.steps_left.saturating_sub(1);
         doubts.tags.retain_mut(|doubt| {
             if doubt.differences.is_empty() {
                 return true;
             }
-            let is_over = doubts.steps > MOST_STEPS
-                || mfc.in_flight_before(doubt.tag, doubt.before).next().is_none()
-                || doubt.parts_at(&instruction, core);
+            let is_heeded = doubt.parts_at(&instruction, core);
+            if is_heeded {
+                doubts.steps_left = doubts.steps_left.min(STEPS_AFTER_HEEDING);
+            }
+            let is_over = is_heeded
+                || doubts.steps_left == 0
+                || mfc.in_flight_before(doubt.tag, doubt.before).next().is_none();
             if is_over {
                 mfc.retire_settled(doubt.tag, doubt.before, &mut core.state.store);
             }
