@@ -4,7 +4,6 @@
 //! each. Only a field with a byte outside its range is decoded.
 
 use std::any::TypeId;
-use std::array;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock};
@@ -188,11 +187,13 @@ impl ValueCheck {
     }
 
     /// Whether any bits will do.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.fields.is_empty()
     }
 
     /// Whether one of its fields is an enum.
+    #[inline]
     pub fn has_enum(&self) -> bool {
         self.has_enum
     }
@@ -226,6 +227,7 @@ impl ValueCheck {
 
     /// Gives `doubt` each field that may have a flaw, with its offset. `bytes` lie `start` bytes into an
     /// array of the type, and may hold only a part of the first field and of the last.
+    #[inline]
     pub fn sift<'a>(
         &'a self,
         start: usize,
@@ -236,9 +238,8 @@ impl ValueCheck {
         let mut place = start % self.period;
         let mut sifted = 0;
         for (index, step) in steps.iter().enumerate() {
-            let excess = self.excess(place, step);
-            if excess != [0; STEP] {
-                self.report(start + index * STEP, &excess, &mut sifted, doubt);
+            if u128::from_ne_bytes(self.excess(place, step)) != 0 {
+                self.report(start + index * STEP, step, &mut sifted, doubt);
             }
             place += STEP;
             if place >= self.period {
@@ -248,9 +249,8 @@ impl ValueCheck {
         if !rest.is_empty() {
             let mut step = [0; STEP];
             step[..rest.len()].copy_from_slice(rest);
-            let excess = &self.excess(place, &step)[..rest.len()];
-            if excess.iter().any(|&excess| excess != 0) {
-                self.report(start + steps.len() * STEP, excess, &mut sifted, doubt);
+            if self.excess(place, &step)[..rest.len()].iter().any(|&excess| excess != 0) {
+                self.report(start + steps.len() * STEP, rest, &mut sifted, doubt);
             }
         }
     }
@@ -258,22 +258,30 @@ impl ValueCheck {
     /// By how much each byte is outside its range. This compiles to a few SIMD instructions.
     #[inline(always)]
     fn excess(&self, place: usize, bytes: &[u8; STEP]) -> [u8; STEP] {
-        let part =
-            |table: &[u8]| *table[place..].first_chunk::<STEP>().expect("it has a step more");
-        let (low, mask, limit) = (part(&self.lows), part(&self.masks), part(&self.limits));
-        array::from_fn(|i| (bytes[i].wrapping_sub(low[i]) & mask[i]).saturating_sub(limit[i]))
+        let lows = &self.lows[place..][..STEP];
+        let masks = &self.masks[place..][..STEP];
+        let limits = &self.limits[place..][..STEP];
+        let mut excess = [0; STEP];
+        for i in 0..STEP {
+            excess[i] = (bytes[i].wrapping_sub(lows[i]) & masks[i]).saturating_sub(limits[i]);
+        }
+        excess
     }
 
-    /// Finds the fields of the bytes with an excess. Those below `sifted` have been given already.
+    /// Finds the fields of those bytes of a step that have an excess. Fields below `sifted` have been
+    /// given already.
     #[cold]
     fn report<'a>(
         &'a self,
         start: usize,
-        excess: &[u8],
+        bytes: &[u8],
         sifted: &mut usize,
         doubt: &mut dyn FnMut(usize, &'a CheckedField),
     ) {
-        for (offset, &excess) in (start..).zip(excess) {
+        let mut step = [0; STEP];
+        step[..bytes.len()].copy_from_slice(bytes);
+        let excess = self.excess(start % self.period, &step);
+        for (offset, excess) in (start..start + bytes.len()).zip(excess) {
             if excess != 0 && offset >= *sifted {
                 let within = offset % self.ty.size();
                 let field = &self.fields[self.fields.partition_point(|it| it.offset <= within) - 1];

@@ -6,9 +6,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use spu_data::{CheckedField, Flaw, ValueCheck};
+use spu_isa::LOCAL_STORE_SIZE;
 
 use super::Scope;
-use crate::core::{LocalStore, Span};
+use crate::core::{ADDRESS_MASK, LocalStore, Span};
 use crate::fault::{Fault, FaultKind, Place, Site};
 use crate::memory::Region;
 use crate::mfc::{Action, Command};
@@ -141,17 +142,23 @@ impl Values {
             }
             // A loan is rounded up to whole quadwords or lines, and no element lies in the rest.
             let size = element.size.min(region.address + region.size - element.ea);
-            let mut ea = element.ea;
-            for span in Span::wrapping(element.ls, size) {
-                let bytes = store.bytes(span);
-                let bytes = if action == Action::Zero { &ZEROS[..bytes.len()] } else { bytes };
-                self.inspect_piece(&Piece { command, region, ea, ls: span.start, bytes }, scope);
-                ea += bytes.len() as u32;
+            let ls = element.ls & ADDRESS_MASK;
+            let before_wrap = size.min(LOCAL_STORE_SIZE - ls);
+            let piece = |ea: u32, ls: u32, size: u32| {
+                let bytes = match action {
+                    Action::Zero => &ZEROS[..size as usize],
+                    _ => store.bytes(Span { start: ls, end: ls + size }),
+                };
+                Piece { command, region, ea, ls, bytes }
+            };
+            self.inspect_piece(&piece(element.ea, ls, before_wrap), scope);
+            if before_wrap < size {
+                self.inspect_piece(&piece(element.ea + before_wrap, 0, size - before_wrap), scope);
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn inspect_piece(&mut self, piece: &Piece<'_>, scope: &Scope) {
         let &Piece { region, ea, bytes, .. } = piece;
         if self.wants(region.check) {
@@ -159,6 +166,13 @@ impl Values {
                 self.judge(piece, region.address + offset as u32, region.check, field, scope);
             });
         }
+        if !self.overlays.is_empty() {
+            self.inspect_overlays(piece, scope);
+        }
+    }
+
+    fn inspect_overlays(&mut self, piece: &Piece<'_>, scope: &Scope) {
+        let &Piece { ea, bytes, .. } = piece;
         let end = ea + bytes.len() as u32;
         let first = self.overlays.partition_point(|it| it.address + self.largest_overlay <= ea);
         for index in first..self.overlays.len() {
@@ -187,6 +201,12 @@ impl Values {
         field: &'static CheckedField,
         scope: &Scope,
     ) {
+        // Mostly it is whole, and right: a large float, or an enum whose numbers have gaps.
+        let within = ea.wrapping_sub(piece.ea) as usize;
+        let whole = piece.bytes.get(within..).and_then(|rest| rest.get(..field.size));
+        if whole.is_some_and(|bytes| field.flaw(bytes).is_none()) {
+            return;
+        }
         let mut old = [0; 8];
         scope.memory.read(ea, &mut old[..field.size]);
         let mut bytes = old;
