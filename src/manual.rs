@@ -26,6 +26,3 @@ struct Services;
 
 #[doc = include_str!("../docs/debugger.md")]
 struct Debugger;
-
-#[doc = include_str!("../docs/faults.md")]
-struct Faults;
