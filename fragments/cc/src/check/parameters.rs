@@ -84,7 +84,7 @@ impl<'a> Checker<'a, '_> {
             let parameter = parameters.get(index).copied();
             Some(Passing {
                 index,
-                name: *self.argument_names.get(&std::ptr::from_ref(argument))?,
+                name: self.argument_names.get(&std::ptr::from_ref(argument))?,
                 given: argument.ty,
                 wanted,
                 parameter: parameter.and_then(|it| it.name).map(|name| name.text()),
