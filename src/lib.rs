@@ -41,6 +41,15 @@ pub mod fragments {
     };
 }
 
+/// A game's command line: statistics, verdict, report, sweeps and the debugger.
+#[cfg(feature = "harness")]
+pub mod harness {
+    pub use spu_harness::{
+        Error, Game, GameInfo, Options, Result, Session, SessionFlags, Source, System, Variant,
+        clap, main, source, verify,
+    };
+}
+
 /// The machine itself: for stand-alone programs, and for a scheduler of your own.
 pub mod sim {
     pub use spu_isa::image::{DebugInfo, Dwarf, Segment, Symbol};

@@ -12,6 +12,9 @@ struct Faults;
 #[doc = include_str!("../docs/gameplay.md")]
 struct Gameplay;
 
+#[doc = include_str!("../docs/harness.md")]
+struct Harness;
+
 #[doc = include_str!("../docs/profiling.md")]
 struct Profiling;
 

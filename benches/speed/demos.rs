@@ -3,7 +3,8 @@
 use std::io;
 
 use rayon::prelude::*;
-use spu_demos::{DEMOS, Demo, Game, Options};
+use spu_demos::{DEMOS, plain_version};
+use spu_jobs::harness::{Game, GameInfo, Options};
 use spu_jobs::{Config, Engine, Machine};
 
 use crate::{Rounds, geometric_mean, seconds};
@@ -22,10 +23,9 @@ const GAMES: [(&str, &str); 6] = [
 
 /// One run of a demo, from nothing: it compiles its C, and the JIT starts cold.
 pub struct Run {
-    demo: &'static Demo,
+    demo: &'static GameInfo,
     options: Options,
     frames: u32,
-    config: Config,
     traced: bool,
 }
 
@@ -34,13 +34,15 @@ impl Run {
     pub fn new(name: &str, instances: usize, frames: u32) -> Run {
         let demo = DEMOS.iter().find(|demo| demo.name == name).unwrap();
         let (_, variant) = GAMES.iter().find(|game| game.0 == name).unwrap();
-        let variant = demo.variants.iter().find(|it| it.name == *variant).unwrap();
-        let options = Options { variant, instances, ..demo.options() };
-        Run { demo, options, frames, config: Config::default().profile(true), traced: false }
+        let mut options = demo.options();
+        options.variant = variant;
+        options.instances = instances;
+        Run { demo, options, frames, traced: false }.with(|config| config.profile(true))
     }
 
-    fn with(self, change: impl FnOnce(Config) -> Config) -> Run {
-        Run { config: change(self.config), ..self }
+    fn with(mut self, change: impl FnOnce(Config) -> Config) -> Run {
+        self.options.config = change(self.options.config);
+        self
     }
 
     /// The trace is formatted in full, and then thrown away.
@@ -49,7 +51,7 @@ impl Run {
     }
 
     pub fn play(self) -> Box<dyn Game> {
-        let mut game = (self.demo.start)(&self.options, self.config).unwrap();
+        let mut game = self.demo.start(&self.options).unwrap();
         if self.traced {
             game.simulator().start_trace(io::sink());
         }
@@ -72,7 +74,7 @@ pub fn run() {
         let usual = || Run::new(name, INSTANCES, FRAMES).with(|config| config.threads(2));
         let mut game = usual().play();
         let simulated = Machine::default().milliseconds(game.simulator().cycles()) / 1e3;
-        let mut plain = game.plain().expect("each game has a plain version");
+        let mut plain = plain_version(&*game).expect("each game has a plain version");
         let mut plain_frame = || {
             let tasks = plain.tasks(4096);
             pool.install(|| tasks.into_par_iter().for_each(|task| task()));

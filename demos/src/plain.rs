@@ -1,6 +1,11 @@
 //! A demo's plain Rust version, on its own, to measure the simulator against.
 
+use std::any::Any;
 use std::hint::black_box;
+
+use spu_harness::Game;
+
+use crate::{drones, effects, jets, pickup, truck, zombies};
 
 /// One part of a frame, which any thread may run.
 pub type Task<'a> = Box<dyn FnOnce() + Send + 'a>;
@@ -10,6 +15,17 @@ pub type Task<'a> = Box<dyn FnOnce() + Send + 'a>;
 pub trait Plain {
     /// One frame, cut into tasks of at most `chunk` instances.
     fn tasks(&mut self, chunk: usize) -> Vec<Task<'_>>;
+}
+
+/// A copy of a demo's instances as they are now, with their update in plain Rust. `noise` has none.
+pub fn plain_version(demo: &dyn Game) -> Option<Box<dyn Plain>> {
+    let demo: &dyn Any = demo;
+    (demo.downcast_ref().map(truck::Trucks::plain))
+        .or_else(|| demo.downcast_ref().map(pickup::Pickups::plain))
+        .or_else(|| demo.downcast_ref().map(jets::Jets::plain))
+        .or_else(|| demo.downcast_ref().map(zombies::Zombies::plain))
+        .or_else(|| demo.downcast_ref().map(drones::Drones::plain))
+        .or_else(|| demo.downcast_ref().map(effects::Fireworks::plain))
 }
 
 struct Instances<T, F> {
@@ -27,10 +43,10 @@ impl<T: Send, R, F: Fn(&mut T) -> R + Sync> Plain for Instances<T, F> {
     }
 }
 
-/// What [`Game::plain`](crate::Game::plain) returns.
+/// The plain version of a demo that has one kind of instance.
 pub(crate) fn over<T: Send + 'static, R>(
     instances: Vec<T>,
     update: impl Fn(&mut T) -> R + Sync + 'static,
-) -> Option<Box<dyn Plain>> {
-    Some(Box::new(Instances { instances, update }))
+) -> Box<dyn Plain> {
+    Box::new(Instances { instances, update })
 }

@@ -1,9 +1,9 @@
 //! `vectors.h`, and what it has that glam lacks, for the Rust versions.
 
 use glam::Vec3A;
+use spu_harness::{Source, source};
 
-/// The header, as an entry of [`Variant::sources`](crate::Variant::sources).
-pub(crate) const HEADER: (&str, &str) = ("vectors.h", include_str!("vectors.h"));
+pub(crate) const HEADER: Source = source!("vectors.h");
 
 pub(crate) fn direction(vector: Vec3A) -> Vec3A {
     vector / (vector.length_squared() + 0.25).sqrt()

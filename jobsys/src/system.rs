@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use spu_data::SpuData;
-use spu_fragments::Fragment;
+use spu_fragments::{Fragment, OptLevel};
 use spu_sim::{Config, MainMemory, Simulator, Until};
 use spu_source::Lookups;
 
@@ -41,6 +41,7 @@ pub struct JobSystem<G = ()> {
     answered: Answered,
     pub(crate) watches: Watches,
     batch: Option<NonZero<usize>>,
+    opt_level: Option<OptLevel>,
     frame: u32,
     time: f64,
     time_step: f32,
@@ -65,6 +66,7 @@ impl<G> JobSystem<G> {
             answered: Answered::default(),
             watches: Watches::default(),
             batch: None,
+            opt_level: None,
             frame: 0,
             time: 0.0,
             time_step: 1.0 / 60.0,
@@ -91,6 +93,9 @@ impl<G> JobSystem<G> {
     pub fn register(&mut self, mut update_type: UpdateType) -> Result<UpdateHandle> {
         let _span = tracing::info_span!("register").entered();
         update_type.apis = self.apis.clone();
+        if let Some(level) = self.opt_level {
+            update_type = update_type.optimized(level);
+        }
         let lookups = Lookups::default();
         let handle = UpdateHandle::new(update_type, &lookups)?;
         self.watches.add_type(&handle, lookups);
@@ -109,8 +114,11 @@ impl<G> JobSystem<G> {
 
     /// Builds an SPU API, for the types that are registered from now on. Each of their jobs loads its
     /// code and common data.
-    pub fn publish(&mut self, api: SpuApi) -> Result<()> {
+    pub fn publish(&mut self, mut api: SpuApi) -> Result<()> {
         let _span = tracing::info_span!("publish").entered();
+        if let Some(level) = self.opt_level {
+            api.build = api.build.optimize(level);
+        }
         if self.apis.iter().any(|library| library.api.name == api.name) {
             return Err(api.error("it has been published already"));
         }
@@ -167,6 +175,17 @@ impl<G> JobSystem<G> {
     /// Gives every update type this batch size, to try sizes out. A type's own stays an upper limit.
     pub fn set_batch(&mut self, batch: Option<NonZero<usize>>) {
         self.batch = batch;
+    }
+
+    /// Has the C of the types and SPU APIs that come after this built at `level`, whatever their builds
+    /// say.
+    pub fn set_opt_level(&mut self, level: Option<OptLevel>) {
+        self.opt_level = level;
+    }
+
+    /// The types that have been registered, and that the game still has a handle of.
+    pub fn update_types(&self) -> Vec<UpdateHandle> {
+        self.watches.types().collect()
     }
 
     /// Starts a stage's jobs. The PPU can work on until it calls [`Running::wait`].

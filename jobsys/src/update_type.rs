@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use spu_data::{Field, SpuData, Type, ValueCheck};
-use spu_fragments::{Build, BuildExt, Fragment};
+use spu_fragments::{Build, BuildExt, Fragment, OptLevel};
 use spu_isa::image::Image;
 use spu_source::Lookups;
 
@@ -312,6 +312,14 @@ impl UpdateType {
     pub(crate) fn find_common(&self, name: &str, id: TypeId, ty: &Type) -> Result<usize, String> {
         let place = self.commons.iter().position(|slot| slot.name == name && slot.id == id);
         place.ok_or_else(|| format!("it has no common block `{name}` that is a `{}`", ty.name()))
+    }
+
+    /// With its C built at `level`, unless it is built already.
+    pub(crate) fn optimized(self, level: OptLevel) -> Self {
+        match self.code {
+            Some(Code::Sources(_)) => self.change_build(|it| it.optimize(level)),
+            _ => self,
+        }
     }
 
     fn change_build(mut self, change: impl FnOnce(Build) -> Build) -> Self {

@@ -9,16 +9,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use spu_bic::{ExternalRunner, InternalRunner, Outcome, Program, RunError, Status, Task, Value};
+use spu_harness::ending;
+use spu_harness::invocation::Invocation;
+use spu_harness::recording::Recording;
+use spu_harness::simulation::SimulationArgs;
+use spu_harness::terminal::{BadUsage, end_with, say};
 use spu_jobsys::{Buffer, JobSystem};
 use spu_report::record::{self, Ending, FaultRecord, PlaceRecord, RunRecord};
+use spu_sim::StopSwitch;
 use spu_source::{OutputFile, open_input, write_file};
-
-use super::ending;
-use super::interrupt;
-use super::progress::Progress;
-use super::recording::Recording;
-use super::simulation::SimulationArgs;
-use super::terminal::{BadUsage, say};
 
 const MIB: usize = 1 << 20;
 const RUN_FLAGS: [&str; 5] = ["port", "save", "runner", "max_commands", "max_memory"];
@@ -92,19 +91,19 @@ fn parse_save(text: &str) -> Result<(u8, PathBuf)> {
     split_port(text).map(|(port, path)| (port, path.into()))
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
     if args.output.is_some() || args.disassemble {
         return compile(&args);
     }
     let runner = runner(&args)?;
     let program = Program::open(&args.file)?;
     let task = task(&args, &program)?;
-    let mut system = JobSystem::new(args.simulation.config(6)?)?;
+    let mut system = JobSystem::new(args.simulation.config(6, invocation)?)?;
     let create = |(port, path): &(u8, PathBuf)| Ok((*port, OutputFile::create(path)?));
     let saves = args.save.iter().map(create).collect::<Result<Vec<_>>>()?;
-    let mut recording = Recording::open(&args.simulation)?;
+    let mut recording = Recording::open(&args.simulation, invocation)?;
     recording.attach(&args.file.display().to_string(), system.simulator_mut())?;
-    let progress = Progress::start("cycles", None);
+    let progress = invocation.progress("cycles", None);
     let result = execute(runner, &mut system, &program, task);
     drop(progress);
 
@@ -163,7 +162,7 @@ fn compile(args: &Args) -> Result<ExitCode> {
         write_file(path, program.to_bytes())?;
     }
     if args.disassemble {
-        return super::print(&program.disassemble());
+        return end_with(&program.disassemble());
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -189,7 +188,7 @@ fn execute(
     task: Task,
 ) -> spu_jobsys::Result<Option<Result<Outcome, RunError>>> {
     match runner {
-        Runner::Internal => Ok(interpret(program, task)),
+        Runner::Internal => Ok(interpret(program, task, &system.simulator().config().stop)),
         Runner::Spu => {
             let mut runner = ExternalRunner::new(system, program)?;
             let ticket = runner.submit(task);
@@ -198,10 +197,14 @@ fn execute(
     }
 }
 
-fn interpret(program: &Program, task: Task) -> Option<Result<Outcome, RunError>> {
+fn interpret(
+    program: &Program,
+    task: Task,
+    stop: &StopSwitch,
+) -> Option<Result<Outcome, RunError>> {
     let mut runner = InternalRunner::new(program, task);
     while runner.run_for(Duration::from_millis(20)) == Ok(Status::Paused) {
-        if interrupt::STOP.is_set() {
+        if stop.is_set() {
             return None;
         }
     }
@@ -259,7 +262,7 @@ fn report(program: &Program, outcome: &Outcome, saves: Vec<(u8, OutputFile)>) ->
             writeln!(text, "port {port} = {value}")?;
         }
     }
-    super::print(&text)
+    end_with(&text)
 }
 
 fn bytes_of(value: &Value) -> Cow<'_, [u8]> {

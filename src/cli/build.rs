@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::ValueEnum;
-use spu_fragments::{Build, Diagnostics, LoadError, OptLevel, Program, is_elf, names_object};
+use spu_fragments::{Build, Diagnostics, LoadError, Program, is_elf, names_object};
+use spu_harness::simulation::Level;
+use spu_harness::terminal::{BadUsage, forgive_closed_pipe, print_bytes, say};
 use spu_source::write_file;
-
-use super::terminal::{BadUsage, forgive_closed_pipe, print_bytes, say};
 
 /// Build a fragment, or a stand-alone program, from C and assembly.
 #[derive(clap::Args)]
@@ -53,33 +52,6 @@ pub struct SourceArgs {
     /// Start at SYMBOL
     #[arg(long, value_name = "SYMBOL")]
     entry: Option<String>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Level {
-    /// As written
-    #[value(name = "0")]
-    None,
-    /// Lightly
-    #[value(name = "1")]
-    Light,
-    /// For speed
-    #[value(name = "2", alias = "3")]
-    Speed,
-    /// For size
-    #[value(name = "s", alias = "z")]
-    Size,
-}
-
-impl From<Level> for OptLevel {
-    fn from(level: Level) -> OptLevel {
-        match level {
-            Level::None => OptLevel::O0,
-            Level::Light => OptLevel::O1,
-            Level::Speed => OptLevel::O2,
-            Level::Size => OptLevel::Os,
-        }
-    }
 }
 
 impl SourceArgs {

@@ -6,6 +6,7 @@ use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use clap_complete::Shell;
 use spu_demos::DEMOS;
+use spu_harness::terminal::end_with;
 
 /// Print a script that lets a shell complete this command
 #[derive(clap::Args)]
@@ -22,7 +23,7 @@ pub fn run(args: Args, command: clap::Command) -> Result<ExitCode> {
     // The generator panics if a write fails, so it writes to memory.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut with_demo_names(command), "spu", &mut script);
-    super::print(&String::from_utf8(script)?)
+    end_with(&String::from_utf8(script)?)
 }
 
 /// Lists the demos and their variants, which `spu demo` checks for itself.

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use spu_fragments::{BuildError, Listing};
+use spu_harness::terminal::end_with;
 use spu_report::SourceText;
 
 use super::build::{SourceArgs, load_error, warn};
@@ -21,7 +22,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let listing = listing(&args.sources)?;
     let source = SourceText::new(&listing.image().debug);
-    super::print(&listing.render(|line| source.line(line)))
+    end_with(&listing.render(|line| source.line(line)))
 }
 
 /// Sources are built as a program if they can start as one, and otherwise as a fragment.

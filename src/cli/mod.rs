@@ -7,33 +7,15 @@ mod completions;
 mod debug;
 mod demo;
 mod disasm;
-mod ending;
-mod figures;
-mod host_trace;
-mod interrupt;
 mod new;
-mod progress;
-mod prompt;
-mod ranges;
-mod recording;
 mod run;
-mod simulation;
-mod streamed_file;
-mod summary;
-mod sweep;
-mod terminal;
 mod timing;
-mod verdict;
-mod watch;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-
-use terminal::{BadUsage, StdoutClosed, say};
-
-/// The exit status that the parser of arguments gives too.
-const BAD_USAGE: u8 = 2;
+use spu_harness::invocation::Invocation;
+use spu_harness::terminal::end_with;
 
 /// Write, run and understand SPU-style gameplay code on simulated Cell SPUs.
 #[derive(Parser)]
@@ -62,7 +44,7 @@ enum Command {
     Disasm(disasm::Args),
     Timing(timing::Args),
     Compare(compare::Args),
-    Sweep(sweep::Args),
+    Sweep(demo::Sweep),
     Bic(bic::Args),
     New(new::Args),
     /// Print the PS3's timing parameters, as a file for --machine
@@ -74,41 +56,18 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    interrupt::watch();
-    let result = match Cli::parse().command {
-        Command::Demo(args) => demo::run(args),
-        Command::Run(args) => run::run(args),
-        Command::Debug(args) => debug::run(args, || match Cli::parse().command {
-            Command::Debug(args) => args,
-            _ => unreachable!("the command line has not changed"),
-        }),
-        Command::Machine => print(&spu_sim::Machine::default().to_toml()),
+    Invocation::run(|invocation| match Cli::try_parse()?.command {
+        Command::Demo(args) => demo::run(&args, invocation),
+        Command::Run(args) => run::run(&args, invocation),
+        Command::Debug(args) => debug::run(&args, invocation),
+        Command::Machine => end_with(&spu_sim::Machine::default().to_toml()),
         Command::Completions(args) => completions::run(args, Cli::command()),
         Command::Build(args) => build::run(args),
         Command::Timing(args) => timing::run(args),
         Command::Compare(args) => compare::run(args),
-        Command::Sweep(args) => sweep::run(args),
+        Command::Sweep(args) => demo::sweep(&args, invocation),
         Command::Disasm(args) => disasm::run(args),
         Command::New(args) => new::run(args),
-        Command::Bic(args) => bic::run(args),
-    };
-    let status = result.unwrap_or_else(|error| {
-        if error.is::<StdoutClosed>() {
-            interrupt::end_by_broken_pipe();
-        }
-        // Diagnostics from a build come with their own headings.
-        let message = format!("{error:#}");
-        let has_heading = message.starts_with("error") || message.starts_with("warning");
-        let heading = if has_heading { "" } else { "error: " };
-        say(format_args!("{heading}{}", message.trim_end()));
-        if error.is::<BadUsage>() { BAD_USAGE.into() } else { ExitCode::FAILURE }
-    });
-    interrupt::end_if_signalled();
-    status
-}
-
-/// Ends a command that has done its work, with its result on standard output.
-fn print(text: &str) -> anyhow::Result<ExitCode> {
-    terminal::print_result(text)?;
-    Ok(ExitCode::SUCCESS)
+        Command::Bic(args) => bic::run(args, invocation),
+    })
 }

@@ -7,16 +7,17 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
+use spu_harness::ending;
+use spu_harness::invocation::Invocation;
+use spu_harness::progress::Progress;
+use spu_harness::recording::Recording;
+use spu_harness::simulation::SimulationArgs;
+use spu_harness::terminal::{StdoutClosed, forgive_closed_pipe, say, stdout_failure};
 use spu_report::record::{Ending, Outcome, RunRecord};
 use spu_sim::{Buffer, Host, Launch, MainMemory, RunError, Simulator, TextStream};
 use spu_source::{OutputFile, open_input};
 
 use super::build::SourceArgs;
-use super::ending;
-use super::progress::Progress;
-use super::recording::Recording;
-use super::simulation::SimulationArgs;
-use super::terminal::{StdoutClosed, forgive_closed_pipe, say, stdout_failure};
 
 /// Files are copied to and from main memory in pieces of this size.
 const PIECE: usize = 1 << 20;
@@ -90,9 +91,9 @@ impl Host for Terminal {
     }
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
-    let config = args.simulation.config(1)?.threads(1);
-    let mut recording = Recording::open(&args.simulation)?;
+pub fn run(args: &Args, invocation: &Invocation) -> Result<ExitCode> {
+    let config = args.simulation.config(1, invocation)?.threads(1);
+    let mut recording = Recording::open(&args.simulation, invocation)?;
     let output = args.output.as_deref().map(OutputFile::create).transpose()?;
     let program = args.sources.program()?;
     let mut simulator = Simulator::new(config)?;
@@ -108,7 +109,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
     let launch = Launch::new(program.image());
     let launch = input.iter_mut().fold(launch, Launch::input);
-    let mut terminal = Terminal { progress: Progress::start("cycles", None), closed_at: None };
+    let mut terminal = Terminal { progress: invocation.progress("cycles", None), closed_at: None };
     let result = simulator.run(launch, &mut terminal);
     drop(terminal);
     let flushed = forgive_closed_pipe(io::stdout().flush().map_err(stdout_failure));

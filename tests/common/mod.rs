@@ -34,7 +34,7 @@ pub fn shared_table(path: &str) -> Option<Vec<Vec<String>>> {
     Some(text.lines().skip(1).map(|row| row.split('\t').map(String::from).collect()).collect())
 }
 
-/// What a run of the `spu` command did.
+/// What a run of a command did.
 #[derive(Debug)]
 pub struct Output {
     pub status: i32,
@@ -42,11 +42,17 @@ pub struct Output {
     pub stderr: String,
 }
 
+impl Output {
+    /// Runs `command` to its end.
+    pub fn of(command: &mut Command) -> Output {
+        let output = command.output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let status = output.status.code().expect("the command was killed by a signal");
+        Output { status, stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+}
+
 /// Runs the `spu` command in `folder`.
 pub fn spu(folder: &Path, args: &[&str]) -> Output {
-    let output =
-        Command::new(env!("CARGO_BIN_EXE_spu")).current_dir(folder).args(args).output().unwrap();
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    let status = output.status.code().expect("spu was killed by a signal");
-    Output { status, stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    Output::of(Command::new(env!("CARGO_BIN_EXE_spu")).current_dir(folder).args(args))
 }

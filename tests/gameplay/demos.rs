@@ -1,6 +1,7 @@
 //! The demos, against their plain Rust versions.
 
-use spu_demos::{DEMOS, Demo};
+use spu_demos::DEMOS;
+use spu_jobs::harness::GameInfo;
 
 use crate::common::Desk;
 use crate::common::demos::{assert_noticed, on_every_machine, verified};
@@ -9,7 +10,7 @@ const GAMES: [&str; 4] = ["pickup", "jets", "drones", "effects"];
 
 /// Each variant of these demos, as the arguments that choose it.
 fn variants(names: &[&str]) -> Vec<String> {
-    let of = |demo: &'static Demo| {
+    let of = |demo: &'static GameInfo| {
         demo.variants.iter().map(|it| format!("{} --variant {}", demo.name, it.name))
     };
     names

@@ -34,7 +34,7 @@ fn the_game_is_short_and_depends_on_this_source() {
     desk.spu(0, "new games/Über_Game.2");
     let read = |name: &str| fs::read_to_string(desk.path("games/Über_Game.2").join(name)).unwrap();
     let files = "Cargo.toml compile_flags.txt .gitignore src/main.rs src/enemy.rs src/enemy.c";
-    assert!(files.split(' ').map(|name| read(name).lines().count()).sum::<usize>() < 150);
+    assert!(files.split(' ').map(|name| read(name).lines().count()).sum::<usize>() < 250);
     let manifest: toml::Table = read("Cargo.toml").parse().unwrap();
     assert_eq!(manifest["package"]["name"].as_str(), Some("ber-game-2"));
     let source = manifest["dependencies"]["spu-jobs"]["path"].as_str();
@@ -179,15 +179,9 @@ fn the_game_builds_runs_and_passes_its_test() {
             .unwrap();
         [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap())
     };
-    let [played, warnings] = cargo("run");
-    assert_eq!(warnings, "");
-    // One enemy is spawned in each frame, and each death scores 25.
-    let last = played.lines().last().unwrap().split([' ', ':', ',']);
-    let [300, alive, score, _] = last.filter_map(|it| it.parse().ok()).collect::<Vec<u32>>()[..]
-    else {
-        panic!("{played}")
-    };
-    assert!(score > 0 && alive + score / 25 == 300, "{played}");
+    let [played, summary] = cargo("run");
+    assert!(summary.starts_with("bound by "), "{summary}");
+    assert!(played.starts_with("my-game: ") && !played.ends_with("score 0\n"), "{played}");
     assert!(cargo("test")[0].contains("1 passed; 0 failed"));
 
     desk.write("my game/src/enemy.c", "oops");

@@ -8,18 +8,20 @@ mod reference;
 
 use glam::Vec3A;
 use spu_data::{Ea, SpuData};
+use spu_harness::{Game, GameInfo, Options, Result, System, Variant, source};
 use spu_jobsys::{
-    Access, Buffer, Config, Instance, JobSystem, Snapshot, Stage, Stream, UpdateType, Updater,
+    Access, Buffer, Instance, JobSystem, Snapshot, Stage, Stream, UpdateType, Updater,
 };
 use spu_report::{Mark, Scene};
 
 use crate::random::Random;
-use crate::{Demo, DemoError, Game, Options, Plain, System, Variant, plain, vectors};
+use crate::{Plain, demo, first_source, plain, vectors};
 
-pub(crate) const DEMO: Demo = Demo {
-    name: "drones",
-    about: "drones follow each other and sleep: indirect and direct indexed streams, and a snapshot",
-    variants: &[
+pub(crate) const DEMO: GameInfo = demo::<Drones>("drones")
+    .about(
+        "drones follow each other and sleep: indirect and direct indexed streams, and a snapshot",
+    )
+    .variants(&[
         Variant {
             name: "streamed",
             about: "prefetches all three streams with DMA lists",
@@ -30,11 +32,9 @@ pub(crate) const DEMO: Demo = Demo {
             about: "walks the address arrays, and waits for each drone",
             sources: &[source!("naive.c"), source!("drone.h"), vectors::HEADER],
         },
-    ],
-    instances: 1000,
-    frames: 120,
-    start: |options, config| Ok(Box::new(Drones::new(options, config)?)),
-};
+    ])
+    .instances(1000)
+    .frames(120);
 
 const HANGARS: usize = 4;
 const CHAIN_LENGTH: usize = 16;
@@ -79,7 +79,7 @@ struct DroneUpdate {
     info: DroneInfo,
 }
 
-struct Drones {
+pub(crate) struct Drones {
     system: JobSystem,
     updater: Updater,
     /// Drone n is element n / [`HANGARS`] of hangar n % [`HANGARS`].
@@ -91,70 +91,11 @@ struct Drones {
     moby_of: Vec<u32>,
     leader_of: Vec<u32>,
     skipped: u64,
-    verify: bool,
 }
 
 impl Drones {
-    fn new(options: &Options, config: Config) -> Result<Drones, DemoError> {
-        let mut system = JobSystem::new(config)?;
-        system.set_batch(options.batch);
-        let update_type = UpdateType::new("drone")
-            .common::<Swarm>("swarm")
-            .stream::<DroneInfo>("drone", Access::ReadWrite)
-            .stream::<Moby>("moby", Access::ReadWrite)
-            .stream::<Vec3A>("leader", Access::Read)
-            .build(options.build(options.variant.first_source()));
-        let updater = Updater::new().update(system.register(update_type)?);
-
-        let memory = system.memory();
-        let count = options.instances;
-        let hangar = |n| memory.alloc(&format!("hangar {n}"), count.div_ceil(HANGARS));
-        let mut hangars: Vec<_> = (0..HANGARS).map(hangar).collect::<Result<_, _>>()?;
-        let mut mobys = memory.alloc("mobys", count)?;
-        let positions = Snapshot::new(memory, "last positions", count)?;
-
-        let mut random = Random(options.seed);
-        let moby_of: Vec<u32> = random.shuffled(count).into_iter().map(|n| n as u32).collect();
-        let mut addresses = Vec::new();
-        let mut leader_of = Vec::new();
-        let mut position = Vec3A::ZERO;
-        for (n, &moby) in moby_of.iter().enumerate() {
-            let leader = if n % CHAIN_LENGTH == 0 { n } else { n - 1 };
-            if leader == n {
-                position = random.point([-100.0, 10.0, -100.0], [100.0, 50.0, 100.0]);
-            }
-            position += random.point([-2.0; 3], [2.0; 3]);
-            mobys.set(moby as usize, &Moby { position, forward: Vec3A::Z });
-            let info = DroneInfo {
-                velocity: Vec3A::ZERO,
-                station: random.point([-3.0, 0.0, -3.0], [3.0, 0.0, 3.0]),
-                charge: 1 + random.below(SWARM.full_charge as usize) as u32,
-                wake_frame: 0,
-            };
-            hangars[n % HANGARS].set(n / HANGARS, &DroneUpdate { serial_number: n as u32, info });
-            addresses.push(hangars[n % HANGARS].address(n / HANGARS));
-            leader_of.push(moby_of[leader]);
-        }
-        let skipped = 0;
-        let verify = options.verify;
-        Ok(Drones {
-            system,
-            updater,
-            hangars,
-            mobys,
-            positions,
-            addresses,
-            moby_of,
-            leader_of,
-            skipped,
-            verify,
-        })
-    }
-}
-
-impl Game for Drones {
-    fn frame(&mut self) -> Result<u64, DemoError> {
-        let expected = self.verify.then(|| reference::frame(self));
+    fn play(&mut self, verify: bool) -> Result<u64> {
+        let expected = verify.then(|| reference::frame(self));
         let Drones { system, updater, hangars, mobys, positions, addresses, .. } = self;
 
         let wake_frame = DroneUpdate::INFO.then(DroneInfo::WAKE_FRAME);
@@ -187,9 +128,82 @@ impl Game for Drones {
 
         self.skipped += updater.asleep() as u64;
         if let Some(expected) = expected {
-            reference::check(expected, self).map_err(DemoError::in_frame(self.system.frame()))?;
+            reference::check(expected, self)?;
         }
         Ok(self.system.end_frame(&mut ()))
+    }
+
+    pub fn plain(&self) -> Box<dyn Plain> {
+        let frame = self.system.frame();
+        let step = self.system.time_step();
+        plain::over(reference::with_leaders(self), move |(drone, leader)| {
+            reference::update(frame, step, drone, *leader);
+        })
+    }
+}
+
+impl Game for Drones {
+    type Flags = ();
+
+    fn start(options: &Options, (): ()) -> Result<Drones> {
+        let mut system = options.job_system()?;
+        let update_type = UpdateType::new("drone")
+            .common::<Swarm>("swarm")
+            .stream::<DroneInfo>("drone", Access::ReadWrite)
+            .stream::<Moby>("moby", Access::ReadWrite)
+            .stream::<Vec3A>("leader", Access::Read)
+            .build(options.build(first_source(options)));
+        let updater = Updater::new().update(system.register(update_type)?);
+
+        let memory = system.memory();
+        let count = options.instances;
+        let hangar = |n| memory.alloc(&format!("hangar {n}"), count.div_ceil(HANGARS));
+        let mut hangars: Vec<_> = (0..HANGARS).map(hangar).collect::<Result<_, _>>()?;
+        let mut mobys = memory.alloc("mobys", count)?;
+        let positions = Snapshot::new(memory, "last positions", count)?;
+
+        let mut random = Random(options.seed);
+        let moby_of: Vec<u32> = random.shuffled(count).into_iter().map(|n| n as u32).collect();
+        let mut addresses = Vec::new();
+        let mut leader_of = Vec::new();
+        let mut position = Vec3A::ZERO;
+        for (n, &moby) in moby_of.iter().enumerate() {
+            let leader = if n % CHAIN_LENGTH == 0 { n } else { n - 1 };
+            if leader == n {
+                position = random.point([-100.0, 10.0, -100.0], [100.0, 50.0, 100.0]);
+            }
+            position += random.point([-2.0; 3], [2.0; 3]);
+            mobys.set(moby as usize, &Moby { position, forward: Vec3A::Z });
+            let info = DroneInfo {
+                velocity: Vec3A::ZERO,
+                station: random.point([-3.0, 0.0, -3.0], [3.0, 0.0, 3.0]),
+                charge: 1 + random.below(SWARM.full_charge as usize) as u32,
+                wake_frame: 0,
+            };
+            hangars[n % HANGARS].set(n / HANGARS, &DroneUpdate { serial_number: n as u32, info });
+            addresses.push(hangars[n % HANGARS].address(n / HANGARS));
+            leader_of.push(moby_of[leader]);
+        }
+        let skipped = 0;
+        Ok(Drones {
+            system,
+            updater,
+            hangars,
+            mobys,
+            positions,
+            addresses,
+            moby_of,
+            leader_of,
+            skipped,
+        })
+    }
+
+    fn frame(&mut self) -> Result<u64> {
+        self.play(false)
+    }
+
+    fn verified_frame(&mut self) -> Result<u64> {
+        self.play(true)
     }
 
     fn score(&self) -> String {
@@ -204,14 +218,6 @@ impl Game for Drones {
             scene.add(if is_asleep { "recharging" } else { "flying" }, mark.id(n as u64));
         }
         scene.counter("asleep", self.updater.asleep() as f64);
-    }
-
-    fn plain(&self) -> Option<Box<dyn Plain>> {
-        let frame = self.system.frame();
-        let step = self.system.time_step();
-        plain::over(reference::with_leaders(self), move |(drone, leader)| {
-            reference::update(frame, step, drone, *leader);
-        })
     }
 
     fn system(&mut self) -> &mut dyn System {

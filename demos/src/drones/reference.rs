@@ -2,10 +2,10 @@
 
 use glam::Vec3A;
 use spu_data::SpuData;
+use spu_harness::verify::{self, Mismatch};
 
 use super::{DroneInfo, DroneUpdate, Drones, HANGARS, Moby, SWARM};
 use crate::vectors::direction;
-use crate::verify::{self, Verdict};
 
 /// Coordinates reach 250, where a float's last place is 0.000015.
 const TOLERANCE: f32 = 0.0002;
@@ -57,6 +57,6 @@ pub(super) fn frame(game: &Drones) -> Vec<Drone> {
     with_leaders(game).into_iter().map(updated).collect()
 }
 
-pub(super) fn check(expected: Vec<Drone>, game: &Drones) -> Verdict {
+pub(super) fn check(expected: Vec<Drone>, game: &Drones) -> Result<(), Mismatch> {
     verify::instances("drones", expected, drones(game), TOLERANCE)
 }

@@ -7,27 +7,25 @@ mod reference;
 
 use glam::{Vec3A, Vec4};
 use spu_data::SpuData;
+use spu_harness::{Game, GameInfo, Options, Result, System, Variant, source};
 use spu_jobsys::{
-    Access, Buffer, Config, Effect, EffectName, Effects, Group, JobSystem, Movement, Stage,
-    UpdateHandle, UpdateType,
+    Access, Buffer, Effect, EffectName, Effects, Group, JobSystem, Movement, Stage, UpdateHandle,
+    UpdateType,
 };
 use spu_report::{Mark, Scene};
 
 use crate::random::Random;
-use crate::{Demo, DemoError, Game, Options, Plain, System, Variant, plain, vectors};
+use crate::{Plain, demo, plain, vectors};
 
-pub(crate) const DEMO: Demo = Demo {
-    name: "effects",
-    about: "launchers fire stationary, linear, angular and rigid-body effects, and forget them",
-    variants: &[Variant {
+pub(crate) const DEMO: GameInfo = demo::<Fireworks>("effects")
+    .about("launchers fire stationary, linear, angular and rigid-body effects, and forget them")
+    .variants(&[Variant {
         name: "tuned",
         about: "a fragment asks for effects, and kills some by name",
         sources: &[source!("launcher.c"), vectors::HEADER],
-    }],
-    instances: 1000,
-    frames: 120,
-    start: |options, config| Ok(Box::new(Fireworks::new(options, config)?)),
-};
+    }])
+    .instances(1000)
+    .frames(120);
 
 /// The game's number for the beacon's model.
 const BEACON: u32 = 1;
@@ -44,7 +42,7 @@ struct Launcher {
     last_effect: EffectName,
 }
 
-struct Fireworks {
+pub(crate) struct Fireworks {
     /// Its commands are all about effects.
     system: JobSystem<Effects>,
     effects: Effects,
@@ -53,13 +51,64 @@ struct Fireworks {
     beacon: EffectName,
     random: Random,
     spawned: u64,
-    verify: bool,
 }
 
 impl Fireworks {
-    fn new(options: &Options, config: Config) -> Result<Fireworks, DemoError> {
-        let mut system = JobSystem::new(config)?;
-        system.set_batch(options.batch);
+    /// Slide 56: a stationary effect with a life of 20 seconds, and a name to kill it by.
+    fn move_beacon(&mut self) -> Result<()> {
+        self.effects.kill(self.beacon);
+        let position = self.random.point([-40.0, 30.0, -40.0], [40.0, 40.0, 40.0]);
+        let beacon = Effect::stationary(BEACON).at(position).lifespan(20.0);
+        let beacon = beacon.scale(4.0, 0.0).colour(Vec4::new(0.25, 1.0, 0.5, 1.0), 0.0);
+        self.beacon = self.effects.spawn(&beacon)?;
+        self.spawned += 1;
+        Ok(())
+    }
+
+    fn play(&mut self, verify: bool) -> Result<u64> {
+        if self.system.frame().is_multiple_of(BEACON_FRAMES) {
+            self.move_beacon()?;
+        }
+        let expected = verify.then(|| reference::frame(self));
+        let Fireworks { system, effects, launcher_type, launchers, .. } = self;
+
+        let mut stage = Stage::update();
+        let all = stage.add(launchers);
+        stage.add(Group::new(launcher_type).stream("launcher", all))?;
+        stage.add(&mut *effects)?;
+        system.run(stage)?;
+        let commands = system.deliver(effects);
+        system.ppu_work("spawn and kill", 100 * commands as u64);
+
+        if let Some(expected) = expected {
+            expected.check(self)?;
+        }
+        for request in self.effects.requests() {
+            self.launchers.set_field(request.sender, Launcher::LAST_EFFECT, &request.name.clone()?);
+            self.spawned += 1;
+        }
+        Ok(self.system.end_frame(&mut self.effects))
+    }
+
+    pub fn plain(&self) -> Box<dyn Plain> {
+        let step = self.system.time_step();
+        let mut effects = self.effects.iter();
+        let with_an_effect = |launcher| (launcher, effects.next().map(|(_, effect)| effect));
+        plain::over(
+            self.launchers.iter().map(with_an_effect).collect(),
+            move |(launcher, effect)| {
+                *effect = effect.and_then(|effect| reference::update(step, effect, 0.0));
+                reference::launch(launcher)
+            },
+        )
+    }
+}
+
+impl Game for Fireworks {
+    type Flags = ();
+
+    fn start(options: &Options, (): ()) -> Result<Fireworks> {
+        let mut system = options.job_system()?;
         // An effect lasts less than twice a launcher's pause, and the beacon is one more.
         let effects = Effects::new(&mut system, 2 * options.instances + 1, |effects| effects)?;
         let launcher_type = system.register(
@@ -83,46 +132,15 @@ impl Fireworks {
         }
         let beacon = EffectName::NULL;
         let spawned = 0;
-        let verify = options.verify;
-        Ok(Fireworks { system, effects, launcher_type, launchers, beacon, random, spawned, verify })
+        Ok(Fireworks { system, effects, launcher_type, launchers, beacon, random, spawned })
     }
 
-    /// Slide 56: a stationary effect with a life of 20 seconds, and a name to kill it by.
-    fn move_beacon(&mut self) -> Result<(), DemoError> {
-        self.effects.kill(self.beacon);
-        let position = self.random.point([-40.0, 30.0, -40.0], [40.0, 40.0, 40.0]);
-        let beacon = Effect::stationary(BEACON).at(position).lifespan(20.0);
-        let beacon = beacon.scale(4.0, 0.0).colour(Vec4::new(0.25, 1.0, 0.5, 1.0), 0.0);
-        self.beacon = self.effects.spawn(&beacon)?;
-        self.spawned += 1;
-        Ok(())
+    fn frame(&mut self) -> Result<u64> {
+        self.play(false)
     }
-}
 
-impl Game for Fireworks {
-    fn frame(&mut self) -> Result<u64, DemoError> {
-        if self.system.frame().is_multiple_of(BEACON_FRAMES) {
-            self.move_beacon()?;
-        }
-        let expected = self.verify.then(|| reference::frame(self));
-        let Fireworks { system, effects, launcher_type, launchers, .. } = self;
-
-        let mut stage = Stage::update();
-        let all = stage.add(launchers);
-        stage.add(Group::new(launcher_type).stream("launcher", all))?;
-        stage.add(&mut *effects)?;
-        system.run(stage)?;
-        let commands = system.deliver(effects);
-        system.ppu_work("spawn and kill", 100 * commands as u64);
-
-        if let Some(expected) = expected {
-            expected.check(self).map_err(DemoError::in_frame(self.system.frame()))?;
-        }
-        for request in self.effects.requests() {
-            self.launchers.set_field(request.sender, Launcher::LAST_EFFECT, &request.name.clone()?);
-            self.spawned += 1;
-        }
-        Ok(self.system.end_frame(&mut self.effects))
+    fn verified_frame(&mut self) -> Result<u64> {
+        self.play(true)
     }
 
     fn score(&self) -> String {
@@ -139,19 +157,6 @@ impl Game for Fireworks {
             _ => "rigid bodies",
         });
         scene.counter("effects", self.effects.len() as f64);
-    }
-
-    fn plain(&self) -> Option<Box<dyn Plain>> {
-        let step = self.system.time_step();
-        let mut effects = self.effects.iter();
-        let with_an_effect = |launcher| (launcher, effects.next().map(|(_, effect)| effect));
-        plain::over(
-            self.launchers.iter().map(with_an_effect).collect(),
-            move |(launcher, effect)| {
-                *effect = effect.and_then(|effect| reference::update(step, effect, 0.0));
-                reference::launch(launcher)
-            },
-        )
     }
 
     fn system(&mut self) -> &mut dyn System {

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use glam::{Quat, Vec3A};
+use spu_harness::verify::{self, Mismatch};
 use spu_jobsys::{Effect, EffectName, Movement};
 
 use super::{Fireworks, Launcher};
 use crate::vectors::roll;
-use crate::verify::{self, Verdict};
 
 /// Coordinates reach 100, where a float's last place is 0.000008.
 const TOLERANCE: f32 = 0.0001;
@@ -135,7 +135,7 @@ pub(super) fn frame(game: &Fireworks) -> Expected {
 }
 
 impl Expected {
-    pub fn check(self, game: &Fireworks) -> Verdict {
+    pub fn check(self, game: &Fireworks) -> Result<(), Mismatch> {
         let effects = &game.effects;
         let requests = game.effects.requests();
         verify::instances("launchers", self.launchers, game.launchers.iter(), 0.0)?;

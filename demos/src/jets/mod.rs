@@ -7,14 +7,14 @@ mod reference;
 
 use glam::Vec3A;
 use spu_data::SpuData;
+use spu_harness::{Game, GameInfo, Options, Result, System, Variant, source};
 use spu_jobsys::{
-    Access, Config, Effects, Flags, Instance, JobSystem, Pack, PackedArray, Stage, UpdateType,
-    Updater,
+    Access, Effects, Flags, Instance, JobSystem, Pack, PackedArray, Stage, UpdateType, Updater,
 };
 use spu_report::{Mark, Scene};
 
 use crate::random::Random;
-use crate::{Demo, DemoError, Game, Options, Plain, System, Variant, plain, vectors};
+use crate::{Plain, demo, plain, vectors};
 
 const SOURCES: &[(&str, &str)] = &[
     source!("jet_follow_path.c"),
@@ -25,17 +25,14 @@ const SOURCES: &[(&str, &str)] = &[
     vectors::HEADER,
 ];
 
-pub(crate) const DEMO: Demo = Demo {
-    name: "jets",
-    about: "jets fly routes, circle and crash: a packed array, and a fragment for each AI state",
-    variants: &[
+pub(crate) const DEMO: GameInfo = demo::<Jets>("jets")
+    .about("jets fly routes, circle and crash: a packed array, and a fragment for each AI state")
+    .variants(&[
         Variant { name: "tuned", about: "moves the array in large batches", sources: SOURCES },
         Variant { name: "naive", about: "gets, waits for and puts each jet", sources: SOURCES },
-    ],
-    instances: 1000,
-    frames: 120,
-    start: |options, config| Ok(Box::new(Jets::new(options, config)?)),
-};
+    ])
+    .instances(1000)
+    .frames(120);
 
 const WAYPOINTS: u16 = 64;
 const ROUTE_LENGTH: u16 = 4;
@@ -160,7 +157,7 @@ impl Jet {
     }
 }
 
-struct Jets {
+pub(crate) struct Jets {
     /// Its commands are all requests for effects.
     system: JobSystem<Effects>,
     effects: Effects,
@@ -168,36 +165,11 @@ struct Jets {
     packed: PackedArray<Flight>,
     jets: Vec<Jet>,
     sky: Sky,
-    verify: bool,
 }
 
 impl Jets {
-    fn new(options: &Options, config: Config) -> Result<Jets, DemoError> {
-        let mut system = JobSystem::new(config)?;
-        system.set_batch(options.batch);
-        let effects = Effects::new(&mut system, options.instances, |effects| effects)?;
-        let mut updater = Updater::new();
-        for (state, name) in STATES {
-            let update_type = UpdateType::new(name)
-                .common::<Sky>("sky")
-                .stream::<Flight>("jet", Access::ReadWrite)
-                .effects()
-                .build(options.build(&format!("{name}.c")));
-            updater = updater.state(state, system.register(update_type)?);
-        }
-
-        let mut random = Random(options.seed);
-        let waypoint = |_| random.point([-160.0, 50.0, -160.0], [160.0, 120.0, 160.0]).round();
-        let sky = Sky { waypoints: std::array::from_fn(waypoint), route_length: ROUTE_LENGTH };
-        let jets = (0..options.instances).map(|_| Jet::new(&mut random)).collect();
-        let packed = PackedArray::new(system.memory(), "packed jets")?;
-        Ok(Jets { system, effects, updater, packed, jets, sky, verify: options.verify })
-    }
-}
-
-impl Game for Jets {
-    fn frame(&mut self) -> Result<u64, DemoError> {
-        let expected = self.verify.then(|| reference::frame(self));
+    fn play(&mut self, verify: bool) -> Result<u64> {
+        let expected = verify.then(|| reference::frame(self));
         let Jets { system, effects, updater, packed, jets, sky, .. } = self;
 
         let by_state = jets.iter().enumerate().map(|(n, jet)| Instance::in_state(n, jet.state));
@@ -217,12 +189,51 @@ impl Game for Jets {
         let events = packed.unpack_events(jets, Flight::EVENTS)?;
         system.ppu_work("unpack", PACK_CYCLES * packed.len() as u64);
         if let Some(expected) = expected {
-            expected.check(self, &events).map_err(DemoError::in_frame(self.system.frame()))?;
+            expected.check(self, &events)?;
         }
         for (jet, event) in events {
             self.jets[jet].handle(event);
         }
         Ok(self.system.end_frame(&mut self.effects))
+    }
+
+    pub fn plain(&self) -> Box<dyn Plain> {
+        let sky = self.sky;
+        let step = self.system.time_step();
+        plain::over(self.jets.clone(), move |jet| reference::update(&sky, step, jet))
+    }
+}
+
+impl Game for Jets {
+    type Flags = ();
+
+    fn start(options: &Options, (): ()) -> Result<Jets> {
+        let mut system = options.job_system()?;
+        let effects = Effects::new(&mut system, options.instances, |effects| effects)?;
+        let mut updater = Updater::new();
+        for (state, name) in STATES {
+            let update_type = UpdateType::new(name)
+                .common::<Sky>("sky")
+                .stream::<Flight>("jet", Access::ReadWrite)
+                .effects()
+                .build(options.build(&format!("{name}.c")));
+            updater = updater.state(state, system.register(update_type)?);
+        }
+
+        let mut random = Random(options.seed);
+        let waypoint = |_| random.point([-160.0, 50.0, -160.0], [160.0, 120.0, 160.0]).round();
+        let sky = Sky { waypoints: std::array::from_fn(waypoint), route_length: ROUTE_LENGTH };
+        let jets = (0..options.instances).map(|_| Jet::new(&mut random)).collect();
+        let packed = PackedArray::new(system.memory(), "packed jets")?;
+        Ok(Jets { system, effects, updater, packed, jets, sky })
+    }
+
+    fn frame(&mut self) -> Result<u64> {
+        self.play(false)
+    }
+
+    fn verified_frame(&mut self) -> Result<u64> {
+        self.play(true)
     }
 
     fn score(&self) -> String {
@@ -239,12 +250,6 @@ impl Game for Jets {
             scene.add(layer, jet.id(id).trail());
         }
         crate::effects::draw(&self.effects, scene, |_| "explosions");
-    }
-
-    fn plain(&self) -> Option<Box<dyn Plain>> {
-        let sky = self.sky;
-        let step = self.system.time_step();
-        plain::over(self.jets.clone(), move |jet| reference::update(&sky, step, jet))
     }
 
     fn system(&mut self) -> &mut dyn System {

@@ -3,11 +3,11 @@
 use std::mem;
 
 use glam::{Vec3A, Vec4};
+use spu_harness::verify::{self, Mismatch};
 use spu_jobsys::{Effect, Flags};
 
 use super::{Flight, Jet, JetEvent, Jets, Sky, State, WAYPOINTS};
 use crate::vectors::{direction, inside};
-use crate::verify::{self, Verdict};
 
 /// Coordinates reach 500, where a float's last place is 0.00003.
 const TOLERANCE: f32 = 0.0002;
@@ -78,7 +78,7 @@ pub(super) fn frame(game: &Jets) -> Expected {
 }
 
 impl Expected {
-    pub fn check(self, game: &Jets, events: &[(usize, JetEvent)]) -> Verdict {
+    pub fn check(self, game: &Jets, events: &[(usize, JetEvent)]) -> Result<(), Mismatch> {
         let mut events = events.to_vec();
         events.sort_by_key(|&(jet, _)| jet);
         verify::events("event", &self.events, &events)?;

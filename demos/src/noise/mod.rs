@@ -5,18 +5,19 @@ mod reference;
 use std::path::PathBuf;
 
 use spu_bic::{ExternalRunner, InternalRunner, Outcome, Program, RunError, Task, Value};
-use spu_jobsys::{Buffer, Config, JobSystem};
+use spu_harness::verify::Mismatch;
+use spu_harness::{Error, Game, GameInfo, Options, Result, System, Variant, source};
+use spu_jobsys::{Buffer, JobSystem};
 use spu_report::Scene;
 
+use crate::demo;
 use crate::random::Random;
-use crate::{Demo, DemoError, Game, Options, System, Variant};
 
-const SOURCE: (&str, &str) = ("terrain.bic", include_str!("terrain.bic"));
+const SOURCE: (&str, &str) = source!("terrain.bic");
 
-pub(crate) const DEMO: Demo = Demo {
-    name: "noise",
-    about: "a BIC program paints terrain, a chunk for each instance, and it is saved as a PNG",
-    variants: &[
+pub(crate) const DEMO: GameInfo = demo::<Terrain>("noise")
+    .about("a BIC program paints terrain, a chunk for each instance, and it is saved as a PNG")
+    .variants(&[
         Variant {
             name: "spu",
             about: "the external runner: a job for each chunk",
@@ -27,11 +28,9 @@ pub(crate) const DEMO: Demo = Demo {
             about: "the internal runner, which takes no simulated time",
             sources: &[SOURCE],
         },
-    ],
-    instances: 48,
-    frames: 1,
-    start: |options, config| Ok(Box::new(Terrain::new(options, config)?)),
-};
+    ])
+    .instances(48)
+    .frames(1);
 
 /// A chunk's width and height in pixels.
 const SIDE: usize = 32;
@@ -73,44 +72,11 @@ struct Terrain {
     /// Where in the world the next frame's first pixel is. Each frame moves one map to the east.
     origin: (i64, i64),
     commands: u64,
-    verify: bool,
 }
 
 impl Terrain {
-    fn new(options: &Options, config: Config) -> Result<Terrain, DemoError> {
-        let mut system = JobSystem::new(config)?;
-        system.set_batch(options.batch);
-        let file = options.fragments.as_ref().map(|folder| folder.join(SOURCE.0));
-        let program = match &file {
-            Some(file) => Program::open(file)?,
-            None => Program::compile(SOURCE.0, SOURCE.1).expect("the demo's program compiles"),
-        };
-        let on_spus = options.variant.name == "spu";
-        let runner = on_spus.then(|| ExternalRunner::new(&mut system, &program)).transpose()?;
-        let chunks = options.instances;
-        let columns = (chunks * 4 / 3).isqrt().max(1);
-        let map = system
-            .memory()
-            .alloc("map", chunks.next_multiple_of(columns) * SIDE * CHUNK_ROW_BYTES)?;
-        let mut random = Random(options.seed);
-        let origin = (i64::from(random.word() as i16), i64::from(random.word() as i16));
-        Ok(Terrain {
-            system,
-            program,
-            file,
-            failure: None,
-            runner,
-            map,
-            chunks,
-            columns,
-            origin,
-            commands: 0,
-            verify: options.verify,
-        })
-    }
-
     /// Runs `program` from now on, and says whether it is a new one.
-    fn take_up(&mut self, program: Program) -> Result<bool, DemoError> {
+    fn take_up(&mut self, program: Program) -> Result<bool> {
         let is_new = program.to_bytes() != self.program.to_bytes();
         if is_new && self.runner.is_some() {
             self.runner = Some(ExternalRunner::new(&mut self.system, &program)?);
@@ -130,7 +96,7 @@ impl Terrain {
         (x + (column * SIDE) as i64, y + (row * SIDE) as i64)
     }
 
-    fn run(&mut self, tasks: Vec<Task>) -> Result<Vec<Result<Outcome, RunError>>, DemoError> {
+    fn run(&mut self, tasks: Vec<Task>) -> Result<Vec<Result<Outcome, RunError>>> {
         Ok(match &mut self.runner {
             Some(runner) => runner.run(&mut self.system, tasks)?,
             None => tasks
@@ -147,10 +113,8 @@ impl Terrain {
                 .write_bytes((row * self.columns + chunk % self.columns) * CHUNK_ROW_BYTES, bytes);
         }
     }
-}
 
-impl Game for Terrain {
-    fn frame(&mut self) -> Result<u64, DemoError> {
+    fn play(&mut self, verify: bool) -> Result<u64> {
         let palette = palette();
         let task = |(left, top): (i64, i64)| {
             let task =
@@ -161,9 +125,8 @@ impl Game for Terrain {
         for (chunk, result) in self.run(tasks)?.into_iter().enumerate() {
             let outcome = result?;
             let pixels = outcome.port(0).and_then(Value::as_buffer).unwrap_or_default();
-            if self.verify && pixels != reference::chunk(self.corner(chunk), &palette) {
-                let difference = format!("chunk {chunk} has other pixels");
-                return Err(DemoError::Mismatch { frame: self.system.frame(), difference });
+            if verify && pixels != reference::chunk(self.corner(chunk), &palette) {
+                return Err(Mismatch(format!("chunk {chunk} has other pixels")).into());
             }
             self.paste(chunk, pixels);
             self.commands += outcome.commands;
@@ -171,6 +134,48 @@ impl Game for Terrain {
         let (x, _) = &mut self.origin;
         *x += (self.columns * SIDE) as i64;
         Ok(self.system.end_frame(&mut ()))
+    }
+}
+
+impl Game for Terrain {
+    type Flags = ();
+
+    fn start(options: &Options, (): ()) -> Result<Terrain> {
+        let mut system = options.job_system()?;
+        let file = options.source_folder().map(|folder| folder.join(SOURCE.0));
+        let program = match &file {
+            Some(file) => Program::open(file)?,
+            None => Program::compile(SOURCE.0, SOURCE.1).expect("the demo's program compiles"),
+        };
+        let on_spus = options.variant == "spu";
+        let runner = on_spus.then(|| ExternalRunner::new(&mut system, &program)).transpose()?;
+        let chunks = options.instances;
+        let columns = (chunks * 4 / 3).isqrt().max(1);
+        let map = system
+            .memory()
+            .alloc("map", chunks.next_multiple_of(columns) * SIDE * CHUNK_ROW_BYTES)?;
+        let mut random = Random(options.seed);
+        let origin = (i64::from(random.word() as i16), i64::from(random.word() as i16));
+        Ok(Terrain {
+            system,
+            program,
+            file,
+            failure: None,
+            runner,
+            map,
+            chunks,
+            columns,
+            origin,
+            commands: 0,
+        })
+    }
+
+    fn frame(&mut self) -> Result<u64> {
+        self.play(false)
+    }
+
+    fn verified_frame(&mut self) -> Result<u64> {
+        self.play(true)
     }
 
     fn score(&self) -> String {
@@ -184,7 +189,7 @@ impl Game for Terrain {
 
     fn reload(&mut self) -> Vec<Result<String, String>> {
         let Some(opened) = self.file.as_ref().map(Program::open) else { return Vec::new() };
-        let outcome = opened.map_err(DemoError::from).and_then(|program| self.take_up(program));
+        let outcome = opened.map_err(Error::from).and_then(|program| self.take_up(program));
         let failure = outcome.as_ref().err().map(|error| error.to_string().trim_end().to_owned());
         let has_changed = failure != self.failure || outcome.is_ok_and(|is_new| is_new);
         self.failure = failure;

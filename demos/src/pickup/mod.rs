@@ -7,14 +7,15 @@ mod reference;
 
 use glam::{Quat, Vec3A};
 use spu_data::SpuData;
+use spu_harness::{Game, GameInfo, Options, Result, System, Variant, source};
 use spu_jobsys::{
-    Access, Combine, Config, Flags, Instance, JobSystem, Pool, SpuApi, Stage, UpdateHandle,
-    UpdateType, Updater,
+    Access, Combine, Flags, Instance, JobSystem, Pool, SpuApi, Stage, UpdateHandle, UpdateType,
+    Updater,
 };
 use spu_report::{Mark, Scene};
 
 use crate::random::Random;
-use crate::{Demo, DemoError, Game, Options, Plain, System, Variant, plain, vectors};
+use crate::{Plain, demo, plain, vectors};
 
 const SOURCES: &[(&str, &str)] = &[
     source!("pickupbolt_preupdate.c"),
@@ -32,10 +33,9 @@ const SOURCES: &[(&str, &str)] = &[
     vectors::HEADER,
 ];
 
-pub(crate) const DEMO: Demo = Demo {
-    name: "pickup",
-    about: "a hero draws in bolts and health: three stages, shared counters and an SPU API",
-    variants: &[
+pub(crate) const DEMO: GameInfo = demo::<Pickups>("pickup")
+    .about("a hero draws in bolts and health: three stages, shared counters and an SPU API")
+    .variants(&[
         Variant {
             name: "tuned",
             about: "streams in batches, skips sleepers, and works on the PPU meanwhile",
@@ -46,11 +46,9 @@ pub(crate) const DEMO: Demo = Demo {
             about: "waits for each pickup, asleep or not, while the PPU waits too",
             sources: SOURCES,
         },
-    ],
-    instances: 1000,
-    frames: 120,
-    start: |options, config| Ok(Box::new(Pickups::new(options, config)?)),
-};
+    ])
+    .instances(1000)
+    .frames(120);
 
 /// The frames until a health pack is back.
 const RESPAWN_TIME: u32 = 180;
@@ -135,7 +133,7 @@ struct Wallet {
     credited: u64,
 }
 
-struct Pickups {
+pub(crate) struct Pickups {
     system: JobSystem<Wallet>,
     wallet: Wallet,
     updater: Updater<Class>,
@@ -147,7 +145,6 @@ struct Pickups {
     bolts_taken: u64,
     packs_taken: u64,
     is_naive: bool,
-    verify: bool,
 }
 
 impl Pickup {
@@ -167,9 +164,102 @@ impl Pickup {
 }
 
 impl Pickups {
-    fn new(options: &Options, config: Config) -> Result<Pickups, DemoError> {
-        let mut system = JobSystem::new(config)?;
-        system.set_batch(options.batch);
+    /// The hero runs to and fro across the field.
+    fn common(&self) -> Common {
+        let to_and_fro = |speed: u32| {
+            let sixteenths = self.system.frame().wrapping_mul(speed).wrapping_add(448) % 1792;
+            (448.0 - sixteenths.abs_diff(896) as f32) / 16.0
+        };
+        Common {
+            hero: Vec3A::new(to_and_fro(3), 1.0, to_and_fro(2)),
+            hero_class: Class::Ranger,
+            hero_is_hurt: self.health < FULL_HEALTH * 3 / 4,
+            active_bolt_delta: 0,
+            healing: 0,
+        }
+    }
+
+    /// Runs the three stages, and adds the jobs' changes to `common`.
+    fn run_stages(&mut self, common: &mut Common) -> Result<()> {
+        let Pickups { system, updater, pickups, is_naive, .. } = self;
+        let instances = pickups.indices().iter().map(|&index| {
+            let all = pickups.buffer();
+            let index = index as usize;
+            let wake_frame = if *is_naive { 0 } else { all.field(index, Pickup::WAKE_FRAME) };
+            Instance::in_state(index, all.field(index, Pickup::CLASS)).asleep_until(wake_frame)
+        });
+        updater.regroup(system.frame(), instances);
+        system.ppu_work("regroup", 4 * pickups.len() as u64);
+
+        for mut stage in [Stage::preupdate(), Stage::update(), Stage::postupdate()] {
+            let all = stage.add(&mut *pickups);
+            updater.add_to(&mut stage, |group, members| {
+                group
+                    .common("common", common)
+                    .stream("pickup", all.clone().indexed(members.indices))
+            })?;
+            let report = if *is_naive {
+                system.ppu_work("hero", HERO_CYCLES / 3);
+                system.run(stage)?
+            } else {
+                let mut running = system.kick(stage)?;
+                running.ppu_work("hero", HERO_CYCLES / 3);
+                running.wait()?
+            };
+            for update_type in &self.update_types {
+                report.combine(update_type, "common", common)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The PPU's shim: a bolt that was taken makes way for a new one, and a health pack sleeps.
+    fn replace_taken(&mut self, common: &Common) -> Result<()> {
+        for (handle, PickupEvent::PickedUp) in self.pickups.take_events(Pickup::FLAGS)? {
+            let Some(taken) = self.pickups.despawn(handle) else { continue };
+            let mut next = Pickup::dropped(taken.class, &mut self.random);
+            if taken.class == Class::PickupBolt {
+                self.bolts_taken += u64::from(taken.value);
+            } else {
+                self.packs_taken += 1;
+                next.wake_frame = self.system.frame() + RESPAWN_TIME;
+            }
+            self.pickups.spawn(&next)?;
+        }
+        self.health = self.health.saturating_add(common.healing).clamp(1, FULL_HEALTH) - 1;
+        Ok(())
+    }
+
+    fn play(&mut self, verify: bool) -> Result<u64> {
+        let mut common = self.common();
+        let expected = verify.then(|| reference::frame(self, common));
+        let outcome = self.run_stages(&mut common);
+        self.system.deliver(&mut self.wallet);
+        let verdict = match expected {
+            Some(expected) => expected.check(self, common),
+            None => Ok(()),
+        };
+        // Even if a later stage has faulted, what the preupdate took must not be taken again.
+        self.replace_taken(&common)?;
+        outcome?;
+        verdict?;
+        Ok(self.system.end_frame(&mut self.wallet))
+    }
+
+    pub fn plain(&self) -> Box<dyn Plain> {
+        let common = self.common();
+        let frame = self.system.frame();
+        let step = self.system.time_step();
+        let pickups = self.pickups.iter().map(|(_, pickup)| pickup).collect();
+        plain::over(pickups, move |pickup| reference::update(&common, frame, step, pickup))
+    }
+}
+
+impl Game for Pickups {
+    type Flags = ();
+
+    fn start(options: &Options, (): ()) -> Result<Pickups> {
+        let mut system = options.job_system()?;
         system.publish(
             SpuApi::new("rcf2")
                 .common("parents", &PARENTS)
@@ -213,93 +303,16 @@ impl Pickups {
             health: FULL_HEALTH / 2,
             bolts_taken: 0,
             packs_taken: 0,
-            is_naive: options.variant.name == "naive",
-            verify: options.verify,
+            is_naive: options.variant == "naive",
         })
     }
 
-    /// The hero runs to and fro across the field.
-    fn common(&self) -> Common {
-        let to_and_fro = |speed: u32| {
-            let sixteenths = self.system.frame().wrapping_mul(speed).wrapping_add(448) % 1792;
-            (448.0 - sixteenths.abs_diff(896) as f32) / 16.0
-        };
-        Common {
-            hero: Vec3A::new(to_and_fro(3), 1.0, to_and_fro(2)),
-            hero_class: Class::Ranger,
-            hero_is_hurt: self.health < FULL_HEALTH * 3 / 4,
-            active_bolt_delta: 0,
-            healing: 0,
-        }
+    fn frame(&mut self) -> Result<u64> {
+        self.play(false)
     }
 
-    /// Runs the three stages, and adds the jobs' changes to `common`.
-    fn run_stages(&mut self, common: &mut Common) -> Result<(), DemoError> {
-        let Pickups { system, updater, pickups, is_naive, .. } = self;
-        let instances = pickups.indices().iter().map(|&index| {
-            let all = pickups.buffer();
-            let index = index as usize;
-            let wake_frame = if *is_naive { 0 } else { all.field(index, Pickup::WAKE_FRAME) };
-            Instance::in_state(index, all.field(index, Pickup::CLASS)).asleep_until(wake_frame)
-        });
-        updater.regroup(system.frame(), instances);
-        system.ppu_work("regroup", 4 * pickups.len() as u64);
-
-        for mut stage in [Stage::preupdate(), Stage::update(), Stage::postupdate()] {
-            let all = stage.add(&mut *pickups);
-            updater.add_to(&mut stage, |group, members| {
-                group
-                    .common("common", common)
-                    .stream("pickup", all.clone().indexed(members.indices))
-            })?;
-            let report = if *is_naive {
-                system.ppu_work("hero", HERO_CYCLES / 3);
-                system.run(stage)?
-            } else {
-                let mut running = system.kick(stage)?;
-                running.ppu_work("hero", HERO_CYCLES / 3);
-                running.wait()?
-            };
-            for update_type in &self.update_types {
-                report.combine(update_type, "common", common)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// The PPU's shim: a bolt that was taken makes way for a new one, and a health pack sleeps.
-    fn replace_taken(&mut self, common: &Common) -> Result<(), DemoError> {
-        for (handle, PickupEvent::PickedUp) in self.pickups.take_events(Pickup::FLAGS)? {
-            let Some(taken) = self.pickups.despawn(handle) else { continue };
-            let mut next = Pickup::dropped(taken.class, &mut self.random);
-            if taken.class == Class::PickupBolt {
-                self.bolts_taken += u64::from(taken.value);
-            } else {
-                self.packs_taken += 1;
-                next.wake_frame = self.system.frame() + RESPAWN_TIME;
-            }
-            self.pickups.spawn(&next)?;
-        }
-        self.health = self.health.saturating_add(common.healing).clamp(1, FULL_HEALTH) - 1;
-        Ok(())
-    }
-}
-
-impl Game for Pickups {
-    fn frame(&mut self) -> Result<u64, DemoError> {
-        let mut common = self.common();
-        let expected = self.verify.then(|| reference::frame(self, common));
-        let outcome = self.run_stages(&mut common);
-        self.system.deliver(&mut self.wallet);
-        let verdict = match expected {
-            Some(expected) => expected.check(self, common),
-            None => Ok(()),
-        };
-        // Even if a later stage has faulted, what the preupdate took must not be taken again.
-        self.replace_taken(&common)?;
-        outcome?;
-        verdict.map_err(DemoError::in_frame(self.system.frame()))?;
-        Ok(self.system.end_frame(&mut self.wallet))
+    fn verified_frame(&mut self) -> Result<u64> {
+        self.play(true)
     }
 
     fn score(&self) -> String {
@@ -327,14 +340,6 @@ impl Game for Pickups {
         }
         scene.counter("bolts credited", self.wallet.credited as f64);
         scene.counter("health", self.health.into());
-    }
-
-    fn plain(&self) -> Option<Box<dyn Plain>> {
-        let common = self.common();
-        let frame = self.system.frame();
-        let step = self.system.time_step();
-        let pickups = self.pickups.iter().map(|(_, pickup)| pickup).collect();
-        plain::over(pickups, move |pickup| reference::update(&common, frame, step, pickup))
     }
 
     fn system(&mut self) -> &mut dyn System {

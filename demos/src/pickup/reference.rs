@@ -1,10 +1,10 @@
 //! The pickups' five fragments in plain Rust, for `--verify`.
 
 use glam::Vec3A;
+use spu_harness::verify::{self, Mismatch};
 
 use super::{Class, Common, Pickup, PickupEvent, Pickups};
 use crate::vectors::{direction, inside};
-use crate::verify::{self, Verdict};
 
 /// Coordinates and speeds reach 32, where a float's last place is 0.000004.
 const TOLERANCE: f32 = 0.000_05;
@@ -66,7 +66,7 @@ pub(super) fn frame(game: &Pickups, common: Common) -> Expected {
 }
 
 impl Expected {
-    pub fn check(self, game: &Pickups, common: Common) -> Verdict {
+    pub fn check(self, game: &Pickups, common: Common) -> Result<(), Mismatch> {
         let pickups = game.pickups.iter().map(|(_, pickup)| pickup);
         verify::instances("pickups", self.pickups, pickups, TOLERANCE)?;
         verify::instances("common", [self.common], [common], 0.0)?;

@@ -7,20 +7,18 @@ mod reference;
 
 use glam::Vec3A;
 use spu_data::{Ea, SpuData};
-use spu_jobsys::{
-    Access, Buffer, Config, Group, JobSystem, Stage, Stream, UpdateHandle, UpdateType,
-};
+use spu_harness::{Game, GameInfo, Options, Result, System, Variant, source};
+use spu_jobsys::{Access, Buffer, Group, JobSystem, Stage, Stream, UpdateHandle, UpdateType};
 use spu_report::{Mark, Scene};
 
 use crate::random::Random;
-use crate::{Demo, DemoError, Game, Options, Plain, System, Variant, plain};
+use crate::{Plain, demo, first_source, plain};
 
 const UPDATE: (&str, &str) = source!("truck_update.h");
 
-pub(crate) const DEMO: Demo = Demo {
-    name: "truck",
-    about: "trucks drive between depots; the same update with four ways to move its data",
-    variants: &[
+pub(crate) const DEMO: GameInfo = demo::<Trucks>("truck")
+    .about("trucks drive between depots; the same update with four ways to move its data")
+    .variants(&[
         Variant {
             name: "naive",
             about: "gets, waits for, updates and puts each truck and its moby",
@@ -41,11 +39,9 @@ pub(crate) const DEMO: Demo = Demo {
             about: "streamed, in assembly",
             sources: &[source!("streamed.s")],
         },
-    ],
-    instances: 1000,
-    frames: 10,
-    start: |options, config| Ok(Box::new(Trucks::new(options, config)?)),
-};
+    ])
+    .instances(1000)
+    .frames(10);
 
 /// What the renderer draws.
 #[derive(SpuData, Clone, Copy, Debug)]
@@ -107,24 +103,65 @@ struct World {
     delivered: Vec<(usize, Delivery)>,
 }
 
-struct Trucks {
+pub(crate) struct Trucks {
     system: JobSystem<World>,
     truck_type: UpdateHandle,
     world: World,
-    verify: bool,
 }
 
 impl Trucks {
-    fn new(options: &Options, config: Config) -> Result<Trucks, DemoError> {
-        let mut system = JobSystem::new(config)?;
-        system.set_batch(options.batch);
+    fn common(&self) -> TruckCommon {
+        let substep = self.system.time_step() / 4.0;
+        let frame = self.system.frame();
+        TruckCommon { substep, grip: 0.02, yard: 4.0, frame }
+    }
+
+    fn play(&mut self, verify: bool) -> Result<u64> {
+        let common = self.common();
+        let Trucks { system, truck_type, world } = self;
+        let expected = verify.then(|| reference::frame(&common, world));
+
+        let mut stage = Stage::update();
+        let trucks = stage.lend_mut(&mut world.trucks);
+        stage.lend_mut(&mut world.mobys);
+        stage.add(
+            Group::new(truck_type)
+                .common("common", &common)
+                .stream("truck", Stream::direct(trucks).field(TruckUpdate::INFO))
+                .stream("moby", Stream::follow("truck", TruckInfo::MOBY)),
+        )?;
+        let mut running = system.kick(stage)?;
+        running.ppu_work("input and audio", 10_000);
+        running.wait()?;
+
+        world.delivered.clear();
+        let deliveries = system.deliver(world);
+        system.ppu_work("deliveries", 50 * deliveries as u64);
+        if let Some(expected) = expected {
+            expected.check(world)?;
+        }
+        Ok(system.end_frame(world))
+    }
+
+    pub fn plain(&self) -> Box<dyn Plain> {
+        let common = self.common();
+        let trucks = reference::trucks(&self.world).collect();
+        plain::over(trucks, move |truck| reference::update(&common, truck))
+    }
+}
+
+impl Game for Trucks {
+    type Flags = ();
+
+    fn start(options: &Options, (): ()) -> Result<Trucks> {
+        let mut system = options.job_system()?;
         let truck_type = system.register(
             UpdateType::new("truck")
                 .common::<TruckCommon>("common")
                 .stream::<TruckInfo>("truck", Access::ReadWrite)
                 .stream::<Moby>("moby", Access::ReadWrite)
                 .command::<Delivery>()
-                .build(options.build(options.variant.first_source())),
+                .build(options.build(first_source(options))),
         )?;
         system.on_command(|world: &mut World, sender, delivery: Delivery| {
             world.trucks.update(sender.index, |truck| truck.deliveries += 1);
@@ -155,42 +192,15 @@ impl Trucks {
             trucks.set(index, &TruckUpdate { deliveries: 0, info });
         }
         let world = World { trucks, mobys, tonnes: 0, delivered: Vec::new() };
-        Ok(Trucks { system, truck_type, world, verify: options.verify })
+        Ok(Trucks { system, truck_type, world })
     }
 
-    fn common(&self) -> TruckCommon {
-        let substep = self.system.time_step() / 4.0;
-        let frame = self.system.frame();
-        TruckCommon { substep, grip: 0.02, yard: 4.0, frame }
+    fn frame(&mut self) -> Result<u64> {
+        self.play(false)
     }
-}
 
-impl Game for Trucks {
-    fn frame(&mut self) -> Result<u64, DemoError> {
-        let common = self.common();
-        let Trucks { system, truck_type, world, verify } = self;
-        let expected = verify.then(|| reference::frame(&common, world));
-
-        let mut stage = Stage::update();
-        let trucks = stage.lend_mut(&mut world.trucks);
-        stage.lend_mut(&mut world.mobys);
-        stage.add(
-            Group::new(truck_type)
-                .common("common", &common)
-                .stream("truck", Stream::direct(trucks).field(TruckUpdate::INFO))
-                .stream("moby", Stream::follow("truck", TruckInfo::MOBY)),
-        )?;
-        let mut running = system.kick(stage)?;
-        running.ppu_work("input and audio", 10_000);
-        running.wait()?;
-
-        world.delivered.clear();
-        let deliveries = system.deliver(world);
-        system.ppu_work("deliveries", 50 * deliveries as u64);
-        if let Some(expected) = expected {
-            expected.check(world).map_err(DemoError::in_frame(common.frame))?;
-        }
-        Ok(system.end_frame(world))
+    fn verified_frame(&mut self) -> Result<u64> {
+        self.play(true)
     }
 
     fn score(&self) -> String {
@@ -209,12 +219,6 @@ impl Game for Trucks {
             scene.add("trucks", truck.facing(moby.forward).id(id));
         }
         scene.counter("tonnes delivered", self.world.tonnes as f64);
-    }
-
-    fn plain(&self) -> Option<Box<dyn Plain>> {
-        let common = self.common();
-        let trucks = reference::trucks(&self.world).collect();
-        plain::over(trucks, move |truck| reference::update(&common, truck))
     }
 
     fn system(&mut self) -> &mut dyn System {

@@ -2,10 +2,10 @@
 
 use glam::Vec3A;
 use spu_data::SpuData;
+use spu_harness::verify::{self, Mismatch};
 
 use super::{Delivery, Moby, TruckCommon, TruckInfo, TruckUpdate, World};
 use crate::vectors::{direction, inside, roll};
-use crate::verify::{self, Verdict};
 
 /// Coordinates reach 300, where a float's last place is 0.00003.
 const TOLERANCE: f32 = 0.0005;
@@ -67,7 +67,7 @@ pub(super) fn frame(common: &TruckCommon, world: &World) -> Expected {
 }
 
 impl Expected {
-    pub fn check(self, world: &World) -> Verdict {
+    pub fn check(self, world: &World) -> Result<(), Mismatch> {
         verify::instances("trucks", self.trucks, trucks(world), TOLERANCE)?;
         verify::events("delivery", &self.delivered, &world.delivered)
     }

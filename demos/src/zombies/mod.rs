@@ -8,15 +8,16 @@ mod world;
 
 use glam::{Quat, Vec3A};
 use spu_data::SpuData;
+use spu_harness::{Game, GameInfo, Options, Result, System, Variant, source};
 use spu_jobsys::{
-    Access, AtomicPool, Buffer, Combine, Config, Group, Guppy, JobSystem, Joint, School, Stage,
+    Access, AtomicPool, Buffer, Combine, Group, Guppy, JobSystem, Joint, School, Stage,
     TriangleMesh, UpdateHandle, UpdateType,
 };
 use spu_report::{Mark, Scene};
 
 use self::world::{JOINTS, LIMBS, POSES, TRUNK, Yard};
 use crate::random::Random;
-use crate::{Demo, DemoError, Game, Options, Plain, System, Variant, vectors};
+use crate::{Plain, demo, vectors};
 
 const SOURCES: &[(&str, &str)] = &[
     source!("zombie.c"),
@@ -26,17 +27,14 @@ const SOURCES: &[(&str, &str)] = &[
     vectors::HEADER,
 ];
 
-pub(crate) const DEMO: Demo = Demo {
-    name: "zombies",
-    about: "zombies lose limbs that bounce on terrain: guppys, direct data and swept spheres",
-    variants: &[
+pub(crate) const DEMO: GameInfo = demo::<Zombies>("zombies")
+    .about("zombies lose limbs that bounce on terrain: guppys, direct data and swept spheres")
+    .variants(&[
         Variant { name: "tuned", about: "fetches and allocates in batches", sources: SOURCES },
         Variant { name: "naive", about: "waits and allocates for each limb", sources: SOURCES },
-    ],
-    instances: 1000,
-    frames: 240,
-    start: |options, config| Ok(Box::new(Zombies::new(options, config)?)),
-};
+    ])
+    .instances(1000)
+    .frames(240);
 
 /// What answering one swept sphere costs the PPU.
 const QUERY_CYCLES: u64 = 100;
@@ -97,7 +95,7 @@ impl Zombie {
     }
 }
 
-struct Zombies {
+pub(crate) struct Zombies {
     system: JobSystem,
     walk: UpdateHandle,
     tumble: UpdateHandle,
@@ -107,13 +105,45 @@ struct Zombies {
     poses: Buffer<Joint>,
     yard: Yard,
     terrain: TriangleMesh,
-    verify: bool,
 }
 
 impl Zombies {
-    fn new(options: &Options, config: Config) -> Result<Zombies, DemoError> {
-        let mut system = JobSystem::new(config)?;
-        system.set_batch(options.batch);
+    fn play(&mut self, verify: bool) -> Result<u64> {
+        let expected = verify.then(|| reference::frame(self));
+        let Zombies { system, walk, tumble, zombies, limbs, bodies, poses, yard, .. } = self;
+
+        let mut stage = Stage::update();
+        stage.lend(poses);
+        bodies.flip();
+        let bodies = stage.add(bodies);
+        let (school, new_limbs) = limbs.update(&mut stage, tumble);
+        stage.add(school.pool("bodies", bodies))?;
+        let zombies = stage.add(zombies);
+        let walkers = Group::new(walk).common("yard", yard).stream("zombie", zombies);
+        stage.add(walkers.pool("limbs", new_limbs).pool("bodies", bodies))?;
+        let report = system.run(stage)?;
+        report.combine(walk, "yard", yard)?;
+        report.combine(tumble, "common", &mut limbs.common)?;
+
+        let queries = system.answer_queries(&self.terrain)?;
+        system.ppu_work("collision", QUERY_CYCLES * queries as u64);
+        let cycles = system.end_frame(&mut ());
+        if let Some(expected) = expected {
+            expected.check(self, queries)?;
+        }
+        Ok(cycles)
+    }
+
+    pub fn plain(&self) -> Box<dyn Plain> {
+        Box::new(reference::Horde::of(self))
+    }
+}
+
+impl Game for Zombies {
+    type Flags = ();
+
+    fn start(options: &Options, (): ()) -> Result<Zombies> {
+        let mut system = options.job_system()?;
         let walk = UpdateType::new("zombie")
             .common::<Yard>("yard")
             .combine("yard", Yard::CLEAVED, Combine::Add)
@@ -141,37 +171,15 @@ impl Zombies {
         let limbs = School::new(memory, "limbs", 2 * zombies.len(), Tally::default())?;
         let bodies = AtomicPool::new(memory, "bodies", 2 * zombies.len())?;
         let terrain = yard.terrain();
-        let verify = options.verify;
-        Ok(Zombies { system, walk, tumble, zombies, limbs, bodies, poses, yard, terrain, verify })
+        Ok(Zombies { system, walk, tumble, zombies, limbs, bodies, poses, yard, terrain })
     }
-}
 
-impl Game for Zombies {
-    fn frame(&mut self) -> Result<u64, DemoError> {
-        let expected = self.verify.then(|| reference::frame(self));
-        let Zombies { system, walk, tumble, zombies, limbs, bodies, poses, yard, .. } = self;
+    fn frame(&mut self) -> Result<u64> {
+        self.play(false)
+    }
 
-        let mut stage = Stage::update();
-        stage.lend(poses);
-        bodies.flip();
-        let bodies = stage.add(bodies);
-        let (school, new_limbs) = limbs.update(&mut stage, tumble);
-        stage.add(school.pool("bodies", bodies))?;
-        let zombies = stage.add(zombies);
-        let walkers = Group::new(walk).common("yard", yard).stream("zombie", zombies);
-        stage.add(walkers.pool("limbs", new_limbs).pool("bodies", bodies))?;
-        let report = system.run(stage)?;
-        report.combine(walk, "yard", yard)?;
-        report.combine(tumble, "common", &mut limbs.common)?;
-
-        let queries = system.answer_queries(&self.terrain)?;
-        system.ppu_work("collision", QUERY_CYCLES * queries as u64);
-        let frame = system.frame();
-        let cycles = system.end_frame(&mut ());
-        if let Some(expected) = expected {
-            expected.check(self, queries).map_err(DemoError::in_frame(frame))?;
-        }
-        Ok(cycles)
+    fn verified_frame(&mut self) -> Result<u64> {
+        self.play(true)
     }
 
     fn score(&self) -> String {
@@ -214,10 +222,6 @@ impl Game for Zombies {
             let id = u64::from(limb.user.as_u32() / 4);
             rods("limbs", id, limb.position, limb.orientation, &mut joints);
         }
-    }
-
-    fn plain(&self) -> Option<Box<dyn Plain>> {
-        Some(Box::new(reference::Horde::of(self)))
     }
 
     fn system(&mut self) -> &mut dyn System {

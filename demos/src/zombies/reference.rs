@@ -4,12 +4,12 @@ use std::hint::black_box;
 
 use glam::{Quat, Vec3A};
 use spu_data::{Ea, SpuData, Word};
+use spu_harness::verify::{self, Mismatch};
 use spu_jobsys::{Collider, Guppy, GuppyDraw, Joint, SweptSphere, TriangleMesh};
 
 use super::world::{JOINTS, LIMBS, POSES, Yard};
 use super::{Body, Tally, Zombie, Zombies};
 use crate::vectors::{inside, roll};
-use crate::verify::{self, Verdict};
 use crate::{Plain, Task};
 
 /// Coordinates reach 48, where a float's last place is 0.000004.
@@ -201,7 +201,7 @@ pub(super) fn frame(game: &Zombies) -> Expected {
 }
 
 impl Expected {
-    pub fn check(self, game: &Zombies, queries: usize) -> Verdict {
+    pub fn check(self, game: &Zombies, queries: usize) -> Result<(), Mismatch> {
         let Horde { zombies, limbs: expected, .. } = self.horde;
         let count = |has: fn(&Limb) -> bool| expected.iter().filter(|limb| has(limb)).count();
         let bodies = count(|limb| limb.has_body);

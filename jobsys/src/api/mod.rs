@@ -80,7 +80,7 @@ pub struct SpuApi {
     pub(crate) entries: Vec<ApiEntry>,
     pub(crate) commons: Vec<(Slot, Vec<u8>)>,
     pub(crate) commands: Vec<CommandType>,
-    build: Build,
+    pub(crate) build: Build,
 }
 
 impl SpuApi {

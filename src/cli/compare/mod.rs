@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use spu_harness::terminal::{end_with, say};
 
-use super::terminal::say;
 use run::{Metric, Run};
 
 /// The exit status of a comparison that fails.
@@ -58,7 +58,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         run.counts_by_frame = both_have_frames;
     }
     let failures = failures(&args, &runs)?;
-    let printed = super::print(&table::render(&runs));
+    let printed = end_with(&table::render(&runs));
     for failure in &failures {
         say(format_args!("failed: {failure}"));
     }

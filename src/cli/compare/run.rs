@@ -6,10 +6,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use spu_harness::figures::excerpt;
 use spu_report::record::{Ending, LineRecord, RunRecord};
 use spu_source::open_input;
-
-use crate::cli::figures::excerpt;
 
 /// The most characters in a row's label.
 const LABEL_WIDTH: usize = 52;

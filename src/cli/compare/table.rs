@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use spu_harness::figures::{Columns, excerpt, grouped};
 use spu_report::record::RunRecord;
 use spu_sim::CycleClass;
 
 use super::run::{Costs, Metric, Run};
-use crate::cli::figures::{Columns, excerpt, grouped};
 
 /// How many fragments, and how many lines, are shown.
 const MOST_CHANGED: usize = 6;

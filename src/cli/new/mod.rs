@@ -3,6 +3,7 @@
 mod dependency;
 /// The game's own declarations, from which its headers are made.
 #[path = "game/enemy.rs"]
+#[expect(dead_code, reason = "the rest of it is for the game")]
 mod enemy;
 mod workspace;
 
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
+use spu_harness::terminal::end_with;
 use spu_jobs::{Build, Config, JobSystem};
 use spu_source::write_file;
 
@@ -67,7 +69,7 @@ pub fn run(Args { folder, source }: Args) -> Result<ExitCode> {
         message +=
             &format!("it is a member of {}; add this there:\n\n{PROFILE}", manifest.display());
     }
-    super::print(&message)
+    end_with(&message)
 }
 
 /// Gives the workspace that the game is a member of, if it is not its own.
@@ -113,7 +115,7 @@ fn write_game(folder: &Path, dependency: &Dependency, workspace: Option<&Workspa
     write_file(&folder.join(".gitignore"), "/target\n")?;
     fs::create_dir(folder.join("src"))?;
     for (name, text) in SOURCES {
-        write_file(&folder.join("src").join(name), text.replace("/cli/new/game/", "/"))?;
+        write_file(&folder.join("src").join(name), text)?;
     }
     let mut system = JobSystem::<()>::new(Config::default().threads(1))?;
     let build = Build::new().file(folder.join("src/enemy.c"));
@@ -148,7 +150,7 @@ name = "{name}"
 edition = "2024"
 
 [dependencies]
-spu-jobs = {{ {}, default-features = false }}
+spu-jobs = {{ {}, default-features = false, features = ["harness"] }}
 "#,
         dependency.location()
     )

@@ -2,68 +2,131 @@
 
 mod enemy;
 
+use std::process::ExitCode;
+
 use enemy::{Died, Enemy, Moby};
 use spu_jobs::glam::Vec3A;
-use spu_jobs::{Config, Ea, Group, Hit, JobSystem, Pool, Result, Stage, Stream, SweptSphere};
+use spu_jobs::harness::{self, Game, GameInfo, Options, Result, System, clap, source, verify};
+use spu_jobs::{Group, JobSystem, Mark, Pool, Scene, Stage, Stream, UpdateHandle};
 
+fn main() -> ExitCode {
+    let game = GameInfo::new::<Arena>(env!("CARGO_PKG_NAME"))
+        .about("Enemies run between two walls")
+        .sources(&[source!("enemy.c")])
+        .package(env!("CARGO_MANIFEST_DIR"))
+        .instances(500)
+        .frames(90);
+    harness::main(game)
+}
+
+/// The game's own flags, beside the harness's.
+#[derive(clap::Args)]
+struct Flags {
+    /// How many walls an enemy can hit
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    health: u32,
+}
+
+/// What the handlers of commands may change.
 struct World {
     enemies: Pool<Enemy>,
     mobys: Pool<Moby>,
     score: u32,
 }
 
-/// Answers swept spheres. The walls are at x = -5 and x = 5.
-fn walls(sphere: &SweptSphere) -> Option<Hit> {
-    let (from, to) = (sphere.from.x.abs(), sphere.to.x.abs());
-    let normal = Vec3A::X * -sphere.to.x.signum();
-    (to > from && to + sphere.radius > 5.0).then(|| Hit::new(1.0, sphere.to, normal, 0))
+struct Arena {
+    system: JobSystem<World>,
+    enemy_type: UpdateHandle,
+    world: World,
+    flags: Flags,
+    dice: u64,
 }
 
-fn new_enemy(speed: f32, moby: Ea<Moby>) -> Enemy {
-    Enemy { velocity: Vec3A::X * speed, moby, health: 3, query: 0 }
-}
+impl Game for Arena {
+    type Flags = Flags;
 
-fn main() -> Result<()> {
-    let mut system = JobSystem::new(Config::default())?;
-    let enemy_type = system.register(enemy::update_type())?;
-    system.write_editor_files(env!("CARGO_MANIFEST_DIR"))?;
-    system.on_command(|world: &mut World, sender, died: Died| {
-        if let Some(enemy) = world.enemies.despawn(sender) {
-            world.mobys.despawn(enemy.moby);
-            world.score += died.bounty;
-        }
-    });
-    let enemies = Pool::new(system.memory(), "enemies", 1000)?;
-    let mobys = Pool::new(system.memory(), "mobys", 1000)?;
-    let mut world = World { enemies, mobys, score: 0 };
+    fn start(options: &Options, flags: Flags) -> Result<Arena> {
+        let mut system = options.job_system()?;
+        let enemy_type = system.register(enemy::update_type().build(options.build("enemy.c")))?;
+        system.on_command(|world: &mut World, sender, died: Died| {
+            if let Some(enemy) = world.enemies.despawn(sender) {
+                world.mobys.despawn(enemy.moby);
+                world.score += died.bounty;
+            }
+        });
+        let enemies = Pool::new(system.memory(), "enemies", options.instances)?;
+        let mobys = Pool::new(system.memory(), "mobys", 2 * options.instances)?;
+        let world = World { enemies, mobys, score: 0 };
+        Ok(Arena { system, enemy_type, world, flags, dice: options.seed })
+    }
 
-    for frame in 1..=300 {
-        let moby = world.mobys.spawn(&Moby::default())?;
-        world.enemies.spawn(&new_enemy(10.0 + (frame % 20) as f32, world.mobys.address(moby)))?;
+    fn system(&mut self) -> &mut dyn System {
+        &mut self.system
+    }
 
+    fn frame(&mut self) -> Result<u64> {
+        self.replace_the_dead()?;
         let mut stage = Stage::update();
-        world.mobys.lend_mut(&mut stage);
-        let group = Group::new(&enemy_type)
-            .stream("enemy", stage.add(&mut world.enemies))
+        self.world.mobys.lend_mut(&mut stage);
+        let group = Group::new(&self.enemy_type)
+            .stream("enemy", stage.add(&mut self.world.enemies))
             .stream("moby", Stream::follow("enemy", Enemy::MOBY));
         stage.add(group)?;
-        system.run(stage)?;
-        system.answer_queries(&walls)?;
-        let cycles = system.end_frame(&mut world);
-        if frame % 60 == 0 {
-            let alive = world.enemies.len();
-            let score = world.score;
-            println!("frame {frame}: {alive} enemies, score {score}, {cycles} cycles");
-        }
+        self.system.run(stage)?;
+        self.system.answer_queries(&enemy::walls)?;
+        Ok(self.system.end_frame(&mut self.world))
     }
-    Ok(())
+
+    fn verified_frame(&mut self) -> Result<u64> {
+        self.replace_the_dead()?;
+        let step = self.system.time_step();
+        let survivor = |(enemy, moby)| enemy::reference(&enemy, &moby, step);
+        let expected: Vec<Moby> = self.enemies().filter_map(survivor).collect();
+        let cycles = self.frame()?;
+        verify::instances("mobys", expected, self.enemies().map(|(_, moby)| moby), 0.0001)?;
+        Ok(cycles)
+    }
+
+    fn score(&self) -> String {
+        format!("{} enemies, score {}", self.world.enemies.len(), self.world.score)
+    }
+
+    fn draw(&self, scene: &mut Scene) {
+        for (handle, moby) in self.world.mobys.iter() {
+            scene.add("enemies", Mark::ball(moby.position, 0.5).id(handle.index() as u64));
+        }
+        scene.counter("score", self.world.score.into());
+    }
+}
+
+impl Arena {
+    fn enemies(&self) -> impl Iterator<Item = (Enemy, Moby)> {
+        let World { enemies, mobys, .. } = &self.world;
+        enemies.iter().filter_map(|(_, enemy)| mobys.get(enemy.moby).map(|moby| (enemy, moby)))
+    }
+
+    fn replace_the_dead(&mut self) -> Result<()> {
+        let World { enemies, mobys, .. } = &mut self.world;
+        while enemies.len() < enemies.capacity() {
+            self.dice = self.dice.wrapping_mul(6364136223846793005).wrapping_add(1);
+            let [speed, lane, ..] = self.dice.to_be_bytes().map(f32::from);
+            let moby = mobys.spawn(&Moby { position: Vec3A::Z * lane / 4.0 })?;
+            enemies.spawn(&Enemy::new(
+                10.0 + speed / 8.0,
+                self.flags.health,
+                mobys.address(moby),
+            ))?;
+        }
+        Ok(())
+    }
 }
 
 #[test]
 fn an_enemy_dies_at_its_third_wall() -> Result<()> {
-    let mut enemies = [new_enemy(60.0, Ea::NULL)];
+    let mut enemies = [Enemy::new(60.0, 3, spu_jobs::Ea::NULL)];
     let mut mobys = [Moby::default()];
-    let test = spu_jobs::FragmentTest::new(enemy::update_type()).collider(walls).frames(30);
+    let update_type = enemy::update_type().source("enemy.c", include_str!("enemy.c"));
+    let test = spu_jobs::FragmentTest::new(update_type).collider(enemy::walls).frames(30);
     let run = test.stream("enemy", &mut enemies).stream("moby", &mut mobys).run()?;
     assert_eq!((enemies[0].health, run.commands::<Died>().len()), (0, 1));
     Ok(())

@@ -1,39 +1,44 @@
 //! The files that record a run, and what is said when it ends.
 
+use std::path::Path;
+
 use anyhow::Result;
 use spu_report::Report;
 use spu_report::record::{Outcome, RunRecord};
 use spu_sim::Simulator;
 use spu_source::OutputFile;
 
-use super::debug::{Slot, Verdict};
+use super::commands::debug::Effect;
 use super::host_trace::HostTrace;
+use super::invocation::Invocation;
 use super::simulation::SimulationArgs;
 use super::streamed_file::StreamedFile;
 use super::terminal::say;
-use super::{ending, interrupt, summary};
+use super::{ending, summary};
 
+/// The files of one run, from before it starts until they are complete.
 pub struct Recording {
     trace: Option<StreamedFile>,
     stats: Option<OutputFile>,
     host_trace: Option<HostTrace>,
     page: Option<OutputFile>,
     /// What will go on the page, once a simulator is attached.
-    pub report: Option<Report>,
-    debugger: Slot,
+    pub(crate) report: Option<Report>,
+    invocation: Invocation,
 }
 
 impl Recording {
     /// Creates the files, so that a bad path is found before the run and not after it.
-    pub fn open(args: &SimulationArgs) -> Result<Recording> {
-        let host_trace = args.host_trace.as_deref().map(StreamedFile::create).transpose()?;
+    pub fn open(args: &SimulationArgs, invocation: &Invocation) -> Result<Recording> {
+        let stream = |path: &Path| StreamedFile::create(path, invocation.stop());
+        let host_trace = args.host_trace.as_deref().map(stream).transpose()?;
         Ok(Recording {
-            trace: args.trace.as_deref().map(StreamedFile::create).transpose()?,
+            trace: args.trace.as_deref().map(stream).transpose()?,
             stats: args.stats.as_deref().map(OutputFile::create).transpose()?,
             page: args.report.as_deref().map(OutputFile::create).transpose()?,
             host_trace: host_trace.map(HostTrace::start).transpose()?,
             report: None,
-            debugger: args.debugger.clone(),
+            invocation: invocation.clone(),
         })
     }
 
@@ -51,7 +56,7 @@ impl Recording {
     }
 
     /// Starts the trace and the report, if they were asked for. From here on Ctrl-C stops the
-    /// simulation rather than the process, so a loop around it must watch [`interrupt::STOP`].
+    /// simulation rather than the process, so a loop around it must watch [`Invocation::stop`].
     pub fn attach(&mut self, title: &str, simulator: &mut Simulator) -> Result<()> {
         // The build has read its files since these were created.
         self.files().try_for_each(OutputFile::check)?;
@@ -59,23 +64,26 @@ impl Recording {
             simulator.start_trace(file.writer()?);
         }
         self.report = self.page.is_some().then(|| Report::start(title, simulator));
-        self.debugger.attach(simulator);
-        interrupt::begin_simulation();
+        if let Some(debugger) = &self.invocation.debugger {
+            debugger.attach(simulator);
+        }
+        self.invocation.signals.begin_simulation();
         Ok(())
     }
 
     /// Reports the run and completes the files. The result is the run's outcome, unless the debugger
     /// or a signal has had its say.
     pub fn finish(self, simulator: &mut Simulator, mut run: RunRecord) -> Result<Outcome> {
-        let verdict = self.debugger.finish(simulator);
-        interrupt::end_simulation();
-        match verdict {
-            Verdict::StartOver => return Ok(ending::killed()),
-            Verdict::Killed => run.outcome = ending::killed(),
-            Verdict::Unchanged if run.outcome.ending.is_complete() && interrupt::has_come() => {
+        let Invocation { signals, debugger } = &self.invocation;
+        let effect = debugger.as_ref().map_or(Effect::Unchanged, |it| it.finish(simulator));
+        signals.end_simulation();
+        match effect {
+            Effect::StartOver => return Ok(ending::killed()),
+            Effect::Killed => run.outcome = ending::killed(),
+            Effect::Unchanged if run.outcome.ending.is_complete() && signals.has_come() => {
                 run.outcome = ending::interrupted();
             }
-            Verdict::Unchanged => {}
+            Effect::Unchanged => {}
         }
         // A stream's failure has cut the run short, so the other files are not to be kept.
         self.streams().try_for_each(StreamedFile::check)?;

@@ -4,7 +4,7 @@ use spu_report::record::RunRecord;
 use spu_sim::profile::Bound;
 
 use super::grid::Grid;
-use crate::cli::figures::Columns;
+use crate::figures::Columns;
 
 /// Rows are written as their runs end, so a table's widths are fixed beforehand.
 pub enum Format {
@@ -76,7 +76,7 @@ impl Format {
         cells
     }
 
-    /// No cell holds a comma or a quote: all are numbers, or names of ours.
+    /// No cell holds a comma or a quote: all are numbers, names of ours, or checked names of variants.
     pub fn line(&self, settings: &[String], results: &[String]) -> String {
         let cells = [settings, results].concat();
         match self {

@@ -36,6 +36,7 @@ pub struct Columns {
 }
 
 impl Columns {
+    /// Columns that are wide enough for all of `rows`.
     pub fn fitting(rows: &[Vec<String>], left: usize) -> Columns {
         let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
         let cells = |column| rows.iter().filter_map(move |row: &Vec<String>| row.get(column));
@@ -43,6 +44,7 @@ impl Columns {
         Columns { widths: (0..columns).filter_map(widest).collect(), left }
     }
 
+    /// One row, with its newline.
     pub fn line(&self, cells: &[String]) -> String {
         let mut line = String::new();
         for (column, (cell, width)) in cells.iter().zip(&self.widths).enumerate() {

@@ -1,4 +1,4 @@
-//! `spu sweep`: a demo once for every combination of some settings.
+//! Plays a game once for every combination of some settings.
 
 mod format;
 mod grid;
@@ -7,36 +7,33 @@ use std::io;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use spu_demos::{DEMOS, Demo, DemoError, MAX_INSTANCES};
 use spu_report::record::{Outcome, RunRecord};
 use spu_sim::MAX_SPUS;
 
 use format::Format;
-use grid::{Numbers, Parameter, Point, grid, numbers, parameter};
+use grid::{Numbers, Parameter, grid, numbers, parameter};
 
-use super::demo::choose;
-use super::ending::FAULTED;
-use super::progress::Progress;
-use super::simulation::MachineArgs;
-use super::terminal::{StdoutClosed, print, say};
+use super::start::CommonArgs;
+use crate::ending::{self, FAULTED};
+use crate::invocation::Invocation;
+use crate::options::Options;
+use crate::simulation::MachineArgs;
+use crate::terminal::{StdoutClosed, print, say};
+use crate::verify::Mismatch;
 
-/// Run a demo over SPU counts, variants, sizes or timing parameters, and tabulate its frame times.
-#[derive(clap::Args)]
-#[command(after_help = "Examples:
-  spu sweep truck --spus 1..=6 --variant naive,streamed
-  spu sweep truck --variant streamed --batch 4,16,64,256
-  spu sweep truck --set dma.get_latency=200,468,1000 --csv
-
+/// For the help of a command with [`SweepArgs`].
+pub const LISTS: &str = "\
 A LIST has commas between its values. Whole numbers can be ranges: 1..4 is 1,2,3 and 1..=4 has 4 too.
-Every combination is run.")]
-pub struct Args {
-    /// The demo; `spu demo` lists them
-    name: String,
+Every combination is run.";
+
+#[derive(clap::Args)]
+#[expect(missing_docs, reason = "clap would show a comment as the command's")]
+pub struct SweepArgs {
     /// Its variants, or `all`
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     variant: Vec<String>,
     /// Numbers of instances
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = |it: &str| numbers(it, 0, MAX_INSTANCES.into()))]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = |it: &str| numbers(it, 0, u32::MAX.into()))]
     instances: Vec<Numbers>,
     /// Most instances in a job; an update type's own `batch` stays an upper limit
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = |it: &str| numbers(it, 1, u32::MAX.into()))]
@@ -47,15 +44,14 @@ pub struct Args {
     /// Numbers of SPUs [default: 6, or 1..=6 if nothing else is swept]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = |it: &str| numbers(it, 1, MAX_SPUS as u64))]
     spus: Vec<Numbers>,
-    /// Frames in each run [default: the demo's own]
+    /// Frames in each run [default: the game's own]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     frames: Option<u32>,
     /// Hold each frame against a plain Rust version, and fail on a difference
     #[arg(long)]
     verify: bool,
-    /// Chooses the starting state
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    seed: u64,
+    #[command(flatten)]
+    common: CommonArgs,
     /// Write CSV, in cycles, instead of a table
     #[arg(long)]
     csv: bool,
@@ -64,15 +60,20 @@ pub struct Args {
 }
 
 fn measure(
-    demo: &Demo,
-    point: &Point,
+    options: &Options,
     frames: u32,
+    verify: bool,
     mut frame_done: impl FnMut(),
-) -> Result<RunRecord, DemoError> {
-    let mut game = (demo.start)(&point.options, point.config.clone())?;
+) -> Result<RunRecord> {
+    let mut game = options.start()?;
     let mut frame_cycles = Vec::new();
-    for _ in 0..frames {
-        frame_cycles.push(game.frame()?);
+    for frame in 0..frames {
+        frame_cycles.push(game.play_frame(verify).map_err(
+            |error| match error.is::<Mismatch>() {
+                true => error.context(format!("frame {frame} differs from the Rust version")),
+                false => error,
+            },
+        )?);
         frame_done();
     }
     let mut run = RunRecord::new(game.simulator(), Outcome::default(), frame_cycles);
@@ -80,14 +81,18 @@ fn measure(
     Ok(run)
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
-    let demo = choose("demo", &args.name, DEMOS, |demo| demo.name)?;
-    let grid = grid(&args, demo)?;
-    let frames = args.frames.unwrap_or(demo.frames);
+/// Sweeps the game whose default `options` these are.
+pub fn run(mut options: Options, args: &SweepArgs, invocation: &Invocation) -> Result<ExitCode> {
+    args.common.apply(&mut options)?;
+    options.config = args.machine.config(invocation)?.profile(true);
+    options.is_quiet = true;
+    let frames = args.frames.unwrap_or(options.info.frames);
+    let grid = grid(args, options)?;
     let format = if args.csv { Format::Csv } else { Format::table(&grid) };
     print(&format.line(&grid.names, &format.headings()))?;
 
-    let progress = Progress::start("frames", Some(grid.points.len() as u64 * u64::from(frames)));
+    let progress =
+        invocation.progress("frames", Some(grid.points.len() as u64 * u64::from(frames)));
     let mut baseline = None;
     let mut status = ExitCode::SUCCESS;
     for (point, index) in grid.points.iter().zip(0..) {
@@ -99,14 +104,16 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let settings =
             grid.names.iter().zip(&point.labels).map(|(name, it)| format!("{name} {it}"));
         let place = format!("with {}", settings.collect::<Vec<_>>().join(", "));
-        let results = match measure(demo, point, frames, frame_done) {
+        let results = match measure(&point.options, frames, args.verify, frame_done) {
             Ok(run) => {
                 let time = run.milliseconds.unwrap_or(0.0);
                 let speed_up = *baseline.get_or_insert(time) / time;
                 format.results(&run, speed_up.is_finite().then_some(speed_up))
             }
             Err(error) => {
-                let Some(fault) = error.fault() else { return Err(error).context(place) };
+                let Some(fault) = ending::fault_in(&error) else {
+                    return Err(error).context(place);
+                };
                 let message = format!("error: {place}: {fault}");
                 progress.make_way(&io::stderr(), b"\n", || say(message));
                 status = FAULTED.into();

@@ -5,23 +5,31 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use spu_sim::StopSwitch;
 use spu_source::{OutputFile, WriteError};
-
-use super::interrupt;
 
 /// If a write fails, the simulation is stopped, and [`StreamedFile::check`] gives the error.
 pub struct StreamedFile {
     pub output: OutputFile,
     failure: Arc<OnceLock<io::Error>>,
+    stop: StopSwitch,
 }
 
 impl StreamedFile {
-    pub fn create(path: &Path) -> Result<StreamedFile, WriteError> {
-        Ok(StreamedFile { output: OutputFile::create(path)?, failure: Arc::default() })
+    pub fn create(path: &Path, stop: &StopSwitch) -> Result<StreamedFile, WriteError> {
+        Ok(StreamedFile {
+            output: OutputFile::create(path)?,
+            failure: Arc::default(),
+            stop: stop.clone(),
+        })
     }
 
     pub fn writer(&self) -> Result<impl Write + Send + use<>, WriteError> {
-        Ok(Writer { file: self.output.writer()?, failure: self.failure.clone() })
+        Ok(Writer {
+            file: self.output.writer()?,
+            failure: self.failure.clone(),
+            stop: self.stop.clone(),
+        })
     }
 
     pub fn check(&self) -> Result<(), WriteError> {
@@ -41,6 +49,7 @@ impl StreamedFile {
 struct Writer {
     file: File,
     failure: Arc<OnceLock<io::Error>>,
+    stop: StopSwitch,
 }
 
 impl Write for Writer {
@@ -49,7 +58,7 @@ impl Write for Writer {
             && let Err(error) = self.file.write_all(bytes)
         {
             self.failure.get_or_init(|| error);
-            interrupt::STOP.set(true);
+            self.stop.set(true);
         }
         Ok(bytes.len())
     }

@@ -1,14 +1,17 @@
-//! A demo's job system, whatever its game state.
+//! A game's job system, whatever its game state.
 
 use std::path::Path;
 
-use spu_jobsys::{JobSystem, Reload, Result};
+use spu_jobsys::{JobSystem, Reload, Result, UpdateHandle};
 use spu_sim::Simulator;
 
-/// The methods of a [`JobSystem`] that whoever runs a demo needs.
+/// The methods of a [`JobSystem`] that the harness needs. Every job system has them.
 pub trait System {
     /// [`JobSystem::simulator_mut`].
     fn simulator(&mut self) -> &mut Simulator;
+
+    /// [`JobSystem::update_types`].
+    fn update_types(&self) -> Vec<UpdateHandle>;
 
     /// [`JobSystem::reload`].
     fn reload(&mut self) -> Vec<Reload>;
@@ -20,6 +23,10 @@ pub trait System {
 impl<G> System for JobSystem<G> {
     fn simulator(&mut self) -> &mut Simulator {
         self.simulator_mut()
+    }
+
+    fn update_types(&self) -> Vec<UpdateHandle> {
+        JobSystem::update_types(self)
     }
 
     fn reload(&mut self) -> Vec<Reload> {

@@ -1,7 +1,8 @@
-//! Holds what the SPUs did against what a demo's Rust version did.
+//! Holds what the SPUs did against what a game's Rust version did, for
+//! [`Game::verified_frame`](crate::Game::verified_frame).
 //!
-//! The SPU truncates where IEEE rounds. So each frame starts from the SPUs' state, and floats may differ
-//! by a tolerance. The demos decide only by comparing exact values, so all else must be equal.
+//! The SPU truncates where IEEE rounds. So start each frame from the SPUs' state, let floats differ by a
+//! tolerance, and decide only by comparing exact values, so that all else can be equal.
 
 use std::fmt::{self, Debug};
 use std::ops::Range;
@@ -9,35 +10,48 @@ use std::ops::Range;
 use spu_data::{Kind, SpuData, Type};
 
 /// The first difference, in words.
-pub(crate) type Verdict = Result<(), String>;
+#[derive(Debug)]
+pub struct Mismatch(pub String);
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Mismatch {}
 
 /// Two counts, or other exact values, are equal.
-pub(crate) fn equal<T: PartialEq + Debug>(what: &str, expected: T, found: T) -> Verdict {
+pub fn equal<T: PartialEq + Debug>(what: &str, expected: T, found: T) -> Result<(), Mismatch> {
     if expected == found {
         return Ok(());
     }
-    Err(format!("{what} is {found:?}, and should be {expected:?}"))
+    Err(Mismatch(format!("{what} is {found:?}, and should be {expected:?}")))
 }
 
 /// Two lists of events are equal.
-pub(crate) fn events<T: PartialEq + Debug>(what: &str, expected: &[T], found: &[T]) -> Verdict {
+pub fn events<T: PartialEq + Debug>(
+    what: &str,
+    expected: &[T],
+    found: &[T],
+) -> Result<(), Mismatch> {
     let show = |event: Option<&T>| event.map_or("none".into(), |event| format!("{event:?}"));
     match (0..expected.len().max(found.len())).find(|&n| expected.get(n) != found.get(n)) {
         Some(n) => {
             let (expected, found) = (show(expected.get(n)), show(found.get(n)));
-            Err(format!("{what} {n} is {found}, and should be {expected}"))
+            Err(Mismatch(format!("{what} {n} is {found}, and should be {expected}")))
         }
         None => Ok(()),
     }
 }
 
 /// Two lists of instances agree in every field: floats within `tolerance`, and the rest exactly.
-pub(crate) fn instances<T: SpuData>(
+pub fn instances<T: SpuData>(
     what: &str,
     expected: impl IntoIterator<Item = T>,
     found: impl IntoIterator<Item = T>,
     tolerance: f32,
-) -> Verdict {
+) -> Result<(), Mismatch> {
     let mut scalars = Vec::new();
     flatten(&T::describe(), "", 0, &mut scalars);
     let (mut ours, mut theirs) = (vec![0; T::SIZE], vec![0; T::SIZE]);
@@ -45,7 +59,8 @@ pub(crate) fn instances<T: SpuData>(
     let mut index = 0;
     for expected in expected {
         expected.write(&mut ours);
-        found.next().ok_or_else(|| format!("{what}[{index}] is missing"))?.write(&mut theirs);
+        let missing = || Mismatch(format!("{what}[{index}] is missing"));
+        found.next().ok_or_else(missing)?.write(&mut theirs);
         for scalar in &scalars {
             let (expected, found) = (scalar.value(&ours), scalar.value(&theirs));
             let close = match (expected, found) {
@@ -54,13 +69,15 @@ pub(crate) fn instances<T: SpuData>(
             };
             if !close && ours[scalar.bytes.clone()] != theirs[scalar.bytes.clone()] {
                 let path = &scalar.path;
-                return Err(format!("{what}[{index}]{path} is {found}, and should be {expected}"));
+                return Err(Mismatch(format!(
+                    "{what}[{index}]{path} is {found}, and should be {expected}"
+                )));
             }
         }
         index += 1;
     }
     if found.next().is_some() {
-        return Err(format!("{what}[{index}] should not be there"));
+        return Err(Mismatch(format!("{what}[{index}] should not be there")));
     }
     Ok(())
 }

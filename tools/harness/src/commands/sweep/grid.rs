@@ -3,12 +3,11 @@
 use std::num::NonZero;
 
 use anyhow::{Result, bail};
-use spu_demos::{Demo, Options};
-use spu_sim::{Config, Machine};
+use spu_sim::Machine;
 
-use super::Args;
-use crate::cli::demo::choose;
-use crate::cli::ranges;
+use super::SweepArgs;
+use crate::options::Options;
+use crate::ranges;
 
 /// More runs than this are taken for a slip of the finger.
 const MAX_RUNS: u64 = 10_000;
@@ -58,7 +57,6 @@ pub fn parameter(text: &str) -> Result<Parameter, String> {
 #[derive(Clone)]
 pub struct Point {
     pub options: Options,
-    pub config: Config,
     pub labels: Vec<String>,
 }
 
@@ -97,26 +95,21 @@ impl Grid {
     }
 }
 
-pub fn grid(args: &Args, demo: &'static Demo) -> Result<Grid> {
-    let options = Options { verify: args.verify, seed: args.seed, ..demo.options() };
-    let config = args.machine.config()?.profile(true);
-    let mut grid =
-        Grid { names: Vec::new(), points: vec![Point { options, config, labels: vec![] }] };
+/// Every run that `args` ask for, with `options` for what they do not sweep.
+pub fn grid(args: &SweepArgs, options: Options) -> Result<Grid> {
+    let game = options.info;
+    let mut grid = Grid { names: Vec::new(), points: vec![Point { options, labels: Vec::new() }] };
     let each = |lists: &[Numbers]| -> Vec<usize> {
         lists.iter().cloned().flatten().map(|number| number as usize).collect()
     };
 
     let variants: Vec<&str> = match &args.variant[..] {
-        [all] if all == "all" => demo.variants.iter().map(|variant| variant.name).collect(),
+        [all] if all == "all" => game.variants.iter().map(|variant| variant.name).collect(),
         names => names.iter().map(String::as_str).collect(),
     };
-    grid.vary("variant", &variants, |point, name| {
-        point.options.variant = choose("variant", name, demo.variants, |variant| variant.name)?;
-        Ok(())
-    })?;
+    grid.vary("variant", &variants, |point, name| Ok(point.options.set_variant(name)?))?;
     grid.vary("instances", &each(&args.instances), |point, &instances| {
-        point.options.instances = instances;
-        Ok(())
+        Ok(point.options.set_instances(instances)?)
     })?;
     grid.vary("batch", &each(&args.batch), |point, &batch| {
         point.options.batch = NonZero::new(batch);
@@ -124,14 +117,14 @@ pub fn grid(args: &Args, demo: &'static Demo) -> Result<Grid> {
     })?;
     for Parameter { key, values } in &args.set {
         grid.vary(key, values, |point, value| {
-            point.config.machine = point.config.machine.clone().with(key, value)?;
+            point.options.config.machine = point.options.config.machine.clone().with(key, value)?;
             Ok(())
         })?;
     }
     let is_bare = args.spus.is_empty() && grid.points.len() == 1;
     let spus = if is_bare { (1..=6).collect() } else { each(&args.spus) };
     grid.vary("spus", &spus, |point, &spus| {
-        point.config.spus = spus;
+        point.options.config.spus = spus;
         Ok(())
     })?;
     Ok(grid)

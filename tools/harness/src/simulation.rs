@@ -4,10 +4,38 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::builder::RangedU64ValueParser;
+use spu_fragments::OptLevel;
 use spu_sim::{Config, MAX_SPUS, Machine};
 
-use super::debug::Slot;
-use super::interrupt;
+use crate::invocation::Invocation;
+
+/// The value of `-O`.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Level {
+    /// As written
+    #[value(name = "0")]
+    None,
+    /// Lightly
+    #[value(name = "1")]
+    Light,
+    /// For speed
+    #[value(name = "2", alias = "3")]
+    Speed,
+    /// For size
+    #[value(name = "s", alias = "z")]
+    Size,
+}
+
+impl From<Level> for OptLevel {
+    fn from(level: Level) -> OptLevel {
+        match level {
+            Level::None => OptLevel::O0,
+            Level::Light => OptLevel::O1,
+            Level::Speed => OptLevel::O2,
+            Level::Size => OptLevel::Os,
+        }
+    }
+}
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Engine {
@@ -22,6 +50,7 @@ enum Engine {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Simulation")]
+#[expect(missing_docs, reason = "clap would show a comment as the command's")]
 pub struct SimulationArgs {
     /// SPUs to simulate: a Cell has up to 8 [default: 6, or 1 for `run`]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_SPUS as u64))]
@@ -43,18 +72,16 @@ pub struct SimulationArgs {
     /// Write cycles, the verdict, the profile, the memory digest and any fault as JSON
     #[arg(long, value_name = "FILE")]
     pub stats: Option<PathBuf>,
-    #[arg(skip)]
-    pub debugger: Slot,
 }
 
-/// The flags that a sweep takes too.
+// The flags that a sweep takes too.
 #[derive(clap::Args)]
-pub struct MachineArgs {
+pub(crate) struct MachineArgs {
     /// Host threads; they change no result [default: all cores]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
     threads: Option<usize>,
     /// How SPU code is run; it changes no result
-    #[arg(long, value_enum, default_value = if cfg!(feature = "jit") { "jit" } else { "interp" })]
+    #[arg(long, value_enum, default_value = if matches!(spu_sim::Engine::default(), spu_sim::Engine::Jit) { "jit" } else { "interp" })]
     engine: Engine,
     /// Do not look for races, unfinished transfers or stack overflow
     #[arg(long)]
@@ -68,8 +95,8 @@ pub struct MachineArgs {
 }
 
 impl MachineArgs {
-    pub fn config(&self) -> Result<Config> {
-        let mut config = Config::default().check(!self.no_check).stop(interrupt::STOP.clone());
+    pub fn config(&self, invocation: &Invocation) -> Result<Config> {
+        let mut config = Config::default().check(!self.no_check).stop(invocation.stop().clone());
         config.threads = self.threads.unwrap_or(config.threads);
         config.engine = match self.engine {
             Engine::Interp => spu_sim::Engine::Interpreter,
@@ -82,7 +109,7 @@ impl MachineArgs {
 }
 
 /// The machine in a `--machine` file, or else the PS3.
-pub fn machine(path: Option<&Path>) -> Result<Machine> {
+pub(crate) fn machine(path: Option<&Path>) -> Result<Machine> {
     let Some(path) = path else { return Ok(Machine::default()) };
     let file = spu_source::SourceFile::open(path)
         .with_context(|| format!("cannot read {}", path.display()))?;
@@ -91,8 +118,9 @@ pub fn machine(path: Option<&Path>) -> Result<Machine> {
 }
 
 impl SimulationArgs {
-    pub fn config(&self, default_spus: usize) -> Result<Config> {
-        let config = self.machine.config()?;
+    /// The machine that the flags ask for, which `invocation` can stop.
+    pub fn config(&self, default_spus: usize, invocation: &Invocation) -> Result<Config> {
+        let config = self.machine.config(invocation)?;
         Ok(config.spus(self.spus.unwrap_or(default_spus)).profile(!self.no_profile))
     }
 

@@ -3,6 +3,7 @@
 
 use std::fmt;
 use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
 
 use anyhow::Result;
 use spu_source::printable;
@@ -37,6 +38,7 @@ impl fmt::Display for StdoutClosed {
     }
 }
 
+/// The error of a failed write to standard output.
 pub fn stdout_failure(error: io::Error) -> anyhow::Error {
     match error.kind() {
         ErrorKind::BrokenPipe => anyhow::Error::msg(StdoutClosed),
@@ -49,6 +51,13 @@ pub fn print_result(text: &str) -> Result<()> {
     forgive_closed_pipe(print(text))
 }
 
+/// Ends a command that has done its work, with its result on standard output.
+pub fn end_with(text: &str) -> Result<ExitCode> {
+    print_result(text)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Takes [`StdoutClosed`] for success.
 pub fn forgive_closed_pipe(printed: Result<()>) -> Result<()> {
     match printed {
         Err(error) if error.is::<StdoutClosed>() => Ok(()),
@@ -67,3 +76,22 @@ impl fmt::Display for BadUsage {
 }
 
 impl std::error::Error for BadUsage {}
+
+/// The choice with this name, where each is a `what`.
+pub fn choose<'a, T>(
+    what: &str,
+    name: &str,
+    choices: &'a [T],
+    name_of: fn(&T) -> &str,
+) -> Result<&'a T, BadUsage> {
+    choices.iter().find(|choice| name_of(choice) == name).ok_or_else(|| {
+        let names: Vec<&str> = choices.iter().map(name_of).collect();
+        let tip = spu_source::did_you_mean(name, names.iter().copied())
+            .map(|near| format!("; did you mean `{near}`?"));
+        let list = if names.is_empty() { "none".into() } else { names.join(", ") };
+        BadUsage(format!(
+            "there is no {what} `{name}`{}\n  the choices: {list}",
+            tip.unwrap_or_default()
+        ))
+    })
+}

@@ -6,17 +6,18 @@ use rustyline::history::MemHistory;
 use rustyline::{Config, Context, Editor, Helper, highlight, hint, validate};
 use spu_debugger::{Console, StandardStreams, command_names};
 
-use super::interrupt::at_prompt;
+use crate::signals::Signals;
 
 pub struct Prompt {
     streams: StandardStreams,
     reads_input: bool,
+    signals: Signals,
     editor: Option<Editor<Names, MemHistory>>,
 }
 
 impl Prompt {
     /// Unless it `reads_input`, it has no commands of its own.
-    pub fn new(reads_input: bool) -> Prompt {
+    pub fn new(reads_input: bool, signals: Signals) -> Prompt {
         let streams = StandardStreams::default();
         let config = Config::builder().auto_add_history(true).build();
         let editor =
@@ -25,17 +26,19 @@ impl Prompt {
         if let Some(editor) = &mut editor {
             editor.set_helper(Some(Names));
         }
-        Prompt { streams, reads_input, editor }
+        Prompt { streams, reads_input, signals, editor }
     }
 }
 
 impl Console for Prompt {
     fn read(&mut self, prompt: &str) -> Option<String> {
         let Some(editor) = &mut self.editor else {
-            return self.reads_input.then(|| at_prompt(|| self.streams.read(prompt)))?;
+            return self
+                .reads_input
+                .then(|| self.signals.at_prompt(|| self.streams.read(prompt)))?;
         };
         loop {
-            match at_prompt(|| editor.readline(prompt)) {
+            match self.signals.at_prompt(|| editor.readline(prompt)) {
                 Err(ReadlineError::Interrupted) => {}
                 line => return line.ok(),
             }

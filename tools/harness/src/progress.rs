@@ -1,7 +1,6 @@
 //! A line on the terminal that shows how far a long run has got.
 
-use std::io::{self, IsTerminal};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::io::IsTerminal;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -15,14 +14,7 @@ use super::figures::grouped;
 const PATIENCE: Duration = Duration::from_secs(1);
 const REFRESH: Duration = Duration::from_millis(100);
 
-static IS_HIDDEN: AtomicBool = AtomicBool::new(false);
-
-/// Leaves the terminal to the debugger from now on.
-pub fn hide() {
-    IS_HIDDEN.store(true, Relaxed);
-}
-
-/// Dropping it removes the line. Unless standard error is a terminal it does nothing.
+/// Dropping it removes the line.
 pub struct Progress {
     state: Arc<Mutex<State>>,
     /// The thread that draws, which ends when its channel closes.
@@ -41,8 +33,8 @@ struct State {
 }
 
 impl Progress {
-    /// `total` is where the count will end, if that is known.
-    pub fn start(unit: &'static str, total: Option<u64>) -> Progress {
+    /// `total` is where the count will end, if that is known. Unless it `is_shown` it does nothing.
+    pub(crate) fn start(unit: &'static str, total: Option<u64>, is_shown: bool) -> Progress {
         let started = Instant::now();
         let state = State { unit, done: 0, total, started, quiet_since: Some(started), bar: None };
         let state = Arc::new(Mutex::new(state));
@@ -52,11 +44,11 @@ impl Progress {
                 lock(&shared).draw();
             }
         };
-        let is_shown = io::stderr().is_terminal() && !IS_HIDDEN.load(Relaxed);
         let thread = is_shown.then(|| thread::Builder::new().spawn(paint));
         Progress { state, painter: thread.and_then(Result::ok).map(|thread| (stop, thread)) }
     }
 
+    /// Moves the count on to `done`.
     pub fn set(&self, done: u64) {
         lock(&self.state).done = done;
     }
