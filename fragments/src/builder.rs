@@ -45,7 +45,7 @@ pub struct Build {
 enum Input {
     Disk(PathBuf),
     Memory(SourceFile),
-    Object(Object),
+    Object(Box<Object>),
 }
 
 /// What a build found out besides its result.
@@ -173,7 +173,7 @@ impl Build {
         let mut objects = Vec::new();
         for input in &self.inputs {
             match input {
-                Input::Object(object) => objects.push(object.clone()),
+                Input::Object(object) => objects.push(Object::clone(object)),
                 Input::Disk(path) if names_object(path) => {
                     objects.push(open_object(path, &mut translator.loader)?);
                 }
@@ -255,7 +255,7 @@ pub trait BuildExt {
 
 impl BuildExt for Build {
     fn object(mut self, object: Object) -> Self {
-        self.inputs.push(Input::Object(object));
+        self.inputs.push(Input::Object(object.into()));
         self
     }
 

@@ -96,6 +96,7 @@ impl Fragment {
         image.segments.iter_mut().for_each(|segment| segment.address += address);
         image.debug.symbols.iter_mut().for_each(|symbol| symbol.address += address);
         image.debug.dwarf.iter_mut().for_each(|dwarf| dwarf.base += address);
+        image.debug.checks.shift(address);
         for (range, _) in &mut image.debug.lines {
             *range = range.start + address..range.end + address;
         }

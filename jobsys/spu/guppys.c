@@ -2,7 +2,7 @@
 #include <spu_guppy.h>
 #include <spu_mfcio.h>
 
-void guppy_get_joints(const Guppy *guppy, Joint *dest, u32 tag) {
+__UNCHECKED void guppy_get_joints(const Guppy *guppy, Joint *dest, u32 tag) {
     const u32 count = guppy->joint_count < GUPPY_JOINTS_MAX ? guppy->joint_count : GUPPY_JOINTS_MAX;
     for (u32 i = 0; i < count; i++)
         mfc_get(&dest[i], guppy->joints + guppy->remap[i] * sizeof(Joint), sizeof(Joint), tag, 0, 0);
@@ -12,7 +12,7 @@ void guppy_get_joints(const Guppy *guppy, Joint *dest, u32 tag) {
 _Static_assert(__builtin_offsetof(GuppyDraw, user) == __builtin_offsetof(Guppy, body), "");
 _Static_assert(sizeof(GuppyDraw) == __builtin_offsetof(Guppy, misc), "");
 
-void guppys_keep(pool_writer_t *school, pool_writer_t *draws, Guppy *const *guppys, u32 count) {
+__UNCHECKED void guppys_keep(pool_writer_t *school, pool_writer_t *draws, Guppy *const *guppys, u32 count) {
     /* These have a place of their own, so that new guppys cannot take their room. */
     const atomic_pool_t *newborn = school->pool;
     atomic_pool_t kept = *newborn;

@@ -11,7 +11,7 @@ extern vec_uint4 filled;
 void flush(void);
 void send_command(u32 command, u32 instance, const void *payload, u32 size);
 
-void return_commons(const ReturnInfo *fields) {
+__UNCHECKED void return_commons(const ReturnInfo *fields) {
     for (u32 index = 0; fields[index].length; index++)
         send_command(CMD_COMBINE, index, (const void *)fields[index].address, fields[index].length);
 }
@@ -23,7 +23,7 @@ static inline int has_nan(qword p0, qword p1) {
     return spu_extract(spu_gather(first | spu_rlmaskqwbyte(second, -4)), 0) != 0;
 }
 
-u32 coll_swept_sphere(qword p0, qword p1, u32 flags) {
+__UNCHECKED u32 coll_swept_sphere(qword p0, qword p1, u32 flags) {
     const u32 handle = job->next_query;
     if (__builtin_expect(handle == job->query_limit, 0))
         __job_call(JobCall_TooManyQueries, 0);
@@ -48,7 +48,7 @@ u32 coll_swept_sphere(qword p0, qword p1, u32 flags) {
    entries that were found stay here. */
 static TableEntry found[32];
 
-static __attribute__((noinline)) const TableEntry *search(u32 handle) {
+static __UNCHECKED __attribute__((noinline)) const TableEntry *search(u32 handle) {
     TableEntry *entry = &found[handle >> 24 & 31];
     const u32 mask = mfc_read_tag_mask();
     u32 ea = job->offset_table ? job->offset_table + (handle >> 24) * sizeof *entry : 0;
@@ -71,11 +71,11 @@ static inline const TableEntry *find(u32 handle) {
     return __builtin_expect(handle - entry->first < entry->count, 1) ? entry : search(handle);
 }
 
-u32 coll_status(u32 handle) {
+__UNCHECKED u32 coll_status(u32 handle) {
     return !handle ? COLL_NONE : find(handle) ? COLL_READY : __job_call(JobCall_QueryStatus, handle);
 }
 
-__attribute__((noinline)) void coll_get_results(coll_result_t *dest, const u32 *handles, u32 count, u32 tag) {
+__UNCHECKED __attribute__((noinline)) void coll_get_results(coll_result_t *dest, const u32 *handles, u32 count, u32 tag) {
     for (u32 run; count; dest += run, handles += run, count -= run) {
         const u32 handle = *handles;
         run = 1;
@@ -95,12 +95,12 @@ __attribute__((noinline)) void coll_get_results(coll_result_t *dest, const u32 *
     }
 }
 
-void coll_get_result(coll_result_t *dest, u32 handle, u32 tag) {
+__UNCHECKED void coll_get_result(coll_result_t *dest, u32 handle, u32 tag) {
     coll_get_results(dest, &handle, 1, tag);
 }
 
 /* A library's fixup tells it where its common data is, and gives its function table. */
-void *get_spu_api(const char *name) {
+__UNCHECKED void *get_spu_api(const char *name) {
     extern global_funcs_t global_funcs;
     for (const ApiInfo *api = (const ApiInfo *)job->apis; api && api->name; api++) {
         const char *ours = (const char *)api->name, *theirs = name;

@@ -26,7 +26,7 @@ static inline void wait_for(u32 tag) {
     mfc_read_tag_status_all();
 }
 
-u32 pool_allocate(const atomic_pool_t *pool, u32 count, u32 *ea) {
+__UNCHECKED u32 pool_allocate(const atomic_pool_t *pool, u32 count, u32 *ea) {
     static volatile vec_uint4 line[LINE / 16] __attribute__((aligned(LINE)));
     const u32 header = pool->m_header, capacity = pool->m_capacity;
     u32 used, granted;
@@ -44,7 +44,7 @@ u32 pool_allocate(const atomic_pool_t *pool, u32 count, u32 *ea) {
     return granted;
 }
 
-void pool_get(const atomic_pool_t *pool, void *dest, const u32 *addresses, u32 count, u32 tag) {
+__UNCHECKED void pool_get(const atomic_pool_t *pool, void *dest, const u32 *addresses, u32 count, u32 tag) {
     const u32 size = pool->m_size;
     u8 *ls = dest;
     for (const u32 *end = addresses + count; addresses < end;) {
@@ -61,7 +61,7 @@ void pool_get(const atomic_pool_t *pool, void *dest, const u32 *addresses, u32 c
     }
 }
 
-u32 pool_begin(pool_writer_t *w, const atomic_pool_t *pool, u8 *buffer, u32 size, u32 tag) {
+__UNCHECKED u32 pool_begin(pool_writer_t *w, const atomic_pool_t *pool, u8 *buffer, u32 size, u32 tag) {
     const u32 slots = pool->m_size > WRITER_BYTES ? 1 : least(WRITER_BYTES / pool->m_size, WRITER_SLOTS);
     const u32 bytes = slots * pool->m_size, padded = (bytes + LINE - 1) & -LINE;
     u8 *start = (u8 *)(((u32)buffer + LINE - 1) & -LINE);
@@ -74,14 +74,14 @@ u32 pool_begin(pool_writer_t *w, const atomic_pool_t *pool, u8 *buffer, u32 size
     return taken;
 }
 
-static int has_owner_in(const pool_writer_t *w, const u8 *start, u32 bytes) {
+static __UNCHECKED int has_owner_in(const pool_writer_t *w, const u8 *start, u32 bytes) {
     for (const vec_uint4 *owner = w->owners_; owner < w->owner_; owner++)
         if (spu_extract(*owner, 0) - (u32)start < bytes)
             return 1;
     return 0;
 }
 
-void pool_flush(pool_writer_t *w) {
+__UNCHECKED void pool_flush(pool_writer_t *w) {
     u8 *const start = w->start_;
     const u32 bytes = w->next_ - start;
     if (!bytes)
@@ -105,7 +105,7 @@ void pool_flush(pool_writer_t *w) {
     w->other_ = start;
 }
 
-void pool_make_room_(pool_writer_t *w, const u32 *address) {
+__UNCHECKED void pool_make_room_(pool_writer_t *w, const u32 *address) {
     if (*address && !pool_holds(w->pool, *address))
         __job_call(JobCall_FreedSlot, *address);
     pool_flush(w);
@@ -114,7 +114,7 @@ void pool_make_room_(pool_writer_t *w, const u32 *address) {
             __job_call(JobCall_SentSlot, 0);
 }
 
-void pool_end(pool_writer_t *w) {
+__UNCHECKED void pool_end(pool_writer_t *w) {
     pool_flush(w);
     wait_for(w->tag_);
     pool_writer_t **link = &writers;

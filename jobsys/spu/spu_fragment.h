@@ -3,6 +3,7 @@
 #ifndef SPU_FRAGMENT_H
 #define SPU_FRAGMENT_H
 
+#include <private/checks.h>
 #include <spu_intrinsics.h>
 
 typedef unsigned char u8;

@@ -8,6 +8,12 @@
 
 void __spu_fail(const char *format, ...);
 
+/* The memory checker reads these members, also of fragments that were built long ago: see batches.rs. */
+_Static_assert(__builtin_offsetof(stream_batches_t, elements) == 16, "");
+_Static_assert(__builtin_offsetof(stream_batches_t, streams_) == 48, "");
+_Static_assert(__builtin_offsetof(stream_batches_t, stream_count_) == 52, "");
+_Static_assert(__builtin_offsetof(stream_batches_t, buffers_) == 72, "");
+
 enum { LINE = 128, MOST_PIECES_AT_ENDS = 8 };
 
 /* One stream's part of one of the three buffers. */
@@ -37,7 +43,7 @@ static inline u32 piece(u32 ea, u32 size) {
 }
 
 /* Gives the buffers their places from `next` on, for batches of `batch`, and returns the end. */
-static u32 lay_out(const stream_batches_t *b, u32 batch, u32 next) {
+static __UNCHECKED u32 lay_out(const stream_batches_t *b, u32 batch, u32 next) {
     stream_buffer_t *buffer = b->buffers_;
     for (u32 slot = 0; slot < STREAMS_BUFFERS; slot++) {
         for (u32 s = 0; s < b->stream_count_; s++, buffer++) {
@@ -69,7 +75,7 @@ static u32 lay_out(const stream_batches_t *b, u32 batch, u32 next) {
 
 /* A packed batch is one range, at the same offset in its line on both sides. Its ragged ends share
    quadwords, so they are fenced. */
-static void move_range(u8 *data, u32 ea, u32 size, u32 tag, u32 command) {
+static __UNCHECKED void move_range(u8 *data, u32 ea, u32 size, u32 tag, u32 command) {
     for (u8 *ls = data + ea % LINE; size;) {
         u32 step = piece(ea, size);
         spu_mfcdma32(ls, ea, step, tag, step < 16 ? command | MFC_FENCE_ENABLE : command);
@@ -87,7 +93,7 @@ static inline void point_at(void **elements, u32 count, u32 start, u32 step) {
 }
 
 /* Lists four elements at a time. A job's indices count up from 0, so its addresses are in order. */
-static void list_scattered(stream_buffer_t *buffer, const instance_streams_t *stream, u32 first, u32 count) {
+static __UNCHECKED void list_scattered(stream_buffer_t *buffer, const instance_streams_t *stream, u32 first, u32 count) {
     const vec_uchar16 low = {0, 1, 2, 3, 16, 17, 18, 19, 0, 1, 2, 3, 20, 21, 22, 23};
     const vec_uchar16 high = {0, 1, 2, 3, 24, 25, 26, 27, 0, 1, 2, 3, 28, 29, 30, 31};
     const vec_uint4 size = spu_splats(stream->m_size), offset = spu_splats(stream->m_offset);
@@ -103,7 +109,7 @@ static void list_scattered(stream_buffer_t *buffer, const instance_streams_t *st
     buffer->list_size = count * sizeof(dma_element_t);
 }
 
-static void list_ragged(stream_buffer_t *buffer, const instance_streams_t *stream, u32 first, u32 count) {
+static __UNCHECKED void list_ragged(stream_buffer_t *buffer, const instance_streams_t *stream, u32 first, u32 count) {
     dma_element_t *list = buffer->list;
     u8 *data = buffer->data, *joined = buffer->joined;
     for (u32 i = 0; i < count; i++, joined += round_up(stream->m_size, 16)) {
@@ -119,7 +125,7 @@ static void list_ragged(stream_buffer_t *buffer, const instance_streams_t *strea
 }
 
 /* A list gives each small piece a quadword of its own. This joins the pieces, or parts them again. */
-static void copy_pieces(const stream_buffer_t *buffer, u32 size, u32 count, int join) {
+static __UNCHECKED void copy_pieces(const stream_buffer_t *buffer, u32 size, u32 count, int join) {
     const dma_element_t *list = buffer->list;
     u8 *data = buffer->data;
     for (u32 i = 0; i < count; i++) {
@@ -176,7 +182,7 @@ static inline __attribute__((always_inline)) void each_stream(stream_batches_t *
     }
 }
 
-static __attribute__((noinline)) void fetch(stream_batches_t *b, u32 slot, u32 first) {
+static __UNCHECKED __attribute__((noinline)) void fetch(stream_batches_t *b, u32 slot, u32 first) {
     each_stream(b, slot, first, FETCH);
 }
 
@@ -189,7 +195,7 @@ static inline u32 after(u32 slot) {
     return slot == STREAMS_BUFFERS - 1 ? 0 : slot + 1;
 }
 
-void streams_begin(stream_batches_t *b, const update_set_info_t *info, const instance_streams_t *streams,
+__UNCHECKED void streams_begin(stream_batches_t *b, const update_set_info_t *info, const instance_streams_t *streams,
                    u8 *work_buffer, u32 buf_size, const u32 tags[4]) {
     const u32 start = round_up((u32)work_buffer, 16), limit = (u32)work_buffer + buf_size;
     u32 bytes = 0, batch = STREAMS_BATCH_MAX, end;
@@ -212,7 +218,7 @@ void streams_begin(stream_batches_t *b, const update_set_info_t *info, const ins
     fetch(b, 0, 0);
 }
 
-int streams_next(stream_batches_t *b) {
+__UNCHECKED int streams_next(stream_batches_t *b) {
     const u32 *tags = b->tags_;
     const u32 done = b->slot_, slot = after(done), ahead = after(slot), first = b->first + b->count;
     if (b->count)
@@ -220,11 +226,13 @@ int streams_next(stream_batches_t *b) {
     b->first = first, b->count = least(b->batch_, b->total_ - first), b->slot_ = slot;
     if (!b->count) {
         wait_for(1u << tags[0] | 1u << tags[1] | 1u << tags[2]);
+        __ARRANGES(b);
         return 0;
     }
     /* The buffer ahead was sent off a whole batch ago, and this one was asked for then. */
     wait_for(1u << tags[slot] | 1u << tags[ahead]);
     fetch(b, ahead, first + b->count);
     each_stream(b, slot, first, PRESENT);
+    __ARRANGES(b);
     return 1;
 }

@@ -77,6 +77,7 @@ pub(crate) fn c(update: &UpdateType) -> Result<String, DeclarationError> {
         let _ = write!(
             text,
             "\nstatic inline __attribute__((always_inline)) void send_{0}(const instance_t *self, {0} command) {{\n    \
+             __SENDS(&command);\n    \
              self->gt->send_command(COMMAND_{0}, self->index, &command, sizeof command);\n}}\n",
             command.ty.name()
         );
@@ -163,6 +164,7 @@ impl Pieces {
                     &format!(", {}", pointer(slot, writable, &format!("{stars}{}", slot.name)));
                 let argument =
                     format!("({})stream{index}_{element}", pointer(slot, writable, stars));
+                let argument = if form == 0 { format!("__INSTANCE({argument})") } else { argument };
                 it.arguments[form] += &named_argument(&slot.name, &argument);
             }
         }

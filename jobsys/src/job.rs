@@ -177,7 +177,7 @@ pub(crate) fn work(setting: &Setting<'_>, number: usize, job: &Arc<Job>) -> Work
         .input(JOB_DATA, data.0)
         .area("command buffer", COMMAND_BUFFER..FRAGMENT)
         .area("job data", JOB_DATA..buffer.start)
-        .area("work buffer", buffer)
+        .work_buffer(buffer)
         .stack_limit(stack_limit(update) as u32)
         .cycle_budget(update.cycle_budget)
         .services(job.clone());

@@ -9,6 +9,7 @@
 mod abi;
 mod api;
 mod atomic_pool;
+mod batches;
 mod bytes;
 mod collision;
 mod combine;

@@ -1,7 +1,7 @@
 //! The start of a job's data, which lies at the same addresses for every job of a type.
 
 use spu_data::{SpuData, Type};
-use spu_sim::Guard;
+use spu_sim::{Guard, Object};
 
 use crate::abi::{
     ApiInfo, CommonInfo, JOB_DATA, JobInfo, ReturnInfo, SYSTEM_INFO, SystemInfo, TAGS,
@@ -64,6 +64,8 @@ pub(crate) struct Preamble {
     /// The type's, and then each API's.
     pub blocks: Vec<Block>,
     pub guards: Vec<Guard>,
+    /// The blocks again, for the memory checker.
+    pub objects: Vec<Object>,
 }
 
 impl Preamble {
@@ -90,6 +92,10 @@ impl Preamble {
         it.system.apis = it.data.list(apis);
 
         for (index, block) in it.blocks.iter().enumerate() {
+            it.objects.push(Object {
+                name: format!("the common block `{}`", block.name),
+                addresses: block.address..block.address + block.ty.size() as u32,
+            });
             let mut read_only = vec![true; block.ty.size()];
             for field in update.combining.iter().filter(|field| field.block == index) {
                 read_only[field.bytes.clone()].fill(false);

@@ -5,7 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use spu_data::{Flaw, SpuData};
-use spu_sim::{Call, Fault, FaultKind, Guard, Overlay, Refusal, Services};
+use spu_sim::{
+    Call, Fault, FaultKind, Guard, Object, Overlay, Refusal, Services, StreamShape, WorkBuffer,
+};
 
 use crate::abi::{JobCall, SYSTEM_INFO, SystemInfo};
 use crate::api::Body;
@@ -86,6 +88,24 @@ impl Services for Job {
 
     fn guards(&self) -> &[Guard] {
         &self.preamble().guards
+    }
+
+    fn objects(&self) -> &[Object] {
+        &self.preamble().objects
+    }
+
+    fn stream(&self, number: usize) -> Option<StreamShape<'_>> {
+        let (slot, _) = self.update().streams.get(number)?;
+        Some(StreamShape { name: &slot.name, size: slot.ty.size() as u32 })
+    }
+
+    fn arrange(&self, buffer: &mut WorkBuffer<'_>, description: u32) {
+        crate::batches::arrange(self.update(), buffer, description);
+    }
+
+    fn stream_field(&self, number: usize, offset: usize) -> Option<String> {
+        let (slot, _) = self.update().streams.get(number)?;
+        slot.ty.field_bytes().get(offset)?.then(|| slot.ty.path_at(&slot.name, offset))
     }
 
     fn refuse_store(&self, call: &Call<'_>, address: u32) -> Box<Fault> {

@@ -24,7 +24,7 @@ use crate::{header, job, outline, warnings};
 pub enum Access {
     /// It only gets them. Instances may share an element.
     Read = 1,
-    /// It only puts them. The stream helper presents them as zeros.
+    /// It only puts them, so it may read only what it has written. What it leaves goes back as zeros.
     Write = 2,
     /// It gets them and puts them back.
     ReadWrite = 3,

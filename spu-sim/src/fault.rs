@@ -33,6 +33,8 @@ kinds! {
     DmaCommand "dma-command" "an unknown MFC command, or a second atomic before the first one's status.";
     DmaUnfinished "dma-unfinished" "a job ended with a transfer in flight.";
     BadAddress "bad-address" "a transfer reaches main memory that the program may not use so.";
+    BadPointer "bad-pointer" "a load or store is outside the object that its pointer came from.";
+    Uninitialised "uninitialised" "a value that nothing wrote is used.";
     StackOverflow "stack-overflow" "the stack pointer left the stack.";
     Deadlock "deadlock" "an SPU waits for something that cannot happen.";
     CycleLimit "cycle-limit" "a job or the run used up its cycles.";
@@ -103,7 +105,7 @@ pub struct Fault {
     pub cause: String,
     /// Where.
     pub place: Place,
-    /// For a race, where the other side was issued.
+    /// For a race, where the other side was issued. For an unwritten value, where it came to matter.
     pub other: Option<Place>,
     /// What would fix it.
     pub help: String,

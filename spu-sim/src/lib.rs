@@ -37,6 +37,7 @@ pub mod trace;
 mod work;
 mod workers;
 
+pub use crate::core::{Batch, WorkBuffer};
 pub use address_map::SERVICE_WINDOW;
 pub use config::{Config, ConfigError, MAX_SPUS};
 pub use core::schedule;
@@ -48,7 +49,7 @@ pub use machine::Machine;
 pub use memory::{Buffer, Loan, MainMemory, OutOfMemory, Permission, Region, identity, occupancy};
 pub use profile::Profile;
 pub use program::{Host, Launch, ProgramRun, run_program};
-pub use services::{Call, Guard, Overlay, Refusal, Services};
+pub use services::{Call, Guard, Object, Overlay, Refusal, Services, StreamShape};
 pub use simulator::Simulator;
 pub use spu::TextStream;
 pub use spu_isa::image::{Image, SourceLine};

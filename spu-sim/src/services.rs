@@ -5,6 +5,7 @@ use std::ops::Range;
 use spu_data::ValueCheck;
 use spu_isa::Quad;
 
+use crate::core::WorkBuffer;
 use crate::fault::{Fault, FaultKind, Site};
 use crate::spu::Spu;
 
@@ -24,6 +25,24 @@ pub struct Overlay {
     pub address: u32,
     /// The checks of its type.
     pub check: &'static ValueCheck,
+}
+
+/// Something in the local store that the program's pointers may not leave.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Object {
+    /// What faults call it, such as "the common block `world`".
+    pub name: String,
+    /// Its bytes. No other object shares their quadwords.
+    pub addresses: Range<u32>,
+}
+
+/// The elements that the program's library fetches in batches.
+#[derive(Clone, Copy, Debug)]
+pub struct StreamShape<'a> {
+    /// What faults call it.
+    pub name: &'a str,
+    /// The size of an element.
+    pub size: u32,
 }
 
 /// Why a put is not allowed. It becomes a `bad-address` fault.
@@ -50,6 +69,25 @@ pub trait Services: Send + Sync {
     fn refuse_store(&self, call: &Call<'_>, address: u32) -> Box<Fault> {
         let cause = format!("a store changes the read-only byte at {address:#07x}");
         call.fault(FaultKind::ReadOnly, cause, "")
+    }
+
+    /// The objects among its inputs.
+    fn objects(&self) -> &[Object] {
+        &[]
+    }
+
+    /// Tells the memory checker of the objects that the program's library has arranged in its work buffer.
+    /// `description` is the address that the library gives.
+    fn arrange(&self, _buffer: &mut WorkBuffer<'_>, _description: u32) {}
+
+    /// The stream of this number, if it has one.
+    fn stream(&self, _number: usize) -> Option<StreamShape<'_>> {
+        None
+    }
+
+    /// The name of the field at this offset of that stream's elements, unless it is padding.
+    fn stream_field(&self, _number: usize, _offset: usize) -> Option<String> {
+        None
     }
 
     /// Checks a put to these offsets in the [`SERVICE_WINDOW`](crate::SERVICE_WINDOW), when it is issued.
@@ -110,7 +148,7 @@ impl Call<'_> {
 
     /// Sets `$3`.
     pub fn set_result(&mut self, result: u32) {
-        self.spu.core.state.set(3, Quad::from_preferred(result));
+        self.spu.core.state.set_result(3, Quad::from_preferred(result));
     }
 
     /// Reads the local store. That races with a transfer just as a load would.

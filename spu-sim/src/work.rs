@@ -36,6 +36,7 @@ pub struct Work {
     pub(crate) arguments: Vec<Quad>,
     pub(crate) stack_limit: Option<u32>,
     pub(crate) areas: Vec<Area>,
+    pub(crate) scratch: Range<u32>,
     pub(crate) cycle_budget: u64,
     pub(crate) services: Option<Arc<dyn Services>>,
     pub(crate) signals_accumulate: [bool; 2],
@@ -85,6 +86,7 @@ impl Work {
             arguments: Vec::new(),
             stack_limit: None,
             areas: Vec::new(),
+            scratch: 0..0,
             cycle_budget: u64::MAX,
             services: None,
             signals_accumulate: [false; 2],
@@ -131,6 +133,14 @@ impl Work {
     pub fn area(mut self, name: &'static str, addresses: Range<u32>) -> Work {
         self.areas.push(Area { name, addresses });
         self
+    }
+
+    /// Gives it a work buffer: whole quadwords of its local store that it must write before it uses
+    /// them, and that pointers into them may not leave.
+    pub fn work_buffer(self, addresses: Range<u32>) -> Work {
+        let end = addresses.end.min(LOCAL_STORE_SIZE);
+        let scratch = addresses.start.min(end)..end;
+        Work { scratch, ..self.area("work buffer", addresses) }
     }
 
     /// Makes it a `cycle-limit` fault to run for longer than this.

@@ -5,6 +5,7 @@ mod common;
 
 mod generator;
 mod library;
+mod planted;
 mod programs;
 
 use std::fs;

@@ -175,7 +175,7 @@ fn the_loop_of_the_slides_works_as_written() {
                 gt->dma_get(&inst, earray[indices[i]] + offset, sizeof inst, tags[0]);
                 gt->dma_wait(tags[0]);
                 inst[0] += *(u16 *)common_blocks[1].m_data, inst[1] = instance_streams[0].m_stride;
-                inst[2] = 600 * gt->get_time_step() + 0.5f, inst[3] = buf_size > 150000 && work_buffer[buf_size - 1] == 0;
+                inst[2] = 600 * gt->get_time_step() + 0.5f, inst[3] = buf_size > 150000 && (work_buffer[buf_size - 1] = 1);
                 gt->dma_put(&inst, earray[indices[i]] + offset, sizeof inst, tags[1]);
                 gt->dma_wait(tags[1]);
             }

@@ -21,7 +21,9 @@ fn a_job_sees_its_own_puts() {
 fn data_and_common_blocks_are_fresh_for_each_job() {
     let body = "static u32 counted = 5, zeroed; volatile u32 *work = (u32 *)work_buffer;
         a[0] += ++counted + ++zeroed + ++*work; put(a, own, 16);";
-    assert_eq!(Rig::new(machine(1, 1), 4, body).passes().passes().firsts(), [8; 4]);
+    // With checks it is a fault to read the work buffer first. Without, no earlier job shows through.
+    let rig = Rig::new(machine(1, 1).check(false), 4, body);
+    assert_eq!(rig.passes().passes().firsts(), [8; 4]);
 }
 
 #[test]

@@ -24,8 +24,8 @@ fn transfers_of_every_size_move_their_bytes_alone() {
 fn local_store_addresses_wrap() {
     passes(run_c(
         "dma(put, 0x3FFF0, ea, 32, 0); dma(getf, (unsigned)a + 0x40000, ea + 16, 16, 0); wait(0);
-         volatile unsigned *volatile zero = 0;
-         assert(a[0] == *zero);",
+         unsigned first; __asm__(\"lqa %0, 0\" : \"=r\"(first));
+         assert(a[0] == first);",
         one_spu(),
     ));
 }

@@ -15,6 +15,7 @@
 //! inline assembly can use the labels of the code around it, and the macros of earlier statements.
 
 mod assembler;
+pub mod checks;
 pub mod debug;
 mod item;
 pub mod object;

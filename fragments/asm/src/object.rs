@@ -7,8 +7,8 @@ use spu_isa::image::SourceLine;
 use spu_isa::{Instruction, Opcode};
 use spu_source::SourceFile;
 
-use crate::debug;
 use crate::relocation::RelocationKind;
+use crate::{checks, debug};
 
 /// The code and data of one source file, before they have addresses.
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub struct Object {
     pub declarations: Option<debug::Unit>,
     /// The texts of its `.ident` directives.
     pub idents: BTreeSet<String>,
+    /// For compiled code, what it tells the memory checker.
+    pub checks: checks::Unit,
 }
 
 impl Object {

@@ -82,6 +82,7 @@ pub struct Error {
 pub struct Generated {
     items: Vec<Item>,
     declarations: debug::Unit,
+    checks: spu_asm::checks::Unit,
     /// The alignment that the code relies on, of each symbol that another module may define.
     assumed_alignments: FxHashMap<String, u32>,
 }
@@ -110,13 +111,14 @@ impl Generated {
             }
         }
         object.declarations = Some(self.declarations);
+        object.checks = self.checks;
         Ok(object)
     }
 }
 
 /// Optimises a module and generates its code. Internal symbols that nothing uses are left out.
 pub fn generate(module: Module, options: Options) -> Result<Generated, Error> {
-    let Module { symbols, files, assembly, mut declarations, variables } = module;
+    let Module { symbols, files, assembly, mut declarations, variables, objects } = module;
     let (mut program, mut functions) = Program::new(symbols);
     if options.fpscr_is_used
         || functions.iter().flatten().any(fpscr::is_used_by)
@@ -129,7 +131,7 @@ pub fn generate(module: Module, options: Options) -> Result<Generated, Error> {
     let mut used = program.used_symbols(&functions);
     used.retain(|&symbol| program[symbol].linkage != Linkage::InlineOnly);
     used.sort_unstable();
-    let mut output = machine::Output::new(&program, &files, assembly);
+    let mut output = machine::Output::new(&program, &files, assembly, objects);
     let names = machine::Names { program: &program, files: &files, variables: &variables };
     for symbol in used {
         match (functions[symbol.index()].take(), &program[symbol].definition) {
@@ -143,5 +145,6 @@ pub fn generate(module: Module, options: Options) -> Result<Generated, Error> {
         }
     }
     let assumed_alignments = program.assumed_alignments();
-    Ok(Generated { items: output.finish(), declarations, assumed_alignments })
+    let (items, checks) = output.finish();
+    Ok(Generated { items, declarations, checks, assumed_alignments })
 }

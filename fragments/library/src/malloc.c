@@ -1,6 +1,7 @@
 /* The heap: first fit from a list of free blocks in address order. */
 
 #include <errno.h>
+#include <private/checks.h>
 #include <private/services.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -19,24 +20,24 @@ typedef struct block {
 static block *free_list;
 static block *heap_end;
 
-static block *after(block *it) {
+static __UNCHECKED block *after(block *it) {
     return (block *)((char *)it + it->size);
 }
 
 /* Cuts a block down to `size`, and gives the rest as a block of its own. */
-static block *split(block *it, size_t size) {
+static __UNCHECKED block *split(block *it, size_t size) {
     block *rest = (block *)((char *)it + size);
     *rest = (block){it->size - size, it->next};
     it->size = size;
     return rest;
 }
 
-static void merge_with_next(block *it) {
+static __UNCHECKED void merge_with_next(block *it) {
     if (after(it) == it->next)
         *it = (block){it->size + it->next->size, it->next->next};
 }
 
-static void release(block *it) {
+static __UNCHECKED void release(block *it) {
     block *previous = NULL, **link = &free_list;
     while (*link && *link < it)
         previous = *link, link = &previous->next;
@@ -56,7 +57,7 @@ static void *out_of_memory(void) {
     return NULL;
 }
 
-void *malloc(size_t bytes) {
+__UNCHECKED void *malloc(size_t bytes) {
     if (bytes > LOCAL_STORE_SIZE)
         return out_of_memory();
     size_t size = with_header(bytes);
@@ -75,29 +76,32 @@ void *malloc(size_t bytes) {
     }
     *link = it->size > size ? split(it, size) : it->next;
     it->next = IN_USE;
+    __ALLOCATES(it + 1, bytes, 0);
     return it + 1;
 }
 
-static block *header_of(void *bytes) {
+static __UNCHECKED block *header_of(void *bytes) {
     block *it = (block *)bytes - 1;
     if ((uintptr_t)bytes % 16 != 0 || it->next != IN_USE)
         __spu_fail("%p was freed already, was never allocated, or lies after an overrun", bytes);
     return it;
 }
 
-void free(void *bytes) {
-    if (bytes)
+__UNCHECKED void free(void *bytes) {
+    if (bytes) {
         release(header_of(bytes));
+        __FREES(bytes);
+    }
 }
 
-void *calloc(size_t count, size_t size) {
+__UNCHECKED void *calloc(size_t count, size_t size) {
     if (size > 0 && count > LOCAL_STORE_SIZE / size)
         return out_of_memory();
     void *bytes = malloc(count * size);
     return bytes ? memset(bytes, 0, count * size) : NULL;
 }
 
-void *realloc(void *old, size_t bytes) {
+__UNCHECKED void *realloc(void *old, size_t bytes) {
     if (!old)
         return malloc(bytes);
     block *it = header_of(old);
@@ -105,17 +109,19 @@ void *realloc(void *old, size_t bytes) {
     if (bytes <= held) {
         if (with_header(bytes) < it->size)
             release(split(it, with_header(bytes)));
+        __ALLOCATES(old, bytes, held);
         return old;
     }
     void *moved = malloc(bytes);
     if (moved) {
         memcpy(moved, old, held);
         release(it);
+        __FREES(old);
     }
     return moved;
 }
 
-int posix_memalign(void **result, size_t alignment, size_t bytes) {
+__UNCHECKED int posix_memalign(void **result, size_t alignment, size_t bytes) {
     if (alignment == 0 || (alignment & (alignment - 1)) != 0)
         return EINVAL;
     char *loose = bytes > LOCAL_STORE_SIZE ? NULL : malloc(bytes + alignment);
@@ -127,10 +133,11 @@ int posix_memalign(void **result, size_t alignment, size_t bytes) {
         free(loose);
     }
     *result = realloc(loose + skipped, bytes);
+    __ALLOCATES(*result, bytes, 0);
     return 0;
 }
 
-void *aligned_alloc(size_t alignment, size_t bytes) {
+__UNCHECKED void *aligned_alloc(size_t alignment, size_t bytes) {
     void *result = NULL;
     int error = posix_memalign(&result, alignment, bytes);
     if (error)
@@ -138,7 +145,7 @@ void *aligned_alloc(size_t alignment, size_t bytes) {
     return result;
 }
 
-void *memalign(size_t alignment, size_t bytes) {
+__UNCHECKED void *memalign(size_t alignment, size_t bytes) {
     return aligned_alloc(alignment, bytes);
 }
 

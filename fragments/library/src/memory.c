@@ -1,6 +1,7 @@
 /* Copying and filling by quadwords. None is touched unless it holds a byte of an argument, since a
    transfer may be in flight next door. */
 
+#include <private/checks.h>
 #include <spu_intrinsics.h>
 #include <stdint.h>
 #include <string.h>
@@ -16,12 +17,12 @@ static inline bytes load(const char *address) {
     return (bytes)si_lqd(si_from_ptr((void *)address), 0);
 }
 
-static inline void store(char *address, bytes value) {
+static inline __attribute__((always_inline)) void store(char *address, bytes value) {
     si_stqd((__vector signed char)value, si_from_ptr(address), 0);
 }
 
 /* Stores `count` bytes of `value`, which all lie in the quadword of `to`. */
-static inline void store_part(char *to, bytes value, unsigned count) {
+static inline __attribute__((always_inline)) void store_part(char *to, bytes value, unsigned count) {
     bytes mask = spu_maskb((0xFFFF0000u >> count & 0xFFFF) >> offset_of(to));
     store(to, spu_sel(load(to), value, mask));
 }
@@ -33,7 +34,7 @@ static inline bytes realignment(const char *to, const char *from) {
     return (bytes)spu_add(in_order, (__vector unsigned)spu_splats(distance));
 }
 
-static inline void copy_part(char *to, const char *from, unsigned count) {
+static inline __attribute__((always_inline)) void copy_part(char *to, const char *from, unsigned count) {
     store_part(to, spu_shuffle(load(from), load(from + count - 1), realignment(to, from)), count);
 }
 
@@ -42,7 +43,8 @@ static inline size_t least(size_t a, size_t b) {
 }
 
 /* It copies upwards and reads ahead of what it writes, which memmove relies on. */
-void *memcpy(void *target, const void *source, size_t size) {
+__UNCHECKED void *memcpy(void *target, const void *source, size_t size) {
+    __COPIES(target, source, size);
     char *to = target;
     const char *from = source;
     size_t head = least(-offset_of(to) & 15, size);
@@ -66,11 +68,12 @@ void *memcpy(void *target, const void *source, size_t size) {
     return target;
 }
 
-void *memmove(void *target, const void *source, size_t size) {
+__UNCHECKED void *memmove(void *target, const void *source, size_t size) {
     char *to = target;
     const char *from = source;
     if ((uintptr_t)to - (uintptr_t)from >= size)
         return memcpy(to, from, size);
+    __COPIES(target, source, size);
     while (size > 0) {
         size_t count = least(offset_of(to + size - 1) + 1, size);
         size -= count;
@@ -79,7 +82,8 @@ void *memmove(void *target, const void *source, size_t size) {
     return target;
 }
 
-void *memset(void *target, int value, size_t size) {
+__UNCHECKED void *memset(void *target, int value, size_t size) {
+    __FILLS(target, size);
     char *to = target;
     bytes fill = spu_splats((unsigned char)value);
     size_t head = least(-offset_of(to) & 15, size);

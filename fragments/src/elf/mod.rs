@@ -15,6 +15,9 @@ const NOTE_TYPE: u32 = 0x5350;
 const FORMAT_VERSION: u32 = 1;
 /// Holds the checksums of the [sources](crate::sources).
 const SOURCES_SECTION: &str = ".spu-jobs.sources";
+/// Holds the memory checker's side table, in postcard's encoding. Another layout gets another name, so
+/// that a release which does not know it runs the code as foreign.
+const CHECKS_SECTION: &str = ".spu-jobs.checks1";
 
 /// Holds the texts of `.ident` directives, each with a zero byte after it, as with GNU's tools.
 const IDENT_SECTION: &str = ".comment";

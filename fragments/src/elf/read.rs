@@ -8,11 +8,12 @@ use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, SectionT
 use object::{BigEndian, SymbolIndex, elf};
 use spu_asm::RelocationKind;
 use spu_isa::LOCAL_STORE_SIZE;
+use spu_isa::checks::SideTable;
 use spu_isa::image::{DebugInfo, Dwarf, Image, Segment, Symbol};
 
 use super::{
-    FORMAT_VERSION, IDENT_SECTION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE, Role, SOURCES_SECTION,
-    is_elf, read_idents,
+    CHECKS_SECTION, FORMAT_VERSION, IDENT_SECTION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE, Role,
+    SOURCES_SECTION, is_elf, read_idents,
 };
 use crate::dwarf;
 use crate::error::LoadError;
@@ -101,7 +102,13 @@ pub(crate) fn read(bytes: &[u8], origin: Origin<'_>) -> Result<Contents> {
     let image = Image {
         segments,
         entry,
-        debug: DebugInfo { lines, symbols: file.symbols()?, dwarf: vec![file.dwarf()], sources },
+        debug: DebugInfo {
+            lines,
+            symbols: file.symbols()?,
+            dwarf: vec![file.dwarf()],
+            sources,
+            checks: file.checks()?,
+        },
     };
     let idents = read_idents(file.section_named(IDENT_SECTION)).collect();
     Ok(Contents { bytes: bytes.to_vec(), role, image, code, relocations, idents })
@@ -148,6 +155,17 @@ impl<'a> File<'a> {
             [DebugAbbrev, DebugInfo, DebugLine, DebugLineStr, DebugRanges, DebugRngLists, DebugStr];
         let sections = wanted.map(|id| (id.name(), self.section_named(id.name()).to_vec()));
         Dwarf { sections: Arc::new(sections.into()), base: 0 }
+    }
+
+    fn checks(&self) -> Result<SideTable> {
+        let bytes = self.section_named(CHECKS_SECTION);
+        if bytes.is_empty() {
+            return Ok(SideTable::default());
+        }
+        let mut table: SideTable = postcard::from_bytes(bytes)
+            .map_err(|error| corrupt(format!("`{CHECKS_SECTION}` is damaged: {error}")))?;
+        table.mix(xxhash_rust::xxh3::xxh3_64(bytes));
+        Ok(table)
     }
 
     fn role(&self) -> Result<Option<Role>> {

@@ -9,7 +9,10 @@ use object::write::elf::{
 use object::{Endianness, elf};
 use spu_asm::object::SectionKind;
 
-use super::{FORMAT_VERSION, IDENT_SECTION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE, SOURCES_SECTION};
+use super::{
+    CHECKS_SECTION, FORMAT_VERSION, IDENT_SECTION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE,
+    SOURCES_SECTION,
+};
 use crate::dwarf;
 use crate::error::BuildError;
 use crate::linker::{Linked, LinkedSymbol};
@@ -44,6 +47,8 @@ pub(crate) fn write(linked: &Linked, sources: &Sources) -> Result<Vec<u8>, Build
     if !idents.is_empty() {
         debug.push((IDENT_SECTION, idents.iter().flat_map(|it| it.bytes().chain([0])).collect()));
     }
+    let checks = postcard::to_stdvec(&linked.checks);
+    debug.push((CHECKS_SECTION, checks.map_err(|error| BuildError::Output(error.to_string()))?));
     write_file(linked, &debug).map_err(|error| BuildError::Output(error.to_string()))
 }
 

@@ -43,7 +43,8 @@ pub(crate) const HEADERS: &[(&str, &str)] = headers! {
     "libmisc.h" "limits.h" "malloc.h" "malloc_align.h" "math.h" "memory.h" "setjmp.h" "simdmath.h"
     "spu_internals.h" "spu_printf.h" "stdalign.h" "stdarg.h" "stdbool.h" "stddef.h" "stdint.h"
     "stdio.h" "stdlib.h" "stdnoreturn.h" "string.h" "strings.h" "time.h" "uchar.h" "unistd.h"
-    "wchar.h" "cell/dma.h" "dma/spu_dma.h" "private/dma.h" "private/float4.h" "private/function.inc"
+    "wchar.h" "cell/dma.h" "dma/spu_dma.h" "private/checks.h"
+    "private/dma.h" "private/float4.h" "private/function.inc"
     "private/libm.h" "private/math_inline.h" "private/services.h" "sys/spu_event.h"
     "sys/spu_printf.h" "sys/spu_thread.h" "sys/types.h";
     fabsf4 negatef4 copysignf4 fminf4 fmaxf4 fmaf4 truncf4 floorf4 ceilf4 roundf4 divf4 recipf4

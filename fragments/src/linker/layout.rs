@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use spu_asm::object::{Definition, Relocation, Section, SectionKind, Target};
+use spu_isa::checks::SideTable;
 use spu_isa::{LOCAL_STORE_SIZE, image};
 use spu_source::Diagnostic;
 
@@ -132,7 +134,31 @@ impl Layout {
             symbols: self.symbols(resolver),
             relocations,
             units: (0..resolver.user_units).map(|unit| self.unit(resolver, unit)).collect(),
+            checks: self.side_table(resolver),
         })
+    }
+
+    fn side_table(&self, resolver: &Resolver) -> SideTable {
+        let mut table = SideTable::default();
+        for (unit, contents) in resolver.units.iter().enumerate() {
+            let labels = self.labels_of(resolver, unit);
+            table.merge(contents.checks.link(|label| labels.get(label).copied()));
+        }
+        table
+    }
+
+    /// For compiled code, the address of each label that was linked.
+    fn labels_of(&self, resolver: &Resolver, unit: usize) -> FxHashMap<String, u32> {
+        let contents = &resolver.units[unit];
+        let symbols = contents.declarations.iter().flat_map(|_| &contents.symbols);
+        let labels = symbols.filter_map(|symbol| {
+            let Definition::Label { section: index, offset } = symbol.definition? else {
+                return None;
+            };
+            let start = self.addresses.get(&Id { unit, index })?;
+            Some((symbol.name.clone(), start.wrapping_add(offset as u32)))
+        });
+        labels.collect()
     }
 
     fn check_alignment(&self, resolver: &mut Resolver, id: Id) {
@@ -246,16 +272,8 @@ impl Layout {
                 (address + range.start..address + range.end, line.clone())
             })
         });
-        let contents = &resolver.units[unit];
-        let labels =
-            contents.declarations.iter().flat_map(|_| &contents.symbols).filter_map(|it| {
-                let Definition::Label { section: index, offset } = it.definition? else {
-                    return None;
-                };
-                let start = self.addresses.get(&Id { unit, index })?;
-                Some((it.name.clone(), start.wrapping_add(offset as u32)))
-            });
-        LinkedUnit { unit: contents.clone(), lines: lines.collect(), labels: labels.collect() }
+        let labels = self.labels_of(resolver, unit);
+        LinkedUnit { unit: resolver.units[unit].clone(), lines: lines.collect(), labels }
     }
 }
 

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use spu_asm::RelocationKind;
 use spu_asm::object::{Object, SectionKind};
+use spu_isa::checks::SideTable;
 use spu_isa::image::{SourceLine, Symbol};
 
 use self::layout::Layout;
@@ -32,6 +33,7 @@ pub(crate) struct Linked {
     pub relocations: Vec<LoadRelocation>,
     /// The user's own units.
     pub units: Vec<LinkedUnit>,
+    pub checks: SideTable,
 }
 
 /// A field of a linked fragment that changes with the address it is loaded at.

@@ -111,6 +111,7 @@ pub(crate) fn link(update: &UpdateType, fragment: &Fragment) -> Result<Image> {
         image.segments.extend(part.segments);
         image.debug.lines.extend(part.debug.lines);
         image.debug.symbols.extend(part.debug.symbols);
+        image.debug.checks.merge(part.debug.checks);
         for (name, text) in part.debug.sources {
             let earlier = image.debug.sources.insert(name.clone(), text.clone());
             if earlier.is_some_and(|earlier| earlier != text) {

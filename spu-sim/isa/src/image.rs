@@ -5,6 +5,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::checks::SideTable;
+
 /// Code and data at their final local-store addresses.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Image {
@@ -81,6 +83,8 @@ pub struct DebugInfo {
     pub sources: BTreeMap<Arc<str>, Arc<str>>,
     /// The DWARF of each file that the image was loaded from, for a debugger.
     pub dwarf: Vec<Dwarf>,
+    /// What the compiler tells the memory checker.
+    pub checks: SideTable,
 }
 
 /// The debugging sections of one ELF file.

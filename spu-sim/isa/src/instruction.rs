@@ -142,6 +142,12 @@ impl Instruction {
     pub fn writes(&self) -> Option<u8> {
         self.opcode.writes_rt().then_some(self.rt)
     }
+
+    /// Whether it is a call or a return, as compilers write them.
+    pub fn passes_arguments(&self) -> bool {
+        self.opcode.is_branch() && self.writes().is_some()
+            || self.opcode == Opcode::Bi && self.ra == 0
+    }
 }
 
 fn rt_position(opcode: Opcode) -> u32 {

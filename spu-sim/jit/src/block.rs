@@ -1,6 +1,7 @@
 //! Translates the instructions of one block.
 //!
-//! A block is cut into *segments*, each of which ends with a store or with the block. A segment does
+//! A block is cut into *segments*, each of which ends with a store, where a local begins or ends, or
+//! with the block. A segment does
 //! not branch on what may go wrong in it. It gathers all that into one test at its end, before its
 //! store, and if the test fails the interpreter runs the segment again from the start. Until the test
 //! it therefore leaves alone, in the register file, the registers that it reads from there.
@@ -11,8 +12,10 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32};
 use cranelift_codegen::ir::{InstBuilder, Value};
 use spu_isa::channel::{MFC_LSA, MFC_TAG_ID};
+use spu_isa::checks::{BlockCheck, Check};
 use spu_isa::{Class, Instruction, LOCAL_STORE_SIZE, Opcode, Quad, evaluate};
 
+use crate::checks::{Pending, changes_owners};
 use crate::float::{Floats, raises_flags};
 use crate::frame::{Frame, LOAD_WATCH, PAGE_BITS, STORE_WATCH, bytes};
 use crate::graph::Node;
@@ -51,7 +54,10 @@ pub struct Body<'a, 'f> {
     pub ir: &'a mut Ir<'f>,
     pub environment: &'a Environment,
     pub path: &'a mut Path,
-    node: &'a Node,
+    pub node: &'a Node,
+    /// Where the present segment ends, as a place in the block.
+    segment_end: usize,
+    pub pending: Pending,
     /// Not 0 if the segment must be interpreted.
     failure: Option<Value>,
     pub floats: Floats,
@@ -68,24 +74,75 @@ pub fn translate(
     instructions: &[Instruction],
 ) -> Option<Value> {
     let floats = Floats::default();
-    let mut body = Body { ir, environment, path, node, failure: None, floats, hinted: None };
+    let pending = Pending::default();
+    let mut body = Body {
+        ir,
+        environment,
+        path,
+        node,
+        segment_end: 0,
+        pending,
+        failure: None,
+        floats,
+        hinted: None,
+    };
     let mut first = 0;
-    for segment in instructions.split_inclusive(is_store) {
-        body.segment(first, segment);
-        first += segment.len();
+    for (index, instruction) in instructions.iter().enumerate() {
+        let mut between = body.checks_at(index, true).chain(body.checks_at(index + 1, false));
+        if is_store(instruction) || index + 1 == instructions.len() || between.any(changes_owners) {
+            body.segment(first, &instructions[first..=index]);
+            first = index + 1;
+        }
     }
+    // The interpreter may make the checks of a branch again, which does no harm.
+    body.change_owners(first, false);
+    body.check(first, false);
+    if let Some(failure) = body.failure.take() {
+        body.path.stop_if(body.ir, environment, failure, first);
+    }
+    body.commit_checks(None);
     body.hinted
 }
 
-impl Body<'_, '_> {
+impl<'a> Body<'a, '_> {
+    pub fn checks_at(
+        &self,
+        index: usize,
+        is_after: bool,
+    ) -> impl Iterator<Item = &'a BlockCheck> + use<'a> {
+        let checks = &self.node.checks;
+        let start = checks.partition_point(|it| usize::from(it.index) < index);
+        let own = checks[start..].iter().take_while(move |it| usize::from(it.index) == index);
+        own.filter(move |it| it.is_after == is_after)
+    }
+
     fn segment(&mut self, first: usize, instructions: &[Instruction]) {
         // A fault is traced to its caller through `$0` and `$1`, so those may not run ahead of it.
         let (inputs, _) = inputs_and_outputs(instructions);
-        let held = inputs | 0b11;
+        let mut held = inputs | 0b11;
+        self.segment_end = first + instructions.len();
+        for check in (first..self.segment_end).flat_map(|index| self.checks_at(index, false)) {
+            if let Check::Tag(register, source) = check.check {
+                held |= u128::from(source.reads_value()) << register;
+            } else if let Check::Begin(local) | Check::End(local) | Check::Send(local, _) =
+                check.check
+            {
+                held |= 1 << local.base;
+            }
+        }
+        for check in (first..self.segment_end).flat_map(|index| self.checks_at(index, true)) {
+            if let Check::Tag(register, _) = check.check
+                && instructions[usize::from(check.index) - first].writes() != Some(register)
+            {
+                held |= 1 << register;
+            }
+        }
+        self.change_owners(first, false);
         let mut store = None;
         for (offset, instruction) in instructions.iter().enumerate() {
             let index = first + offset;
             self.path.registers.next_instruction();
+            self.check(index, false);
             if is_store(instruction) {
                 let address = self.address(instruction, index);
                 self.fail_if_watched(STORE_WATCH, address);
@@ -101,6 +158,7 @@ impl Body<'_, '_> {
                     self.path.registers.save(self.ir, register);
                 }
             }
+            self.check(index, true);
         }
         self.test_floats();
         if let Some(failure) = self.failure.take() {
@@ -108,9 +166,11 @@ impl Body<'_, '_> {
         }
         self.commit_flags();
         self.path.registers.save_all(self.ir);
+        self.commit_checks(store.map(|(_, address)| address));
         if let Some((register, address)) = store {
             self.store(register, address);
         }
+        self.change_owners(self.segment_end - 1, true);
     }
 
     pub fn is_extreme(&self, index: usize) -> bool {
@@ -119,7 +179,7 @@ impl Body<'_, '_> {
 
     /// The instructions between this one and the segment's store, with their places in the block.
     pub fn rest_of_segment(&self, index: usize) -> impl Iterator<Item = (usize, &Instruction)> {
-        let later = self.node.instructions.iter().enumerate().skip(index + 1);
+        let later = self.node.instructions[..self.segment_end].iter().enumerate().skip(index + 1);
         later.take_while(|(_, instruction)| !is_store(instruction))
     }
 
@@ -208,9 +268,15 @@ impl Body<'_, '_> {
     }
 
     /// The address of the quadword that a load or store reaches.
-    fn address(&mut self, instruction: &Instruction, index: usize) -> Value {
+    pub fn address(&mut self, instruction: &Instruction, index: usize) -> Value {
+        let address = self.exact_address(instruction, index);
+        self.ir.scalar_and(address, LOCAL_STORE_SIZE - 16)
+    }
+
+    /// The same, before it is rounded or wraps.
+    pub fn exact_address(&mut self, instruction: &Instruction, index: usize) -> Value {
         use Opcode::*;
-        let address = match instruction.opcode {
+        match instruction.opcode {
             Lqa | Stqa => (instruction.imm as u32).value(self.ir),
             Lqr | Stqr => {
                 let pc = self.node.start + 4 * index as u32;
@@ -221,8 +287,7 @@ impl Body<'_, '_> {
                     (self.preferred(instruction.ra), self.second_scalar(instruction));
                 self.ir.scalar_add(base, offset)
             }
-        };
-        self.ir.scalar_and(address, LOCAL_STORE_SIZE - 16)
+        }
     }
 
     fn fail_if_watched(&mut self, watch: usize, address: Value) {
@@ -251,6 +316,10 @@ impl Body<'_, '_> {
         let value = self.reversed(value);
         let place = self.ir.index(self.environment.store, address);
         self.ir.store(value, place);
+        self.mark_dirty(address);
+    }
+
+    pub fn mark_dirty(&mut self, address: Value) {
         let page = self.ir.scalar_shift_right(address, PAGE_BITS);
         let flag = self.ir.index(self.environment.frame.at(offset_of!(Frame, dirty)), page);
         let one = self.ir.builder.ins().iconst(I8, 1);

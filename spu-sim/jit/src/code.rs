@@ -7,10 +7,10 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use memmap2::{Mmap, MmapMut};
-use spu_isa::Quad;
 use spu_isa::semantics::Fpscr;
+use spu_isa::{Quad, Tag};
 
-use crate::frame::{Frame, LOAD_WATCH, QUADS, STORE_WATCH};
+use crate::frame::{Frame, KEPT_TAGS, LOAD_WATCH, OWNERS, QUADS, STORE_WATCH};
 use crate::graph::{Charge, Node, Options};
 use crate::region::{self, Translation};
 
@@ -94,14 +94,18 @@ pub struct Store<'a> {
     pub load_watch: &'a [u32; QUADS],
     /// Not 0 for a quadword that only the interpreter may store to.
     pub store_watch: &'a [u32; QUADS],
+    /// The memory checker's record of each quadword.
+    pub owners: &'a mut [Tag; QUADS],
+    /// The tag of the pointer that each holds, where its record says so.
+    pub kept_tags: &'a mut [Tag; QUADS],
     /// Gains a bit for each 4 KiB that is stored to.
     pub dirty_pages: &'a mut u64,
 }
 
 /// The SPU that code runs on.
 pub struct Guest<'a> {
-    /// Its registers.
-    pub registers: &'a mut [Quad; 128],
+    /// Its registers, and then their tags.
+    pub registers: &'a mut [Quad; 256],
     /// Its FPSCR, which gains the flags that the interpreter would raise.
     pub fpscr: &'a mut Fpscr,
     /// Its local store.
@@ -155,6 +159,8 @@ impl Code {
         assert!(
             guest.store.load_watch.as_ptr().expose_provenance() == store + LOAD_WATCH
                 && guest.store.store_watch.as_ptr().expose_provenance() == store + STORE_WATCH
+                && guest.store.owners.as_mut_ptr().expose_provenance() == store + OWNERS
+                && guest.store.kept_tags.as_mut_ptr().expose_provenance() == store + KEPT_TAGS
                 && store.is_multiple_of(16)
                 && guest.counts.len() >= self.counters
         );
@@ -174,7 +180,7 @@ impl Code {
             self.entries[node].expect("the node has an entry") as usize,
         ];
         // SAFETY: `Compiler::compile` made this function for these arguments. It reaches the registers
-        // and the counters at constant offsets, and masks every index into the store, its watches
+        // and the counters at constant offsets, and masks every index into the store, its watches and tags,
         // and the frame; their sizes and places were checked above.
         unsafe { host::call(self.memory.as_ptr(), arguments, self.has_floats) };
         *guest.latches = frame.latches;

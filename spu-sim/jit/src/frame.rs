@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use spu_isa::semantics::Fpscr;
-use spu_isa::{Instruction, LOCAL_STORE_SIZE, Opcode, Quad, evaluate};
+use spu_isa::{Instruction, LOCAL_STORE_SIZE, Opcode, Quad, Tag, evaluate};
 
 use crate::underflow::Margins;
 
@@ -11,6 +11,9 @@ pub(crate) const QUADS: usize = LOCAL_STORE_SIZE as usize / 16;
 /// Where the two watches lie, from the start of the local store.
 pub(crate) const LOAD_WATCH: usize = LOCAL_STORE_SIZE as usize;
 pub(crate) const STORE_WATCH: usize = LOAD_WATCH + 4 * QUADS;
+/// Where the memory checker's two tags for each quadword lie.
+pub(crate) const OWNERS: usize = STORE_WATCH + 4 * QUADS;
+pub(crate) const KEPT_TAGS: usize = OWNERS + 16 * QUADS;
 /// The local store is 64 pages of this many bits.
 pub(crate) const PAGE_BITS: u32 = 12;
 
@@ -28,6 +31,9 @@ pub struct Frame {
     pub(crate) stack_in_use: u32,
     /// The flags that this call has raised, laid out as in the FPSCR.
     pub(crate) raised: Quad,
+    /// The two tags of these names.
+    pub(crate) unknown: Tag,
+    pub(crate) nowhere: Tag,
     pub(crate) margins: Margins,
     /// The FPSCR that `margins` were made for.
     margins_of: Fpscr,
@@ -60,6 +66,8 @@ impl Frame {
             stack_limit: 0,
             stack_in_use: 0,
             raised: Quad::ZERO,
+            unknown: Tag::UNKNOWN,
+            nowhere: Tag::NOWHERE,
             margins: Margins::new(Fpscr::default()),
             margins_of: Fpscr::default(),
             hinted: [0; 128],

@@ -1,6 +1,7 @@
 //! What the simulator asks to have compiled.
 
 use spu_isa::Instruction;
+use spu_isa::checks::BlockCheck;
 
 /// One block, entered in one known state.
 #[derive(Clone, Debug)]
@@ -10,6 +11,8 @@ pub struct Node {
     /// The instructions to compile, at most 128, all of which [`supports`](crate::supports) accepts.
     /// Only the last may be a branch.
     pub instructions: Box<[Instruction]>,
+    /// Their checks in order, all of which [`supports_check`](crate::supports_check) accepts.
+    pub checks: Box<[BlockCheck]>,
     /// Bit n says that instruction n meets floats that are not [ordinary](crate::is_ordinary), or that
     /// the [margins](crate::Margins) do not admit, and so takes the long way in place of a guard.
     pub extreme: u128,

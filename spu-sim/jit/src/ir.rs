@@ -119,6 +119,7 @@ impl Ir<'_> {
         scalar_subtract isub u32::wrapping_sub, 0,
         scalar_and band std::ops::BitAnd::bitand, u32::MAX,
         scalar_or bor std::ops::BitOr::bitor, 0,
+        scalar_xor bxor std::ops::BitXor::bitxor, 0,
         scalar_shift_left ishl u32::wrapping_shl, 0,
         scalar_shift_right ushr u32::wrapping_shr, 0,
     }
@@ -311,6 +312,13 @@ impl Ir<'_> {
         }
         let offset = self.builder.ins().uextend(I64, offset);
         Place { base: self.builder.ins().iadd(place.base, offset), ..place }
+    }
+
+    /// One of two places, as `condition` is other than 0 or not.
+    pub fn choose_place(&mut self, condition: Value, if_set: Place, if_clear: Place) -> Place {
+        let [set, clear] = [if_set, if_clear]
+            .map(|it| self.builder.ins().iadd_imm_s(it.base, i64::from(it.offset)));
+        Place::new(self.builder.ins().select(condition, set, clear))
     }
 
     pub fn load(&mut self, lanes: Type, place: Place) -> Value {

@@ -5,10 +5,11 @@
 //!
 //! Generated code does only what is common. At anything else it stops, and the interpreter finishes
 //! the block from the instruction that the [`Stop`] names: an edge that is not in the graph, the end
-//! of the cycle budget, a watched quadword, a halt, a float that may raise a flag of the FPSCR, an
+//! of the cycle budget, a watched quadword, a halt, a failed test of the memory checker's, a float that may raise a flag of the FPSCR, an
 //! instruction that [`supports`] refuses. It never calls out, and it never faults.
 
 mod block;
+mod checks;
 mod code;
 mod float;
 mod frame;
@@ -21,6 +22,7 @@ mod registers;
 mod underflow;
 
 pub use block::supports;
+pub use checks::supports_check;
 pub use code::{Code, Compiler, Guest, Stop, Store, Unavailable};
 pub use float::{is_guarded, is_ordinary};
 pub use frame::Frame;

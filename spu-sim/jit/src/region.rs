@@ -37,7 +37,7 @@ pub struct Translation {
 /// The function's arguments, and its one way out.
 pub struct Environment {
     pub options: Options,
-    registers: Place,
+    pub registers: Place,
     pub store: Place,
     pub frame: Place,
     counts: Place,

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use spu_isa::checks::BlockCheck;
 use spu_isa::{Class, Instruction, LOCAL_STORE_SIZE, Opcode};
 
 use super::handlers::{Level, Op};
 use super::local_store::LocalStore;
+use super::shadow::{self, Step};
 use super::state::{Latches, State, Trap};
 use super::timer::Timing;
 
@@ -18,6 +20,8 @@ const MAX_INSTRUCTIONS: usize = 128;
 const MAX_BLOCKS: usize = 1 << 16;
 /// How many different blocks at one address are recognised when they come back.
 const MAX_VERSIONS: usize = 16;
+/// How many side tables a block remembers having been held against.
+const MAX_TABLES: usize = 32;
 
 /// What follows a block's steps.
 #[derive(Clone, Copy)]
@@ -42,13 +46,17 @@ pub(super) struct Block {
     pub instructions: Box<[Instruction]>,
     /// What it was decoded from.
     pub bytes: Arc<[u8]>,
+    pub checks: Arc<[BlockCheck]>,
+    /// The side tables that are known to give it just those.
+    tables: SmallVec<[u64; 4]>,
+    /// A bit for each register that it reads or writes, or may pass on.
+    pub registers: u128,
 }
 
 impl Block {
-    fn decode(store: &LocalStore, level: Level, start: u32) -> Block {
+    fn decode(state: &mut State, level: Level, start: u32) -> Block {
+        let State { store, shadow, .. } = state;
         let mut instructions = Vec::new();
-        let mut ops = Vec::new();
-        let mut origins = Vec::new();
         let mut pc = start;
         let mut bytes = Vec::new();
         let ending = loop {
@@ -68,28 +76,86 @@ impl Block {
             if ends_block(&instruction) {
                 break Ending::Control(instruction);
             }
-            ops.extend(level.decode(&instruction, pc - 4));
-            ops.extend((instruction.writes() == Some(1)).then(Op::stack_check));
-            origins.resize(ops.len(), instructions.len() as u8 - 1);
         };
-        let ops = ops.into();
-        let origins = origins.into();
-        let instructions = instructions.into();
-        let timings = Vec::new();
-        let bytes = bytes.into();
-        Block { ops, ending, end: pc, timings, start, origins, instructions, bytes }
+        let checks: Arc<[BlockCheck]> = shadow.checks_of(start, &instructions).into();
+        let mut ops = Vec::new();
+        let mut origins = Vec::new();
+        let mut waiting = checks.iter().peekable();
+        for (index, &instruction) in (0..).zip(&instructions) {
+            let pc = start + 4 * u32::from(index);
+            let mut add_checks = |ops: &mut Vec<Op>, is_after: bool| {
+                while let Some(next) =
+                    waiting.next_if(|it| (it.index, it.is_after) == (index, is_after))
+                {
+                    ops.push(Op::memory_check(shadow.steps.len()));
+                    shadow.steps.push(Step { check: next.check, instruction, pc });
+                }
+            };
+            add_checks(&mut ops, false);
+            if !ends_block(&instruction) {
+                ops.extend(level.decode(&instruction, pc));
+                ops.extend((instruction.writes() == Some(1)).then(Op::stack_check));
+            }
+            add_checks(&mut ops, true);
+            origins.resize(ops.len(), index);
+        }
+        Block {
+            ops: ops.into(),
+            ending,
+            end: pc,
+            timings: Vec::new(),
+            start,
+            origins: origins.into(),
+            registers: instructions.iter().fold(0, |all, it| all | registers_of(it)),
+            instructions: instructions.into(),
+            bytes: bytes.into(),
+            checks,
+            tables: SmallVec::from_slice(&[shadow.tables]),
+        }
+    }
+
+    /// Whether it is what decoding at its start would give now.
+    fn is_back(&mut self, state: &State) -> bool {
+        let State { store, shadow, .. } = state;
+        if !store.can_fetch(self.start, &self.bytes) {
+            return false;
+        }
+        if !self.tables.contains(&shadow.tables) {
+            if *self.checks != *shadow.checks_of(self.start, &self.instructions) {
+                return false;
+            }
+            self.tables.truncate(MAX_TABLES - 1);
+            self.tables.push(shadow.tables);
+        }
+        true
     }
 
     /// Runs the ops from `first` on, and gives the one that stopped the block, if any.
     #[inline(always)]
     pub fn run(&self, first: usize, state: &mut State) -> Option<usize> {
-        self.ops[first..].iter().position(|op| self.stops_at(op, state)).map(|op| first + op)
+        if state.shadow.poisons.registers & self.registers != 0 {
+            return self.run_with_care(first, state);
+        }
+        let doubtful = first + self.ops[first..].iter().position(|op| !op.run(state))?;
+        if self.must_stop(state) { Some(doubtful) } else { self.run_with_care(doubtful + 1, state) }
     }
 
-    /// Runs one of its ops.
+    #[cold]
+    fn run_with_care(&self, first: usize, state: &mut State) -> Option<usize> {
+        (first..self.ops.len()).find(|&op| self.stops_at(op, state))
+    }
+
+    /// Runs one of its ops, and follows any poison through it.
     #[inline(always)]
-    pub fn stops_at(&self, op: &Op, state: &mut State) -> bool {
-        !op.run(state) && self.must_stop(state)
+    pub fn stops_at(&self, op: usize, state: &mut State) -> bool {
+        if state.shadow.is_following() && self.ops[op].is_instruction() {
+            let index = self.origins[op];
+            let pc = self.start + 4 * u32::from(index);
+            if !shadow::follow(state, &self.instructions[usize::from(index)], pc) {
+                return true;
+            }
+        }
+        !self.ops[op].run(state) && self.must_stop(state)
     }
 
     /// A store into other code does not stop it: what else has been decoded depends on the engine and
@@ -98,6 +164,14 @@ impl Block {
     fn must_stop(&self, state: &State) -> bool {
         state.trap.is_some() || !state.store.holds(self.start, &self.bytes)
     }
+}
+
+fn registers_of(instruction: &Instruction) -> u128 {
+    let passed = if instruction.passes_arguments() { 0xFF << 3 } else { 0 };
+    instruction
+        .reads()
+        .chain(instruction.writes())
+        .fold(passed, |all, register| all | 1 << register)
 }
 
 fn ends_block(instruction: &Instruction) -> bool {
@@ -141,27 +215,27 @@ impl Blocks {
 
     /// The block that starts at `pc`.
     #[inline(always)]
-    pub fn at(&mut self, pc: u32, store: &mut LocalStore) -> BlockId {
-        if store.code_stale {
-            self.retire(store);
+    pub fn at(&mut self, pc: u32, state: &mut State) -> BlockId {
+        if state.store.code_stale {
+            self.retire(&mut state.store);
         }
         let slot = usize::from((pc / 4) as u16);
         if self.index[slot] == 0 {
-            self.add(pc, store);
+            self.add(pc, state);
         }
         BlockId(self.index[slot] - 1)
     }
 
     #[cold]
-    fn add(&mut self, pc: u32, store: &mut LocalStore) {
+    fn add(&mut self, pc: u32, state: &mut State) {
         let versions = self.versions.entry(pc).or_default();
-        let is_back = |id: &BlockId| store.can_fetch(pc, &self.blocks[id.0 as usize].bytes);
+        let is_back = |id: &BlockId| self.blocks[id.0 as usize].is_back(state);
         let id = versions.iter().copied().rfind(is_back).unwrap_or_else(|| {
             let id = BlockId(self.blocks.len() as u32);
-            let block = self.blocks.push_mut(Block::decode(store, self.level, pc));
+            let block = self.blocks.push_mut(Block::decode(state, self.level, pc));
             if let Ending::Trap(Trap::Fetch) = block.ending {
                 // The get will have landed by the next time, so this block must not be kept.
-                store.code_stale = true;
+                state.store.code_stale = true;
                 return id;
             }
             if versions.len() == MAX_VERSIONS {
@@ -170,7 +244,7 @@ impl Blocks {
             versions.push(id);
             id
         });
-        store.mark_code(pc, self[id].bytes.len());
+        state.store.mark_code(pc, self[id].bytes.len());
         self.index[pc as usize / 4] = id.0 + 1;
         self.live.push(id);
     }
@@ -189,8 +263,9 @@ impl Blocks {
     }
 
     /// Makes every id invalid.
-    pub fn forget(&mut self, store: &mut LocalStore) {
-        self.retire(store);
+    pub fn forget(&mut self, state: &mut State) {
+        self.retire(&mut state.store);
+        state.shadow.steps.clear();
         self.blocks.clear();
         self.versions.clear();
     }

@@ -8,6 +8,7 @@ use spu_isa::semantics::Fpscr;
 
 use super::local_store::SavedStore;
 use super::pipeline::Pipeline;
+use super::shadow::Poisons;
 use super::state::{Hint, Latches, Stack};
 use super::{Core, Counts};
 use crate::stats::Cost;
@@ -17,6 +18,7 @@ pub(super) struct Checkpoint {
     control: Control,
     registers: Vec<Quad>,
     store: Box<SavedStore>,
+    poisons: Poisons,
     cost: Cost,
 }
 
@@ -44,11 +46,13 @@ impl Core {
             Some(old) => (old.registers, old.store),
             None => (Vec::new(), bytemuck::zeroed_box()),
         };
-        self.state.registers[..128].clone_into(&mut registers);
+        self.state.registers[..].clone_into(&mut registers);
         self.state.store.save(&mut store);
         let control = self.control();
         let cost = self.cost;
-        self.checkpoint = Some(Checkpoint { is_open: true, control, registers, store, cost });
+        let poisons = self.state.shadow.poisons.clone();
+        self.checkpoint =
+            Some(Checkpoint { is_open: true, control, registers, store, poisons, cost });
     }
 
     /// Keeps what has run since the checkpoint, if one is open.
@@ -71,7 +75,7 @@ impl Core {
         self.checkpoint.as_ref().is_some_and(|saved| {
             saved.is_open
                 && saved.control.pc == self.pc
-                && saved.registers == self.state.registers[..128]
+                && saved.registers[..128] == self.state.registers[..128]
                 && saved.control == self.control()
                 && self.state.store.is_as_saved(&saved.store)
         })
@@ -81,7 +85,8 @@ impl Core {
     pub fn restore(&mut self) {
         self.take_latest_counts();
         let saved = self.checkpoint.as_ref().filter(|it| it.is_open).expect("one has been opened");
-        self.state.registers[..128].copy_from_slice(&saved.registers);
+        self.state.registers.copy_from_slice(&saved.registers);
+        self.state.shadow.poisons = saved.poisons.clone();
         self.state.store.restore(&saved.store);
         self.cost = saved.cost;
         let control = saved.control.clone();

@@ -6,6 +6,7 @@ use spu_isa::semantics::{Fpscr, Operands, Operation, Portable, Simd, Specializer
 use spu_isa::{Instruction, Opcode, Quad};
 
 use super::local_store::InFlight;
+use super::shadow::run_step;
 use super::state::{State, Trap};
 
 /// Returns whether the block goes on. It is unsafe only in that it may need the host features of
@@ -24,6 +25,8 @@ pub(super) struct Op {
 }
 
 impl Op {
+    const NO_INSTRUCTION: u8 = u8::MAX;
+
     #[inline(always)]
     pub fn run(&self, state: &mut State) -> bool {
         // SAFETY: handlers for a level are made only from a `Level`, whose variants hold the proof
@@ -33,7 +36,18 @@ impl Op {
 
     /// The step that follows each write of `$1`.
     pub fn stack_check() -> Op {
-        Op { handler: check_stack, rt: 0, ra: 0, rb: 0, rc: 0, imm: 0 }
+        Op { handler: check_stack, rt: Op::NO_INSTRUCTION, ra: 0, rb: 0, rc: 0, imm: 0 }
+    }
+
+    /// Runs the memory checker's step of this number.
+    pub fn memory_check(number: usize) -> Op {
+        let handler: Handler = |state, op| run_step(state, op.imm as usize);
+        Op { handler, imm: number as i32, ..Op::stack_check() }
+    }
+
+    /// Whether it does the work of its instruction, and is not a check beside that.
+    pub fn is_instruction(&self) -> bool {
+        self.rt != Op::NO_INSTRUCTION
     }
 }
 

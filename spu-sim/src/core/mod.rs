@@ -8,6 +8,7 @@ mod handlers;
 mod local_store;
 mod pipeline;
 pub mod schedule;
+mod shadow;
 mod state;
 mod step;
 mod tally;
@@ -26,17 +27,18 @@ use checkpoint::Checkpoint;
 pub(crate) use compiled::Library;
 pub(crate) use local_store::{ADDRESS_MASK, LocalStore, Span};
 use pipeline::Outcome;
-use state::{Hint, State};
-pub(crate) use state::{Stack, Trap};
+pub use shadow::{Batch, WorkBuffer};
+use state::Hint;
+pub(crate) use state::{Stack, State, Trap};
 pub(crate) use step::Progress;
 use tally::Tally;
 pub(crate) use tally::{Counts, PassageId, PassageTable};
 use timer::Timer;
 
 use crate::engine::Engines;
-use crate::fault::Site;
 use crate::machine::PipelineTiming;
 use crate::stats::Cost;
+use crate::work::Work;
 
 /// Why the core stopped running.
 pub(crate) enum Exit {
@@ -63,8 +65,6 @@ pub(crate) struct Core {
     checkpoint: Option<Checkpoint>,
     /// The profile's counts that were set aside for a checkpoint, and have yet to be taken.
     earlier_counts: Counts,
-    /// For each word from address 0, whether the image has a source line for it.
-    has_line: Vec<bool>,
     #[cfg(feature = "jit")]
     jit: Option<Box<compiled::Jit>>,
 }
@@ -86,7 +86,6 @@ impl Core {
             timer,
             checkpoint: None,
             earlier_counts: Counts::new(),
-            has_line: Vec::new(),
             #[cfg(feature = "jit")]
             jit: engines.library().map(compiled::Jit::new),
         }
@@ -105,11 +104,22 @@ impl Core {
     /// Prepares to run the code of `image`, and to count it if it is `profiled`.
     pub fn change_image(&mut self, image: &Arc<Image>, profiled: bool) {
         let end = image.debug.lines.last().map_or(0, |(range, _)| range.end.min(ADDRESS_MASK));
-        self.has_line = (0..end).step_by(4).map(|pc| image.debug.line(pc).is_some()).collect();
+        self.state.has_line =
+            (0..end).step_by(4).map(|pc| image.debug.line(pc).is_some()).collect();
         if profiled {
             self.forget();
             self.timer.tally = Some(Tally::new(image));
         }
+    }
+
+    /// Lays out the objects of work that is to be checked, before the local store is reset.
+    pub fn start_checks(&mut self, work: &Work, is_same_image: bool) {
+        let State { shadow, store, .. } = &mut self.state;
+        if !is_same_image && shadow.change_images(&work.image, work.resident_image()) {
+            store.code_stale = true;
+        }
+        store.is_shadowed = true;
+        shadow.start(work, is_same_image, store);
     }
 
     /// What has run since the last call, if it is counted and cannot be undone.
@@ -140,7 +150,7 @@ impl Core {
     pub fn interpret(&mut self, budget: u32) -> Exit {
         self.make_room();
         loop {
-            let block = self.blocks.at(self.pc, &mut self.state.store);
+            let block = self.blocks.at(self.pc, &mut self.state);
             let stopped = self.blocks[block].run(0, &mut self.state);
             if let ControlFlow::Break(exit) = self.end_block(block, stopped) {
                 return exit;
@@ -173,7 +183,7 @@ impl Core {
         #[cfg(feature = "jit")]
         self.with_jit(compiled::Jit::forget);
         self.timer.forget();
-        self.blocks.forget(&mut self.state.store);
+        self.blocks.forget(&mut self.state);
     }
 
     /// Branches and charges the cycles, once a block's ops have run or one has `stopped` it. Where the
@@ -202,6 +212,14 @@ impl Core {
             Ending::FallThrough => {}
             Ending::Trap(trap) => exit = Some(Exit::Trap(trap)),
             Ending::Control(instruction) => {
+                if state.shadow.is_following()
+                    && !shadow::follow_ending(state, &instruction, block.end - 4)
+                {
+                    state.trap = None;
+                    self.timer.charge_part(block, block.instructions.len() - 1, &mut self.cost);
+                    self.pc = block.end - 4;
+                    return ControlFlow::Break(Exit::Trap(Trap::Checker));
+                }
                 match branch_target(state, &instruction, block.end - 4, self.srr0) {
                     Some(target) => {
                         let hint =
@@ -255,25 +273,6 @@ impl Core {
     /// The address of the instruction that has just issued.
     pub fn previous_pc(&self) -> u32 {
         instruction_address(self.pc.wrapping_sub(4))
-    }
-
-    /// Finds the user's code behind the instruction at `pc`. Library code has no source lines, so
-    /// from there this follows the link register, and then the stack's back chain.
-    pub fn site(&self, pc: u32) -> Site {
-        const DEEPEST: usize = 16;
-        let has_line = |&pc: &u32| self.has_line.get(pc as usize / 4) == Some(&true);
-        let store = &self.state.store;
-        let frames = std::iter::successors(Some(self.state.preferred(1)), |&frame| {
-            Some(store.word(frame)).filter(|&caller| caller > frame)
-        });
-        let saved_links =
-            frames.skip(1).take(DEEPEST).map(|frame| store.word(frame.wrapping_add(16)));
-        let calls = [self.state.preferred(0)]
-            .into_iter()
-            .chain(saved_links)
-            .map(|link| link.wrapping_sub(4));
-        let user_pc = [pc].into_iter().chain(calls).find(has_line);
-        Site { pc, user_pc: user_pc.unwrap_or(pc) }
     }
 }
 

@@ -1,10 +1,12 @@
 //! What instructions read and write.
 
 use spu_isa::semantics::Fpscr;
-use spu_isa::{LOCAL_STORE_SIZE, Quad};
+use spu_isa::{LOCAL_STORE_SIZE, Quad, Tag};
 
 use super::instruction_address;
 use super::local_store::LocalStore;
+use super::shadow::Shadow;
+use crate::fault::{Fault, Site};
 
 /// Why an instruction could not complete.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +19,8 @@ pub(crate) enum Trap {
     Fetch,
     /// A store would change the guarded byte at this address.
     Guarded(u32),
+    /// The memory checker has a fault.
+    Checker,
     Halt,
     Invalid,
     StackOverflow,
@@ -78,12 +82,17 @@ impl Stack {
 }
 
 pub(crate) struct State {
-    /// 128 registers, and as many unused so that a `u8` index needs no check.
+    /// 128 registers, and then their tags.
     pub registers: [Quad; 256],
     pub fpscr: Fpscr,
     pub store: Box<LocalStore>,
     pub latches: Latches,
     pub stack: Stack,
+    pub shadow: Shadow,
+    /// What goes with [`Trap::Checker`].
+    pub fault: Option<Box<Fault>>,
+    /// For each word from address 0, whether the image has a source line for it.
+    pub(super) has_line: Vec<bool>,
     pub(super) hint: Hint,
     /// Set by a handler that stops its block; `None` if it stopped because it changed code.
     pub(super) trap: Option<Trap>,
@@ -97,6 +106,9 @@ impl State {
             store: bytemuck::zeroed_box(),
             latches: Latches::default(),
             stack: Stack::default(),
+            shadow: Shadow::default(),
+            fault: None,
+            has_line: Vec::new(),
             hint: Hint::default(),
             trap: None,
         }
@@ -104,7 +116,7 @@ impl State {
 
     /// Clears everything but the local store.
     pub(super) fn reset(&mut self, stack: Stack) {
-        self.registers[..128].fill(Quad::ZERO);
+        self.registers.fill(Quad::ZERO);
         (self.fpscr, self.latches, self.hint) = Default::default();
         self.stack = stack;
     }
@@ -122,5 +134,40 @@ impl State {
     #[inline(always)]
     pub fn set(&mut self, number: u8, value: Quad) {
         self.registers[usize::from(number)] = value;
+    }
+
+    #[inline(always)]
+    pub(super) fn tag(&self, register: u8) -> Tag {
+        bytemuck::cast(self.register(register | 128))
+    }
+
+    #[inline(always)]
+    pub(super) fn set_tag(&mut self, register: u8, tag: Tag) {
+        self.set(register | 128, bytemuck::cast(tag));
+    }
+
+    /// Stops the block with a fault of the memory checker's.
+    #[cold]
+    pub(super) fn fail(&mut self, fault: Box<Fault>) -> bool {
+        self.trap = Some(Trap::Checker);
+        self.fault = Some(fault);
+        false
+    }
+
+    /// Finds the user's code behind the instruction at `pc`. Library code has no source lines, so
+    /// from there this follows the link register, and then the stack's back chain.
+    pub fn site(&self, pc: u32) -> Site {
+        const DEEPEST: usize = 16;
+        let has_line = |&pc: &u32| self.has_line.get(pc as usize / 4) == Some(&true);
+        let store = &self.store;
+        let frames = std::iter::successors(Some(self.preferred(1)), |&frame| {
+            Some(store.word(frame)).filter(|&caller| caller > frame)
+        });
+        let saved_links =
+            frames.skip(1).take(DEEPEST).map(|frame| store.word(frame.wrapping_add(16)));
+        let calls =
+            [self.preferred(0)].into_iter().chain(saved_links).map(|link| link.wrapping_sub(4));
+        let user_pc = [pc].into_iter().chain(calls).find(has_line);
+        Site { pc, user_pc: user_pc.unwrap_or(pc) }
     }
 }

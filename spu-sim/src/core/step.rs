@@ -17,14 +17,14 @@ impl Core {
     pub fn step(&mut self, progress: &mut Option<Progress>, budget: u32) -> Option<Exit> {
         let at = progress.get_or_insert_with(|| {
             self.make_room();
-            let block = self.blocks.at(self.pc, &mut self.state.store);
+            let block = self.blocks.at(self.pc, &mut self.state);
             Progress { block, instructions: 0, ops: 0 }
         });
         let id = at.block;
         let block = &self.blocks[at.block];
         let mut stopped = None;
         while stopped.is_none() && block.origins.get(at.ops) == Some(&(at.instructions as u8)) {
-            stopped = block.stops_at(&block.ops[at.ops], &mut self.state).then_some(at.ops);
+            stopped = block.stops_at(at.ops, &mut self.state).then_some(at.ops);
             at.ops += 1;
         }
         at.instructions += 1;

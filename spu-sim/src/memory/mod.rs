@@ -167,6 +167,11 @@ impl MainMemory {
                     "the address is null, or close to it".into(),
                     "check the address before using it",
                 ),
+                0x1_0000..0x4_0000 => (
+                    "nothing is allocated there, and it looks like an address in the local store"
+                        .into(),
+                    "give the local store's address first, and then main memory's",
+                ),
                 _ => (
                     "nothing is allocated there".into(),
                     "check the address and the order of the arguments",

@@ -5,6 +5,7 @@ use std::fmt;
 use smallvec::SmallVec;
 
 use crate::address_map::{self, Target};
+use crate::core::Span;
 use crate::fault::{FaultKind, Site};
 
 pub(super) const MAX_SIZE: u32 = 16 * 1024;
@@ -158,6 +159,16 @@ impl Command {
             elements: SmallVec::new(),
             stalls: false,
             addresses_spus: false,
+        }
+    }
+
+    /// The local store that its data takes, with the gaps between a list's small elements.
+    pub fn local_bytes(&self) -> impl Iterator<Item = Span> + use<> {
+        match (self.elements.first(), self.elements.last()) {
+            (Some(first), Some(last)) if self.action() != Action::Zero => {
+                Span::wrapping(first.ls, last.ls + last.size - first.ls)
+            }
+            _ => Span::wrapping(0, 0),
         }
     }
 

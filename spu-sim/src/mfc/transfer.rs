@@ -106,14 +106,8 @@ impl Transfer {
     /// The local store that it uses, with the gaps between a list's small elements. A gap reaches no
     /// quadword that its elements do not.
     pub fn spans(&self) -> impl Iterator<Item = (Span, Use)> {
-        let elements = &self.command.elements;
         let action = self.command.action();
-        let data = match (elements.first(), elements.last()) {
-            (Some(first), Some(last)) if action != Action::Zero => {
-                Span::wrapping(first.ls, last.ls + last.size - first.ls)
-            }
-            _ => Span::wrapping(0, 0),
-        };
+        let data = self.command.local_bytes();
         let usage = if action.is_get() { Use::Fills } else { Use::Sends };
         data.map(move |span| (span, usage)).chain(self.other_spans())
     }

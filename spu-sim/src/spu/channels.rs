@@ -156,6 +156,9 @@ impl Spu {
             &Parameters { ls, high_address, low_address, size, tag, command, site },
             &mut context,
         )?;
+        for span in command.local_bytes() {
+            self.core.state.check_transfer(span, command.action().is_get(), site)?;
+        }
         self.session.lists_stall |= command.stalls;
         Ok(Request::Issue(command))
     }

@@ -133,6 +133,9 @@ impl Spu {
         let images = resident.into_iter().chain([&work.image]);
         let segments: Vec<&Segment> = images.flat_map(|image| &image.segments).collect();
         self.mfc.reset(&mut self.core.state.store);
+        if self.mfc.checks() {
+            self.core.start_checks(work, same);
+        }
         self.core.state.store.reset(&segments, same);
         if !same {
             self.core.change_image(&work.image, self.profiled);
@@ -363,7 +366,7 @@ impl Spu {
     }
 
     fn site(&self, pc: u32) -> Site {
-        self.core.site(pc)
+        self.core.state.site(pc)
     }
 
     pub fn fault(
@@ -400,6 +403,7 @@ impl Spu {
                 services.refuse_store(&Call { spu: self, site }, address)
             }
             Trap::Fetch => self.race(LaterAccess::Fetch, byte(site.pc), site),
+            Trap::Checker => self.core.state.fault.take().expect("the checker leaves its fault"),
             Trap::Halt => {
                 let cause = format!("the condition of `{}` holds", mnemonic.unwrap_or_default());
                 self.fault(

@@ -68,6 +68,7 @@ impl Arguments for Call<'_> {
         let (next, skip) = match self.cursor {
             Cursor::Register(register @ ..=LAST_ARGUMENT_REGISTER) => {
                 self.cursor = Cursor::Register(register + 1);
+                state.check_argument(register, self.site)?;
                 return Ok(state.register(register));
             }
             Cursor::Register(_) => (state.preferred(1), state.preferred(1)),
@@ -77,6 +78,7 @@ impl Arguments for Call<'_> {
         self.cursor = Cursor::Memory { next: address.wrapping_add(16), skip };
         let mut bytes = [0; 16];
         self.spu.read_checked(address, &mut bytes, self.site)?;
+        state.check_written(address..address.saturating_add(4), self.site)?;
         Ok(Quad::from_u128(u128::from_be_bytes(bytes)))
     }
 
@@ -84,7 +86,9 @@ impl Arguments for Call<'_> {
         let mut text = Vec::new();
         for offset in (0..LOCAL_STORE_SIZE).take(limit) {
             let mut byte = [0];
-            self.spu.read_checked(address.wrapping_add(offset), &mut byte, self.site)?;
+            let at = address.wrapping_add(offset);
+            self.spu.read_checked(at, &mut byte, self.site)?;
+            self.spu.core.state.check_text(address, at..at.saturating_add(1), false, self.site)?;
             if byte == [0] {
                 break;
             }
@@ -134,17 +138,22 @@ impl Spu {
                 let text =
                     self.format(third, Cursor::Memory { next: fourth, skip: fifth }, site)?;
                 if let Some(room) = second.min(LOCAL_STORE_SIZE).checked_sub(1) {
-                    self.write_checked(
-                        first,
-                        &[&text[..text.len().min(room as usize)], &[0]].concat(),
-                        site,
-                    )?;
+                    let kept = [&text[..text.len().min(room as usize)], &[0]].concat();
+                    let bytes = first..first.saturating_add(kept.len() as u32);
+                    self.core.state.check_text(first, bytes, true, site)?;
+                    self.write_checked(first, &kept, site)?;
                 }
                 text.len() as u32
             }
             service::WRITE => {
                 let mut text = vec![0; third.min(LOCAL_STORE_SIZE) as usize];
                 self.read_checked(second, &mut text, site)?;
+                self.core.state.check_text(
+                    second,
+                    second..second.saturating_add(third),
+                    false,
+                    site,
+                )?;
                 self.print(TextStream::from_number(first), text, site)?
             }
             service::FAIL => {
@@ -165,7 +174,7 @@ impl Spu {
             service::GROW_HEAP => self.grow_heap(first).unwrap_or(0),
             _ => return Err(self.unknown_stop(code, site)),
         };
-        self.core.state.set(3, Quad::from_preferred(result));
+        self.core.state.set_result(3, Quad::from_preferred(result));
         Ok((Request::Delay(self.host_call_cycles, CycleClass::HostCall), Some(0)))
     }
 

@@ -6,28 +6,33 @@
 //! Names at file scope start with `@`, which [`Program::text`] replaces.
 
 mod expression;
+mod mistake;
 mod place;
 mod statement;
 mod types;
 
+use self::mistake::Gap;
 use self::place::Variable;
 use self::types::{Record, Type};
 
 pub const PRELUDE: &str = include_str!("prelude.h");
 
 /// A program, less the prelude.
-pub struct Program(String);
+pub struct Program {
+    text: String,
+    gaps: Vec<Gap>,
+}
 
 impl Program {
     pub fn generate(seed: u64) -> Program {
         let mut generator = Generator { random: Random(seed), ..Generator::default() };
         generator.program();
-        Program(generator.text)
+        Program { text: generator.text, gaps: generator.gaps }
     }
 
     /// The source, with `prefix` before `main` and every other name at file scope.
     pub fn text(&self, prefix: &str) -> String {
-        self.0.replace('@', prefix)
+        self.text.replace('@', prefix)
     }
 }
 
@@ -88,6 +93,7 @@ struct Generator {
     /// The labels ahead that a `goto` may reach.
     labels: Vec<String>,
     in_loop: bool,
+    gaps: Vec<Gap>,
 }
 
 impl Generator {

@@ -2,6 +2,7 @@
 
 use super::Generator;
 use super::expression::is_integer;
+use super::mistake::Gap;
 use super::place::{Access, Variable};
 use super::types::{Int, Type, U32, U64};
 
@@ -14,6 +15,7 @@ impl Generator {
         let label = self.random.one_in(4).then(|| self.name("skip"));
         self.labels.extend(label.clone());
         for _ in 0..self.random.between(least, most) {
+            self.gaps.push(Gap { offset: self.text.len(), variables: self.variables.clone() });
             self.statement(depth);
         }
         if let Some(label) = label {

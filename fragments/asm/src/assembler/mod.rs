@@ -197,6 +197,7 @@ impl Assembler<'_> {
             symbols: self.symbols.finish(),
             declarations: None,
             idents: self.idents,
+            checks: Default::default(),
         };
         (object, self.diagnostics)
     }

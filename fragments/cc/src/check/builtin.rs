@@ -2,6 +2,7 @@
 //! are plain C in `include/builtins.h`; here are those that C cannot express.
 
 use spu_isa::Opcode;
+use spu_isa::checks::Effect;
 use spu_source::Span;
 
 use super::call::check_count;
@@ -15,9 +16,11 @@ use crate::types::{Lane, QUADWORD, Type};
 pub enum Builtin<'a> {
     Alloca,
     AssumeAligned,
+    Check,
     ConstantP,
     Expect,
     NamedArgument,
+    Instance,
     Shuffle,
     Unreachable,
     VaStart,
@@ -45,9 +48,11 @@ impl<'a> Builtin<'a> {
         Some(match name {
             "alloca" => Builtin::Alloca,
             "assume_aligned" => Builtin::AssumeAligned,
+            "check" => Builtin::Check,
             "constant_p" => Builtin::ConstantP,
             "expect" => Builtin::Expect,
             "named_argument" => Builtin::NamedArgument,
+            "instance" => Builtin::Instance,
             "shuffle" => Builtin::Shuffle,
             "unreachable" => Builtin::Unreachable,
             "va_start" | "stdarg_start" => Builtin::VaStart,
@@ -105,6 +110,18 @@ impl<'a> Checker<'a, '_> {
             Builtin::NamedArgument => {
                 takes(2)?;
                 return self.named_argument(values[0], values[1]);
+            }
+            Builtin::Check => {
+                check_count(name, 2, true, values.len(), at)?;
+                let number = values[0].constant().filter(|_| values.len() <= 4);
+                let Some(&effect) = number.and_then(|it| Effect::ALL.get(it as usize)) else {
+                    return fail(at, format!("`{name}` takes an effect's number and its operands"));
+                };
+                (ExprKind::Effect(effect, self.arena.alloc_slice_copy(&values[1..])), Type::VOID)
+            }
+            Builtin::Instance => {
+                takes(1)?;
+                (ExprKind::Instance(values[0]), values[0].ty)
             }
             Builtin::Shuffle => return self.shuffle(&values, at),
             Builtin::ConstantP => {

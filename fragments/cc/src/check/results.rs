@@ -166,6 +166,7 @@ impl<'a> Survey<'a> {
             | Expect(a, _)
             | AssumeAligned(a, _)
             | Alloca(a)
+            | Instance(a)
             | VaStart(a)
             | VaArg(a) => {
                 self.expression(a, true);
@@ -182,6 +183,7 @@ impl<'a> Survey<'a> {
                 self.operands(operands);
             }
             Unreachable => self.may_escape = true,
+            Effect(_, operands) => self.operands(operands),
             Object(_) | Constant(_) | Bound(_) | Undefined => {}
         }
     }

@@ -53,7 +53,8 @@ impl<'a> Function<'a, '_, '_> {
         if function.is_some_and(|function| function.attributes.get().noreturn) {
             self.builder.unreachable();
         }
-        result.unwrap_or_else(|| self.builder.undefined())
+        let result = result.unwrap_or_else(|| self.builder.undefined());
+        self.arrived(e.ty, result)
     }
 
     /// The library's `memcpy`, or `memset` to zero, of a small constant size.

@@ -1,6 +1,6 @@
 //! Expressions, for their values or for a branch.
 
-use spu_codegen::ir::{Block, Compare, Emit, Scalar, Value};
+use spu_codegen::ir::{Block, Compare, Emit, Origin, Scalar, Value};
 
 use super::function::Function;
 use super::scalar;
@@ -40,7 +40,8 @@ impl<'a> Function<'a, '_, '_> {
             Convert(operand) => self.conversion(operand, e),
             Reinterpret(operand) => {
                 let value = self.value(operand);
-                self.narrowed(e.ty, value)
+                let value = self.narrowed(e.ty, value);
+                self.converted(operand.ty, e.ty, value)
             }
             Negate(operand) => {
                 let [value] = self.operands(e, [operand]);
@@ -94,7 +95,8 @@ impl<'a> Function<'a, '_, '_> {
             }
             Bound(id) => self.bound.get(&id).copied().unwrap_or_else(|| self.builder.undefined()),
             Call(callee, arguments) => self.call(callee, arguments, e),
-            Statements { body, value, .. } => self.block(body, |this| match value {
+            // An aggregate's value is its address, which must outlast the block.
+            Statements { body, value, .. } => self.block(body, false, |this| match value {
                 Some(value) => this.value(value),
                 None => this.builder.undefined(),
             }),
@@ -132,6 +134,14 @@ impl<'a> Function<'a, '_, '_> {
                 let [size] = self.operands(e, [size]);
                 self.builder.alloca(size, QUADWORD)
             }
+            ExprKind::Effect(effect, operands) => self.effect(effect, operands, e),
+            ExprKind::Instance(pointer) => {
+                let value = self.value(pointer);
+                match pointer.ty.pointee().and_then(|pointee| pointee.size()) {
+                    Some(size) => self.builder.claim(value, Origin::Instance(size)),
+                    None => value,
+                }
+            }
             ExprKind::VaStart(list) => {
                 let [list] = self.operands(e, [list]);
                 self.builder.va_start(list);
@@ -139,7 +149,9 @@ impl<'a> Function<'a, '_, '_> {
             }
             ExprKind::VaArg(list) => {
                 let [list] = self.operands(e, [list]);
-                super::call::parameter(e.ty).map_or(list, |ty| self.builder.va_arg(list, ty))
+                let parameter = super::call::parameter(e.ty);
+                let value = parameter.map_or(list, |ty| self.builder.va_arg(list, ty));
+                self.converted(Type::QWORD, e.ty, value)
             }
             ExprKind::Unreachable => {
                 self.builder.unreachable();
@@ -171,7 +183,8 @@ impl<'a> Function<'a, '_, '_> {
         } else if e.ty.is_bool() {
             self.is_nonzero(from, value)
         } else {
-            self.builder.convert(from, scalar(e.ty), value)
+            let value = self.builder.convert(from, scalar(e.ty), value);
+            self.converted(operand.ty, e.ty, value)
         }
     }
 

@@ -5,6 +5,7 @@ use spu_codegen::ir::{self, Block, Builder, Emit, Inlining, Line, Memory, Signat
 use spu_source::Span;
 
 use super::call::parameter;
+use super::checks::Living;
 use super::{Lowering, size};
 use crate::tree::{Attributes, Body, Label, Object};
 use crate::types::{QUADWORD, Type};
@@ -20,10 +21,15 @@ pub struct Function<'a, 'u, 'r> {
     /// The values of `Bind` expressions.
     pub bound: FxHashMap<u32, Value>,
     pub name: &'a str,
+    pub result: Type<'a>,
     /// The innermost open scope.
     pub scope: u32,
     /// The variables so far, each with its scope.
     pub declared: Vec<(u32, &'a Object<'a>)>,
+    /// The locals of the open blocks.
+    pub living: Vec<Living>,
+    /// The labels so far that a jump may reach from outside the present statement.
+    pub open_labels: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,8 +59,11 @@ pub fn lower<'a>(
         dispatch: None,
         bound,
         name: object.symbol().unwrap_or(""),
+        result,
         scope: 0,
         declared: Vec::new(),
+        living: Vec::new(),
+        open_labels: Vec::new(),
     };
     // Our headers count on fusion, wherever they are included.
     function.builder.set_contraction(body.contracts || line == Line::NONE);
@@ -63,11 +72,16 @@ pub fn lower<'a>(
         if parameter.ty().is_aggregate() {
             function.locals.insert(parameter.id, Local::Address(argument));
         } else {
+            function.begin(parameter);
             let memory = function.local(parameter);
+            let argument = function.arrived(parameter.ty(), argument);
             function.store(parameter.ty(), memory, argument);
         }
     }
-    function.block(body.statements, |function| function.fall_off_end(result));
+    if object.attributes.get().unchecked {
+        function.builder.leave_unchecked();
+    }
+    function.block(body.statements, false, |function| function.fall_off_end(result));
     function.finish(inlining(object.attributes.get()))
 }
 
@@ -90,10 +104,12 @@ impl<'a> Function<'a, '_, '_> {
 
     /// An automatic object. That of a variable-length array holds the array's address.
     pub fn local(&mut self, object: &'a Object<'a>) -> Memory {
-        let local = self.locals.entry(object.id).or_insert_with(|| {
-            Local::Slot(self.builder.new_slot(object.ty().size().unwrap_or(4), object.align()))
-        });
-        let address = match *local {
+        if !self.locals.contains_key(&object.id) {
+            let slot = self.builder.new_slot(object.ty().size().unwrap_or(4), object.align());
+            self.name_slot(slot, object);
+            self.locals.insert(object.id, Local::Slot(slot));
+        }
+        let address = match self.locals[&object.id] {
             Local::Slot(slot) => self.builder.slot_address(slot),
             Local::Address(address) => address,
         };
@@ -127,6 +143,8 @@ impl<'a> Function<'a, '_, '_> {
                 self.body.end,
                 format!("`{}` can end here without returning a value", self.name),
             );
+            let missing = self.missing_result();
+            self.builder.ret(missing);
         }
     }
 }

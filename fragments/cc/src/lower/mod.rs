@@ -1,6 +1,7 @@
 //! From the checked tree to the IR. Only what the unit exports, and what that uses, is lowered.
 
 mod call;
+mod checks;
 mod expression;
 mod function;
 mod lines;
@@ -146,8 +147,8 @@ impl<'a> Lowering<'a, '_> {
     fn define(&mut self, symbol: Symbol, object: &'a Object<'a>) {
         let zeros = Data { size: object.ty().size().unwrap_or(0), bytes: &[], relocations: &[] };
         self.output.module[symbol].definition = match object.definition.get() {
-            Definition::None | Definition::Tentative => self.data(object.ty(), &zeros),
-            Definition::Data(data) => self.data(object.ty(), data),
+            Definition::None | Definition::Tentative => self.data(object, &zeros),
+            Definition::Data(data) => self.data(object, data),
             Definition::Function(body) => {
                 ir::Definition::Function(Box::new(function::lower(self, object, body)))
             }
@@ -156,7 +157,8 @@ impl<'a> Lowering<'a, '_> {
         self.definitions.push((object, self.output.module[symbol].name.clone()));
     }
 
-    fn data(&mut self, ty: Type<'a>, data: &Data<'a>) -> ir::Definition {
+    fn data(&mut self, object: &Object<'a>, data: &Data<'a>) -> ir::Definition {
+        let ty = object.ty();
         let relocations = data.relocations.iter().map(|relocation| ir::Relocation {
             offset: relocation.offset,
             symbol: self.symbol(relocation.target),
@@ -167,6 +169,7 @@ impl<'a> Lowering<'a, '_> {
             bytes: data.bytes.to_vec(),
             relocations: relocations.collect(),
             read_only: ty.qualifiers.constant && !ty.is_volatile(),
+            description: checks::description(object),
         })
     }
 }

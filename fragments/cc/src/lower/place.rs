@@ -1,6 +1,6 @@
 //! Finding, reading and writing places: plain memory, bit-fields and vector elements.
 
-use spu_codegen::ir::{Binary, Emit, Memory, Scalar, Value};
+use spu_codegen::ir::{Binary, Emit, Memory, Origin, Scalar, Value};
 
 use super::function::Function;
 use super::{scalar, size};
@@ -84,7 +84,8 @@ impl<'a> Function<'a, '_, '_> {
         if !object.ty().has_variable_size() {
             return memory;
         }
-        Memory { address: self.builder.load(Scalar::U32, memory), ..memory }
+        let address = self.builder.load(Scalar::U32, memory);
+        Memory { address: self.builder.claim(address, Origin::Pointer), ..memory }
     }
 
     fn within(&mut self, memory: Memory, offset: u32) -> Memory {
@@ -115,7 +116,8 @@ impl<'a> Function<'a, '_, '_> {
         if ty.is_vector() {
             self.builder.load_vector(from)
         } else if !ty.is_aggregate() {
-            self.builder.load(scalar(ty), from)
+            let value = self.builder.load(scalar(ty), from);
+            self.arrived(ty, value)
         } else if from.volatile || from.align < ty.align() {
             let copy = self.temporary(ty);
             self.builder.copy(copy, from, size(ty));

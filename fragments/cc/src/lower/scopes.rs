@@ -8,7 +8,13 @@ use crate::tree::{Object, Stmt, StmtKind};
 
 impl<'a> Function<'a, '_, '_> {
     /// Lowers the statements of a block, and then whatever `finish` adds while they are in scope.
-    pub fn block<T>(&mut self, statements: &[Stmt<'a>], finish: impl FnOnce(&mut Self) -> T) -> T {
+    /// Unless it `ends_locals`, they live until the function returns.
+    pub fn block<T>(
+        &mut self,
+        statements: &[Stmt<'a>],
+        ends_locals: bool,
+        finish: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let outer = self.scope;
         // The body always has a scope, since the prologue is told from it by having none.
         let is_wanted =
@@ -16,8 +22,10 @@ impl<'a> Function<'a, '_, '_> {
         if is_wanted && self.builder.function().line != Line::NONE {
             self.scope = self.builder.open_scope(outer);
         }
+        let outer_locals = self.living.len();
         statements.iter().for_each(|statement| self.statement(statement));
         let result = finish(self);
+        self.end_locals(outer_locals, ends_locals);
         self.scope = outer;
         result
     }

@@ -1,5 +1,6 @@
 //! Statements, as blocks and the jumps between them.
 
+use rustc_hash::FxHashSet;
 use spu_codegen::ir::{self, Binary, Compare, Memory, Scalar};
 
 use super::function::Function;
@@ -15,15 +16,21 @@ impl<'a> Function<'a, '_, '_> {
         self.locate(statement.at);
         match statement.kind {
             StmtKind::Expression(e) => _ = self.value(e),
-            StmtKind::Block(statements) => self.block(statements, |_| ()),
-            StmtKind::Declare(object) => self.declare(object),
+            StmtKind::Block(statements) => self.block(statements, true, |_| ()),
+            StmtKind::Declare(object) => {
+                self.declare(object);
+                self.begin(object);
+            }
             StmtKind::Initialise(object, initialiser) => _ = self.initialise(object, initialiser),
             StmtKind::Allocate(scope, size) => self.allocate(scope, size),
             StmtKind::Free(scope) => self.free(scope),
             StmtKind::If(arms, otherwise) => self.if_chain(arms, otherwise),
             StmtKind::Loop(repeated) => self.repeat(repeated),
             StmtKind::Switch(switch) => self.switch(switch),
-            StmtKind::Label(label) => self.enter_label(label),
+            StmtKind::Label(label) => {
+                self.open_labels.push(label.id);
+                self.enter_label(label);
+            }
             StmtKind::Goto(label, from) => {
                 if let Some(left) = VlaScope::left_by_jump(from, label.vla.get()).flatten() {
                     self.free(left);
@@ -35,6 +42,7 @@ impl<'a> Function<'a, '_, '_> {
             StmtKind::Return(result) => {
                 let value = result.map(|result| self.value(result));
                 self.locate(statement.at);
+                let value = value.or_else(|| self.missing_result());
                 self.builder.ret(value);
             }
             StmtKind::Asm(asm) => self.asm(asm, statement.at),
@@ -118,7 +126,13 @@ impl<'a> Function<'a, '_, '_> {
         }
         let default = self.block_of(switch.default);
         self.builder.switch(ty.ty(), value, &listed, default);
+        let outer_labels = self.open_labels.len();
         self.statement(&switch.body);
+        // Its own cases are reached from nowhere else.
+        let own: FxHashSet<u32> =
+            switch.cases.iter().map(|case| case.label.id).chain([switch.default.id]).collect();
+        let inner = self.open_labels.split_off(outer_labels);
+        self.open_labels.extend(inner.into_iter().filter(|label| !own.contains(label)));
         self.enter_label(switch.exit);
     }
 

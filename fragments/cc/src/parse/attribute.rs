@@ -11,12 +11,13 @@ use crate::tree::{Attributes, ExprRef};
 use crate::types::{Int, QUADWORD, Type};
 
 const OBEYED: &str = "alias aligned always_inline deprecated format gnu_inline mode noclone \
-    noinline noipa noreturn packed returns_twice section spu_vector used vector_size weak";
+    noinline noipa noreturn no_sanitize no_sanitize_address packed returns_twice section spu_vector \
+    used vector_size weak";
 
 /// Hints and promises, which a compiler is free to make nothing of.
 const IGNORED: &str = "access alloc_align alloc_size artificial assume_aligned cold common const \
     designated_init error externally_visible fallthrough flatten format_arg gcc_struct hot leaf \
-    malloc may_alias no_icf no_instrument_function no_reorder no_sanitize no_sanitize_address \
+    malloc may_alias no_icf no_instrument_function no_reorder \
     no_stack_protector nocommon nonnull nonstring nothrow optimize pure returns_nonnull sentinel \
     target tls_model unused visibility warn_unused_result warning";
 
@@ -71,6 +72,7 @@ impl<'a> Parser<'a, '_> {
             "mode" => into.mode = Some(self.parenthesised(Self::mode)?),
             "noinline" | "noipa" => into.noinline = true,
             "noreturn" => into.noreturn = true,
+            "no_sanitize" | "no_sanitize_address" => into.unchecked = true,
             "packed" => into.packed = true,
             "returns_twice" => into.returns_twice = true,
             "section" => into.section = Some(self.parenthesised(Self::symbol_name)?),

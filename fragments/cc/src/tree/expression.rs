@@ -1,6 +1,7 @@
 //! Typed expressions and initialisers.
 
 use spu_isa::Opcode;
+use spu_isa::checks::Effect;
 use spu_source::Span;
 
 use super::{Definition, Object, Stmt};
@@ -85,6 +86,10 @@ pub enum ExprKind<'a> {
     Expect(ExprRef<'a>, u64),
     AssumeAligned(ExprRef<'a>, u32),
     Alloca(ExprRef<'a>),
+    /// `__builtin_check`: what library code does to memory, and its operands.
+    Effect(Effect, &'a [ExprRef<'a>]),
+    /// `__builtin_instance`: a pointer that may reach only the one object that it points at.
+    Instance(ExprRef<'a>),
     /// The operand of these two is the address of a `va_list`.
     VaStart(ExprRef<'a>),
     VaArg(ExprRef<'a>),
@@ -197,6 +202,7 @@ impl<'a> ExprKind<'a> {
             | Expect(a, _)
             | AssumeAligned(a, _)
             | Alloca(a)
+            | Instance(a)
             | VaStart(a)
             | VaArg(a) => a.depth,
             Lane(a, b)
@@ -211,7 +217,9 @@ impl<'a> ExprKind<'a> {
                 tallest(&[a, b, c])
             }
             Call(callee, arguments) => callee.depth.max(tallest(arguments)),
-            Vector(operands) | Instruction(_, _, operands) => tallest(operands),
+            Vector(operands) | Instruction(_, _, operands) | Effect(_, operands) => {
+                tallest(operands)
+            }
             Literal(_, initialiser) => {
                 let items = initialiser.items.iter().map(|item| item.value.depth);
                 items.fold(tallest(initialiser.prelude), u32::max)

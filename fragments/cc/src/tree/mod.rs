@@ -101,6 +101,8 @@ pub struct Attributes<'a> {
     pub gnu_inline: bool,
     pub always_inline: bool,
     pub noinline: bool,
+    /// Whether the memory checker is to leave a function alone.
+    pub unchecked: bool,
     pub noreturn: bool,
     pub returns_twice: bool,
     pub weak: bool,
@@ -125,6 +127,7 @@ impl<'a> Attributes<'a> {
             gnu_inline: self.gnu_inline || later.gnu_inline,
             always_inline: self.always_inline || later.always_inline,
             noinline: self.noinline || later.noinline,
+            unchecked: self.unchecked || later.unchecked,
             noreturn: self.noreturn || later.noreturn,
             returns_twice: self.returns_twice || later.returns_twice,
             weak: self.weak || later.weak,

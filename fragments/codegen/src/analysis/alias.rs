@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use super::cfg::reverse_postorder;
-use crate::ir::{Block, Function, Int, Op, Slot, Symbol, Value};
+use crate::ir::{Block, Function, Int, Op, Part, Slot, Symbol, Value};
 use crate::program::Program;
 
 /// The object that a value points into.
@@ -86,6 +86,19 @@ impl Place {
             Root::Symbol(symbol) => program.data(symbol).map(|data| data.size),
             Root::Unknown => None,
         }
+    }
+
+    /// Whether all that `access`, which touches this place, does for the source is sure to be inside a
+    /// live object.
+    pub fn holds_parts(&self, function: &Function, program: &Program, access: Value) -> bool {
+        let Some(size) = self.object_size(function, program) else { return false };
+        let holds = |part: &Part| {
+            let base = if part.is_aligned { self.offset & !15 } else { self.offset };
+            let start = i64::from(base) + i64::from(part.offset);
+            start >= 0 && start + i64::from(part.size) <= size.into()
+        };
+        !matches!(self.root, Root::Slot(slot) if function[slot].is_outlived)
+            && function.parts(access).iter().all(holds)
     }
 
     /// Whether no DMA can be writing it, so that it may be read where the source does not read it.
@@ -209,8 +222,19 @@ impl<'p> Roots<'p> {
         }
     }
 
-    /// The place that a load or store touches.
+    /// The place that a load or store touches, or the whole of a slot that begins or ends.
     pub fn place(&self, function: &Function, access: Value) -> Place {
+        if let Some(slot) = function[access].op.scoped_slot() {
+            // Only what is known to be in the slot needs to keep its side of that.
+            return Place {
+                root: Root::Slot(slot),
+                sharing: Sharing::Local,
+                base: None,
+                is_rounded: false,
+                offset: 0,
+                size: function[slot].size,
+            };
+        }
         let address = function[access].args[0];
         self.place_at(function, self.of(address), address, function[access].op)
     }

@@ -7,4 +7,6 @@ pub mod counter;
 mod dominators;
 pub mod frequency;
 pub mod frontier;
+pub mod lifetimes;
 pub mod loops;
+pub mod pointers;

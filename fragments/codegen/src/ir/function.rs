@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use smallvec::SmallVec;
 
-use super::{Asm, Bits, Int, Op, Scope, Width};
+use super::{Asm, Bits, Int, Module, Op, Origin, Part, Scope, Width};
 
 macro_rules! identifier {
     ($(#[$doc:meta])* $name:ident indexes $field:ident of $data:ty) => {
@@ -82,6 +82,11 @@ pub struct Inst {
     pub args: SmallVec<[Value; 4]>,
     /// Where it came from.
     pub line: Line,
+    /// What it is to the pointers that are made from it.
+    pub origin: Origin,
+    /// For a load or store, the source's accesses that it serves. An [`Op::Load`] or [`Op::Store`] that
+    /// lists none serves itself.
+    pub parts: Vec<Part>,
 }
 
 impl Inst {
@@ -183,6 +188,13 @@ pub struct SlotData {
     pub align: u32,
     /// Whether it must stay in memory.
     pub pinned: bool,
+    /// Whether it is used after its scope has ended.
+    pub is_outlived: bool,
+    /// An index into [`Module::objects`](super::Module::objects).
+    pub object: u32,
+    /// Bit `n` is set if byte `n` is neither padding nor a vector's lane, so that a copy of it must stay
+    /// unwritten. The top bit also stands for the bytes beyond.
+    pub scalar_bytes: u64,
 }
 
 /// What the source says about inlining a function.
@@ -218,6 +230,8 @@ pub struct Function {
     pub named_registers: Option<u32>,
     /// Whether it calls `setjmp` or its like, so that its locals must stay in memory.
     pub calls_setjmp: bool,
+    /// Whether the memory checker is to leave it alone.
+    pub is_unchecked: bool,
     /// What the source says about inlining it.
     pub inlining: Inlining,
     /// Where it starts.
@@ -237,7 +251,15 @@ impl Function {
     /// Makes an instruction that is in no block yet.
     pub fn add_inst(&mut self, op: Op, width: Width, args: &[Value], line: Line) -> Value {
         let args = SmallVec::from_slice(args);
-        self.insts.push(Inst { op, width, known: Bits::UNKNOWN, args, line });
+        self.insts.push(Inst {
+            op,
+            width,
+            known: Bits::UNKNOWN,
+            args,
+            line,
+            origin: Origin::Unclaimed,
+            parts: Vec::new(),
+        });
         Value(self.insts.len() as u32 - 1)
     }
 
@@ -250,6 +272,7 @@ impl Function {
 
     /// Turns an instruction into another name for `value`.
     pub fn replace(&mut self, inst: Value, value: Value) {
+        self.claim(value, self[inst].origin);
         self[inst].op = Op::Copy;
         self[inst].args = SmallVec::from_slice(&[value]);
     }
@@ -272,6 +295,7 @@ impl Function {
         let size = |&value: &Value| match self[value].op {
             op if op.is_leaf() => 0,
             Op::Result(_) | Op::Copy | Op::Aligned | Op::Fence => 0,
+            Op::Unwritten(_) | Op::Begin(_) | Op::End(_) | Op::Effect(_) => 0,
             Op::Call(_) | Op::Runtime(_) => 2 + self[value].args.len(),
             Op::Store(access) if access.align < 16 => 3,
             Op::Int(Int::Mul) => 3,
@@ -334,7 +358,14 @@ impl Function {
 
     /// Adds a stack slot.
     pub fn add_slot(&mut self, size: u32, align: u32) -> Slot {
-        self.slots.push(SlotData { size, align: align.max(16), pinned: false });
+        self.slots.push(SlotData {
+            size,
+            align: align.max(16),
+            pinned: false,
+            is_outlived: false,
+            object: Module::TEMPORARY,
+            scalar_bytes: 0,
+        });
         Slot(self.slots.len() as u32 - 1)
     }
 

@@ -10,6 +10,10 @@
 //!
 //! The optimiser knows few operations ([`Op`]): 32-bit integer arithmetic, byte permutations, memory
 //! accesses, calls, and the SPU's own instructions. The builder writes all else in terms of those.
+//!
+//! For the memory checker, a front end [claims](Function::claim) the pointers that it loads, receives
+//! or casts, and says when its locals [begin](Builder::begin) and end. Without that its code is right,
+//! and less of it is checked.
 
 mod bits;
 mod build;
@@ -18,6 +22,7 @@ mod function;
 mod module;
 mod op;
 mod pattern;
+mod provenance;
 mod scope;
 
 pub use bits::Bits;
@@ -32,7 +37,9 @@ pub use function::{
 pub use module::{Data, Definition, Linkage, Module, Relocation, Symbol, SymbolData, Variable};
 pub use op::{Access, Asm, AsmInput, AsmPiece, Int, Op, Routine, Width};
 pub use pattern::{Pattern, Pick};
+pub use provenance::{Origin, Part};
 pub use scope::{Home, Scope};
+pub use spu_isa::checks::{Cargo, Effect, Object};
 
 /// How many registers carry arguments and results: `$3` to `$74`.
 pub(crate) const ARGUMENT_REGISTERS: u32 = 72;

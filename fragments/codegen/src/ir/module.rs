@@ -2,7 +2,7 @@
 
 use spu_asm::debug;
 
-use super::Function;
+use super::{Function, Object};
 
 /// A function or an object with static storage, by its index in [`Module::symbols`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,6 +70,8 @@ pub struct Data {
     pub relocations: Vec<Relocation>,
     /// Whether it never changes: it is constant, and not volatile.
     pub read_only: bool,
+    /// What the memory checker calls it, such as "the static `table`".
+    pub description: String,
 }
 
 /// A word of an object that holds an address.
@@ -97,6 +99,8 @@ pub struct Module {
     /// The parameters and locals, by the numbers that [`Scope`](super::Scope)s know them by. A
     /// debugger is not told of one that is `None`.
     pub variables: Vec<Option<Variable>>,
+    /// What the memory checker is told of the locals.
+    pub objects: Vec<Object>,
 }
 
 /// What a debugger is told of a parameter or a local, besides its place.
@@ -111,6 +115,9 @@ pub struct Variable {
 }
 
 impl Module {
+    /// Stands in for an index into [`Module::objects`] where a slot has no name.
+    pub const TEMPORARY: u32 = 0x8000_0000;
+
     /// Adds a symbol that has no definition yet and no known alignment.
     pub fn declare(&mut self, name: impl Into<String>, linkage: Linkage) -> Symbol {
         self.symbols.push(SymbolData {

@@ -1,5 +1,6 @@
 //! The operations that instructions perform.
 
+use spu_isa::checks::{Cargo, Effect};
 use spu_isa::{Class, Opcode};
 
 use super::{Pattern, Slot, Symbol};
@@ -114,6 +115,8 @@ pub struct Access {
     pub align: u8,
     /// Whether it must happen exactly as written.
     pub volatile: bool,
+    /// What it moves.
+    pub cargo: Cargo,
 }
 
 impl Access {
@@ -132,6 +135,15 @@ pub struct Routine(pub &'static str);
 pub enum Op {
     /// Anything at all.
     Undefined,
+    /// What an object holds before it is written: anything, but the checker follows it. The number is
+    /// an index into [`Module::objects`](super::Module::objects).
+    Unwritten(u32),
+    /// A slot's object comes into scope, unwritten.
+    Begin(Slot),
+    /// It goes out of scope.
+    End(Slot),
+    /// Tells the checker what the code around it does.
+    Effect(Effect),
     /// A whole register, byte 0 the most significant. A scalar is repeated to fill it.
     Constant(u128),
     /// The address of a symbol, plus an offset.
@@ -224,6 +236,8 @@ impl Op {
     pub fn is_barrier(&self) -> bool {
         match self {
             Op::Call(_) | Op::Asm(_) | Op::StackPointer | Op::SetStackPointer => true,
+            // The call that takes the struct follows, and keeps its stores alive.
+            Op::Effect(effect) => *effect != Effect::Send,
             Op::Spu(opcode, _) => !is_pure_instruction(*opcode),
             _ => false,
         }
@@ -253,7 +267,28 @@ impl Op {
         self.is_barrier()
             || self.is_store()
             || self.is_volatile()
-            || matches!(self, Op::HaltIfZero | Op::Fence)
+            || matches!(
+                self,
+                Op::HaltIfZero | Op::Fence | Op::Begin(_) | Op::End(_) | Op::Effect(_)
+            )
+    }
+
+    /// The slot whose object it begins or ends.
+    pub fn scoped_slot(&self) -> Option<Slot> {
+        match *self {
+            Op::Begin(slot) | Op::End(slot) => Some(slot),
+            _ => None,
+        }
+    }
+
+    /// The same operation on another slot, if it names one.
+    pub(crate) fn with_slot(self, renumber: impl FnOnce(Slot) -> Option<Slot>) -> Op {
+        match self {
+            Op::SlotAddress(slot) => renumber(slot).map_or(Op::Undefined, Op::SlotAddress),
+            Op::Begin(slot) => renumber(slot).map_or(Op::Undefined, Op::Begin),
+            Op::End(slot) => renumber(slot).map_or(Op::Undefined, Op::End),
+            op => op,
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a debugger is told of a function: its blocks, the calls inlined into it, and its variables.
 
-use super::{Function, Line, Op, Slot, Symbol};
+use super::{Function, Line, Slot, Symbol};
 
 /// Scopes within more than this many others are merged with the one around them.
 const DEEPEST: u32 = 64;
@@ -64,9 +64,7 @@ impl Function {
             *slot = Slot(self.slots.len() as u32 - 1);
         }
         for inst in &mut self.insts {
-            if let Op::SlotAddress(slot) = inst.op {
-                inst.op = new_slot[slot.index()].map_or(Op::Undefined, Op::SlotAddress);
-            }
+            inst.op = inst.op.with_slot(|slot| new_slot[slot.index()]);
         }
         for (_, home) in self.scopes.iter_mut().flat_map(|scope| &mut scope.variables) {
             *home = match *home {

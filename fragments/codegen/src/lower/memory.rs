@@ -3,7 +3,7 @@
 use spu_isa::Opcode;
 
 use crate::analysis::alias::Place;
-use crate::ir::{Access, Emit, Int, Op, Pattern, Pick, Value, Width};
+use crate::ir::{Access, Emit, Int, Op, Part, Pattern, Pick, Value, Width};
 use crate::opt::rewrite::Rewriter;
 
 /// The bytes of an access, and what is known of their place in a quadword.
@@ -14,15 +14,23 @@ struct Span {
     residue: u32,
     modulus: u32,
     volatile: bool,
+    parts: Vec<Part>,
 }
 
 impl Span {
-    fn new(out: &Rewriter, access: Access, address: Value) -> Span {
+    fn new(out: &Rewriter, access: Access, parts: Vec<Part>, address: Value) -> Span {
         let (residue, modulus) = match out.known(address).residue() {
             (_, modulus) if modulus < access.align.into() => (0, access.align.into()),
             known => known,
         };
-        Span { address, size: access.size.into(), residue, modulus, volatile: access.volatile }
+        Span {
+            address,
+            size: access.size.into(),
+            residue,
+            modulus,
+            volatile: access.volatile,
+            parts,
+        }
     }
 
     fn may_straddle(&self) -> bool {
@@ -32,17 +40,42 @@ impl Span {
     /// An address in the quadword that holds a byte. It is rounded down as far as is known to be in the
     /// same quadword, so that neighbouring accesses are seen to share it.
     fn quad_of(&self, out: &mut Rewriter, byte: u32) -> Value {
-        let rounded = (self.residue + byte) & !(self.modulus - 1);
-        out.offset(self.address, rounded.wrapping_sub(self.residue))
+        out.offset(self.address, self.distance_to(byte))
     }
 
+    /// How far that address is from the span's own.
+    fn distance_to(&self, byte: u32) -> u32 {
+        let rounded = (self.residue + byte) & !(self.modulus - 1);
+        rounded.wrapping_sub(self.residue)
+    }
+
+    /// Its parts, counted from that address.
+    fn parts_from(&self, byte: u32) -> Vec<Part> {
+        let moved = |part: &Part| Part {
+            offset: part.offset - self.distance_to(byte) as i8,
+            is_aligned: self.modulus == 16,
+            ..*part
+        };
+        self.parts.iter().map(moved).collect()
+    }
+
+    /// Loads a quadword for the source.
+    fn read_quad(&self, out: &mut Rewriter, byte: u32) -> Value {
+        let quad = self.load_quad(out, byte);
+        out.function[quad].parts = self.parts_from(byte);
+        quad
+    }
+
+    /// Loads a quadword only to store most of it again.
     fn load_quad(&self, out: &mut Rewriter, byte: u32) -> Value {
         let address = self.quad_of(out, byte);
+        out.parts.clear();
         out.emit(Op::LoadQuad { volatile: self.volatile }, Width::Quad, &[address])
     }
 
     fn store_quad(&self, out: &mut Rewriter, byte: u32, quad: Value) -> Value {
         let address = self.quad_of(out, byte);
+        out.parts = self.parts_from(byte);
         out.emit(Op::StoreQuad { volatile: self.volatile }, Width::Word, &[address, quad])
     }
 
@@ -53,11 +86,11 @@ impl Span {
     }
 }
 
-pub fn load(out: &mut Rewriter, access: Access, address: Value) -> Value {
-    let span = Span::new(out, access, address);
+pub fn load(out: &mut Rewriter, access: Access, parts: Vec<Part>, address: Value) -> Value {
+    let span = Span::new(out, access, parts, address);
     let position = Access::position(span.size);
-    let mut quad = span.load_quad(out, 0);
-    let last = if span.may_straddle() { span.load_quad(out, span.size - 1) } else { quad };
+    let mut quad = span.read_quad(out, 0);
+    let last = if span.may_straddle() { span.read_quad(out, span.size - 1) } else { quad };
     if span.modulus == 16 {
         return out.permute(Pattern::moving(span.size, span.residue, position), quad, last);
     }
@@ -89,11 +122,12 @@ fn split_low_bits(out: &Rewriter, address: Value) -> (Value, u32) {
 pub fn store(
     out: &mut Rewriter,
     access: Access,
+    parts: Vec<Part>,
     place: &Place,
     address: Value,
     value: Value,
 ) -> Value {
-    let span = Span::new(out, access, address);
+    let span = Span::new(out, access, parts, address);
     if span.modulus == 16 {
         let object_size = place.object_size(&out.function, out.program);
         let ends_object = object_size

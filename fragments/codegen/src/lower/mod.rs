@@ -33,8 +33,9 @@ impl Pass for Expand<'_> {
         args: &[Value],
     ) -> Value {
         let op = old[value].op;
+        let parts = || old.parts(value);
         match op {
-            Op::Load(access) => memory::load(out, access, args[0]),
+            Op::Load(access) => memory::load(out, access, parts(), args[0]),
             Op::Store(access) => {
                 let place = self.roots.place_at(
                     &out.function,
@@ -42,7 +43,7 @@ impl Pass for Expand<'_> {
                     args[0],
                     op,
                 );
-                memory::store(out, access, &place, args[0], args[1])
+                memory::store(out, access, parts(), &place, args[0], args[1])
             }
             Op::Int(Int::Mul) => multiply::multiply(out, args[0], args[1]),
             Op::Int(op) if op.is_division() => {

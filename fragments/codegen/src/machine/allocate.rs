@@ -139,7 +139,9 @@ impl Spiller {
         let Some(offset) = instr.defs.first().and_then(|&def| self.offset(def)) else {
             return out.instrs.push(instr);
         };
-        let is_in_place = is_move || instr.opcode().is_some_and(|opcode| opcode.reads_rt());
+        let is_in_place = is_move
+            || instr.is_check() && !instr.uses.is_empty()
+            || instr.opcode().is_some_and(|opcode| opcode.reads_rt());
         let result = if is_in_place { instr.uses[instr.uses.len() - 1] } else { self.scratch() };
         if !is_move {
             instr.defs[0] = result;

@@ -62,6 +62,14 @@ fn insertion_control(bits: u128) -> Option<(Opcode, i32)> {
 
 impl Translator<'_> {
     pub(super) fn make_leaf(&mut self, op: Op, to: Reg) -> Instrs {
+        let mut instrs = self.leaf_instructions(op, to);
+        if let Some(last) = instrs.last_mut() {
+            last.marks.lineage = self.lineage_of_leaf(op);
+        }
+        instrs
+    }
+
+    fn leaf_instructions(&mut self, op: Op, to: Reg) -> Instrs {
         let line = self.line;
         match op {
             Op::Constant(bits) => self.make_constant(bits, to),

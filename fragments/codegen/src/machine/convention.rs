@@ -47,6 +47,7 @@ impl Translator<'_> {
             }
         };
         instr.uses.extend(self.pass(args));
+        instr.marks.pointers = self.passed_pointers(args);
         self.push(instr);
         self.forget_shared();
         if matches!(self.function[value].op, Op::Runtime(_)) {
@@ -72,7 +73,9 @@ impl Translator<'_> {
 
     pub(super) fn ret(&mut self, results: &[Value]) {
         let mut instr = Instr::new(Kind::Spu(Opcode::Bi), None, &[Reg::LINK], self.line);
+        self.end_frame();
         instr.uses.extend(self.pass(results));
+        instr.marks.pointers = self.passed_pointers(results);
         self.push(instr);
     }
 

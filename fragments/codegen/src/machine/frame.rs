@@ -4,6 +4,7 @@
 use spu_isa::{LOCAL_STORE_SIZE, Opcode};
 
 use super::constant::fits;
+use super::marks::Touch;
 use super::{Code, Immediate, Instr, Kind, Reg};
 use crate::Error;
 use crate::analysis::alias::{Place, Root, Sharing};
@@ -142,6 +143,7 @@ impl Writer<'_> {
     fn name_place(&mut self, key: Option<i32>) {
         let root = Root::Slot(Slot(u32::MAX));
         if let Some(last) = self.instrs.last_mut() {
+            last.marks.touch = Touch::Spill(key.unwrap_or(-1));
             last.place = key.map(|offset| Place {
                 root,
                 sharing: Sharing::Local,
@@ -201,7 +203,12 @@ pub(super) fn build_frame(code: &mut Code, line: Line) {
                 layout.epilogue(&mut out);
             }
             match instr.kind {
-                Kind::EntryStack => out.add(instr.defs[0], layout.base, size),
+                Kind::EntryStack => {
+                    out.add(instr.defs[0], layout.base, size);
+                    if let Some(last) = out.instrs.last_mut() {
+                        last.marks = instr.marks;
+                    }
+                }
                 _ => out.instrs.push(instr),
             }
         }

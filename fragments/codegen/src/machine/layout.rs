@@ -61,7 +61,7 @@ fn copy_tails(code: &mut Code, order: &[usize]) -> bool {
             && source.frequency >= COLD
             && (goes_back || target.successors.is_empty())
             && target.table.is_empty()
-            && target.instrs.len() <= LONGEST_COPY
+            && target.instrs.iter().filter(|it| !it.is_check()).count() <= LONGEST_COPY
             && !target.instrs.iter().any(Instr::is_asm)
         {
             let (copy, frequency) = (target.clone(), source.frequency);

@@ -9,6 +9,8 @@ mod frame;
 mod hint;
 mod layout;
 mod liveness;
+mod marks;
+mod notes;
 mod output;
 mod schedule;
 mod select;
@@ -16,9 +18,12 @@ mod translate;
 
 use smallvec::SmallVec;
 use spu_asm::debug::Body;
+use spu_isa::checks::{Check, Effect, Note};
 use spu_isa::{Class, Opcode};
 
 pub use body::Names;
+use marks::Marks;
+use notes::Rigour;
 pub use output::Output;
 
 use super::analysis::alias::Place;
@@ -66,6 +71,9 @@ enum Kind {
     EntryStack,
     /// Inline assembly, in pieces between which a unique number goes.
     Asm(Vec<String>),
+    /// A step of the memory checker, which takes no room and no time. Its registers are those of
+    /// `defs` and `uses`.
+    Check(Check),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,13 +102,27 @@ struct Instr {
     /// A label that a hinted branch has, and that its hint names.
     mark: Option<u32>,
     line: Line,
+    marks: Marks,
+    /// What its marks come to, once the code is finished.
+    notes: Vec<Note>,
 }
 
 impl Instr {
     fn new(kind: Kind, def: Option<Reg>, uses: &[Reg], line: Line) -> Instr {
         let (defs, uses) = (def.into_iter().collect(), SmallVec::from_slice(uses));
         let immediate = Immediate::Number(0);
-        Instr { kind, defs, uses, immediate, place: None, volatile: false, mark: None, line }
+        Instr {
+            kind,
+            defs,
+            uses,
+            immediate,
+            place: None,
+            volatile: false,
+            mark: None,
+            line,
+            marks: Marks::default(),
+            notes: Vec::new(),
+        }
     }
 
     fn spu(
@@ -132,6 +154,19 @@ impl Instr {
         matches!(self.kind, Kind::Asm(_))
     }
 
+    fn is_check(&self) -> bool {
+        matches!(self.kind, Kind::Check(_))
+    }
+
+    /// Whether it is a check that must come after the loads and stores before it.
+    fn follows_accesses(&self) -> bool {
+        match self.kind {
+            Kind::Check(Check::Effect(effect, _)) => !matches!(effect, Effect::Copy | Effect::Fill),
+            Kind::Check(check) => matches!(check, Check::End(_) | Check::Send(..)),
+            _ => false,
+        }
+    }
+
     fn is_store(&self) -> bool {
         self.class() == Class::LoadStore && self.defs.is_empty()
     }
@@ -147,6 +182,8 @@ impl Instr {
     fn ends_region(&self) -> bool {
         self.class() == Class::Branch
             || self.is_asm()
+            || matches!(self.kind, Kind::Check(Check::Effect(Effect::Alloca, _)))
+            || self.is_check() && self.volatile
             || matches!(self.opcode(), Some(Opcode::Fscrrd | Opcode::Fscrwr))
     }
 
@@ -221,6 +258,18 @@ pub fn compile(
     if reorders {
         hint::add_hints(&code, &order, &mut timetable, level == OptLevel::Speed);
     }
+    notes::add_notes(&code, &order, &mut timetable, rigour(&function));
     let stretches = output.function(symbol, &code, &order, timetable, level == OptLevel::Speed);
     Ok(body::describe(names, symbol, &function, &code.frame, stretches))
+}
+
+fn rigour(function: &Function) -> Rigour {
+    let declares = |op: Op| matches!(op, Op::Effect(Effect::Copy | Effect::Fill));
+    if !function.is_unchecked {
+        Rigour::Checked
+    } else if function.placed().any(|inst| declares(inst.op)) {
+        Rigour::Declared
+    } else {
+        Rigour::Unchecked
+    }
 }

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 
 use spu_asm::debug::Stretch;
 use spu_asm::object::SectionKind;
-use spu_asm::{Address, Item};
+use spu_asm::{Address, Item, checks};
+use spu_isa::checks::{Note, Object};
 use spu_isa::{Instruction, Opcode, Operand};
 
 use super::body::Stretches;
 use super::schedule::{Timetable, issues_alone, pipe};
 use super::translate::LONGEST_WIDE_TABLE;
 use super::{Block, Code, Immediate, Instr, Kind, Reg};
-use crate::ir::{Data, Line, Linkage, Symbol};
+use crate::ir::{Data, Line, Linkage, Module, Symbol};
 use crate::program::Program;
 
 /// Code starts on an instruction pair, and data on a quadword.
@@ -28,6 +29,9 @@ pub struct Output<'p> {
     line: Option<Line>,
     asm_statements: u32,
     stretches: Stretches,
+    checks: checks::Unit,
+    /// The object that stands for every slot without a name.
+    temporary: u32,
 }
 
 /// A block's label, or an instruction.
@@ -37,7 +41,14 @@ enum Placed {
 }
 
 impl<'p> Output<'p> {
-    pub fn new(program: &'p Program, files: &[String], assembly: Vec<String>) -> Output<'p> {
+    pub fn new(
+        program: &'p Program,
+        files: &[String],
+        assembly: Vec<String>,
+        mut objects: Vec<Object>,
+    ) -> Output<'p> {
+        let temporary = objects.len() as u32;
+        objects.push(Object { name: "a temporary".into(), is_dense: false });
         let mut items = Vec::new();
         for (number, name) in (1..).zip(files) {
             items.push(Item::File { number, name: name.clone() });
@@ -55,15 +66,17 @@ impl<'p> Output<'p> {
             line: None,
             asm_statements: 0,
             stretches: Stretches::default(),
+            checks: checks::Unit { objects, files: files.to_vec(), ..checks::Unit::default() },
+            temporary,
         }
     }
 
-    pub fn finish(mut self) -> Vec<Item> {
+    pub fn finish(mut self) -> (Vec<Item>, checks::Unit) {
         for bits in std::mem::take(&mut self.pool) {
             self.start_constant(&format!("{bits:032x}"), pool_label(bits));
             self.items.push(Item::Quadword(bits));
         }
-        self.items
+        (self.items, self.checks)
     }
 
     fn name(&self, symbol: Symbol) -> String {
@@ -134,6 +147,16 @@ impl<'p> Output<'p> {
         let end = if is_table { data.size } else { data.size.max(1).saturating_add(15) & !15 };
         self.bytes(data, done, end);
         self.items.push(Item::Size { name: self.name(symbol), bytes: Some(data.size) });
+        // Code may walk from one object to the next in a section that the source has named.
+        if self.program[symbol].section.is_none() && data.size > 0 {
+            let object = self.checks.objects.len() as u32;
+            self.checks.objects.push(Object { name: data.description.clone(), is_dense: false });
+            self.checks.statics.push(checks::Static {
+                label: self.name(symbol),
+                size: data.size,
+                object,
+            });
+        }
     }
 
     fn bytes(&mut self, data: &Data, start: u32, end: u32) {
@@ -160,7 +183,7 @@ impl<'p> Output<'p> {
         self.function += 1;
         self.line = None;
         self.start(symbol, SectionKind::Code);
-        self.stretches.count_from(self.name(symbol));
+        self.count_from(self.name(symbol));
         for placed in arrange(order, timetable, pairs) {
             match placed {
                 Placed::Label(block) => self.items.push(Item::Label(self.block_label(block))),
@@ -203,6 +226,7 @@ impl<'p> Output<'p> {
             // What is left is a copy, which is `ori` with 0.
             _ => Opcode::Ori,
         };
+        self.add_notes(&instr.notes);
         let mut hinted = instr.mark.map(|mark| format!(".LH{}_{mark}", self.function));
         if let Some(label) = hinted.take_if(|_| opcode.is_branch()) {
             self.items.push(Item::Label(label));
@@ -235,7 +259,25 @@ impl<'p> Output<'p> {
         self.items.push(Item::Text(pieces.join(&number)));
         self.items.push(Item::Align(PAIR.ilog2()));
         self.items.push(Item::Label(after.clone()));
-        self.stretches.count_from(after);
+        self.count_from(after);
+    }
+
+    /// Goes on from a label, where the size of what came before is unknown.
+    fn count_from(&mut self, label: String) {
+        self.checks.pieces.push(checks::Piece { label: label.clone(), ..Default::default() });
+        self.stretches.count_from(label);
+    }
+
+    /// Adds the notes of the next instruction to the side table.
+    fn add_notes(&mut self, notes: &[Note]) {
+        let piece = self.checks.pieces.last_mut().expect("a function starts a piece");
+        for mut note in notes.iter().cloned() {
+            if let Some(object) = note.check.object_mut().filter(|it| **it == Module::TEMPORARY) {
+                *object = self.temporary;
+            }
+            piece.notes.push(Note { address: piece.size, ..note });
+        }
+        piece.size += 4;
     }
 
     fn block_label(&self, block: usize) -> String {

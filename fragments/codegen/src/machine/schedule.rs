@@ -4,6 +4,7 @@
 //! fit in spills and the frame and to say what issues in each cycle.
 
 use smallvec::SmallVec;
+use spu_isa::checks::Check;
 use spu_isa::{Class, Opcode, Pipe, timing};
 
 use super::constant::POOL;
@@ -38,23 +39,67 @@ pub(super) fn issues_alone(instr: &Instr) -> bool {
 pub(super) fn reorder(code: &mut Code) {
     let timetable = timetable(code, true);
     for (block, cycles) in code.blocks.iter_mut().zip(timetable) {
-        block.instrs = cycles.into_iter().flatten().flatten().map(|instr| *instr).collect();
+        for mut instr in cycles.into_iter().flatten().flatten() {
+            block.instrs.append(&mut instr.marks.before);
+            let after = std::mem::take(&mut instr.marks.after);
+            block.instrs.push(*instr);
+            block.instrs.extend(after);
+        }
     }
 }
 
 /// Takes the instructions out of each block, and gives each a cycle: its own, unless `reorders`.
 pub(super) fn timetable(code: &mut Code, reorders: bool) -> Timetable {
-    let mut scheduler = Scheduler { accesses: vec![RegisterAccess::default(); code.registers] };
+    let mut scheduler =
+        Scheduler { accesses: vec![RegisterAccess::default(); code.registers], checks: Vec::new() };
     let schedule_block = |block: &mut Block| {
         let (instrs, mut cycles) = (std::mem::take(&mut block.instrs), Vec::new());
         let longest = if reorders { LONGEST_REGION } else { 1 };
         for region in instrs.split_inclusive(Instr::ends_region).flat_map(|run| run.chunks(longest))
         {
-            scheduler.schedule(region, &mut cycles);
+            // Inline assembly has no notes, so what comes before it needs another carrier.
+            let statement = region.last().filter(|last| last.is_asm());
+            let region = &region[..region.len() - usize::from(statement.is_some())];
+            scheduler.schedule(&without_renewals(region), &mut cycles);
+            if let Some(statement) = statement {
+                attach_last_checks(std::mem::take(&mut scheduler.checks), &mut cycles);
+                scheduler.schedule(&[statement], &mut cycles);
+            }
         }
+        attach_last_checks(std::mem::take(&mut scheduler.checks), &mut cycles);
         cycles
     };
     code.blocks.iter_mut().map(schedule_block).collect()
+}
+
+/// Nothing keeps accesses on their side of a local's beginning, which therefore comes as early as it
+/// can, nor of its end, which comes late. So a local that ends and begins again here just lives on.
+fn without_renewals(region: &[Instr]) -> Vec<&Instr> {
+    let mut kept: Vec<&Instr> = Vec::with_capacity(region.len());
+    for instr in region {
+        let count = kept.len();
+        if let (Kind::Check(Check::Begin(local)), false) = (&instr.kind, instr.volatile) {
+            kept.retain(|it| it.kind != Kind::Check(Check::End(*local)));
+        }
+        if kept.len() == count {
+            kept.push(instr);
+        }
+    }
+    kept
+}
+
+/// Finds an instruction to carry the checks at the end of a block that falls into the next.
+fn attach_last_checks(checks: Vec<Instr>, cycles: &mut Vec<Cycle>) {
+    let last = cycles.iter_mut().flatten().flatten().next_back();
+    if let Some(last) = last.filter(|it| !it.ends_region() && it.class() != Class::Channel) {
+        last.marks.after.extend(checks);
+    } else if let Some(needed) =
+        checks.iter().find(|it| !matches!(it.kind, Kind::Check(Check::End(_))))
+    {
+        let mut carrier = Instr::new(Kind::Spu(Opcode::Lnop), None, &[], needed.line);
+        carrier.marks.before = checks;
+        cycles.push([None, Some(Box::new(carrier))]);
+    }
 }
 
 #[derive(Clone, Default)]
@@ -81,10 +126,16 @@ struct RegisterAccess {
 
 struct Scheduler {
     accesses: Vec<RegisterAccess>,
+    /// The checks that have issued since the last instruction. The next one carries them.
+    checks: Vec<Instr>,
 }
 
 fn latency(instr: &Instr) -> u16 {
-    if instr.kind == Kind::Undefined { 0 } else { instr.class().latency() as u16 }
+    if instr.kind == Kind::Undefined || instr.is_check() {
+        0
+    } else {
+        instr.class().latency() as u16
+    }
 }
 
 /// Whether it matters to the order of loads and stores.
@@ -109,7 +160,7 @@ fn separation(first: &Instr, second: &Instr) -> Option<u16> {
 }
 
 impl Scheduler {
-    fn dependences(&mut self, region: &[Instr]) -> Vec<Node> {
+    fn dependences(&mut self, region: &[&Instr]) -> Vec<Node> {
         let mut nodes = vec![Node::default(); region.len()];
         let mut ordered: Vec<u16> = Vec::new();
         for (index, instr) in (0u16..).zip(region) {
@@ -117,7 +168,7 @@ impl Scheduler {
             for reg in &instr.uses {
                 let access = &mut self.accesses[reg.index()];
                 if let Some(writer) = access.writer {
-                    waits.push((writer, latency(&region[usize::from(writer)])));
+                    waits.push((writer, latency(region[usize::from(writer)])));
                     nodes[usize::from(writer)].readers += 1;
                     nodes[usize::from(index)].producers.push(writer);
                 }
@@ -130,7 +181,7 @@ impl Scheduler {
                         .writer
                         .replace(index)
                         .filter(|&it| it != index)
-                        .map(|writer| (writer, 1)),
+                        .map(|writer| (writer, u16::from(!region[usize::from(writer)].is_check()))),
                 );
                 waits.extend(
                     access.readers.drain(..).filter(|&it| it != index).map(|reader| (reader, 0)),
@@ -138,9 +189,13 @@ impl Scheduler {
             }
             if instr.ends_region() {
                 waits.extend((0..index).map(|earlier| (earlier, 0)));
+            } else if instr.follows_accesses() {
+                let is_scope = |&earlier: &u16| region[usize::from(earlier)].is_check();
+                let earlier = ordered.iter().copied().chain((0..index).filter(is_scope));
+                waits.extend(earlier.map(|earlier| (earlier, 0)));
             } else if is_ordered(instr) {
                 let apart = |&earlier: &u16| {
-                    Some((earlier, separation(&region[usize::from(earlier)], instr)?))
+                    Some((earlier, separation(region[usize::from(earlier)], instr)?))
                 };
                 waits.extend(ordered.iter().filter_map(apart));
                 ordered.push(index);
@@ -157,11 +212,11 @@ impl Scheduler {
         nodes
     }
 
-    fn schedule(&mut self, region: &[Instr], cycles: &mut Vec<Cycle>) {
+    fn schedule(&mut self, region: &[&Instr], cycles: &mut Vec<Cycle>) {
         let mut nodes = self.dependences(region);
         let mut candidates: Vec<usize> =
             (0..nodes.len()).filter(|&index| nodes[index].waiting == 0).collect();
-        let mut region: Vec<Option<&Instr>> = region.iter().map(Some).collect();
+        let mut region: Vec<Option<&Instr>> = region.iter().copied().map(Some).collect();
         let (mut live, mut oldest) = (0, 0);
         while !candidates.is_empty() {
             let now = cycles.len();
@@ -171,6 +226,8 @@ impl Scheduler {
             let barred =
                 last_even.filter(|it| it.class() == Class::FloatInteger).map(|_| Class::Single);
             for (number, slot) in cycle.iter_mut().enumerate() {
+                self.issue_checks(&mut region, &mut nodes, &mut candidates, &mut live);
+                oldest += region[oldest..].iter().take_while(|instr| instr.is_none()).count();
                 let fits = |&(_, &index): &(usize, &usize)| {
                     let frees = || {
                         nodes[index].producers.iter().any(|&it| nodes[usize::from(it)].readers == 1)
@@ -187,16 +244,39 @@ impl Scheduler {
                 let Some((position, &index)) = best else { continue };
                 candidates.swap_remove(position);
                 *slot = region[index].take().cloned().map(Box::new);
+                if let Some(instr) = slot {
+                    instr.marks.before = std::mem::take(&mut self.checks);
+                }
                 live = live + usize::from(nodes[index].readers > 0)
                     - issue(&mut nodes, index, now, &mut candidates);
-                oldest += region[oldest..].iter().take_while(|instr| instr.is_none()).count();
                 if slot.as_deref().is_some_and(issues_alone) {
                     break;
                 }
             }
+            if candidates.is_empty() && cycle.iter().all(Option::is_none) {
+                return;
+            }
             let is_double = cycle[0].as_ref().is_some_and(|instr| instr.class() == Class::Double);
             cycles.push(cycle);
             cycles.resize_with(now + if is_double { DOUBLE_ISSUE } else { 1 }, Cycle::default);
+        }
+    }
+
+    /// Issues every check that waits for nothing. What waits for one waits as long as it would have.
+    fn issue_checks(
+        &mut self,
+        region: &mut [Option<&Instr>],
+        nodes: &mut [Node],
+        candidates: &mut Vec<usize>,
+        live: &mut usize,
+    ) {
+        while let Some(position) =
+            candidates.iter().position(|&index| region[index].is_some_and(Instr::is_check))
+        {
+            let index = candidates.remove(position);
+            self.checks.extend(region[index].take().cloned());
+            *live += usize::from(nodes[index].readers > 0);
+            *live -= issue(nodes, index, nodes[index].ready_at, candidates);
         }
     }
 }
@@ -219,7 +299,7 @@ fn issue(nodes: &mut [Node], index: usize, now: usize, candidates: &mut Vec<usiz
     finished
 }
 
-fn measure_heights(region: &[Instr], nodes: &mut [Node]) {
+fn measure_heights(region: &[&Instr], nodes: &mut [Node]) {
     // The target of an indirect branch is wanted early, for its hint.
     let target =
         region.last().filter(|last| matches!(last.opcode(), Some(Opcode::Bi | Opcode::Bisl)));
@@ -231,10 +311,11 @@ fn measure_heights(region: &[Instr], nodes: &mut [Node]) {
             _ => 0,
         };
         let own = own + if instr.defs.is_empty() { 0 } else { u32::from(latency(instr)) };
+        let least = u16::from(!instr.is_check());
         let through = nodes[index]
             .followers
             .iter()
-            .map(|&(it, delay)| nodes[usize::from(it)].height + u32::from(delay.max(1)));
+            .map(|&(it, delay)| nodes[usize::from(it)].height + u32::from(delay.max(least)));
         nodes[index].height = through.fold(own, u32::max);
     }
 }

@@ -2,12 +2,15 @@
 
 use smallvec::SmallVec;
 use spu_isa::Opcode;
+use spu_isa::checks::Check;
 
 use super::constant::{fits, one_instruction, repeated_element};
+use super::marks::{Lineage, Marks};
 use super::translate::{Translator, home};
 use super::{Immediate, Instr, Kind, Reg};
 use crate::Error;
-use crate::ir::{Int, Op, Pattern, Pick, Value, Width};
+use crate::analysis::pointers::Descent;
+use crate::ir::{Effect, Int, Op, Pattern, Pick, Value, Width};
 use crate::opt::compose::repeating;
 
 /// The forms of an instruction that take a constant operand as an immediate.
@@ -107,6 +110,14 @@ impl Translator<'_> {
                 let from = self.reg(args[0]);
                 let copy = Instr::new(Kind::Move, Some(to), &[from], self.line);
                 self.push(Instr { volatile: true, ..copy });
+            }
+            Op::Unwritten(object) => self.check(Check::Unwritten(0, object), Some(to), &[]),
+            Op::Begin(slot) => self.mark_lifetime(slot, true),
+            Op::End(slot) => self.mark_lifetime(slot, false),
+            Op::Effect(Effect::Send) => self.mark_sent(args[0], args[1]),
+            Op::Effect(effect) => {
+                let operands: SmallVec<[_; 4]> = args.iter().map(|&arg| self.reg(arg)).collect();
+                self.check(Check::Effect(effect, [0; 3]), None, &operands);
             }
             Op::StackPointer => self.copy(to, Reg::STACK),
             Op::SetStackPointer => self.set_stack_pointer(args[0]),
@@ -244,58 +255,96 @@ impl Translator<'_> {
     fn select_access(&mut self, value: Value) {
         let inst = &self.function[value];
         let is_store = inst.op.is_store();
-        let (opcodes, mut uses, immediate) = match inst.args.get(1 + usize::from(is_store)) {
+        let (mode, mut uses) = match inst.args.get(1 + usize::from(is_store)) {
             Some(&guard) => {
                 let (address, guard) = (self.reg(inst.args[0]), self.reg(guard));
                 // The quadword where a callee would save its link register is free when none is running.
                 let scratch = self.compute_once(Opcode::Ai, Reg::STACK, 16);
-                let chosen = self.compute(Opcode::Selb, &[scratch, address, guard], 0);
-                (DISPLACED, SmallVec::from_slice(&[chosen]), Immediate::Number(0))
+                let chosen = self.new_reg();
+                let uses = [scratch, address, guard];
+                let mut select =
+                    Instr::new(Kind::Spu(Opcode::Selb), Some(chosen), &uses, self.line);
+                select.marks.lineage = Lineage::Chosen;
+                self.push(select);
+                (AddressingMode::displaced(inst.args[0], 0), SmallVec::from_slice(&[chosen]))
             }
-            None => self.addressing_mode(inst.args[0]),
+            None => self.addressing_mode(value),
         };
         if is_store {
             uses.push(self.reg(inst.args[1]));
         }
         let def = (!is_store).then_some(home(value));
-        let instr = Instr::spu(opcodes[usize::from(is_store)], def, &uses, immediate, self.line);
+        let opcode = mode.opcodes[usize::from(is_store)];
+        let instr = Instr::spu(opcode, def, &uses, mode.immediate, self.line);
         let place = Some(self.roots.place(self.function, value));
-        self.push(Instr { place, volatile: inst.op.is_volatile(), ..instr });
+        let marks = Marks { touch: self.touch(value, opcode, &mode.terms), ..Marks::default() };
+        self.push(Instr { place, volatile: inst.op.is_volatile(), marks, ..instr });
     }
 
-    /// The load and store that reach an address, with their registers and immediate.
-    fn addressing_mode(&mut self, address: Value) -> ([Opcode; 2], SmallVec<[Reg; 4]>, Immediate) {
+    /// How a load or store reaches its address, and the registers that it takes for that.
+    fn addressing_mode(&mut self, access: Value) -> (AddressingMode, SmallVec<[Reg; 4]>) {
         let function = self.function;
+        let address = function[access].args[0];
         let rounded = function.with_constant(address, Int::And).filter(|&(_, mask)| mask == !15);
         let address = rounded.map_or(address, |(inner, _)| inner);
         let (base, offset) = function.split_offset(address);
         let reaches = |offset: i32| offset % 16 == 0 && fits(offset, 14);
-        let displaced =
-            |base, offset| (DISPLACED, SmallVec::from_slice(&[base]), Immediate::Number(offset));
+        // What may be outside its object goes through a register, which has a tag to hold it against.
+        let needs_no_tag = || self.is_known_inside(access) || function[access].parts.is_empty();
         match function[base].op {
-            Op::Address(symbol, start) if offset == 0 && self.is_inside(symbol, start) => {
+            Op::Address(symbol, start)
+                if offset == 0
+                    && self.is_inside(symbol, start)
+                    && (self.program.data(symbol).is_none() || needs_no_tag()) =>
+            {
+                let immediate = Immediate::Symbol(symbol, start);
+                let opcodes = [Opcode::Lqr, Opcode::Stqr];
                 return (
-                    [Opcode::Lqr, Opcode::Stqr],
+                    AddressingMode { opcodes, terms: SmallVec::new(), immediate },
                     SmallVec::new(),
-                    Immediate::Symbol(symbol, start),
                 );
             }
-            Op::SlotAddress(slot) if function[slot].align == 16 => {
+            Op::SlotAddress(slot) if function[slot].align == 16 && needs_no_tag() => {
                 let offset = self.code.frame.slot_offset(slot).wrapping_add(offset as i32);
                 if reaches(offset) {
-                    return displaced(self.code.frame.base(), offset);
+                    let immediate = Immediate::Number(offset);
+                    let mode =
+                        AddressingMode { opcodes: DISPLACED, terms: SmallVec::new(), immediate };
+                    return (mode, SmallVec::from_slice(&[self.code.frame.base()]));
                 }
             }
             _ => {}
         }
-        match function.operands(address, Int::Add) {
+        let mode = match function.operands(address, Int::Add) {
             Some((a, b)) if !reaches(offset as i32) && !fits(offset as i32, 10) || offset == 0 => {
-                let uses = [a, b].map(|term| self.reg(term));
-                ([Opcode::Lqx, Opcode::Stqx], SmallVec::from_slice(&uses), Immediate::Number(0))
+                // An integer sum belongs to neither of its terms.
+                let is_derived = matches!(self.pointers.of(address), Descent::Argument(_));
+                let terms =
+                    if is_derived { SmallVec::from_slice(&[a, b]) } else { SmallVec::new() };
+                let opcodes = [Opcode::Lqx, Opcode::Stqx];
+                let mode = AddressingMode { opcodes, terms, immediate: Immediate::Number(0) };
+                return (mode, [a, b].into_iter().map(|term| self.reg(term)).collect());
             }
-            _ if reaches(offset as i32) => displaced(self.reg(base), offset as i32),
-            _ => displaced(self.reg(address), 0),
-        }
+            _ if reaches(offset as i32) => AddressingMode::displaced(base, offset as i32),
+            _ => AddressingMode::displaced(address, 0),
+        };
+        let uses = SmallVec::from_slice(&[self.reg(mode.terms[0])]);
+        (mode, uses)
+    }
+}
+
+struct AddressingMode {
+    /// The load, and the store.
+    opcodes: [Opcode; 2],
+    /// The values of its registers, if one of them may be the pointer to check.
+    terms: SmallVec<[Value; 2]>,
+    immediate: Immediate,
+}
+
+impl AddressingMode {
+    fn displaced(base: Value, offset: i32) -> AddressingMode {
+        let terms = SmallVec::from_slice(&[base]);
+        AddressingMode { opcodes: DISPLACED, terms, immediate: Immediate::Number(offset) }
     }
 }
 

@@ -9,6 +9,7 @@ use super::{Block, Code, Immediate, Instr, Kind, Reg};
 use crate::analysis::alias::Roots;
 use crate::analysis::frequency::{frequencies, probabilities};
 use crate::analysis::loops::Loops;
+use crate::analysis::pointers::Pointers;
 use crate::ir::{self, Edge, ExitKind, Function, Int, Line, Op, Value};
 use crate::program::Program;
 use crate::{Error, OptLevel};
@@ -22,6 +23,7 @@ pub(super) struct Translator<'a> {
     pub function: &'a Function,
     pub program: &'a Program,
     pub roots: Roots<'a>,
+    pub pointers: Pointers,
     pub level: OptLevel,
     pub code: Code,
     pub line: Line,
@@ -56,6 +58,7 @@ pub(super) fn translate(
         function,
         program,
         roots: Roots::new(function, program),
+        pointers: Pointers::new(function),
         level,
         code: Code { blocks: blocks.collect(), registers, frame: Frame::new(function)? },
         line: function.line,
@@ -67,6 +70,7 @@ pub(super) fn translate(
         shared: FxHashMap::default(),
     };
     translator.receive_arguments();
+    translator.begin_frame();
     for &block in &cfg.order {
         translator.translate_block(block, &probabilities(function, &loops, block))?;
     }
@@ -101,8 +105,9 @@ fn remove_unused(code: &mut Code) {
         for block in code.blocks.iter_mut().rev() {
             block.instrs.reverse();
             block.instrs.retain(|instr| {
-                let is_unused =
-                    matches!(instr.defs[..], [def] if def.is_virtual() && uses[def.index()] == 0);
+                // A check that retags a register reads it too.
+                let own_reads = u32::from(instr.is_check() && !instr.uses.is_empty());
+                let is_unused = matches!(instr.defs[..], [def] if def.is_virtual() && uses[def.index()] == own_reads);
                 let is_dead = is_unused && !instr.volatile && !instr.is_barrier();
                 instr.uses.iter().for_each(|reg| uses[reg.index()] -= u32::from(is_dead));
                 !is_dead
@@ -159,6 +164,18 @@ impl Translator<'_> {
         if op.is_leaf() { self.leaf(op) } else { home(value) }
     }
 
+    /// The same, without making a constant that is not at hand.
+    pub fn reg_if_made(&self, value: Value) -> Option<Reg> {
+        let value = self.without_promises(value);
+        let op = self.function[value].op;
+        if op.is_leaf() { self.made_leaf(op) } else { Some(home(value)) }
+    }
+
+    fn made_leaf(&self, op: Op) -> Option<Reg> {
+        let home = self.constants_home[self.block];
+        self.hoisted_leaves.get(&(op, home)).or(self.local_leaves.get(&op)).copied()
+    }
+
     fn without_promises(&self, mut value: Value) -> Value {
         while self.function[value].op == Op::Aligned {
             value = self.function[value].args[0];
@@ -169,7 +186,7 @@ impl Translator<'_> {
     /// A register that holds a constant or a fixed address.
     pub fn leaf(&mut self, op: Op) -> Reg {
         let home = self.constants_home[self.block];
-        if let Some(&reg) = self.hoisted_leaves.get(&(op, home)).or(self.local_leaves.get(&op)) {
+        if let Some(reg) = self.made_leaf(op) {
             return reg;
         }
         let reg = self.new_reg();
@@ -208,6 +225,7 @@ impl Translator<'_> {
         let (function, data) = (self.function, &self.function[block]);
         self.block = block.index();
         self.forget_shared();
+        self.mark_parameters(&data.params, block == Function::ENTRY);
         let tail_call = self.tail_call(block);
         for &value in &data.insts {
             self.line = function[value].line;
@@ -216,6 +234,8 @@ impl Translator<'_> {
                 return Ok(());
             }
             self.select(value)?;
+            self.mark_escapes(value);
+            self.mark_result(value);
         }
         self.line = data.exit.line;
         match &data.exit.kind {

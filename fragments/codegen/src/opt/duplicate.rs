@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::cfg::defining_blocks;
-use crate::ir::{Access, Block, BlockData, Emit, Function, Op, Slot, Value, Width};
+use crate::ir::{Access, Block, BlockData, Cargo, Emit, Function, Op, Slot, Value, Width};
 
 /// Adds instructions, as they are, at the end of a block.
 pub struct Appender<'f>(pub &'f mut Function, pub Block);
@@ -33,7 +33,7 @@ impl Appender<'_> {
     }
 
     fn whole(&self, slot: Slot) -> Access {
-        Access { size: self.0[slot].size as u8, align: 16, volatile: false }
+        Access { size: self.0[slot].size as u8, align: 16, volatile: false, cargo: Cargo::Bytes }
     }
 }
 

@@ -28,8 +28,10 @@ struct Effects {
 impl Effects {
     fn new(function: &Function, roots: &Roots, loops: &Loops, index: usize) -> Effects {
         let it = &loops.all[index];
-        let is_access =
-            |&value: &Value| function[value].op.is_load() || function[value].op.is_store();
+        let is_access = |&value: &Value| {
+            let op = function[value].op;
+            op.is_load() || op.is_store() || op.scoped_slot().is_some()
+        };
         let accesses = it.insts(function).filter(is_access);
         let leaving = loops.exits(function, index).into_iter().map(|(from, _)| from);
         Effects {
@@ -71,7 +73,7 @@ pub fn hoist_invariants(function: &mut Function, program: &Program) {
                 let is_movable = || match inst.op {
                     op if op.is_load() && !op.is_volatile() => {
                         let place = roots.place(function, value);
-                        let stores = |it: &(Value, Place)| function[it.0].op.is_store();
+                        let stores = |it: &(Value, Place)| !function[it.0].op.is_load();
                         (always_runs || place.is_beyond_dma(function, program))
                             && effects
                                 .overlapping(place)
@@ -106,16 +108,19 @@ pub fn cache_updated_places(function: &mut Function, program: &Program) -> bool 
         let effects = Effects::new(function, &roots, &loops, index);
         let most = plans.len() + MOST_PLACES;
         for &(store, place) in &effects.accesses {
-            let (Op::Store(access), address) = (function[store].op, function[store].args[0]) else {
-                continue;
-            };
+            let Op::Store(access) = function[store].op else { continue };
+            let address = function[store].args[0];
             let is_safe = || {
                 place.is_beyond_dma(function, program)
                     || effects.always_runs(&cfg, home[store.index()])
             };
             let Some(others) = effects.overlapping(place) else { continue };
             let is_plain = |&(value, other): &(Value, Place)| {
-                other == place && !function[value].op.is_volatile() && !is_claimed[value.index()]
+                let op = function[value].op;
+                other == place
+                    && !op.is_volatile()
+                    && op.scoped_slot().is_none()
+                    && !is_claimed[value.index()]
             };
             if plans.len() < most
                 && !loops.contains(index, home[address.index()])

@@ -113,6 +113,7 @@ impl<'p> Inliner<'p> {
             };
             caller[caller[block].insts[at]].args.len()
                 == callee(symbol)[Function::ENTRY].params.len()
+                && (caller.is_unchecked || !callee(symbol).is_unchecked)
                 && self.accept(symbol, callee(symbol).inlining, heat, &mut grown)
         });
         self.depth = grown.depth;
@@ -182,7 +183,15 @@ fn splice(caller: &mut Function, block: Block, at: usize, symbol: Symbol, callee
         caller[value].args.clear();
     }
     caller[rest].params = results.iter().map(|&(value, _)| value).collect();
-    caller[rest].insts = after;
+    // The callee's locals end where it returns.
+    for inst in callee.placed() {
+        if let Op::Begin(slot) = inst.op {
+            let end = Op::End(Slot(slot.0 + caller.slots.len() as u32));
+            let end = caller.add_inst(end, Width::Word, &[], line);
+            caller[rest].insts.push(end);
+        }
+    }
+    caller[rest].insts.extend(after);
     let entry = append_copy(caller, symbol, callee, line);
     let exit = Exit::jump(Edge { to: entry, args: caller[call].args.to_vec() }, line);
     caller[rest].exit = std::mem::replace(&mut caller[block].exit, exit);
@@ -216,13 +225,15 @@ fn append_copy(caller: &mut Function, symbol: Symbol, callee: &Function, call_li
         inst.args.iter_mut().for_each(|arg| arg.0 += values);
         inst.line = own_line(inst.line);
         inst.op = match inst.op {
-            Op::SlotAddress(slot) => Op::SlotAddress(Slot(slot.0 + slots)),
             Op::Asm(index) => {
                 caller.asms.push(callee.asms[index as usize].clone());
                 Op::Asm(caller.asms.len() as u32 - 1)
             }
-            op => op,
+            op => op.with_slot(|slot| Some(Slot(slot.0 + slots))),
         };
+        for part in &mut inst.parts {
+            part.line = own_line(part.line);
+        }
         inst
     }));
     caller.blocks.extend(callee.blocks.iter().cloned().map(|mut block| {

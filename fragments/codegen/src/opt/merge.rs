@@ -4,7 +4,7 @@
 //! wait until something could see them, loads go ahead, and adjacent stores become one.
 
 use crate::analysis::alias::{Place, Roots};
-use crate::ir::{Access, Block, Function, Op, Pattern, Pick, Value, Width};
+use crate::ir::{Access, Block, Function, Op, Part, Pattern, Pick, Value, Width};
 use crate::program::Program;
 
 /// How many stores may wait at once.
@@ -69,7 +69,10 @@ fn flush(function: &mut Function, block: Block, waiting: &mut Vec<(Value, Place)
 fn merge(function: &mut Function, block: Block, run: &[(Value, Place)]) {
     let (first, start) = run[0];
     let (mut merged, mut size) = (function[first].args[1], start.size);
+    let mut parts = function.parts(first);
     for &(store, Place { size: more, .. }) in &run[1..] {
+        let moved = |part: Part| Part { offset: part.offset + size as i8, ..part };
+        parts.extend(function.parts(store).into_iter().map(moved));
         let pattern = Pattern::new(|byte| match byte.checked_sub(Access::position(size + more)) {
             Some(index) if index < size => Pick::Byte(Access::position(size) + index),
             Some(index) if index < size + more => {
@@ -91,5 +94,6 @@ fn merge(function: &mut Function, block: Block, run: &[(Value, Place)]) {
         access.size = size as u8;
     }
     function[first].args[1] = merged;
+    function[first].parts = parts;
     function[block].insts.push(first);
 }

@@ -71,6 +71,7 @@ impl Converter<'_> {
         }
         let cost = |&value: &Value| match self.function[value].op {
             op if op.is_leaf() || op == Op::Copy => Some(0),
+            Op::Unwritten(_) | Op::Begin(_) | Op::End(_) => Some(0),
             Op::Int(_) if value.index() >= self.first_new => Some(0),
             Op::LoadQuad { volatile: false } | Op::StoreQuad { volatile: false } => {
                 self.may_guard.then_some(2)
@@ -165,6 +166,10 @@ impl Converter<'_> {
         let data = std::mem::take(&mut self.function[side]);
         for value in data.insts {
             let op = self.function[value].op;
+            // The other side may still use the slot.
+            if matches!(op, Op::End(_)) {
+                continue;
+            }
             let is_harmless = || {
                 self.roots.place(self.function, value).is_beyond_dma(self.function, self.program)
             };

@@ -9,7 +9,10 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::frontier::Frontiers;
-use crate::ir::{Access, Block, Function, Int, Line, Op, Pattern, Pick, Slot, Value, Width};
+use crate::analysis::lifetimes::pin_outlived_slots;
+use crate::ir::{
+    Access, Block, Function, Int, Line, Module, Op, Pattern, Pick, Slot, Value, Width,
+};
 
 /// A slot in more pieces than this would only be spilled.
 const MOST_PIECES: usize = 96;
@@ -27,6 +30,7 @@ pub fn promote(function: &mut Function) -> bool {
         return false;
     }
     let cfg = Cfg::new(function);
+    pin_outlived_slots(function, &cfg);
     let pieces = Pieces::new(function, &cfg);
     let found = function.placed().any(|inst| pieces.touched(inst.op, &inst.args).is_some());
     if !found {
@@ -114,6 +118,9 @@ impl Pieces {
 
     /// The bytes that an access to a promoted slot touches, and the variables that have any of them.
     fn touched(&self, op: Op, args: &[Value]) -> Option<(Range<u32>, Range<usize>)> {
+        if let Op::Begin(slot) = op {
+            return Some((0..0, self.of_slot[slot.index()].clone()?));
+        }
         let (Op::Load(access) | Op::Store(access)) = op else { return None };
         let (slot, start) = (*self.addresses.get(args[0].index())?)?;
         let all = self.of_slot[slot.index()].clone()?;
@@ -190,7 +197,7 @@ fn place_params(function: &Function, cfg: &Cfg, pieces: &Pieces) -> Placement {
             for variable in pieces.touched(inst.op, &inst.args).map_or(0..0, |it| it.1) {
                 let Accesses { writers, readers } = &mut accesses[variable];
                 if writers.last() == Some(&block) {
-                } else if inst.op.is_store() {
+                } else if !inst.op.is_load() {
                     writers.push(block);
                 } else if readers.last() != Some(&block) {
                     readers.push(block);
@@ -243,6 +250,17 @@ fn rename(function: &mut Function, cfg: &Cfg, pieces: &Pieces, params: &[Vec<(us
         for value in std::mem::take(&mut function[block].insts) {
             let op = function[value].op;
             match pieces.touched(op, &function[value].args) {
+                Some((_, variables)) if let Op::Begin(slot) = op => {
+                    function[value].op = Op::Unwritten(function[slot].object);
+                    function[value].width = Width::Quad;
+                    for variable in variables {
+                        undo.push((
+                            block,
+                            variable,
+                            std::mem::replace(&mut current[variable], value),
+                        ));
+                    }
+                }
                 Some((bytes, variables)) if op.is_store() => {
                     for variable in variables {
                         let stored = (function[value].args[1], &bytes);
@@ -262,10 +280,13 @@ fn rename(function: &mut Function, cfg: &Cfg, pieces: &Pieces, params: &[Vec<(us
                     continue;
                 }
                 Some((bytes, variables)) => {
-                    let loaded = variables.fold(undefined, |so_far, variable| {
-                        let piece = (current[variable], &pieces.variables[variable]);
-                        overlay(function, block, value, piece, (so_far, &bytes))
-                    });
+                    let never_stored =
+                        never_stored(function, block, value, pieces, &bytes, variables.clone());
+                    let loaded =
+                        variables.fold(never_stored.unwrap_or(undefined), |so_far, variable| {
+                            let piece = (current[variable], &pieces.variables[variable]);
+                            overlay(function, block, value, piece, (so_far, &bytes))
+                        });
                     function.replace(value, loaded);
                 }
                 None => {}
@@ -277,6 +298,31 @@ fn rename(function: &mut Function, cfg: &Cfg, pieces: &Pieces, params: &[Vec<(us
                 .extend(params[edge.to.index()].iter().map(|&(variable, _)| current[variable]));
         }
     }
+}
+
+/// What a load gets for the bytes that no store reaches, if they matter: it has no others, or they are
+/// more than padding.
+fn never_stored(
+    function: &mut Function,
+    block: Block,
+    load: Value,
+    pieces: &Pieces,
+    bytes: &Range<u32>,
+    variables: Range<usize>,
+) -> Option<Value> {
+    let (slot, _) = pieces.addresses[function[load].args[0].index()]?;
+    let data = function[slot];
+    let stored = &pieces.variables[variables];
+    let is_missing = |byte: u32| {
+        data.scalar_bytes >> byte.min(63) & 1 != 0 && !stored.iter().any(|it| it.contains(&byte))
+    };
+    if data.object == Module::TEMPORARY || !stored.is_empty() && !bytes.clone().any(is_missing) {
+        return None;
+    }
+    let value =
+        function.add_inst(Op::Unwritten(data.object), Width::Quad, &[], function[load].line);
+    function[block].insts.push(value);
+    Some(value)
 }
 
 /// `below`, with those of its bytes that `above` also holds taken from there. Each is a register and

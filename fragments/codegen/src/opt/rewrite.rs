@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use crate::analysis::bits;
 use crate::analysis::cfg::Cfg;
 use crate::ir::{
-    Bits, Block, BlockData, Edge, Emit, Exit, ExitKind, Function, Int, Line, Op, Value, Width,
+    Bits, Block, BlockData, Edge, Emit, Exit, ExitKind, Function, Int, Line, Op, Part, Value, Width,
 };
 use crate::program::Program;
 
@@ -46,6 +46,8 @@ pub struct Rewriter<'a> {
     pub block: Block,
     cfg: &'a Cfg,
     line: Line,
+    /// What the next load or store is to serve.
+    pub parts: Vec<Part>,
     leaves: Vec<Value>,
     /// The latest value of each computation. In this walk an earlier one cannot be in scope.
     computed: FxHashMap<(Op, Width, [Value; 4]), (Value, Block)>,
@@ -92,6 +94,9 @@ impl Rewriter<'_> {
         }
         let value = self.function.add_inst(op, width, args, self.line);
         self.function[value].known = known;
+        if op.is_load() || op.is_store() {
+            self.function[value].parts = std::mem::take(&mut self.parts);
+        }
         let list =
             if op.is_leaf() { &mut self.leaves } else { &mut self.function[self.block].insts };
         list.push(value);
@@ -184,6 +189,7 @@ pub fn rewrite(function: &mut Function, program: &Program, pass: &mut impl Pass)
         block: Function::ENTRY,
         cfg: &cfg,
         line: Line::NONE,
+        parts: Vec::new(),
         leaves: Vec::new(),
         computed: FxHashMap::with_capacity_and_hasher(old.insts.len() / 2, Default::default()),
         decided: FxHashMap::default(),
@@ -217,12 +223,18 @@ impl Walk<'_> {
                     || cfg.incoming(block).iter().any(is_side_entry))
     }
 
+    fn map(&mut self, old: Value, new: Value) {
+        self.new_values[old.index()] = new;
+        self.out.function.claim(new, self.old[old].origin);
+    }
+
     fn copy_block(&mut self, block: Block, pass: &mut impl Pass) {
         let old = self.old;
         self.reached[block.index()] = true;
         self.out.block = block;
         for position in 0..old[block].params.len() {
-            self.new_values[old[block].params[position].index()] = self.copy_param(block, position);
+            let new = self.copy_param(block, position);
+            self.map(old[block].params[position], new);
         }
         let incoming = Some(&self.incoming[block.index()][..]);
         let incoming = incoming.filter(|_| !self.out.cfg.starts_cycle(block));
@@ -236,7 +248,9 @@ impl Walk<'_> {
             let args: SmallVec<[Value; 4]> =
                 old[value].args.iter().map(|arg| self.new_values[arg.index()]).collect();
             self.out.line = old[value].line;
-            self.new_values[value.index()] = pass.rewrite(&mut self.out, old, value, &args);
+            self.out.parts.clone_from(&old[value].parts);
+            let new = pass.rewrite(&mut self.out, old, value, &args);
+            self.map(value, new);
         }
         let mut exit = old[block].exit.clone();
         exit.uses_mut().for_each(|value| *value = self.new_values[value.index()]);

@@ -99,6 +99,24 @@ fn sweep(function: &mut Function) {
         block.params.retain(|value| live[value.index()]);
         block.insts.retain(|value| live[value.index()]);
     }
+    drop_idle_scopes(function);
+}
+
+/// Removes the beginnings and ends of the slots that nothing uses.
+fn drop_idle_scopes(function: &mut Function) {
+    if function.slots.is_empty() {
+        return;
+    }
+    let mut is_used = vec![false; function.slots.len()];
+    for slot in function.used_slots() {
+        is_used[slot.index()] = true;
+    }
+    let Function { insts, blocks, .. } = function;
+    for block in blocks {
+        block.insts.retain(|value| {
+            insts[value.index()].op.scoped_slot().is_none_or(|slot| is_used[slot.index()])
+        });
+    }
 }
 
 /// Leads edges past blocks that only jump on, or only branch on a constant that the edge passes.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use spu_asm::object::Section;
-use spu_asm::{Object, debug};
+use spu_asm::{Object, checks, debug};
 use spu_isa::image::SourceLine;
 use spu_source::SourceFile;
 
@@ -31,6 +31,7 @@ struct Extras {
     declarations: Option<debug::Unit>,
     #[serde(default)]
     idents: BTreeSet<String>,
+    checks: checks::Unit,
 }
 
 /// Some bytes of a section that come from one line.
@@ -67,6 +68,7 @@ pub(super) fn of(object: &Object) -> serde_json::Result<Vec<u8>> {
         assumed_alignments: aligned.map(|it| (it.name.clone(), it.assumed_alignment)).collect(),
         declarations: object.declarations.clone(),
         idents: object.idents.clone(),
+        checks: object.checks.clone(),
     })
 }
 
@@ -103,6 +105,7 @@ pub(super) fn restore(object: &mut Object, contents: &[u8]) -> Result<(), LoadEr
     object.source = SourceFile::new(&extras.source, "");
     object.declarations = extras.declarations;
     object.idents = extras.idents;
+    object.checks = extras.checks;
     Ok(())
 }
 

@@ -32,6 +32,7 @@ pub fn read_object(name: &str, bytes: &[u8]) -> Result<Object> {
             symbols: Vec::new(),
             declarations: None,
             idents: Default::default(),
+            checks: Default::default(),
         },
         sections: Vec::new(),
         placeholders: FxHashMap::default(),

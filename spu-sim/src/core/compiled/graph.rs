@@ -1,8 +1,9 @@
 //! Where one core has been, and how often.
 
+use std::hash::BuildHasher;
 use std::ops::{Index, IndexMut};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spu_isa::{Class, Instruction};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -176,9 +177,12 @@ impl Graph {
     fn learn_blocks(&mut self, last: BlockId, core: &Core) {
         let debug = core.timer.tally.as_ref().map(|tally| &tally.image.debug);
         for id in self.facts.len() as u32..=last.0 {
-            let Block { start, bytes, instructions, .. } = &core.blocks[BlockId(id)];
+            let Block { start, bytes, instructions, checks, .. } = &core.blocks[BlockId(id)];
             self.facts.push(Facts {
-                fingerprint: xxh3_64_with_seed(bytes, (start % LINE).into()),
+                fingerprint: xxh3_64_with_seed(
+                    bytes,
+                    FxBuildHasher.hash_one((start % LINE, checks)),
+                ),
                 hints: instructions
                     .iter()
                     .rev()
@@ -222,7 +226,9 @@ impl Graph {
             let branch = offset + i32::from(it.hinted);
             spu_jit::supports(it) && !(is_hint(it) && hinted.replace(branch) == Some(branch))
         };
-        (0..).step_by(4).zip(&block.instructions).take_while(compiles).count()
+        let count = (0..).step_by(4).zip(&block.instructions).take_while(compiles).count();
+        let refused = block.checks.iter().find(|it| !spu_jit::supports_check(&it.check));
+        refused.map_or(count, |check| count.min(check.index.into()))
     }
 }
 

@@ -126,7 +126,7 @@ impl Jit {
                 self.survey(core);
                 last = None;
             }
-            let block = core.blocks.at(core.pc, &mut core.state.store);
+            let block = core.blocks.at(core.pc, &mut core.state);
             let mut visit = self.graph.arrive(block, last, core);
             let stopped = match self.entry(visit, core) {
                 Some(entry) => {
@@ -253,11 +253,11 @@ impl Jit {
 fn run_watching_floats(block: &Block, op: usize, state: &mut State, extreme: &mut u128) -> bool {
     let index = block.origins[op];
     let instruction = &block.instructions[usize::from(index)];
-    if !is_guarded(instruction.opcode) {
-        return block.stops_at(&block.ops[op], state);
+    if !is_guarded(instruction.opcode) || !block.ops[op].is_instruction() {
+        return block.stops_at(op, state);
     }
     let operands: SmallVec<[_; 3]> = instruction.reads().map(|it| state.register(it)).collect();
-    let stops = block.stops_at(&block.ops[op], state);
+    let stops = block.stops_at(op, state);
     let mut ordinary = operands.iter().all(|&operand| is_ordinary(operand));
     if instruction.opcode.class() == Class::Single {
         // An operand that has raised all that it can will not stop compiled code again.

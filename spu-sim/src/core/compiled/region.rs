@@ -5,6 +5,7 @@ use std::mem::take;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxBuildHasher;
+use spu_isa::checks::BlockCheck;
 use spu_jit::{Code, Frame, Guest, Node, Options, Stop};
 
 use super::Jit;
@@ -22,6 +23,7 @@ const MAX_ENTRIES: usize = 6;
 /// The visit behind a node, in terms that mean the same on every core.
 pub struct Origin {
     pub bytes: Arc<[u8]>,
+    pub checks: Arc<[BlockCheck]>,
     pub pipeline: Pipeline,
     pub hint: Hint,
     pub caller: Option<u32>,
@@ -59,6 +61,8 @@ pub struct Installed {
     /// For each node.
     visits: Vec<VisitId>,
     blocks: Vec<BlockId>,
+    /// The registers that they touch. Compiled code follows no poison.
+    registers: u128,
     /// The last epoch in which its blocks were looked for.
     checked_epoch: u64,
     /// All of them were live then.
@@ -79,7 +83,9 @@ impl Installed {
             self.checked_epoch = core.blocks.epoch;
             self.is_live = self.blocks.iter().all(|&id| core.revive(id));
         }
-        self.is_live && (self.region.options.watches_loads || !core.state.store.awaits_data())
+        self.is_live
+            && self.registers & core.state.shadow.poisons.registers == 0
+            && (self.region.options.watches_loads || !core.state.store.awaits_data())
     }
 
     /// Runs from `node`, charges for the blocks that it completes, and gives the visit that it stops in.
@@ -93,7 +99,7 @@ impl Installed {
     ) -> (VisitId, Stop) {
         let state = &mut core.state;
         let guest = Guest {
-            registers: state.registers.first_chunk_mut().expect("there are twice as many"),
+            registers: &mut state.registers,
             fpscr: &mut state.fpscr,
             store: state.store.for_compiled_code(),
             latches: &mut state.latches.0,
@@ -117,18 +123,20 @@ impl Installed {
 }
 
 impl Core {
-    /// The live block at `start`, if it is made of these bytes.
-    fn block_of(&mut self, start: u32, bytes: &[u8]) -> Option<BlockId> {
-        let store = &mut self.state.store;
-        let id = store.can_fetch(start, bytes).then(|| self.blocks.at(start, store))?;
-        (*self.blocks[id].bytes == *bytes).then_some(id)
+    /// The live block at `start`, if it has these bytes and checks.
+    fn block_of(&mut self, start: u32, origin: &Origin) -> Option<BlockId> {
+        let state = &mut self.state;
+        let id =
+            state.store.can_fetch(start, &origin.bytes).then(|| self.blocks.at(start, state))?;
+        (self.blocks[id].bytes == origin.bytes && self.blocks[id].checks == origin.checks)
+            .then_some(id)
     }
 
     /// Makes a block live if its bytes are in place, and says whether it is.
     pub(super) fn revive(&mut self, id: BlockId) -> bool {
         let block = &self.blocks[id];
-        let store = &mut self.state.store;
-        store.can_fetch(block.start, &block.bytes) && self.blocks.at(block.start, store) == id
+        let state = &mut self.state;
+        state.store.can_fetch(block.start, &block.bytes) && self.blocks.at(block.start, state) == id
     }
 }
 
@@ -163,6 +171,7 @@ impl Jit {
             code,
             shift,
             visits,
+            registers: blocks.iter().fold(0, |all, &id| all | core.blocks[id].registers),
             blocks,
             checked_epoch: core.blocks.epoch,
             is_live: true,
@@ -190,7 +199,7 @@ impl Jit {
         let visit = |(node, origin): (&Node, &Origin)| {
             let addresses = origin.hint.addresses.map(|(branch, to)| (moved(branch), moved(to)));
             let key = Key {
-                block: core.block_of(moved(node.start), &origin.bytes)?,
+                block: core.block_of(moved(node.start), origin)?,
                 state: core.timer.number(origin.pipeline.moved(shift)),
                 hint: Hint { addresses, ..origin.hint },
                 caller: origin.caller.map(moved),

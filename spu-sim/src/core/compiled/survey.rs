@@ -30,7 +30,7 @@ impl Jit {
     #[cold]
     pub(super) fn survey(&mut self, core: &mut Core) {
         // Whatever is stale must go now, so that what is found live stays so.
-        core.blocks.at(core.pc, &mut core.state.store);
+        core.blocks.at(core.pc, &mut core.state);
         if self.graph.visits.len() > MAX_VISITS || self.installed.len() > MAX_INSTALLED {
             self.forget(core);
         }
@@ -189,12 +189,19 @@ impl Jit {
         let node = Node {
             start: block.start,
             instructions: block.instructions[..visit.length].into(),
+            checks: block
+                .checks
+                .iter()
+                .copied()
+                .filter(|it| usize::from(it.index) < visit.length)
+                .collect(),
             extreme: self.graph.facts(key.block).extreme,
             entry: visit.is_entry,
             edges,
         };
         let bytes = block.bytes.clone();
         let pipeline = core.timer.state(key.state).clone();
-        (node, Origin { bytes, pipeline, hint: key.hint, caller: key.caller, outcomes })
+        let checks = block.checks.clone();
+        (node, Origin { bytes, checks, pipeline, hint: key.hint, caller: key.caller, outcomes })
     }
 }

@@ -150,7 +150,7 @@ impl<'a> Watch<'a> {
     /// Looks at the instruction that is about to run.
     fn see(&mut self, instruction: &Instruction, core: &Core) {
         use Opcode::*;
-        let site = core.site(core.pc);
+        let site = core.state.site(core.pc);
         let is_library = site.user_pc != site.pc;
         if !is_library {
             self.carried = None;

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod call;
+mod checks;
 mod convert;
 mod long;
 mod types;
@@ -14,8 +15,8 @@ pub use call::{Argument, Callee, Parameter, Returned, Signature};
 pub use types::{Binary, Compare, Memory, Scalar, Type};
 
 use super::{
-    Access, Asm, Block, Edge, Emit, Exit, ExitKind, Function, Inlining, Int, Line, Op, Scope, Slot,
-    Symbol, Value, Width,
+    Access, Asm, Block, Cargo, Edge, Effect, Emit, Exit, ExitKind, Function, Inlining, Int, Line,
+    Op, Origin, Scope, Slot, Symbol, Value, Width,
 };
 
 /// Copies and clears of more quadwords than this become loops.
@@ -173,33 +174,41 @@ impl Builder {
         self.slot_address(slot)
     }
 
+    fn load_as(&mut self, cargo: Cargo, size: u32, from: Memory) -> Value {
+        self.emit(Op::Load(from.access(cargo, size)), Width::holding(size), &[from.address])
+    }
+
+    fn store_as(&mut self, cargo: Cargo, size: u32, to: Memory, value: Value) {
+        self.emit(Op::Store(to.access(cargo, size)), Width::Word, &[to.address, value]);
+    }
+
     fn load_bytes(&mut self, size: u32, from: Memory) -> Value {
-        self.emit(Op::Load(from.access(size)), Width::holding(size), &[from.address])
+        self.load_as(Cargo::Bytes, size, from)
     }
 
     fn store_bytes(&mut self, size: u32, to: Memory, value: Value) {
-        self.emit(Op::Store(to.access(size)), Width::Word, &[to.address, value]);
+        self.store_as(Cargo::Bytes, size, to, value);
     }
 
     /// Loads a scalar, extended to 32 bits if it is narrower.
     pub fn load(&mut self, scalar: Scalar, from: Memory) -> Value {
-        let bytes = self.load_bytes(scalar.size(), from);
+        let bytes = self.load_as(Cargo::Scalar, scalar.size(), from);
         self.extend(scalar, bytes)
     }
 
     /// Stores a scalar, or as much of a 32-bit value as a narrower one holds.
     pub fn store(&mut self, scalar: Scalar, to: Memory, value: Value) {
-        self.store_bytes(scalar.size(), to, value);
+        self.store_as(Cargo::Scalar, scalar.size(), to, value);
     }
 
     /// Loads a vector.
     pub fn load_vector(&mut self, from: Memory) -> Value {
-        self.load_bytes(16, from)
+        self.load_as(Cargo::Vector, 16, from)
     }
 
     /// Stores a vector.
     pub fn store_vector(&mut self, to: Memory, value: Value) {
-        self.store_bytes(16, to, value);
+        self.store_as(Cargo::Vector, 16, to, value);
     }
 
     /// Copies `size` bytes between places that are the same or do not overlap.
@@ -247,14 +256,18 @@ impl Builder {
     /// Makes room on the stack until the function returns or [`Builder::restore_stack`] takes it back.
     pub fn alloca(&mut self, size: Value, align: u32) -> Value {
         let align = align.max(16);
-        let size = self.offset(size, align - 1);
-        let size = self.int_with(Int::And, size, !15);
+        let padded = self.offset(size, align - 1);
+        let padded = self.int_with(Int::And, padded, !15);
         let old = self.save_stack();
-        let new = self.int(Int::Sub, old, size);
+        let new = self.int(Int::Sub, old, padded);
         self.restore_stack(new);
         let room = self.emit(Op::AboveCallArea, Width::Word, &[new]);
         let room = self.offset(room, align - 16);
-        self.int_with(Int::And, room, align.wrapping_neg())
+        let room = self.int_with(Int::And, room, align.wrapping_neg());
+        self.effect(Effect::Alloca, &[room, size]);
+        // The pointer finds its object only once that exists.
+        let room = self.emit(Op::Fence, Width::Word, &[room]);
+        self.claim(room, Origin::Cast)
     }
 
     /// The stack pointer.
@@ -298,7 +311,12 @@ impl Builder {
 }
 
 impl Memory {
-    fn access(self, size: u32) -> Access {
-        Access { size: size as u8, align: self.align.clamp(1, 16) as u8, volatile: self.volatile }
+    fn access(self, cargo: Cargo, size: u32) -> Access {
+        Access {
+            size: size as u8,
+            align: self.align.clamp(1, 16) as u8,
+            volatile: self.volatile,
+            cargo,
+        }
     }
 }

@@ -1,14 +1,18 @@
 //! The local store, and what is watching each quadword of it.
 
+mod marks;
+
 use std::ops::Range;
 
 use spu_isa::LOCAL_STORE_SIZE;
 use spu_isa::image::Segment;
 
+use marks::Marks;
+
 pub(crate) const ADDRESS_MASK: u32 = LOCAL_STORE_SIZE - 1;
 const QUADS: usize = LOCAL_STORE_SIZE as usize / 16;
 /// Small enough to make a reset cheap, large enough that one bit each fits in a `u64`.
-const PAGE: u32 = LOCAL_STORE_SIZE / 64;
+pub(super) const PAGE: u32 = LOCAL_STORE_SIZE / 64;
 /// The top four bits of a store watch say which of the quadword's words are in a decoded block.
 const CODE_SHIFT: u32 = 28;
 /// The bit below those says that some of its bytes may not change.
@@ -52,7 +56,7 @@ impl Span {
     }
 
     /// A bit for each page that it touches.
-    fn pages(self) -> u64 {
+    pub(super) fn pages(self) -> u64 {
         (u64::MAX << (self.start / PAGE)) & (u64::MAX >> (63 - (self.end - 1) / PAGE))
     }
 }
@@ -68,6 +72,7 @@ pub(crate) struct LocalStore {
     load_watch: [u32; QUADS],
     /// How many read or write it, and above [`CODE_SHIFT`] which words are code.
     store_watch: [u32; QUADS],
+    marks: Marks,
     /// Which bytes of each quadword a store may not change.
     guards: [u16; QUADS],
     /// Pages that were written since the last reset or save.
@@ -83,11 +88,16 @@ pub(crate) struct LocalStore {
     load_watchers: u32,
     /// A decoded block no longer matches the store.
     pub(super) code_stale: bool,
+    /// Whether the memory checker is on, so that `marks` are kept up.
+    pub(super) is_shadowed: bool,
 }
 
 /// The bytes of one local store when it was last saved. Both start as zeros.
 #[derive(bytemuck::Zeroable)]
-pub(super) struct SavedStore([[u8; 16]; QUADS]);
+pub(super) struct SavedStore {
+    quads: [[u8; 16]; QUADS],
+    marks: Marks,
+}
 
 /// The bytes of each page that has its bit in `pages`.
 fn page_ranges(pages: u64) -> impl Iterator<Item = Range<usize>> {
@@ -125,7 +135,7 @@ impl LocalStore {
         if self.store_watch[quad_index(address)] & TRANSFERS != 0 {
             return Err(InFlight);
         }
-        self.write(address & !15, &bytes);
+        self.copy_in(address & !15, &bytes);
         Ok(())
     }
 
@@ -172,7 +182,13 @@ impl LocalStore {
     }
 
     /// Copies in, wrapping, past any watch. Code that changes becomes stale.
-    pub fn write(&mut self, address: u32, mut bytes: &[u8]) {
+    pub fn write(&mut self, address: u32, bytes: &[u8]) {
+        self.copy_in(address, bytes);
+        self.mark_written(address, bytes.len() as u32);
+    }
+
+    /// The same, unseen by the memory checker.
+    fn copy_in(&mut self, address: u32, mut bytes: &[u8]) {
         for span in Span::wrapping(address, bytes.len() as u32) {
             let (part, rest) = bytes.split_at(span.bytes().len());
             if span.pages() & self.code_pages != 0 && self.changes_code(span, part) {
@@ -191,6 +207,7 @@ impl LocalStore {
         if size > 0 && span.end <= LOCAL_STORE_SIZE && span.pages() & self.code_pages == 0 {
             fill(&mut self.quads.as_flattened_mut()[span.bytes()]);
             self.dirty_pages |= span.pages();
+            self.mark_written(address, size);
         } else {
             let mut bytes = vec![0; size as usize];
             fill(&mut bytes);
@@ -218,7 +235,7 @@ impl LocalStore {
         let spans =
             || segments.iter().flat_map(|s| Span::wrapping(s.address, s.bytes.len() as u32));
         let loaded = spans().fold(0, |pages, span| pages | span.pages());
-        let written = self.dirty_pages | self.unreset_pages;
+        let written = self.written_pages();
         let changed = written | if same_segments { 0 } else { loaded | self.loaded_pages };
         for start in (0..64).filter(|page| changed >> page & 1 != 0).map(|page| page * PAGE) {
             if (loaded | self.code_pages) >> (start / PAGE) & 1 == 0 {
@@ -235,7 +252,7 @@ impl LocalStore {
                     page[(from - start) as usize..][..bytes.len()].copy_from_slice(bytes);
                 }
             }
-            self.write(start, &page);
+            self.copy_in(start, &page);
         }
         self.unsaved_pages |= changed;
         self.dirty_pages = 0;
@@ -243,9 +260,17 @@ impl LocalStore {
         self.loaded_pages = loaded;
     }
 
+    /// A bit for each page whose bytes or marks have changed since the last reset.
+    pub(super) fn written_pages(&self) -> u64 {
+        self.dirty_pages | self.unreset_pages
+    }
+
     pub(super) fn save(&mut self, saved: &mut SavedStore) {
         for page in page_ranges(self.dirty_pages | self.unsaved_pages) {
-            saved.0.as_flattened_mut()[page.clone()]
+            if self.is_shadowed {
+                saved.marks.copy_page(&self.marks, &page);
+            }
+            saved.quads.as_flattened_mut()[page.clone()]
                 .copy_from_slice(&self.quads.as_flattened()[page]);
         }
         self.unreset_pages |= self.dirty_pages;
@@ -255,12 +280,15 @@ impl LocalStore {
 
     pub(super) fn is_as_saved(&self, saved: &SavedStore) -> bool {
         page_ranges(self.dirty_pages | self.unsaved_pages)
-            .all(|page| saved.0.as_flattened()[page.clone()] == self.quads.as_flattened()[page])
+            .all(|page| saved.quads.as_flattened()[page.clone()] == self.quads.as_flattened()[page])
     }
 
     pub(super) fn restore(&mut self, saved: &SavedStore) {
         for page in page_ranges(self.dirty_pages | self.unsaved_pages) {
-            self.write(page.start as u32, &saved.0.as_flattened()[page]);
+            if self.is_shadowed {
+                self.marks.copy_page(&saved.marks, &page);
+            }
+            self.copy_in(page.start as u32, &saved.quads.as_flattened()[page]);
         }
     }
 
@@ -319,8 +347,9 @@ impl LocalStore {
     /// What compiled code works on. It must leave watched quadwords alone.
     #[cfg(feature = "jit")]
     pub(super) fn for_compiled_code(&mut self) -> spu_jit::Store<'_> {
-        let LocalStore { quads, load_watch, store_watch, dirty_pages, .. } = self;
-        spu_jit::Store { quads, load_watch, store_watch, dirty_pages }
+        let LocalStore { quads, load_watch, store_watch, marks, dirty_pages, .. } = self;
+        let Marks { owners, kept_tags } = marks;
+        spu_jit::Store { quads, load_watch, store_watch, owners, kept_tags, dirty_pages }
     }
 
     pub(super) fn forget_code(&mut self) {

@@ -1,0 +1,23 @@
+/* How library code tells the memory checker what it does. spu_isa::checks::Effect describes each. They
+   make no instructions. */
+#ifndef _PRIVATE_CHECKS_H
+#define _PRIVATE_CHECKS_H
+
+#ifdef __SPU_CC__
+#define __UNCHECKED __attribute__((no_sanitize_address))
+#define __CHECK __builtin_check
+#define __INSTANCE __builtin_instance
+#else
+#define __UNCHECKED
+#define __CHECK(...) ((void)0)
+#define __INSTANCE(pointer) (pointer)
+#endif
+
+#define __COPIES(to, from, size) __CHECK(0, to, from, size)
+#define __FILLS(to, size) __CHECK(1, to, size)
+#define __SENDS(pointer) __CHECK(2, pointer)
+#define __ALLOCATES(address, size, kept) __CHECK(3, address, size, kept)
+#define __FREES(address) __CHECK(4, address)
+#define __ARRANGES(description) __CHECK(6, description)
+
+#endif

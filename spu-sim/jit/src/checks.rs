@@ -1,0 +1,353 @@
+//! Translates the memory checker's short tests. Whatever fails one is left to the interpreter.
+//!
+//! Like registers, tags stay out of their file until the segment's test has passed. The owners of
+//! quadwords change only between segments, so until then a tag can be known by the place that holds it.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::{InstBuilder, Value};
+use spu_isa::checks::{Access, BlockCheck, Check, Local, Source};
+use spu_isa::{Instruction, LOCAL_STORE_SIZE, Quad, Tag};
+
+use crate::block::Body;
+use crate::frame::{Frame, KEPT_TAGS, OWNERS};
+use crate::ir::{Place, Scalar, WORDS};
+
+/// A larger local begins and ends in the interpreter.
+const LARGEST_LOCAL: u32 = 512;
+const QUADWORD_MASK: u32 = LOCAL_STORE_SIZE - 16;
+
+// The fields of a tag, by their lanes.
+const START: u8 = (offset_of!(Tag, start) / 4) as u8;
+const ROOM_ABOVE: u8 = (offset_of!(Tag, room_above) / 4) as u8;
+const KEY: u8 = (offset_of!(Tag, key) / 4) as u8;
+const STATE: usize = offset_of!(Tag, state);
+
+/// Whether generated code can make this check.
+pub fn supports_check(check: &Check) -> bool {
+    match check {
+        Check::Begin(local) | Check::End(local) => local.size <= LARGEST_LOCAL,
+        Check::Send(..) | Check::Escape(_) => true,
+        Check::Unwritten(..) | Check::Effect(..) | Check::ForeignFrame { .. } => false,
+        Check::Access(_) | Check::Tag(..) | Check::KeepTag(_) | Check::Forget(_) => true,
+    }
+}
+
+/// Whether it changes the owners of quadwords, and so must lie between two segments.
+pub fn changes_owners(check: &BlockCheck) -> bool {
+    matches!(check.check, Check::Begin(_) | Check::End(_))
+}
+
+#[derive(Clone, Copy)]
+enum Held {
+    At(Place),
+    Fields([Value; 3]),
+    Constant(Tag),
+}
+
+/// What the checks of a segment have yet to write.
+#[derive(Default)]
+pub struct Pending {
+    tags: Vec<(u8, Held)>,
+    /// The bytes that its store writes, and the tag that goes with them.
+    written: Option<Value>,
+    kept: Option<Held>,
+}
+
+impl Body<'_, '_> {
+    /// Translates those checks of an instruction that change no owner.
+    pub fn check(&mut self, index: usize, is_after: bool) {
+        for check in self.checks_at(index, is_after) {
+            let instruction = &self.node.instructions[index];
+            match check.check {
+                Check::Access(access) => self.check_access(&access, instruction, index),
+                Check::Tag(register, source) => {
+                    let tag = self.tag_from(register, source, instruction, index);
+                    self.set_tag(register, tag);
+                }
+                Check::Send(local, fields) => self.check_sent(local, fields),
+                Check::Escape(register) => {
+                    let pointer = self.preferred(register);
+                    let tag = self.tag(register);
+                    let below = self.ir.scalar_subtract(pointer, 1);
+                    let [start, room_above] = [START, ROOM_ABOVE].map(|lane| self.field(tag, lane));
+                    let above_start = self.ir.scalar_subtract(pointer, start);
+                    let with_room = self.ir.scalar_add(below, room_above);
+                    let is_below = self.ir.scalar_shift_right(above_start, 18);
+                    let is_above = self.ir.scalar_compare(
+                        IntCC::SignedGreaterThanOrEqual,
+                        with_room,
+                        LOCAL_STORE_SIZE,
+                    );
+                    self.fail_if(is_below);
+                    self.fail_if(is_above);
+                }
+                Check::KeepTag(register) => self.pending.kept = Some(self.tag(register)),
+                Check::Forget(registers) => {
+                    for register in (0..128).filter(|&it| registers[it / 64] >> (it % 64) & 1 != 0)
+                    {
+                        self.set_tag(register as u8, Held::Constant(Tag::UNKNOWN));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Translates the others. To do one again does no harm.
+    pub fn change_owners(&mut self, index: usize, is_after: bool) {
+        for check in self.checks_at(index, is_after) {
+            match check.check {
+                Check::Begin(local) => self.mark_local(local, true),
+                Check::End(local) => self.mark_local(local, false),
+                _ => {}
+            }
+        }
+    }
+
+    /// Writes what the segment has changed, once its test has passed. `stored` is its store's quadword.
+    pub fn commit_checks(&mut self, stored: Option<Value>) {
+        let Pending { tags, written, kept } = std::mem::take(&mut self.pending);
+        let kept = kept.map(|tag| self.whole(tag));
+        let tags: Vec<_> =
+            tags.into_iter().map(|(register, tag)| (register, self.whole(tag))).collect();
+        for (register, tag) in tags {
+            self.ir.store(tag, self.place_of_tag(register));
+        }
+        let (Some(quadword), Some(written)) = (stored, written) else { return };
+        let place = self.ir.index(self.environment.store.at(OWNERS + STATE), quadword);
+        let old = self.ir.load(I32, place);
+        let cleared = self.ir.scalar_or(written, Tag::KEEPS_TAG);
+        let kept_bits = self.ir.scalar_xor(cleared, u32::MAX);
+        let mut state = self.ir.scalar_and(old, kept_bits);
+        if let Some(tag) = kept {
+            state = self.ir.scalar_or(state, Tag::KEEPS_TAG);
+            let place = self.ir.index(self.environment.store.at(KEPT_TAGS), quadword);
+            self.ir.store(tag, place);
+        }
+        self.ir.store(state, place);
+    }
+
+    fn place_of_tag(&self, register: u8) -> Place {
+        self.environment.registers.at(16 * (128 + usize::from(register & 127)))
+    }
+
+    fn tag(&self, register: u8) -> Held {
+        let pending = self.pending.tags.iter().find(|it| it.0 == register);
+        pending.map_or(Held::At(self.place_of_tag(register)), |it| it.1)
+    }
+
+    fn set_tag(&mut self, register: u8, tag: Held) {
+        self.pending.tags.retain(|it| it.0 != register);
+        self.pending.tags.push((register, tag));
+    }
+
+    fn field(&mut self, tag: Held, lane: u8) -> Value {
+        match tag {
+            Held::At(place) => self.ir.load(I32, place.at(4 * usize::from(lane))),
+            Held::Fields(fields) => fields[usize::from(lane)],
+            Held::Constant(tag) => {
+                self.ir.word([tag.start, tag.room_above, tag.key][usize::from(lane)])
+            }
+        }
+    }
+
+    fn fields(&mut self, tag: Held) -> [Value; 3] {
+        [START, ROOM_ABOVE, KEY].map(|lane| self.field(tag, lane))
+    }
+
+    fn whole(&mut self, tag: Held) -> Value {
+        match tag {
+            Held::At(place) => self.ir.load(WORDS, place),
+            Held::Constant(tag) => self.ir.constant(WORDS, bytemuck::cast::<Tag, Quad>(tag)),
+            Held::Fields(fields) => {
+                let zero = self.ir.splat(0);
+                let zero = self.ir.cast(WORDS, zero);
+                (0..)
+                    .zip(fields)
+                    .fold(zero, |tag, (lane, it)| self.ir.builder.ins().insertlane(tag, it, lane))
+            }
+        }
+    }
+
+    fn choose(&mut self, condition: Value, if_set: Held, if_clear: Held) -> Held {
+        match (self.ir.known(condition), if_set, if_clear) {
+            (Some(0), ..) => if_clear,
+            (Some(_), ..) => if_set,
+            (None, Held::At(set), Held::At(clear)) => {
+                Held::At(self.ir.choose_place(condition, set, clear))
+            }
+            _ => {
+                let (set, clear) = (self.fields(if_set), self.fields(if_clear));
+                Held::Fields(
+                    [0, 1, 2].map(|it| self.ir.builder.ins().select(condition, set[it], clear[it])),
+                )
+            }
+        }
+    }
+
+    fn owner(&mut self, address: Value) -> Place {
+        let quadword = self.ir.scalar_and(address, QUADWORD_MASK);
+        self.ir.index(self.environment.store.at(OWNERS), quadword)
+    }
+
+    fn tag_of(&mut self, value: Value) -> Held {
+        let below = self.ir.scalar_subtract(value, 1);
+        let is_inside =
+            self.ir.scalar_compare(IntCC::UnsignedLessThan, below, LOCAL_STORE_SIZE - 1);
+        let owner = self.owner(value);
+        let nowhere = self.environment.frame.at(offset_of!(Frame, nowhere));
+        self.choose(is_inside, Held::At(owner), Held::At(nowhere))
+    }
+
+    fn bounded(&mut self, start: Value, size: u32, key: impl Scalar) -> Held {
+        let room_above = self.ir.scalar_subtract(LOCAL_STORE_SIZE.wrapping_sub(size), start);
+        Held::Fields([start, room_above, key.value(self.ir)])
+    }
+
+    fn strong_key(&mut self, tag: Held) -> Value {
+        let key = self.field(tag, KEY);
+        self.ir.scalar_and(key, !Tag::BY_VALUE)
+    }
+
+    fn tag_from(
+        &mut self,
+        register: u8,
+        source: Source,
+        instruction: &Instruction,
+        index: usize,
+    ) -> Held {
+        match source {
+            Source::Unknown => Held::Constant(Tag::UNKNOWN),
+            Source::Trusted => Held::Constant(Tag::TRUSTED),
+            Source::Null => Held::Constant(Tag::NOWHERE),
+            Source::Register(from) => self.tag(from),
+            Source::Select { mask, if_set, if_clear } => {
+                let mask = self.preferred(mask);
+                self.choose(mask, self.tag(if_set), self.tag(if_clear))
+            }
+            Source::Kept => {
+                let quadword = self.address(instruction, index);
+                let owner = self.ir.index(self.environment.store.at(OWNERS), quadword);
+                let state = self.ir.load(I32, owner.at(STATE));
+                let is_kept = self.ir.scalar_and(state, Tag::KEEPS_TAG);
+                let kept = self.ir.index(self.environment.store.at(KEPT_TAGS), quadword);
+                let unknown = self.environment.frame.at(offset_of!(Frame, unknown));
+                self.choose(is_kept, Held::At(kept), Held::At(unknown))
+            }
+            Source::Value | Source::ValueIfUnknown => {
+                let value = self.preferred(register);
+                let found = self.tag_of(value);
+                if source == Source::Value {
+                    return found;
+                }
+                let old = self.tag(register);
+                let key = self.field(old, KEY);
+                self.choose(key, old, found)
+            }
+            Source::Static(offset) => {
+                let value = self.preferred(register);
+                let start = self.ir.scalar_subtract(value, offset as u32);
+                let found = self.tag_of(start);
+                Held::Fields([
+                    self.field(found, START),
+                    self.field(found, ROOM_ABOVE),
+                    self.strong_key(found),
+                ])
+            }
+            Source::Local { object, size } => {
+                let value = self.preferred(register);
+                self.bounded(value, size, Tag::of_object(object, 0, 0).key)
+            }
+            Source::Instance(size) => {
+                let value = self.preferred(register);
+                let found = self.tag_of(value);
+                let key = self.strong_key(found);
+                self.bounded(value, size, key)
+            }
+        }
+    }
+
+    fn check_access(&mut self, access: &Access, instruction: &Instruction, index: usize) {
+        let address = self.exact_address(instruction, index);
+        let owner = self.owner(address);
+        let is_store = instruction.writes().is_none();
+        let heeds_read_only = is_store && access.heeds_read_only();
+        let mut flags = None;
+        if let Some(pointer) = access.pointer {
+            let tag = self.tag(pointer);
+            let [start, room_above, key] = self.fields(tag);
+            let base = self.ir.scalar_and(address, if access.is_aligned { !15 } else { !0 });
+            let first = self.ir.scalar_add(base, access.first as u32);
+            let last = self.ir.scalar_add(base, access.last as u32);
+            // Each of these has a bit from the 19th up where the access is outside.
+            let above_start = self.ir.scalar_subtract(first, start);
+            let with_room = self.ir.scalar_add(last, room_above);
+            let outside = self.ir.scalar_or(above_start, with_room);
+            let outside = self.ir.scalar_and(outside, LOCAL_STORE_SIZE.wrapping_neg());
+            self.fail_if(outside);
+
+            let owners_key = self.ir.load(I32, owner.at(offset_of!(Tag, key)));
+            let id = self.ir.scalar_and(key, Tag::ID);
+            let difference = self.ir.scalar_xor(owners_key, id);
+            let is_owned = self.ir.builder.ins().sshr_imm_u(key, 31);
+            let mut heeded = self.ir.scalar_and(is_owned, Tag::ID | Tag::DEAD);
+            heeded = self.ir.scalar_or(heeded, if heeds_read_only { Tag::READ_ONLY } else { 0 });
+            flags = Some(self.ir.scalar_and(difference, heeded));
+        } else if heeds_read_only {
+            let owners_key = self.ir.load(I32, owner.at(offset_of!(Tag, key)));
+            flags = Some(self.ir.scalar_and(owners_key, Tag::READ_ONLY));
+        }
+        if let Some(flags) = flags {
+            self.fail_if(flags);
+        }
+        let offset =
+            if access.is_aligned { self.ir.word(0) } else { self.ir.scalar_and(address, 15) };
+        let bytes = self.ir.scalar_shift_left(access.bytes, offset);
+        let bytes = self.ir.scalar_shift_right(bytes, 16);
+        if is_store {
+            self.pending.written = Some(bytes);
+        } else {
+            let state = self.ir.load(I32, owner.at(STATE));
+            let unwritten = self.ir.scalar_and(state, bytes);
+            self.fail_if(unwritten);
+        }
+    }
+
+    fn start_of(&mut self, local: Local) -> Value {
+        let base = self.preferred(local.base);
+        let unaligned = self.ir.scalar_add(base, local.offset.wrapping_add(local.align - 16));
+        self.ir.scalar_and(unaligned, local.align.wrapping_neg())
+    }
+
+    fn check_sent(&mut self, local: Local, fields: u64) {
+        let start = self.start_of(local);
+        for offset in (0..local.size.min(64)).step_by(16) {
+            let address = self.ir.scalar_add(start, offset);
+            let owner = self.owner(address);
+            let state = self.ir.load(I32, owner.at(STATE));
+            let unwritten = self.ir.scalar_and(state, u32::from((fields >> offset) as u16));
+            self.fail_if(unwritten);
+        }
+    }
+
+    fn mark_local(&mut self, local: Local, begins: bool) {
+        let start = self.start_of(local);
+        let owner = local.owner(0, begins);
+        let tag = self.bounded(start, local.size, owner.key);
+        let tag = self.whole(tag);
+        let state = self.ir.word(owner.state);
+        let tag = self.ir.builder.ins().insertlane(tag, state, (STATE / 4) as u8);
+        for offset in (0..local.size).step_by(16) {
+            let address = self.ir.scalar_add(start, offset);
+            let place = self.owner(address);
+            self.ir.store(tag, place);
+            if offset == 0 || offset + 16 >= local.size {
+                let quadword = self.ir.scalar_and(address, QUADWORD_MASK);
+                self.mark_dirty(quadword);
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The objects that a program's library arranges in its work buffer.
+
+use std::ops::Range;
+
+use spu_isa::{LOCAL_STORE_SIZE, Tag};
+
+use super::Shadow;
+use super::effects::quadwords;
+use super::objects::Id;
+use crate::core::ADDRESS_MASK;
+use crate::core::state::State;
+
+/// What [`Services::arrange`](crate::Services::arrange) tells the memory checker through.
+pub struct WorkBuffer<'a>(pub(super) &'a mut State);
+
+/// Some elements of a stream, which the program is about to use.
+#[derive(Clone, Copy, Debug)]
+pub struct Batch {
+    /// Its number, for [`Services::stream`](crate::Services::stream).
+    pub stream: usize,
+    /// The address of an array of the elements' addresses, of which any may be null.
+    pub elements: u32,
+    /// How many there are.
+    pub count: u32,
+    /// Whether no store may change them.
+    pub is_read_only: bool,
+    /// Whether they must be written before they are used.
+    pub is_unwritten: bool,
+}
+
+impl WorkBuffer<'_> {
+    /// The word at an address of the local store.
+    pub fn word(&self, address: u32) -> u32 {
+        self.0.store.word(address)
+    }
+
+    /// Takes part of the work buffer for the library, unless that has it already.
+    pub fn reserve(&mut self, part: Range<u32>) {
+        if Id::of(self.0.store.owner(part.start)) == Id::Scratch && !part.is_empty() {
+            self.0.store.set_owner(part.clone(), Id::Reserved.owner(&part));
+        }
+    }
+
+    /// Undoes that.
+    pub fn give_back(&mut self, part: Range<u32>) {
+        if Id::of(self.0.store.owner(part.start)) == Id::Reserved && !part.is_empty() {
+            self.0.store.set_owner(part.clone(), Id::Scratch.owner(&part));
+        }
+    }
+
+    /// Makes one object of a batch that lies in the library's part.
+    pub fn present(&mut self, batch: Batch) {
+        let State { shadow, store, .. } = &mut *self.0;
+        let Some(shape) = shadow.services.as_ref().and_then(|it| it.stream(batch.stream)) else {
+            return;
+        };
+        let number = batch.stream as u32;
+        let places = (0..batch.count.min(LOCAL_STORE_SIZE / 4))
+            .map(|it| batch.elements.wrapping_add(4 * it));
+        let addresses = places.map(|place| store.word(place) & ADDRESS_MASK);
+        let elements = shadow.batches.entry(number).or_default();
+        elements.clear();
+        elements.extend(addresses.filter(|&address| address != 0));
+        let (Some(&lowest), Some(&highest)) = (elements.iter().min(), elements.iter().max()) else {
+            return;
+        };
+        if !matches!(Id::of(store.owner(lowest)), Id::Reserved | Id::Stream(_)) {
+            return;
+        }
+        let addresses = lowest..highest.saturating_add(shape.size).min(LOCAL_STORE_SIZE);
+        let mut owner = Id::Stream(number).owner(&addresses);
+        owner.key |= if batch.is_read_only { Tag::READ_ONLY } else { 0 };
+        store.set_owner(addresses, owner);
+        for &element in elements.iter().filter(|_| batch.is_unwritten) {
+            for (quadword, bytes) in quadwords(element, shape.size) {
+                store.owner_mut(quadword).state |= u32::from(bytes);
+            }
+        }
+    }
+}
+
+impl Shadow {
+    /// The name of the field at this address of a stream's present batch, unless that is padding.
+    pub(super) fn stream_field(&self, stream: u32, address: u32) -> Option<String> {
+        let services = self.services.as_ref()?;
+        let size = services.stream(stream as usize)?.size;
+        let mut offsets =
+            self.batches.get(&stream)?.iter().map(|&start| address.wrapping_sub(start));
+        services.stream_field(stream as usize, offsets.find(|&offset| offset < size)? as usize)
+    }
+}
