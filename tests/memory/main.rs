@@ -19,7 +19,8 @@ struct Case {
     heading: &'static str,
     /// With its file's prelude, and its own lines counted from 1.
     text: String,
-    wrong_line: Option<u32>,
+    /// Where the fault may be.
+    wrong_lines: Vec<u32>,
 }
 
 fn cases(file: &'static str) -> Vec<Case> {
@@ -27,9 +28,9 @@ fn cases(file: &'static str) -> Vec<Case> {
     let prelude = parts.next().unwrap();
     let case = |part: &'static str| {
         let (heading, body) = part.split_once('\n').unwrap();
-        let wrong_line =
-            body.lines().position(|line| line.contains("WRONG(")).map(|it| it as u32 + 1);
-        Case { heading, text: format!("{prelude}\n#line 1\n{body}"), wrong_line }
+        let lines = (1..).zip(body.lines()).filter(|(_, line)| line.contains("WRONG("));
+        let wrong_lines = lines.map(|(number, _)| number).collect();
+        Case { heading, text: format!("{prelude}\n#line 1\n{body}"), wrong_lines }
     };
     parts.map(case).collect()
 }
@@ -127,8 +128,8 @@ fn complaint_of_wrong(case: &Case, level: OptLevel, run: Run) -> Option<String> 
     let Err(fault) = &outcomes[0] else { return Some("runs to its end".into()) };
     let line = fault.place.line.as_ref().map(|line| line.line);
     let is_named = fault.kind.name() == kind && fault.cause.contains(words);
-    if !is_named || line != case.wrong_line {
-        return Some(format!("should stop at line {:?}, and stops with {fault}", case.wrong_line));
+    if !is_named || line.is_none_or(|line| !case.wrong_lines.contains(&line)) {
+        return Some(format!("should stop at line {:?}, and stops with {fault}", case.wrong_lines));
     }
     (outcomes[0] != outcomes[1]).then(|| format!("differs between engines: {outcomes:?}"))
 }
@@ -139,7 +140,7 @@ fn assert_cases(file: &'static str, run: Run) {
     let cases = cases(file);
     assert!(cases.len() > 5);
     for (case, level) in cases.iter().flat_map(|case| LEVELS.map(|level| (case, level))) {
-        let wrong = case.wrong_line.and_then(|_| complaint_of_wrong(case, level, run));
+        let wrong = case.wrong_lines.first().and_then(|_| complaint_of_wrong(case, level, run));
         let right = complaint_of_right(&format!("{RIGHT}{}", case.text), level, run);
         for complaint in wrong.into_iter().chain(right) {
             complaints.push(format!("\"{}\" at {level:?} {complaint}", case.heading));

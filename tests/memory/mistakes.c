@@ -1,5 +1,6 @@
 /* Each case is a program of its own after this prelude. Its heading gives the fault's kind and some of
-   its words. The fault is on the line with WRONG, whose second argument makes the right twin. */
+   its words. The fault is on the line with WRONG, whose second argument makes the right twin. Two such
+   lines both read the value, and the optimiser decides which does so first. */
 #include <alloca.h>
 #include <spu_mfcio.h>
 #include <stdio.h>
@@ -269,7 +270,7 @@ int main(void) {
     struct point p;
     p.x = p.y = one;
     SIZE(, p.z = 0);
-    return length(p) > 100;
+    return length(WRONG(p, p)) > 100;
 }
 
 //// uninitialised: offset 4 of a block of the heap
@@ -340,7 +341,7 @@ int main(void) {
 //// uninitialised: the local `flags`
 int main(void) {
     struct { unsigned alive : 1, angry : 1; } flags[2];
-    flags[one].alive = 1;
+    flags[0].alive = flags[1].alive = 1;
     return flags[one].WRONG(angry, alive) ? 0 : 1;
 }
 
@@ -358,5 +359,5 @@ int main(void) {
     float lanes[4] __attribute__((aligned(16)));
     for (int i = 0; i < 3 * one; i++) lanes[i] = 1;
     vec_float4 twice = *(vec_float4 *)WRONG(lanes, lanes) * spu_splats(2.0f);
-    return spu_extract(twice, SIZE(3, 2)) != 2;
+    return spu_extract(twice, WRONG(3, 2)) != 2;
 }

@@ -113,6 +113,27 @@ fn other_files_are_refused_by_name() {
 }
 
 #[test]
+fn the_first_release_s_digests_hold_unless_the_data_has_addresses() {
+    let data = "sixteen bytes...";
+    let hashed = [&0x1_0000u32.to_be_bytes(), &16u32.to_be_bytes(), data.as_bytes()].concat();
+    let mut plain: Value = serde_json::from_str(STORED).unwrap();
+    plain["digest"] = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&hashed)).into();
+    let desk = Desk::new(&[
+        ("trucks", STORED),
+        ("plain", &plain.to_string()),
+        ("data", data),
+        ("idle.c", "int main(void) { return 0; }"),
+    ]);
+    desk.spu(0, "run idle.c --input data --stats new");
+    desk.spu(0, "compare plain new --same-memory");
+
+    // Each truck holds the address of its moby.
+    desk.spu(0, "demo truck --frames 2 --instances 9 --spus 1 --stats new");
+    let complaint = desk.spu(3, "compare trucks new --same-memory").stderr;
+    assert!(complaint.contains("take the baseline again"), "{complaint}");
+}
+
+#[test]
 fn the_first_release_s_statistics_have_their_endings_inferred() {
     let mut cut_short: Value = serde_json::from_str(STORED).unwrap();
     cut_short["frame_cycles"].as_array_mut().unwrap().pop();
@@ -122,7 +143,7 @@ fn the_first_release_s_statistics_have_their_endings_inferred() {
         ("cut", &cut_short.to_string()),
     ]);
     desk.spu(0, "demo truck --frames 2 --instances 9 --spus 1 --stats new");
-    let table = desk.spu(0, "compare good new --same-memory").stdout;
+    let table = desk.spu(0, "compare good new").stdout;
     assert_eq!(row(&table, "ending"), ["finished", "finished"]);
     assert_eq!(row(&desk.spu(3, "compare race cut").stdout, "ending"), ["fault", "error"]);
 }

@@ -43,10 +43,7 @@ static inline size_t least(size_t a, size_t b) {
 }
 
 /* It copies upwards and reads ahead of what it writes, which memmove relies on. */
-__UNCHECKED void *memcpy(void *target, const void *source, size_t size) {
-    __COPIES(target, source, size);
-    char *to = target;
-    const char *from = source;
+static inline __attribute__((always_inline)) void copy_upwards(char *to, const char *from, size_t size) {
     size_t head = least(-offset_of(to) & 15, size);
     if (head > 0) {
         copy_part(to, from, head);
@@ -65,15 +62,23 @@ __UNCHECKED void *memcpy(void *target, const void *source, size_t size) {
         store(to, spu_shuffle(load(from), load(from + 15), order));
     if (size > 0)
         copy_part(to, from, size);
+}
+
+__UNCHECKED void *memcpy(void *target, const void *source, size_t size) {
+    __COPIES(target, source, size);
+    copy_upwards(target, source, size);
     return target;
 }
 
 __UNCHECKED void *memmove(void *target, const void *source, size_t size) {
+    __COPIES(target, source, size);
     char *to = target;
     const char *from = source;
-    if ((uintptr_t)to - (uintptr_t)from >= size)
-        return memcpy(to, from, size);
-    __COPIES(target, source, size);
+    /* It does not call memcpy, whose checks would take these pointers on trust. */
+    if ((uintptr_t)to - (uintptr_t)from >= size) {
+        copy_upwards(to, from, size);
+        return target;
+    }
     while (size > 0) {
         size_t count = least(offset_of(to + size - 1) + 1, size);
         size -= count;

@@ -7,7 +7,7 @@ use super::{HEAP_END, LINE};
 
 /// Null and what lies near it are never mapped. Nor is any address that a local store also has, so the
 /// memory checker can tell an effective address from a pointer.
-const HEAP_START: u32 = 0x10_0000;
+pub(super) const HEAP_START: u32 = 0x10_0000;
 /// Freed allocations are not reused until this many, or this many bytes, are waiting, so that a
 /// stale address is reported as one instead of reaching new data.
 const QUARANTINE: (usize, u64) = (4096, 64 << 20);

@@ -110,12 +110,17 @@ impl MainMemory {
         Ok(buffer)
     }
 
-    /// A hash of the address, size and contents of every live allocation.
+    /// The lowest address that an allocation can have.
+    pub const FIRST_ADDRESS: u32 = allocator::HEAP_START;
+
+    /// A hash of the place, size and contents of every live allocation.
     pub fn digest(&self) -> u64 {
+        /// Stored digests count places from here, wherever the first allocation really is.
+        const FIRST_PLACE: u32 = 0x1_0000;
         let mut hash = Xxh3Default::new();
         let mut chunk = [0; 4096];
         for (address, allocation) in self.allocator().live() {
-            hash.update(&address.to_be_bytes());
+            hash.update(&(address - Self::FIRST_ADDRESS + FIRST_PLACE).to_be_bytes());
             hash.update(&allocation.size.to_be_bytes());
             for offset in (0..allocation.size).step_by(chunk.len()) {
                 let part = &mut chunk[..4096.min(allocation.size - offset) as usize];

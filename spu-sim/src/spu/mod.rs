@@ -396,7 +396,8 @@ impl Spu {
         let word = state.store.word(site.pc);
         let mnemonic = Instruction::decode(word).map(|instruction| instruction.opcode.mnemonic());
         match trap {
-            Trap::Load(address) => self.race(LaterAccess::Load, byte(address), site),
+            Trap::Load(address) => (state.stray_store_of_load(site.pc))
+                .unwrap_or_else(|| self.race(LaterAccess::Load, byte(address), site)),
             Trap::Store(address) => self.race(LaterAccess::Store, byte(address), site),
             Trap::Guarded(address) => {
                 let services = self.services.clone().expect("only services set guards");

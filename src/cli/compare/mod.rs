@@ -96,7 +96,12 @@ fn failures(args: &Args, runs: &[Run; 2]) -> Result<Vec<String>> {
         let [before, after] = runs.each_ref().map(|run| {
             run.record.digest.as_ref().with_context(|| format!("{} has no digest", run.name))
         });
-        failures.extend((before? != after?).then(|| "main memory ended differently".to_owned()));
+        let mut failure = "main memory ended differently".to_owned();
+        if runs[0].record.first_address != runs[1].record.first_address {
+            failure += ". These runs are from releases that give buffers different addresses, so if \
+                        the data holds any, take the baseline again";
+        }
+        failures.extend((before? != after?).then_some(failure));
     }
     Ok(failures)
 }

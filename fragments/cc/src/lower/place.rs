@@ -217,7 +217,7 @@ impl<'a> Function<'a, '_, '_> {
             let new = self.shift(Binary::Shr, wide, value, remaining);
             let new = self.builder.convert(wide, own, new);
             let new = self.shift(Binary::Shl, own, new, position);
-            let old = self.builder.load(unit_scalar(piece), to);
+            let old = self.builder.load_to_keep(unit_scalar(piece), to);
             let (new, old) = (self.mask(own, new, mask), self.mask(own, old, !mask));
             let merged = self.builder.binary(Binary::Or, own, old, new);
             self.builder.store(unit_scalar(piece), to, merged);

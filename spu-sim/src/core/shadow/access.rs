@@ -234,6 +234,38 @@ pub(super) fn installs_interrupt_vector(state: &State, address: u32, quadword: u
 }
 
 impl State {
+    /// A scalar's store starts with a load of the quadword around it. If that is the load at `pc`, and
+    /// the store lies outside its object, this gives the store's fault.
+    pub(crate) fn stray_store_of_load(&self, pc: u32) -> Option<Box<Fault>> {
+        const FARTHEST: usize = 320;
+        let table = self.shadow.table_at(pc)?;
+        let step_at = |pc: u32| {
+            let instruction = Instruction::decode(self.store.word(pc))?;
+            Some(Step { check: Check::Forget([0; 2]), instruction, pc })
+        };
+        let quadword = step_at(pc)?.address(self) & !15;
+        let mut changed = 0u128;
+        let later = (pc..).step_by(4).take(FARTHEST).map_while(step_at);
+        for step in later.take_while(|step| !step.instruction.opcode.is_branch()) {
+            let Instruction { opcode, ra, rb, .. } = step.instruction;
+            let terms = 1 << ra | u128::from(opcode == Opcode::Stqx) << rb;
+            let address = step.address(self);
+            if step.is_store() && changed & terms == 0 && address & !15 == quadword {
+                let access = table.notes_at(step.pc..step.pc + 4).iter().find_map(|note| {
+                    if let Check::Access(access) = note.check { Some(access) } else { None }
+                })?;
+                let tag = self.tag(access.pointer.filter(|&pointer| pointer < 128)?);
+                let parts = parts_of(self, &step, &access);
+                let examiner = Examiner { step, access, address, tag, parts };
+                let is_stray =
+                    |part: &&Part| part.is_certain && examiner.stray_bytes(self, part) != 0;
+                return Some(examiner.refuse(self, examiner.parts.iter().find(is_stray)?));
+            }
+            changed |= step.instruction.writes().map_or(0, |register| 1 << register);
+        }
+        None
+    }
+
     fn is_dense(&self, object: u32) -> bool {
         self.shadow.table().objects.get(object as usize).is_some_and(|object| object.is_dense)
     }

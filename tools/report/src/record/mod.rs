@@ -38,6 +38,9 @@ pub struct RunRecord {
     pub total: Counts,
     /// A hash of the allocated main memory at the end, if it was [added](RunRecord::add_digest).
     pub digest: Option<String>,
+    /// Where main memory's allocations started, if the file says. Data that holds addresses, and so the
+    /// digest, depends on that.
+    pub first_address: Option<u32>,
     /// Each SPU's share.
     pub spus: Vec<Counts>,
     /// What bounds the run, if it was profiled.
@@ -115,6 +118,7 @@ impl RunRecord {
             ppu_cycles: stats.ppu_cycles,
             total: Counts::from(&stats.total()),
             digest: None,
+            first_address: Some(MainMemory::FIRST_ADDRESS),
             spus: stats.spus.iter().map(Counts::from).collect(),
             verdict: verdict.map(|(run, programs)| VerdictRecord::new(&run.verdict, programs)),
             profile: programs,

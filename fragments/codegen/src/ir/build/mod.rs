@@ -196,6 +196,12 @@ impl Builder {
         self.extend(scalar, bytes)
     }
 
+    /// The same for bits that are only to be stored again, such as those around a bit-field.
+    pub fn load_to_keep(&mut self, scalar: Scalar, from: Memory) -> Value {
+        let bytes = self.load_bytes(scalar.size(), from);
+        self.extend(scalar, bytes)
+    }
+
     /// Stores a scalar, or as much of a 32-bit value as a narrower one holds.
     pub fn store(&mut self, scalar: Scalar, to: Memory, value: Value) {
         self.store_as(Cargo::Scalar, scalar.size(), to, value);
