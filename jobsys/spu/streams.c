@@ -14,6 +14,13 @@ _Static_assert(__builtin_offsetof(stream_batches_t, streams_) == 48, "");
 _Static_assert(__builtin_offsetof(stream_batches_t, stream_count_) == 52, "");
 _Static_assert(__builtin_offsetof(stream_batches_t, buffers_) == 72, "");
 
+/* UpdateType::buffers and UpdateType::stream_batch define the STREAMS_OWN macros. */
+#ifdef STREAMS_OWN_BUFFERS
+enum { BUFFERS = STREAMS_OWN_BUFFERS };
+#else
+enum { BUFFERS = STREAMS_BUFFERS };
+#endif
+
 enum { LINE = 128, MOST_PIECES_AT_ENDS = 8 };
 
 /* One stream's part of one of the three buffers. */
@@ -45,7 +52,7 @@ static inline u32 piece(u32 ea, u32 size) {
 /* Gives the buffers their places from `next` on, for batches of `batch`, and returns the end. */
 static __UNCHECKED u32 lay_out(const stream_batches_t *b, u32 batch, u32 next) {
     stream_buffer_t *buffer = b->buffers_;
-    for (u32 slot = 0; slot < STREAMS_BUFFERS; slot++) {
+    for (u32 slot = 0; slot < BUFFERS; slot++) {
         for (u32 s = 0; s < b->stream_count_; s++, buffer++) {
             const instance_streams_t *stream = &b->streams_[s];
             buffer->access = 0;
@@ -192,7 +199,7 @@ static inline void wait_for(u32 mask) {
 }
 
 static inline u32 after(u32 slot) {
-    return slot == STREAMS_BUFFERS - 1 ? 0 : slot + 1;
+    return slot == BUFFERS - 1 ? 0 : slot + 1;
 }
 
 __UNCHECKED void streams_begin(stream_batches_t *b, const update_set_info_t *info, const instance_streams_t *streams,
@@ -201,7 +208,7 @@ __UNCHECKED void streams_begin(stream_batches_t *b, const update_set_info_t *inf
     u32 bytes = 0, batch = STREAMS_BATCH_MAX, end;
     b->streams_ = streams, b->stream_count_ = info->m_num_streams, b->total_ = info->m_count;
     b->tags_ = tags, b->buffers_ = (stream_buffer_t *)start;
-    b->first = b->count = 0, b->slot_ = STREAMS_BUFFERS - 1;
+    b->first = b->count = 0, b->slot_ = BUFFERS - 1;
 
     /* Nothing can be done until the first batch has come, so batches are no larger than it takes to
        make their own cost small. A list element takes the MFC as long as three lines do. */
@@ -209,11 +216,15 @@ __UNCHECKED void streams_begin(stream_batches_t *b, const update_set_info_t *inf
         bytes += streams[s].m_size + (streams[s].m_layout == STREAM_PACKED ? 0 : LINE);
     while (batch > 16 && batch * bytes > 4096)
         batch /= 2;
-    const u32 buffers_end = (u32)(b->buffers_ + STREAMS_BUFFERS * b->stream_count_);
+#ifdef STREAMS_OWN_BATCH
+    batch = STREAMS_OWN_BATCH;
+#endif
+    const u32 buffers_end = (u32)(b->buffers_ + BUFFERS * b->stream_count_);
     while (batch && buffers_end <= limit && (end = lay_out(b, batch, buffers_end)) > limit)
         batch /= 2;
     if (!batch || buffers_end > limit)
-        __spu_fail("three of each stream's elements do not fit in the work buffer, of %u bytes", buf_size);
+        __spu_fail(BUFFERS == 3 ? "three of each stream's elements do not fit in the work buffer, of %u bytes"
+                                : "the streams' buffers do not fit in the work buffer, of %u bytes", buf_size);
     b->batch_ = batch, b->spare = (u8 *)end, b->spare_size = limit - end;
     fetch(b, 0, 0);
 }
@@ -229,9 +240,15 @@ __UNCHECKED int streams_next(stream_batches_t *b) {
         __ARRANGES(b);
         return 0;
     }
-    /* The buffer ahead was sent off a whole batch ago, and this one was asked for then. */
+    /* The buffer ahead was sent off a whole batch ago, and this one was asked for then. With fewer
+       than three buffers, it is the one that has only just been sent off. */
     wait_for(1u << tags[slot] | 1u << tags[ahead]);
-    fetch(b, ahead, first + b->count);
+    if (BUFFERS > 1) {
+        fetch(b, ahead, first + b->count);
+    } else if (first) {
+        fetch(b, slot, first);
+        wait_for(1u << tags[slot]);
+    }
     each_stream(b, slot, first, PRESENT);
     __ARRANGES(b);
     return 1;

@@ -37,6 +37,7 @@ mod stage;
 mod stream;
 mod system;
 mod testing;
+pub mod tuning;
 mod update_type;
 mod updater;
 mod values;

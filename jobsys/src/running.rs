@@ -18,6 +18,7 @@ use crate::error::Result;
 use crate::frame_check::{FrameCheck, Renewal, Unreported};
 use crate::services::Job;
 use crate::system::Printer;
+use crate::tuning::Journal;
 use crate::update_type::UpdateHandle;
 
 /// How a stage went.
@@ -113,6 +114,8 @@ pub(crate) struct Stages<G> {
     pub names: Vec<String>,
     /// Unless checks are off.
     pub check: Option<FrameCheck>,
+    /// While a tuning is tried.
+    pub journal: Option<Journal>,
 }
 
 impl<G> Stages<G> {
@@ -202,6 +205,9 @@ impl<G> Running<'_, G> {
             StageReport { cycles, jobs: self.jobs.len(), changes: Vec::new(), uncombined: None };
         for job in &self.jobs {
             let outbox = std::mem::take(&mut *job.outbox.contents());
+            if let Some(journal) = &mut stages.journal {
+                journal.add(job, &outbox);
+            }
             if take_system_commands(job, &outbox, &mut stages.asked, &mut report) {
                 stages.mailroom.receive(&job.group, job.instances.start, outbox);
             }

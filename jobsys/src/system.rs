@@ -25,6 +25,7 @@ use crate::reload::Watches;
 use crate::running::{Running, StageReport, Stages, lock};
 use crate::services::Job;
 use crate::stage::{BoundGroup, STANDARD, Stage};
+use crate::tuning::{Journal, Results, Tuning};
 use crate::update_type::{UpdateHandle, UpdateType};
 
 pub(crate) type Printer = Box<dyn FnMut(&str) + Send>;
@@ -42,6 +43,7 @@ pub struct JobSystem<G = ()> {
     pub(crate) watches: Watches,
     batch: Option<NonZero<usize>>,
     opt_level: Option<OptLevel>,
+    tuning: Tuning,
     frame: u32,
     time: f64,
     time_step: f32,
@@ -59,6 +61,7 @@ impl<G> JobSystem<G> {
                 asked: Asked::new(),
                 printer: Box::new(|text| drop(io::stdout().write_all(text.as_bytes()))),
                 reserved: None,
+                journal: None,
                 check,
                 names: STANDARD.map(String::from).into(),
             }),
@@ -67,6 +70,7 @@ impl<G> JobSystem<G> {
             watches: Watches::default(),
             batch: None,
             opt_level: None,
+            tuning: Tuning::new(),
             frame: 0,
             time: 0.0,
             time_step: 1.0 / 60.0,
@@ -97,7 +101,7 @@ impl<G> JobSystem<G> {
             update_type = update_type.optimized(level);
         }
         let lookups = Lookups::default();
-        let handle = UpdateHandle::new(update_type, &lookups)?;
+        let handle = UpdateHandle::new(update_type.tuned(&self.tuning), &lookups)?;
         self.watches.add_type(&handle, lookups);
         Ok(handle)
     }
@@ -181,6 +185,20 @@ impl<G> JobSystem<G> {
     /// say.
     pub fn set_opt_level(&mut self, level: Option<OptLevel>) {
         self.opt_level = level;
+    }
+
+    /// Gives the types that are registered after this the settings of `tuning`, and starts to keep
+    /// [`JobSystem::results`].
+    pub fn try_tuning(&mut self, tuning: Tuning) {
+        self.tuning = tuning;
+        self.stages().journal = Some(Journal::default());
+    }
+
+    /// A copy of main memory, with what has passed between the game and its jobs since
+    /// [`JobSystem::try_tuning`].
+    pub fn results(&mut self) -> Results {
+        let journal = self.stages().journal.clone().unwrap_or_default();
+        Results::new(journal, &mut self.simulator)
     }
 
     /// The types that have been registered, and that the game still has a handle of.
@@ -363,7 +381,7 @@ impl<G> JobSystem<G> {
     ) -> impl Iterator<Item = (Arc<BoundGroup>, Range<usize>)> {
         let registration = &group.update_type.0;
         let batch = self.batch.map(usize::from);
-        let batch = batch.into_iter().chain(registration.declaration.batch).min();
+        let batch = batch.into_iter().chain(registration.declaration.settings.batch).min();
         let jobs = job::cut(group.len(), batch, registration.linked().capacity);
         jobs.into_iter().map(|instances| (group.clone(), instances))
     }

@@ -17,6 +17,7 @@ use crate::combine::{Combinable, Combine, Combining};
 use crate::commands::CommandType;
 use crate::error::{Error, Result};
 use crate::preamble::Preamble;
+use crate::tuning::Settings;
 use crate::{header, job, outline, warnings};
 
 /// What a fragment does with a stream's elements.
@@ -88,7 +89,8 @@ pub struct UpdateType {
     pub(crate) queries: usize,
     /// The first mistake that a method could not return.
     mistake: Option<String>,
-    pub(crate) batch: Option<usize>,
+    pub(crate) settings: Settings,
+    pub(crate) is_fixed: bool,
     pub(crate) stack: usize,
     pub(crate) work_buffer: usize,
     pub(crate) cycle_budget: u64,
@@ -108,7 +110,8 @@ impl UpdateType {
             is_school: false,
             queries: 16,
             mistake: None,
-            batch: None,
+            settings: Settings::default(),
+            is_fixed: false,
             stack: 32 * 1024,
             work_buffer: 64 * 1024,
             cycle_budget: 200_000_000,
@@ -224,8 +227,28 @@ impl UpdateType {
 
     /// Puts at most this many instances in a job. By default a group is cut evenly into a multiple
     /// of 24 jobs, which balances over 1, 2, 3, 4, 6 or 8 SPUs.
-    pub fn batch(self, instances: usize) -> Self {
-        UpdateType { batch: Some(instances), ..self }
+    pub fn batch(mut self, instances: usize) -> Self {
+        self.settings.batch = Some(instances);
+        self
+    }
+
+    /// Has the stream helper move this many instances at a time, from 1 to 128, or fewer if they do not
+    /// fit in the work buffer. By default it moves about 4 KiB, and at least 16 instances.
+    pub fn stream_batch(mut self, instances: usize) -> Self {
+        self.settings.stream_batch = Some(instances);
+        self
+    }
+
+    /// Gives the stream helper 1, 2 or 3 buffers. With 3, the default, both gets and puts overlap the
+    /// update. With 2 it waits for each put, and with 1 for each get too. Fewer cost less to set up.
+    pub fn buffers(mut self, count: usize) -> Self {
+        self.settings.buffers = Some(count);
+        self
+    }
+
+    /// Keeps a tuner from trying other settings: the fragment relies on these, or a library declares it.
+    pub fn fixed(self) -> Self {
+        UpdateType { is_fixed: true, ..self }
     }
 
     /// Sets the size of the stack. The default is 32 KiB.
@@ -277,6 +300,8 @@ impl UpdateType {
             Some(Code::Built(fragment)) => Ok(fragment.clone()),
             Some(Code::Sources(build)) => {
                 let build = abi::with_fragment_library(Build::clone(build)).note_lookups(lookups);
+                let settings = self.settings.definitions();
+                let build = settings.fold(build, |build, (name, value)| build.define(name, value));
                 let apis = self.apis.iter().map(|library| &library.header);
                 let build = apis.fold(build, |build, (name, text)| build.system_header(name, text));
                 Ok(headers
@@ -314,6 +339,14 @@ impl UpdateType {
         place.ok_or_else(|| format!("it has no common block `{name}` that is a `{}`", ty.name()))
     }
 
+    /// Its build, unless its fragment is built already.
+    pub(crate) fn build_of_sources(&self) -> Option<&Build> {
+        match &self.code {
+            Some(Code::Sources(build)) => Some(build),
+            _ => None,
+        }
+    }
+
     /// With its C built at `level`, unless it is built already.
     pub(crate) fn optimized(self, level: OptLevel) -> Self {
         match self.code {
@@ -340,9 +373,7 @@ impl UpdateType {
         if let Some(mistake) = &self.mistake {
             return Err(self.error(mistake));
         }
-        if self.batch == Some(0) {
-            return Err(self.error("its batch size is 0"));
-        }
+        self.settings.validate().map_err(|problem| self.error(problem))?;
         let slots: Vec<&Slot> =
             self.commons.iter().chain(self.streams.iter().map(|(slot, _)| slot)).collect();
         for (index, Slot { name, ty, .. }) in slots.iter().enumerate() {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use spu_demos::DEMOS;
 use spu_harness::Options;
 use spu_harness::commands::play::{self, PlayArgs};
-use spu_harness::commands::sweep;
+use spu_harness::commands::{sweep, tune};
 use spu_harness::invocation::Invocation;
 use spu_harness::terminal::{choose, end_with};
 
@@ -44,6 +44,18 @@ pub struct Sweep {
     sweep: sweep::SweepArgs,
 }
 
+/// Find the best job size, stream batch and buffering for each of a demo's update types
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  spu tune truck --variant streamed --frames 2
+  spu tune jets --type jet_circle --spus 4")]
+pub struct Tune {
+    /// The demo; `spu demo` lists them
+    name: String,
+    #[command(flatten)]
+    tune: tune::TuneArgs,
+}
+
 pub fn run(args: &Args, invocation: &Invocation) -> Result<ExitCode> {
     match &args.name {
         Some(name) => play::run(options(name)?, &args.play, invocation),
@@ -53,6 +65,10 @@ pub fn run(args: &Args, invocation: &Invocation) -> Result<ExitCode> {
 
 pub fn sweep(args: &Sweep, invocation: &Invocation) -> Result<ExitCode> {
     sweep::run(options(&args.name)?, &args.sweep, invocation)
+}
+
+pub fn tune(args: &Tune, invocation: &Invocation) -> Result<ExitCode> {
+    tune::run(options(&args.name)?, &args.tune, invocation)
 }
 
 fn options(name: &str) -> Result<Options> {

@@ -45,6 +45,7 @@ enum Command {
     Timing(timing::Args),
     Compare(compare::Args),
     Sweep(demo::Sweep),
+    Tune(demo::Tune),
     Bic(bic::Args),
     New(new::Args),
     /// Print the PS3's timing parameters, as a file for --machine
@@ -66,6 +67,7 @@ pub fn main() -> ExitCode {
         Command::Timing(args) => timing::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Sweep(args) => demo::sweep(&args, invocation),
+        Command::Tune(args) => demo::tune(&args, invocation),
         Command::Disasm(args) => disasm::run(args),
         Command::New(args) => new::run(args),
         Command::Bic(args) => bic::run(args, invocation),

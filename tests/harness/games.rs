@@ -49,6 +49,7 @@ pub fn main(name: &str) -> ExitCode {
         }
         "bare" => harness::main(GameInfo::new::<Bare<()>>("bare")),
         "clash" => harness::main(GameInfo::new::<Bare<Clash>>("clash")),
+        "mill" => harness::main(GameInfo::new::<crate::tuning::Mill>("mill").frames(3)),
         "own-loop" => own_loop().unwrap(),
         _ => panic!("there is no game `{name}`"),
     }

@@ -5,6 +5,7 @@
 mod common;
 mod games;
 mod playing;
+mod tuning;
 
 use std::env;
 use std::process::{Command, ExitCode};
@@ -31,7 +32,7 @@ fn main() -> ExitCode {
         return games::main(&name);
     }
     let mut trials = Vec::new();
-    for (module, tests) in [("playing", playing::TESTS)] {
+    for (module, tests) in [("playing", playing::TESTS), ("tuning", tuning::TESTS)] {
         for &(name, test) in tests {
             trials.push(Trial::test(format!("{module}::{name}"), move || {
                 test();

@@ -1,5 +1,7 @@
 //! Addressing modes, element shapes, and the stream helper that moves them.
 
+use std::convert::identity;
+
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use spu_jobs::{Access, Buffer, Ea, FragmentTest, Group, SpuData, Stage, Stream, UpdateType};
@@ -21,13 +23,14 @@ struct Drone {
 }
 
 /// Bytes of `N` each, anywhere in a blob, must each gain their instance's place and nothing else change.
-fn check_shapes<const N: usize>() {
+fn check_shapes<const N: usize>(tune: impl FnOnce(UpdateType) -> UpdateType) {
     let mut system = system::<()>(3, 2);
     let body = format!(
         "for (int i = 0; i < {N}; i++) (*bytes)[i] += self->info->m_first + self->index + 1;"
     );
     let declaration =
         UpdateType::new("shapes").stream::<[u8; N]>("bytes", Access::ReadWrite).batch(50);
+    let declaration = tune(declaration);
     let update_type =
         register(&mut system, each_instance(declaration, &format!("u8 (*bytes)[{N}]"), &body));
     let system = std::cell::RefCell::new(system);
@@ -64,11 +67,42 @@ fn check_shapes<const N: usize>() {
 
 #[test]
 fn the_helper_moves_elements_of_any_size_and_place() {
-    check_shapes::<1>();
-    check_shapes::<4>();
-    check_shapes::<13>();
-    check_shapes::<48>();
-    check_shapes::<17_000>();
+    check_shapes::<1>(identity);
+    check_shapes::<4>(identity);
+    check_shapes::<13>(identity);
+    check_shapes::<48>(identity);
+    check_shapes::<17_000>(identity);
+}
+
+#[test]
+fn the_helper_works_with_any_batch_and_buffers() {
+    for (batch, buffers) in [(1, 1), (7, 1), (128, 1), (1, 2), (6, 2), (16, 2), (5, 3), (128, 3)] {
+        let tune = |it: UpdateType| it.batch(120).stream_batch(batch).buffers(buffers);
+        check_shapes::<13>(tune);
+        check_shapes::<48>(tune);
+    }
+    check_shapes::<17_000>(|it| it.stream_batch(128).buffers(2));
+}
+
+#[test]
+fn a_type_sets_its_batch_and_each_buffer_hides_more_waiting() {
+    let source = r#"
+        #include "update_type.h"
+        static void update(const instance_t *self, u32 count, u32 *const *sizes) {
+            for (u32 i = 0; i < count; i++) *sizes[i] = count;
+            for (volatile int delay = 0; delay < 200; delay++) {}
+        }
+        FOR_EACH_BATCH(update)"#;
+    let cycles = [1, 2, 3].map(|buffers| {
+        let declaration = UpdateType::new("sizes").stream::<u32>("sizes", Access::ReadWrite);
+        let declaration = declaration.batch(1000).stream_batch(20).buffers(buffers);
+        let mut sizes = [0u32; 1000];
+        let test = FragmentTest::new(declaration.source("sizes.c", source));
+        let cycles = test.stream("sizes", &mut sizes).run().unwrap().cycles;
+        assert_eq!(sizes, [20; 1000]);
+        cycles
+    });
+    assert!(cycles[0] > cycles[1] && cycles[1] > cycles[2], "{cycles:?}");
 }
 
 #[test]

@@ -7,6 +7,9 @@ use spu_sim::{Buffer, Loan, MainMemory, OutOfMemory};
 use super::Hit;
 use super::handles::{LANES, Quota};
 
+/// The name of the offset table's buffer.
+pub(crate) const OFFSET_TABLE: &str = "collision offset table";
+
 /// `coll_result_t` in C.
 #[derive(SpuData, Default)]
 struct Answer {
@@ -84,7 +87,7 @@ impl Answers {
     ) -> Result<(), OutOfMemory> {
         let total = runs.last().map_or(0, |run| run.place + run.count as usize);
         let entries = LANES + 2 * runs.len();
-        let table = larger(self.table.as_ref(), memory, "collision offset table", entries)?;
+        let table = larger(self.table.as_ref(), memory, OFFSET_TABLE, entries)?;
         let mut answers = larger(self.answers.as_ref(), memory, "collision answers", total)?;
         if let (Some(new), Some(old)) = (&mut answers, &self.answers) {
             for index in 0..self.len {

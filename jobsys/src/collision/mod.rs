@@ -8,7 +8,7 @@ mod queries;
 
 use spu_data::glam::Vec3A;
 
-pub(crate) use answers::TableEntry;
+pub(crate) use answers::{OFFSET_TABLE, TableEntry};
 pub(crate) use handles::{Age, Handles, Quota};
 #[cfg(feature = "mesh")]
 pub use mesh::{MeshError, Triangle, TriangleMesh};

@@ -106,6 +106,7 @@ impl Effects {
                 .stream::<Effect>("effect", Access::ReadWrite)
                 .stream::<Course>("course", Access::ReadWrite)
                 .command::<EffectExpired>()
+                .fixed()
                 .build(build.define("MOVEMENT", movement as u32));
             updater = updater.state(movement, system.register(update_type)?);
         }

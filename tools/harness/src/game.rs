@@ -11,6 +11,7 @@ use spu_sim::Simulator;
 use crate::options::Options;
 use crate::system::System;
 use crate::terminal::BadUsage;
+use crate::verify::Mismatch;
 
 /// A game that is running. The harness may start it many times in one process, and the same options
 /// must give the same game each time.
@@ -75,6 +76,29 @@ impl dyn Game {
     /// Plays a frame, with or without its reference.
     pub(crate) fn play_frame(&mut self, verify: bool) -> Result<u64> {
         if verify { self.verified_frame() } else { self.frame() }
+    }
+
+    /// Plays its first frames, and gives the cycles of each.
+    pub(crate) fn play_frames(
+        &mut self,
+        count: u32,
+        verify: bool,
+        mut frame_done: impl FnMut(),
+    ) -> Result<Vec<u64>> {
+        let mut cycles = Vec::new();
+        for frame in 0..count {
+            match self.play_frame(verify) {
+                Ok(frame_cycles) => cycles.push(frame_cycles),
+                Err(error) if error.is::<Mismatch>() => {
+                    return Err(
+                        error.context(format!("frame {frame} differs from the Rust version"))
+                    );
+                }
+                Err(error) => return Err(error),
+            }
+            frame_done();
+        }
+        Ok(cycles)
     }
 }
 

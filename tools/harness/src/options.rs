@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::ArgMatches;
 use spu_fragments::{Build, OptLevel};
+use spu_jobsys::tuning::Tuning;
 use spu_jobsys::{Config, JobSystem};
 
 use crate::figures::count;
@@ -29,6 +30,8 @@ pub struct Options {
     pub(crate) batch: Option<NonZero<usize>>,
     pub(crate) level: Option<OptLevel>,
     pub(crate) fragments: Option<PathBuf>,
+    /// What the tuner is trying.
+    pub(crate) tuning: Option<Tuning>,
     /// Whether what fragments print is dropped, because standard output is for a table.
     pub(crate) is_quiet: bool,
     /// The command line, which has the game's own flags.
@@ -47,6 +50,7 @@ impl Options {
             batch: None,
             level: None,
             fragments: None,
+            tuning: None,
             is_quiet: false,
             flags: None,
             has_given_system: Cell::new(false),
@@ -58,6 +62,9 @@ impl Options {
         let mut system = JobSystem::new(self.config.clone())?;
         system.set_batch(self.batch);
         system.set_opt_level(self.level);
+        if let Some(tuning) = &self.tuning {
+            system.try_tuning(tuning.clone());
+        }
         if self.is_quiet {
             system.on_print(|_| {});
         }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use spu_jobsys::tuning::Results;
 use spu_jobsys::{JobSystem, Reload, Result, UpdateHandle};
 use spu_sim::Simulator;
 
@@ -12,6 +13,9 @@ pub trait System {
 
     /// [`JobSystem::update_types`].
     fn update_types(&self) -> Vec<UpdateHandle>;
+
+    /// [`JobSystem::results`].
+    fn results(&mut self) -> Results;
 
     /// [`JobSystem::reload`].
     fn reload(&mut self) -> Vec<Reload>;
@@ -27,6 +31,10 @@ impl<G> System for JobSystem<G> {
 
     fn update_types(&self) -> Vec<UpdateHandle> {
         JobSystem::update_types(self)
+    }
+
+    fn results(&mut self) -> Results {
+        JobSystem::results(self)
     }
 
     fn reload(&mut self) -> Vec<Reload> {

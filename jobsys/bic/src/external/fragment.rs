@@ -32,7 +32,7 @@ const RUNTIME: [(&str, &str); 9] = [
 /// whose fault would undo the other tasks of the stage.
 pub fn update_type(name: &str) -> UpdateType {
     let update_type = UpdateType::new(name).stream::<Record>(STREAM, Access::ReadWrite);
-    update_type.batch(1).work_buffer(WORK_BUFFER_SIZE).cycle_budget(u64::MAX)
+    update_type.fixed().batch(1).work_buffer(WORK_BUFFER_SIZE).cycle_budget(u64::MAX)
 }
 
 /// The program as SPU code, if it can be translated and the result fits in a fragment.

@@ -5,6 +5,7 @@ pub mod play;
 mod start;
 pub mod sweep;
 mod timing;
+pub mod tune;
 mod watch;
 
 use std::env;
@@ -23,6 +24,7 @@ use debug::DebugArgs;
 use play::PlayArgs;
 use sweep::SweepArgs;
 use timing::TimingArgs;
+use tune::TuneArgs;
 
 #[derive(clap::Parser)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
@@ -48,6 +50,8 @@ enum GameCommand {
     },
     /// List an update type's instructions with their pipes, pairing and stalls
     Timing(TimingArgs),
+    /// Find each update type's best job size, stream batch and buffering, and print them as Rust
+    Tune(TuneArgs),
 }
 
 /// Obeys the command line, and gives the status for `main` to return: 1 for a build error or a
@@ -62,6 +66,7 @@ pub fn main(game: GameInfo) -> ExitCode {
             None => play::run(options, &command_line.play, invocation),
             Some(GameCommand::Sweep(args)) => sweep::run(options, &args, invocation),
             Some(GameCommand::Timing(args)) => timing::run(options, &args),
+            Some(GameCommand::Tune(args)) => tune::run(options, &args, invocation),
             Some(GameCommand::Debug { play, debugger }) => {
                 debug::run(&debugger, play.simulation.can_repeat(), invocation, |invocation| {
                     play::run(options.clone(), &play, invocation)
@@ -145,6 +150,7 @@ fn after_help(game: &GameInfo, program: &str) -> String {
 Examples:
   {program} --stats run.json --report run.html
   {program} sweep --spus 1..=6 --csv
+  {program} tune --frames 10
   {program} debug -O0 -e 'break update' -e run
 
 Exit status: 1 for a build or input error, 2 for bad usage, 125 for a fault."

@@ -19,7 +19,6 @@ use crate::invocation::Invocation;
 use crate::options::Options;
 use crate::simulation::MachineArgs;
 use crate::terminal::{StdoutClosed, print, say};
-use crate::verify::Mismatch;
 
 /// For the help of a command with [`SweepArgs`].
 pub const LISTS: &str = "\
@@ -63,19 +62,10 @@ fn measure(
     options: &Options,
     frames: u32,
     verify: bool,
-    mut frame_done: impl FnMut(),
+    frame_done: impl FnMut(),
 ) -> Result<RunRecord> {
     let mut game = options.start()?;
-    let mut frame_cycles = Vec::new();
-    for frame in 0..frames {
-        frame_cycles.push(game.play_frame(verify).map_err(
-            |error| match error.is::<Mismatch>() {
-                true => error.context(format!("frame {frame} differs from the Rust version")),
-                false => error,
-            },
-        )?);
-        frame_done();
-    }
+    let frame_cycles = game.play_frames(frames, verify, frame_done)?;
     let mut run = RunRecord::new(game.simulator(), Outcome::default(), frame_cycles);
     run.add_digest(game.simulator().memory());
     Ok(run)
