@@ -7,6 +7,6 @@ export default [
   js.configs.recommended,
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
   // These hand functions to the browser that they drive.
-  { files: ["docs/*.mjs"], languageOptions: { globals: globals.browser } },
+  { files: ["docs/*.mjs", "tests/report/scenarios.mjs"], languageOptions: { globals: globals.browser } },
   { files: ["**/*.js"], languageOptions: { globals: globals.browser } },
 ];

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use spu_data::SpuData;
 use spu_isa::LOCAL_STORE_SIZE;
 use spu_sim::Work;
+use spu_sim::profile::{Helpers, StreamLayout, StreamShape, Workload};
 
 use crate::abi::{
     COMMAND_BUFFER, FRAGMENT, JOB_DATA, JOB_MANAGER, JobInfo, Layout, SYSTEM_INFO, StreamInfo,
@@ -15,13 +16,19 @@ use crate::error::Result;
 use crate::preamble::Preamble;
 use crate::services::Job;
 use crate::stage::BoundStream;
-use crate::update_type::UpdateType;
+use crate::update_type::{Access, Slot, UpdateType};
 
 /// A job count that divides evenly among most numbers of SPUs.
 const JOBS_PER_ROUND: usize = 24;
 /// Larger jobs would gain little, and balance worse.
 const DEFAULT_BATCH: usize = 1024;
 const LINE: usize = 128;
+/// Our code within a fragment, which the profile tells from the game's.
+const HELPERS: Helpers = Helpers {
+    each_job: &["streams_begin", "lay_out", "pool_begin", "pool_end"],
+    each_batch: &["streams_next", "pool_settle", "guppys_keep"],
+    macros: &["FOR_EACH_INSTANCE", "FOR_EACH_BATCH"],
+};
 
 fn stack_limit(update: &UpdateType) -> usize {
     (LOCAL_STORE_SIZE as usize).saturating_sub(update.stack) / LINE * LINE
@@ -33,6 +40,11 @@ pub(crate) fn work_buffer_end(update: &UpdateType) -> usize {
     stack_limit(update).saturating_sub(libraries)
 }
 
+/// What a job's data holds for each instance: its index, and its address in each stream.
+fn address_bytes(streams: usize) -> usize {
+    size_of::<u16>() + size_of::<u32>() * streams
+}
+
 /// The most instances whose addresses and indices fit beside everything else.
 pub(crate) fn capacity(update: &UpdateType) -> Result<usize> {
     let streams = update.streams.len();
@@ -40,7 +52,7 @@ pub(crate) fn capacity(update: &UpdateType) -> Result<usize> {
     let commons: usize = preamble.blocks.iter().map(|block| block.ty.size()).sum();
     let tables = preamble.data.0.len() - commons + StreamInfo::SIZE * streams;
     let padding = 16 * (streams + 1) + LINE;
-    let per_instance = size_of::<u16>() + size_of::<u32>() * streams;
+    let per_instance = address_bytes(streams);
     let spare =
         work_buffer_end(update).saturating_sub(JOB_DATA as usize + tables + padding + per_instance);
     match spare.checked_sub(update.work_buffer).and_then(|room| room.checked_sub(commons)) {
@@ -95,6 +107,33 @@ fn layout(stream: &BoundStream, objects: &[u32]) -> Layout {
         Layout::Scattered
     } else {
         Layout::Ragged
+    }
+}
+
+/// What the profile is told of a job, whose streams these are.
+fn workload(job: &Job, streams: &[StreamInfo]) -> Workload {
+    let declared = &job.group.update_type.declaration().streams;
+    let shape = |((slot, access), stream): (&(Slot, Access), &StreamInfo)| StreamShape {
+        name: slot.name.clone(),
+        size: stream.m_size,
+        stride: stream.m_stride,
+        is_read: *access != Access::Write,
+        is_written: access.writes(),
+        layout: match stream.m_layout {
+            Layout::Packed => StreamLayout::Packed,
+            Layout::Scattered => StreamLayout::Scattered,
+            Layout::Ragged => StreamLayout::Ragged,
+        },
+    };
+    let largest = job.linked.preamble.blocks.iter().max_by_key(|block| block.ty.size());
+    Workload {
+        instances: job.instances.len() as u64,
+        most_instances: job.linked.capacity as u64,
+        address_bytes: (job.instances.len() * address_bytes(streams.len())) as u64,
+        begins_group: job.instances.start == 0,
+        streams: declared.iter().zip(streams).map(shape).collect(),
+        largest_common: largest.map(|block| (block.name.clone(), block.ty.size() as u32)),
+        helpers: HELPERS,
     }
 }
 
@@ -154,6 +193,7 @@ pub(crate) fn work(setting: &Setting<'_>, number: usize, job: &Arc<Job>) -> Work
         }
     };
     let streams: Vec<StreamInfo> = streams.iter().map(stream).collect();
+    let workload = workload(job, &streams);
     let streams = data.array(streams.into_iter());
 
     let buffer = data.end().next_multiple_of(LINE as u32)..work_buffer_end(update) as u32;
@@ -173,6 +213,7 @@ pub(crate) fn work(setting: &Setting<'_>, number: usize, job: &Arc<Job>) -> Work
     );
     let work = Work::isolated(update.name.clone(), linked.image.clone())
         .label(label)
+        .workload(workload)
         .resident("job manager", JOB_MANAGER.image.clone())
         .input(JOB_DATA, data.0)
         .area("command buffer", COMMAND_BUFFER..FRAGMENT)

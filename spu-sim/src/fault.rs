@@ -117,6 +117,26 @@ pub struct Fault {
     pub job: Option<String>,
     /// The address of a `bad-address` fault.
     pub address: Option<u64>,
+    /// The transfers of a race.
+    pub(crate) racers: Vec<RacingTransfer>,
+}
+
+/// Tells a transfer of a race from the others in a trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct RacingTransfer {
+    /// Its command's number in its work.
+    pub id: u64,
+    /// The SPU that issued it, unless that is the fault's.
+    pub spu: Option<usize>,
+    /// About when, unless it is the last with this number before the fault.
+    pub cycle: Option<u64>,
+}
+
+impl RacingTransfer {
+    /// A command of the work that has faulted.
+    pub fn own(id: u64) -> RacingTransfer {
+        RacingTransfer { id, spu: None, cycle: None }
+    }
 }
 
 impl Fault {
@@ -138,6 +158,7 @@ impl Fault {
             cycle: 0,
             job: None,
             address: None,
+            racers: Vec::new(),
         })
     }
 }

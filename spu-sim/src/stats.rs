@@ -73,6 +73,12 @@ impl Cycles {
         Cycles(std::array::from_fn(|class| self.0[class].saturating_sub(others.0[class])))
     }
 
+    /// Issue, and the stalls of the pipeline and the channels other than for branches.
+    pub fn compute(&self) -> u64 {
+        use CycleClass::{Channel, Dependency, Double, Fetch, Issue};
+        [Issue, Dependency, Double, Fetch, Channel].into_iter().map(|class| self[class]).sum()
+    }
+
     /// Tag waits and full queues.
     pub fn dma_wait(&self) -> u64 {
         self[CycleClass::DmaWait] + self[CycleClass::QueueFull]

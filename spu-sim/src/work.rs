@@ -7,7 +7,7 @@ use std::sync::Arc;
 use spu_isa::image::Image;
 use spu_isa::{LOCAL_STORE_SIZE, Quad};
 
-use crate::profile::Area;
+use crate::profile::{Area, Workload};
 use crate::services::Services;
 
 /// Arguments are passed in `$3` to `$74`.
@@ -37,6 +37,7 @@ pub struct Work {
     pub(crate) stack_limit: Option<u32>,
     pub(crate) areas: Vec<Area>,
     pub(crate) scratch: Range<u32>,
+    pub(crate) workload: Workload,
     pub(crate) cycle_budget: u64,
     pub(crate) services: Option<Arc<dyn Services>>,
     pub(crate) signals_accumulate: [bool; 2],
@@ -87,6 +88,7 @@ impl Work {
             stack_limit: None,
             areas: Vec::new(),
             scratch: 0..0,
+            workload: Workload::default(),
             cycle_budget: u64::MAX,
             services: None,
             signals_accumulate: [false; 2],
@@ -141,6 +143,11 @@ impl Work {
         let end = addresses.end.min(LOCAL_STORE_SIZE);
         let scratch = addresses.start.min(end)..end;
         Work { scratch, ..self.area("work buffer", addresses) }
+    }
+
+    /// Says what it is for, to the profile.
+    pub fn workload(self, workload: Workload) -> Work {
+        Work { workload, ..self }
     }
 
     /// Makes it a `cycle-limit` fault to run for longer than this.

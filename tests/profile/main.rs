@@ -1,6 +1,7 @@
 //! The profile, the verdict, and the commands that show them.
 
 mod accounting;
+mod advice;
 #[path = "../common/mod.rs"]
 mod common;
 mod compare;

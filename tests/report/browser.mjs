@@ -38,7 +38,10 @@ export async function open(browser, path, options = {}) {
   const problems = [];
   page.on("pageerror", (error) => problems.push(String(error.stack)));
   page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
-  page.on("request", (it) => it.url() !== url && problems.push(`it asked for ${it.url()}`));
+  page.on(
+    "request",
+    (it) => it.url().split("#")[0] !== url && problems.push(`it asked for ${it.url()}`),
+  );
   await page.goto(url);
   await painted(page);
   return { page, problems };

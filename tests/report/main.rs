@@ -9,7 +9,7 @@ use std::process::Command;
 use common::Desk;
 use spu_demos::DEMOS;
 use spu_jobs::glam::Vec3;
-use spu_jobs::{Access, Config, Group, JobSystem, Mark, Report, Stage, Stream, UpdateType};
+use spu_jobs::{Access, Config, Group, JobSystem, Mark, Report, Scene, Stage, Stream, UpdateType};
 
 const MOST_BYTES: usize = 10_000_000;
 const MARKUP: &str = r#"</script><!--<img src=x onerror='window.injected=1'>&amp;"\"#;
@@ -52,7 +52,57 @@ fn every_demo_has_a_whole_report_under_ten_megabytes() {
 fn a_stall_leads_to_its_line() {
     let desk = Desk::new(&[]);
     desk.spu(0, "demo truck --variant naive --frames 20 --report stall.html");
-    in_chromium("stall", &desk, &["stall.html"]);
+    for scenario in ["stall", "choice", "widths"] {
+        in_chromium(scenario, &desk, &["stall.html"]);
+    }
+}
+
+/// Plays a game of 96 `ages` through the Rust API until its frames end or it faults, and saves its report.
+fn play(desk: &Desk, page: &str, update: &str, draw: impl Fn(u32, &mut Scene)) {
+    let mut system = JobSystem::new(Config::default().profile(true)).unwrap();
+    let mut report = Report::start("ages", system.simulator_mut());
+    report.set_about("Everything gets older.");
+    let source = format!("#include \"update_type.h\"\n{update}\nFOR_EACH_INSTANCE(update)");
+    let update = UpdateType::new("age").stream::<u32>("age", Access::ReadWrite);
+    let update = system.register(update.source("age.c", &source)).unwrap();
+    let mut ages = system.memory().alloc::<u32>("ages", 96).unwrap();
+    for frame in 0..10 {
+        let mut stage = Stage::update();
+        let stream = Stream::direct(stage.lend_mut(&mut ages));
+        stage.add(Group::new(&update).stream("age", stream)).unwrap();
+        if system.run(stage).is_err() {
+            break;
+        }
+        system.end_frame(&mut ());
+        report.draw(|scene| draw(frame, scene));
+    }
+    report.save(system.simulator(), desk.path(page)).unwrap();
+}
+
+#[test]
+fn a_game_of_ones_own_has_the_table_and_its_things_can_be_followed() {
+    let desk = Desk::new(&[]);
+    let update = "static void update(const instance_t *self, u32 *age) { ++*age; }";
+    play(&desk, "own.html", update, |frame, scene| {
+        let balloon = Mark::ball(Vec3::new(0.0, 4.0, 0.01 * frame as f32), 4.0).id(7);
+        scene.add(if frame < 5 { "rising" } else { "sinking" }, balloon);
+        scene.add("stones", Mark::ball(Vec3::ZERO, 0.01).id(7));
+    });
+    in_chromium("own", &desk, &["own.html"]);
+}
+
+#[test]
+fn a_race_between_jobs_shows_both_transfers() {
+    let desk = Desk::new(&[]);
+    // In the third frame, each job also puts to the first instance.
+    let update = "static void update(const instance_t *self, u32 *age) {
+        static u32 zero[4] __attribute__((aligned(16)));
+        if (++*age < 3 || self->index > 0) return;
+        self->gt->dma_put(zero, stream_ea(self->streams, 0) - 4 * self->info->m_first, 4, self->tag);
+        self->gt->dma_wait(self->tag);
+    }";
+    play(&desk, "jobs.html", update, |_, scene| scene.add("ages", Mark::ball(Vec3::ZERO, 1.0)));
+    in_chromium("raceOfJobs", &desk, &["jobs.html"]);
 }
 
 #[test]
@@ -119,6 +169,7 @@ fn names_and_source_stay_text_in_the_report_and_the_trace() {
         scene.add(MARKUP, Mark::ball(Vec3::ZERO, 1.0));
         scene.counter(MARKUP, 1.0);
     });
+    report.set_about(MARKUP);
     report.set_outcome(MARKUP);
     report.save(system.simulator(), desk.path("markup.html")).unwrap();
     system.simulator_mut().finish_trace().unwrap();

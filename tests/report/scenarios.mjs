@@ -38,6 +38,69 @@ const span = async (page) =>
 const sections = (page) =>
   page.locator("main > section").evaluateAll((all) => all.map((section) => section.id));
 
+/** What each section has of the choice. @param {Page} page */
+const chosen = async (page) => ({
+  scene: await text(page, "#scene .player .status"),
+  bar: (await text(page, "#frames > .status")).split(":")[0],
+  span: await text(page, "#timeline .inspector"),
+  timeline: await drawing(page, "timeline"),
+  line: await text(page, "#source [aria-selected]"),
+});
+
+/** Whether all of an element is on the screen, below the page's header. @param {Page} page @param {string} selector */
+const isInSight = (page, selector) =>
+  page.locator(selector).evaluate((element) => {
+    const { top, bottom, left, right } = element.getBoundingClientRect();
+    const header = document.querySelector(".top")?.getBoundingClientRect().bottom ?? 0;
+    return top >= header && bottom <= innerHeight + 1 && left >= 0 && right <= innerWidth;
+  });
+
+/** The elements that have more in them than they show from side to side. @param {Page} page */
+const cutOff = (page) =>
+  page
+    .locator("html, #verdict *, #code *")
+    .evaluateAll((all) =>
+      all
+        .filter((it) => it.clientWidth > 0 && it.scrollWidth > it.clientWidth + 1)
+        .map((it) => `${it.tagName}#${it.id}.${it.className}`),
+    );
+
+/** Goes to an address, as a link from elsewhere does. @param {Page} page @param {string} url */
+async function arrive(page, url) {
+  await page.goto("about:blank");
+  await page.goto(url);
+  await painted(page);
+}
+
+/** @param {Page} page @param {string} name */
+async function screenshot(page, name, fullPage = true) {
+  const folder = process.env.SPU_SCREENSHOTS;
+  if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage });
+}
+
+/** How many of the timeline's pixels have a colour of the style sheet, left and right of the fault's line. @param {Page} page @param {string} name */
+async function aroundFault(page, name) {
+  await painted(page);
+  return page
+    .locator("#timeline canvas")
+    .evaluate((/** @type {HTMLCanvasElement} */ canvas, name) => {
+      const { width, height } = canvas;
+      const data = canvas.getContext("2d")?.getImageData(0, 0, width, height).data ?? [];
+      /** The columns of the pixels that have a colour, below the overview. @param {string} color */
+      function columns(color) {
+        canvas.style.color = `var(--${color})`;
+        const rgb = getComputedStyle(canvas).color.match(/\d+/g)?.map(Number) ?? [];
+        const pixels = Array.from({ length: width * (height - 40) }, (_, i) => i + 40 * width);
+        return pixels
+          .filter((pixel) => rgb.every((value, i) => data[4 * pixel + i] === value))
+          .map((pixel) => pixel % width);
+      }
+      const fault = columns("bad").at(-1) ?? NaN;
+      const found = columns(name);
+      return [found.filter((x) => x < fault - 2).length, found.filter((x) => x > fault + 2).length];
+    }, name);
+}
+
 /** @type {Record<string, (page: Page) => Promise<void>>} */
 const scenarios = {
   async demo(page) {
@@ -47,6 +110,14 @@ const scenarios = {
     assert.equal(await page.locator("#verdict .hot li").count(), 3);
     assert.match(await text(page, "#verdict .tiles"), /Budget of 16.7 ms/i);
     assert.match(await text(page, "#store table"), /stack/);
+    assert.match(await text(page, "#verdict .advice"), /^To save up to /);
+    assert.match(await text(page, "#verdict .stages .part"), /\d/);
+    assert.match(await text(page, ".about"), /\w+ \w+ \w+/);
+    assert.deepEqual(await cutOff(page), []);
+    const labels = await page.locator("#scene :is(.layers button, .counter)").allInnerTexts();
+    const names = labels.map((label) => label.replace(/[\s×\d,.–-]+$/, ""));
+    assert.equal(new Set(names).size, names.length, `one name has two meanings: ${labels}`);
+    assert.ok(!names.includes("hero") || labels.includes("hero × 1"), String(labels));
     await drawing(page, "frames");
     await drawing(page, "timeline");
 
@@ -85,10 +156,95 @@ const scenarios = {
     await press(page, "Play");
     await page.locator("#scene .player .status", { hasNotText: /^frame 0$/ }).waitFor();
     await press(page, "Pause");
+  },
 
-    await page.setViewportSize({ width: 420, height: 800 });
-    await painted(page);
-    assert.ok(await page.evaluate("document.documentElement.scrollWidth <= innerWidth"));
+  async choice(page) {
+    const opened = await chosen(page);
+    assert.deepEqual([opened.scene, opened.bar], ["frame 19", "frame 19"]);
+
+    await press(page, "Whole run");
+    const canvas = page.locator("#timeline canvas");
+    const { width } = (await canvas.boundingBox()) ?? assert.fail();
+    await canvas.click({ position: { x: 64 + ((width - 64) * 5.5) / 20, y: 72 } });
+    const inTimeline = await chosen(page);
+    assert.deepEqual([inTimeline.scene, inTimeline.bar], ["frame 5", "frame 5"]);
+
+    await press(page, "Longest wait");
+    const atWait = await chosen(page);
+    const address = page.url();
+    const frame = /frame=(\d+)/.exec(address)?.[1];
+    assert.deepEqual([atWait.scene, atWait.bar], [`frame ${frame}`, `frame ${frame}`]);
+    const line = /at naive\.c:(\d+)/.exec(atWait.span)?.[1];
+    assert.match(atWait.line, new RegExp(`\\b${line}\\s+gt->dma_wait`));
+
+    await page.reload();
+    assert.deepEqual(await chosen(page), atWait);
+    await page.goBack();
+    assert.deepEqual(await chosen(page), inTimeline);
+    await page.goForward();
+    await page.getByRole("link", { name: "Local store" }).click();
+    assert.deepEqual(await chosen(page), atWait);
+
+    // However many frames a playback shows, it is one step.
+    await press(page, "Play");
+    const { length } = await page.evaluate("({ length: history.length })");
+    for (const name of [/^frame 1\d$/, /^frame \d$/])
+      await page.locator("#scene .player .status", { hasText: name }).waitFor();
+    assert.ok((await page.evaluate("history.length")) <= length + 1);
+    await page.goBack();
+    assert.deepEqual(await chosen(page), atWait);
+
+    await arrive(page, address);
+    assert.deepEqual(await chosen(page), atWait);
+    assert.ok(await isInSight(page, "#timeline > header"));
+
+    const [file] = address.split("#");
+    await arrive(page, `${file}#frame=3`);
+    assert.equal((await chosen(page)).scene, "frame 3");
+    await arrive(page, `${file}#frame=x&span=%&cycles=9..&line=nowhere.c:1&pc=-&section=<b>`);
+    assert.deepEqual(await chosen(page), opened);
+  },
+
+  async widths(page) {
+    const [file] = page.url().split("#");
+    for (const width of [390, 1280]) {
+      await page.setViewportSize({ width, height: 800 });
+      await arrive(page, file);
+      await screenshot(page, `stall-${width}`);
+      assert.deepEqual(await cutOff(page), []);
+      assert.doesNotMatch(await text(page, "#verdict"), /Try /);
+
+      const issuer = page.locator("#verdict .wait .link").first();
+      await issuer.scrollIntoViewIfNeeded();
+      await issuer.click();
+      await screenshot(page, `line-${width}`, false);
+      assert.match(await text(page, "#source [aria-selected]"), /dma_get/);
+      assert.ok(await isInSight(page, "#source [aria-selected]"), `a click at ${width}`);
+      await arrive(page, `${file}#line=naive.c:21`);
+      assert.match(await text(page, "#source [aria-selected]"), /21\s+gt->dma_wait/);
+      assert.ok(await isInSight(page, "#source [aria-selected]"), `a link at ${width}`);
+    }
+  },
+
+  async own(page) {
+    assert.equal(await text(page, ".about"), "Everything gets older.");
+    assert.equal(await text(page, "#verdict .headline"), "Bound by dispatch");
+    assert.match(await text(page, "#verdict .note"), /no PPU work/);
+    const cells = await page.locator("#verdict .stages .part > *").allInnerTexts();
+    assert.deepEqual(cells.slice(0, 4), ["age", "", "24", "96"]);
+    const [each, ...parts] = cells.slice(4).map((cell) => Number(cell.replace(",", "")));
+    assert.ok(Math.abs(parts.reduce((a, b) => a + b) - each) < 3, String(cells));
+
+    await page.getByLabel("Scrub through the frames").press("Home");
+    const canvas = page.locator("#scene canvas").first();
+    const { width, height } = (await canvas.boundingBox()) ?? assert.fail();
+    const following = () => page.locator("#scene .tools .status").textContent();
+    await canvas.click({ position: { x: width - 5, y: height - 5 } });
+    assert.equal(await following(), "");
+    await canvas.click({ position: { x: width / 2 + 35, y: height / 2 - 35 } });
+    assert.match((await following()) ?? "", /“rising”/);
+    await page.getByLabel("Scrub through the frames").press("End");
+    assert.match((await following()) ?? "", /“sinking”/);
   },
 
   async race(page) {
@@ -96,6 +252,27 @@ const scenarios = {
     assert.equal(await text(page, "#fault .headline"), "dma-race");
     const sides = await page.locator("#fault .guilty").allInnerTexts();
     assert.match(sides.join("|"), /return buffer\[0\];\|.*mfc_get/s);
+    assert.match(
+      await text(page, "#timeline .inspector"),
+      /^get of 16 B: still in flight[^]*a side of the race/,
+    );
+    const [before, after] = await aroundFault(page, "issue");
+    assert.ok(before > 0 && after === 0, `the SPU runs for ${before} and ${after} pixels`);
+    assert.ok((await aroundFault(page, "bad"))[1] > 1000, "the transfer is not drawn");
+
+    await page.locator("#fault .evidence button").first().click();
+    assert.match(await text(page, "#assembly .guilty[aria-selected]"), /\blq[adrx]\b/);
+    assert.ok(await isInSight(page, "#assembly .guilty"));
+  },
+
+  async raceOfJobs(page) {
+    assert.equal(await text(page, "#fault .headline"), "dma-race");
+    const transfers = page.locator("#fault .evidence li", { hasText: "racing transfer" });
+    assert.equal(await transfers.count(), 2);
+    await transfers.last().getByRole("button").click();
+    assert.match(await text(page, "#timeline .inspector"), /a side of the race/);
+    const [before, after] = await aroundFault(page, "issue");
+    assert.ok(before > 0 && after === 0, `the SPUs run for ${before} and ${after} pixels`);
   },
 
   async sampled(page) {
@@ -111,7 +288,8 @@ const scenarios = {
 
   async markup(page) {
     const markup = process.env.MARKUP ?? assert.fail("MARKUP is not set");
-    for (const place of ["h1", ".facts", "#scene .layers", "#scene .counter", "#source", "#store"])
+    const places = ["h1", ".about", ".facts", ".advice", ".stages", ".layers", ".counter"];
+    for (const place of [...places, "#source", "#store"])
       assert.ok((await page.locator(place).first().textContent())?.includes(markup), place);
     assert.equal(await page.locator("img, body script").count(), 0);
     assert.equal(await page.evaluate("window.injected"), undefined);
@@ -124,9 +302,7 @@ await withBrowser(async (browser) => {
     console.log(path);
     const { page, problems } = await open(browser, path);
     assert.deepEqual(problems, []);
-    const folder = process.env.SPU_SCREENSHOTS;
-    if (folder)
-      await page.screenshot({ path: join(folder, `${basename(path)}.png`), fullPage: true });
+    await screenshot(page, basename(path));
     await scenarios[scenario](page);
     assert.deepEqual(problems, []);
     await page.close();

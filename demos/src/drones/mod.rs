@@ -215,9 +215,9 @@ impl Game for Drones {
         for (n, drone) in reference::drones(self).enumerate() {
             let is_asleep = drone.info.wake_frame > self.system.frame();
             let mark = Mark::dart(drone.moby.position, 2.5).facing(drone.moby.forward);
-            scene.add(if is_asleep { "recharging" } else { "flying" }, mark.id(n as u64));
+            scene.add(if is_asleep { "asleep" } else { "flying" }, mark.id(n as u64));
         }
-        scene.counter("asleep", self.updater.asleep() as f64);
+        scene.counter("updates skipped", self.updater.asleep() as f64);
     }
 
     fn system(&mut self) -> &mut dyn System {

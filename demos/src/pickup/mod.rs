@@ -328,18 +328,18 @@ impl Game for Pickups {
     fn draw(&self, scene: &mut Scene) {
         let hero = self.common().hero;
         let frame = self.system.frame();
-        scene.add("hero", Mark::ball(hero, 1.0).trail());
-        scene.add("hero", Mark::ring(hero, 6.0));
+        scene.add("hero", Mark::ball(hero, 1.0).id(0).trail());
+        scene.add("hero", Mark::ring(hero, 6.0).id(0));
         for (handle, pickup) in self.pickups.iter().filter(|(_, it)| it.wake_frame <= frame) {
             let spin = Quat::from_rotation_y(pickup.turn * std::f32::consts::TAU);
             let (layer, mark) = match pickup.class {
                 Class::PickupBolt => ("bolts", Mark::cuboid(pickup.position, [0.6, 0.3, 0.3])),
-                _ => ("health", Mark::ball(pickup.position, 0.25 + pickup.glow / 2.0)),
+                _ => ("health packs", Mark::ball(pickup.position, 0.25 + pickup.glow / 2.0)),
             };
             scene.add(layer, mark.rotated(spin).id(handle.index() as u64));
         }
         scene.counter("bolts credited", self.wallet.credited as f64);
-        scene.counter("health", self.health.into());
+        scene.counter("the hero's health", self.health.into());
     }
 
     fn system(&mut self) -> &mut dyn System {

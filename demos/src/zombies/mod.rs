@@ -198,8 +198,7 @@ impl Game for Zombies {
 
     fn draw(&self, scene: &mut Scene) {
         scene.mesh("terrain", self.yard.vertices(), Yard::triangles());
-        scene.counter("limbs", self.limbs.len() as f64);
-        scene.counter("rigid bodies", self.bodies.len() as f64);
+        scene.counter("rigid bodies in use", self.bodies.len() as f64);
         // A rod from each joint to the next. All of one thing's rods have its id, so they are kept together.
         let mut rods =
             |layer, id, at: Vec3A, turn: Quat, joints: &mut dyn Iterator<Item = usize>| {
@@ -220,7 +219,7 @@ impl Game for Zombies {
         for limb in self.limbs.draw_list() {
             let mut joints = limb.joint_addresses().filter_map(|joint| self.poses.index_of(joint));
             let id = u64::from(limb.user.as_u32() / 4);
-            rods("limbs", id, limb.position, limb.orientation, &mut joints);
+            rods("loose limbs", id, limb.position, limb.orientation, &mut joints);
         }
     }
 

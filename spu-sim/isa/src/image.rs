@@ -19,6 +19,13 @@ pub struct Image {
 }
 
 impl Image {
+    /// The word that is loaded at `address`, if it is in a segment's bytes.
+    pub fn word_at(&self, address: u32) -> Option<u32> {
+        let segment = self.segments.iter().find(|segment| segment.range().contains(&address))?;
+        let bytes = segment.bytes.get((address - segment.address) as usize..)?;
+        bytes.first_chunk().copied().map(u32::from_be_bytes)
+    }
+
     /// The first address above every segment.
     pub fn end(&self) -> u32 {
         self.segments.iter().map(|segment| segment.range().end).max().unwrap_or(0)

@@ -3,7 +3,7 @@
 use super::grants::OpenGrant;
 use super::{Active, Driver};
 use crate::event::Event;
-use crate::fault::{Fault, FaultKind, Site};
+use crate::fault::{Fault, FaultKind, RacingTransfer, Site};
 use crate::grant::GrantId;
 use crate::isolated::Race;
 use crate::timeline::NEVER;
@@ -131,6 +131,13 @@ fn race_fault(grant: &OpenGrant, Race { first, second, address }: &Race) -> Box<
                 publish through an atomic line with getllar and putllc";
     let mut fault = Fault::new(FaultKind::DmaRace, later_place, cause, help);
     fault.other = Some(earlier_place);
+    for racer in [first, second] {
+        fault.racers.push(RacingTransfer {
+            id: racer.access.id.into(),
+            spu: Some(grant.work[racer.job].spu),
+            cycle: Some(racer.cycle),
+        });
+    }
     fault.job = Some(later.work.label.clone());
     fault.spu = later.spu;
     fault.cycle = second.cycle;

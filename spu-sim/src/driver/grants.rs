@@ -159,8 +159,9 @@ impl Driver {
 
     pub fn prepare(&mut self, id: GrantId, work: Work) -> Result<Ticket, RunError> {
         let is_watched = self.hook.as_ref().is_some_and(|hook| hook.is_listening());
-        let readiness = match &self.timeline.profile {
-            Some(profile) => profile.readiness(self.ppu.worked),
+        let name = &self.grants[id.place].as_ref().expect("the grant is open").name;
+        let readiness = match &mut self.timeline.profile {
+            Some(profile) => profile.readiness(name, self.ppu.worked),
             None => Readiness::default(),
         };
         let prepared_at = self.ppu.clock;
@@ -256,7 +257,7 @@ impl Driver {
         self.record_wait(Some(&grant.name));
         let is_last = !self.has_open_grant();
         if let Some(profile) = &mut self.timeline.profile {
-            profile.extend_period(grant.end, grant.fault.is_some());
+            profile.end_grant(&grant.name, grant.opened..grant.end, grant.fault.is_some());
             if is_last {
                 profile.end_period(self.ppu.worked);
             }
@@ -328,7 +329,7 @@ impl Driver {
         }
     }
 
-    fn has_open_grant(&self) -> bool {
+    pub(super) fn has_open_grant(&self) -> bool {
         self.grants.iter().any(Option::is_some)
     }
 

@@ -119,7 +119,7 @@ impl Driver {
     pub fn new(config: Config, memory: MainMemory) -> Driver {
         let mut timeline = Timeline::new(&config.machine, config.spus);
         timeline.stop = config.stop.clone();
-        timeline.profile = config.profile.then(|| Collector::new(config.spus));
+        timeline.profile = config.profile.then(|| Collector::new(config.spus, &config.machine));
         let engines = Engines::new(config.engine);
         Driver {
             memory,

@@ -45,6 +45,10 @@ impl Driver {
         let start = self.ppu.clock;
         self.ppu.clock = start.saturating_add(cycles).min(LAST_CYCLE).max(start);
         self.ppu.worked += self.ppu.clock - start;
+        let is_during_stage = self.has_open_grant();
+        if let Some(profile) = &mut self.timeline.profile {
+            profile.add_ppu_work(name, self.ppu.clock - start, is_during_stage);
+        }
         self.timeline.record(start..self.ppu.clock, &Event::PpuWork { name });
     }
 

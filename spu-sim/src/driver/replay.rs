@@ -106,6 +106,9 @@ impl Driver {
         let last_image = slot.uploaded.replace(work.image.clone());
         let with_code = !last_image.is_some_and(|last| Arc::ptr_eq(&last, &work.image));
         let (upload, entries) = Upload::new(&work, with_code, &self.config.machine.system);
+        if let Some(profile) = &mut self.timeline.profile {
+            profile.uploading(spu, Upload::sizes(&work, with_code));
+        }
         slot.active.as_mut().expect("it has just been given work").replay = Some(Replay {
             upload: Some(upload),
             entries: entries.into_iter(),

@@ -4,6 +4,7 @@ use crate::address_map::UPLOADS;
 use crate::fault::Site;
 use crate::machine::SystemTiming;
 use crate::mfc::{Command, Element, Kind};
+use crate::profile::Uploaded;
 use crate::request::{Entry, Request};
 use crate::stats::CycleClass;
 use crate::work::{Input, Work};
@@ -41,5 +42,21 @@ impl Upload {
         }
         requests.push(Request::Drain);
         (Upload { with_code, bytes }, requests.into_iter().map(Entry::bare).collect())
+    }
+
+    /// What such an upload is made of.
+    pub fn sizes(work: &Work, with_code: bool) -> Uploaded {
+        let size_of_segments = |writable| {
+            let segments = work.image.segments.iter().filter(|it| it.writable == writable);
+            segments.map(|segment| segment.range().len() as u64).sum()
+        };
+        let inputs: u64 = work.inputs.iter().map(|input| input.bytes.len() as u64).sum();
+        let addresses = work.workload.address_bytes.min(inputs);
+        Uploaded {
+            code: if with_code { size_of_segments(false) } else { 0 },
+            data: size_of_segments(true),
+            inputs: inputs - addresses,
+            addresses,
+        }
     }
 }

@@ -10,7 +10,7 @@ use super::ranges::Ranges;
 use super::transfer::{Transfer, Use};
 use super::{InFlight, position};
 use crate::core::{LocalStore, Span};
-use crate::fault::{Fault, FaultKind, Site};
+use crate::fault::{Fault, FaultKind, RacingTransfer, Site};
 
 /// With this many transfers of its tag in flight, a new one is worth holding against them for ranges
 /// that it makes needless.
@@ -261,6 +261,7 @@ fn race(
     };
     let mut fault = Fault::new(FaultKind::DmaRace, site.place(debug), cause, help);
     fault.other = Some(other);
+    fault.racers.push(RacingTransfer::own(old.id));
     fault
 }
 

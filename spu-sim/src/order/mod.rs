@@ -27,7 +27,7 @@ use clock::{Clock, Stream};
 use last_puts::LastPuts;
 
 use crate::address_map::{self, SIGNALS, Target};
-use crate::fault::{Fault, FaultKind, Site};
+use crate::fault::{Fault, FaultKind, RacingTransfer, Site};
 use crate::memory::Regions;
 use crate::mfc::{Action, Command, Element, Mfc};
 use crate::request::{Answer, Request};
@@ -88,6 +88,8 @@ pub(crate) struct Put {
     /// What is known to whoever sees it, apart from the put itself.
     clock: Clock,
     action: Action,
+    /// Of its command.
+    id: u64,
     name: &'static str,
     site: Site,
     work: Arc<Work>,
@@ -252,6 +254,7 @@ impl Order {
         }
         Some(Arc::new(Put {
             party: spu,
+            id: command.id,
             stream,
             number,
             clock,
@@ -338,5 +341,8 @@ fn lost_update(new: &Put, old: &Put, address: u32, regions: &Regions) -> Box<Fau
     let mut fault =
         Fault::new(FaultKind::DmaRace, new.site.place(&new.work.image.debug), cause, help);
     fault.other = Some(other);
+    for put in [old, new] {
+        fault.racers.push(RacingTransfer { id: put.id, spu: Some(put.party), cycle: None });
+    }
     fault
 }

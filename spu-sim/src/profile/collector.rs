@@ -5,20 +5,27 @@
 //! follows its requests and skips their DMA waits. When a period ends, its jobs are dispatched anew to
 //! whichever SPU would have been free, and the PPU's second clock waits for those.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::Profile;
 use super::ledger::{Ledger, Origin};
+use super::period::{Period, Piece, Readiness};
+use super::stages::{PpuWork, StageProfile};
 use super::verdict::{Bound, Causes, Verdict};
+use super::workload::Uploaded;
 use crate::core::Counts;
 use crate::fault::Site;
+use crate::machine::Machine;
+use crate::memory::LINE;
 use crate::mfc::Command;
 use crate::stats::{CycleClass, Cycles, SpuStats, Stats};
 use crate::work::Work;
 
 /// A loop that polls with no more instructions than this in a round does nothing but wait.
 const SPIN_INSTRUCTIONS: u64 = 24;
+/// The most names that are kept of stages, and of the PPU's work. Any more count as [`OTHERS`].
+const MAX_NAMES: usize = 256;
+const OTHERS: &str = "others";
 
 /// The job that an SPU has, or had last.
 #[derive(Clone, Default)]
@@ -26,8 +33,11 @@ struct SpuAccount {
     ledger: usize,
     /// Its place in [`Period::work`].
     job: usize,
-    /// What the SPU had been charged when the job began.
-    charged_before: Cycles,
+    instances: u64,
+    /// What the SPU had done when the job began.
+    before: SpuStats,
+    /// Its waits so far.
+    causes: Causes,
     /// By how much the job's second clock is behind.
     saved: u64,
     /// When, by that clock, the tag status that was last requested can be read.
@@ -58,70 +68,23 @@ struct Wait {
     explained: u64,
 }
 
-/// What work had to wait for before it could be prepared.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Readiness {
-    /// The PPU's declared cycles since the period began.
-    ppu_cycles: u64,
-    /// How much of the period's work had ended. It may depend on any of that.
-    ended: usize,
-}
-
-/// A piece of work as the second clock has it.
-struct FreeWork {
-    spu: usize,
-    readiness: Readiness,
-    /// Its cycles without DMA waits.
-    length: u64,
-}
-
-/// The time from the opening of a grant until none is open. For a game that is mostly one stage.
-#[derive(Default)]
-struct Period {
-    start: u64,
-    /// The PPU's declared cycles before it.
-    ppu_cycles: u64,
-    /// When the last of its work so far ended.
-    end: u64,
-    has_faulted: bool,
-    causes: Causes,
-    cycles: Cycles,
-    /// In the order of their starts.
-    work: Vec<FreeWork>,
-    /// Places in `work`, in the order of their ends.
-    ended: Vec<usize>,
-}
-
-impl Period {
-    /// When its work would have ended without DMA waits, if dealt out anew to the SPUs that it used.
-    fn free_end(&self) -> u64 {
-        let used: BTreeSet<usize> = self.work.iter().map(|work| work.spu).collect();
-        let mut free_at = vec![self.start; used.len()];
-        let mut ends: Vec<u64> = Vec::with_capacity(self.work.len());
-        // The latest end among the first n pieces that really ended.
-        let mut latest = vec![self.start];
-        for FreeWork { readiness, length, .. } in &self.work {
-            while latest.len() <= readiness.ended {
-                let last = latest.len() - 1;
-                latest.push(latest[last].max(ends[self.ended[last]]));
-            }
-            let ready = latest[readiness.ended].max(self.start + readiness.ppu_cycles);
-            let spu = free_at.iter_mut().min().expect("this work has used an SPU");
-            *spu = ready.max(*spu) + length;
-            ends.push(*spu);
-        }
-        free_at.into_iter().fold(self.start, u64::max)
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Collector {
     ledgers: Vec<Ledger>,
     spus: Vec<SpuAccount>,
     period: Period,
-    /// Those of the periods that the PPU had to wait for.
-    causes: Causes,
+    /// How many programs the ledgers are for.
+    programs: usize,
+    /// Without their parts, which the ledgers have.
+    stages: Vec<StageProfile>,
+    ppu_work: Vec<PpuWork>,
+    /// The SPUs' cycles in the periods that the PPU had to wait for: in jobs, and without one.
     critical: Cycles,
+    idle: u64,
+    /// What it costs to take a job and to load its first line.
+    least_upload: u64,
+    /// The cycles that main memory needs for a line.
+    memory_line: f64,
     /// By how much the PPU's second clock is behind.
     saved: u64,
     /// The PPU's cycles between a fault and its hearing of that, which the verdict leaves out.
@@ -131,8 +94,18 @@ pub(crate) struct Collector {
 }
 
 impl Collector {
-    pub fn new(spus: usize) -> Box<Collector> {
-        Box::new(Collector { spus: vec![SpuAccount::default(); spus], ..Collector::default() })
+    pub fn new(spus: usize, machine: &Machine) -> Box<Collector> {
+        let Machine { system, dma, .. } = machine;
+        Box::new(Collector {
+            spus: vec![SpuAccount::default(); spus],
+            least_upload: u64::from(system.dispatch + system.load_issue) + dma.get_latency as u64,
+            memory_line: if dma.instant {
+                0.0
+            } else {
+                dma.memory_read_line.min(dma.memory_write_line)
+            },
+            ..Collector::default()
+        })
     }
 
     /// `ppu_cycles`, here and below, is all the work that the PPU has declared so far.
@@ -140,73 +113,147 @@ impl Collector {
         self.period = Period { start, ppu_cycles, end: start, ..Period::default() };
     }
 
-    /// The readiness of work that is prepared now.
-    pub fn readiness(&self, ppu_cycles: u64) -> Readiness {
+    /// The readiness of work that is prepared now, under a grant of this name.
+    pub fn readiness(&mut self, stage: &str, ppu_cycles: u64) -> Readiness {
         Readiness {
+            stage: self.stage(stage),
             ppu_cycles: ppu_cycles - self.period.ppu_cycles,
             ended: self.period.ended.len(),
         }
     }
 
-    /// The work of one of the period's grants has stopped at `end`.
-    pub fn extend_period(&mut self, end: u64, has_faulted: bool) {
-        self.period.end = self.period.end.max(end);
+    fn stage(&mut self, name: &str) -> usize {
+        let new = |name: &str| StageProfile { name: name.into(), ..StageProfile::default() };
+        place_of(&mut self.stages, name, |stage| &stage.name, new)
+    }
+
+    pub fn add_ppu_work(&mut self, name: &str, cycles: u64, is_during_stage: bool) {
+        let new = |name: &str| PpuWork { name: name.into(), ..PpuWork::default() };
+        let place = place_of(&mut self.ppu_work, name, |work| &work.name, new);
+        let work = &mut self.ppu_work[place];
+        if is_during_stage {
+            work.during_stages += cycles;
+        } else {
+            work.between_stages += cycles;
+        }
+    }
+
+    /// One of the period's grants has ended. It was open for these cycles, until its work stopped.
+    pub fn end_grant(&mut self, name: &str, cycles: Range<u64>, has_faulted: bool) {
+        self.period.end = self.period.end.max(cycles.end);
         self.period.has_faulted |= has_faulted;
+        if !cycles.is_empty() {
+            let stage = self.stage(name);
+            self.stages[stage].runs += 1;
+            self.stages[stage].cycles += cycles.end - cycles.start;
+        }
     }
 
     pub fn end_period(&mut self, ppu_cycles: u64) {
         let period = std::mem::take(&mut self.period);
-        if period.work.is_empty() {
-            return;
-        }
+        let Some(last_stage) = period.last_stage() else { return };
         let Period { start, end, .. } = period;
+        let spus = self.spus.len() as u64;
+        let mut idle = (end - start) * spus - period.cycles.total();
         let mut ppu_ready = start + (ppu_cycles - period.ppu_cycles);
         if period.has_faulted {
             // The work would have gone on, so neither the PPU's lead over it nor the idling of its SPUs
             // says anything: only what the work did counts.
             self.after_faults += ppu_ready.saturating_sub(end);
+            self.idle_in_faults += std::mem::take(&mut idle);
             ppu_ready = start;
         }
+        let stage = &mut self.stages[last_stage];
+        stage.idle += idle;
         if end > ppu_ready {
-            let idle = (end - start) * self.spus.len() as u64 - period.cycles.total();
-            if period.has_faulted {
-                self.idle_in_faults += idle;
-            } else {
-                self.causes[Bound::Imbalance] += idle;
-            }
-            self.causes.add(&period.causes);
+            stage.most_saved_by_balance += idle.div_ceil(spus).min(end - ppu_ready);
+            self.idle += idle;
             self.critical += period.cycles;
+            self.add_critical(&period, ppu_ready - start, idle);
         }
         self.saved += end.max(ppu_ready).saturating_sub(period.free_end().max(ppu_ready));
     }
 
-    /// `charged` is all that the SPU has been charged so far.
-    pub fn begin_work(&mut self, spu: usize, job: &Work, readiness: Readiness, charged: Cycles) {
-        let known = self.ledgers.iter().rposition(|ledger| ledger.is_for(job));
-        let ledger = known.unwrap_or_else(|| {
-            self.ledgers.push(Ledger::new(job));
-            self.ledgers.len() - 1
-        });
-        let job = self.period.work.len();
-        self.period.work.push(FreeWork { spu, readiness, length: 0 });
-        self.spus[spu] =
-            SpuAccount { ledger, job, charged_before: charged, ..SpuAccount::default() };
+    /// Shares out among its ledgers a period that has outlasted the PPU's `ppu_cycles` in it.
+    fn add_critical(&mut self, period: &Period, ppu_cycles: u64, idle: u64) {
+        let spus = self.spus.len() as u64;
+        let length = period.end - period.start;
+        let lines = period.bytes.saturating_sub(period.uploaded) / u64::from(LINE);
+        let memory = (lines as f64 * self.memory_line) as u64;
+        let shares = period.shares();
+        let mut longest: Vec<_> = shares.iter().map(|(&place, it)| (it.longest, place)).collect();
+        longest.sort_unstable();
+        for (&place, share) in &shares {
+            let other = longest.iter().rfind(|&&(_, other)| other != place);
+            let floor = other.map_or(0, |&(cycles, _)| cycles).max(ppu_cycles);
+            let ledger = &mut self.ledgers[place];
+            ledger.critical += share.causes;
+            let leverage = &mut ledger.part.leverage;
+            leverage.on_busiest_spu += share.by_spu.values().max().unwrap_or(&0);
+            leverage.on_mean_spu += share.causes.total().div_ceil(spus);
+            leverage.idle += idle / spus;
+            leverage.lead += length.saturating_sub(floor);
+            leverage.lead_over_memory += length.saturating_sub(floor.max(memory));
+        }
     }
 
-    pub fn end_work(&mut self, spu: usize, charged: Cycles) {
+    /// `before` is all that the SPU has done so far.
+    pub fn begin_work(&mut self, spu: usize, job: &Work, readiness: Readiness, before: SpuStats) {
+        let ledger = self.ledger(job, readiness.stage);
+        self.ledgers[ledger].part.begin_job(&job.workload);
+        self.spus[spu] = SpuAccount {
+            ledger,
+            job: self.period.work.len(),
+            instances: job.workload.instances,
+            before,
+            ..SpuAccount::default()
+        };
+        self.period.work.push(Piece { spu, ledger, readiness, ..Piece::default() });
+    }
+
+    fn ledger(&mut self, job: &Work, stage: usize) -> usize {
+        let known = self.ledgers.iter().rposition(|it| it.stage == stage && it.is_for(job));
+        known.unwrap_or_else(|| {
+            let elsewhere = self.ledgers.iter().find(|ledger| ledger.is_for(job));
+            let program = elsewhere.map_or(self.programs, |ledger| ledger.part.program);
+            self.programs = self.programs.max(program + 1);
+            self.ledgers.push(Ledger::new(job, stage, program));
+            self.ledgers.len() - 1
+        })
+    }
+
+    /// The SPU loads these bytes for its job.
+    pub fn uploading(&mut self, spu: usize, bytes: Uploaded) {
+        self.ledgers[self.spus[spu].ledger].part.uploaded += bytes;
+        self.period.uploaded += bytes.total();
+    }
+
+    /// `after` is all that the SPU has done so far.
+    pub fn end_work(&mut self, spu: usize, after: &SpuStats) {
         let account = &self.spus[spu];
+        let cycles = after.cycles - account.before.cycles;
+        let mut causes = account.causes;
+        let unspun = cycles - account.spun;
+        causes[Bound::Branches] += unspun[CycleClass::Branch];
+        causes[Bound::HostCalls] += unspun[CycleClass::HostCall];
+        causes[Bound::Uploads] += unspun[CycleClass::Upload];
+        causes.reassign(Bound::Uploads, Bound::Dispatch, self.least_upload);
+        // What a busy SPU does for no other reason is computing.
+        causes[Bound::Compute] = cycles.total() - causes.total();
+
         let ledger = &mut self.ledgers[account.ledger];
-        let cycles = charged - account.charged_before;
-        ledger.jobs += 1;
         ledger.cycles += cycles;
+        ledger.part.causes += causes;
+        if cycles.total() > ledger.part.longest_job {
+            ledger.part.longest_job = cycles.total();
+            ledger.part.longest_job_instances = account.instances;
+        }
+        let piece = &mut self.period.work[account.job];
+        piece.causes = causes;
+        piece.free_length = cycles.total().saturating_sub(account.saved);
         self.period.cycles += cycles;
-        self.period.work[account.job].length = cycles.total().saturating_sub(account.saved);
+        self.period.bytes += after.bytes - account.before.bytes;
         self.period.ended.push(account.job);
-        let causes = &mut self.period.causes;
-        let cycles = cycles - account.spun;
-        causes[Bound::Branches] += cycles[CycleClass::Branch];
-        causes[Bound::Uploads] += cycles[CycleClass::Upload];
-        causes[Bound::HostCalls] += cycles[CycleClass::HostCall];
     }
 
     /// Takes the counts of code that the SPU's job has run.
@@ -235,7 +282,7 @@ impl Collector {
     /// The SPU was blocked at `site` for `cycles`.
     pub fn blocked(&mut self, spu: usize, site: Site, class: CycleClass, cycles: u64) {
         let account = &mut self.spus[spu];
-        let causes = &mut self.period.causes;
+        let causes = &mut account.causes;
         let wait = std::mem::take(&mut account.wait);
         account.poll = None;
         match class {
@@ -268,7 +315,7 @@ impl Collector {
         if last.site == site && stats.instructions - last.stats.instructions <= SPIN_INSTRUCTIONS {
             let round = stats.cycles - last.stats.cycles;
             account.spun += round;
-            self.period.causes[last.cause] += round.total();
+            account.causes[last.cause] += round.total();
             account.saved += if last.cause == Bound::Synchronisation { 0 } else { round.total() };
         }
     }
@@ -297,17 +344,45 @@ impl Collector {
     }
 
     pub fn profile(&self, stats: &Stats, frames: u64) -> Profile {
-        let mut causes = self.causes;
-        // What a busy SPU does for no other reason is computing, and what remains is the PPU's.
-        causes[Bound::Compute] = self.critical.total() + causes[Bound::Imbalance] - causes.total();
+        let mut causes = Causes::default();
+        let mut stages = self.stages.clone();
+        let mut programs = vec![Vec::new(); self.programs];
+        for ledger in &self.ledgers {
+            let (part, critical) = ledger.stage_part();
+            causes += critical;
+            programs[part.program].push(ledger);
+            stages[ledger.stage].parts.push(part);
+        }
+        stages.retain(|stage| !stage.parts.is_empty());
+
+        causes[Bound::Imbalance] = self.idle;
         let cycles = stats.cycles - self.after_faults;
         let counted = cycles * self.spus.len() as u64 - self.idle_in_faults;
+        // What remains is the PPU's.
         causes[Bound::Ppu] = counted - causes.total();
         let without_dma_wait = cycles - self.saved;
         Profile {
             verdict: Verdict::new(causes, &self.critical, cycles, without_dma_wait, frames),
-            programs: self.ledgers.iter().map(Ledger::profile).collect(),
+            programs: programs.iter().map(|ledgers| ledgers[0].profile(ledgers)).collect(),
+            stages,
+            ppu_work: self.ppu_work.clone(),
             idle: stats.total().cycles[CycleClass::Idle],
         }
     }
+}
+
+/// The place among `rows` of the one with this name, which is made if need be.
+fn place_of<T>(
+    rows: &mut Vec<T>,
+    name: &str,
+    name_of: fn(&T) -> &str,
+    new: fn(&str) -> T,
+) -> usize {
+    let find = |name| rows.iter().position(|row| name_of(row) == name);
+    let is_full = rows.len() >= MAX_NAMES;
+    let known = find(name).or_else(|| find(OTHERS).filter(|_| is_full));
+    known.unwrap_or_else(|| {
+        rows.push(new(if is_full { OTHERS } else { name }));
+        rows.len() - 1
+    })
 }

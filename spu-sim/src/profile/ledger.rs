@@ -1,4 +1,4 @@
-//! One program's cycles by address, and their sums by function and line.
+//! The cycles of one program in one stage by address, and their sums by cause, function and line.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -7,6 +7,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use spu_isa::image::Image;
 
+use super::overhead::Overhead;
+use super::stages::StagePart;
+use super::verdict::{Bound, Causes};
+use super::workload::Helpers;
 use super::{
     Area, DmaWait, FunctionProfile, InstructionProfile, LineProfile, ProgramProfile, image_at,
 };
@@ -50,7 +54,13 @@ pub(super) struct Ledger {
     image: Arc<Image>,
     resident: Option<Arc<Image>>,
     map: Vec<Area>,
-    pub jobs: u64,
+    helpers: Helpers,
+    /// Its stage's place among the profile's.
+    pub stage: usize,
+    /// In its causes, the scheduler's code has yet to be told from the program's own.
+    pub part: StagePart,
+    /// The same for the periods that the PPU had to wait for.
+    pub critical: Causes,
     /// As the timeline has charged them.
     pub cycles: Cycles,
     /// By the address of their table, which they keep alive.
@@ -62,13 +72,17 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub fn new(job: &Work) -> Ledger {
+    /// `program` is the place in the profile of the program that `job` runs.
+    pub fn new(job: &Work, stage: usize, program: usize) -> Ledger {
         Ledger {
             name: job.name.clone(),
             image: job.image.clone(),
             resident: job.resident_image().cloned(),
             map: job.map(),
-            jobs: 0,
+            helpers: job.workload.helpers,
+            stage,
+            part: StagePart { program, ..StagePart::default() },
+            critical: Causes::default(),
             cycles: Cycles::default(),
             counts: FxHashMap::default(),
             kept_counts: 0,
@@ -113,20 +127,71 @@ impl Ledger {
         sum.bytes += u64::from(bytes.unwrap_or(0));
     }
 
-    pub fn profile(&self) -> ProgramProfile {
-        let mut work = self.work.clone();
+    /// Adds all that it has counted to `work`.
+    fn sum_into(&self, work: &mut FxHashMap<Site, Effort>) {
+        for (&site, effort) in &self.work {
+            work.entry(site).or_default().add(effort);
+        }
         for sums in self.counts.values() {
-            sums.multiply_out(&mut work);
+            sums.multiply_out(work);
+        }
+    }
+
+    /// Its part of its stage, and the causes of its cycles that the PPU had to wait for.
+    pub fn stage_part(&self) -> (StagePart, Causes) {
+        let mut work = FxHashMap::default();
+        self.sum_into(&mut work);
+        let overhead = self.overhead(work.keys());
+        let overheads: Vec<(Bound, Cycles)> = work
+            .iter()
+            .filter_map(|(&site, effort)| overhead.part_of(site, effort.cycles))
+            .collect();
+        let sum_of = |bound| -> Cycles {
+            overheads.iter().filter(|&&(cause, _)| cause == bound).map(|&(_, cycles)| cycles).sum()
+        };
+        let mut part = self.part.clone();
+        let mut critical = self.critical;
+        // Counts are not kept by period, so the critical periods get their share of each.
+        let critical_share = critical.total() as f64 / part.causes.total().max(1) as f64;
+        for bound in [Bound::Streaming, Bound::Dispatch] {
+            let cycles = sum_of(bound);
+            let missed = cycles[CycleClass::Branch];
+            for (from, cycles) in [(Bound::Compute, cycles.compute()), (Bound::Branches, missed)] {
+                part.causes.reassign(from, bound, cycles);
+                critical.reassign(from, bound, (cycles as f64 * critical_share) as u64);
+            }
+            part.stream_waits += cycles.dma_wait();
+        }
+        // The instances' addresses are loaded only for the sake of the streams.
+        let addresses = part.uploaded.addresses as f64 / part.uploaded.total().max(1) as f64;
+        for causes in [&mut part.causes, &mut critical] {
+            let cycles = (causes[Bound::Uploads] as f64 * addresses) as u64;
+            causes.reassign(Bound::Uploads, Bound::Streaming, cycles);
+        }
+        (part, critical)
+    }
+
+    /// `sites` are all that ran.
+    fn overhead<'a>(&self, sites: impl Iterator<Item = &'a Site>) -> Overhead<'_> {
+        Overhead::new(&self.image, self.resident.as_deref(), self.helpers, sites.copied())
+    }
+
+    /// The profile of its program, whose `ledgers` these are, itself included.
+    pub fn profile(&self, ledgers: &[&Ledger]) -> ProgramProfile {
+        let mut work = FxHashMap::default();
+        for ledger in ledgers {
+            ledger.sum_into(&mut work);
         }
         let work: BTreeMap<Site, Effort> = work.into_iter().collect();
+        let cycles: Cycles = ledgers.iter().map(|ledger| ledger.cycles).sum();
         ProgramProfile {
             name: self.name.clone(),
             image: self.image.clone(),
             resident: self.resident.clone(),
             map: self.map.clone(),
-            jobs: self.jobs,
-            cycles: self.cycles,
-            unplaced: self.cycles.saturating_sub(work.values().map(|work| work.cycles).sum()),
+            jobs: ledgers.iter().map(|ledger| ledger.part.jobs).sum(),
+            cycles,
+            unplaced: cycles.saturating_sub(work.values().map(|work| work.cycles).sum()),
             functions: self.functions(&work),
             lines: self.lines(&work),
             instructions: sum_by(&work, |site| site.pc)
@@ -136,7 +201,7 @@ impl Ledger {
                     cycles,
                 })
                 .collect(),
-            dma_waits: self.dma_waits(),
+            dma_waits: self.dma_waits(ledgers),
         }
     }
 
@@ -157,10 +222,18 @@ impl Ledger {
             let place = self.place(site);
             place.line.ok_or(place.function)
         };
+        let overhead = self.overhead(work.keys());
+        let mut overheads: BTreeMap<_, Cycles> = BTreeMap::new();
+        for (&site, effort) in work {
+            if let Some((_, cycles)) = overhead.part_of(site, effort.cycles) {
+                *overheads.entry(line_or_function(site)).or_default() += cycles;
+            }
+        }
         let mut lines: Vec<_> = sum_by(work, line_or_function)
-            .map(|(_, first, Effort { instructions, cycles })| {
+            .map(|(key, first, Effort { instructions, cycles })| {
                 let Place { line, function, .. } = self.place(first);
-                LineProfile { line, function, instructions, cycles }
+                let overhead = overheads.get(&key).copied().unwrap_or_default();
+                LineProfile { line, function, instructions, cycles, overhead }
             })
             .collect();
         lines.sort_by_key(|line| Reverse(line.cycles.total()));
@@ -168,10 +241,12 @@ impl Ledger {
     }
 
     /// Copies of a line, inlined or unrolled, count as one place.
-    fn dma_waits(&self) -> Vec<DmaWait> {
+    fn dma_waits(&self, ledgers: &[&Ledger]) -> Vec<DmaWait> {
         let line_or_pc = |site: Site| self.image.debug.line(site.user_pc).ok_or(site.user_pc);
         let mut waits = BTreeMap::new();
-        for (&(site, origin), sum) in self.waits.iter().collect::<BTreeMap<_, _>>() {
+        let mut sums: Vec<_> = ledgers.iter().flat_map(|ledger| &ledger.waits).collect();
+        sums.sort_by_key(|&(key, _)| key);
+        for (&(site, origin), sum) in sums {
             let key = (line_or_pc(site), origin.map(|it| (line_or_pc(it.site), it.command)));
             let wait = waits.entry(key).or_insert_with(|| DmaWait {
                 at: self.place(site),

@@ -6,15 +6,22 @@
 
 mod collector;
 mod ledger;
+mod overhead;
+mod period;
+mod stages;
 mod verdict;
+mod workload;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use spu_isa::image::{Image, SourceLine};
 
-pub(crate) use collector::{Collector, Readiness};
-pub use verdict::{Bound, Verdict};
+pub(crate) use collector::Collector;
+pub(crate) use period::Readiness;
+pub use stages::{PpuWork, StagePart, StageProfile};
+pub use verdict::{Bound, Causes, Verdict};
+pub use workload::{Helpers, StreamLayout, StreamShape, Uploaded, Workload};
 
 use crate::fault::Place;
 use crate::stats::{CycleClass, Cycles};
@@ -27,6 +34,10 @@ pub struct Profile {
     pub verdict: Verdict,
     /// Each fragment and stand-alone program that has run, in the order of their first runs.
     pub programs: Vec<ProgramProfile>,
+    /// Each stage that has had work, in the order of their first runs.
+    pub stages: Vec<StageProfile>,
+    /// The work that the PPU has declared.
+    pub ppu_work: Vec<PpuWork>,
     /// Cycles without work, summed over the SPUs.
     pub idle: u64,
 }
@@ -149,6 +160,15 @@ pub struct LineProfile {
     pub instructions: u64,
     /// Their cycles.
     pub cycles: Cycles,
+    /// The part of `cycles` that is the scheduler's: streaming, and getting ready for that.
+    pub overhead: Cycles,
+}
+
+impl LineProfile {
+    /// The cycles that are not overhead.
+    pub fn own(&self) -> Cycles {
+        self.cycles - self.overhead
+    }
 }
 
 /// One instruction. A stall is charged to the instruction that waited, a miss to its branch, and

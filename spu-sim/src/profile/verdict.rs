@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::fmt;
-use std::ops::{Index, IndexMut};
+use std::ops::{AddAssign, Index, IndexMut};
 
 use crate::stats::{CycleClass, Cycles};
 
@@ -39,28 +39,45 @@ macro_rules! bounds {
 }
 
 bounds! {
-    Compute "compute" "compute" "Issuing instructions, and the pipeline's stalls other than for branches.";
+    Compute "compute" "compute" "Issuing the program's own instructions, and their stalls other than for branches.";
+    Streaming "streaming" "streaming" "The library code that moves streams and pools, its loop over the instances, and loading their addresses.";
     DmaLatency "dma-latency" "DMA latency" "Waiting for a transfer whose first line cannot have arrived yet.";
     DmaBandwidth "dma-bandwidth" "DMA bandwidth" "Waiting for a transfer's other lines, or for its turn on the bus.";
-    Branches "branches" "branches" "Missed branches and late hints.";
-    Uploads "code-uploads" "code uploads" "Taking jobs, and loading their code and data.";
+    Branches "branches" "branches" "The program's own missed branches and late hints.";
+    Dispatch "dispatch" "dispatch" "What a job costs whatever its size: taking it, the first line of its upload, and setting up its streams and pools.";
+    Uploads "code-uploads" "uploads" "Loading the rest of jobs' code and data.";
     Synchronisation "synchronisation" "synchronisation" "Waiting for atomics, signals, mailboxes and events.";
     HostCalls "host-calls" "host calls" "Host services such as `print`.";
-    Imbalance "imbalance" "imbalance" "SPUs that are idle while others finish a stage.";
+    Imbalance "imbalance" "barrier idling" "SPUs that are idle while others finish a stage.";
     Ppu "ppu" "the PPU" "The PPU's work between stages, and during a stage that it outlasts.";
 }
 
 /// Cycles by reason, summed over the SPUs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Causes([u64; Bound::ALL.len()]);
+pub struct Causes([u64; Bound::ALL.len()]);
 
 impl Causes {
+    /// The sum of all reasons.
     pub fn total(&self) -> u64 {
         self.0.iter().sum()
     }
 
-    pub fn add(&mut self, other: &Causes) {
-        for &bound in Bound::ALL.iter() {
+    /// The sum of these reasons.
+    pub fn sum(&self, reasons: &[Bound]) -> u64 {
+        reasons.iter().map(|&reason| self[reason]).sum()
+    }
+
+    /// Gives up to so many of one reason's cycles to another.
+    pub(super) fn reassign(&mut self, from: Bound, to: Bound, cycles: u64) {
+        let cycles = cycles.min(self[from]);
+        self[from] -= cycles;
+        self[to] += cycles;
+    }
+}
+
+impl AddAssign for Causes {
+    fn add_assign(&mut self, other: Causes) {
+        for &bound in Bound::ALL {
             self[bound] += other[bound];
         }
     }
@@ -86,7 +103,7 @@ pub struct Verdict {
     /// The reason with the largest [share](Verdict::share). Against the others, DMA's latency and
     /// bandwidth count together.
     pub bound: Bound,
-    /// What usually helps against it.
+    /// What usually helps against it, in any program. A run's record has advice for this one.
     pub remedy: &'static str,
     /// Elapsed simulated time, less what the PPU spent between a fault and its wait for that stage.
     pub cycles: u64,
@@ -147,9 +164,16 @@ fn remedy(bound: Bound, cycles: &Cycles) -> &'static str {
             "replace branches with selects (`spu_sel`), inline small calls, unroll short loops, \
              and hint the rest (`__builtin_expect`, `hbr`)"
         }
+        Bound::Streaming => {
+            "pack each stream in a buffer of its own, and update a whole batch at once with \
+             `FOR_EACH_BATCH`"
+        }
+        Bound::Dispatch => {
+            "make jobs larger (`batch`) and fewer, and merge small groups and stages"
+        }
         Bound::Uploads => {
-            "make jobs larger (`batch`) and fewer, and shrink fragments, their writable data and \
-             common blocks"
+            "shrink fragments, their writable data and common blocks, or load them for fewer and \
+             larger jobs (`batch`)"
         }
         Bound::Synchronisation => {
             "share less: gather results in the local store, and publish them once at the end"
@@ -174,6 +198,6 @@ fn compute_remedy(cycles: &Cycles) -> &'static str {
         }
         Some(Double) => "use `float`: each double-precision instruction blocks both pipes",
         Some(Fetch) => "leave the local store a free cycle to fetch code in: add an `hbrp`",
-        _ => "do less, or four lanes at a time; `spu timing` shows which pipe is the busier",
+        _ => "work on four instances at once with vectors; `spu timing` shows the busier pipe",
     }
 }

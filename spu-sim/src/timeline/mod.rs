@@ -158,7 +158,7 @@ impl Timeline {
             trace.set_program(spu, &work.image);
         }
         if let Some(profile) = &mut self.profile {
-            profile.begin_work(spu, work, readiness, lane.stats.cycles);
+            profile.begin_work(spu, work, readiness, lane.stats);
         }
     }
 
@@ -166,7 +166,7 @@ impl Timeline {
     fn finish(&mut self, spu: usize) {
         let lane = &mut self.lanes[spu];
         if let (true, Some(profile)) = (std::mem::take(&mut lane.active), &mut self.profile) {
-            profile.end_work(spu, lane.stats.cycles);
+            profile.end_work(spu, &lane.stats);
         }
     }
 
@@ -270,6 +270,11 @@ impl Timeline {
         let end = spus.iter().map(|&spu| self.lanes[spu].clock).fold(self.now, u64::max);
         for &spu in spus {
             self.stop_program(spu, end);
+            if let Some(trace) = &mut self.trace {
+                for queued in self.lanes[spu].queue.entries() {
+                    trace.cut_short(spu, queued.slot, &queued.command, queued.issued.min(end)..end);
+                }
+            }
             self.lanes[spu].queue.clear();
             self.atomics.reset(spu);
             self.due[spu] = NEVER;

@@ -119,6 +119,10 @@ impl Queue {
         self.entries.iter().find(|entry| tags >> entry.command.tag & 1 != 0)
     }
 
+    pub fn entries(&self) -> &[Queued] {
+        &self.entries
+    }
+
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
         self.entries.iter().map(|entry| &entry.command)
     }

@@ -60,7 +60,7 @@ pub enum Event<'a> {
         /// How much was loaded.
         bytes: u32,
     },
-    /// A queued MFC command, from its issue until it is done.
+    /// A queued MFC command, from its issue until it is done or its work is stopped.
     #[non_exhaustive]
     Transfer {
         /// The SPU that issued it.
@@ -104,6 +104,8 @@ pub enum Event<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Transfer {
+    /// Its number among the commands of its work.
+    pub id: u64,
     /// `get`, `putl` and so on.
     pub command: &'static str,
     /// The size of all its elements.
@@ -118,6 +120,8 @@ pub struct Transfer {
     pub ls: u32,
     /// The user's line that issued it.
     pub line: Option<SourceLine>,
+    /// Whether its work was stopped before it was done.
+    pub is_cut_short: bool,
 }
 
 impl fmt::Display for Transfer {
@@ -133,6 +137,26 @@ pub fn observe(
     observer: impl FnMut(Range<u64>, &Event<'_>) + Send + 'static,
 ) {
     simulator.driver().trace().add_observer(Box::new(observer));
+}
+
+/// A transfer that took part in a race.
+#[derive(Clone, Copy, Debug)]
+pub struct Racer {
+    /// The SPU that issued it.
+    pub spu: usize,
+    /// Its [`Transfer::id`].
+    pub id: u64,
+    /// Of that SPU's transfers with this id, it is the one that started nearest to this cycle.
+    pub cycle: u64,
+}
+
+/// The transfers of a fault that is a race.
+pub fn racers(fault: &Fault) -> impl Iterator<Item = Racer> {
+    fault.racers.iter().map(|racer| Racer {
+        spu: racer.spu.unwrap_or(fault.spu),
+        id: racer.id,
+        cycle: racer.cycle.unwrap_or(fault.cycle),
+    })
 }
 
 type Observer = Box<dyn FnMut(Range<u64>, &Event<'_>) + Send>;
@@ -219,8 +243,23 @@ impl Trace {
         cycles: Range<u64>,
         awaited: bool,
     ) {
+        let transfer = self.describe(spu, command);
+        self.record(cycles, &Event::Transfer { spu, slot, transfer: &transfer, awaited });
+        if awaited {
+            self.spus[spu].awaited = Some(transfer);
+        }
+    }
+
+    /// A command that was still in its queue when its work was stopped.
+    pub fn cut_short(&mut self, spu: usize, slot: u32, command: &Command, cycles: Range<u64>) {
+        let transfer = &Transfer { is_cut_short: true, ..self.describe(spu, command) };
+        self.record(cycles, &Event::Transfer { spu, slot, transfer, awaited: false });
+    }
+
+    fn describe(&self, spu: usize, command: &Command) -> Transfer {
         let (ea, ls) = command.elements.first().map_or((0, 0), |first| (first.ea, first.ls));
-        let transfer = Transfer {
+        Transfer {
+            id: command.id,
             command: command.kind.name,
             bytes: command.bytes(),
             elements: command.elements.len(),
@@ -228,10 +267,7 @@ impl Trace {
             ea,
             ls,
             line: self.line(spu, command.site),
-        };
-        self.record(cycles, &Event::Transfer { spu, slot, transfer: &transfer, awaited });
-        if awaited {
-            self.spus[spu].awaited = Some(transfer);
+            is_cut_short: false,
         }
     }
 

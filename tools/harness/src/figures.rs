@@ -2,22 +2,7 @@
 
 use std::fmt::Write;
 
-/// "12,000".
-pub fn grouped(number: u64) -> String {
-    let digits = number.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
-}
-
-/// "1 SPU", "12,000 cycles".
-pub fn count(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
-}
-
-/// `part` in hundredths of `whole`.
-pub fn percent(part: u64, whole: u64) -> f64 {
-    100.0 * part as f64 / whole.max(1) as f64
-}
+pub use spu_report::figures::{count, grouped, mean, percent};
 
 /// A user's text on one line of at most `width` characters, with nothing that a terminal would obey.
 pub fn excerpt(text: &str, width: usize) -> String {

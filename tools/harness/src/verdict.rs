@@ -2,17 +2,19 @@
 
 use std::fmt::Write;
 
-use spu_report::record::{CostlyLine, LineRecord, RunRecord, VerdictRecord};
+use spu_report::record::{CostlyLine, LineRecord, PartRecord, RunRecord, VerdictRecord};
 use spu_sim::CycleClass;
 use spu_sim::profile::Bound;
 
-use super::figures::{count, excerpt, percent};
+use super::figures::{Columns, count, excerpt, mean, percent};
 
 /// A cause with a smaller share of the time is not worth a mention.
 const NOTABLE_CAUSE: f64 = 0.05;
 /// Nor is a class with a smaller share of its line.
 const NOTABLE_CLASS: f64 = 0.1;
-/// The columns that the remedy is wrapped to.
+/// How many pieces of advice are shown.
+const ADVICE: usize = 3;
+/// The columns that paragraphs are wrapped to.
 const WIDTH: usize = 98;
 /// The later lines of a paragraph start under its first word.
 const INDENT: &str = "          ";
@@ -26,11 +28,23 @@ pub fn render(run: &RunRecord) -> String {
     if verdict.cycles_without_dma_wait < verdict.cycles {
         let _ = writeln!(text, "  with no DMA wait: {}", without_dma_wait(run, verdict));
     }
-    let layout = textwrap::Options::new(WIDTH)
-        .initial_indent("  remedy: ")
-        .subsequent_indent(INDENT)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    let _ = writeln!(text, "{}", textwrap::fill(&verdict.remedy, layout));
+    if run.has_undeclared_ppu() {
+        text += &paragraph("  note: ", RunRecord::UNDECLARED_PPU);
+    }
+    if let Some(remedy) = verdict.remedy_without_advice() {
+        text += &paragraph("  remedy: ", remedy);
+    }
+    for advice in verdict.advice.iter().take(ADVICE) {
+        let saved = advice.most_saved_cycles;
+        let _ = writeln!(
+            text,
+            "  to save up to {} ({:.0}%):",
+            time(run, saved),
+            percent(saved, verdict.cycles)
+        );
+        text += &paragraph(INDENT, &format!("{} {}", advice.finding, advice.change));
+    }
+    text += &stage_table(run, verdict);
 
     let classes = &run.total.cycle_classes;
     let busy = classes.total() - classes[CycleClass::Idle];
@@ -39,13 +53,66 @@ pub fn render(run: &RunRecord) -> String {
         if programs.len() > 1 {
             name += &format!(" in {fragment}");
         }
-        let _ = write!(text, "  {:5.1}%  {}", percent(line.cycles, busy), excerpt(&name, 200));
+        let _ =
+            write!(text, "  {:5.1}%  {}", percent(line.own_cycles(), busy), excerpt(&name, 200));
         if let Some(source) = &line.text {
             let _ = write!(text, " | {}", excerpt(source, 64));
         }
         let _ = writeln!(text, "\n{INDENT}{}", excerpt(&causes(line), 200));
     }
     text
+}
+
+fn paragraph(start: &str, text: &str) -> String {
+    let layout = textwrap::Options::new(WIDTH)
+        .initial_indent(start)
+        .subsequent_indent(INDENT)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(&excerpt(text, 1000), layout) + "\n"
+}
+
+/// So many cycles of the whole run, for each frame if it has any.
+fn time(run: &RunRecord, cycles: u64) -> String {
+    if run.frame_cycles.is_empty() {
+        return count(cycles, "cycle");
+    }
+    format!("{:.3} ms a frame", run.to_milliseconds(run.per_frame(cycles)))
+}
+
+/// The mean frame by stage and update type. A stand-alone program has no such table.
+fn stage_table(run: &RunRecord, verdict: &VerdictRecord) -> String {
+    if !verdict.has_instances() {
+        return String::new();
+    }
+    let frames = run.frame_cycles.len() as u64;
+    let milliseconds = |cycles| format!("{:.3}", run.to_milliseconds(run.per_frame(cycles)));
+    let heading = ["stage, update type", "ms", "idle", "jobs", "instances", "cycles each"];
+    let heading = heading.into_iter().chain(PartRecord::COLUMNS.map(|(name, _)| name));
+    let mut rows = vec![heading.map(String::from).collect::<Vec<_>>()];
+    for stage in &verdict.stages {
+        let idle = percent(stage.idle_cycles, stage.cycles * run.spus.len() as u64).min(100.0);
+        rows.push(vec![
+            excerpt(&stage.name, 32),
+            milliseconds(stage.cycles),
+            format!("{idle:.0}%"),
+        ]);
+        for part in &stage.parts {
+            let name = format!("  {}", excerpt(&part.fragment, 30));
+            let mut row = vec![name, String::new(), String::new(), mean(part.jobs, frames)];
+            if part.instances > 0 {
+                row.push(mean(part.instances, frames));
+                let cycles = [part.cycles].into_iter().chain(part.columns());
+                row.extend(cycles.map(|cycles| mean(cycles, part.instances)));
+            }
+            rows.push(row);
+        }
+    }
+    for work in &verdict.ppu_work {
+        let cycles = work.cycles();
+        rows.push(vec![format!("PPU: {}", excerpt(&work.name, 27)), milliseconds(cycles)]);
+    }
+    let columns = Columns::fitting(&rows, 1);
+    rows.iter().map(|row| format!("  {}", columns.line(row))).collect()
 }
 
 fn headline(verdict: &VerdictRecord) -> String {
@@ -73,12 +140,11 @@ fn headline(verdict: &VerdictRecord) -> String {
 
 fn without_dma_wait(run: &RunRecord, verdict: &VerdictRecord) -> String {
     let cycles = verdict.cycles_without_dma_wait;
-    let time = if run.frame_cycles.is_empty() {
-        count(cycles, "cycle")
-    } else {
-        format!("{:.3} ms a frame", run.to_milliseconds(run.per_frame(cycles)))
-    };
-    format!("{time}, {:.2} times as fast", verdict.cycles as f64 / cycles.max(1) as f64)
+    format!(
+        "{}, {:.2} times as fast",
+        time(run, cycles),
+        verdict.cycles as f64 / cycles.max(1) as f64
+    )
 }
 
 /// The line's largest classes, and the transfer that it waits for most.

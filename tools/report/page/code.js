@@ -1,10 +1,10 @@
 // Source and assembly, annotated with cycles.
 import { classParts, legend, stackedBar } from "./bars.js";
+import { choice, choose, faultingCode, onChoice, sectionShown } from "./choice.js";
 import { best, busyCycles, run, sameLine, sum } from "./data.js";
 import { button, fill, h, keyHelp, section } from "./dom.js";
 import { baseName, count, lineName, percent, threeDigits, whole } from "./format.js";
-import { lineChosen, programChosen } from "./links.js";
-import { Listing, highlighted } from "./listing.js";
+import { Listing, sourceCell } from "./listing.js";
 import { waitNote } from "./verdict.js";
 
 /**
@@ -18,6 +18,12 @@ const shortHex = (address) => address.toString(16).padStart(5, "0");
 /** Whether an instruction belongs to a line, or to a function's code that has no line. @param {Instruction} instruction @param {Partial<Line>} line */
 const belongsTo = ([, , , , , at, symbol], line) =>
   line.at ? sameLine(at, line.at) : !at && symbol === line.in;
+
+/** @param {Line} line */
+const chooseLine = (line) => choose({ line, pc: undefined });
+
+/** @param {Instruction} instruction */
+const chooseInstruction = ([pc, , , , , at, symbol]) => choose({ line: { at, in: symbol }, pc });
 
 class CodeView {
   program = run.programs[0];
@@ -33,21 +39,19 @@ class CodeView {
   tabs = h("div", "tabs");
   details = h("div", { class: "details", "aria-live": "polite" });
   /** @type {Listing<Line>} */
-  hotLines = new Listing("hot-lines", "The costliest lines", (line) => this.showLine(line));
+  hotLines = new Listing("hot-lines", "The costliest lines", chooseLine);
   /** @type {Listing<string | null>} */
   functions = new Listing("functions", "Functions", (name) => {
     const hottest = best(
       this.program.instructions.filter((it) => it[6] === name),
       (it) => sum(it[4]),
     );
-    if (hottest) this.showInstruction(hottest);
+    if (hottest) chooseInstruction(hottest);
   });
   /** @type {Listing<Line>} */
-  source = new Listing("source", "Source", (line) => this.showLine(line));
+  source = new Listing("source", "Source", chooseLine);
   /** @type {Listing<Instruction>} */
-  assembly = new Listing("assembly", "Assembly", (instruction) =>
-    this.showInstruction(instruction),
-  );
+  assembly = new Listing("assembly", "Assembly", chooseInstruction);
 
   /** A row's share of the program, and its bar. @param {number[]} cycles @param {number} full */
   cost(cycles, full) {
@@ -60,11 +64,8 @@ class CodeView {
 
   /** @param {import("./data.js").Program} program */
   showProgram(program) {
-    [this.program, this.file, this.picker.selectedIndex] = [
-      program,
-      -1,
-      run.programs.indexOf(program),
-    ];
+    this.program = program;
+    this.picker.selectedIndex = run.programs.indexOf(program);
     const [total, parts] = [sum(program.cycles), classParts(program.cycles)];
     fill(
       this.summary,
@@ -100,14 +101,18 @@ class CodeView {
     this.functions.setRows(functions.map((it) => row(it.name, it.name, it.cycles, functions[0])));
     this.listInstructions();
     this.showFile(lines.find((line) => line.at)?.at?.[0] ?? -1);
-    const guilty = run.fault?.place.at ?? null;
-    if (guilty && lines.some(({ at }) => at?.[0] === guilty[0])) this.showLine({ at: guilty });
-    else if (lines.length > 0) this.showLine(lines[0]);
+  }
+
+  showChosenLine() {
+    const line = choice.line ?? best(this.program.lines, (it) => it.own);
+    const instruction = this.program.instructions.find(([address]) => address === choice.pc);
+    if (line) this.showLine(line, instruction);
     else fill(this.details);
   }
 
   listInstructions() {
     const { instructions } = this.program;
+    const fault = faultingCode();
     const full = instructions.reduce((most, it) => Math.max(most, sum(it[4])), 0);
     this.assembly.setRows(
       instructions.flatMap((item, index) => {
@@ -117,7 +122,7 @@ class CodeView {
           symbol !== before?.[6] ? `${symbol ?? "(no name)"}:` : before[0] + 4 !== address && "⋯";
         const element = h(
           "div",
-          "row",
+          fault?.program === this.program && fault.pc === address ? "row guilty" : "row",
           ...this.cost(cycles, full),
           h(
             "span",
@@ -151,7 +156,7 @@ class CodeView {
       ...[...files].map((it) =>
         button(
           baseName(run.files[it].name),
-          () => this.showLine(lines.find((line) => line.at?.[0] === it) ?? {}),
+          () => chooseLine(lines.find((line) => line.at?.[0] === it) ?? lines[0]),
           { title: run.files[it].name, "aria-pressed": String(it === file) },
         ),
       ),
@@ -170,17 +175,13 @@ class CodeView {
     this.source.setRows(
       numbers.flatMap((number, index) => {
         /** @type {Line} */
-        const item = costs.get(number) ?? { at: [file, number], in: null, cycles: [] };
+        const item = costs.get(number) ?? { at: [file, number], in: null, cycles: [], own: 0 };
         const element = h(
           "div",
           "row",
           ...this.cost(item.cycles, sum(lines[0]?.cycles ?? [])),
           h("span", "number", String(number)),
-          h(
-            "span",
-            "text",
-            ...highlighted(texts.get(number) ?? "// the text of this line is not available"),
-          ),
+          sourceCell(texts.get(number) ?? "// the text of this line is not available"),
         );
         const follows = number === (numbers[index - 1] ?? 0) + 1;
         return follows
@@ -234,16 +235,13 @@ class CodeView {
             "p",
             "",
             h("b", "", `${shortHex(cursor[0])} ${cursor[1].split(" ")[0]}`),
-            ` ran ${count(cursor[3], "time")}, for ${count(sum(cursor[4]), "cycle")}`,
+            cursor[3]
+              ? ` ran ${count(cursor[3], "time")}, for ${count(sum(cursor[4]), "cycle")}`
+              : " was not completed",
           ),
           legend(classParts(cursor[4])),
         ),
     );
-  }
-
-  /** @param {Instruction} instruction */
-  showInstruction(instruction) {
-    this.showLine({ at: instruction[5], in: instruction[6] }, instruction);
   }
 }
 
@@ -272,17 +270,16 @@ export function codeSection() {
   );
 
   code.picker.addEventListener("change", () =>
-    programChosen.send(run.programs[code.picker.selectedIndex]),
+    choose({ program: run.programs[code.picker.selectedIndex], line: undefined, pc: undefined }),
   );
-  programChosen.listen((program) => code.showProgram(program));
-  lineChosen.listen(({ line, program }) => {
-    program ??=
-      run.programs.find((it) => it.lines.some((row) => sameLine(row.at, line.at ?? null))) ??
-      code.program;
-    if (program !== code.program) programChosen.send(program);
-    code.showLine(line);
-    element.scrollIntoView();
-    (line.at ? code.source : code.assembly).element.focus({ preventScroll: true });
+  onChoice(["program"], () => code.showProgram(choice.program ?? run.programs[0]));
+  onChoice(["program", "line", "pc"], () => code.showChosenLine());
+  sectionShown.listen((id) => {
+    if (id !== element.id || !choice.line) return;
+    const listing = choice.line.at && choice.pc === undefined ? code.source : code.assembly;
+    // On a narrow screen the panes lie below one another.
+    listing.element.scrollIntoView({ block: "nearest" });
+    listing.element.focus({ preventScroll: true });
   });
   return element;
 }

@@ -1,8 +1,10 @@
 // What stopped the run.
+import { faultingCode, goTo, lineLink, spanChoice } from "./choice.js";
 import { run } from "./data.js";
-import { h, quoted, section } from "./dom.js";
-import { count, hex, whole } from "./format.js";
-import { lineLink } from "./links.js";
+import { button, h, quoted, section } from "./dom.js";
+import { byteSize, count, hex, whole } from "./format.js";
+import { spanPlace } from "./inspector.js";
+import { faultView, racers } from "./spans.js";
 
 /** @param {string} role @param {import("./data.js").Place} place */
 function faultSide(role, { at, in: symbol, pc }) {
@@ -14,11 +16,40 @@ function faultSide(role, { at, in: symbol, pc }) {
     near.length > 0 &&
       h(
         "pre",
-        { tabindex: 0 },
+        "",
         ...near.map(([number, text]) =>
           h("div", number === at?.[1] ? "guilty" : "", h("span", "number", String(number)), text),
         ),
       ),
+  );
+}
+
+/** Leads to the faulting instruction, and to the transfers of a race. @param {import("./data.js").Fault} fault */
+function evidence(fault) {
+  const { instruction, place } = fault;
+  const code = faultingCode();
+  /** @param {string} words @param {string} label @param {() => void} action */
+  const item = (words, label, action) =>
+    h("li", "", `${words} `, button(label, action, { class: "link" }));
+  return h(
+    "ul",
+    "evidence",
+    instruction &&
+      code &&
+      item("The instruction:", `${hex(place.pc)} ${instruction.text}`, () => goTo("code", code)),
+    ...racers.map((span) =>
+      item(
+        "A racing transfer:",
+        [
+          `${span.note.name} of ${byteSize(span.bytes ?? 0)} on SPU ${span.spu}`,
+          `from cycle ${whole(span.start)}`,
+          spanPlace(span),
+        ]
+          .filter(Boolean)
+          .join(", "),
+        () => goTo("timeline", { ...spanChoice(span), view: faultView(fault) }),
+      ),
+    ),
   );
 }
 
@@ -39,7 +70,8 @@ export function faultSection() {
       faultSide("At", fault.place),
       fault.other && faultSide("The other side:", fault.other),
     ),
-    fault.help && h("p", "remedy", h("b", "", "Fix "), ...quoted(fault.help)),
+    evidence(fault),
+    fault.help && h("p", "remedy", h("b", "", "The fix: "), ...quoted(fault.help)),
     h("p", "muted", when, fault.count > 1 && ` It is the first of ${count(fault.count, "fault")}.`),
     failure !== null && h("pre", "message", failure),
   );

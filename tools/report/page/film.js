@@ -9,7 +9,8 @@ export const FIELD = {
   color: 10,
   opacity: 11,
   style: 12,
-  count: 13,
+  thing: 13,
+  count: 14,
 };
 
 /**
@@ -113,9 +114,9 @@ export function ownColor({ marks }, mark) {
   return rgb < 0 ? undefined : [rgb >> 16, (rgb >> 8) & 255, rgb & 255];
 }
 
-/** The same thing's place in another shot, or -1. @param {Shot[]} shots @param {number} mark @param {number} from @param {number} to */
-export function sameMark(shots, mark, from, to) {
-  for (; from > to && mark >= 0; from--) mark = shots[from].earlier[mark];
-  for (; from < to && mark >= 0; from++) mark = shots[from + 1].earlier.indexOf(mark);
-  return mark;
-}
+/** The number of the thing that a mark shows, which it has in all shots. @param {Shot} shot @param {number} mark */
+export const thingOf = ({ marks }, mark) => marks[mark * FIELD.count + FIELD.thing];
+
+/** A thing's first mark, or -1. @param {Shot} shot @param {number | null} thing */
+export const markOf = (shot, thing) =>
+  shot.layers.findIndex((_, mark) => thingOf(shot, mark) === thing);

@@ -1,9 +1,9 @@
 // Each frame's time, against the budget.
 import { colorKey } from "./bars.js";
+import { choice, chooseFrame, onChoice } from "./choice.js";
 import { clamp, extent, run, slowestFrame } from "./data.js";
 import { h, keyHelp, onKeys, onPointer, section, showTip, toggle } from "./dom.js";
 import { duration, percent, roundUp } from "./format.js";
-import { frameChosen } from "./links.js";
 import { box, caption, surface } from "./theme.js";
 
 const CHART = { left: 54, top: 22, bottom: 20 };
@@ -68,8 +68,9 @@ export function framesSection() {
   if (!slowestFrame || extent(slowestFrame) === 0) return null;
   const { bars, budget, perBar } = run.frames;
   const worst = extent(slowestFrame);
-  let [chosen, toBudget] = [-1, worst > budget / 5];
-  const status = h("p", "status", `The slowest is ${frameSummary(slowestFrame)}`);
+  let chosen = -1;
+  let toBudget = worst > budget / 5;
+  const status = h("p", "status");
   const { canvas, repaint } = surface(
     {
       tabindex: 0,
@@ -91,24 +92,24 @@ export function framesSection() {
       bars.length - 1,
     );
   /** @param {number} bar */
-  const choose = (bar) =>
-    frameChosen.send({ frame: bars[clamp(bar, 0, bars.length - 1)], by: "bars" });
+  const chooseBar = (bar) => chooseFrame(bars[clamp(bar, 0, bars.length - 1)]);
   onPointer(canvas, {
-    click: (x) => choose(barAt(x)),
-    drag: (_dx, _dy, event) => choose(barAt(event.offsetX)),
+    click: (x) => chooseBar(barAt(x)),
+    drag: (_dx, _dy, event) => chooseBar(barAt(event.offsetX)),
     hover: (event) => showTip(event, frameSummary(bars[barAt(event.offsetX)])),
   });
   onKeys(canvas, {
-    arrowleft: () => choose(chosen - 1),
-    arrowright: () => choose(chosen + 1),
-    home: () => choose(0),
-    end: () => choose(bars.length),
-    s: () => choose(bars.indexOf(slowestFrame ?? bars[0])),
+    arrowleft: () => chooseBar(chosen - 1),
+    arrowright: () => chooseBar(chosen + 1),
+    home: () => chooseBar(0),
+    end: () => chooseBar(bars.length),
+    s: () => chooseFrame(slowestFrame),
   });
-  frameChosen.listen(({ frame }) => {
-    chosen = Math.floor(frame.index / perBar);
-    canvas.ariaValueNow = String(chosen);
-    canvas.ariaValueText = status.textContent = frameSummary(frame);
+  onChoice(["frame"], () => {
+    const { frame } = choice;
+    chosen = frame ? Math.floor(frame.index / perBar) : -1;
+    canvas.ariaValueNow = String(Math.max(chosen, 0));
+    canvas.ariaValueText = status.textContent = frame ? frameSummary(frame) : "";
     repaint();
   });
 
@@ -127,6 +128,7 @@ export function framesSection() {
       ["idle", "idle"],
     ]),
     status,
+    h("p", "status", `The slowest is ${frameSummary(slowestFrame)}`),
     keyHelp("`←` `→` frame · `S` the slowest"),
   );
 }

@@ -1,13 +1,13 @@
 // Lays the timeline's lanes out, and paints them.
 import { best, clamp, extent, run } from "./data.js";
 import { duration, roundUp, threeDigits } from "./format.js";
-import { detailed, firstFrom, meanOf, readActivity, readTracks } from "./spans.js";
+import { detailed, firstFrom, meanOf, racers, readActivity, tracks, wholeRun } from "./spans.js";
 import { box, caption, color } from "./theme.js";
 
 /**
  * @typedef {import("./spans.js").Span} Span
  * @typedef {import("./theme.js").Pen} Pen
- * @typedef {{start: number, end: number}} Range
+ * @typedef {import("./data.js").Range} Range
  * @typedef {[color: string, rows: Float32Array[]]} Average A colour as high as the rows' sum.
  *
  * @typedef {object} Lane
@@ -32,20 +32,11 @@ export class Lanes {
   height = AXIS + 12;
 
   constructor() {
-    const { ppu, spus } = readTracks();
-    const frames = run.frames.perBar === 1 ? run.frames.bars : [];
-    if (frames.length > 0) {
-      /** @param {import("./data.js").Frame} frame @returns {Span} */
-      const span = ({ name, start, end }) => ({
-        note: { kind: "frame", name, title: name, file: "", line: 0, color: "lane" },
-        spu: 0,
-        start,
-        end,
-      });
-      this.add({ name: "Frames", track: frames.map(span) }, 16, 4);
-    }
+    const { frames, ppu, spus } = tracks;
+    if (frames.length > 0) this.add({ name: "Frames", track: frames }, 16, 4);
     if (ppu.length > 0)
       this.add({ name: "PPU", track: ppu, averages: [["ppu", [this.activity.ppu]]] }, 16, 10);
+    this.spusY = this.height;
     const slots = Math.max(...spus.map((spu) => spu.slots.length));
     spus.forEach((spu, index) => {
       const { busy, dmaWait, otherWait } = this.activity.spus[index];
@@ -57,8 +48,11 @@ export class Lanes {
       ];
       this.add({ track: spu.jobs }, 14, 0);
       this.add({ name: `SPU ${index}`, track: spu.stalls, under: spu.jobs, averages }, 18, 2);
-      for (const track of spu.slots)
-        this.add({ track }, clamp(Math.floor(24 / slots), 2, 6), slots > 8 ? 0 : 1);
+      for (const track of spu.slots) {
+        const hasRacer = racers.some((racer) => indexIn(track, racer) >= 0);
+        const height = hasRacer ? 14 : clamp(Math.floor(24 / slots), 2, 6);
+        this.add({ track }, height, slots > 8 ? 0 : 1);
+      }
       this.height += 8;
     });
     this.busY = this.height;
@@ -72,8 +66,8 @@ export class Lanes {
     this.height += height + space;
   }
 
-  /** @param {Pen} pen @param {number} width @param {Range} view @param {Span | undefined} selected */
-  paint(pen, width, view, selected) {
+  /** @param {Pen} pen @param {number} width @param {Range} view @param {import("./address.js").Choice} choice */
+  paint(pen, width, view, { frame, span: selected }) {
     const painter = new LanePainter(pen, width - GUTTER, view);
     for (const { name, y, height } of this.lanes)
       if (name) caption(pen, "text", name, 0, y + height / 2);
@@ -89,19 +83,33 @@ export class Lanes {
     pen.translate(GUTTER, 0);
     pen.rect(0, 0, width, this.height);
     pen.clip();
-    this.paintOverview(new LanePainter(pen, width - GUTTER, run.timeline), view);
+    this.paintOverview(new LanePainter(pen, width - GUTTER, wholeRun), view);
     painter.axis(this.height);
     for (const lane of this.lanes) painter.lane(lane);
+    if (frame) painter.outline(frame, this.lanes[0]);
     painter.averages([["get", [this.activity.bytes]]], this.busY, 30, [view], this.peakBytes);
+    if (run.fault) this.paintFault(painter, run.fault);
     for (const lane of this.lanes) {
       for (const span of [selected, selected?.partner])
         if (span && holds(lane, span)) painter.outline(span, lane);
     }
-    if (run.fault) {
-      const x = clamp(painter.x(run.fault.cycle), -9, width);
-      box(pen, "bad", x - 1, AXIS + 8, 2, this.height);
-      caption(pen, "bad", run.fault.kind, x - 5, this.busY - 3, "right");
+  }
+
+  /** @param {LanePainter} painter @param {import("./data.js").Fault} fault */
+  paintFault(painter, { kind, cycle, stopped }) {
+    const { pen, width } = painter;
+    const end = stopped < run.timeline.end ? stopped : Infinity;
+    const [x, right] = [cycle, end].map((it) => clamp(painter.x(it), -9, width + 9));
+    // The averages still have what ran until the fault was found.
+    box(pen, "bad-wash", x, this.spusY, right - x, this.height);
+    for (const lane of this.lanes) {
+      const own = racers.filter((racer) => holds(lane, racer));
+      painter.spans(own, lane, painter.view);
     }
+    box(pen, "bad", x - 1, AXIS + 8, 2, this.height);
+    const isLeft = x > width / 2;
+    if (x >= 0 && x <= width)
+      caption(pen, "bad", kind, x + (isLeft ? -5 : 5), this.busY - 3, isLeft ? "right" : "left");
   }
 
   /** @param {number} bytes In a slice. */
@@ -254,7 +262,10 @@ class LanePainter {
     for (const [name, rows] of averages) {
       this.pen.fillStyle = color(name);
       for (const range of ranges) {
-        const last = Math.min(this.width, Math.round(this.x(range.end)));
+        const last = Math.min(
+          this.width,
+          Math.round(this.x(Math.min(range.end, run.timeline.end))),
+        );
         for (let x = Math.max(0, Math.round(this.x(range.start))); x < last; x++) {
           const from = this.view.start + x / this.scale;
           const share =

@@ -12,9 +12,19 @@ const TOKEN = new RegExp(
 );
 
 /** A line of C or assembly as text and coloured spans. @param {string} text */
-export function highlighted(text) {
+function highlighted(text) {
   const kinds = ["", "comment", "literal", "keyword"];
   return text.split(TOKEN).map((part, i) => (part && i % 4 ? h("span", kinds[i % 4], part) : part));
+}
+
+/** A line of source that keeps its indentation where it wraps. @param {string} text */
+export function sourceCell(text) {
+  const indent = text.replaceAll("\t", "    ").search(/\S|$/);
+  return h(
+    "span",
+    { class: "text", style: `--indent: ${indent}ch` },
+    ...highlighted(text.trimStart()),
+  );
 }
 
 /** @template T What a row stands for. */

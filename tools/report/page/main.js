@@ -1,11 +1,11 @@
 // Puts the sections in order: what went wrong, the verdict, and then the evidence.
+import { followAddress, goTo } from "./choice.js";
 import { codeSection } from "./code.js";
 import { run } from "./data.js";
 import { h } from "./dom.js";
 import { faultSection } from "./fault.js";
 import { count } from "./format.js";
 import { framesSection } from "./frames.js";
-import { programChosen } from "./links.js";
 import { sceneSection } from "./scene.js";
 import { storeSection } from "./store.js";
 import { themeButton } from "./theme.js";
@@ -22,7 +22,23 @@ function runFacts() {
     !machine.checked && "race checker off",
     run.outcome,
   ];
-  return h("p", "facts", facts.filter(Boolean).join(" · "));
+  return h(
+    "div",
+    "",
+    run.about && h("p", "about", run.about),
+    h("p", "facts", facts.filter(Boolean).join(" · ")),
+  );
+}
+
+/** @param {HTMLElement} section */
+function sectionLink({ id, ariaLabel }) {
+  const link = h("a", { href: `#${id}` }, ariaLabel?.split(",")[0]);
+  link.addEventListener("click", (event) => {
+    // Following it would drop the rest of the address.
+    event.preventDefault();
+    goTo(id);
+  });
+  return link;
 }
 
 const sections = [
@@ -40,11 +56,7 @@ document.body.append(
     "header",
     "top",
     h("h1", "", run.title),
-    h(
-      "nav",
-      "",
-      ...sections.map(({ id, ariaLabel }) => h("a", { href: `#${id}` }, ariaLabel?.split(",")[0])),
-    ),
+    h("nav", "", ...sections.map(sectionLink)),
     themeButton(),
   ),
   h("main", "", runFacts(), ...sections),
@@ -54,4 +66,4 @@ document.body.append(
     "All times are simulated. The PPU’s work costs what the game declares for it.",
   ),
 );
-if (run.programs.length > 0) programChosen.send(run.programs[0]);
+followAddress();

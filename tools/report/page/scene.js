@@ -1,5 +1,6 @@
 // The scene's player: the view, the scrubber, the layers and the counters.
 import { swatch } from "./bars.js";
+import { choice, chooseFrame, onChoice } from "./choice.js";
 import { best, clamp, run } from "./data.js";
 import {
   button,
@@ -13,13 +14,14 @@ import {
   showTip,
   toggle,
 } from "./dom.js";
-import { readMesh, readShots } from "./film.js";
+import { markOf, readMesh, readShots } from "./film.js";
 import { threeDigits, whole } from "./format.js";
-import { frameChosen } from "./links.js";
 import { Stage } from "./stage.js";
 import { box, color, seriesColor, surface } from "./theme.js";
 
 const FRAMES_PER_SECOND = 60;
+/** A click counts within so many pixels of a thing's edge. */
+const CLICK_REACH = 16;
 
 /** Says which shot is on show, and moves it on. */
 class Player {
@@ -42,28 +44,44 @@ class Player {
     });
     this.scrubber.addEventListener("input", () => this.scrub(this.scrubber.valueAsNumber));
     onKeys(this.scrubber, { " ": () => this.playButton.click() });
-    frameChosen.listen(({ frame, by }) => {
-      if (by !== "bars") return;
-      this.stop();
-      this.show(
-        best(frames.keys(), (index) => -Math.abs((frames[index]?.index ?? 0) - frame.index)) ?? 0,
-      );
-    });
+    onChoice(["frame"], () => this.showChoice());
   }
 
-  /** @param {number} index @param {"scrubber" | "playback"} [by] Tells the other sections. */
-  show(index, by) {
-    this.index = this.scrubber.valueAsNumber = clamp(index, 0, this.frames.length - 1);
+  showChoice() {
+    const { frames } = this;
+    const wanted = choice.frame?.index;
+    if (frames[this.index]?.index !== wanted) {
+      this.stop();
+      /** @param {number} shot */
+      const nearness = (shot) => -Math.abs((frames[shot]?.index ?? -1) - (wanted ?? 0));
+      this.index = wanted === undefined ? frames.length - 1 : (best(frames.keys(), nearness) ?? 0);
+    }
+    this.show();
+  }
+
+  show() {
     const frame = this.frames[this.index];
-    this.scrubber.ariaValueText = this.status.textContent = frame?.name ?? "";
+    const isChosen = !choice.frame || choice.frame.index === frame?.index;
+    const name = frame?.name ?? "the start";
+    this.scrubber.valueAsNumber = this.index;
+    this.scrubber.ariaValueText = this.status.textContent = isChosen
+      ? name
+      : `${name}, the nearest kept`;
     for (const view of this.views) view(this.index);
-    if (frame && by) frameChosen.send({ frame, by });
+  }
+
+  /** @param {number} index */
+  chooseShot(index) {
+    this.index = clamp(index, 0, this.frames.length - 1);
+    chooseFrame(this.frames[this.index] ?? undefined);
+    // A frame may have several shots.
+    this.show();
   }
 
   /** @param {number} index */
   scrub(index) {
     this.stop();
-    this.show(index, "scrubber");
+    this.chooseShot(index);
   }
 
   stop() {
@@ -73,7 +91,7 @@ class Player {
 
   /** @param {boolean} on */
   setPlaying(on) {
-    if (!on) return this.scrub(this.index);
+    if (!on) return this.stop();
     [this.isPlaying, this.playButton.textContent] = [true, "Pause"];
     const { frames } = this;
     // Where frames were left out, each shot stays for as long as they would have.
@@ -86,7 +104,7 @@ class Player {
       position =
         (position + (Math.min(now - then, 100) / 1000) * rate * this.speed) % frames.length;
       then = now;
-      if (Math.floor(position) !== this.index) this.show(Math.floor(position), "playback");
+      if (Math.floor(position) !== this.index) this.chooseShot(Math.floor(position));
       this.request = requestAnimationFrame(tick);
     };
     tick();
@@ -107,12 +125,20 @@ function worldView(player, stage, layers) {
     { tabindex: 0, role: "application", "aria-label": "The scene" },
     (pen, width, height) => stage.paint(pen, width, height, player.index),
   );
+  const status = h("span", { class: "status", "aria-live": "polite" });
+  function update() {
+    const shot = stage.shots[player.index];
+    const layer = layers[shot.layers[markOf(shot, stage.followed)]];
+    const where = layer === undefined ? "which is not in this frame" : `now in “${layer}”`;
+    status.textContent = stage.followed === null ? "" : `Following one, ${where}`;
+    repaint();
+  }
   /** @template {unknown[]} T @param {(...values: T) => unknown} change @returns {(...values: T) => void} */
   const repainting =
     (change) =>
     (...values) => {
       change(...values);
-      repaint();
+      update();
     };
   const zoom = repainting((/** @type {number} */ factor) => {
     const { radius } = stage.bounds;
@@ -129,15 +155,17 @@ function worldView(player, stage, layers) {
   const follow = repainting(() =>
     stage.follow(
       player.index,
-      stage.markAt(canvas.clientWidth / 2, canvas.clientHeight / 2, Infinity),
+      stage.markAt(player.index, canvas.clientWidth / 2, canvas.clientHeight / 2, Infinity),
     ),
   );
   onZoom(canvas, (factor) => zoom(factor));
   onPointer(canvas, {
     drag: (dx, dy, event) => move(dx, dy, event.shiftKey),
-    click: repainting((x, y) => stage.follow(player.index, stage.markAt(x, y, 6))),
+    click: repainting((x, y) =>
+      stage.follow(player.index, stage.markAt(player.index, x, y, CLICK_REACH)),
+    ),
     hover(event) {
-      const mark = stage.markAt(event.offsetX, event.offsetY, 6);
+      const mark = stage.markAt(player.index, event.offsetX, event.offsetY, CLICK_REACH);
       showTip(event, mark !== undefined && layers[stage.shots[player.index].layers[mark]]);
     },
   });
@@ -161,7 +189,7 @@ function worldView(player, stage, layers) {
     const [number, key, rgb] = [h("b"), swatch(seriesColor(layer)), stage.ownColor(layer)];
     if (rgb) key.style.background = `rgb(${rgb.join()})`;
     player.views.push(
-      (index) => (number.textContent = whole(stage.shots[index].counts[layer] ?? 0)),
+      (index) => (number.textContent = `× ${whole(stage.shots[index].counts[layer] ?? 0)}`),
     );
     return toggle(
       h("span", "", key, `${name} `, number),
@@ -169,10 +197,10 @@ function worldView(player, stage, layers) {
       repainting((on) => (on ? stage.hidden.delete(layer) : stage.hidden.add(layer))),
     );
   });
-  player.views.push(repaint);
+  player.views.push(update);
   return {
     element: h("div", "world", canvas, h("div", "layers", ...switches)),
-    tools: [button("Follow one", follow), button("Reset the view", reset)],
+    tools: [status, button("Follow one", follow), button("Reset the view", reset)],
   };
 }
 
@@ -237,7 +265,7 @@ export function sceneSection() {
         layers,
       )
     : null;
-  const element = section(
+  return section(
     "scene",
     "Scene",
     world?.tools ?? [],
@@ -251,6 +279,4 @@ export function sceneSection() {
         "`Space` plays · `,` `.` step · drag or arrows turn, with `Shift` slide · `W` `S` zoom · click or `F` follows a thing · `0` resets",
       ),
   );
-  player.show(player.index);
-  return element;
 }

@@ -6,7 +6,10 @@ import { FIELD, vectorOf } from "./film.js";
  * @typedef {import("./film.js").Vector} Vector
  * @typedef {import("./theme.js").Pen} Pen
  * @typedef {import("./camera.js").Camera} Camera
- * @typedef {{centre: Vector, axes: Vector[], size: Vector, rgb: number[]}} Body
+ * @typedef {{shape: number, centre: Vector, axes: Vector[], size: Vector}} Body
+ * @typedef {Body & {rgb: number[]}} PaintedBody
+ * @typedef {{paths: Vector[][], isFilled: boolean, radius: number}} Outline A shape is all that lies
+ *   within `radius` of its paths.
  */
 
 /** Far things are enlarged to this many pixels, so that none vanishes. */
@@ -69,7 +72,7 @@ const pointOf = ({ centre, axes, size }, local) =>
     local[2] * size[2],
   );
 
-/** @param {Pen} pen @param {Camera} camera @param {Body} body @param {typeof CUBE} model */
+/** @param {Pen} pen @param {Camera} camera @param {PaintedBody} body @param {typeof CUBE} model */
 function paintModel(pen, camera, body, model) {
   const corners = model.corners.map((corner) => pointOf(body, corner));
   const points = corners.map((corner) => camera.project(corner));
@@ -85,7 +88,7 @@ function paintModel(pen, camera, body, model) {
   }
 }
 
-/** @param {Pen} pen @param {Camera} camera @param {Body} body */
+/** @param {Pen} pen @param {Camera} camera @param {PaintedBody} body */
 function paintBall(pen, camera, { centre, size, rgb }) {
   const [x, y, scale] = camera.project(centre);
   const radius = (size[0] * scale) / 2;
@@ -100,9 +103,11 @@ function paintBall(pen, camera, { centre, size, rgb }) {
   pen.fill();
 }
 
-/** @param {Pen} pen @param {Camera} camera @param {Body} body */
+const ROD_ENDS = [-0.5, 0.5].map((z) => [0, 0, z]);
+
+/** @param {Pen} pen @param {Camera} camera @param {PaintedBody} body */
 function paintRod(pen, camera, body) {
-  const ends = [-0.5, 0.5].map((z) => camera.project(pointOf(body, [0, 0, z])));
+  const ends = ROD_ENDS.map((local) => camera.project(pointOf(body, local)));
   const thickness = Math.max(1, (body.size[0] * (ends[0][2] + ends[1][2])) / 2);
   tracePath(pen, ends);
   for (const [share, light] of thickness > 4
@@ -122,7 +127,7 @@ const CIRCLE = Array.from({ length: 33 }, (_, i) => [
   Math.sin((i * Math.PI) / 16) / 2,
 ]);
 
-/** @param {Pen} pen @param {Camera} camera @param {Body} body */
+/** @param {Pen} pen @param {Camera} camera @param {PaintedBody} body */
 function paintRing(pen, camera, body) {
   tracePath(
     pen,
@@ -132,14 +137,39 @@ function paintRing(pen, camera, body) {
   pen.stroke();
 }
 
-/** In the order of Rust's `Shape`. @type {((pen: Pen, camera: Camera, body: Body) => void)[]} */
-const PAINTERS = [
-  paintBall,
-  (pen, camera, body) => paintModel(pen, camera, body, CUBE),
-  (pen, camera, body) => paintModel(pen, camera, body, DART),
-  paintRod,
-  paintRing,
+/** @param {typeof CUBE} model @returns {Shape} */
+const modelShape = (model) => ({
+  paint: (pen, camera, body) => paintModel(pen, camera, body, model),
+  paths: model.faces.map((face) => face.map((corner) => model.corners[corner])),
+  isFilled: true,
+});
+
+/**
+ * @typedef {object} Shape
+ * @property {(pen: Pen, camera: Camera, body: PaintedBody) => void} paint
+ * @property {number[][][]} paths In its own axes.
+ * @property {boolean} [isFilled]
+ * @property {boolean} [isRound] Whether it reaches half its width beyond its paths.
+ */
+
+/** In the order of Rust's `Shape`. @type {Shape[]} */
+const SHAPES = [
+  { paint: paintBall, paths: [[[0, 0, 0]]], isRound: true },
+  modelShape(CUBE),
+  modelShape(DART),
+  { paint: paintRod, paths: [ROD_ENDS], isRound: true },
+  { paint: paintRing, paths: [CIRCLE] },
 ];
+
+/** @param {Body} body @returns {Outline} */
+export function outlineOf(body) {
+  const { paths, isFilled = false, isRound } = SHAPES[body.shape];
+  return {
+    paths: paths.map((path) => path.map((local) => pointOf(body, local))),
+    isFilled,
+    radius: isRound ? body.size[0] / 2 : 0,
+  };
+}
 
 /** The axes that a quaternion of any length turns X, Y and Z to. @param {Float32Array} quaternion @returns {Vector[]} */
 function axesOf([x, y, z, w]) {
@@ -152,22 +182,30 @@ function axesOf([x, y, z, w]) {
 }
 
 /**
- * @param {Pen} pen @param {Camera} camera @param {import("./film.js").Shot} shot @param {number} mark
- * @param {number[]} rgb @param {number} scale The pixels of a unit of length where it is.
+ * @param {import("./film.js").Shot} shot @param {number} mark
+ * @param {number} scale The pixels of a unit of length where it is. @returns {Body}
  */
-export function paintMark(pen, camera, shot, mark, rgb, scale) {
+export function bodyOf(shot, mark, scale) {
   const fields = shot.marks.subarray(mark * FIELD.count);
   const [given, least] = [vectorOf(shot, mark, FIELD.size), SMALLEST / scale];
   const largest = Math.max(...given);
   const size = /** @type {Vector} */ (
     given.map((side) => (largest >= least ? side : largest ? (side / largest) * least : least))
   );
-  pen.globalAlpha = fields[FIELD.opacity] / 100;
-  const body = {
+  return {
+    shape: fields[FIELD.style] >> 1,
     centre: vectorOf(shot, mark),
     axes: axesOf(fields.subarray(FIELD.rotation)),
     size,
-    rgb,
   };
-  PAINTERS[fields[FIELD.style] >> 1](pen, camera, body);
+}
+
+/**
+ * @param {Pen} pen @param {Camera} camera @param {import("./film.js").Shot} shot @param {number} mark
+ * @param {number[]} rgb @param {number} scale As for `bodyOf`.
+ */
+export function paintMark(pen, camera, shot, mark, rgb, scale) {
+  const body = { ...bodyOf(shot, mark, scale), rgb };
+  pen.globalAlpha = shot.marks[mark * FIELD.count + FIELD.opacity] / 100;
+  SHAPES[body.shape].paint(pen, camera, body);
 }

@@ -1,11 +1,11 @@
 // The timeline's data: averages for the whole run, and single spans where they were kept.
-import { run } from "./data.js";
+import { best, distanceTo, knownFrames, run } from "./data.js";
 import { className } from "./format.js";
 import { Packed } from "./packed.js";
 
 /**
  * @typedef {object} Note What many spans have in common.
- * @property {string} kind `work` or `idle` for the PPU; `job`, `upload`, `transfer` or `wait`.
+ * @property {string} kind `frame`; `work` or `idle` for the PPU; `job`, `upload`, `transfer` or `wait`.
  * @property {string} name
  * @property {string} file
  * @property {number} line 0 if there is none.
@@ -20,12 +20,17 @@ import { Packed } from "./packed.js";
  * @property {string} [label] Of a job.
  * @property {number} [bytes]
  * @property {{elements: number, tag: number, ea: number, ls: number}} [dma]
+ * @property {boolean} [isRacing] Whether this transfer is a side of the fault.
+ * @property {boolean} [isCutShort] Whether the fault has stopped this transfer.
  * @property {number} [tags] The mask that a wait is for.
  * @property {Span} [partner] The transfer that ended a wait, or the wait that a transfer ended.
  *
  * @typedef {Span[]} Track In order, without overlap.
  * @typedef {{jobs: Track, stalls: Track, slots: Track[]}} SpuTracks
  */
+
+/** The cycles by which a racing transfer that is still in flight is drawn past the fault. */
+const IN_FLIGHT = 32;
 
 /** @param {Packed} packed @returns {Note} */
 function readNote(packed) {
@@ -66,7 +71,11 @@ function readExcerpt(excerpt, ppu, spus) {
         ls: packed.number(),
       };
       if (slot & 1) awaited[spu] = span;
-      track = spus[spu].slots[slot >> 1] ??= [];
+      if (slot & 2) Object.assign(span, { isRacing: true, note: { ...note, color: "bad" } });
+      span.isCutShort = Boolean(slot & 4);
+      // It may have been issued in the very cycle of the fault.
+      if (span.isRacing && span.isCutShort) span.end += IN_FLIGHT;
+      track = spus[spu].slots[slot >> 3] ??= [];
     } else if (note.kind === "wait") {
       span.tags = packed.number();
       const transfer = awaited[spu];
@@ -76,21 +85,66 @@ function readExcerpt(excerpt, ppu, spus) {
     } else {
       track = ppu;
     }
-    track.push(span);
+    if (track === ppu || span.isRacing || endAtFault(span)) track.push(span);
   }
 }
 
-export function readTracks() {
+/**
+ * SPUs run on until a fault is found, which for a race between jobs is when all have ended. This cuts
+ * an SPU's span off at the fault, and says whether any of it is left.
+ * @param {Span} span
+ */
+function endAtFault(span) {
+  const { fault } = run;
+  if (!fault || span.end <= fault.cycle || span.end > fault.stopped) return true;
+  span.end = Math.max(span.start, fault.cycle);
+  return span.start < span.end;
+}
+
+/** @param {import("./data.js").Frame} frame @returns {Span} */
+const frameSpan = ({ name, start, end }) => ({
+  note: { kind: "frame", name, title: name, file: "", line: 0, color: "lane" },
+  spu: 0,
+  start,
+  end,
+});
+
+function readTracks() {
   /** @type {Track} */
   const ppu = [];
   /** @type {SpuTracks[]} */
   const spus = run.machine.spus.map(() => ({ jobs: [], stalls: [], slots: [] }));
   for (const excerpt of run.timeline.excerpts) readExcerpt(excerpt, ppu, spus);
   for (const spu of spus) spu.slots = spu.slots.filter(Boolean);
-  for (const track of [ppu, ...spus.flatMap((spu) => [spu.jobs, spu.stalls, ...spu.slots])]) {
-    track.sort((a, b) => a.end - b.end);
-  }
-  return { ppu, spus };
+  return { frames: knownFrames.map(frameSpan), ppu, spus };
+}
+
+export const tracks = readTracks();
+export const allTracks = [
+  tracks.frames,
+  tracks.ppu,
+  ...tracks.spus.flatMap((spu) => [spu.jobs, spu.stalls, ...spu.slots]),
+];
+for (const track of allTracks) track.sort((a, b) => a.end - b.end);
+
+/** The transfers of the fault, the earlier first. */
+export const racers = allTracks
+  .flatMap((track) => track.filter((span) => span.isRacing))
+  .sort((a, b) => a.start - b.start);
+
+/** All that the timeline can show. */
+export const wholeRun = {
+  start: run.timeline.start,
+  end: Math.max(run.timeline.end, ...racers.map((racer) => racer.end)),
+};
+
+/** The cycles that lead up to a fault, with its transfers. @param {import("./data.js").Fault} fault */
+export function faultView({ spu, cycle }) {
+  const job = nearestSpan(tracks.spus[spu].jobs, cycle);
+  const start = Math.min(racers[0]?.start ?? job?.start ?? run.timeline.start, cycle);
+  const end = Math.max(cycle, ...racers.map((racer) => racer.end));
+  const margin = (end - start) / 4;
+  return { start: Math.max(start - margin, 0), end: end + margin };
 }
 
 /** The index of the first span that ends at or after `cycle`. @param {{end: number}[]} track @param {number} cycle */
@@ -103,6 +157,15 @@ export function firstFrom(track, cycle) {
   }
   return low;
 }
+
+/** @param {Track} track @param {number} cycle */
+export function nearestSpan(track, cycle) {
+  const next = firstFrom(track, cycle);
+  return best(track.slice(Math.max(next - 1, 0), next + 1), (span) => -distanceTo(span, cycle));
+}
+
+/** The job that a span lies in. @param {Span} span */
+export const jobOf = (span) => nearestSpan(tracks.spus[span.spu].jobs, span.start);
 
 /** The stretches of time in which every span was kept. */
 export const detailed = run.timeline.excerpts

@@ -1,8 +1,9 @@
 // Paints a shot: the ground, then trails, then marks from far to near.
 import { Camera, STRAY, along } from "./camera.js";
 import { best, quantile } from "./data.js";
-import { FIELD, ownColor, sameMark, vectorOf } from "./film.js";
+import { FIELD, markOf, ownColor, thingOf, vectorOf } from "./film.js";
 import { roundUp } from "./format.js";
+import { distanceToMark } from "./picking.js";
 import { brightness, paintMark, shade, tracePath } from "./shapes.js";
 import { color, seriesColor } from "./theme.js";
 
@@ -59,11 +60,11 @@ function boundsOf(shots, meshes) {
 export class Stage {
   /** The layers that are switched off. @type {Set<number>} */
   hidden = new Set();
-  /** The mark that the camera follows. @type {{shot: number, mark: number} | null} */
+  /** The thing that the camera follows. @type {number | null} */
   followed = null;
   /** Framing has to wait for the size of the view. */
   isFramed = false;
-  /** The marks on the screen. @type {{mark: number, point: Vector}[]} */
+  /** The marks on the screen, from far to near. @type {{mark: number, point: Vector}[]} */
   visible = [];
   /** The ground as it was last painted, which is kept while the camera rests. */
   backdrop = { canvas: document.createElement("canvas"), key: "" };
@@ -89,19 +90,27 @@ export class Stage {
     );
   }
 
-  /** The mark nearest to a point on the screen. @param {number} x @param {number} y @param {number} reach In pixels. */
-  markAt(x, y, reach) {
-    /** @param {{point: Vector}} it */
-    const distance = ({ point }) => Math.hypot(point[0] - x, point[1] - y);
-    return best(
-      this.visible.filter((it) => distance(it) <= reach),
-      (it) => -distance(it),
-    )?.mark;
+  /**
+   * The mark at a point on the screen, or else the nearest.
+   * @param {number} index The shot on show. @param {number} x @param {number} y @param {number} reach In pixels.
+   */
+  markAt(index, x, y, reach) {
+    const shot = this.shots[index];
+    const near = this.visible.filter(({ mark, point }) => {
+      const size = Math.hypot(...vectorOf(shot, mark, FIELD.size)) * point[2];
+      return Math.hypot(point[0] - x, point[1] - y) <= reach + size;
+    });
+    const candidates = near.reverse().map(({ mark, point }) => ({
+      mark,
+      distance: distanceToMark(this.camera, shot, mark, point[2], x, y),
+    }));
+    const nearest = best(candidates, (it) => -it.distance);
+    return nearest && nearest.distance <= reach ? nearest.mark : undefined;
   }
 
   /** Moves in on a mark and stays with it. @param {number} shot @param {number | undefined} mark */
   follow(shot, mark) {
-    this.followed = mark === undefined ? null : { shot, mark };
+    this.followed = mark === undefined ? null : thingOf(this.shots[shot], mark);
     if (mark === undefined) return;
     const size = Math.max(...vectorOf(this.shots[shot], mark, FIELD.size));
     this.camera.distance = Math.min(this.camera.distance, 20 * size || Infinity);
@@ -113,7 +122,7 @@ export class Stage {
     [camera.width, camera.height] = [width, height];
     if (!this.isFramed && this.bounds.outline.length > 0) camera.frame(this.bounds.outline);
     this.isFramed = true;
-    const star = followed ? sameMark(this.shots, followed.mark, followed.shot, index) : -1;
+    const star = followed === null ? -1 : markOf(shot, followed);
     if (star >= 0) camera.target = vectorOf(shot, star);
     this.paintBackdrop(pen);
 

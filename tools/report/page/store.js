@@ -1,9 +1,9 @@
 // The local store's map.
 import { swatch } from "./bars.js";
+import { choice, choose, onChoice } from "./choice.js";
 import { extent, run } from "./data.js";
 import { button, fill, h, section } from "./dom.js";
 import { byteSize, hex, percent } from "./format.js";
-import { programChosen } from "./links.js";
 import { seriesColor } from "./theme.js";
 
 /** @typedef {import("./data.js").Area} Area */
@@ -75,9 +75,10 @@ export function storeSection() {
   if (run.programs.length === 0) return null;
   const tables = h("div", "columns");
   const buttons = run.programs.map((program) =>
-    button(program.name, () => programChosen.send(program)),
+    button(program.name, () => choose({ program, line: undefined, pc: undefined })),
   );
-  programChosen.listen((program) => {
+  onChoice(["program"], () => {
+    const { program = run.programs[0] } = choice;
     buttons.forEach((it, index) => (it.ariaPressed = String(run.programs[index] === program)));
     fill(
       tables,

@@ -1,6 +1,6 @@
 // Light and dark, and canvases that follow them and their own size.
 import { button, h } from "./dom.js";
-import { Signal } from "./links.js";
+import { Signal } from "./signal.js";
 
 /** @type {Signal<void>} */
 export const themeChanged = new Signal();

@@ -1,41 +1,35 @@
 // The timeline: zooming, panning and selecting.
 import { colorKey } from "./bars.js";
-import { best, clamp, extent, run, slowestFrame } from "./data.js";
+import { choice, choose, chooseFrame, codeOf, goTo, onChoice, spanChoice } from "./choice.js";
+import { best, clamp, distanceTo, extent, middleOf, run, slowestFrame } from "./data.js";
 import { button, fill, h, keyHelp, onKeys, onPointer, onZoom, section, showTip } from "./dom.js";
 import { count, duration, percent, threeDigits } from "./format.js";
-import { showSource, spanDetails, spanPlace, spanSummary } from "./inspector.js";
+import { spanDetails, spanPlace, spanSummary } from "./inspector.js";
 import { GUTTER, Lanes, OVERVIEW, holds, indexIn } from "./lanes.js";
-import { frameChosen } from "./links.js";
-import { detailed, firstFrom, meanOf } from "./spans.js";
+import { detailed, meanOf, nearestSpan, tracks, wholeRun } from "./spans.js";
 import { surface } from "./theme.js";
 
 /** The fewest cycles that fill the view. */
 const CLOSEST = 64;
 
-/** @param {import("./lanes.js").Range} range */
-const middleOf = (range) => (range.start + range.end) / 2;
-
-/** How far a cycle is from a range. @param {import("./lanes.js").Range} range @param {number} cycle */
-const distanceTo = (range, cycle) => Math.max(range.start - cycle, cycle - range.end, 0);
-
-/** @param {import("./spans.js").Track} track @param {number} cycle */
-function nearestSpan(track, cycle) {
-  const next = firstFrom(track, cycle);
-  return best(track.slice(Math.max(next - 1, 0), next + 1), (span) => -distanceTo(span, cycle));
+/** A span with its surroundings. @param {import("./spans.js").Span} span */
+function around({ start, end, note }) {
+  const margin = (end - start) * (note.kind === "job" || note.kind === "frame" ? 0.02 : 3);
+  return { start: start - margin, end: end + margin };
 }
 
-/** The range in an address that ends in `#cycles=START..END`. */
-function linkedRange() {
-  const match = /^#cycles=(\d{1,15})\.\.(\d{1,15})$/.exec(location.hash);
-  return match && { start: Number(match[1]), end: Number(match[2]) };
+/** The nearest view to a range that lies within the run. @param {import("./data.js").Range} range */
+function withinRun(range) {
+  const all = wholeRun;
+  const length = Math.max(Math.min(extent(range), extent(all)), CLOSEST);
+  const start = Math.max(Math.min(middleOf(range) - length / 2, all.end - length), all.start);
+  return { start, end: start + length };
 }
 
 class TimelineView {
   layout = new Lanes();
-  /** @type {import("./lanes.js").Range} */
-  view = run.timeline;
-  /** @type {import("./spans.js").Span | undefined} */
-  selected;
+  /** @type {import("./data.js").Range} */
+  view = wholeRun;
   status = h("span", "status");
   inspector = h("div", { class: "inspector", "aria-live": "polite" });
   surface = surface(
@@ -45,7 +39,7 @@ class TimelineView {
       "aria-label": "Timeline",
       style: `height: ${this.layout.height}px`,
     },
-    (pen, width) => this.layout.paint(pen, width, this.view, this.selected),
+    (pen, width) => this.layout.paint(pen, width, this.view, choice),
   );
   toDetail = button("Nearest single spans", () => {
     const nearest = best(detailed, (range) => -distanceTo(range, middleOf(this.view)));
@@ -77,39 +71,47 @@ class TimelineView {
       "-": further,
       a: () => this.pan(-0.2),
       d: () => this.pan(0.2),
-      0: () => this.show(run.timeline),
+      0: () => this.show(wholeRun),
       f: () => this.fit(),
       arrowleft: () => this.step(-1),
       arrowright: () => this.step(1),
       arrowup: () => this.changeLane(-1),
       arrowdown: () => this.changeLane(1),
-      enter: () => this.selected && showSource(this.selected, this.jobOf(this.selected)),
+      enter() {
+        const code = choice.span && codeOf(choice.span);
+        if (code) goTo("code", { ...code, pc: undefined });
+      },
       escape: () => this.select(undefined),
     });
-    frameChosen.listen(({ frame, by }) => by !== "playback" && this.show(frame));
-    this.select(undefined);
-    const cycle = run.fault?.cycle;
-    const faulted =
-      cycle === undefined ? undefined : best(detailed, (range) => -distanceTo(range, cycle));
-    this.show(linkedRange() ?? faulted ?? slowestFrame ?? run.timeline);
-    addEventListener("hashchange", () => this.show(linkedRange() ?? this.view));
+    onChoice(["frame", "span", "view"], () => this.showChoice());
+    onChoice(["span"], () => this.inspect());
   }
 
-  /** @param {import("./lanes.js").Range} range */
-  show(range) {
-    const all = run.timeline;
-    const length = Math.max(Math.min(extent(range), extent(all)), CLOSEST);
-    const start = Math.max(Math.min(middleOf(range) - length / 2, all.end - length), all.start);
-    const view = (this.view = { start, end: start + length });
+  inspect() {
+    const hint = "Select a job, a wait or a transfer to see its cycles and its source line.";
+    fill(this.inspector, ...(choice.span ? spanDetails(choice.span) : [h("span", "muted", hint)]));
+  }
+
+  showChoice() {
+    const { span, frame } = choice;
+    const view = withinRun(choice.view ?? (span && around(span)) ?? frame ?? wholeRun);
+    const length = extent(view);
+    this.view = view;
     const hasDetail = detailed.some((it) => it.end > view.start + 1 && it.start < view.end - 1);
     this.toDetail.hidden = hasDetail || detailed.length === 0;
     this.status.textContent = `${duration(length)}, ${count(length, "cycle")}${this.toDetail.hidden ? "" : "; averages only"}`;
     this.surface.repaint();
   }
 
+  /** @param {import("./data.js").Range} range */
+  show(range) {
+    choose({ view: withinRun(range) });
+  }
+
   /** @param {number} factor @param {number} [cycle] Stays where it is. */
   zoom(factor, cycle) {
-    const { view, selected } = this;
+    const { view } = this;
+    const selected = choice.span;
     cycle ??= middleOf(selected && distanceTo(view, middleOf(selected)) === 0 ? selected : view);
     factor = Math.max(factor, CLOSEST / extent(view));
     this.show({
@@ -124,25 +126,17 @@ class TimelineView {
     this.show({ start: this.view.start + cycles, end: this.view.end + cycles });
   }
 
-  /** @param {number} cycle */
-  centre(cycle) {
-    this.pan((cycle - middleOf(this.view)) / extent(this.view));
-  }
-
   /** @param {number} x In the overview. */
   jumpTo(x) {
-    this.centre(this.cycleAt(x, run.timeline));
+    this.pan((this.cycleAt(x, wholeRun) - middleOf(this.view)) / extent(this.view));
   }
 
   /** Shows the selected span with its surroundings. */
   fit() {
-    if (!this.selected) return;
-    const { start, end, note } = this.selected;
-    const margin = (end - start) * (note.kind === "job" || note.kind === "frame" ? 0.02 : 3);
-    this.show({ start: start - margin, end: end + margin });
+    if (choice.span) choose({ view: undefined });
   }
 
-  /** @param {number} x @param {import("./lanes.js").Range} range What the width stands for. */
+  /** @param {number} x @param {import("./data.js").Range} range What the width stands for. */
   cycleAt(x, range = this.view) {
     return (
       range.start + ((x - GUTTER) / (this.surface.canvas.clientWidth - GUTTER)) * extent(range)
@@ -183,33 +177,19 @@ class TimelineView {
     return [`On average ${busy} in jobs, ${waiting} waiting for DMA`];
   }
 
-  /** The name of the job that a span lies in. @param {import("./spans.js").Span} span */
-  jobOf(span) {
-    const jobs = this.layout.lanes.filter((lane) => lane.under)[span.spu].under ?? [];
-    return nearestSpan(jobs, span.start)?.note.name;
-  }
-
-  /** @param {import("./spans.js").Span | undefined} span */
+  /** The view stays, unless the span is out of it. @param {import("./spans.js").Span | undefined} span */
   select(span) {
-    this.selected = span;
-    if (span) fill(this.inspector, ...spanDetails(span, this.jobOf(span)));
-    else
-      fill(
-        this.inspector,
-        h(
-          "span",
-          "muted",
-          "Select a job, a wait or a transfer to see its cycles and its source line.",
-        ),
-      );
-    if (span && (span.end < this.view.start || span.start > this.view.end))
-      this.centre(middleOf(span));
-    this.surface.repaint();
+    let { view } = this;
+    if (span && (span.end < view.start || span.start > view.end)) {
+      const cycles = middleOf(span) - middleOf(view);
+      view = withinRun({ start: view.start + cycles, end: view.end + cycles });
+    }
+    choose({ span, view, ...(span && spanChoice(span)) });
   }
 
   /** Selects the span before or after the selected one. @param {number} direction */
   step(direction) {
-    const { selected } = this;
+    const selected = choice.span;
     const track = selected && this.layout.lanes.find((lane) => holds(lane, selected))?.track;
     if (track) this.select(track[indexIn(track, selected) + direction] ?? selected);
     else this.changeLane(0);
@@ -217,7 +197,7 @@ class TimelineView {
 
   /** Selects the nearest span in a lane above or below, or at first a stall. @param {number} direction */
   changeLane(direction) {
-    const { selected } = this;
+    const selected = choice.span;
     const lanes = this.layout.lanes.filter((lane) => lane.track.length > 0);
     const index = selected
       ? lanes.findIndex((lane) => holds(lane, selected)) + direction
@@ -225,30 +205,19 @@ class TimelineView {
     const lane = lanes[clamp(index, 0, lanes.length - 1)];
     if (lane) this.select(nearestSpan(lane.track, middleOf(selected ?? this.view)));
   }
-
-  longestWait() {
-    const spans = this.layout.lanes.flatMap((lane) => (lane.under ? lane.track : []));
-    return best(
-      spans.filter((span) => span.note.kind === "wait"),
-      extent,
-    );
-  }
 }
 
 export function timelineSection() {
-  if (extent(run.timeline) === 0) return null;
+  if (extent(wholeRun) === 0) return null;
   const timeline = new TimelineView();
-  const [slowest, longest] = [slowestFrame, timeline.longestWait()];
+  const waits = tracks.spus.flatMap((spu) => spu.stalls.filter((it) => it.note.kind === "wait"));
+  const longest = best(waits, extent);
   const tools = [
     timeline.status,
     timeline.toDetail,
-    button("Whole run", () => timeline.show(run.timeline)),
-    slowest && button("Slowest frame", () => frameChosen.send({ frame: slowest, by: "bars" })),
-    longest &&
-      button("Longest wait", () => {
-        timeline.select(longest);
-        timeline.fit();
-      }),
+    button("Whole run", () => timeline.show(wholeRun)),
+    slowestFrame && button("Slowest frame", () => chooseFrame(slowestFrame)),
+    longest && button("Longest wait", () => choose({ ...spanChoice(longest), view: undefined })),
     button("−", () => timeline.zoom(2), { "aria-label": "Zoom out" }),
     button("+", () => timeline.zoom(0.5), { "aria-label": "Zoom in" }),
   ];

@@ -1,9 +1,22 @@
 // What bounds the run, and where to start.
 import { classParts, legend, stackedBar } from "./bars.js";
-import { busyCycles, extent, run, sameLine, slowestFrame, sourceText, sum } from "./data.js";
+import { goTo, lineLink } from "./choice.js";
+import {
+  busyCycles,
+  extent,
+  findLine,
+  run,
+  sameLine,
+  slowestFrame,
+  sourceText,
+  sum,
+} from "./data.js";
 import { button, h, quoted, section } from "./dom.js";
 import { byteSize, count, duration, lineName, percent, threeDigits } from "./format.js";
-import { lineChosen, lineLink } from "./links.js";
+import { stageTable } from "./table.js";
+
+/** Any more pieces of advice are folded away. */
+const OPEN_ADVICE = 3;
 
 /** @param {string} label @param {string} value @param {string} note */
 const tile = (label, value, note, className = "") =>
@@ -68,14 +81,15 @@ export function waitNote({ waits, cycles, command, bytes, issuedAt }, program) {
 
 function costliestLines() {
   const lines = run.programs.flatMap((program) =>
-    program.lines.slice(0, 3).map((line) => ({ program, line })),
+    program.lines.filter((line) => line.own > 0).map((line) => ({ program, line })),
   );
-  lines.sort((a, b) => sum(b.line.cycles) - sum(a.line.cycles));
+  lines.sort((a, b) => b.line.own - a.line.own);
+  const full = Math.max(...lines.slice(0, 3).map(({ line }) => sum(line.cycles)));
   if (lines.length === 0) return null;
   return h(
     "div",
     "",
-    h("h3", "", "The costliest lines"),
+    h("h3", "", "The costliest lines of your own"),
     h(
       "ol",
       "hot",
@@ -88,16 +102,46 @@ function costliestLines() {
           h(
             "div",
             "head",
-            h("b", { title: "Share of the cycles in jobs" }, percent(sum(line.cycles), busyCycles)),
-            button(name, () => lineChosen.send({ line, program }), { class: "link" }),
+            h("b", { title: "Share of the cycles in jobs" }, percent(line.own, busyCycles)),
+            button(name, () => goTo("code", { program, line, pc: undefined }), { class: "link" }),
             run.programs.length > 1 && h("span", "muted", program.name),
-            stackedBar(classParts(line.cycles), sum(lines[0].line.cycles)),
+            stackedBar(classParts(line.cycles), full),
           ),
           h("code", "", sourceText(line.at).trim()),
           wait && waitNote(wait, program),
         );
       }),
     ),
+  );
+}
+
+/** @param {import("./data.js").Advice} advice @param {import("./data.js").Verdict} verdict */
+function adviceItem({ cause, finding, change, mostSaved, fragment, file, line }, verdict) {
+  const saved = verdict.frames
+    ? `${duration(mostSaved / verdict.frames)} a frame`
+    : count(mostSaved, "cycle");
+  const code = findLine(file, line, fragment);
+  return h(
+    "div",
+    { class: "remedy advice", style: `border-color: var(--${cause})` },
+    h("b", "", `To save up to ${saved} (${percent(mostSaved, verdict.cycles)}) `),
+    code?.line.at && lineLink(code.line.at, code.program),
+    h("p", "", ...quoted(finding)),
+    h("p", "", ...quoted(change)),
+  );
+}
+
+/** @param {import("./data.js").Verdict} verdict */
+function adviceList(verdict) {
+  const items = verdict.advice.map((advice) => adviceItem(advice, verdict));
+  const folded = items.slice(OPEN_ADVICE);
+  return h(
+    "div",
+    "remedies",
+    verdict.remedy && h("p", "remedy", h("b", "", "The usual remedy: "), ...quoted(verdict.remedy)),
+    ...items.slice(0, OPEN_ADVICE),
+    folded.length > 0 &&
+      h("details", "", h("summary", "", `${folded.length} more`), h("div", "remedies", ...folded)),
   );
 }
 
@@ -134,10 +178,12 @@ export function verdictSection() {
           parts.some((part) => part.value > verdict.bound.share) &&
             h("p", "status", "DMA latency and bandwidth count together against the other causes."),
         ),
-        h("p", "remedy", h("b", "", "Try "), ...quoted(verdict.remedy)),
+        verdict.note && h("p", "note", ...quoted(verdict.note)),
+        costliestLines(),
       ),
-      costliestLines(),
+      adviceList(verdict),
     ),
+    stageTable(verdict),
     timeTiles(),
   );
 }

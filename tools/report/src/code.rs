@@ -1,9 +1,9 @@
 //! Each program's cycles by function, line and instruction, and its local store.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use spu_isa::image::Image;
 use spu_isa::{Instruction, LOCAL_STORE_SIZE, Operand, Pipe};
 use spu_sim::profile::{DmaWait, FunctionProfile, InstructionProfile, LineProfile, ProgramProfile};
 use spu_sim::{CycleClass, Cycles, Place};
@@ -26,12 +26,12 @@ pub fn classes(cycles: &Cycles) -> Value {
     CycleClass::ALL[..used].iter().map(|&class| cycles[class]).collect()
 }
 
-/// The programs, the costliest first.
-pub fn to_json<'a>(
+/// The programs that the page shows, the costliest first. One that has faulted is among them.
+pub fn shown<'a>(
     programs: &'a [ProgramProfile],
-    sources: &mut Sources<'a>,
+    faulted: Option<Faulted<'a>>,
     left_out: &mut Vec<String>,
-) -> Value {
+) -> Vec<&'a ProgramProfile> {
     let mut programs: Vec<&ProgramProfile> = programs.iter().collect();
     programs.sort_by_key(|program| Reverse(program.cycles.total()));
     if programs.len() > MAX_PROGRAMS {
@@ -39,9 +39,36 @@ pub fn to_json<'a>(
             "Only the {MAX_PROGRAMS} costliest of {} fragments are shown.",
             programs.len()
         ));
-        programs.truncate(MAX_PROGRAMS);
+        let rest = programs.split_off(MAX_PROGRAMS);
+        programs.extend(rest.into_iter().filter(|it| faulted.is_some_and(|at| at.is_in(it))));
     }
-    let mut choice = Choice { programs: &programs, left_out };
+    programs
+}
+
+/// The instruction of a fault.
+#[derive(Clone, Copy)]
+pub struct Faulted<'a> {
+    pub program: &'a ProgramProfile,
+    pub pc: u32,
+}
+
+impl Faulted<'_> {
+    pub fn is_in(&self, program: &ProgramProfile) -> bool {
+        std::ptr::eq(self.program, program)
+    }
+
+    pub fn text(&self) -> String {
+        instruction_text(self.program.image_at(self.pc).word_at(self.pc))
+    }
+}
+
+pub fn to_json<'a>(
+    programs: &[&'a ProgramProfile],
+    faulted: Option<Faulted<'a>>,
+    sources: &mut Sources<'a>,
+    left_out: &mut Vec<String>,
+) -> Value {
+    let mut choice = Choice { programs, left_out };
     let functions = choice.of("functions", MAX_FUNCTIONS, |p| &p.functions, |it| it.cycles.total());
     let lines = choice.of("lines", MAX_LINES, |p| &p.lines, |it| it.cycles.total());
     let code =
@@ -49,6 +76,7 @@ pub fn to_json<'a>(
     let waits = choice.of("DMA waits", MAX_WAITS, |p| &p.dma_waits, |it| it.cycles);
     let describe = |(index, &program): (usize, &&'a ProgramProfile)| {
         let mut page = Page { program, sources };
+        let fault_pc = faulted.filter(|it| it.is_in(program)).map(|it| it.pc);
         json!({
             "name": clip(&program.name),
             "jobs": program.jobs,
@@ -56,7 +84,7 @@ pub fn to_json<'a>(
             "unplaced": program.unplaced.total(),
             "functions": functions[index].iter().map(|it| page.function(it)).collect::<Value>(),
             "lines": lines[index].iter().map(|it| page.line(it)).collect::<Value>(),
-            "instructions": code[index].iter().map(|it| page.instruction(it)).collect::<Value>(),
+            "instructions": page.instructions(&code[index], fault_pc),
             "waits": waits[index].iter().map(|it| page.wait(it)).collect::<Value>(),
             "areas": page.areas(),
             "symbols": page.symbols(),
@@ -115,21 +143,31 @@ impl<'a> Page<'a, '_> {
             "at": self.sources.cite(Some(&self.program.image.debug), row.line.as_ref()),
             "in": row.function.as_deref().map(clip),
             "cycles": classes(&row.cycles),
+            "own": row.own().total(),
         })
     }
 
-    fn instruction(&mut self, row: &InstructionProfile) -> Value {
-        let address = row.address;
+    /// The instruction at `fault_pc` is listed too, though it may never have been completed.
+    fn instructions(&mut self, rows: &[&InstructionProfile], fault_pc: Option<u32>) -> Value {
+        let mut by_address: BTreeMap<u32, _> =
+            rows.iter().map(|&it| (it.address, Some(it))).collect();
+        if let Some(pc) = fault_pc {
+            by_address.insert(pc, self.program.instructions.iter().find(|row| row.address == pc));
+        }
+        by_address.into_iter().map(|(address, row)| self.instruction(address, row)).collect()
+    }
+
+    fn instruction(&mut self, address: u32, row: Option<&InstructionProfile>) -> Value {
         let debug = &self.program.image.debug;
         let image = self.program.image_at(address);
-        let word = word_at(image, address);
+        let word = image.word_at(address);
         let decoded = word.and_then(Instruction::decode);
         json!([
             address,
-            word.map_or("(loaded while running)".into(), spu_fragments::disassemble),
+            instruction_text(word),
             decoded.map(|it| u8::from(it.opcode.class().pipe() == Pipe::Odd)),
-            row.executions,
-            classes(&row.cycles),
+            row.map_or(0, |row| row.executions),
+            classes(&row.map(|row| row.cycles).unwrap_or_default()),
             self.sources.cite(Some(debug), debug.line(address)),
             image.debug.symbol_at(address).map(|symbol| clip(&symbol.name)),
             decoded.and_then(|it| branch_target(&it, address)),
@@ -167,10 +205,8 @@ impl<'a> Page<'a, '_> {
     }
 }
 
-fn word_at(image: &Image, address: u32) -> Option<u32> {
-    let segment = image.segments.iter().find(|segment| segment.range().contains(&address))?;
-    let bytes = segment.bytes.get((address - segment.address) as usize..)?;
-    bytes.first_chunk().copied().map(u32::from_be_bytes)
+fn instruction_text(word: Option<u32>) -> String {
+    word.map_or("(loaded while running)".into(), spu_fragments::disassemble)
 }
 
 fn branch_target(instruction: &Instruction, address: u32) -> Option<u32> {

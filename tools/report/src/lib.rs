@@ -3,7 +3,9 @@
 //! A [`Report`] listens to a [`Simulator`](spu_sim::Simulator) while it runs, in bounded memory. The
 //! page is the files in `page/` with the run's data as JSON, which `page/data.js` describes.
 
+mod advice;
 mod code;
+pub mod figures;
 mod frames;
 mod packed;
 mod page;

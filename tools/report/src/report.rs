@@ -39,6 +39,7 @@ const BUDGET: f64 = 1000.0 / 60.0;
 /// ```
 pub struct Report {
     title: String,
+    about: Option<String>,
     cycles_per_millisecond: f64,
     timeline: Arc<Mutex<Timeline>>,
     film: Film,
@@ -63,6 +64,7 @@ impl Report {
         });
         Report {
             title: clip(title),
+            about: None,
             cycles_per_millisecond,
             timeline,
             film: Film::new(),
@@ -92,6 +94,11 @@ impl Report {
         self.film.shoot(frame, draw);
     }
 
+    /// Sets a line under the title that says what the game is, and what its scene shows.
+    pub fn set_about(&mut self, text: impl fmt::Display) {
+        self.about = Some(text.to_string());
+    }
+
     /// Sets a line under the title that says what came of the run, such as a score.
     pub fn set_outcome(&mut self, text: impl fmt::Display) {
         self.outcome = Some(text.to_string());
@@ -117,20 +124,26 @@ impl Report {
         let sources = &mut Sources::new(&self.sources);
         // What each section leaves out.
         let [frames, scene, events, code] = &mut <[Vec<String>; 4]>::default();
-        let fault = (timeline.fault.as_ref())
-            .map(|fault| summary::fault(fault, timeline.faults, profile.as_ref(), sources));
         let programs = profile.as_ref().map_or(&[][..], |profile| &profile.programs);
+        let faulted = timeline.fault.as_ref().and_then(|first| summary::faulted(first, programs));
+        let programs = code::shown(programs, faulted, code);
+        let fault = (timeline.fault.as_ref())
+            .map(|first| summary::fault(first, faulted, &programs, sources));
+        // A fault leaves part of a frame, so the means of a frame would be too high.
+        let whole_frames =
+            profile.as_ref().filter(|_| fault.is_none()).map_or(0, |it| it.verdict.frames);
         page::render(&json!({
             "title": self.title,
+            "about": self.about,
             "outcome": self.outcome,
             "failure": self.failure,
             "fault": fault,
             "machine": summary::machine(&run, simulator.config()),
-            "verdict": run.verdict.as_ref().map(summary::verdict),
+            "verdict": summary::verdict(&run, whole_frames),
             "frames": timeline.frames.to_json(frames),
             "scene": self.film.to_json(scene),
             "timeline": timeline.to_json(simulator.cycles(), events),
-            "programs": code::to_json(programs, sources, code),
+            "programs": code::to_json(&programs, faulted, sources, code),
             "files": sources.to_json(code),
             "leftOut": { "frames": frames, "scene": scene, "timeline": events, "code": code },
         }))

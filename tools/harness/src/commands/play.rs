@@ -85,6 +85,9 @@ pub fn run(mut options: Options, args: &PlayArgs, invocation: &Invocation) -> Re
     let mut watcher = args.watch.then(watch).transpose()?;
     game.simulator().trace_frames(args.trace_frames.clone().unwrap_or(0..u64::MAX));
     recording.attach(&options.title(), game.simulator())?;
+    if let Some(report) = &mut recording.report {
+        report.set_about(options.info.about);
+    }
 
     let progress = (!args.watch).then(|| invocation.progress("frames", Some(frame_count)));
     let mut frames = Vec::new();

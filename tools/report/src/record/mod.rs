@@ -4,19 +4,23 @@
 //! Its JSON is the statistics format, whose keys `docs/command-line.md` lists. A key that was added
 //! after the first release has `#[serde(default)]`, so that older files still open.
 
+mod advice;
 mod names;
 mod outcome;
 mod profile;
+mod stages;
 
 use std::io::{self, Read};
 
 use serde::{Deserialize, Serialize};
 use spu_sim::{Cycles, MainMemory, Simulator, SpuStats};
 
+pub use advice::Advice;
 pub use outcome::{Ending, FaultRecord, Outcome, PlaceRecord};
 pub use profile::{
     CostlyLine, DmaWaitRecord, FunctionRecord, LineRecord, ProgramRecord, VerdictRecord,
 };
+pub use stages::{PartRecord, PpuWorkRecord, StageRecord};
 
 /// All that is known of one run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -101,6 +105,10 @@ impl TryFrom<u32> for Format {
 }
 
 impl RunRecord {
+    /// What a run is told that [`has_undeclared_ppu`](RunRecord::has_undeclared_ppu).
+    pub const UNDECLARED_PPU: &str = "The game has declared no PPU work, so all its Rust code counts \
+                                      as free. Declare that with `ppu_work(name, cycles)`.";
+
     /// The record of all that `simulator` has done.
     pub fn new(simulator: &Simulator, outcome: Outcome, frame_cycles: Vec<u64>) -> RunRecord {
         let stats = simulator.stats();
@@ -108,6 +116,7 @@ impl RunRecord {
         let programs = profile.as_ref().map(|profile| {
             profile.programs.iter().map(ProgramRecord::from).collect::<Vec<ProgramRecord>>()
         });
+        let spus = stats.spus.len() as u64;
         let verdict = profile.as_ref().zip(programs.as_deref());
         RunRecord {
             format: Format(Format::CURRENT),
@@ -120,7 +129,7 @@ impl RunRecord {
             digest: None,
             first_address: Some(MainMemory::FIRST_ADDRESS),
             spus: stats.spus.iter().map(Counts::from).collect(),
-            verdict: verdict.map(|(run, programs)| VerdictRecord::new(&run.verdict, programs)),
+            verdict: verdict.map(|(profile, programs)| VerdictRecord::new(profile, programs, spus)),
             profile: programs,
         }
     }
@@ -153,6 +162,12 @@ impl RunRecord {
     /// `total` for the mean frame, or all of it if there were no frames.
     pub fn per_frame(&self, total: u64) -> f64 {
         total as f64 / self.frame_cycles.len().max(1) as f64
+    }
+
+    /// Whether this is a game that has declared no PPU work, so that its own code counts as free.
+    pub fn has_undeclared_ppu(&self) -> bool {
+        let has_instances = self.verdict.as_ref().is_some_and(VerdictRecord::has_instances);
+        self.ppu_cycles == 0 && (has_instances || !self.frame_cycles.is_empty())
     }
 
     /// The statistics file.

@@ -26,6 +26,27 @@ pub mod classes {
     }
 }
 
+/// Cycles for every cause.
+pub mod causes {
+    use spu_sim::profile::{Bound, Causes};
+
+    use super::{BTreeMap, Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(causes: &Causes, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(Bound::ALL.iter().map(|&bound| (bound.name(), causes[bound])))
+    }
+
+    /// A cause that is newer than the file has no cycles.
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Causes, D::Error> {
+        let by_name = BTreeMap::<String, u64>::deserialize(input)?;
+        let mut causes = Causes::default();
+        for &bound in Bound::ALL {
+            causes[bound] = by_name.get(bound.name()).copied().unwrap_or(0);
+        }
+        Ok(causes)
+    }
+}
+
 /// One cause.
 pub mod bound {
     use spu_sim::profile::Bound;

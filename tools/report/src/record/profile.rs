@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use spu_sim::Cycles;
-use spu_sim::profile::{Bound, DmaWait, FunctionProfile, LineProfile, ProgramProfile, Verdict};
+use spu_sim::profile::{Bound, DmaWait, FunctionProfile, LineProfile, Profile, ProgramProfile};
 
-use super::{PlaceRecord, names};
-use crate::SourceText;
+use super::{Advice, PlaceRecord, PpuWorkRecord, StageRecord, names};
+use crate::{SourceText, advice};
 
 /// How many lines a verdict names.
 const COSTLIEST_LINES: usize = 3;
@@ -19,7 +19,7 @@ pub struct VerdictRecord {
     /// The largest cause.
     #[serde(with = "names::bound")]
     pub bound: Bound,
-    /// What usually helps against it.
+    /// What usually helps against it, in any program.
     pub remedy: String,
     /// Each cause's part of the time, by its name.
     shares: BTreeMap<String, f64>,
@@ -28,8 +28,17 @@ pub struct VerdictRecord {
     pub cycles: u64,
     /// `cycles` on a machine whose transfers take no time.
     pub cycles_without_dma_wait: u64,
-    /// The costliest lines of all programs.
+    /// The lines of all programs that have most cycles of their own.
     pub lines: Vec<CostlyLine>,
+    /// What to change in this program: first against `bound`, and then by what it could save.
+    #[serde(default)]
+    pub advice: Vec<Advice>,
+    /// The cycles by stage and update type.
+    #[serde(default)]
+    pub stages: Vec<StageRecord>,
+    /// The work that the PPU declared.
+    #[serde(default)]
+    pub ppu_work: Vec<PpuWorkRecord>,
 }
 
 /// A line that a verdict names.
@@ -43,12 +52,14 @@ pub struct CostlyLine {
 }
 
 impl VerdictRecord {
-    pub(super) fn new(verdict: &Verdict, programs: &[ProgramRecord]) -> VerdictRecord {
+    pub(super) fn new(profile: &Profile, programs: &[ProgramRecord], spus: u64) -> VerdictRecord {
+        let verdict = &profile.verdict;
         let mut lines: Vec<(&ProgramRecord, &LineRecord)> = Vec::new();
         for program in programs {
-            lines.extend(program.lines.iter().take(COSTLIEST_LINES).map(|line| (program, line)));
+            let own = program.lines.iter().filter(|line| line.own_cycles() > 0);
+            lines.extend(own.map(|line| (program, line)));
         }
-        lines.sort_by_key(|(_, line)| Reverse(line.cycles));
+        lines.sort_by_key(|(_, line)| Reverse(line.own_cycles()));
         let costliest = lines.into_iter().take(COSTLIEST_LINES).map(|(program, line)| CostlyLine {
             fragment: program.name.clone(),
             line: line.clone(),
@@ -61,7 +72,21 @@ impl VerdictRecord {
             cycles: verdict.cycles,
             cycles_without_dma_wait: verdict.cycles_without_dma_wait,
             lines: costliest.collect(),
+            advice: advice::for_profile(profile, spus),
+            stages: profile.stages.iter().map(|stage| StageRecord::new(stage, profile)).collect(),
+            ppu_work: profile.ppu_work.iter().map(PpuWorkRecord::from).collect(),
         }
+    }
+
+    /// [`VerdictRecord::remedy`], unless there is advice against the bound.
+    pub fn remedy_without_advice(&self) -> Option<&str> {
+        let has_advice = self.advice.first().is_some_and(|advice| advice.cause == self.bound);
+        (!has_advice).then_some(&self.remedy)
+    }
+
+    /// Whether any job has updated instances, which a stand-alone program has none of.
+    pub fn has_instances(&self) -> bool {
+        self.stages.iter().flat_map(|stage| &stage.parts).any(|part| part.instances > 0)
     }
 
     /// The part of the time that is due to `bound`, from 0 to 1.
@@ -149,6 +174,9 @@ pub struct LineRecord {
     /// `cycles` by class.
     #[serde(with = "names::classes")]
     pub cycle_classes: Cycles,
+    /// The part of `cycles` that is the job system's: streaming, and getting ready for that.
+    #[serde(default)]
+    pub overhead_cycles: u64,
     /// Its waits for DMA, the costliest first.
     pub dma_waits: Vec<DmaWaitRecord>,
 }
@@ -164,8 +192,14 @@ impl LineRecord {
             instructions: row.instructions,
             cycles: row.cycles.total(),
             cycle_classes: row.cycles,
+            overhead_cycles: row.overhead.total(),
             dma_waits: program.dma_waits_at(row).map(DmaWaitRecord::from).collect(),
         }
+    }
+
+    /// The cycles that are not overhead.
+    pub fn own_cycles(&self) -> u64 {
+        self.cycles.saturating_sub(self.overhead_cycles)
     }
 
     /// `file:line`, or whatever else is known of where it is.

@@ -5,6 +5,7 @@ use std::mem;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
+use super::cast::{Role, Roles, cast};
 use super::mesh::Mesh;
 use super::{Image, MAX_MARKS, MAX_NAMES, Mark, Scene};
 use crate::frames::Frame;
@@ -20,22 +21,26 @@ const TURN: f32 = 250.0;
 
 /// One frame's scene.
 #[derive(Debug)]
-struct Shot {
+pub(super) struct Shot {
     frame: Option<Frame>,
-    layers: Vec<Crowd>,
+    pub layers: Vec<Crowd>,
     counters: Vec<Option<f64>>,
     images: Vec<Image>,
 }
 
 /// One layer of a shot.
 #[derive(Debug)]
-struct Crowd {
+pub(super) struct Crowd {
     /// How many marks it was given, and how many things those show.
     added: u64,
     things: u64,
-    /// Those that are kept.
-    marks: Vec<Mark>,
+    /// Those that have survived its thinning.
+    pub marks: Vec<Mark>,
+    pub thinning: u32,
 }
+
+/// A shot with the marks of it that are drawn.
+type Take<'a> = (&'a Shot, Roles<'a>);
 
 #[derive(Debug)]
 pub(crate) struct Film {
@@ -53,10 +58,11 @@ impl Film {
         draw(scene);
         let kept = mem::take(&mut scene.kept);
         let layers = scene.layers.iter_mut().map(|layer| {
+            let thinning = layer.thinning;
             // Only well below the limit, so that the sample does not flicker.
-            layer.thinning = layer.thinning.saturating_sub(u32::from(kept < MAX_MARKS / 3));
+            layer.thinning = thinning.saturating_sub(u32::from(kept < MAX_MARKS / 3));
             let [added, things] = [&mut layer.added, &mut layer.things].map(mem::take);
-            Crowd { added, things, marks: mem::take(&mut layer.marks) }
+            Crowd { added, things, marks: mem::take(&mut layer.marks), thinning }
         });
         let mut shot = Shot {
             frame,
@@ -71,12 +77,17 @@ impl Film {
         self.shots.offer(shot, (kept * size_of::<Mark>() + pixels).max(MEMORY / MAX_SHOTS));
     }
 
+    pub(super) fn shots(&self) -> Vec<&Shot> {
+        self.shots.iter().collect()
+    }
+
     /// `null` if nothing was drawn.
     pub fn to_json(&self, left_out: &mut Vec<String>) -> Value {
         let Scene { layers, meshes, counters, .. } = &self.scene;
         let has_images = self.shots.iter().any(|shot| !shot.images.is_empty());
-        let (shots, packed) = self.edit();
-        self.explain(&shots, left_out);
+        let (takes, packed) = self.edit();
+        self.explain(&takes, left_out);
+        let shots: Vec<&Shot> = takes.iter().map(|&(shot, _)| shot).collect();
         if layers.is_empty() && meshes.is_empty() && counters.is_empty() && !has_images {
             return Value::Null;
         }
@@ -94,33 +105,36 @@ impl Film {
     }
 
     /// As many of the shots as fit the page, evenly chosen and with the last.
-    fn edit(&self) -> (Vec<&Shot>, Packed) {
-        let all: Vec<&Shot> = self.shots.iter().collect();
+    fn edit(&self) -> (Vec<Take<'_>>, Packed) {
+        let shots = self.shots();
+        let all: Vec<Take<'_>> = shots.iter().copied().zip(cast(&shots)).collect();
         let mut step = 1;
         loop {
-            let is_chosen = |index: &usize| index.is_multiple_of(step) || index + 1 == all.len();
-            let shots: Vec<&Shot> = (0..all.len()).filter(is_chosen).map(|it| all[it]).collect();
+            let is_chosen = |index: usize| index.is_multiple_of(step) || index + 1 == shots.len();
+            let chosen = all.iter().enumerate().filter(|&(index, _)| is_chosen(index));
             let mut writer = Writer::default();
-            for shot in shots.iter() {
-                writer.shot(shot);
+            for (_, (shot, roles)) in chosen.clone() {
+                writer.shot(shot, roles);
             }
-            if writer.packed.len() <= PAGE_BYTES || shots.len() <= 2 {
-                return (shots, writer.packed);
+            if writer.packed.len() <= PAGE_BYTES || chosen.count() <= 2 {
+                let takes = all.into_iter().enumerate().filter(|&(index, _)| is_chosen(index));
+                return (takes.map(|(_, take)| take).collect(), writer.packed);
             }
             step = (step + 1).max(step * writer.packed.len() / PAGE_BYTES);
         }
     }
 
-    fn explain(&self, shots: &[&Shot], left_out: &mut Vec<String>) {
+    fn explain(&self, takes: &[Take<'_>], left_out: &mut Vec<String>) {
         let mut say = |text: String| left_out.push(text + ".");
-        let kept = shots.len() as u64;
+        let kept = takes.len() as u64;
         let drawn = self.shots.offered();
         if kept < drawn {
             say(format!("{kept} of {drawn} frames are kept, evenly spaced"));
         }
         for (index, layer) in self.scene.layers.iter().enumerate() {
-            let counts = shots.iter().filter_map(|shot| shot.layers.get(index));
-            let thinned = counts.map(|crowd| (crowd.added, crowd.marks.len() as u64));
+            let thinned = takes.iter().filter_map(|(shot, roles)| {
+                Some((shot.layers.get(index)?.added, roles[index].len() as u64))
+            });
             if let Some((added, kept)) = thinned.filter(|(added, kept)| kept < added).max() {
                 say(format!("“{}” is thinned, from {added} marks to {kept}", clip(&layer.name)));
             }
@@ -130,7 +144,7 @@ impl Film {
                 say(format!("“{}” has {} of {given} triangles", clip(name), triangles.len()));
             }
         }
-        let images = shots.iter().rev().find(|shot| !shot.images.is_empty());
+        let images = takes.iter().map(|&(shot, _)| shot).rfind(|shot| !shot.images.is_empty());
         for Image { name, given, size, .. } in images.iter().flat_map(|shot| &shot.images) {
             if let ([w, h], [width, height], true) = (given, size, given != size) {
                 say(format!("“{}” is scaled from {w}×{h} to {width}×{height}", clip(name)));
@@ -159,21 +173,21 @@ fn mesh_json(mesh: &Mesh) -> Value {
     json!({ "name": clip(&mesh.name), "data": packed.to_base64() })
 }
 
-/// Position, rotation, size, colour, opacity and style: those that change most come first.
-type Fields = [i32; 13];
+/// Position, rotation, size, colour, opacity, style and thing: those that change most come first.
+type Fields = [i32; 14];
 
-fn fields(mark: &Mark) -> Fields {
+fn fields(&Role { mark, thing }: &Role<'_>) -> Fields {
     let [x, y, z] = mark.position.to_array().map(ordinal);
     let [i, j, k, w] = mark.rotation.to_array().map(|it| (it * TURN).round() as i32);
     let [width, height, length] = mark.size.to_array().map(ordinal);
     let color = mark.color.map_or(-1, |[r, g, b]| i32::from_be_bytes([0, r, g, b]));
     let opacity = (mark.opacity.clamp(0.0, 1.0) * 100.0).round() as i32;
     let style = mark.shape as i32 * 2 + i32::from(mark.trail);
-    [x, y, z, i, j, k, w, width, height, length, color, opacity, style]
+    [x, y, z, i, j, k, w, width, height, length, color, opacity, style, thing as i32]
 }
 
-/// A layer, an id, and how many marks of that layer had the id before.
-type Key = (usize, u64, u32);
+/// A thing, and how many of its marks came before in the shot.
+type Key = (u32, u32);
 
 /// Writes each mark as its difference from the same thing in the shot before, or else from the mark
 /// before it.
@@ -187,19 +201,18 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn shot(&mut self, shot: &'a Shot) {
+    fn shot(&mut self, shot: &'a Shot, roles: &Roles<'_>) {
         let mut written = FxHashMap::default();
         let mut parts = FxHashMap::default();
         let mut expected = 0;
         self.packed.number(shot.layers.len() as u64);
-        for (layer, Crowd { things, marks, .. }) in shot.layers.iter().enumerate() {
-            self.packed.number(*things);
-            self.packed.number(marks.len() as u64);
-            for mark in marks {
-                let id = mark.id.unwrap_or(0);
-                let part = *parts.entry((layer, id)).and_modify(|part| *part += 1).or_insert(0);
-                self.mark(fields(mark), (layer, id, part), &mut expected);
-                written.insert((layer, id, part), (written.len() as i64, self.last));
+        for (crowd, roles) in shot.layers.iter().zip(roles) {
+            self.packed.number(crowd.things);
+            self.packed.number(roles.len() as u64);
+            for role in roles {
+                let part = *parts.entry(role.thing).and_modify(|part| *part += 1).or_insert(0);
+                self.mark(fields(role), (role.thing, part), &mut expected);
+                written.insert((role.thing, part), (written.len() as i64, self.last));
             }
         }
         self.earlier = written;

@@ -93,8 +93,11 @@ impl Mark {
         Mark { opacity, ..self }
     }
 
-    /// Says which thing of its layer it is, from frame to frame. The default is its place in the
-    /// layer. When a crowd is thinned, a layer's marks with one id stay or go together.
+    /// Says which thing it shows, from frame to frame. The default is its place in the layer. A layer's
+    /// marks in a row with one id count as one thing, and stay or go together when a crowd is thinned.
+    ///
+    /// A thing keeps its identity when it moves to another layer, unless the two layers ever hold one
+    /// id in the same frame: then they are taken for different kinds of thing, each with its own ids.
     pub fn id(self, id: u64) -> Mark {
         Mark { id: Some(id), ..self }
     }

@@ -1,5 +1,6 @@
 //! What a game shows of its world, a frame at a time.
 
+mod cast;
 mod film;
 mod mark;
 mod mesh;
@@ -22,8 +23,8 @@ const OTHERS: &str = "others";
 
 /// One frame's picture of a game's world, which a report plays back.
 ///
-/// Add everything: a crowd is thinned to a few thousand marks, the same ones in each frame, and the
-/// page says so.
+/// Add everything: a crowd is thinned to a few thousand marks, and the page says so. A thing is drawn
+/// for all its life or not at all.
 ///
 /// ```
 /// # use {glam::Vec3, spu_report::{Mark, Scene}};

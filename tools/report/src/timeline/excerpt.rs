@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use spu_isa::image::SourceLine;
 use spu_sim::CycleClass;
-use spu_sim::trace::{Event, Transfer};
+use spu_sim::trace::{Event, Racer, Transfer};
 
+use crate::frames::Frame;
 use crate::packed::{Packed, clip};
 
 /// How many are kept at each end of an excerpt that has too many: of jobs, uploads and the PPU's
@@ -30,7 +31,7 @@ enum What {
     PpuWait(String),
     Job { name: String, label: String },
     Upload { with_code: bool, bytes: u32 },
-    Transfer { slot: u32, transfer: Transfer, awaited: bool },
+    Transfer { slot: u32, transfer: Transfer, awaited: bool, is_racing: bool },
     Wait { class: CycleClass, line: Option<SourceLine>, tags: u32, has_transfer: bool },
 }
 
@@ -76,9 +77,10 @@ impl Draft {
                 (spu, What::Job { name: clip(name), label: clip(label) })
             }
             Event::Upload { spu, with_code, bytes, .. } => (spu, What::Upload { with_code, bytes }),
-            Event::Transfer { spu, slot, transfer, awaited, .. } => {
-                (spu, What::Transfer { slot, transfer: transfer.clone(), awaited })
-            }
+            Event::Transfer { spu, slot, transfer, awaited, .. } => (
+                spu,
+                What::Transfer { slot, transfer: transfer.clone(), awaited, is_racing: false },
+            ),
             Event::Wait { spu, class, line, tags, ended_by, .. } => {
                 let has_transfer = ended_by.is_some();
                 (spu, What::Wait { class, line: line.cloned(), tags, has_transfer })
@@ -95,23 +97,51 @@ impl Draft {
         }
     }
 
+    /// Marks a transfer as a side of the fault, unless it has been dropped.
+    pub fn mark(&mut self, racer: Racer) {
+        let spans = self.fine.head.iter_mut().chain(&mut self.fine.tail);
+        let candidates = spans.filter_map(|span| match &mut span.what {
+            What::Transfer { transfer, is_racing, .. }
+                if span.spu == racer.spu && transfer.id == racer.id =>
+            {
+                Some((span.cycles.start, is_racing))
+            }
+            _ => None,
+        });
+        let nearest = candidates.min_by_key(|(start, _)| start.abs_diff(racer.cycle));
+        if let Some((_, is_racing)) = nearest {
+            *is_racing = true;
+        }
+    }
+
+    /// The name of the last job that an SPU had begun by this cycle.
+    pub fn job_at(&self, spu: usize, cycle: u64) -> Option<&str> {
+        let begun = self.coarse.iter().filter(|span| span.spu == spu && span.cycles.start <= cycle);
+        let names = begun.filter_map(|span| match &span.what {
+            What::Job { name, .. } => Some(name.as_str()),
+            _ => None,
+        });
+        names.last()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.coarse.head.is_empty() && self.fine.head.is_empty()
     }
 
-    /// What it holds, as the excerpt of these `cycles`.
-    pub fn pack(&self, cycles: Range<u64>) -> Arc<Excerpt> {
+    /// What it holds, as the excerpt of these `cycles`, which may be those of a `frame`.
+    pub fn pack(&self, cycles: Range<u64>, frame: Option<Frame>) -> Arc<Excerpt> {
         let mut writer = Writer { end: cycles.start, ..Writer::default() };
         for span in self.coarse.iter().chain(self.fine.iter()) {
             writer.span(span);
         }
-        Arc::new(Excerpt { cycles, gap: self.gap.clone(), spans: writer.packed })
+        Arc::new(Excerpt { cycles, frame, gap: self.gap.clone(), spans: writer.packed })
     }
 }
 
 #[derive(Debug)]
 pub struct Excerpt {
     pub cycles: Range<u64>,
+    frame: Option<Frame>,
     pub gap: Option<Range<u64>>,
     spans: Packed,
 }
@@ -119,13 +149,14 @@ pub struct Excerpt {
 impl Excerpt {
     /// About how many bytes it needs, with those of its JSON.
     pub fn weight(&self) -> usize {
-        self.spans.len() + 100
+        self.spans.len() + 200
     }
 
     pub fn to_json(&self) -> Value {
         json!({
             "start": self.cycles.start,
             "end": self.cycles.end,
+            "frame": self.frame.as_ref().map(Frame::to_json),
             "gap": self.gap.as_ref().map(|gap| [gap.start, gap.end]),
             "spans": self.spans.to_base64(),
         })
@@ -157,9 +188,10 @@ impl<'a> Writer<'a> {
                 let name = if *with_code { "code upload" } else { "data upload" };
                 self.write(span, ("upload", name, None), &[*bytes]);
             }
-            What::Transfer { slot, transfer, awaited } => {
+            What::Transfer { slot, transfer, awaited, is_racing } => {
                 let Transfer { command, bytes, elements, tag, ea, ls, ref line, .. } = *transfer;
-                let slot = slot * 2 + u32::from(*awaited);
+                let flags = [transfer.is_cut_short, *is_racing, *awaited];
+                let slot = flags.into_iter().fold(*slot, |bits, flag| bits << 1 | u32::from(flag));
                 let elements = elements as u32;
                 let numbers = [slot, bytes, elements, tag.into(), ea, ls];
                 self.write(span, ("transfer", command, line.as_ref()), &numbers);

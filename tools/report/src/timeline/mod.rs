@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use spu_sim::trace::Event;
+use spu_sim::trace::{Event, racers};
 use spu_sim::{CycleClass, Fault};
 
 use activity::{Activity, Row};
@@ -20,12 +20,22 @@ use crate::sampler::Sampler;
 /// For the sampled frames' excerpts. The slowest frame's and an unfinished one's come on top.
 const EXCERPT_BYTES: usize = 1_600_000;
 
+/// The first fault of a run.
+#[derive(Debug)]
+pub struct FirstFault {
+    pub fault: Fault,
+    /// The name of the program that has faulted.
+    pub program: Option<String>,
+    /// When the last SPU had stopped.
+    pub stopped: u64,
+    /// How many faults there were.
+    pub count: u64,
+}
+
 #[derive(Debug)]
 pub struct Timeline {
     pub frames: Frames,
-    /// The first, and how many there were.
-    pub fault: Option<Fault>,
-    pub faults: u64,
+    pub fault: Option<FirstFault>,
     start: u64,
     activity: Activity,
     excerpts: Sampler<Arc<Excerpt>>,
@@ -44,7 +54,6 @@ impl Timeline {
         Timeline {
             frames,
             fault: None,
-            faults: 0,
             start,
             activity,
             excerpts,
@@ -58,14 +67,11 @@ impl Timeline {
     pub fn record(&mut self, cycles: Range<u64>, event: &Event<'_>) {
         let length = cycles.end - cycles.start;
         match *event {
-            Event::Transfer { transfer, .. } => {
+            Event::Transfer { transfer, .. } if !transfer.is_cut_short => {
                 self.activity.spread(Row::Bytes, &cycles, transfer.bytes.into());
             }
             Event::Frame { name, .. } => return self.end_frame(name, cycles),
-            Event::Fault(fault) => {
-                self.fault.get_or_insert_with(|| fault.clone());
-                self.faults += 1;
-            }
+            Event::Fault(fault) => self.add_fault(fault, cycles.end),
             Event::PpuWork { .. } => self.activity.add_cycles(Row::Ppu, &cycles),
             Event::Work { spu, .. } => {
                 self.usage.busy += length;
@@ -83,9 +89,22 @@ impl Timeline {
         self.draft.add(cycles, event);
     }
 
+    fn add_fault(&mut self, fault: &Fault, stopped: u64) {
+        if let Some(first) = &mut self.fault {
+            first.count += 1;
+            return;
+        }
+        for racer in racers(fault) {
+            self.draft.mark(racer);
+        }
+        let program = self.draft.job_at(fault.spu, fault.cycle).map(String::from);
+        self.fault = Some(FirstFault { fault: fault.clone(), program, stopped, count: 1 });
+    }
+
     fn end_frame(&mut self, name: &str, cycles: Range<u64>) {
         self.frames.add(name, cycles.clone(), mem::take(&mut self.usage));
-        let excerpt = mem::take(&mut self.draft).pack(cycles.start.max(self.start)..cycles.end);
+        let heard = cycles.start.max(self.start)..cycles.end;
+        let excerpt = mem::take(&mut self.draft).pack(heard, self.frames.latest.clone());
         let length = |excerpt: &Excerpt| excerpt.cycles.end - excerpt.cycles.start;
         if self.slowest.as_ref().is_none_or(|slowest| length(&excerpt) > length(slowest)) {
             self.slowest = Some(excerpt.clone());
@@ -113,7 +132,7 @@ impl Timeline {
         }
         if !self.draft.is_empty() {
             let start = self.frames.latest.as_ref().map_or(self.start, |frame| frame.cycles.end);
-            excerpts.push(self.draft.pack(start..end.max(start)));
+            excerpts.push(self.draft.pack(start..end.max(start), None));
         }
         if excerpts.iter().any(|excerpt| excerpt.gap.is_some()) {
             let what = if frames == 0 { "the run" } else { "a crowded frame" };
