@@ -5,7 +5,7 @@ import { open, painted, withBrowser } from "../tests/report/browser.mjs";
 /** The first cycles of each run are shown, as many as these. */
 const CYCLES = 400_000;
 const STYLE = `header.top, footer, .facts, .keys, .left-out, .inspector, .tools, section > header,
-  #verdict .columns, #scene, #frames, #code, #store { display: none !important }
+  #verdict .columns, .stages, .about, #scene, #frames, #code, #store { display: none !important }
   main { padding: 4px 12px !important } section { margin: 6px 0 !important }`;
 
 const [output, ...reports] = process.argv.slice(2);

@@ -163,7 +163,10 @@ fn uploads() {
         static void update(const instance_t *self, u32 *it) { curve[0] += 0; *it += curve[*it & 4095]; }
         FOR_EACH_INSTANCE(update)";
     let words = ["24,000 bytes of `curve`", "`const`"];
-    check(Game::new(2400, code).play::<u32>(), Bound::Uploads, &words, |_| {
+    let run = Game::new(2400, code).play::<u32>();
+    let advice = &run.verdict.as_ref().unwrap().advice;
+    assert!(advice.iter().all(|advice| advice.streams.is_empty()), "{advice:?}");
+    check(run, Bound::Uploads, &words, |_| {
         let constant = code.replace("static f32", "static const f32").replace("curve[0] += 0;", "");
         Game::new(2400, &constant).play::<u32>()
     });

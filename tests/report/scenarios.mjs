@@ -238,7 +238,7 @@ const scenarios = {
     await page.getByLabel("Scrub through the frames").press("Home");
     const canvas = page.locator("#scene canvas").first();
     const { width, height } = (await canvas.boundingBox()) ?? assert.fail();
-    const following = () => page.locator("#scene .tools .status").textContent();
+    const following = () => page.locator("#scene .following").textContent();
     await canvas.click({ position: { x: width - 5, y: height - 5 } });
     assert.equal(await following(), "");
     await canvas.click({ position: { x: width / 2 + 35, y: height / 2 - 35 } });

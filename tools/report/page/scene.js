@@ -125,7 +125,7 @@ function worldView(player, stage, layers) {
     { tabindex: 0, role: "application", "aria-label": "The scene" },
     (pen, width, height) => stage.paint(pen, width, height, player.index),
   );
-  const status = h("span", { class: "status", "aria-live": "polite" });
+  const status = h("p", { class: "status following", "aria-live": "polite" });
   function update() {
     const shot = stage.shots[player.index];
     const layer = layers[shot.layers[markOf(shot, stage.followed)]];
@@ -199,8 +199,8 @@ function worldView(player, stage, layers) {
   });
   player.views.push(update);
   return {
-    element: h("div", "world", canvas, h("div", "layers", ...switches)),
-    tools: [status, button("Follow one", follow), button("Reset the view", reset)],
+    element: h("div", "world", canvas, h("div", "layers", ...switches), status),
+    tools: [button("Follow one", follow), button("Reset the view", reset)],
   };
 }
 

@@ -89,7 +89,8 @@ pub fn light(subject: &Subject<'_>) -> Option<Draft> {
     let streams = subject.streams();
     let is_packed = streams.iter().all(|stream| stream.layout == StreamLayout::Packed);
     let bytes: u32 = streams.iter().map(|stream| stream.size).sum();
-    let is_light = subject.causes[Bound::Streaming] > own / 2;
+    let cost = subject.causes[Bound::Streaming];
+    let is_light = cost > own / 2 && subject.is_much(cost);
     if !is_packed || !is_light || !(1..=LINE).contains(&bytes) || subject.has_small_jobs() {
         return None;
     }
@@ -97,7 +98,7 @@ pub fn light(subject: &Subject<'_>) -> Option<Draft> {
     let finding = format!(
         "{} spends {} on streaming the {} of {}, and {} on its own code.",
         subject.name(),
-        subject.cost(subject.causes[Bound::Streaming]),
+        subject.cost(cost),
         count(bytes.into(), "byte"),
         phrase(&names),
         subject.cost(own),
@@ -137,7 +138,8 @@ pub fn wide(subject: &Subject<'_>) -> Option<Draft> {
     let is_short = widest.layout != StreamLayout::Packed && widest.size <= 2 * LINE;
     // Nothing hides a job's first get and last put, however narrow its streams are.
     let is_held_up = subject.stream_waits > subject.causes[Bound::DmaLatency]
-        && subject.stream_waits > subject.causes[Bound::Dispatch];
+        && subject.stream_waits > subject.causes[Bound::Dispatch]
+        && subject.is_much(subject.stream_waits);
     if is_short || widest.size < 32 || !is_held_up {
         return None;
     }

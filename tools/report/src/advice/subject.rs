@@ -81,6 +81,11 @@ impl<'a> Subject<'a> {
         self.instances <= self.program.jobs * 2 * ONE_BATCH
     }
 
+    /// Whether so many cycles are a large enough part of its jobs to be worth changing its data for.
+    pub fn is_much(&self, cycles: u64) -> bool {
+        5 * cycles >= self.causes.total()
+    }
+
     /// Whether it is BIC, which has no vectors and no selects.
     pub fn is_bic(&self) -> bool {
         let mut files = self.program.lines.iter().flat_map(|row| &row.line).map(|line| &line.file);
