@@ -232,6 +232,45 @@ int main(ea_t spu, ea_t input) {
     return arriving[small[one]];
 }
 
+//// bad-pointer: offset 32 of the local `distances`, which has 32 bytes
+static int nearest(float *distances) {
+    int best = 0;
+    for (int i = 0; i < 8; i++) distances[i] = one * i;
+    for (int i = 1; i < WRONG(9, 8); i++) if (distances[i] < distances[best]) best = i;
+    return best;
+}
+static int search(void) { float distances[8]; return nearest(distances); }
+int main(void) {
+    int sum = 0;
+    for (int i = 0; i < 100 * one; i++) sum += search();
+    return sum;
+}
+
+//// bad-pointer: a load of 4 bytes is at offset 8 of the local `pair`, which has 8 bytes
+int main(void) {
+    int pair[2] = {1};
+    return pair[WRONG(2, 1)] + pair[one];
+}
+
+//// uninitialised: the local `id`
+int main(void) {
+    long long id SIZE(, = 0);
+    return WRONG(id, id) == 5;
+}
+
+//// uninitialised: the local `unit`
+static unsigned long long hash;
+CALLED static void mix(long long x) { hash = (hash ^ x) * 1099511628211; }
+int main(void) {
+    struct { int health; short ammo; } unit, copy;
+    unit.health = one;
+    SIZE(, unit.ammo = 0);
+    copy = unit;
+    hash += WRONG(copy, copy).ammo == 5;
+    mix(4);
+    return printf("%llx", hash) == 0;
+}
+
 //// uninitialised: the local `total` is read before anything has written it
 int main(void) {
     int total SIZE(, = 0);

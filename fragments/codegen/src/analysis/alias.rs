@@ -92,13 +92,15 @@ impl Place {
     /// live object.
     pub fn holds_parts(&self, function: &Function, program: &Program, access: Value) -> bool {
         let Some(size) = self.object_size(function, program) else { return false };
-        let holds = |part: &Part| {
-            let base = if part.is_aligned { self.offset & !15 } else { self.offset };
-            let start = i64::from(base) + i64::from(part.offset);
-            start >= 0 && start + i64::from(part.size) <= size.into()
-        };
         !matches!(self.root, Root::Slot(slot) if function[slot].is_outlived)
-            && function.parts(access).iter().all(holds)
+            && function.parts(access).iter().all(|part| self.holds(part, size))
+    }
+
+    /// Whether a part of an access to it lies within an object of this size.
+    pub fn holds(&self, part: &Part, size: u32) -> bool {
+        let base = if part.is_aligned { self.offset & !15 } else { self.offset };
+        let start = i64::from(base) + i64::from(part.offset);
+        start >= 0 && start + i64::from(part.size) <= size.into()
     }
 
     /// Whether no DMA can be writing it, so that it may be read where the source does not read it.

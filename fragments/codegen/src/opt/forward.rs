@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::analysis::alias::{Place, Roots, Sharing};
-use crate::ir::{Access, Block, Emit, ExitKind, Function, Op, Part, Value, Width};
+use crate::ir::{Cargo, Access, Block, Emit, ExitKind, Function, Op, Part, Value, Width};
 use crate::program::Program;
 
 /// How many places are remembered at once, which keeps the passes linear.
@@ -110,6 +110,10 @@ impl Pass for Forward<'_> {
         let root = self.roots.of(old[value].args[0]);
         let place = self.roots.place_at(&out.function, root, args[0], op);
         let is_quad = matches!(op, Op::LoadQuad { .. } | Op::StoreQuad { .. });
+        let has_stray_scalar = |size: u32| {
+            let parts = old.parts(value);
+            parts.iter().any(|part| part.cargo == Cargo::Scalar && !place.holds(part, size))
+        };
         let mut new = Held { place, value, loads: SmallVec::new(), stores: SmallVec::new() };
         if op.is_store() {
             if let Some(before) = contents.iter().rfind(|held| is_quad && held.place == place) {
@@ -117,6 +121,8 @@ impl Pass for Forward<'_> {
             }
             contents.retain(|held| !held.place.may_overlap(&place));
         } else if !op.is_volatile()
+            // A load beyond its object stays, for the checker to find.
+            && !place.object_size(&out.function, out.program).is_some_and(has_stray_scalar)
             && let Some((held, start)) =
                 contents.iter().rev().find_map(|held| Some((held, held.place.covers(&place)?)))
         {

@@ -106,7 +106,14 @@ impl Examiner {
     fn origin(&self, state: &State, part: &Part, source: Source) -> Origin {
         let is_scalar = part.cargo == Cargo::Scalar;
         let line = (part.line != 0).then_some((part.file, part.line));
-        Origin { source, read_at: Some(state.site(self.step.pc)), line, is_scalar, is_value: false }
+        Origin {
+            source,
+            read_at: Some(state.site(self.step.pc)),
+            line,
+            is_scalar,
+            is_value: false,
+            is_computed: false,
+        }
     }
 
     fn refuse(&self, state: &State, part: &Part) -> Box<Fault> {
@@ -160,6 +167,11 @@ impl Examiner {
             Source::Variable(index) => !state.is_dense(index),
             _ => part.size == 1,
         };
+        // A struct in a register has no loads to say where a member was read, but the arithmetic does.
+        if held.origin.is_computed && matches!(source, Source::Variable(_)) {
+            origin.read_at = held.origin.read_at;
+            origin.line = held.origin.line;
+        }
         origin.is_value =
             held.origin.is_value || origin.is_scalar && is_wholly_unwritten && !may_be_padding;
         origin
@@ -314,8 +326,14 @@ impl State {
         let noted = self.shadow.poisons.in_store.get(&(quadword & ADDRESS_MASK));
         let noted = noted.filter(|_| owner.state & Tag::HAS_POISON != 0);
         let source = Source::Unwritten(*owner, quadword + unwritten.trailing_zeros());
-        let origin =
-            Origin { source, read_at: None, line: None, is_scalar: false, is_value: false };
+        let origin = Origin {
+            source,
+            read_at: None,
+            line: None,
+            is_scalar: false,
+            is_value: false,
+            is_computed: false,
+        };
         let poison = match noted {
             Some(noted) => {
                 let mut poison = noted.poison.within(bits_of(unwritten));

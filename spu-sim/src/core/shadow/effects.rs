@@ -57,6 +57,7 @@ impl State {
             line: None,
             is_scalar: false,
             is_value: false,
+            is_computed: false,
         }
     }
 

@@ -57,6 +57,18 @@ impl Poison {
         Poison { bits: to(self.bits), guesses: self.guesses.map(&to), ..self }
     }
 
+    /// The bytes that could be anything. A word with only two values is the result of a test, and is not.
+    fn free_bits(&self) -> u128 {
+        let is_varied = |word: &u128| {
+            let mut values = self.guesses.iter().map(|guess| guess & self.bits & word);
+            let first = values.next();
+            let second = values.find(|&value| Some(value) != first);
+            values.any(|value| Some(value) != first && Some(value) != second)
+        };
+        let words = (0..4).map(|lane| PREFERRED >> (32 * lane)).filter(is_varied);
+        words.fold(0, |all, word| all | word) & bits_of(!bytes_of(!self.bits))
+    }
+
     /// The register under each guess, where its value is `actual`.
     fn values(&self, actual: u128) -> [u128; GUESSES.len()] {
         self.guesses.map(|guess| actual & !self.bits | guess & self.bits)
@@ -74,6 +86,8 @@ pub(super) struct Origin {
     pub is_scalar: bool,
     /// It cannot be padding that is being copied, so it may not leave the SPU.
     pub is_value: bool,
+    /// Something has done more than move its bits.
+    pub is_computed: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -156,8 +170,14 @@ pub(super) fn stand_for(state: &mut State, register: u8, object: u32) -> bool {
     let objects = &state.shadow.table().objects;
     let is_dense = objects.get(object as usize).is_some_and(|it| it.is_dense);
     let source = Source::Variable(object);
-    let origin =
-        Origin { source, read_at: None, line: None, is_scalar: is_dense, is_value: is_dense };
+    let origin = Origin {
+        source,
+        read_at: None,
+        line: None,
+        is_scalar: is_dense,
+        is_value: is_dense,
+        is_computed: false,
+    };
     state.shadow.poisons.set(register, Some(Poison::new(!0, object, origin)));
     false
 }
@@ -282,7 +302,9 @@ fn computed(state: &State, instruction: &Instruction, pc: u32) -> Option<Poison>
         poison = poison.read_by(state, pc);
     }
     let is_chosen = opcode == Opcode::Selb && masks[2] != 0;
-    poison.origin.is_value |= poison.origin.is_scalar && (is_chosen || !only_moves_bits(opcode));
+    let computes = is_chosen || !only_moves_bits(opcode);
+    poison.origin.is_computed |= computes;
+    poison.origin.is_value |= poison.origin.is_scalar && computes;
     Some(poison)
 }
 
@@ -314,18 +336,19 @@ fn under_each_guess(
     let result = run(actual)?;
     let operands =
         [0, 1, 2, 3].map(|it| poisons[it].as_ref().map(|poison| poison.values(actual[it])));
+    const LAST: usize = GUESSES.len() - 1;
+    let last_guess = |it: usize| operands[it].map_or(actual[it], |all| all[LAST]);
     let mut guesses = [result; GUESSES.len()];
     for (index, guess) in guesses.iter_mut().enumerate() {
         *guess = run([0, 1, 2, 3].map(|it| operands[it].map_or(actual[it], |all| all[index])))?;
     }
-    // No guess is likely to make a test for equality hold, so the last is bent to, if it is free enough.
-    if let Some(other) = compared_with(instruction, actual[1]) {
-        let free = |it: usize| poisons[it].map_or(0, |poison| bits_of(!bytes_of(!poison.bits)));
-        let a = actual[0] & !free(0) | other & free(0);
-        let b = actual[1] & !free(1) | a & free(1);
-        let flipped = run([a, b, actual[2], actual[3]])? ^ result;
-        let last = &mut guesses[GUESSES.len() - 1];
-        *last = result ^ (flipped | *last ^ result);
+    // No guess is likely to make a test for equality hold, so the last is bent to, where it is free
+    // enough. It then holds in all those lanes at once, as a comparison of doublewords needs.
+    if let Some(other) = compared_with(instruction, last_guess(1)) {
+        let free = |it: usize| poisons[it].as_ref().map_or(0, Poison::free_bits);
+        let a = last_guess(0) & !free(0) | other & free(0);
+        let b = last_guess(1) & !free(1) | a & free(1);
+        guesses[LAST] = run([a, b, last_guess(2), last_guess(3)])?;
     }
     let bits = guesses.iter().fold(0, |bits, guess| bits | guess ^ result);
     Some(Poison { bits, guesses, origin })

@@ -127,10 +127,15 @@ pub(super) fn strayed(state: &State, stray: &Stray, origin: &Origin) -> Box<Faul
             format!("{access} {inside} of {length}, which has been freed"),
             "free it after its last use, and use the pointer that `realloc` gives",
         ),
-        Id::Listed(_) | Id::Alloca if stray.is_dead => (
-            format!("{access} {inside} of {length}, whose scope has ended"),
-            "declare it in the caller or make it static, or copy its value",
-        ),
+        // A load beyond a local may have been moved out of its scope, since nothing stores there.
+        Id::Listed(_) | Id::Alloca
+            if stray.is_dead && (tag.start..tag.end()).contains(&address) =>
+        {
+            (
+                format!("{access} {inside} of {length}, whose scope has ended"),
+                "declare it in the caller or make it static, or copy its value",
+            )
+        }
         Id::Stream(_) => (
             format!("{access} {inside}, which has {length}"),
             "check the index; to reach other instances, use FOR_EACH_BATCH or DMA",
