@@ -18,6 +18,7 @@ mod fault;
 mod grant;
 mod isolated;
 pub mod machine;
+mod marks;
 mod memory;
 mod mfc;
 mod order;

@@ -2,6 +2,7 @@
 
 use crate::core::Counts;
 use crate::fault::Site;
+use crate::marks::MarkLog;
 use crate::mfc::Command;
 use crate::stats::{Cost, CycleClass};
 
@@ -12,6 +13,8 @@ pub(crate) struct Entry {
     pub request: Request,
     /// Interrupts are enabled, so an event ends a wait.
     pub interruptible: bool,
+    /// What the program's zones and counters have recorded, if it has any.
+    pub marks: Option<Box<MarkLog>>,
 }
 
 // Entries are moved all the time, and a larger move is a call to `memcpy`.
@@ -20,7 +23,8 @@ const _: () = assert!(size_of::<Entry>() <= 128);
 impl Entry {
     /// A request that no instruction made.
     pub fn bare(request: Request) -> Entry {
-        Entry { cost: Cost::default(), site: Site::default(), request, interruptible: false }
+        let (cost, site) = Default::default();
+        Entry { cost, site, request, interruptible: false, marks: None }
     }
 }
 
@@ -75,7 +79,7 @@ pub(crate) enum Request {
     Room,
     Issue(Command),
     /// Goes on with a stalled list, whose next stretch this is.
-    Resume(Command),
+    Resume(Box<Command>),
     TagUpdate(TagQuery),
     /// A new mask for the request that may be pending, and the id of the next command.
     TagMask {
@@ -102,7 +106,8 @@ impl Request {
     /// The command that it gives to the MFC.
     pub fn command(&self) -> Option<&Command> {
         match self {
-            Request::Issue(command) | Request::Resume(command) => Some(command),
+            Request::Issue(command) => Some(command),
+            Request::Resume(command) => Some(command),
             _ => None,
         }
     }

@@ -180,3 +180,19 @@ fn names_and_source_stay_text_in_the_report_and_the_trace() {
     assert!(names.filter(|name| name.contains(MARKUP)).count() >= 2);
     in_chromium("markup", &desk, &["markup.html"]);
 }
+
+#[test]
+fn zones_and_counters_have_a_table_and_lanes() {
+    let desk = Desk::new(&[]);
+    let update = format!(
+        "#include <spu_profile.h>
+        static void update(const instance_t *self, u32 *age) {{
+            SPU_ZONE(\"grow\");
+            {{ SPU_ZONE({MARKUP:?}); for (volatile int i = 0; i < 50; i++) {{}} }}
+            SPU_COUNT(\"birthdays\", 1);
+            SPU_PLOT(\"age\", ++*age);
+        }}"
+    );
+    play(&desk, "zones.html", &update, |_, _| {});
+    in_chromium("zones", &desk, &["zones.html"]);
+}

@@ -275,6 +275,32 @@ const scenarios = {
     assert.ok(before > 0 && after === 0, `the SPUs run for ${before} and ${after} pixels`);
   },
 
+  async zones(page) {
+    const markup = process.env.MARKUP ?? assert.fail("MARKUP is not set");
+    const rows = await page.locator("#zones .part").allInnerTexts();
+    const [grow, inner, age, birthdays] = rows.map((row) => row.trim().split(/\s*\t\s*/));
+    assert.deepEqual([grow[0], grow[1], inner[0]], ["grow", "age.c:4", markup]);
+    assert.deepEqual(age, ["age", "age.c:7", "96", "1", "5.5", "10"]);
+    assert.deepEqual(birthdays, ["birthdays", "age.c:6", "96", "96", "1", "1", "1"]);
+    assert.deepEqual(await cutOff(page), []);
+    await press(page, "age.c:4");
+    assert.match(await text(page, "#source [aria-selected]"), /SPU_ZONE\("grow"\)/);
+
+    const canvas = page.locator("#timeline canvas");
+    const { width } = (await canvas.boundingBox()) ?? assert.fail();
+    const seen = [];
+    for (let y = 80; y < 170; y += 7) {
+      await canvas.click({ position: { x: width * 0.19, y } });
+      seen.push(await text(page, "#timeline .inspector"));
+    }
+    for (const name of ["grow", markup])
+      assert.ok(
+        seen.some((details) => details.startsWith(`${name}: `)),
+        String(seen),
+      );
+    assert.equal(await page.evaluate("window.injected"), undefined);
+  },
+
   async sampled(page) {
     assert.match(await text(page, "#scene .left-out"), /\d/);
     assert.match(await text(page, "#timeline .left-out"), /\d/);

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use spu_isa::checks::{Note, Object, SideTable};
+use spu_isa::marks::Mark;
 
 /// What one translation unit tells the memory checker.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,6 +15,21 @@ pub struct Unit {
     pub objects: Vec<Object>,
     /// See [`SideTable::files`].
     pub files: Vec<String>,
+    /// Its zones and counters.
+    pub marks: Vec<Mark>,
+    /// Where its code passes from one zone to another.
+    pub zones: Vec<ZoneStart>,
+}
+
+/// The start of a run of instructions that lie in one zone.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ZoneStart {
+    /// A label in the code.
+    pub label: String,
+    /// How many bytes after that it is.
+    pub offset: u32,
+    /// An index into [`Unit::marks`], or none.
+    pub zone: Option<u32>,
 }
 
 /// A run of instructions.
@@ -56,6 +72,11 @@ impl Unit {
                 table.statics.push((start..start.saturating_add(*size), *object));
             }
         }
+        for ZoneStart { label, offset, zone } in &self.zones {
+            let start = address_of(label).map(|start| start.wrapping_add(*offset));
+            table.marks.zones.extend(start.map(|start| (start, *zone)));
+        }
+        table.marks.list = self.marks.clone();
         table.objects = self.objects.clone();
         table.files = self.files.clone();
         table

@@ -118,7 +118,7 @@ impl Generated {
 
 /// Optimises a module and generates its code. Internal symbols that nothing uses are left out.
 pub fn generate(module: Module, options: Options) -> Result<Generated, Error> {
-    let Module { symbols, files, assembly, mut declarations, variables, objects } = module;
+    let Module { symbols, files, assembly, mut declarations, variables, objects, marks } = module;
     let (mut program, mut functions) = Program::new(symbols);
     if options.fpscr_is_used
         || functions.iter().flatten().any(fpscr::is_used_by)
@@ -131,7 +131,7 @@ pub fn generate(module: Module, options: Options) -> Result<Generated, Error> {
     let mut used = program.used_symbols(&functions);
     used.retain(|&symbol| program[symbol].linkage != Linkage::InlineOnly);
     used.sort_unstable();
-    let mut output = machine::Output::new(&program, &files, assembly, objects);
+    let mut output = machine::Output::new(&program, &files, assembly, objects, marks);
     let names = machine::Names { program: &program, files: &files, variables: &variables };
     for symbol in used {
         match (functions[symbol.index()].take(), &program[symbol].definition) {

@@ -41,7 +41,8 @@ macro_rules! members {
 pub(crate) const HEADERS: &[(&str, &str)] = headers! {
     "alloca.h" "assert.h" "ctype.h" "errno.h" "float.h" "free_align.h" "inttypes.h" "iso646.h"
     "libmisc.h" "limits.h" "malloc.h" "malloc_align.h" "math.h" "memory.h" "setjmp.h" "simdmath.h"
-    "spu_internals.h" "spu_printf.h" "stdalign.h" "stdarg.h" "stdbool.h" "stddef.h" "stdint.h"
+    "spu_internals.h" "spu_printf.h" "spu_profile.h"
+    "stdalign.h" "stdarg.h" "stdbool.h" "stddef.h" "stdint.h"
     "stdio.h" "stdlib.h" "stdnoreturn.h" "string.h" "strings.h" "time.h" "uchar.h" "unistd.h"
     "wchar.h" "cell/dma.h" "dma/spu_dma.h" "private/checks.h"
     "private/dma.h" "private/float4.h" "private/function.inc"

@@ -10,6 +10,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::Tag;
+use crate::marks::Marks;
 
 /// The side table of an image, or of an object file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -24,6 +25,8 @@ pub struct SideTable {
     pub objects: Vec<Object>,
     /// The files that [`Part`]s name.
     pub files: Vec<String>,
+    /// The zones and counters.
+    pub marks: Marks,
     /// Differs between tables that differ, once they are loaded.
     #[serde(skip)]
     pub fingerprint: u64,
@@ -74,6 +77,11 @@ pub enum Check {
     Unwritten(u8, u32),
     /// What the library says that it does, with the registers of its operands.
     Effect(Effect, [u8; 3]),
+    /// Gives the number in `value` to this one of the [`Marks`], unless the word in `mask` is zero.
+    #[expect(missing_docs)]
+    Count { mark: u32, value: u8, mask: Option<u8> },
+    /// Runs this instruction, which only a counter needs.
+    Free(u32),
     /// Foreign code is about to move the stack pointer, or has done so. No table has this.
     #[expect(missing_docs)]
     ForeignFrame { is_made: bool },
@@ -311,6 +319,9 @@ impl SideTable {
         for note in &mut self.notes {
             note.address = note.address.wrapping_add(by);
         }
+        for (start, _) in &mut self.marks.zones {
+            *start = start.wrapping_add(by);
+        }
     }
 
     /// Adds the table of other code, which has its own numbers for objects and files.
@@ -321,6 +332,9 @@ impl SideTable {
         for mut note in other.notes {
             if let Some(object) = note.check.object_mut() {
                 *object = object.wrapping_add(objects);
+            }
+            if let Check::Count { mark, .. } = &mut note.check {
+                *mark = mark.wrapping_add(self.marks.list.len() as u32);
             }
             for part in &mut note.parts {
                 part.file = part.file.wrapping_add(files);
@@ -333,6 +347,7 @@ impl SideTable {
         self.described.extend(other.described);
         self.objects.extend(other.objects);
         self.files.extend(other.files);
+        self.marks.merge(other.marks);
         self.described.sort_by_key(|range| range.start);
         self.notes.sort_by_key(|note| note.address);
     }

@@ -7,6 +7,7 @@ pub mod channel;
 pub mod checks;
 pub mod image;
 mod instruction;
+pub mod marks;
 mod opcode;
 mod quad;
 pub mod semantics;

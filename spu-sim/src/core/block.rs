@@ -55,7 +55,7 @@ pub(super) struct Block {
 
 impl Block {
     fn decode(state: &mut State, level: Level, start: u32) -> Block {
-        let State { store, shadow, .. } = state;
+        let store = &state.store;
         let mut instructions = Vec::new();
         let mut pc = start;
         let mut bytes = Vec::new();
@@ -77,7 +77,8 @@ impl Block {
                 break Ending::Control(instruction);
             }
         };
-        let checks: Arc<[BlockCheck]> = shadow.checks_of(start, &instructions).into();
+        let checks: Arc<[BlockCheck]> = state.checks_of(start, &instructions).into();
+        let shadow = &mut state.shadow;
         let mut ops = Vec::new();
         let mut origins = Vec::new();
         let mut waiting = checks.iter().peekable();
@@ -121,7 +122,7 @@ impl Block {
             return false;
         }
         if !self.tables.contains(&shadow.tables) {
-            if *self.checks != *shadow.checks_of(self.start, &self.instructions) {
+            if *self.checks != *state.checks_of(self.start, &self.instructions) {
                 return false;
             }
             self.tables.truncate(MAX_TABLES - 1);

@@ -10,7 +10,7 @@ use super::local_store::SavedStore;
 use super::pipeline::Pipeline;
 use super::shadow::Poisons;
 use super::state::{Hint, Latches, Stack};
-use super::{Core, Counts};
+use super::{Core, Counts, marks};
 use crate::stats::Cost;
 
 pub(super) struct Checkpoint {
@@ -19,6 +19,7 @@ pub(super) struct Checkpoint {
     registers: Vec<Quad>,
     store: Box<SavedStore>,
     poisons: Poisons,
+    marks: Option<marks::Progress>,
     cost: Cost,
 }
 
@@ -35,6 +36,8 @@ struct Control {
     pipeline: Pipeline,
     /// Whom the profile charges for library code.
     caller: Option<u32>,
+    /// See [`marks::Progress::events`].
+    marked: Option<u64>,
 }
 
 impl Core {
@@ -51,8 +54,9 @@ impl Core {
         let control = self.control();
         let cost = self.cost;
         let poisons = self.state.shadow.poisons.clone();
+        let marks = self.state.marker.as_ref().map(|marker| marker.progress.clone());
         self.checkpoint =
-            Some(Checkpoint { is_open: true, control, registers, store, poisons, cost });
+            Some(Checkpoint { is_open: true, control, registers, store, poisons, marks, cost });
     }
 
     /// Keeps what has run since the checkpoint, if one is open.
@@ -87,6 +91,9 @@ impl Core {
         let saved = self.checkpoint.as_ref().filter(|it| it.is_open).expect("one has been opened");
         self.state.registers.copy_from_slice(&saved.registers);
         self.state.shadow.poisons = saved.poisons.clone();
+        if let (Some(marker), Some(progress)) = (&mut self.state.marker, &saved.marks) {
+            marker.progress = progress.clone();
+        }
         self.state.store.restore(&saved.store);
         self.cost = saved.cost;
         let control = saved.control.clone();
@@ -114,6 +121,7 @@ impl Core {
             hint: self.state.hint,
             pipeline: self.timer.state(self.timer.current).clone(),
             caller: self.timer.tally.as_ref().and_then(|tally| tally.caller),
+            marked: self.state.marker.as_ref().map(|marker| marker.progress.events()),
         }
     }
 }

@@ -6,6 +6,7 @@ mod checkpoint;
 mod compiled;
 mod handlers;
 mod local_store;
+mod marks;
 mod pipeline;
 pub mod schedule;
 mod shadow;
@@ -26,6 +27,7 @@ use checkpoint::Checkpoint;
 #[cfg(feature = "jit")]
 pub(crate) use compiled::Library;
 pub(crate) use local_store::{ADDRESS_MASK, LocalStore, Span};
+use marks::Marker;
 use pipeline::Outcome;
 pub use shadow::{Batch, WorkBuffer};
 use state::Hint;
@@ -95,6 +97,9 @@ impl Core {
     pub fn reset(&mut self, entry: u32, stack: Stack) {
         self.state.reset(stack);
         self.timer.reset();
+        if let Some(marker) = &mut self.state.marker {
+            marker.progress = Default::default();
+        }
         (self.pc, self.srr0, self.interrupts_enabled) = (instruction_address(entry), 0, false);
         self.reports_tag_mask = false;
         self.cost = Cost::default();
@@ -106,10 +111,14 @@ impl Core {
         let end = image.debug.lines.last().map_or(0, |(range, _)| range.end.min(ADDRESS_MASK));
         self.state.has_line =
             (0..end).step_by(4).map(|pc| image.debug.line(pc).is_some()).collect();
-        if profiled {
+        // Zones are followed by the profile's passages.
+        let marker = Marker::new(image);
+        let is_tallied = profiled || marker.is_some();
+        if is_tallied || self.timer.tally.is_some() {
             self.forget();
-            self.timer.tally = Some(Tally::new(image));
+            self.timer.tally = is_tallied.then(|| Tally::new(image));
         }
+        self.state.marker = marker;
     }
 
     /// Lays out the objects of work that is to be checked, before the local store is reset.
@@ -139,7 +148,8 @@ impl Core {
     /// Runs at least one block, and stops after the one that brings `cost` to `budget` cycles.
     pub fn run(&mut self, budget: u32) -> Exit {
         #[cfg(feature = "jit")]
-        if self.jit.as_ref().is_some_and(|jit| jit.is_worth(budget)) {
+        if self.state.marker.is_none() && self.jit.as_ref().is_some_and(|jit| jit.is_worth(budget))
+        {
             self.make_room();
             return self.with_jit(|jit, core| jit.run(core, budget)).expect("it was just there");
         }
@@ -183,6 +193,9 @@ impl Core {
         #[cfg(feature = "jit")]
         self.with_jit(compiled::Jit::forget);
         self.timer.forget();
+        if let Some(marker) = &mut self.state.marker {
+            marker.forget_passages();
+        }
         self.blocks.forget(&mut self.state);
     }
 
@@ -199,8 +212,9 @@ impl Core {
         if let Some(stopped) = stopped {
             let trap = state.trap.take();
             let completed = usize::from(block.origins[stopped]) + usize::from(trap.is_none());
-            self.timer.charge_part(block, completed, &mut self.cost);
+            let passage = self.timer.charge_part(block, completed, &mut self.cost);
             self.pc = instruction_address(block.start + 4 * completed as u32);
+            self.mark(passage);
             return trap
                 .map_or(ControlFlow::Continue(None), |it| ControlFlow::Break(Exit::Trap(it)));
         }
@@ -216,8 +230,10 @@ impl Core {
                     && !shadow::follow_ending(state, &instruction, block.end - 4)
                 {
                     state.trap = None;
-                    self.timer.charge_part(block, block.instructions.len() - 1, &mut self.cost);
+                    let completed = block.instructions.len() - 1;
+                    let passage = self.timer.charge_part(block, completed, &mut self.cost);
                     self.pc = block.end - 4;
+                    self.mark(passage);
                     return ControlFlow::Break(Exit::Trap(Trap::Checker));
                 }
                 match branch_target(state, &instruction, block.end - 4, self.srr0) {
@@ -245,7 +261,8 @@ impl Core {
                 }
             }
         }
-        self.timer.charge(block, outcome, &mut self.cost);
+        let passage = self.timer.charge(block, outcome, &mut self.cost);
+        self.mark(passage);
         exit.map_or(ControlFlow::Continue(Some(outcome)), ControlFlow::Break)
     }
 
@@ -267,7 +284,8 @@ impl Core {
 
     fn jump(&mut self, target: u32) {
         self.pc = instruction_address(target);
-        self.timer.interrupt(self.pc, &mut self.cost);
+        let passage = self.timer.interrupt(self.pc, &mut self.cost);
+        self.mark(passage);
     }
 
     /// The address of the instruction that has just issued.

@@ -1,10 +1,12 @@
 //! What instructions read and write.
 
+use spu_isa::checks::BlockCheck;
 use spu_isa::semantics::Fpscr;
-use spu_isa::{LOCAL_STORE_SIZE, Quad, Tag};
+use spu_isa::{Instruction, LOCAL_STORE_SIZE, Quad, Tag};
 
 use super::instruction_address;
 use super::local_store::LocalStore;
+use super::marks::Marker;
 use super::shadow::Shadow;
 use crate::fault::{Fault, Site};
 
@@ -89,6 +91,8 @@ pub(crate) struct State {
     pub latches: Latches,
     pub stack: Stack,
     pub shadow: Shadow,
+    /// Present for a program that has zones or counters.
+    pub(super) marker: Option<Box<Marker>>,
     /// What goes with [`Trap::Checker`].
     pub fault: Option<Box<Fault>>,
     /// For each word from address 0, whether the image has a source line for it.
@@ -107,6 +111,7 @@ impl State {
             latches: Latches::default(),
             stack: Stack::default(),
             shadow: Shadow::default(),
+            marker: None,
             fault: None,
             has_line: Vec::new(),
             hint: Hint::default(),
@@ -144,6 +149,15 @@ impl State {
     #[inline(always)]
     pub(super) fn set_tag(&mut self, register: u8, tag: Tag) {
         self.set(register | 128, bytemuck::cast(tag));
+    }
+
+    /// The checks of the instructions from `start` on, in the order in which they run.
+    pub(super) fn checks_of(&self, start: u32, instructions: &[Instruction]) -> Vec<BlockCheck> {
+        let mut checks = self.shadow.checks_of(start, instructions);
+        if let Some(marker) = &self.marker {
+            marker.add_checks(start, instructions, &mut checks);
+        }
+        checks
     }
 
     /// Stops the block with a fault of the memory checker's.

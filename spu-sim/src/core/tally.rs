@@ -67,7 +67,7 @@ pub(super) struct Tally {
     other_callers: FxHashMap<(PassageId, Option<u32>), u64>,
     /// What compiled code has counted.
     pub compiled: Vec<Count>,
-    table: Arc<PassageTable>,
+    pub table: Arc<PassageTable>,
     /// Counts of passages that have been forgotten.
     earlier: Counts,
     pub caller: Option<u32>,

@@ -35,7 +35,7 @@ pub(super) struct Timer {
     states: Vec<Pipeline>,
     ids: FxHashMap<Pipeline, StateId>,
     pub current: StateId,
-    /// Present while profiling. Blocks must be forgotten when it is replaced.
+    /// Present while profiling, and for a program with marks. Blocks must be forgotten when it is replaced.
     pub tally: Option<Box<Tally>>,
 }
 
@@ -61,9 +61,9 @@ impl Timer {
 
     /// Adds the cost of a whole block to `total`.
     #[inline(always)]
-    pub fn charge(&mut self, block: &mut Block, outcome: Outcome, total: &mut Cost) {
+    pub fn charge(&mut self, block: &mut Block, outcome: Outcome, total: &mut Cost) -> PassageId {
         let timing = self.timing(block, self.current, outcome);
-        self.pass(timing, total);
+        self.pass(timing, total)
     }
 
     /// How a whole block goes from `entry`.
@@ -77,12 +77,13 @@ impl Timer {
     }
 
     #[inline(always)]
-    fn pass(&mut self, timing: &Timing, total: &mut Cost) {
+    fn pass(&mut self, timing: &Timing, total: &mut Cost) -> PassageId {
         total.add(&timing.cost);
         self.current = timing.exit;
         if let Some(tally) = &mut self.tally {
             tally.count(timing.passage);
         }
+        timing.passage
     }
 
     #[cold]
@@ -101,10 +102,10 @@ impl Timer {
     }
 
     /// Adds the cost of a block's first `count` instructions, where it stopped early.
-    pub fn charge_part(&mut self, block: &Block, count: usize, total: &mut Cost) {
+    pub fn charge_part(&mut self, block: &Block, count: usize, total: &mut Cost) -> PassageId {
         let code = &block.instructions[..count];
         let timing = self.issue(self.current, block.start, code, Outcome::default());
-        self.pass(&timing, total);
+        self.pass(&timing, total)
     }
 
     /// The cost of a block's first `count` instructions, for a block that will go on.
@@ -115,12 +116,12 @@ impl Timer {
     }
 
     /// Adds the cost of a jump to `target` between two instructions.
-    pub fn interrupt(&mut self, target: u32, total: &mut Cost) {
+    pub fn interrupt(&mut self, target: u32, total: &mut Cost) -> PassageId {
         let mut pipeline = self.state(self.current).clone();
         let cost = pipeline.interrupt(&self.timing, target);
         let passage = self.add_passage(Passage { start: target, costs: vec![cost] }, None);
         let exit = self.number(pipeline);
-        self.pass(&Timing { key: 0, exit, passage, cost }, total);
+        self.pass(&Timing { key: 0, exit, passage, cost }, total)
     }
 
     pub fn is_crowded(&self) -> bool {

@@ -115,6 +115,6 @@ impl Spu {
         let site = Site { pc: self.core.pc, user_pc: self.core.pc };
         let fault = self.fault(FaultKind::Interrupted, site, "the debugger has ended the run", "");
         self.ending = Some(Ending::Fault(fault));
-        Entry { cost: std::mem::take(&mut self.core.cost), site, ..Entry::bare(Request::End) }
+        Entry { request: Request::End, ..self.pause(site) }
     }
 }

@@ -308,8 +308,9 @@ impl Runner {
 /// About what an entry takes in a log, with the elements and puts that it stands for.
 #[inline]
 fn host_bytes(entry: &Entry) -> usize {
-    let Some(command) = entry.request.command() else { return size_of::<Entry>() };
+    let marks = entry.marks.as_ref().map_or(0, |log| size_of_val(&log.steps[..]));
+    let Some(command) = entry.request.command() else { return size_of::<Entry>() + marks };
     let elements = command.elements.len() * (size_of::<Element>() + size_of::<Access>());
     let data = if command.action().is_get() { 0 } else { command.bytes() as usize };
-    size_of::<Entry>() + elements + data
+    size_of::<Entry>() + marks + elements + data
 }

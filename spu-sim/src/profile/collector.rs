@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use super::Profile;
 use super::ledger::{Ledger, Origin};
+use super::marks::MarkSums;
 use super::period::{Period, Piece, Readiness};
 use super::stages::{PpuWork, StageProfile};
 use super::verdict::{Bound, Causes, Verdict};
@@ -73,8 +74,8 @@ pub(crate) struct Collector {
     ledgers: Vec<Ledger>,
     spus: Vec<SpuAccount>,
     period: Period,
-    /// How many programs the ledgers are for.
-    programs: usize,
+    /// One for each program that the ledgers are for.
+    marks: Vec<MarkSums>,
     /// Without their parts, which the ledgers have.
     stages: Vec<StageProfile>,
     ppu_work: Vec<PpuWork>,
@@ -215,11 +216,16 @@ impl Collector {
         let known = self.ledgers.iter().rposition(|it| it.stage == stage && it.is_for(job));
         known.unwrap_or_else(|| {
             let elsewhere = self.ledgers.iter().find(|ledger| ledger.is_for(job));
-            let program = elsewhere.map_or(self.programs, |ledger| ledger.part.program);
-            self.programs = self.programs.max(program + 1);
+            let program = elsewhere.map_or(self.marks.len(), |ledger| ledger.part.program);
+            self.marks.resize_with(self.marks.len().max(program + 1), MarkSums::default);
             self.ledgers.push(Ledger::new(job, stage, program));
             self.ledgers.len() - 1
         })
+    }
+
+    /// The zones and counters of the SPU's program.
+    pub fn marks(&mut self, spu: usize) -> &mut MarkSums {
+        &mut self.marks[self.ledgers[self.spus[spu].ledger].part.program]
     }
 
     /// The SPU loads these bytes for its job.
@@ -346,7 +352,7 @@ impl Collector {
     pub fn profile(&self, stats: &Stats, frames: u64) -> Profile {
         let mut causes = Causes::default();
         let mut stages = self.stages.clone();
-        let mut programs = vec![Vec::new(); self.programs];
+        let mut programs = vec![Vec::new(); self.marks.len()];
         for ledger in &self.ledgers {
             let (part, critical) = ledger.stage_part();
             causes += critical;
@@ -363,7 +369,9 @@ impl Collector {
         let without_dma_wait = cycles - self.saved;
         Profile {
             verdict: Verdict::new(causes, &self.critical, cycles, without_dma_wait, frames),
-            programs: programs.iter().map(|ledgers| ledgers[0].profile(ledgers)).collect(),
+            programs: (programs.iter().zip(&self.marks))
+                .map(|(ledgers, marks)| ledgers[0].profile(ledgers, marks))
+                .collect(),
             stages,
             ppu_work: self.ppu_work.clone(),
             idle: stats.total().cycles[CycleClass::Idle],

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use spu_isa::image::Image;
 
+use super::marks::MarkSums;
 use super::overhead::Overhead;
 use super::stages::StagePart;
 use super::verdict::{Bound, Causes};
@@ -177,7 +178,7 @@ impl Ledger {
     }
 
     /// The profile of its program, whose `ledgers` these are, itself included.
-    pub fn profile(&self, ledgers: &[&Ledger]) -> ProgramProfile {
+    pub fn profile(&self, ledgers: &[&Ledger], marks: &MarkSums) -> ProgramProfile {
         let mut work = FxHashMap::default();
         for ledger in ledgers {
             ledger.sum_into(&mut work);
@@ -202,6 +203,8 @@ impl Ledger {
                 })
                 .collect(),
             dma_waits: self.dma_waits(ledgers),
+            zones: marks.zones(),
+            counters: marks.counters(),
         }
     }
 

@@ -6,6 +6,7 @@
 
 mod collector;
 mod ledger;
+mod marks;
 mod overhead;
 mod period;
 mod stages;
@@ -18,12 +19,14 @@ use std::sync::Arc;
 use spu_isa::image::{Image, SourceLine};
 
 pub(crate) use collector::Collector;
+pub use marks::{CounterProfile, ZoneProfile};
 pub(crate) use period::Readiness;
 pub use stages::{PpuWork, StagePart, StageProfile};
 pub use verdict::{Bound, Causes, Verdict};
 pub use workload::{Helpers, StreamLayout, StreamShape, Uploaded, Workload};
 
 use crate::fault::Place;
+pub use crate::marks::Samples;
 use crate::stats::{CycleClass, Cycles};
 
 /// All that the machine has done so far.
@@ -94,6 +97,10 @@ pub struct ProgramProfile {
     pub instructions: Vec<InstructionProfile>,
     /// The costliest first.
     pub dma_waits: Vec<DmaWait>,
+    /// Each is followed by those within it, the costliest first.
+    pub zones: Vec<ZoneProfile>,
+    /// In the order of their names.
+    pub counters: Vec<CounterProfile>,
 }
 
 impl ProgramProfile {

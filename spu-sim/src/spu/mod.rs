@@ -220,6 +220,7 @@ impl Spu {
         let waiting = self.session.waiting.take();
         if answer.interrupted {
             self.core.pc = self.core.previous_pc();
+            self.core.mark_repeat();
             self.session.follow_ups.clear();
         } else if let Some(instruction) = waiting {
             self.complete(instruction, answer, port);
@@ -233,7 +234,8 @@ impl Spu {
     /// An entry for what has run, with no request.
     pub fn pause(&mut self, site: Site) -> Entry {
         self.session.idle.add_cost(&mut self.core);
-        Entry { cost: std::mem::take(&mut self.core.cost), site, ..Entry::bare(Request::Nothing) }
+        let cost = std::mem::take(&mut self.core.cost);
+        Entry { cost, site, marks: self.core.take_marks(), ..Entry::bare(Request::Nothing) }
     }
 
     /// Saves the core and runs for about `budget` cycles, with no effect outside it. The request that
@@ -289,7 +291,8 @@ impl Spu {
         let (request, certain) = outcome.unwrap_or_else(|fault| self.end_with_fault(fault));
         let interruptible = self.core.interrupts_enabled;
         let cost = std::mem::take(&mut self.core.cost);
-        (Entry { cost, site, request, interruptible }, certain.filter(|_| !interruptible))
+        let marks = self.core.take_marks();
+        (Entry { cost, site, request, interruptible, marks }, certain.filter(|_| !interruptible))
     }
 
     #[cold]
@@ -313,7 +316,8 @@ impl Spu {
     ) -> (Entry, Option<u32>) {
         let (mfc, mut context) = self.split(port);
         let resumed = mfc.resume(id, tag, &mut context);
-        let request = resumed.map(|command| command.map_or(Request::Nothing, Request::Resume));
+        let request =
+            resumed.map(|command| command.map(Box::new).map_or(Request::Nothing, Request::Resume));
         self.entry(site, request.map(|request| (request, Some(0))))
     }
 

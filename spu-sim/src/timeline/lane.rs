@@ -3,6 +3,7 @@
 use spu_isa::channel::*;
 
 use super::channels::Channels;
+use super::marks::LaneMarks;
 use super::queue::Queue;
 use crate::fault::Site;
 use crate::machine::Machine;
@@ -33,6 +34,7 @@ pub(super) struct Lane {
     pub polls_tags: bool,
     pub channels: Channels,
     pub queue: Queue,
+    pub marks: Option<Box<LaneMarks>>,
 }
 
 impl Lane {
@@ -52,6 +54,7 @@ impl Lane {
             polls_tags: false,
             channels: Channels::new(machine),
             queue: Queue::new(&machine.dma),
+            marks: None,
         }
     }
 

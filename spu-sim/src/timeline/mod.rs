@@ -11,6 +11,7 @@ mod events;
 mod horizon;
 mod idle;
 mod lane;
+mod marks;
 mod queue;
 mod serve;
 
@@ -164,6 +165,7 @@ impl Timeline {
 
     /// Takes the SPU's program from it, if it has one.
     fn finish(&mut self, spu: usize) {
+        self.end_marks(spu);
         let lane = &mut self.lanes[spu];
         if let (true, Some(profile)) = (std::mem::take(&mut lane.active), &mut self.profile) {
             profile.end_work(spu, &lane.stats);
@@ -202,6 +204,9 @@ impl Timeline {
                 self.end_parking(other);
             }
         }
+        if let Some(log) = entry.marks {
+            self.submit_marks(spu, log);
+        }
         let lane = &mut self.lanes[spu];
         entry.cost.add_to(&mut lane.stats);
         lane.clock += u64::from(entry.cost.cycles());
@@ -220,6 +225,9 @@ impl Timeline {
     pub fn retract(&mut self, spu: usize, mark: Mark) {
         self.lanes[spu].clock = mark.clock;
         self.lanes[spu].stats = mark.stats;
+        if let Some(marks) = &mut self.lanes[spu].marks {
+            marks.pending = None;
+        }
     }
 
     /// Goes on to the next thing to act on, but not past the cycle `limit`.

@@ -13,6 +13,9 @@ impl Timeline {
         let slot = self.lanes.len() + spu;
         self.due[slot] = NEVER;
         self.lanes[spu].channels.catch_up(now);
+        if self.lanes[spu].marks.is_some() {
+            self.settle_marks(spu);
+        }
         if matches!(self.lanes[spu].request, Some(Request::Idle(_))) && self.try_parking(spu) {
             return None;
         }
@@ -125,7 +128,7 @@ impl Timeline {
                 self.schedule_mfc(spu);
             }
             Request::Resume(command) => {
-                lane.queue.resume(command, now);
+                lane.queue.resume(*command, now);
                 self.schedule_mfc(spu);
             }
             Request::TagUpdate(query) => {

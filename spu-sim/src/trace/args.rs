@@ -72,3 +72,18 @@ pub(super) struct Bandwidth {
 pub(super) struct QueueDepth {
     pub commands: usize,
 }
+
+#[derive(Serialize)]
+pub(super) struct Zone<'a> {
+    pub line: Text<&'a SourceLine>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Count {
+    pub sum: f64,
+}
+
+#[derive(Serialize)]
+pub(super) struct Plot {
+    pub value: f64,
+}

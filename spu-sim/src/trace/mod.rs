@@ -86,6 +86,30 @@ pub enum Event<'a> {
         /// For a DMA wait, the transfer that ended it.
         ended_by: Option<&'a Transfer>,
     },
+    /// A stretch of an `SPU_ZONE`.
+    #[non_exhaustive]
+    Zone {
+        /// Where it ran.
+        spu: usize,
+        /// What the source calls it.
+        name: &'a str,
+        /// Where it is marked.
+        line: &'a SourceLine,
+        /// How many zones lie around it.
+        depth: usize,
+    },
+    /// An `SPU_COUNT` or an `SPU_PLOT`, or several in a row. It has no length.
+    #[non_exhaustive]
+    Counter {
+        /// Where it ran.
+        spu: usize,
+        /// What the source calls it.
+        name: &'a str,
+        /// Whether it is an `SPU_PLOT`.
+        is_plot: bool,
+        /// What was added to the counter, or last plotted.
+        value: f64,
+    },
     /// An MFC has sent lines to the bus, or a command has left its queue. It has no length.
     #[non_exhaustive]
     Traffic {

@@ -1,5 +1,6 @@
 //! The simulated timeline as a Chrome trace: which tracks there are, and what goes on them.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::Range;
 
@@ -13,6 +14,7 @@ use crate::stats::CycleClass;
 
 const CELL: u32 = 1;
 const TRANSFERS: u32 = 2;
+const COUNTERS: u32 = 3;
 const FRAMES: Track = Track { pid: CELL, tid: 1 };
 const PPU: Track = Track { pid: CELL, tid: 2 };
 /// The counters have one value for each stretch of this many cycles.
@@ -43,6 +45,9 @@ pub(super) struct Tracks {
     /// The sample that is being gathered, and its bytes.
     sample: u64,
     bytes: u64,
+    /// Each `SPU_COUNT`'s sum in this frame.
+    counts: BTreeMap<String, f64>,
+    has_counters: bool,
 }
 
 impl Tracks {
@@ -65,6 +70,8 @@ impl Tracks {
             ghz,
             sample: now / SAMPLE_CYCLES,
             bytes: 0,
+            counts: BTreeMap::new(),
+            has_counters: false,
         }
     }
 
@@ -97,7 +104,12 @@ impl Tracks {
         self.has_events = true;
         let nothing = args::Nothing {};
         match *event {
-            Event::Frame { name } => self.plain(FRAMES, "frame", name, cycles, nothing),
+            Event::Frame { name } => {
+                for counter in std::mem::take(&mut self.counts).into_keys() {
+                    self.out.counter(COUNTERS, &counter, cycles.end, args::Count { sum: 0.0 });
+                }
+                self.plain(FRAMES, "frame", name, cycles, nothing)
+            }
             Event::PpuWork { name } => self.plain(PPU, "work", name, cycles, nothing),
             Event::PpuWait { name } => {
                 self.plain(PPU, "stall", &format!("wait for {name}"), cycles, nothing)
@@ -116,6 +128,12 @@ impl Tracks {
             }
             Event::Wait { spu, class, line, tags, ended_by } => {
                 self.wait(spu, class, cycles, line, tags, ended_by)
+            }
+            Event::Zone { spu, name, line, .. } => {
+                self.plain(spu_track(spu), "zone", name, cycles, args::Zone { line: Text(line) })
+            }
+            Event::Counter { name, is_plot, value, .. } => {
+                self.counter(name, is_plot, value, cycles.end)
             }
             Event::Traffic { spu, bytes, queued } => self.sample(spu, cycles.end, bytes, queued),
             Event::Fault(fault) => {
@@ -189,6 +207,18 @@ impl Tracks {
             flow,
             args,
         });
+    }
+
+    fn counter(&mut self, name: &str, is_plot: bool, value: f64, now: u64) {
+        if !std::mem::replace(&mut self.has_counters, true) {
+            self.out.name_process(COUNTERS, "Counters");
+        }
+        if is_plot {
+            return self.out.counter(COUNTERS, name, now, args::Plot { value });
+        }
+        let sum = self.counts.entry(name.into()).or_default();
+        *sum = (*sum + value).clamp(f64::MIN, f64::MAX);
+        self.out.counter(COUNTERS, name, now, args::Count { sum: *sum });
     }
 
     /// Notes `bytes` sent by an SPU, and how many commands its queue now holds.

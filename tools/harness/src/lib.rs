@@ -10,6 +10,7 @@ pub mod figures;
 mod game;
 mod host_trace;
 pub mod invocation;
+mod marks;
 mod options;
 pub mod pipeline;
 pub mod progress;

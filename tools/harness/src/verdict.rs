@@ -45,6 +45,7 @@ pub fn render(run: &RunRecord) -> String {
         text += &paragraph(INDENT, &format!("{} {}", advice.finding, advice.change));
     }
     text += &stage_table(run, verdict);
+    text += &super::marks::render(run, programs);
 
     let classes = &run.total.cycle_classes;
     let busy = classes.total() - classes[CycleClass::Idle];

@@ -67,6 +67,9 @@
  * @typedef {{at: At | null, issuedAt: At | null, command: string | null, waits: number,
  *   cycles: number, bytes: number}} Wait
  * @typedef {{name: string, start: number, end: number}} Area
+ * @typedef {{name: string, at: At | null, depth: number, cycles: Cycles, own: number}} Zone
+ * @typedef {{name: string, at: At | null, isPlot: boolean, times: number, sum: number,
+ *   least: number, most: number}} Counter
  *
  * @typedef {object} Program
  * @property {string} name
@@ -77,6 +80,8 @@
  * @property {Line[]} lines The costliest first.
  * @property {Instruction[]} instructions Those that ran, in address order.
  * @property {Wait[]} waits The costliest first.
+ * @property {Zone[]} zones Each is followed by those within it.
+ * @property {Counter[]} counters
  * @property {Area[]} areas
  * @property {Area[]} symbols
  *

@@ -47,6 +47,7 @@ export class Lanes {
         ["dma_wait", [dmaWait]],
       ];
       this.add({ track: spu.jobs }, 14, 0);
+      for (const track of spu.zones) this.add({ track }, 13, 1);
       this.add({ name: `SPU ${index}`, track: spu.stalls, under: spu.jobs, averages }, 18, 2);
       for (const track of spu.slots) {
         const hasRacer = racers.some((racer) => indexIn(track, racer) >= 0);
@@ -250,7 +251,7 @@ class LanePainter {
     }
     caption(
       this.pen,
-      behind === "lane" || behind === "job" ? "text" : "on-color",
+      ["lane", "job", "zone"].includes(behind) ? "text" : "on-color",
       title,
       left + 4,
       y,

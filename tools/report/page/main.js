@@ -6,6 +6,7 @@ import { h } from "./dom.js";
 import { faultSection } from "./fault.js";
 import { count } from "./format.js";
 import { framesSection } from "./frames.js";
+import { marksSection } from "./marks.js";
 import { sceneSection } from "./scene.js";
 import { storeSection } from "./store.js";
 import { themeButton } from "./theme.js";
@@ -44,6 +45,7 @@ function sectionLink({ id, ariaLabel }) {
 const sections = [
   faultSection,
   verdictSection,
+  marksSection,
   sceneSection,
   framesSection,
   timelineSection,

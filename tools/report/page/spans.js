@@ -5,7 +5,7 @@ import { Packed } from "./packed.js";
 
 /**
  * @typedef {object} Note What many spans have in common.
- * @property {string} kind `frame`; `work` or `idle` for the PPU; `job`, `upload`, `transfer` or `wait`.
+ * @property {string} kind `frame`; `work` or `idle` for the PPU; `job`, `zone`, `upload`, `transfer` or `wait`.
  * @property {string} name
  * @property {string} file
  * @property {number} line 0 if there is none.
@@ -26,7 +26,7 @@ import { Packed } from "./packed.js";
  * @property {Span} [partner] The transfer that ended a wait, or the wait that a transfer ended.
  *
  * @typedef {Span[]} Track In order, without overlap.
- * @typedef {{jobs: Track, stalls: Track, slots: Track[]}} SpuTracks
+ * @typedef {{jobs: Track, zones: Track[], stalls: Track, slots: Track[]}} SpuTracks
  */
 
 /** The cycles by which a racing transfer that is still in flight is drawn past the fault. */
@@ -37,7 +37,9 @@ function readNote(packed) {
   const [kind, name, file, line] = [packed.text(), packed.text(), packed.text(), packed.number()];
   const direction = name.startsWith("get") ? "get" : "put";
   const color =
-    { work: "ppu", idle: "lane", job: "job", upload: "upload", transfer: direction }[kind] ?? name;
+    { work: "ppu", idle: "lane", job: "job", zone: "zone", upload: "upload", transfer: direction }[
+      kind
+    ] ?? name;
   const wait = name.endsWith("wait") || name === "queue_full" ? className(name) : `${name} wait`;
   return { kind, name, file, line, color, title: { idle: `wait for ${name}`, wait }[kind] ?? name };
 }
@@ -59,6 +61,8 @@ function readExcerpt(excerpt, ppu, spus) {
     if (note.kind === "job") {
       span.label = packed.text();
       track = spus[spu].jobs;
+    } else if (note.kind === "zone") {
+      track = spus[spu].zones[packed.number()] ??= [];
     } else if (note.kind === "upload") {
       span.bytes = packed.number();
     } else if (note.kind === "transfer") {
@@ -113,9 +117,12 @@ function readTracks() {
   /** @type {Track} */
   const ppu = [];
   /** @type {SpuTracks[]} */
-  const spus = run.machine.spus.map(() => ({ jobs: [], stalls: [], slots: [] }));
+  const spus = run.machine.spus.map(() => ({ jobs: [], zones: [], stalls: [], slots: [] }));
   for (const excerpt of run.timeline.excerpts) readExcerpt(excerpt, ppu, spus);
-  for (const spu of spus) spu.slots = spu.slots.filter(Boolean);
+  for (const spu of spus) {
+    spu.zones = spu.zones.filter(Boolean);
+    spu.slots = spu.slots.filter(Boolean);
+  }
   return { frames: knownFrames.map(frameSpan), ppu, spus };
 }
 
@@ -123,7 +130,7 @@ export const tracks = readTracks();
 export const allTracks = [
   tracks.frames,
   tracks.ppu,
-  ...tracks.spus.flatMap((spu) => [spu.jobs, spu.stalls, ...spu.slots]),
+  ...tracks.spus.flatMap((spu) => [spu.jobs, ...spu.zones, spu.stalls, ...spu.slots]),
 ];
 for (const track of allTracks) track.sort((a, b) => a.end - b.end);
 

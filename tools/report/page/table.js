@@ -6,7 +6,7 @@ import { button, h } from "./dom.js";
 import { duration, percent, threeDigits } from "./format.js";
 
 /** @param {string} text @param {string} label Stands before it where there is no room for columns. */
-const cell = (text, label) => h("td", text ? { "data-label": label } : "", text);
+export const cell = (text, label) => h("td", text ? { "data-label": label } : "", text);
 
 /** @param {import("./data.js").StagePart} part @param {import("./data.js").Verdict} verdict */
 function partRow({ fragment, jobs, instances, columns }, verdict) {

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use spu_isa::{Instruction, LOCAL_STORE_SIZE, Operand, Pipe};
-use spu_sim::profile::{DmaWait, FunctionProfile, InstructionProfile, LineProfile, ProgramProfile};
+use spu_sim::profile::{
+    CounterProfile, DmaWait, FunctionProfile, InstructionProfile, LineProfile, ProgramProfile,
+    ZoneProfile,
+};
 use spu_sim::{CycleClass, Cycles, Place};
 
 use crate::packed::clip;
@@ -17,6 +20,7 @@ const MAX_FUNCTIONS: usize = 1000;
 const MAX_LINES: usize = 4000;
 const MAX_INSTRUCTIONS: usize = 10_000;
 const MAX_WAITS: usize = 500;
+const MAX_MARKS: usize = 500;
 /// The largest symbols of each program that its map names.
 const MAX_SYMBOLS: usize = 12;
 
@@ -74,6 +78,8 @@ pub fn to_json<'a>(
     let code =
         choice.of("instructions", MAX_INSTRUCTIONS, |p| &p.instructions, |it| it.cycles.total());
     let waits = choice.of("DMA waits", MAX_WAITS, |p| &p.dma_waits, |it| it.cycles);
+    let zones = choice.of("zones", MAX_MARKS, |p| &p.zones, |it| it.cycles.total());
+    let counters = choice.of("counters", MAX_MARKS, |p| &p.counters, |it| it.samples.times);
     let describe = |(index, &program): (usize, &&'a ProgramProfile)| {
         let mut page = Page { program, sources };
         let fault_pc = faulted.filter(|it| it.is_in(program)).map(|it| it.pc);
@@ -86,6 +92,8 @@ pub fn to_json<'a>(
             "lines": lines[index].iter().map(|it| page.line(it)).collect::<Value>(),
             "instructions": page.instructions(&code[index], fault_pc),
             "waits": waits[index].iter().map(|it| page.wait(it)).collect::<Value>(),
+            "zones": zones[index].iter().map(|it| page.zone(it)).collect::<Value>(),
+            "counters": counters[index].iter().map(|it| page.counter(it)).collect::<Value>(),
             "areas": page.areas(),
             "symbols": page.symbols(),
         })
@@ -186,6 +194,28 @@ impl<'a> Page<'a, '_> {
             "waits": wait.waits,
             "cycles": wait.cycles,
             "bytes": wait.bytes,
+        })
+    }
+
+    fn zone(&mut self, zone: &'a ZoneProfile) -> Value {
+        json!({
+            "name": clip(&zone.name),
+            "at": self.sources.cite(Some(&self.program.image.debug), Some(&zone.line)),
+            "depth": zone.depth,
+            "cycles": classes(&zone.cycles),
+            "own": zone.own.total(),
+        })
+    }
+
+    fn counter(&mut self, counter: &'a CounterProfile) -> Value {
+        json!({
+            "name": clip(&counter.name),
+            "at": self.sources.cite(Some(&self.program.image.debug), Some(&counter.line)),
+            "isPlot": counter.is_plot,
+            "times": counter.samples.times,
+            "sum": counter.samples.sum,
+            "least": counter.samples.least,
+            "most": counter.samples.most,
         })
     }
 

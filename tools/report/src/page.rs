@@ -21,6 +21,7 @@ const MODULES: &[&str] = &files![
     "fault.js",
     "table.js",
     "verdict.js",
+    "marks.js",
     "frames.js",
     "lanes.js",
     "inspector.js",

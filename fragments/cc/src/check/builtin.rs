@@ -18,6 +18,9 @@ pub enum Builtin<'a> {
     AssumeAligned,
     Check,
     ConstantP,
+    Count,
+    Plot,
+    Zone,
     Expect,
     NamedArgument,
     Instance,
@@ -50,6 +53,9 @@ impl<'a> Builtin<'a> {
             "assume_aligned" => Builtin::AssumeAligned,
             "check" => Builtin::Check,
             "constant_p" => Builtin::ConstantP,
+            "count" => Builtin::Count,
+            "plot" => Builtin::Plot,
+            "zone" => Builtin::Zone,
             "expect" => Builtin::Expect,
             "named_argument" => Builtin::NamedArgument,
             "instance" => Builtin::Instance,
@@ -119,6 +125,9 @@ impl<'a> Checker<'a, '_> {
                 };
                 (ExprKind::Effect(effect, self.arena.alloc_slice_copy(&values[1..])), Type::VOID)
             }
+            Builtin::Zone => (self.zone(&values, at)?, Type::VOID),
+            Builtin::Count => (self.counter(false, &values, at)?, Type::VOID),
+            Builtin::Plot => (self.counter(true, &values, at)?, Type::VOID),
             Builtin::Instance => {
                 takes(1)?;
                 (ExprKind::Instance(values[0]), values[0].ty)

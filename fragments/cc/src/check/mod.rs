@@ -10,6 +10,7 @@ mod conversion;
 mod data;
 mod format;
 mod generic;
+mod marks;
 mod operator;
 mod packed;
 mod parameters;

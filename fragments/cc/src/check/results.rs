@@ -184,7 +184,8 @@ impl<'a> Survey<'a> {
             }
             Unreachable => self.may_escape = true,
             Effect(_, operands) => self.operands(operands),
-            Object(_) | Constant(_) | Bound(_) | Undefined => {}
+            Counter { value, .. } => self.operands(&[value]),
+            Object(_) | Constant(_) | Bound(_) | Undefined | Zone(_) => {}
         }
     }
 }

@@ -135,6 +135,9 @@ impl<'a> Function<'a, '_, '_> {
                 self.builder.alloca(size, QUADWORD)
             }
             ExprKind::Effect(effect, operands) => self.effect(effect, operands, e),
+            // One that is a statement of a block has been dealt with there. Any other covers nothing.
+            ExprKind::Zone(_) => self.builder.undefined(),
+            ExprKind::Counter { name, is_plot, value } => self.count(name, is_plot, value, e.at),
             ExprKind::Instance(pointer) => {
                 let value = self.value(pointer);
                 match pointer.ty.pointee().and_then(|pointee| pointee.size()) {

@@ -5,6 +5,7 @@ mod checks;
 mod expression;
 mod function;
 mod lines;
+mod marks;
 mod place;
 mod scopes;
 mod statement;

@@ -4,7 +4,7 @@ use spu_codegen::ir::{self, Emit, Home, Line, Op};
 
 use super::SymbolKey;
 use super::function::{Function, Local};
-use crate::tree::{Object, Stmt, StmtKind};
+use crate::tree::{Expr, ExprKind, Object, Stmt, StmtKind};
 
 impl<'a> Function<'a, '_, '_> {
     /// Lowers the statements of a block, and then whatever `finish` adds while they are in scope.
@@ -23,7 +23,14 @@ impl<'a> Function<'a, '_, '_> {
             self.scope = self.builder.open_scope(outer);
         }
         let outer_locals = self.living.len();
-        statements.iter().for_each(|statement| self.statement(statement));
+        for statement in statements {
+            match statement.kind {
+                StmtKind::Expression(&Expr { kind: ExprKind::Zone(name), at, .. }) => {
+                    self.open_zone(name, at)
+                }
+                _ => self.statement(statement),
+            }
+        }
         let result = finish(self);
         self.end_locals(outer_locals, ends_locals);
         self.scope = outer;

@@ -88,6 +88,14 @@ pub enum ExprKind<'a> {
     Alloca(ExprRef<'a>),
     /// `__builtin_check`: what library code does to memory, and its operands.
     Effect(Effect, &'a [ExprRef<'a>]),
+    /// `SPU_ZONE`, and its name.
+    Zone(&'a str),
+    /// `SPU_COUNT` or `SPU_PLOT`.
+    Counter {
+        name: &'a str,
+        is_plot: bool,
+        value: ExprRef<'a>,
+    },
     /// `__builtin_instance`: a pointer that may reach only the one object that it points at.
     Instance(ExprRef<'a>),
     /// The operand of these two is the address of a `va_list`.
@@ -189,7 +197,7 @@ impl<'a> ExprKind<'a> {
         let tallest =
             |operands: &[ExprRef<'a>]| operands.iter().map(|e| e.depth).max().unwrap_or(0);
         match *self {
-            Object(_) | Constant(_) | Bound(_) | Undefined | Unreachable => 0,
+            Object(_) | Constant(_) | Bound(_) | Undefined | Unreachable | Zone(_) => 0,
             Deref(a)
             | Member(a, _)
             | Load(a)
@@ -203,6 +211,7 @@ impl<'a> ExprKind<'a> {
             | AssumeAligned(a, _)
             | Alloca(a)
             | Instance(a)
+            | Counter { value: a, .. }
             | VaStart(a)
             | VaArg(a) => a.depth,
             Lane(a, b)

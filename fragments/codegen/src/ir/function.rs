@@ -90,7 +90,7 @@ pub struct Inst {
 }
 
 impl Inst {
-    /// Whether a load or store has a mask that can turn it off.
+    /// Whether a load, a store or a count has a mask that can turn it off.
     pub fn is_masked(&self) -> bool {
         self.args.len() > 1 + usize::from(self.op.is_store())
     }
@@ -295,7 +295,7 @@ impl Function {
         let size = |&value: &Value| match self[value].op {
             op if op.is_leaf() => 0,
             Op::Result(_) | Op::Copy | Op::Aligned | Op::Fence => 0,
-            Op::Unwritten(_) | Op::Begin(_) | Op::End(_) | Op::Effect(_) => 0,
+            Op::Unwritten(_) | Op::Begin(_) | Op::End(_) | Op::Effect(_) | Op::Count(_) => 0,
             Op::Call(_) | Op::Runtime(_) => 2 + self[value].args.len(),
             Op::Store(access) if access.align < 16 => 3,
             Op::Int(Int::Mul) => 3,

@@ -40,6 +40,7 @@ pub use pattern::{Pattern, Pick};
 pub use provenance::{Origin, Part};
 pub use scope::{Home, Scope};
 pub use spu_isa::checks::{Cargo, Effect, Object};
+pub use spu_isa::marks::{Mark, MarkKind, Number};
 
 /// How many registers carry arguments and results: `$3` to `$74`.
 pub(crate) const ARGUMENT_REGISTERS: u32 = 72;

@@ -2,7 +2,7 @@
 
 use spu_asm::debug;
 
-use super::{Function, Object};
+use super::{Function, Mark, Object};
 
 /// A function or an object with static storage, by its index in [`Module::symbols`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -101,6 +101,8 @@ pub struct Module {
     pub variables: Vec<Option<Variable>>,
     /// What the memory checker is told of the locals.
     pub objects: Vec<Object>,
+    /// The zones and counters. The code generator works out which zones lie within which.
+    pub marks: Vec<Mark>,
 }
 
 /// What a debugger is told of a parameter or a local, besides its place.

@@ -144,6 +144,9 @@ pub enum Op {
     End(Slot),
     /// Tells the checker what the code around it does.
     Effect(Effect),
+    /// `[value]` or `[value, mask]`: gives a number to this one of [`Module::marks`](super::Module::marks),
+    /// unless the mask is zero.
+    Count(u32),
     /// A whole register, byte 0 the most significant. A scalar is repeated to fill it.
     Constant(u128),
     /// The address of a symbol, plus an offset.
@@ -262,11 +265,17 @@ impl Op {
         matches!(self, Op::Store(_) | Op::StoreQuad { .. })
     }
 
+    /// Whether it is an [`Op::Count`].
+    pub fn is_count(&self) -> bool {
+        matches!(self, Op::Count(_))
+    }
+
     /// Whether it must happen even if nothing uses its result.
     pub fn has_effect(&self) -> bool {
         self.is_barrier()
             || self.is_store()
             || self.is_volatile()
+            || self.is_count()
             || matches!(
                 self,
                 Op::HaltIfZero | Op::Fence | Op::Begin(_) | Op::End(_) | Op::Effect(_)

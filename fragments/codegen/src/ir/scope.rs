@@ -5,7 +5,7 @@ use super::{Function, Line, Slot, Symbol};
 /// Scopes within more than this many others are merged with the one around them.
 const DEEPEST: u32 = 64;
 
-/// A function's parameters, a block that declares something, or an inlined call.
+/// A function's parameters, a block that declares something, a zone, or an inlined call.
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
     /// An earlier index in [`Function::scopes`]. The first scope is its own parent.
@@ -14,6 +14,8 @@ pub struct Scope {
     pub depth: u32,
     /// The function that was inlined, and the line that called it.
     pub call: Option<(Symbol, Line)>,
+    /// For a zone, its index in [`Module::marks`](super::Module::marks).
+    pub zone: Option<u32>,
     /// In order of declaration, each by its index in [`Module::variables`](super::Module::variables).
     pub variables: Vec<(u32, Home)>,
 }
@@ -40,7 +42,7 @@ impl Function {
         if depth > DEEPEST {
             return parent;
         }
-        self.scopes.push(Scope { parent, depth, call, variables: Vec::new() });
+        self.scopes.push(Scope { parent, depth, call, zone: None, variables: Vec::new() });
         self.scopes.len() as u32 - 1
     }
 
@@ -107,8 +109,9 @@ impl Function {
             let parent = indices[scope.parent as usize];
             indices[index] = self.add_scope(parent, inlined);
             if indices[index] != parent {
-                self.scopes[indices[index] as usize].variables =
-                    scope.variables.iter().map(moved).collect();
+                let copy = &mut self.scopes[indices[index] as usize];
+                copy.variables = scope.variables.iter().map(moved).collect();
+                copy.zone = scope.zone;
             }
         }
         indices

@@ -140,7 +140,7 @@ impl Spiller {
             return out.instrs.push(instr);
         };
         let is_in_place = is_move
-            || instr.is_check() && !instr.uses.is_empty()
+            || matches!(instr.kind, Kind::Check(_)) && !instr.uses.is_empty()
             || instr.opcode().is_some_and(|opcode| opcode.reads_rt());
         let result = if is_in_place { instr.uses[instr.uses.len() - 1] } else { self.scratch() };
         if !is_move {

@@ -5,6 +5,7 @@ mod body;
 mod coalesce;
 mod constant;
 mod convention;
+mod counts;
 mod frame;
 mod hint;
 mod layout;
@@ -15,6 +16,7 @@ mod output;
 mod schedule;
 mod select;
 mod translate;
+mod zones;
 
 use smallvec::SmallVec;
 use spu_asm::debug::Body;
@@ -99,6 +101,8 @@ struct Instr {
     /// What a load or store touches, if that is known.
     place: Option<Place>,
     volatile: bool,
+    /// Only [counters](counts) need it, so it is a check and no instruction.
+    is_free: bool,
     /// A label that a hinted branch has, and that its hint names.
     mark: Option<u32>,
     line: Line,
@@ -118,6 +122,7 @@ impl Instr {
             immediate,
             place: None,
             volatile: false,
+            is_free: false,
             mark: None,
             line,
             marks: Marks::default(),
@@ -155,7 +160,7 @@ impl Instr {
     }
 
     fn is_check(&self) -> bool {
-        matches!(self.kind, Kind::Check(_))
+        self.is_free || matches!(self.kind, Kind::Check(_))
     }
 
     /// Whether it is a check that must come after the loads and stores before it.
@@ -247,6 +252,7 @@ pub fn compile(
 ) -> Result<Body, Error> {
     let reorders = level != OptLevel::None;
     let mut code = translate::translate(&mut function, names.program, level)?;
+    counts::set_free(&mut code);
     coalesce::coalesce(&mut code);
     if level == OptLevel::Speed {
         schedule::reorder(&mut code);
@@ -260,6 +266,7 @@ pub fn compile(
     }
     notes::add_notes(&code, &order, &mut timetable, rigour(&function));
     let stretches = output.function(symbol, &code, &order, timetable, level == OptLevel::Speed);
+    output.add_zones(&function.scopes, &stretches);
     Ok(body::describe(names, symbol, &function, &code.frame, stretches))
 }
 

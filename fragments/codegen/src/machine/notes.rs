@@ -9,6 +9,7 @@ use spu_isa::checks::{self, Access, Cargo, Check, Local, Mode, Note, Source};
 use spu_isa::{Class, Opcode};
 
 use super::marks::{Lineage, Touch};
+use super::output::as_instruction;
 use super::schedule::Timetable;
 use super::{Code, Immediate, Instr, Kind, Reg};
 use crate::ir::Part;
@@ -226,7 +227,12 @@ impl Walk {
 
     /// A check that was an instruction of its own until it was scheduled.
     fn check(&mut self, instr: &Instr, is_after: bool) {
-        let Kind::Check(check) = instr.kind else { return };
+        let Kind::Check(check) = instr.kind else {
+            if self.define(instr.defs[0]) {
+                self.tag(is_after, instr.defs[0], Source::Unknown);
+            }
+            return self.note(is_after, Check::Free(as_instruction(instr).encode()));
+        };
         let operand = |position: usize| instr.uses.get(position).copied().map_or(0, number);
         let check = match check {
             Check::Tag(_, source) => {
@@ -259,6 +265,10 @@ impl Walk {
                     self.need(reg);
                 }
                 Check::Effect(effect, [0, 1, 2].map(operand))
+            }
+            Check::Count { mark, .. } => {
+                let mask = instr.uses.get(1).copied().map(number);
+                Check::Count { mark, value: operand(0), mask }
             }
             other => other,
         };

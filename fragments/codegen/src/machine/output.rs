@@ -11,8 +11,8 @@ use spu_isa::{Instruction, Opcode, Operand};
 use super::body::Stretches;
 use super::schedule::{Timetable, issues_alone, pipe};
 use super::translate::LONGEST_WIDE_TABLE;
-use super::{Block, Code, Immediate, Instr, Kind, Reg};
-use crate::ir::{Data, Line, Linkage, Module, Symbol};
+use super::{Block, Code, Immediate, Instr, Kind, Reg, zones};
+use crate::ir::{Data, Line, Linkage, Mark, Module, Scope, Symbol};
 use crate::program::Program;
 
 /// Code starts on an instruction pair, and data on a quadword.
@@ -46,6 +46,7 @@ impl<'p> Output<'p> {
         files: &[String],
         assembly: Vec<String>,
         mut objects: Vec<Object>,
+        marks: Vec<Mark>,
     ) -> Output<'p> {
         let temporary = objects.len() as u32;
         objects.push(Object { name: "a temporary".into(), is_dense: false });
@@ -66,7 +67,7 @@ impl<'p> Output<'p> {
             line: None,
             asm_statements: 0,
             stretches: Stretches::default(),
-            checks: checks::Unit { objects, files: files.to_vec(), ..checks::Unit::default() },
+            checks: checks::Unit { objects, files: files.to_vec(), marks, ..Default::default() },
             temporary,
         }
     }
@@ -197,6 +198,11 @@ impl<'p> Output<'p> {
         std::mem::take(&mut self.stretches.list)
     }
 
+    /// Lists the zones of the function that has just been written.
+    pub(super) fn add_zones(&mut self, scopes: &[Scope], stretches: &[Stretch]) {
+        zones::add_zones(&mut self.checks, scopes, stretches);
+    }
+
     fn jump_table(&mut self, function: Symbol, index: usize, block: &Block) {
         let suffix = format!("{}.table{index}", self.program[function].name);
         self.start_constant(&suffix, self.table_label(index));
@@ -220,23 +226,17 @@ impl<'p> Output<'p> {
 
     fn instruction(&mut self, instr: &Instr) {
         self.locate(instr.line);
-        let opcode = match &instr.kind {
-            Kind::Spu(opcode) => *opcode,
-            Kind::Asm(pieces) => return self.inline_assembly(pieces),
-            // What is left is a copy, which is `ori` with 0.
-            _ => Opcode::Ori,
-        };
+        if let Kind::Asm(pieces) = &instr.kind {
+            return self.inline_assembly(pieces);
+        }
+        let instruction = as_instruction(instr);
         self.add_notes(&instr.notes);
         let mut hinted = instr.mark.map(|mark| format!(".LH{}_{mark}", self.function));
-        if let Some(label) = hinted.take_if(|_| opcode.is_branch()) {
+        if let Some(label) = hinted.take_if(|_| instruction.opcode.is_branch()) {
             self.items.push(Item::Label(label));
         }
-        let mut instruction = with_registers(opcode, instr);
         let address = match instr.immediate {
-            Immediate::Number(number) => {
-                instruction.imm = number;
-                None
-            }
+            Immediate::Number(_) => None,
             Immediate::Symbol(symbol, offset) => {
                 Some(Address { symbol: self.name(symbol), offset })
             }
@@ -293,11 +293,16 @@ fn pool_label(bits: u128) -> String {
     format!(".LC{bits:032x}")
 }
 
-/// An instruction with the registers of `instr` in their fields.
-fn with_registers(opcode: Opcode, instr: &Instr) -> Instruction {
+/// An instruction with the registers of `instr` in their fields, and its immediate if that is a number.
+pub(super) fn as_instruction(instr: &Instr) -> Instruction {
     use Operand::{ByteOffset, QuadOffset, Ra, Rb, Rc, Rt};
     let number = |reg: Reg| reg.0 as u8;
+    // A copy is `ori` with 0.
+    let opcode = instr.opcode().unwrap_or(Opcode::Ori);
     let mut instruction = Instruction::new(opcode);
+    if let Immediate::Number(number) = instr.immediate {
+        instruction.imm = number;
+    }
     for operand in opcode.operands() {
         match operand {
             Rt if opcode.writes_rt() => instruction.rt = number(instr.defs[0]),

@@ -168,7 +168,8 @@ impl Scheduler {
             for reg in &instr.uses {
                 let access = &mut self.accesses[reg.index()];
                 if let Some(writer) = access.writer {
-                    waits.push((writer, latency(region[usize::from(writer)])));
+                    let delay = latency(region[usize::from(writer)]);
+                    waits.push((writer, if instr.is_for_counter() { 0 } else { delay }));
                     nodes[usize::from(writer)].readers += 1;
                     nodes[usize::from(index)].producers.push(writer);
                 }

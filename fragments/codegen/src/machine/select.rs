@@ -119,6 +119,7 @@ impl Translator<'_> {
                 let operands: SmallVec<[_; 4]> = args.iter().map(|&arg| self.reg(arg)).collect();
                 self.check(Check::Effect(effect, [0; 3]), None, &operands);
             }
+            Op::Count(mark) => self.select_count(mark, args),
             Op::StackPointer => self.copy(to, Reg::STACK),
             Op::SetStackPointer => self.set_stack_pointer(args[0]),
             Op::AboveCallArea => {

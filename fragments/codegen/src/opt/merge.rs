@@ -20,7 +20,7 @@ pub fn merge_stores(function: &mut Function, program: &Program) {
             let place = is_plain.then(|| roots.place(function, value));
             let conflicts = match place {
                 Some(place) => waiting.iter().any(|(_, other)| other.may_overlap(&place)),
-                None => op.has_effect() || matches!(op, Op::Runtime(_)),
+                None => op.has_effect() && !op.is_count() || matches!(op, Op::Runtime(_)),
             };
             if conflicts || waiting.len() == MOST_WAITING {
                 flush(function, block, &mut waiting);

@@ -7,6 +7,7 @@
 mod algebra;
 mod arguments;
 pub mod compose;
+mod counts;
 pub mod duplicate;
 mod forward;
 pub mod fpscr;
@@ -121,6 +122,9 @@ impl Optimiser<'_> {
             if !promote::promote(function) {
                 break;
             }
+            self.simplify(function);
+        }
+        if counts::lift_counts(function) {
             self.simplify(function);
         }
     }

@@ -96,6 +96,7 @@ fn needed_of(function: &Function, value: Value, position: usize, result: Bytes) 
         (Op::Int(Int::Add | Int::Sub | Int::Mul), _) | (Op::Int(Int::Shl), 0) => {
             WORD & ALL << result.trailing_zeros()
         }
+        (Op::Count(_), _) if function[inst.args[position]].width == Width::Word => WORD,
         (Op::SignExtend(size), _) => slot_of(size.into()),
         (Op::Store(access), 1) => slot_of(access.size.into()),
         (Op::Int(_) | Op::Select | Op::Load(_) | Op::LoadQuad { .. }, _) => WORD,

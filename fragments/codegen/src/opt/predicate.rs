@@ -71,7 +71,7 @@ impl Converter<'_> {
         }
         let cost = |&value: &Value| match self.function[value].op {
             op if op.is_leaf() || op == Op::Copy => Some(0),
-            Op::Unwritten(_) | Op::Begin(_) | Op::End(_) => Some(0),
+            Op::Unwritten(_) | Op::Begin(_) | Op::End(_) | Op::Count(_) => Some(0),
             Op::Int(_) if value.index() >= self.first_new => Some(0),
             Op::LoadQuad { volatile: false } | Op::StoreQuad { volatile: false } => {
                 self.may_guard.then_some(2)
@@ -173,13 +173,8 @@ impl Converter<'_> {
             let is_harmless = || {
                 self.roots.place(self.function, value).is_beyond_dma(self.function, self.program)
             };
-            if op.is_store() || op.is_load() && !is_harmless() {
-                let is_masked = self.function[value].is_masked();
-                let guard = match is_masked.then(|| self.function[value].args.pop()).flatten() {
-                    Some(inner) => Appender(self.function, head).int(Int::And, mask, inner),
-                    None => mask,
-                };
-                self.function[value].args.push(guard);
+            if op.is_store() || op.is_count() || op.is_load() && !is_harmless() {
+                add_mask(self.function, head, value, mask);
             }
             self.function[head].insts.push(value);
         }
@@ -203,6 +198,16 @@ impl Converter<'_> {
         };
         Edge { to: yes.to, args: (0..yes.args.len()).map(select).collect() }
     }
+}
+
+/// Turns a load, a store or a count off where `mask` is zero. It is about to be added to `block`.
+pub fn add_mask(function: &mut Function, block: Block, value: Value, mask: Value) {
+    let is_masked = function[value].is_masked();
+    let guard = match is_masked.then(|| function[value].args.pop()).flatten() {
+        Some(inner) => Appender(function, block).int(Int::And, mask, inner),
+        None => mask,
+    };
+    function[value].args.push(guard);
 }
 
 /// Leads every return through one block, so that `if (c) return a; return b;` has a join.

@@ -16,6 +16,7 @@ pub use avx2::Avx2;
 pub use fpscr::Fpscr;
 pub use operations::specialize;
 pub use simd::{Portable, Simd};
+pub use single::widen as single_value;
 
 use crate::{Instruction, Quad};
 

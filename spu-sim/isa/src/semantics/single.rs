@@ -25,8 +25,9 @@ pub(super) fn with_flags(lane: impl Fn(usize) -> (u32, u32)) -> (Quad, Quad) {
     (Quad::from_lanes::<u32, 4>(|i| lanes[i].0), Quad::from_lanes::<u32, 4>(|i| lanes[i].1))
 }
 
+/// The number that the SPU takes these bits for: denormals are zero, and there is no infinity or NaN.
 #[inline(always)]
-fn widen(x: u32) -> f64 {
+pub fn widen(x: u32) -> f64 {
     let magnitude = (u64::from(x & !SIGN) << 29) + (u64::from(REBIAS) << 52);
     if x & EXPONENT == 0 { 0.0 } else { f64::from_bits(u64::from(x & SIGN) << 32 | magnitude) }
 }

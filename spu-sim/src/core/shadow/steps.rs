@@ -4,6 +4,7 @@ use spu_isa::checks::{Access, BlockCheck, Check, Local, Mode, Source};
 use spu_isa::{Class, Instruction, LOCAL_STORE_SIZE, Opcode, Tag};
 
 use super::{Shadow, access, effects, poison};
+use crate::core::marks;
 use crate::core::state::State;
 
 /// A check, with what it needs of its instruction.
@@ -84,7 +85,7 @@ impl Shadow {
     }
 }
 
-fn can_have_after(instruction: &Instruction) -> bool {
+pub(in crate::core) fn can_have_after(instruction: &Instruction) -> bool {
     !matches!(instruction.opcode.class(), Class::Branch | Class::Channel)
 }
 
@@ -111,6 +112,8 @@ fn fits(check: Check, is_after: bool, instruction: &Instruction) -> bool {
         }
         Check::Effect(_, registers) => are_registers(&registers),
         Check::Forget(_) | Check::ForeignFrame { .. } => true,
+        // Those are the marker's, and run with the checker off too.
+        Check::Count { .. } | Check::Free(_) => false,
     };
     is_sound && (!is_after || can_have_after(instruction))
 }
@@ -159,6 +162,7 @@ pub(in crate::core) fn run_step(state: &mut State, number: usize) -> bool {
         Check::Effect(effect, registers) => {
             return effects::apply(state, step.pc, effect, registers);
         }
+        Check::Count { .. } | Check::Free(_) => marks::run_step(state, step.check, step.pc),
         Check::ForeignFrame { is_made: false } => state.shadow.foreign_stack = state.preferred(1),
         // What our own locals left there must not be taken for this frame's objects.
         Check::ForeignFrame { is_made: true } => {

@@ -5,6 +5,7 @@
 //! after the first release has `#[serde(default)]`, so that older files still open.
 
 mod advice;
+mod marks;
 mod names;
 mod outcome;
 mod profile;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use spu_sim::{Cycles, MainMemory, Simulator, SpuStats};
 
 pub use advice::Advice;
+pub use marks::{CounterRecord, ZoneRecord};
 pub use outcome::{Ending, FaultRecord, Outcome, PlaceRecord};
 pub use profile::{
     CostlyLine, DmaWaitRecord, FunctionRecord, LineRecord, ProgramRecord, VerdictRecord,

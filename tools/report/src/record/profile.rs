@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use spu_sim::Cycles;
 use spu_sim::profile::{Bound, DmaWait, FunctionProfile, LineProfile, Profile, ProgramProfile};
 
-use super::{Advice, PlaceRecord, PpuWorkRecord, StageRecord, names};
+use super::{Advice, CounterRecord, PlaceRecord, PpuWorkRecord, StageRecord, ZoneRecord, names};
 use crate::{SourceText, advice};
 
 /// How many lines a verdict names.
@@ -113,6 +113,12 @@ pub struct ProgramRecord {
     pub functions: Vec<FunctionRecord>,
     /// The costliest first.
     pub lines: Vec<LineRecord>,
+    /// Each is followed by those within it, the costliest first.
+    #[serde(default)]
+    pub zones: Vec<ZoneRecord>,
+    /// In the order of their names.
+    #[serde(default)]
+    pub counters: Vec<CounterRecord>,
 }
 
 impl From<&ProgramProfile> for ProgramRecord {
@@ -127,6 +133,8 @@ impl From<&ProgramProfile> for ProgramRecord {
             unplaced_cycles: program.unplaced.total(),
             functions: program.functions.iter().map(FunctionRecord::from).collect(),
             lines: lines.collect(),
+            zones: program.zones.iter().map(ZoneRecord::from).collect(),
+            counters: program.counters.iter().map(CounterRecord::from).collect(),
         }
     }
 }

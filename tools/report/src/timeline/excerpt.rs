@@ -14,9 +14,12 @@ use crate::frames::Frame;
 use crate::packed::{Packed, clip};
 
 /// How many are kept at each end of an excerpt that has too many: of jobs, uploads and the PPU's
-/// work, and of transfers and waits.
+/// work; of transfers and waits; and of zones.
 const COARSE: usize = 2000;
 const FINE: usize = 15_000;
+const ZONES: usize = 30_000;
+/// Zones within this many others have no lane.
+const ZONE_LANES: usize = 4;
 
 #[derive(Debug)]
 struct Span {
@@ -30,6 +33,7 @@ enum What {
     PpuWork(String),
     PpuWait(String),
     Job { name: String, label: String },
+    Zone { name: String, line: SourceLine, depth: u32 },
     Upload { with_code: bool, bytes: u32 },
     Transfer { slot: u32, transfer: Transfer, awaited: bool, is_racing: bool },
     Wait { class: CycleClass, line: Option<SourceLine>, tags: u32, has_transfer: bool },
@@ -64,6 +68,7 @@ impl Ends {
 pub struct Draft {
     coarse: Ends,
     fine: Ends,
+    zones: Ends,
     /// The time in which spans are missing.
     gap: Option<Range<u64>>,
 }
@@ -75,6 +80,9 @@ impl Draft {
             Event::PpuWait { name, .. } => (0, What::PpuWait(clip(name))),
             Event::Work { spu, name, label, .. } => {
                 (spu, What::Job { name: clip(name), label: clip(label) })
+            }
+            Event::Zone { spu, name, line, depth: depth @ ..ZONE_LANES, .. } => {
+                (spu, What::Zone { name: clip(name), line: line.clone(), depth: depth as u32 })
             }
             Event::Upload { spu, with_code, bytes, .. } => (spu, What::Upload { with_code, bytes }),
             Event::Transfer { spu, slot, transfer, awaited, .. } => (
@@ -89,6 +97,7 @@ impl Draft {
         };
         let (ends, each) = match what {
             What::Transfer { .. } | What::Wait { .. } => (&mut self.fine, FINE),
+            What::Zone { .. } => (&mut self.zones, ZONES),
             _ => (&mut self.coarse, COARSE),
         };
         if let Some(Span { cycles, .. }) = ends.push(Span { spu, cycles, what }, each) {
@@ -131,7 +140,7 @@ impl Draft {
     /// What it holds, as the excerpt of these `cycles`, which may be those of a `frame`.
     pub fn pack(&self, cycles: Range<u64>, frame: Option<Frame>) -> Arc<Excerpt> {
         let mut writer = Writer { end: cycles.start, ..Writer::default() };
-        for span in self.coarse.iter().chain(self.fine.iter()) {
+        for span in self.coarse.iter().chain(self.fine.iter()).chain(self.zones.iter()) {
             writer.span(span);
         }
         Arc::new(Excerpt { cycles, frame, gap: self.gap.clone(), spans: writer.packed })
@@ -183,6 +192,9 @@ impl<'a> Writer<'a> {
             What::Job { name, label } => {
                 self.write(span, ("job", name, None), &[]);
                 self.packed.text(label);
+            }
+            What::Zone { name, line, depth } => {
+                self.write(span, ("zone", name, Some(line)), &[*depth])
             }
             What::Upload { with_code, bytes } => {
                 let name = if *with_code { "code upload" } else { "data upload" };

@@ -90,6 +90,20 @@ impl Builder {
         self.function.add_scope(parent, None)
     }
 
+    /// The same for a zone, which is this one of [`Module::marks`](super::Module::marks).
+    pub fn open_zone(&mut self, parent: u32, mark: u32) -> u32 {
+        let scope = self.open_scope(parent);
+        if scope != parent {
+            self.function.scopes[scope as usize].zone = Some(mark);
+        }
+        scope
+    }
+
+    /// Gives a number to a counter, which is this one of [`Module::marks`](super::Module::marks).
+    pub fn count(&mut self, mark: u32, value: Value) {
+        self.emit(Op::Count(mark), Width::Word, &[value]);
+    }
+
     /// Notes that the function calls `setjmp`, or another function that returns twice.
     pub fn calls_setjmp(&mut self) {
         self.function.calls_setjmp = true;
