@@ -8,6 +8,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock};
 
+use wide::u8x16;
+
 use crate::types::Content;
 use crate::{Kind, SpuData, Type, Variant};
 
@@ -238,7 +240,7 @@ impl ValueCheck {
         let mut place = start % self.period;
         let mut sifted = 0;
         for (index, step) in steps.iter().enumerate() {
-            if u128::from_ne_bytes(self.excess(place, step)) != 0 {
+            if self.excess(place, step) != u8x16::ZERO {
                 self.report(start + index * STEP, step, &mut sifted, doubt);
             }
             place += STEP;
@@ -249,23 +251,20 @@ impl ValueCheck {
         if !rest.is_empty() {
             let mut step = [0; STEP];
             step[..rest.len()].copy_from_slice(rest);
-            if self.excess(place, &step)[..rest.len()].iter().any(|&excess| excess != 0) {
+            if self.excess(place, &step).to_array()[..rest.len()].iter().any(|&excess| excess != 0)
+            {
                 self.report(start + steps.len() * STEP, rest, &mut sifted, doubt);
             }
         }
     }
 
-    /// By how much each byte is outside its range. This compiles to a few SIMD instructions.
+    /// By how much each byte is outside its range.
     #[inline(always)]
-    fn excess(&self, place: usize, bytes: &[u8; STEP]) -> [u8; STEP] {
-        let lows = &self.lows[place..][..STEP];
-        let masks = &self.masks[place..][..STEP];
-        let limits = &self.limits[place..][..STEP];
-        let mut excess = [0; STEP];
-        for i in 0..STEP {
-            excess[i] = (bytes[i].wrapping_sub(lows[i]) & masks[i]).saturating_sub(limits[i]);
-        }
-        excess
+    fn excess(&self, place: usize, bytes: &[u8; STEP]) -> u8x16 {
+        let [lows, masks, limits] = [&self.lows, &self.masks, &self.limits].map(|table| {
+            u8x16::from_array(*table[place..].first_chunk().expect("a table has a step to spare"))
+        });
+        ((u8x16::from_array(*bytes) - lows) & masks).saturating_sub(limits)
     }
 
     /// Finds the fields of those bytes of a step that have an excess. Fields below `sifted` have been
@@ -280,7 +279,7 @@ impl ValueCheck {
     ) {
         let mut step = [0; STEP];
         step[..bytes.len()].copy_from_slice(bytes);
-        let excess = self.excess(start % self.period, &step);
+        let excess = self.excess(start % self.period, &step).to_array();
         for (offset, excess) in (start..start + bytes.len()).zip(excess) {
             if excess != 0 && offset >= *sifted {
                 let within = offset % self.ty.size();

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::analysis::alias::{Place, Roots, Sharing};
-use crate::ir::{Cargo, Access, Block, Emit, ExitKind, Function, Op, Part, Value, Width};
+use crate::ir::{Access, Block, Cargo, Emit, ExitKind, Function, Op, Part, Value, Width};
 use crate::program::Program;
 
 /// How many places are remembered at once, which keeps the passes linear.
