@@ -54,11 +54,11 @@ pub mod harness {
 pub mod sim {
     pub use spu_isa::image::{DebugInfo, Dwarf, Segment, Symbol};
     pub use spu_sim::{
-        Batch, Buffer, Call, Closed, Config, ConfigError, CycleClass, Cycles, Engine, EngineReport,
-        Event, Fault, FaultKind, Grant, GrantId, Guard, Host, Image, Launch, Loan, MAX_SPUS,
-        Machine, Mailbox, MainMemory, Object, OutOfMemory, Overlay, Permission, Place, Profile,
-        ProgramRun, Refusal, Region, RunError, SERVICE_WINDOW, Services, Simulator, SourceLine,
-        SpuStats, Stats, StopSwitch, StreamShape, TextStream, Ticket, Until, Work, WorkBuffer,
-        machine, profile, run_program,
+        Arranged, Batch, Buffer, Call, Closed, Config, ConfigError, CycleClass, Cycles, Engine,
+        EngineReport, Event, Fault, FaultKind, Grant, GrantId, Guard, Host, Image, Launch, Loan,
+        MAX_SPUS, Machine, Mailbox, MainMemory, Object, OutOfMemory, Overlay, Permission, Place,
+        Profile, ProgramRun, Refusal, Region, RunError, SERVICE_WINDOW, Services, Simulator,
+        SourceLine, SpuStats, Stats, StopSwitch, StreamShape, TextStream, Ticket, Until, Work,
+        WorkBuffer, machine, profile, run_program,
     };
 }

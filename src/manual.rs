@@ -27,5 +27,8 @@ struct Scheduling;
 #[doc = include_str!("../docs/services.md")]
 struct Services;
 
+#[doc = include_str!("../docs/shared-data.md")]
+struct SharedData;
+
 #[doc = include_str!("../docs/debugger.md")]
 struct Debugger;

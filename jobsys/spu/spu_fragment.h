@@ -81,6 +81,9 @@ static inline __attribute__((always_inline)) int coll_expired(const global_funcs
     return gt->coll_status(handle) == COLL_EXPIRED;
 }
 
+/* The cell of an object that is in no cell of its `Grid`. */
+#define GRID_NO_CELL 0x80000000u
+
 enum { STAGE_PREUPDATE, STAGE_UPDATE, STAGE_POSTUPDATE, STAGE_FIRST_CUSTOM };
 
 /* The job. */
@@ -95,7 +98,9 @@ typedef struct update_set_info_t {
     f32 m_time_step;
     u32 m_num_common_blocks;
     u32 m_num_streams;
-    u32 m_reserved[6];
+    const struct common_blocks_t *m_common_blocks;
+    u32 m_list_room, m_list_run_length, m_list_run_size; /* for the list helper */
+    u32 m_reserved[2];
 } __attribute__((aligned(16))) update_set_info_t;
 
 /* One common block. It is loaded already, and is this job's own copy. */
@@ -127,7 +132,8 @@ typedef struct instance_streams_t {
     u32 m_access;  /* STREAM_READ, STREAM_WRITE or both */
     u32 m_layout;
     u32 m_same_as; /* the first stream with these very elements, usually this one */
-    u32 m_reserved[6];
+    u32 m_item_size, m_item_access, m_item_has_enum; /* if the elements are the headers of lists */
+    u32 m_reserved[3];
 } __attribute__((aligned(16))) instance_streams_t;
 
 /* The parameters of a fragment's entry: `void fragment_main(FRAGMENT_PARAMETERS)`. */

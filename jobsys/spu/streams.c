@@ -2,8 +2,8 @@
 
    Three buffers go round: one is being fetched, one updated, and one written back, each under its own
    tag. Transfers cover an element's bytes exactly, because its neighbours may belong to another job. */
+#include <private/dma.h>
 #include <spu_fragment.h>
-#include <spu_mfcio.h>
 #include <string.h>
 
 void __spu_fail(const char *format, ...);
@@ -41,14 +41,6 @@ static inline u32 least(u32 a, u32 b) {
     return a < b ? a : b;
 }
 
-/* The largest transfer that can start a range. */
-static inline u32 piece(u32 ea, u32 size) {
-    if (ea % 16 == 0 && size >= 16)
-        return least(size & -16u, MFC_MAX_DMA_SIZE);
-    u32 aligned = (ea | 8) & -(ea | 8), fitting = 0x80000000u >> __builtin_clz(size);
-    return least(aligned, fitting);
-}
-
 /* Gives the buffers their places from `next` on, for batches of `batch`, and returns the end. */
 static __UNCHECKED u32 lay_out(const stream_batches_t *b, u32 batch, u32 next) {
     stream_buffer_t *buffer = b->buffers_;
@@ -84,7 +76,7 @@ static __UNCHECKED u32 lay_out(const stream_batches_t *b, u32 batch, u32 next) {
    quadwords, so they are fenced. */
 static __UNCHECKED void move_range(u8 *data, u32 ea, u32 size, u32 tag, u32 command) {
     for (u8 *ls = data + ea % LINE; size;) {
-        u32 step = piece(ea, size);
+        u32 step = __dma_piece(ea, size);
         spu_mfcdma32(ls, ea, step, tag, step < 16 ? command | MFC_FENCE_ENABLE : command);
         ls += step, ea += step, size -= step;
     }
@@ -121,9 +113,9 @@ static __UNCHECKED void list_ragged(stream_buffer_t *buffer, const instance_stre
     u8 *data = buffer->data, *joined = buffer->joined;
     for (u32 i = 0; i < count; i++, joined += round_up(stream->m_size, 16)) {
         u32 ea = stream_ea(stream, first + i), size = ea ? stream->m_size : 0;
-        buffer->elements[i] = !ea ? 0 : piece(ea, size) == size ? data + ea % 16 : joined;
+        buffer->elements[i] = !ea ? 0 : __dma_piece(ea, size) == size ? data + ea % 16 : joined;
         while (size) {
-            u32 step = piece(ea, size);
+            u32 step = __dma_piece(ea, size);
             *list++ = (dma_element_t){step, ea};
             data += round_up(step, 16), ea += step, size -= step;
         }
@@ -160,7 +152,9 @@ static inline __attribute__((always_inline)) void each_stream(stream_batches_t *
         const u32 packed_ea = stream->m_ea_base + stream->m_offset + first * size;
         if (step == PRESENT) {
             b->elements[s] = buffer->elements;
-            if (access == STREAM_WRITE) {
+            if (access == STREAM_WRITE && layout == STREAM_PACKED) {
+                memset(buffer->elements[0], 0, count * size);
+            } else if (access == STREAM_WRITE) {
                 for (u32 i = 0; i < count; i++)
                     if (buffer->elements[i])
                         memset(buffer->elements[i], 0, size);

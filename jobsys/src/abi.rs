@@ -10,6 +10,7 @@ use spu_isa::service;
 
 use crate::collision::TableEntry;
 use crate::guppys::{Guppy, GuppyDraw};
+use crate::lists;
 
 // The local store, from the bottom: the job manager, the command buffer, the fragment, the job's
 // data, the work buffer and the stack.
@@ -23,6 +24,8 @@ pub(crate) const SYSTEM_INFO: u32 = JOB_DATA + JobInfo::SIZE as u32;
 pub(crate) const TAGS: [u32; 4] = [24, 25, 26, 27];
 /// The writers of its atomic pools take turns with these.
 pub(crate) const POOL_TAGS: [u32; 3] = [28, 29, 30];
+/// The list helper has this one and the next.
+const LIST_TAG: u32 = 22;
 const SYSTEM_TAG: u32 = 31;
 pub(crate) const MAX_STREAMS: usize = 8;
 
@@ -40,7 +43,11 @@ pub(crate) struct JobInfo {
     pub m_time_step: f32,
     pub m_num_common_blocks: u32,
     pub m_num_streams: u32,
-    pub m_reserved: [u32; 6],
+    pub m_common_blocks: u32,
+    pub m_list_room: u32,
+    pub m_list_run_length: u32,
+    pub m_list_run_size: u32,
+    pub m_reserved: [u32; 2],
 }
 
 /// One common block.
@@ -75,7 +82,10 @@ pub(crate) struct StreamInfo {
     pub m_access: u32,
     pub m_layout: Layout,
     pub m_same_as: u32,
-    pub m_reserved: [u32; 6],
+    pub m_item_size: u32,
+    pub m_item_access: u32,
+    pub m_item_has_enum: u32,
+    pub m_reserved: [u32; 3],
 }
 
 /// What only the job manager reads.
@@ -119,6 +129,9 @@ pub(crate) enum JobCall {
     SentSlot,
     SmallBuffer,
     QueryOutOfRange,
+    OutsideArray,
+    LongList,
+    NoSuchItem,
 }
 
 /// Slide 60's command. Its first quadword has the flags and the handle, and two points follow.
@@ -185,11 +198,13 @@ fn c_header(declarations: &Declarations) -> String {
     declarations.c_header().expect("the job system's own types have distinct names")
 }
 
-/// The headers that every fragment can include, by name: `spu_fragment.h`, `spu_pool.h` and
-/// `spu_guppy.h` with its types for C, and `spu_fragment.inc` for assembly.
+/// The headers that every fragment can include, by name: `spu_fragment.h`, `spu_arrays.h`, `spu_list.h`,
+/// `spu_pool.h` and `spu_guppy.h` with its types for C, and `spu_fragment.inc` for assembly.
 pub fn fragment_headers() -> Vec<(&'static str, String)> {
     vec![
         ("spu_fragment.h", include_str!("../spu/spu_fragment.h").into()),
+        ("spu_arrays.h", include_str!("../spu/spu_arrays.h").into()),
+        ("spu_list.h", include_str!("../spu/spu_list.h").into()),
         ("spu_pool.h", include_str!("../spu/spu_pool.h").into()),
         ("spu_guppy.h", include_str!("../spu/spu_guppy.h").into()),
         ("spu_guppy_types.h", c_header(Declarations::new().add::<Guppy>().add::<GuppyDraw>())),
@@ -216,6 +231,9 @@ fn private_headers() -> [(&'static str, String); 2] {
         ("SYSTEM_INFO", SYSTEM_INFO),
         ("OUTBOX", crate::outbox::OUTBOX),
         ("SYSTEM_TAG", SYSTEM_TAG),
+        ("LIST_TAG", LIST_TAG),
+        ("LIST_RUN", lists::LONGEST_RUN as u32),
+        ("LIST_HELPER_SIZE", lists::HELPER_SIZE as u32),
         ("CMD_SWEPT_SPHERE", CMD_SWEPT_SPHERE),
         ("CMD_COMBINE", CMD_COMBINE),
     ] {
@@ -244,6 +262,8 @@ pub fn with_fragment_library(build: Build) -> Build {
         .library_source("streams.c", include_str!("../spu/streams.c"))
         .library_source("pools.c", include_str!("../spu/pools.c"))
         .library_source("guppys.c", include_str!("../spu/guppys.c"))
+        .library_source("arrays.c", include_str!("../spu/arrays.c"))
+        .library_source("lists.c", include_str!("../spu/lists.c"))
 }
 
 pub(crate) struct JobManager {

@@ -109,7 +109,8 @@ pub struct Sender<'a> {
 }
 
 impl Sender<'_> {
-    /// The address of the object that holds its element of the type's first stream.
+    /// The address of the object that holds its element of the type's first stream, or null if the
+    /// type has none.
     pub fn address<T>(&self) -> Ea<T> {
         Ea::new(self.address)
     }
@@ -309,7 +310,7 @@ impl<G> Mailroom<G> {
                 update_type,
                 instance,
                 index: group.indices[instance] as usize,
-                address: group.streams[0].objects[instance],
+                address: group.streams.first().map_or(0, |first| first.objects[instance]),
                 received: *received,
             };
             let command = update.own_command(header.command).expect(CHECKED);

@@ -78,6 +78,31 @@ pub enum Error {
         /// What is wrong.
         problem: String,
     },
+    /// An object is in a cell that its [`Grid`](crate::Grid) does not have.
+    #[error(
+        "grid `{grid}` has {cells} cells, and object {index} is in cell {cell}; clamp its position, or \
+         give it `Grid::NO_CELL`"
+    )]
+    #[non_exhaustive]
+    OutsideGrid {
+        /// The grid's name.
+        grid: String,
+        /// How many cells it has.
+        cells: u32,
+        /// The object's index in its buffer or pool.
+        index: u32,
+        /// The cell that it was given.
+        cell: u32,
+    },
+    /// A `u32` cannot hold the total of a [`PrefixSum`](crate::PrefixSum).
+    #[error("the values of `{buffer}` add up to {total}, which a `u32` cannot hold")]
+    #[non_exhaustive]
+    SumOverflow {
+        /// The buffer's name.
+        buffer: String,
+        /// Their sum.
+        total: u64,
+    },
     /// A file for editors cannot be written.
     #[error("cannot write {}: {problem}", path.display())]
     #[non_exhaustive]

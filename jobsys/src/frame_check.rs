@@ -173,7 +173,7 @@ impl FrameCheck {
             return Ok(());
         }
         let firsts = stage.groups.iter().filter_map(|group| {
-            Some((&group.update_type.declaration().name, *group.streams[0].objects.first()?))
+            Some((&group.update_type.declaration().name, group.first_object()?))
         });
         let mut firsts: Vec<_> = firsts.collect();
         firsts.sort_unstable();

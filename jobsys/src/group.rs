@@ -21,9 +21,17 @@ pub(crate) struct Binding<V> {
 }
 
 impl<V> Binding<V> {
-    fn of<T: 'static>(name: &str, value: V) -> Self {
+    pub fn of<T: 'static>(name: &str, value: V) -> Self {
         Binding { name: name.into(), id: TypeId::of::<T>(), type_name: type_name::<T>(), value }
     }
+}
+
+/// What a group gives for a common block.
+#[derive(Debug)]
+pub(crate) enum Common<'a> {
+    Value(Vec<u8>),
+    /// The elements of a table or of atomics.
+    Array(Shape<'a>),
 }
 
 /// A value for each of a type's common blocks, and a stream for each of its streams. Groups are
@@ -32,7 +40,7 @@ impl<V> Binding<V> {
 #[must_use = "add it to a stage"]
 pub struct Group<'a> {
     pub(crate) update_type: UpdateHandle,
-    pub(crate) commons: Vec<Binding<Vec<u8>>>,
+    pub(crate) commons: Vec<Binding<Common<'a>>>,
     pub(crate) streams: Vec<Binding<Shape<'a>>>,
     /// The atomic pools among its common blocks, by name.
     pub(crate) pools: Vec<(String, PoolState)>,
@@ -54,13 +62,13 @@ impl<'a> Group<'a> {
 
     /// Sets the common block `name` to a copy of `value`.
     pub fn common<T: SpuData>(mut self, name: &str, value: &T) -> Self {
-        self.commons.push(Binding::of::<T>(name, bytes_of(value)));
+        self.commons.push(Binding::of::<T>(name, Common::Value(bytes_of(value))));
         self
     }
 
     /// Sets the atomic pool `name`.
     pub fn pool<T: SpuData>(mut self, name: &str, pool: LentPool<T>) -> Self {
-        self.commons.push(Binding::of::<LentPool<T>>(name, bytes_of(&pool.info)));
+        self.commons.push(Binding::of::<LentPool<T>>(name, Common::Value(bytes_of(&pool.info))));
         self.pools.push((name.into(), pool.state));
         self
     }

@@ -1,5 +1,6 @@
 //! `update_type.h` and `update_type.inc`: an update type's declaration, for its fragment.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use spu_data::{DeclarationError, Declarations, SpuData, Type};
@@ -8,11 +9,12 @@ use crate::abi::POOL_TAGS;
 use crate::commands::CommandType;
 use crate::guppys::{DRAWS, Guppy, SCHOOL};
 use crate::outline::Outline;
-use crate::update_type::{Slot, UpdateType};
+use crate::slot::{Container, Slot};
+use crate::update_type::UpdateType;
+use crate::{arrays, lists};
 
 pub(crate) fn declarations(update: &UpdateType) -> Declarations {
-    let slots = update.commons.iter().chain(update.streams.iter().map(|(slot, _)| slot));
-    let types = slots.map(|slot| slot.pooled.as_ref().unwrap_or(&slot.ty));
+    let types = update.slots().map(Slot::value_type);
     let mut declarations = Declarations::new();
     for ty in types.chain(update.commands.iter().map(|command| &command.ty)) {
         declarations.add_type(ty.clone());
@@ -25,14 +27,43 @@ pub(crate) fn outlines(update: &UpdateType, types: &[Type]) -> Vec<Outline> {
     types.iter().map(Outline::of_type).chain([Outline::of_slots(update)]).collect()
 }
 
-/// The header that has all that the type's fragment needs of the job system.
-fn base_header(update: &UpdateType) -> &'static str {
-    let pooled: Vec<_> = update.commons.iter().flat_map(|slot| &slot.pooled).collect();
-    match pooled[..] {
-        [] => "spu_fragment.h",
-        _ if pooled.contains(&&Guppy::describe()) => "spu_guppy.h",
-        _ => "spu_pool.h",
-    }
+/// The lines that include all that the type's fragment needs of the job system.
+fn includes(update: &UpdateType) -> String {
+    let headers = update.slots().filter_map(|slot| {
+        Some(match slot.container()? {
+            Container::Pool if *slot.value_type() == Guppy::describe() => "spu_guppy.h",
+            Container::Pool => "spu_pool.h",
+            Container::Table | Container::LargeTable | Container::Atomics => "spu_arrays.h",
+            Container::List(_) => "spu_list.h",
+        })
+    });
+    let headers: BTreeSet<&str> = headers.chain(["spu_fragment.h"]).collect();
+    headers.iter().map(|header| format!("#include <{header}>\n")).collect()
+}
+
+/// The C types that the fragment is given its large tables, atomics and lists as.
+fn container_types(update: &UpdateType) -> String {
+    let c_type = |slot: &Slot| match slot.container()? {
+        Container::LargeTable => Some(arrays::large_table_c_type(&slot.name, slot.value_type())),
+        Container::Atomics => Some(arrays::atomics_c_type(&slot.name, slot.value_type())),
+        Container::List(access) => Some(lists::c_type(&slot.name, slot.value_type(), access)),
+        Container::Pool | Container::Table => None,
+    };
+    // An editor's header may have several types' slots of one name.
+    let mut names = BTreeSet::new();
+    update.slots().filter(|slot| names.insert(&slot.name)).filter_map(c_type).collect()
+}
+
+/// Declares a pointer to what the update is given for a slot. `declarator` has the stars.
+fn pointer(slot: &Slot, writable: bool, declarator: &str) -> String {
+    let name = &slot.name;
+    let declaration = match slot.container() {
+        Some(Container::LargeTable) => format!("{name}_table_t {declarator}"),
+        Some(Container::Atomics) => format!("{name}_atomics_t {declarator}"),
+        Some(Container::List(_)) => format!("{name}_list_t {declarator}"),
+        _ => slot.value_type().c_declaration(declarator),
+    };
+    if writable { declaration } else { format!("const {declaration}") }
 }
 
 /// The numbers of the common blocks, streams and commands, by name.
@@ -66,9 +97,10 @@ pub(crate) fn assembly(update: &UpdateType) -> Result<String, DeclarationError> 
 pub(crate) fn c(update: &UpdateType) -> Result<String, DeclarationError> {
     let mut text = format!(
         "/* Generated from an update type that is declared in Rust. */\n\
-         #ifndef UPDATE_TYPE_H\n#define UPDATE_TYPE_H\n\n#include <{}>\n\n{}\n",
-        base_header(update),
-        declarations(update).c_header()?
+         #ifndef UPDATE_TYPE_H\n#define UPDATE_TYPE_H\n\n{}\n{}{}\n",
+        includes(update),
+        declarations(update).c_header()?,
+        container_types(update)
     );
     for (name, value) in constants(update) {
         let _ = writeln!(text, "#define {name} {value}u");
@@ -137,15 +169,16 @@ impl Pieces {
     }
 
     fn new(update: &UpdateType) -> Pieces {
-        let pointer = |slot: &Slot, writable: bool, declarator: &str| {
-            format!("{}{}", if writable { "" } else { "const " }, slot.ty.c_declaration(declarator))
-        };
+        let is_pool = |slot: &Slot| slot.container() == Some(Container::Pool);
         let mut it = Pieces::default();
         let commons = update.commons.iter().enumerate();
-        for (index, slot) in commons.clone().filter(|(_, slot)| slot.pooled.is_none()) {
+        for (index, slot) in commons.clone().filter(|(_, slot)| !is_pool(slot)) {
             let writable = update.combining.iter().any(|field| field.block == index);
-            it.before +=
-                &format!(" \\\n        void *common{index}_ = common_blocks[{index}].m_data;");
+            let mut data = format!("common_blocks[{index}].m_data");
+            if slot.container() == Some(Container::Table) {
+                data = format!("(void *)((array_info_t *){data})->m_address");
+            }
+            it.before += &format!(" \\\n        void *common{index}_ = {data};");
             it.pass(
                 &slot.name,
                 &pointer(slot, writable, &format!("*{}", slot.name)),
@@ -156,7 +189,7 @@ impl Pieces {
             // A guppy is changed where it has landed, and leaves through its school's pool.
             let writable = access.writes() || update.is_school && index == 0;
             it.before_batch +=
-                &format!(" \\\n            void **stream{index}_ = batches_.elements[{index}];");
+                &format!(" \\\n            void **stream{index}_ = batch_->elements[{index}];");
             for (form, (stars, element)) in
                 [("*", "[i_]"), ("*const *", "")].into_iter().enumerate()
             {
@@ -168,7 +201,7 @@ impl Pieces {
                 it.arguments[form] += &named_argument(&slot.name, &argument);
             }
         }
-        let pools = commons.filter(|(_, slot)| slot.pooled.is_some());
+        let pools = commons.filter(|(_, slot)| is_pool(slot));
         for ((index, Slot { name, .. }), tag) in pools.zip(POOL_TAGS.iter().cycle()) {
             it.before += &format!(
                 " \\\n        pool_writer_t pool_{name}_; \\\n        \
@@ -194,6 +227,11 @@ fn for_each_instance(update: &UpdateType) -> String {
     let Pieces { parameters, arguments, before, before_batch, after_batch, after } =
         Pieces::new(update);
     let ([one_parameters, batch_parameters], [one, batch]) = (parameters, arguments);
+    let (batch_declaration, next_batch) = if update.slots().any(|slot| slot.list().is_some()) {
+        ("list_batches_t *const batch_ = lists_begin(&batches_, info)", "lists_next")
+    } else {
+        ("stream_batches_t *const batch_ = &batches_", "streams_next")
+    };
     format!(
         r"
 #ifdef __SPU_CC__
@@ -208,8 +246,9 @@ fn for_each_instance(update: &UpdateType) -> String {
         u32 taken_ = 0;{before} \
         streams_begin(&batches_, info, instance_streams, work_buffer + taken_, buf_size - taken_, tags); \
         instance_t self_ = {{gt, info, instance_streams, 0, tags[3], batches_.spare, batches_.spare_size}}; \
-        while (streams_next(&batches_)) {{ \
-            const u32 count_ = batches_.count;{before_batch} \
+        {batch_declaration}; \
+        while ({next_batch}(batch_)) {{ \
+            const u32 count_ = batch_->count;{before_batch} \
             __VA_ARGS__;{after_batch} \
         }}{after} \
     }}

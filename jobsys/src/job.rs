@@ -15,8 +15,9 @@ use crate::abi::{
 use crate::error::Result;
 use crate::preamble::Preamble;
 use crate::services::Job;
+use crate::slot::Slot;
 use crate::stage::BoundStream;
-use crate::update_type::{Access, Slot, UpdateType};
+use crate::update_type::{Access, UpdateType};
 
 /// A job count that divides evenly among most numbers of SPUs.
 const JOBS_PER_ROUND: usize = 24;
@@ -25,8 +26,8 @@ const DEFAULT_BATCH: usize = 1024;
 const LINE: usize = 128;
 /// Our code within a fragment, which the profile tells from the game's.
 const HELPERS: Helpers = Helpers {
-    each_job: &["streams_begin", "lay_out", "pool_begin", "pool_end"],
-    each_batch: &["streams_next", "pool_settle", "guppys_keep"],
+    each_job: &["streams_begin", "lay_out", "lists_begin", "pool_begin", "pool_end"],
+    each_batch: &["streams_next", "lists_next", "pool_settle", "guppys_keep"],
     macros: &["FOR_EACH_INSTANCE", "FOR_EACH_BATCH"],
 };
 
@@ -40,23 +41,28 @@ pub(crate) fn work_buffer_end(update: &UpdateType) -> usize {
     stack_limit(update).saturating_sub(libraries)
 }
 
-/// What a job's data holds for each instance: its index, and its address in each stream.
-fn address_bytes(streams: usize) -> usize {
-    size_of::<u16>() + size_of::<u32>() * streams
+/// What an instance's addresses and index take of the local store.
+pub(crate) fn bytes_per_instance(update: &UpdateType) -> usize {
+    size_of::<u16>() + size_of::<u32>() * update.streams.len()
 }
 
-/// The most instances whose addresses and indices fit beside everything else.
-pub(crate) fn capacity(update: &UpdateType) -> Result<usize> {
+/// The most instances of a job that has this many bytes for those after the first.
+pub(crate) fn capacity(update: &UpdateType, free: usize) -> usize {
+    (1 + free / bytes_per_instance(update)).min(u16::MAX.into())
+}
+
+/// The local store that is left in a job of one instance.
+pub(crate) fn free_bytes(update: &UpdateType) -> Result<usize> {
     let streams = update.streams.len();
     let preamble = Preamble::new(update);
     let commons: usize = preamble.blocks.iter().map(|block| block.ty.size()).sum();
     let tables = preamble.data.0.len() - commons + StreamInfo::SIZE * streams;
     let padding = 16 * (streams + 1) + LINE;
-    let per_instance = address_bytes(streams);
+    let per_instance = bytes_per_instance(update);
     let spare =
         work_buffer_end(update).saturating_sub(JOB_DATA as usize + tables + padding + per_instance);
     match spare.checked_sub(update.work_buffer).and_then(|room| room.checked_sub(commons)) {
-        Some(room) => Ok((1 + room / per_instance).min(u16::MAX.into())),
+        Some(room) => Ok(room),
         None => {
             let sizes: Vec<String> = preamble
                 .blocks
@@ -98,7 +104,8 @@ fn layout(stream: &BoundStream, objects: &[u32]) -> Layout {
     // None of these stops early, so each is a few SIMD instructions.
     let (has_null, bits) = (objects.iter())
         .fold((false, 0), |(null, bits), &it| (null | (it == 0), bits | (it + stream.offset)));
-    let gaps = objects.iter().zip(&objects[1..]).fold(0, |gaps, (a, b)| gaps | (a + size) ^ b);
+    let gaps =
+        objects.iter().zip(objects.iter().skip(1)).fold(0, |gaps, (a, b)| gaps | (a + size) ^ b);
     if has_null {
         Layout::Ragged
     } else if gaps == 0 {
@@ -112,13 +119,14 @@ fn layout(stream: &BoundStream, objects: &[u32]) -> Layout {
 
 /// What the profile is told of a job, whose streams these are.
 fn workload(job: &Job, streams: &[StreamInfo]) -> Workload {
-    let declared = &job.group.update_type.declaration().streams;
+    let declared = &job.update().streams;
     let shape = |((slot, access), stream): (&(Slot, Access), &StreamInfo)| StreamShape {
         name: slot.name.clone(),
         size: stream.m_size,
         stride: stream.m_stride,
         is_read: *access != Access::Write,
         is_written: access.writes(),
+        has_lists: slot.list().is_some(),
         layout: match stream.m_layout {
             Layout::Packed => StreamLayout::Packed,
             Layout::Scattered => StreamLayout::Scattered,
@@ -128,8 +136,9 @@ fn workload(job: &Job, streams: &[StreamInfo]) -> Workload {
     let largest = job.linked.preamble.blocks.iter().max_by_key(|block| block.ty.size());
     Workload {
         instances: job.instances.len() as u64,
-        most_instances: job.linked.capacity as u64,
-        address_bytes: (job.instances.len() * address_bytes(streams.len())) as u64,
+        most_instances: job.group.extras.capacity as u64,
+        address_bytes: (job.instances.len() * bytes_per_instance(job.update())) as u64,
+        is_whole_group: job.update().is_one_job,
         begins_group: job.instances.start == 0,
         streams: declared.iter().zip(streams).map(shape).collect(),
         largest_common: largest.map(|block| (block.name.clone(), block.ty.size() as u32)),
@@ -152,6 +161,7 @@ pub(crate) fn work(setting: &Setting<'_>, number: usize, job: &Arc<Job>) -> Work
     let update = job.group.update_type.declaration();
     let preamble = &linked.preamble;
     let streams = &job.group.streams;
+    let extras = &job.group.extras;
     let mut data = preamble.data.clone();
     let info = JobInfo {
         m_count: count,
@@ -160,6 +170,10 @@ pub(crate) fn work(setting: &Setting<'_>, number: usize, job: &Arc<Job>) -> Work
         m_job: number as u32,
         m_num_common_blocks: update.commons.len() as u32,
         m_num_streams: streams.len() as u32,
+        m_common_blocks: preamble.commons,
+        m_list_room: extras.lists.address,
+        m_list_run_length: extras.lists.run_length,
+        m_list_run_size: extras.lists.run_size,
         ..setting.info
     };
     let system = SystemInfo {
@@ -176,7 +190,7 @@ pub(crate) fn work(setting: &Setting<'_>, number: usize, job: &Arc<Job>) -> Work
 
     // Each address array is in the job's own order, so one list of indices serves them all.
     let indices = data.array(0..count as u16);
-    let stream = |stream: &BoundStream| {
+    let stream = |(stream, (slot, _)): (&BoundStream, &(Slot, _))| {
         let objects = &stream.objects[instances.clone()];
         StreamInfo {
             m_ea_array: data.array(objects.iter().copied()),
@@ -185,18 +199,21 @@ pub(crate) fn work(setting: &Setting<'_>, number: usize, job: &Arc<Job>) -> Work
             m_offset: stream.offset,
             m_stride: stream.stride,
             m_size: stream.size,
-            m_ea_base: objects[0],
+            m_ea_base: objects.first().copied().unwrap_or(0),
             m_access: stream.access as u32,
             m_layout: layout(stream, objects),
             m_same_as: stream.same_as as u32,
-            m_reserved: [0; 6],
+            m_item_size: slot.list().map_or(0, |(item, _)| item.size() as u32),
+            m_item_access: slot.list().map_or(0, |(_, access)| access as u32),
+            m_item_has_enum: slot.contents.as_ref().is_some_and(|it| it.check.has_enum()).into(),
+            m_reserved: [0; 3],
         }
     };
-    let streams: Vec<StreamInfo> = streams.iter().map(stream).collect();
+    let streams: Vec<StreamInfo> = streams.iter().zip(&update.streams).map(stream).collect();
     let workload = workload(job, &streams);
     let streams = data.array(streams.into_iter());
 
-    let buffer = data.end().next_multiple_of(LINE as u32)..work_buffer_end(update) as u32;
+    let buffer = data.end().next_multiple_of(LINE as u32)..extras.addresses.start;
     let arguments = [
         JOB_MANAGER.function_table,
         JOB_DATA,
@@ -222,7 +239,7 @@ pub(crate) fn work(setting: &Setting<'_>, number: usize, job: &Arc<Job>) -> Work
         .stack_limit(stack_limit(update) as u32)
         .cycle_budget(update.cycle_budget)
         .services(job.clone());
-    arguments.into_iter().fold(work, Work::argument_u32)
+    arguments.into_iter().fold(extras.add_to(work), Work::argument_u32)
 }
 
 #[cfg(test)]

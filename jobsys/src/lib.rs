@@ -8,6 +8,7 @@
 
 mod abi;
 mod api;
+mod arrays;
 mod atomic_pool;
 mod batches;
 mod bytes;
@@ -20,10 +21,12 @@ mod effects;
 mod error;
 mod flags;
 mod frame_check;
+mod grid;
 mod group;
 mod guppys;
 mod header;
 mod job;
+mod lists;
 mod outbox;
 mod outline;
 mod packed;
@@ -32,6 +35,7 @@ mod preamble;
 mod reload;
 mod running;
 mod services;
+mod slot;
 mod snapshot;
 mod stage;
 mod stream;
@@ -45,6 +49,7 @@ mod warnings;
 
 pub use abi::{fragment_headers, with_fragment_library};
 pub use api::SpuApi;
+pub use arrays::AtomicInteger;
 pub use atomic_pool::{AtomicPool, LentPool};
 pub use collision::{Collider, Hit, SweptSphere};
 #[cfg(feature = "mesh")]
@@ -54,8 +59,10 @@ pub use commands::Sender;
 pub use effects::{Effect, EffectName, EffectRequest, Effects, Movement};
 pub use error::{Error, Result};
 pub use flags::{Flags, UnknownFlag};
+pub use grid::{Grid, PrefixSum, Sorter};
 pub use group::Group;
 pub use guppys::{Guppy, GuppyDraw, Joint, School};
+pub use lists::{List, Lists};
 pub use packed::{Pack, PackedArray};
 pub use pool::{Handle, Pool, PoolFull, PoolKey};
 pub use reload::Reload;

@@ -10,7 +10,8 @@ use spu_fragments::{Fragment, FragmentExt, MemberLayout, StructLayout};
 
 use crate::error::Result;
 use crate::header;
-use crate::update_type::{Slot, UpdateType};
+use crate::slot::Slot;
+use crate::update_type::UpdateType;
 
 const PREFIX: &str = "spu-jobs ";
 

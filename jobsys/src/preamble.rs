@@ -6,7 +6,8 @@ use spu_sim::{Guard, Object};
 use crate::abi::{
     ApiInfo, CommonInfo, JOB_DATA, JobInfo, ReturnInfo, SYSTEM_INFO, SystemInfo, TAGS,
 };
-use crate::update_type::{Slot, UpdateType};
+use crate::slot::Slot;
+use crate::update_type::UpdateType;
 
 /// The bytes that go at [`JOB_DATA`].
 #[derive(Clone, Default)]
@@ -95,6 +96,7 @@ impl Preamble {
             it.objects.push(Object {
                 name: format!("the common block `{}`", block.name),
                 addresses: block.address..block.address + block.ty.size() as u32,
+                is_read_only: false,
             });
             let mut read_only = vec![true; block.ty.size()];
             for field in update.combining.iter().filter(|field| field.block == index) {

@@ -18,7 +18,7 @@ use crate::outbox::Outbox;
 use crate::preamble::{Block, Preamble};
 use crate::stage::BoundGroup;
 use crate::update_type::{Linked, UpdateType};
-use crate::values;
+use crate::{lists, values};
 
 // What `coll_status` gives.
 const COLL_PENDING: u32 = 1;
@@ -81,6 +81,9 @@ impl Services for Job {
                 format!("a pool's writer needs {value} bytes, and its buffer has fewer"),
                 "raise the update type's `work_buffer`",
             ),
+            Ok(JobCall::OutsideArray) => return Err(self.outside_array(call)),
+            Ok(JobCall::LongList) => return Err(self.long_list(call)),
+            Ok(JobCall::NoSuchItem) => return Err(lists::no_such_item(call)),
             Err(_) => return Err(unknown_call(call)),
         };
         Err(call.fault(FaultKind::BadCall, cause, help))
@@ -91,7 +94,7 @@ impl Services for Job {
     }
 
     fn objects(&self) -> &[Object] {
-        &self.preamble().objects
+        self.group.extras.objects.as_deref().unwrap_or(&self.preamble().objects)
     }
 
     fn stream(&self, number: usize) -> Option<StreamShape<'_>> {
@@ -100,7 +103,15 @@ impl Services for Job {
     }
 
     fn arrange(&self, buffer: &mut WorkBuffer<'_>, description: u32) {
-        crate::batches::arrange(self.update(), buffer, description);
+        if description == self.group.extras.lists.address {
+            self.arrange_lists(buffer);
+        } else {
+            crate::batches::arrange(self.update(), buffer, description);
+        }
+    }
+
+    fn arranged(&self, number: u32) -> Option<String> {
+        self.arranged_list(number as usize)
     }
 
     fn stream_field(&self, number: usize, offset: usize) -> Option<String> {
@@ -166,7 +177,7 @@ impl Job {
         self.group.update_type.declaration()
     }
 
-    fn preamble(&self) -> &Preamble {
+    pub fn preamble(&self) -> &Preamble {
         &self.linked.preamble
     }
 
@@ -248,7 +259,7 @@ fn no_answer(handle: u32, age: Age) -> (String, &'static str) {
     (format!("query {handle:#010x} {problem}"), help)
 }
 
-fn unknown_call(call: &Call<'_>) -> Box<Fault> {
+pub(crate) fn unknown_call(call: &Call<'_>) -> Box<Fault> {
     let help = "that `stop` code is the job system's own";
     call.fault(FaultKind::BadCall, "the job made a host call that nothing answers", help)
 }

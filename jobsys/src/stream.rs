@@ -81,6 +81,19 @@ pub(crate) struct Shape<'a> {
     pub offset: usize,
 }
 
+impl Shape<'_> {
+    /// The number of its instances. One that follows another has as many as that, and says 0.
+    pub fn len(&self) -> usize {
+        match (&self.selection, &self.source) {
+            (Selection::Range(range), _) => range.len(),
+            (Selection::Indices(indices), _) => indices.len(),
+            (Selection::All, Source::Direct { count, .. }) => *count,
+            (Selection::All, Source::Indirect { addresses, .. }) => addresses.len(),
+            (Selection::All, Source::Follow { .. }) => 0,
+        }
+    }
+}
+
 /// One `T` for each instance of a group: some objects, which of them, and where in each.
 ///
 /// | addressing mode | stream |
@@ -155,6 +168,15 @@ impl<'a, T: SpuData> Stream<'a, T> {
     /// Narrows each element to one of its fields.
     pub fn field<F: SpuData>(self, field: Field<T, F>) -> Stream<'a, F> {
         self.shifted(field.offset())
+    }
+
+    /// This range of its own instances.
+    pub(crate) fn part(self, part: Range<usize>) -> Self {
+        match self.shape.selection.clone() {
+            Selection::All => self.range(part),
+            Selection::Range(all) => self.range(all.start + part.start..all.start + part.end),
+            Selection::Indices(indices) => self.indexed(&indices[part]),
+        }
     }
 
     fn shifted<F>(self, offset: usize) -> Stream<'a, F> {

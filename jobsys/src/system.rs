@@ -231,6 +231,7 @@ impl<G> JobSystem<G> {
             m_time_step: self.checked_time_step()?,
             ..JobInfo::default()
         };
+        let groups = groups.into_iter().map(|group| group.kicked(&loans)).collect::<Result<_>>()?;
         let jobs = self.jobs(groups, info.m_stage, stages);
 
         if stages.dispatcher.has_stages() {
@@ -257,8 +258,12 @@ impl<G> JobSystem<G> {
     }
 
     /// Cuts a stage's groups into jobs, and sets query handles aside for each.
-    fn jobs(&self, groups: Vec<BoundGroup>, stage: u32, stages: &mut Stages<G>) -> Vec<Arc<Job>> {
-        let groups: Vec<Arc<BoundGroup>> = groups.into_iter().map(BoundGroup::kicked).collect();
+    fn jobs(
+        &self,
+        groups: Vec<Arc<BoundGroup>>,
+        stage: u32,
+        stages: &mut Stages<G>,
+    ) -> Vec<Arc<Job>> {
         let cuts: Vec<_> = groups.iter().flat_map(|group| self.cut(group)).collect();
 
         // Handles are spent only when a stage has ended well, and then only those that were used.
@@ -382,7 +387,11 @@ impl<G> JobSystem<G> {
         let registration = &group.update_type.0;
         let batch = self.batch.map(usize::from);
         let batch = batch.into_iter().chain(registration.declaration.settings.batch).min();
-        let jobs = job::cut(group.len(), batch, registration.linked().capacity);
+        let jobs = if registration.declaration.is_one_job {
+            std::iter::once(0..group.len()).collect()
+        } else {
+            job::cut(group.len(), batch, group.extras.capacity)
+        };
         jobs.into_iter().map(|instances| (group.clone(), instances))
     }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use spu_data::{Field, SpuData, Type, ValueCheck};
+use spu_data::{Field, SpuData, Type};
 use spu_fragments::{Build, BuildExt, Fragment, OptLevel};
 use spu_isa::image::Image;
 use spu_source::Lookups;
@@ -17,6 +17,7 @@ use crate::combine::{Combinable, Combine, Combining};
 use crate::commands::CommandType;
 use crate::error::{Error, Result};
 use crate::preamble::Preamble;
+use crate::slot::{Container, Slot};
 use crate::tuning::Settings;
 use crate::{header, job, outline, warnings};
 
@@ -34,30 +35,6 @@ pub enum Access {
 impl Access {
     pub(crate) fn writes(self) -> bool {
         self != Access::Read
-    }
-}
-
-/// A named place for data of one type.
-#[derive(Clone)]
-pub(crate) struct Slot {
-    pub name: String,
-    pub id: TypeId,
-    pub ty: Type,
-    pub check: &'static ValueCheck,
-    /// If it is an atomic pool's common block, what the pool holds.
-    pub pooled: Option<Type>,
-}
-
-impl Slot {
-    pub fn of<T: SpuData>(name: &str) -> Slot {
-        let check = ValueCheck::of::<T>();
-        Slot { name: name.into(), id: TypeId::of::<T>(), ty: T::describe(), check, pooled: None }
-    }
-
-    pub fn type_name(&self) -> String {
-        self.pooled
-            .as_ref()
-            .map_or(self.ty.name().into(), |ty| format!("AtomicPool<{}>", ty.name()))
     }
 }
 
@@ -91,6 +68,7 @@ pub struct UpdateType {
     mistake: Option<String>,
     pub(crate) settings: Settings,
     pub(crate) is_fixed: bool,
+    pub(crate) is_one_job: bool,
     pub(crate) stack: usize,
     pub(crate) work_buffer: usize,
     pub(crate) cycle_budget: u64,
@@ -112,6 +90,7 @@ impl UpdateType {
             mistake: None,
             settings: Settings::default(),
             is_fixed: false,
+            is_one_job: false,
             stack: 32 * 1024,
             work_buffer: 64 * 1024,
             cycle_budget: 200_000_000,
@@ -187,8 +166,7 @@ impl UpdateType {
     /// identifier. The pool is a common block, and `FOR_EACH_INSTANCE` passes a writer for it.
     pub fn pool<T: SpuData>(mut self, name: &str) -> Self {
         let id = TypeId::of::<LentPool<T>>();
-        let pooled = Some(T::describe());
-        self.commons.push(Slot { id, pooled, ..Slot::of::<PoolInfo>(name) });
+        self.commons.push(Slot { id, ..Slot::of::<PoolInfo>(name).holding::<T>(Container::Pool) });
         self
     }
 
@@ -249,6 +227,14 @@ impl UpdateType {
     /// Keeps a tuner from trying other settings: the fragment relies on these, or a library declares it.
     pub fn fixed(self) -> Self {
         UpdateType { is_fixed: true, ..self }
+    }
+
+    /// Makes each of its groups exactly one job, however many instances that has and whatever batch
+    /// size is set: for work that must see them all, such as a commander's plan.
+    ///
+    /// Such a type needs no stream. Without any, its job has one instance.
+    pub fn one_job(self) -> Self {
+        UpdateType { is_one_job: true, ..self }
     }
 
     /// Sets the size of the stack. The default is 32 KiB.
@@ -325,6 +311,11 @@ impl UpdateType {
         &slot.name
     }
 
+    /// Its common blocks, and then its streams.
+    pub(crate) fn slots(&self) -> impl Iterator<Item = &Slot> {
+        self.commons.iter().chain(self.streams.iter().map(|(slot, _)| slot))
+    }
+
     pub(crate) fn own_command(&self, id: u32) -> Option<&CommandType> {
         self.commands.iter().find(|command| command.id == id)
     }
@@ -364,9 +355,9 @@ impl UpdateType {
     }
 
     fn validate(&self) -> Result<()> {
-        if !(1..=MAX_STREAMS).contains(&self.streams.len()) {
+        if self.streams.len() > MAX_STREAMS || self.streams.is_empty() && !self.is_one_job {
             return Err(self.error(format!(
-                "it has {} streams, and must have from 1 to {MAX_STREAMS}",
+                "it has {} streams, and must have from 1 to {MAX_STREAMS}, or none and be `one_job`",
                 self.streams.len()
             )));
         }
@@ -374,25 +365,27 @@ impl UpdateType {
             return Err(self.error(mistake));
         }
         self.settings.validate().map_err(|problem| self.error(problem))?;
-        let slots: Vec<&Slot> =
-            self.commons.iter().chain(self.streams.iter().map(|(slot, _)| slot)).collect();
-        for (index, Slot { name, ty, .. }) in slots.iter().enumerate() {
+        let slots: Vec<&Slot> = self.slots().collect();
+        for (index, slot) in slots.iter().enumerate() {
+            let name = &slot.name;
             let problem = if !is_identifier(name) {
                 "a name may have only letters, digits and underscores, since C uses it"
             } else if slots[..index].iter().any(|earlier| earlier.name == *name) {
                 "that name is used twice"
-            } else if ty.size() == 0 {
+            } else if slot.value_type().size() == 0 {
                 "its type is empty"
+            } else if slot.list().is_some_and(|(item, _)| item.align() > 16) {
+                "a list's items may be aligned to at most 16 bytes"
             } else {
                 continue;
             };
             return Err(match index.checked_sub(self.commons.len()) {
                 Some(stream) => self.stream_error(stream, problem),
-                None => self.error(format!("common block `{name}`: {problem}")),
+                None => self.error(format!("{}: {problem}", slot.title())),
             });
         }
         CommandType::validate(&self.commands).map_err(|problem| self.error(problem))?;
-        job::capacity(self).map(drop)
+        job::free_bytes(self).map(drop)
     }
 }
 
@@ -408,16 +401,16 @@ pub(crate) struct Linked {
     /// The fragment with the type's libraries.
     pub image: Arc<Image>,
     pub preamble: Preamble,
-    /// The most instances that fit in one job.
-    pub capacity: usize,
+    /// The local store that is left in a job of one instance.
+    pub free: usize,
 }
 
 impl Linked {
     pub fn new(declaration: &UpdateType, fragment: Fragment) -> Result<Linked> {
-        let capacity = job::capacity(declaration)?;
+        let free = job::free_bytes(declaration)?;
         outline::check(declaration, &fragment)?;
         let image = Arc::new(api::link(declaration, &fragment)?);
-        Ok(Linked { fragment, image, preamble: Preamble::new(declaration), capacity })
+        Ok(Linked { fragment, image, preamble: Preamble::new(declaration), free })
     }
 }
 

@@ -5,7 +5,8 @@ use spu_data::{Flaw, ValueCheck};
 use spu_sim::{Call, Fault, FaultKind, Overlay};
 
 use crate::services::Job;
-use crate::update_type::Slot;
+use crate::slot::Slot;
+use crate::stage::BoundTable;
 
 impl Job {
     /// The elements of the streams whose buffers have another type, such as bytes.
@@ -29,7 +30,7 @@ impl Job {
         })
     }
 
-    /// Refuses a NaN in the common blocks, which are the same for all the jobs of a group.
+    /// Refuses a NaN in the common blocks and tables, which are the same for all the jobs of a group.
     pub(crate) fn check_handed_commons(&self, call: &Call<'_>) -> Result<(), Box<Fault>> {
         if !call.checks() || self.instances.start != 0 {
             return Ok(());
@@ -37,19 +38,24 @@ impl Job {
         let update = self.update();
         let of_apis = update.apis.iter().flat_map(|library| &library.api.commons);
         let slots = update.commons.iter().chain(of_apis.map(|(slot, _)| slot));
-        for (Slot { name, check, .. }, bytes) in slots.zip(&self.group.commons) {
-            if let Some(field) = not_a_number(check, bytes) {
-                let cause = format!("Rust hands over a NaN in {field} of common block `{name}`");
-                let entry = self.linked.image.entry;
-                return Err(call.fault_at(
-                    entry,
-                    FaultKind::BadValue,
-                    cause,
-                    Flaw::HANDED_OVER_HELP,
-                ));
-            }
-        }
-        Ok(())
+        let in_block = |(Slot { name, check, .. }, bytes): (&Slot, &Vec<u8>)| {
+            Some(format!("{} of common block `{name}`", not_a_number(check, bytes)?))
+        };
+        let in_table = |table: &BoundTable| {
+            let slot = &update.commons[table.block];
+            let contents = slot.contents.as_ref().filter(|it| !it.check.is_empty())?;
+            let mut elements = table.bytes.chunks_exact(contents.ty.size()).enumerate();
+            elements.find_map(|(index, bytes)| {
+                let field = not_a_number(contents.check, bytes)?;
+                Some(format!("{field} of element {index} of {}", slot.title()))
+            })
+        };
+        let found = (slots.zip(&self.group.commons).find_map(in_block))
+            .or_else(|| self.group.extras.tables.iter().find_map(in_table));
+        let Some(place) = found else { return Ok(()) };
+        let cause = format!("Rust hands over a NaN in {place}");
+        let entry = self.linked.image.entry;
+        Err(call.fault_at(entry, FaultKind::BadValue, cause, Flaw::HANDED_OVER_HELP))
     }
 }
 

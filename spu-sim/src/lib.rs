@@ -38,7 +38,7 @@ pub mod trace;
 mod work;
 mod workers;
 
-pub use crate::core::{Batch, WorkBuffer};
+pub use crate::core::{Arranged, Batch, WorkBuffer};
 pub use address_map::SERVICE_WINDOW;
 pub use config::{Config, ConfigError, MAX_SPUS};
 pub use core::schedule;

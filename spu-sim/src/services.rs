@@ -34,6 +34,8 @@ pub struct Object {
     pub name: String,
     /// Its bytes. No other object shares their quadwords.
     pub addresses: Range<u32>,
+    /// Whether no store or get may change it.
+    pub is_read_only: bool,
 }
 
 /// The elements that the program's library fetches in batches.
@@ -79,6 +81,11 @@ pub trait Services: Send + Sync {
     /// Tells the memory checker of the objects that the program's library has arranged in its work buffer.
     /// `description` is the address that the library gives.
     fn arrange(&self, _buffer: &mut WorkBuffer<'_>, _description: u32) {}
+
+    /// What faults call the object that was [arranged](WorkBuffer::arrange) under this number.
+    fn arranged(&self, _number: u32) -> Option<String> {
+        None
+    }
 
     /// The stream of this number, if it has one.
     fn stream(&self, _number: usize) -> Option<StreamShape<'_>> {

@@ -57,7 +57,18 @@ pub(crate) struct Resident {
 #[derive(Clone)]
 pub(crate) struct Input {
     pub address: u32,
-    pub bytes: Vec<u8>,
+    pub bytes: Arc<[u8]>,
+    /// It need not be uploaded to an SPU whose last work had it too.
+    pub is_constant: bool,
+}
+
+impl Input {
+    /// Whether it is still in a local store from `earlier` work.
+    pub fn is_left_by(&self, earlier: &[Input]) -> bool {
+        let is_same =
+            |it: &Input| it.address == self.address && Arc::ptr_eq(&it.bytes, &self.bytes);
+        self.is_constant && earlier.iter().any(is_same)
+    }
 }
 
 impl Work {
@@ -115,7 +126,14 @@ impl Work {
 
     /// Puts `bytes` at this address of the local store before it starts.
     pub fn input(mut self, address: u32, bytes: impl Into<Vec<u8>>) -> Work {
-        self.inputs.push(Input { address, bytes: bytes.into() });
+        self.inputs.push(Input { address, bytes: bytes.into().into(), is_constant: false });
+        self
+    }
+
+    /// The same for bytes that the work does not change. Like code, they are not uploaded again if the
+    /// SPU's last work had a clone of this `Arc` at this address.
+    pub fn constant_input(mut self, address: u32, bytes: Arc<[u8]>) -> Work {
+        self.inputs.push(Input { address, bytes, is_constant: true });
         self
     }
 
@@ -186,7 +204,7 @@ impl Work {
         if let Some(limit) = self.stack_limit.filter(|&limit| limit > LOCAL_STORE_SIZE) {
             return Some(format!("its stack limit, {limit:#x}, is beyond the local store"));
         }
-        self.inputs.iter().find_map(|Input { address, bytes }| {
+        self.inputs.iter().find_map(|Input { address, bytes, .. }| {
             let size = bytes.len();
             let problem = if *address as usize + size > LOCAL_STORE_SIZE as usize {
                 "goes past the end of the local store"

@@ -6,7 +6,9 @@ mod foreign;
 
 use spu_jobs::fragments::OptLevel;
 use spu_jobs::glam::Vec3A;
-use spu_jobs::{Access, Build, Config, Engine, Fault, FragmentTest, SpuData, UpdateType};
+use spu_jobs::{
+    Access, Build, Config, Engine, Error, Fault, FragmentTest, SpuData, TestRun, UpdateType,
+};
 
 const LEVELS: [OptLevel; 3] = [OptLevel::O0, OptLevel::O2, OptLevel::Os];
 const WRONG: &str = "#define WRONG(wrong, right) wrong\n#define SIZE(wrong, right) wrong\n";
@@ -99,6 +101,10 @@ fn run_type(update_type: UpdateType, config: Config) -> Outcome {
         .stream("tide", &mut tides)
         .stream("track", &mut tracks)
         .run();
+    outcome_of(run)
+}
+
+fn outcome_of(run: Result<TestRun, Error>) -> Outcome {
     match run {
         Ok(run) => Ok(run.stats.cycles),
         Err(error) => Err(error.fault().unwrap_or_else(|| panic!("{error}")).clone().into()),
@@ -107,6 +113,32 @@ fn run_type(update_type: UpdateType, config: Config) -> Outcome {
 
 fn run_fragment(text: &str, level: OptLevel, config: Config) -> Outcome {
     run_type(crab_type().build(Build::new().optimize(level)).source("case.c", text), config)
+}
+
+fn run_with_shared_data(text: &str, level: OptLevel, config: Config) -> Outcome {
+    let update_type = UpdateType::new("crab")
+        .table::<u32>("costs")
+        .table::<u32>("empty")
+        .large_table::<u32>("map")
+        .atomics::<u32>("gold")
+        .stream::<Crab>("crab", Access::ReadWrite)
+        .list::<u32>("path", Access::ReadWrite)
+        .list::<u16>("sights", Access::Read)
+        .list::<u16>("none", Access::Read)
+        .batch(30)
+        .build(Build::new().optimize(level));
+    let run = FragmentTest::new(update_type.source("case.c", text))
+        .config(config)
+        .table("costs", &[1_u32; 5])
+        .table::<u32>("empty", &[])
+        .table("map", &[2_u32; 1000])
+        .atomics("gold", &mut [0_u32; 2])
+        .stream("crab", &mut vec![Crab { x: 1.0, legs: 6, claws: [1; 4] }; 50])
+        .lists("path", &mut vec![vec![3_u32; 3]; 50], 4)
+        .lists("sights", &mut vec![vec![4_u16; 3]; 50], 0)
+        .lists::<u16>("none", &mut vec![Vec::new(); 50], 0)
+        .run();
+    outcome_of(run)
 }
 
 type Run = fn(&str, OptLevel, Config) -> Outcome;
@@ -157,6 +189,11 @@ fn a_programs_mistake_stops_at_its_line_and_its_twin_runs() {
 #[test]
 fn a_fragments_mistake_stops_at_its_line_and_its_twin_runs() {
     assert_cases(include_str!("job_mistakes.c"), run_fragment);
+}
+
+#[test]
+fn a_mistake_with_a_table_or_a_list_stops_at_its_line_and_its_twin_runs() {
+    assert_cases(include_str!("shared_mistakes.c"), run_with_shared_data);
 }
 
 #[test]

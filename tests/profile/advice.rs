@@ -18,6 +18,7 @@ struct Game<'a> {
     batch: Option<usize>,
     /// Whether it has a stream helper of its own, with two buffers.
     is_tuned: bool,
+    is_one_job: bool,
     /// If not 0, each element lies in an object of so many bytes.
     stride: usize,
     /// The PPU's work during the stage, and after it.
@@ -26,7 +27,15 @@ struct Game<'a> {
 
 impl Game<'_> {
     fn new(instances: usize, code: &str) -> Game<'_> {
-        Game { code, instances, batch: None, is_tuned: false, stride: 0, ppu: [0; 2] }
+        Game {
+            code,
+            instances,
+            batch: None,
+            is_tuned: false,
+            is_one_job: false,
+            stride: 0,
+            ppu: [0; 2],
+        }
     }
 
     fn play<T: SpuData>(self) -> RunRecord {
@@ -38,6 +47,9 @@ impl Game<'_> {
         let mut update = UpdateType::new("unit").stream::<T>("it", Access::ReadWrite);
         if let Some(batch) = self.batch {
             update = update.batch(batch);
+        }
+        if self.is_one_job {
+            update = update.one_job();
         }
         if self.is_tuned {
             update = update.stream_batch(16).buffers(2);
@@ -195,6 +207,15 @@ fn barrier_idling_of_too_few_jobs() {
         let follow = |advice: &Advice| with_batch::<f32>(game, advice);
         check(game.play::<f32>(), Bound::Imbalance, &["`.batch("], follow);
     }
+}
+
+#[test]
+fn a_group_that_is_one_job_is_given_no_batch_size() {
+    let code = chain("40");
+    let verdict =
+        Game { is_one_job: true, ..Game::new(2400, &code) }.play::<f32>().verdict.unwrap();
+    assert!(verdict.advice[0].change.contains("always one job"), "{:?}", verdict.advice);
+    assert!(verdict.advice.iter().all(|advice| advice.batch.is_none()), "{:?}", verdict.advice);
 }
 
 #[test]

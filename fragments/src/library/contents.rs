@@ -41,7 +41,7 @@ macro_rules! members {
 pub(crate) const HEADERS: &[(&str, &str)] = headers! {
     "alloca.h" "assert.h" "ctype.h" "errno.h" "float.h" "free_align.h" "inttypes.h" "iso646.h"
     "libmisc.h" "limits.h" "malloc.h" "malloc_align.h" "math.h" "memory.h" "setjmp.h" "simdmath.h"
-    "spu_internals.h" "spu_printf.h" "spu_profile.h"
+    "spu_atomic.h" "spu_dma.h" "spu_internals.h" "spu_printf.h" "spu_profile.h" "spu_sort.h"
     "stdalign.h" "stdarg.h" "stdbool.h" "stddef.h" "stdint.h"
     "stdio.h" "stdlib.h" "stdnoreturn.h" "string.h" "strings.h" "time.h" "uchar.h" "unistd.h"
     "wchar.h" "cell/dma.h" "dma/spu_dma.h" "private/checks.h"
@@ -62,13 +62,16 @@ pub(super) const MEMBERS: &[Member] = members! {
     "start.s": _start;
     "thread.s": spu_thread_exit spu_thread_group_exit spu_thread_group_yield;
     "atexit.c": atexit;
+    "atomic.c": __spu_atomic_reserve __spu_atomic_end;
     "ctype.c": isascii isdigit islower isupper isalpha isalnum isxdigit isblank isspace iscntrl
         isprint isgraph ispunct tolower toupper;
+    "dma.c": __dma_get __dma_put __dma_wait dma_get_any dma_put_any dma_wait_tag dma_read dma_write;
     "errno.c": errno;
     "errors.c": strerror perror;
     "integer.c": abs labs llabs imaxabs div ldiv lldiv srand rand;
     "malloc.c": malloc free calloc realloc posix_memalign aligned_alloc memalign strdup strndup;
     "memory.c": memcpy memmove memset memcmp strlen;
+    "radix.c": sort_pairs prefix_sum;
     "search.c": memchr strchr strrchr strstr strspn strcspn strpbrk strtok strtok_r;
     "sort.c": qsort bsearch;
     "stdio.c": vfprintf vsnprintf vprintf vsprintf fprintf sprintf snprintf fwrite fputs fputc putc

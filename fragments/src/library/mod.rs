@@ -127,6 +127,8 @@ mod tests {
             let exported = (unit.symbols.iter())
                 .filter(|symbol| symbol.definition.is_some() && symbol.binding != Binding::Local);
             let mut exported: Vec<_> = exported.map(|symbol| &*symbol.name).collect();
+            // Whatever includes spu_mfcio.h has a weak definition of this.
+            exported.retain(|&name| name != "__mfc_tags");
             let mut listed = symbols.to_vec();
             exported.sort();
             listed.sort();

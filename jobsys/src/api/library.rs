@@ -15,7 +15,8 @@ use crate::bytes::bytes_of;
 use crate::error::Result;
 use crate::job;
 use crate::outline::Outline;
-use crate::update_type::{Slot, UpdateType};
+use crate::slot::Slot;
+use crate::update_type::UpdateType;
 
 /// A library is linked like a fragment, whose entry must be in one of its own sources.
 const ENTRY: &str = ".text\n.global api_fixup\napi_fixup: br __api_fixup\n";

@@ -15,7 +15,8 @@ pub(crate) use library::{Library, addresses, link};
 use crate::bytes::bytes_of;
 use crate::commands::CommandType;
 use crate::error::{Error, Result};
-use crate::update_type::{Slot, is_identifier};
+use crate::slot::Slot;
+use crate::update_type::is_identifier;
 
 /// What a Rust function gives back: the bytes of its result, and of a command if it sends one.
 pub(crate) type Reply = (Vec<u8>, Option<Vec<u8>>);

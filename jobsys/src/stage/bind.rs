@@ -6,11 +6,13 @@ use std::sync::atomic::AtomicBool;
 
 use spu_sim::{Loan, Permission, identity};
 
+use super::extras::{Array, Extras};
 use super::{Loans, members};
 use crate::error::{Error, Result};
-use crate::group::{Binding, Group};
+use crate::group::{Binding, Common, Group};
+use crate::slot::Slot;
 use crate::stream::{Selection, Shape, Source};
-use crate::update_type::{Access, Slot, UpdateHandle, UpdateType};
+use crate::update_type::{Access, UpdateHandle, UpdateType};
 
 pub(crate) struct BoundStream {
     /// For each instance, the object that holds its element, or 0 for none.
@@ -63,6 +65,10 @@ pub(crate) struct BoundGroup {
     pub update_type: UpdateHandle,
     /// The type's common blocks and, from the kick on, those of its APIs.
     pub commons: Vec<Vec<u8>>,
+    /// Its tables and atomics. Their common blocks are filled in at the kick.
+    pub(super) arrays: Vec<Array>,
+    /// Empty until the kick.
+    pub extras: Extras,
     pub streams: Vec<BoundStream>,
     /// The first stream's indices, if the type sends commands.
     pub indices: Vec<u32>,
@@ -71,7 +77,12 @@ pub(crate) struct BoundGroup {
 
 impl BoundGroup {
     pub fn len(&self) -> usize {
-        self.streams[0].objects.len()
+        self.streams.first().map_or(1, |first| first.objects.len())
+    }
+
+    /// The object of its first instance in its first stream.
+    pub fn first_object(&self) -> Option<u32> {
+        self.streams.first()?.objects.first().copied()
     }
 
     /// Whether one of its streams writes an object among these addresses.
@@ -80,21 +91,37 @@ impl BoundGroup {
         self.streams.iter().any(writes)
     }
 
-    /// The group as its jobs get it, with its APIs' common data as that is now.
-    pub fn kicked(mut self) -> Arc<BoundGroup> {
+    /// The group as its jobs get it, with its APIs' common data and code as those are now.
+    pub fn kicked(mut self, loans: &Loans<'_>) -> Result<Arc<BoundGroup>> {
+        self.place_extras(loans)?;
         let apis = &self.update_type.declaration().apis;
         self.commons.extend(apis.iter().flat_map(|library| library.commons()));
-        Arc::new(self)
+        Ok(Arc::new(self))
     }
 }
 
 /// Also gives a mistake that only a system with checks refuses.
 pub(super) fn bind(group: Group<'_>, loans: &Loans<'_>) -> Result<(BoundGroup, Option<Error>)> {
     let update = group.update_type.declaration();
-    let common_error =
-        |name: &str, problem| update.error(format!("common block `{name}`: {problem}"));
-    let commons = in_order(update.commons.iter(), group.commons)
+    let common_error = |name: &str, problem: String| {
+        let slot = update.commons.iter().find(|slot| slot.name == name);
+        let title = slot.map_or_else(|| format!("common block `{name}`"), Slot::title);
+        update.error(format!("{title}: {problem}"))
+    };
+    let given = in_order(update.commons.iter(), group.commons)
         .map_err(|(name, problem)| common_error(&name, problem))?;
+    let mut commons = Vec::new();
+    let mut arrays = Vec::new();
+    for (block, (slot, common)) in update.commons.iter().zip(given).enumerate() {
+        match common {
+            Common::Value(bytes) => commons.push(bytes),
+            Common::Array(shape) => {
+                let array = Array::new(block, slot, &shape, loans);
+                arrays.push(array.map_err(|problem| common_error(&slot.name, problem))?);
+                commons.push(Vec::new());
+            }
+        }
+    }
     let shapes = in_order(update.streams.iter().map(|(slot, _)| slot), group.streams)
         .map_err(|(name, problem)| Error::in_stream(&update.name, &name, problem))?;
 
@@ -108,15 +135,52 @@ pub(super) fn bind(group: Group<'_>, loans: &Loans<'_>) -> Result<(BoundGroup, O
         streams.iter().zip(&shapes).enumerate().find_map(|(index, (stream, shape))| {
             Some(update.stream_error(index, members::check(stream, shape, loans)?))
         });
-    let count = streams[0].objects.len() as u32;
-    let indices = match &shapes[0].selection {
+    let indices = match shapes.first().map(|first| &first.selection) {
         _ if update.commands.is_empty() => Vec::new(),
-        Selection::All => (0..count).collect(),
-        Selection::Range(range) => (range.start as u32..range.end as u32).collect(),
-        Selection::Indices(indices) => indices.to_vec(),
+        None => vec![0],
+        Some(Selection::All) => (0..streams[0].objects.len() as u32).collect(),
+        Some(Selection::Range(range)) => (range.start as u32..range.end as u32).collect(),
+        Some(Selection::Indices(indices)) => indices.to_vec(),
     };
-    let update_type = group.update_type.clone();
-    Ok((BoundGroup { update_type, commons, streams, indices, ran: group.ran }, dead_member))
+    let bound = BoundGroup {
+        update_type: group.update_type.clone(),
+        commons,
+        arrays,
+        extras: Extras::default(),
+        streams,
+        indices,
+        ran: group.ran,
+    };
+    Ok((bound, dead_member))
+}
+
+/// The loan of a direct stream's buffer, which must have room for its objects.
+pub(super) fn lent_buffer<'a>(
+    loans: &'a Loans<'a>,
+    buffer: u32,
+    serial: u64,
+    count: usize,
+    stride: usize,
+) -> Result<&'a Loan<'a>, String> {
+    let loan = (loans.get(&buffer))
+        .filter(|loan| identity::of_region(loan.region()) == serial)
+        .ok_or("its buffer was lent to another stage, and not to this one")?;
+    let region = loan.region();
+    if count.saturating_mul(stride) > region.size as usize {
+        return Err(format!(
+            "{count} objects with a stride of {stride} do not fit in `{}`, of {} bytes",
+            region.name, region.size
+        ));
+    }
+    Ok(loan)
+}
+
+/// Refuses a range that is not one of `count` objects.
+pub(super) fn within(range: &Range<usize>, count: usize) -> Result<Range<usize>, String> {
+    if range.start > range.end || range.end > count {
+        return Err(format!("the range {range:?} is not within its {count} objects"));
+    }
+    Ok(range.clone())
 }
 
 /// The bindings in the order of their slots, or a name and what is wrong with it.
@@ -160,7 +224,7 @@ struct Binder<'a> {
 }
 
 /// Finds the loan that an address is in. Neighbouring instances are mostly in the same one.
-pub(super) struct Finder<'a> {
+pub(crate) struct Finder<'a> {
     loans: &'a Loans<'a>,
     last: Option<&'a Loan<'a>>,
 }
@@ -229,6 +293,16 @@ impl Binder<'_> {
             (0..stream.objects.len()).all(|i| other.element(i) == stream.element(i))
         };
         stream.same_as = self.earlier.iter().position(same).unwrap_or(stream.same_as);
+        // Two views of one element share a copy of it, but each list would have its own.
+        let changes_list = |(slot, _): &(Slot, _)| slot.list().is_some_and(|(_, it)| it.writes());
+        let mut earlier = self.update.streams.iter().zip(self.earlier);
+        if changes_list(&self.update.streams[self.earlier.len()])
+            && !stream.objects.is_empty()
+            && let Some(((other, _), _)) = earlier
+                .find(|(declared, it)| changes_list(declared) && it.same_as == stream.same_as)
+        {
+            return Err(format!("it writes the same lists as stream `{}`", other.name));
+        }
         Ok(stream)
     }
 
@@ -248,20 +322,8 @@ impl Binder<'_> {
     fn objects(&self) -> Result<Vec<u32>, String> {
         match &self.shape.source {
             &Source::Direct { buffer, serial, count } => {
-                let region = self
-                    .loans
-                    .get(&buffer)
-                    .filter(|loan| identity::of_region(loan.region()) == serial)
-                    .ok_or("its buffer was lent to another stage, and not to this one")?
-                    .region();
                 let stride = self.shape.stride;
-                let name = &region.name;
-                if count.saturating_mul(stride) > region.size as usize {
-                    return Err(format!(
-                        "{count} objects with a stride of {stride} do not fit in `{name}`, of {} bytes",
-                        region.size
-                    ));
-                }
+                lent_buffer(self.loans, buffer, serial, count, stride)?;
                 self.select(count, |index| buffer + (index * stride) as u32)
             }
             Source::Indirect { addresses, .. } => {
@@ -306,12 +368,7 @@ impl Binder<'_> {
     ) -> Result<Vec<u32>, String> {
         match &self.shape.selection {
             Selection::All => Ok((0..count).map(object).collect()),
-            Selection::Range(range) if range.start <= range.end && range.end <= count => {
-                Ok(range.clone().map(object).collect())
-            }
-            Selection::Range(range) => {
-                Err(format!("the range {range:?} is not within its {count} objects"))
-            }
+            Selection::Range(range) => Ok(within(range, count)?.map(object).collect()),
             Selection::Indices(indices) => {
                 let is_outside = |index: u32| index as usize >= count;
                 let any = indices.iter().copied().max().is_some_and(is_outside);

@@ -9,6 +9,7 @@ use crate::effects::Effects;
 use crate::error::Result;
 use crate::group::Group;
 use crate::guppys::{Guppy, School};
+use crate::lists::{List, Lists};
 use crate::packed::PackedArray;
 use crate::pool::Pool;
 use crate::snapshot::Snapshot;
@@ -20,6 +21,7 @@ use crate::stream::Stream;
 /// | --- | --- |
 /// | `&buffer`, `&snapshot` | a [`Stream`] of its elements, to read |
 /// | `&mut buffer`, `&mut pool`, `&mut packed_array` | a [`Stream`] of its instances, to read and write |
+/// | `&lists`, `&mut lists` | a [`Stream`] of the [`List`]s, to read or to change |
 /// | `&mut atomic_pool`, `&mut school` | a [`LentPool`], in which jobs allocate |
 /// | a [`Group`], `&mut effects`, `&mut bic_runner` | an error if the work is not well formed |
 ///
@@ -97,6 +99,22 @@ impl<'a, T: SpuData> Join<'a> for &'a mut PackedArray<T> {
 
     fn join(self, stage: &mut Stage<'a>) -> Stream<'a, T> {
         self.stream(stage)
+    }
+}
+
+impl<'a, T: SpuData> Join<'a> for &'a Lists<T> {
+    type Output = Stream<'a, List<T>>;
+
+    fn join(self, stage: &mut Stage<'a>) -> Stream<'a, List<T>> {
+        Stream::direct(self.lend(stage))
+    }
+}
+
+impl<'a, T: SpuData> Join<'a> for &'a mut Lists<T> {
+    type Output = Stream<'a, List<T>>;
+
+    fn join(self, stage: &mut Stage<'a>) -> Stream<'a, List<T>> {
+        Stream::direct(self.lend_mut(stage))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Stages: the groups that run together, and the memory that they borrow.
 
 mod bind;
+mod extras;
 mod join;
 mod members;
 mod overlap;
@@ -14,7 +15,8 @@ use std::sync::atomic::AtomicBool;
 use spu_data::SpuData;
 use spu_sim::{Buffer, Loan};
 
-pub(crate) use bind::{BoundGroup, BoundStream};
+pub(crate) use bind::{BoundGroup, BoundStream, Finder};
+pub(crate) use extras::BoundTable;
 pub use join::Join;
 
 use crate::atomic_pool::PoolState;

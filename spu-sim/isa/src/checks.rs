@@ -274,11 +274,13 @@ pub enum Effect {
     /// `[address]`: has arranged objects in the work buffer, as the struct there says. The work's
     /// services know its layout.
     Arrange,
+    /// `[from, size]`: sends bytes off, written or not.
+    Read,
 }
 
 impl Effect {
     /// Each one, at its number.
-    pub const ALL: [Effect; 7] = [
+    pub const ALL: [Effect; 8] = [
         Effect::Copy,
         Effect::Fill,
         Effect::Send,
@@ -286,7 +288,17 @@ impl Effect {
         Effect::Free,
         Effect::Alloca,
         Effect::Arrange,
+        Effect::Read,
     ];
+
+    /// How many of its first operands are pointers that it holds against their objects.
+    pub fn pointers(self) -> usize {
+        match self {
+            Effect::Copy => 2,
+            Effect::Fill | Effect::Read => 1,
+            _ => 0,
+        }
+    }
 }
 
 impl SideTable {

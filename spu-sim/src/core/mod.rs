@@ -29,7 +29,7 @@ pub(crate) use compiled::Library;
 pub(crate) use local_store::{ADDRESS_MASK, LocalStore, Span};
 use marks::Marker;
 use pipeline::Outcome;
-pub use shadow::{Batch, WorkBuffer};
+pub use shadow::{Arranged, Batch, WorkBuffer};
 use state::Hint;
 pub(crate) use state::{Stack, State, Trap};
 pub(crate) use step::Progress;

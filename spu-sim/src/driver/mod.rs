@@ -17,8 +17,6 @@ mod shared;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use spu_isa::image::Image;
-
 use grants::{OpenGrant, Status};
 use ppu::Ppu;
 use replay::Replay;
@@ -29,7 +27,7 @@ use crate::debug::Hook;
 use crate::engine::Engines;
 use crate::event::{Event, RunError, Until};
 use crate::grant::Ticket;
-use crate::isolated::{Assignment, Spares, Stepped};
+use crate::isolated::{Assignment, Leftovers, Spares, Stepped};
 use crate::memory::MainMemory;
 use crate::mfc::{ATOMIC_TAG, Action};
 use crate::order::Order;
@@ -48,8 +46,7 @@ pub(crate) struct Slot {
     active: Option<Active>,
     /// It outlives its work, for the debugger and for transfers to its local store.
     pub core: SlotCore,
-    /// The code that isolated work has left in the local store.
-    uploaded: Option<Arc<Image>>,
+    uploaded: Option<Leftovers>,
 }
 
 /// The core that runs an SPU's code on the caller's thread.

@@ -1,7 +1,6 @@
 //! Feeds the timeline from the logs of [isolated work](crate::isolated), and carries out its atomics.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::vec;
 
 use super::grants::{OpenGrant, Prepared, Status};
@@ -9,8 +8,8 @@ use super::{Active, Driver, Slot, SlotCore};
 use crate::event::Event;
 use crate::grant::Ticket;
 use crate::isolated::{
-    Assignment, Chunk, Moment, Next, Note, Noted, Release, Releases, Runner, Start, Upload,
-    Visibility,
+    Assignment, Chunk, Leftovers, Moment, Next, Note, Noted, Release, Releases, Runner, Start,
+    Upload, Visibility,
 };
 use crate::prefetch::prefetch;
 use crate::request::{Answer, Entry, Request};
@@ -103,11 +102,10 @@ impl Driver {
         if let SlotCore::Shared(core) = &mut slot.core {
             core.is_reachable = false;
         }
-        let last_image = slot.uploaded.replace(work.image.clone());
-        let with_code = !last_image.is_some_and(|last| Arc::ptr_eq(&last, &work.image));
-        let (upload, entries) = Upload::new(&work, with_code, &self.config.machine.system);
+        let left = slot.uploaded.replace(Leftovers::of(&work));
+        let (upload, entries) = Upload::new(&work, left.as_ref(), &self.config.machine.system);
         if let Some(profile) = &mut self.timeline.profile {
-            profile.uploading(spu, Upload::sizes(&work, with_code));
+            profile.uploading(spu, Upload::sizes(&work, left.as_ref()));
         }
         slot.active.as_mut().expect("it has just been given work").replay = Some(Replay {
             upload: Some(upload),

@@ -1,5 +1,9 @@
 //! What it costs an SPU to take isolated work. The bytes themselves are in place before it runs ahead.
 
+use std::sync::Arc;
+
+use spu_isa::image::Image;
+
 use crate::address_map::UPLOADS;
 use crate::fault::Site;
 use crate::machine::SystemTiming;
@@ -12,18 +16,47 @@ use crate::work::{Input, Work};
 const LARGEST_TRANSFER: u32 = 16 * 1024;
 const UPLOAD_TAG: u8 = 31;
 
+/// What isolated work leaves in a local store for the next.
+pub(crate) struct Leftovers {
+    image: Arc<Image>,
+    constants: Vec<Input>,
+}
+
+impl Leftovers {
+    pub fn of(work: &Work) -> Leftovers {
+        let constants = work.inputs.iter().filter(|input| input.is_constant).cloned().collect();
+        Leftovers { image: work.image.clone(), constants }
+    }
+}
+
+fn needs_code(work: &Work, left: Option<&Leftovers>) -> bool {
+    !left.is_some_and(|left| Arc::ptr_eq(&left.image, &work.image))
+}
+
+fn needed_inputs<'a>(
+    work: &'a Work,
+    left: Option<&'a Leftovers>,
+) -> impl Iterator<Item = &'a Input> {
+    work.inputs.iter().filter(move |input| !left.is_some_and(|it| input.is_left_by(&it.constants)))
+}
+
 pub(crate) struct Upload {
     pub with_code: bool,
     pub bytes: u32,
 }
 
 impl Upload {
-    /// The upload of `work`, and its requests. Writable data and inputs are loaded every time, and the
-    /// rest of the image only `with_code`.
-    pub fn new(work: &Work, with_code: bool, timing: &SystemTiming) -> (Upload, Vec<Entry>) {
+    /// The upload of `work`, and its requests. Code and constant inputs are left out if they are `left`
+    /// by the SPU's last work.
+    pub fn new(
+        work: &Work,
+        left: Option<&Leftovers>,
+        timing: &SystemTiming,
+    ) -> (Upload, Vec<Entry>) {
+        let with_code = needs_code(work, left);
         let segments = work.image.segments.iter().filter(|segment| with_code || segment.writable);
-        let inputs = (work.inputs.iter())
-            .map(|Input { address, bytes }| *address..address + bytes.len() as u32);
+        let inputs = needed_inputs(work, left)
+            .map(|Input { address, bytes, .. }| *address..address + bytes.len() as u32);
         let mut elements = Vec::new();
         for range in segments.map(|segment| segment.range()).chain(inputs) {
             for ls in range.clone().step_by(LARGEST_TRANSFER as usize) {
@@ -45,15 +78,20 @@ impl Upload {
     }
 
     /// What such an upload is made of.
-    pub fn sizes(work: &Work, with_code: bool) -> Uploaded {
+    pub fn sizes(work: &Work, left: Option<&Leftovers>) -> Uploaded {
         let size_of_segments = |writable| {
             let segments = work.image.segments.iter().filter(|it| it.writable == writable);
             segments.map(|segment| segment.range().len() as u64).sum()
         };
-        let inputs: u64 = work.inputs.iter().map(|input| input.bytes.len() as u64).sum();
+        let size_of_inputs = |is_constant| -> u64 {
+            let inputs = needed_inputs(work, left).filter(|it| it.is_constant == is_constant);
+            inputs.map(|input| input.bytes.len() as u64).sum()
+        };
+        let code: u64 = if needs_code(work, left) { size_of_segments(false) } else { 0 };
+        let inputs = size_of_inputs(false);
         let addresses = work.workload.address_bytes.min(inputs);
         Uploaded {
-            code: if with_code { size_of_segments(false) } else { 0 },
+            code: code + size_of_inputs(true),
             data: size_of_segments(true),
             inputs: inputs - addresses,
             addresses,

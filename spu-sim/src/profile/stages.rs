@@ -45,6 +45,8 @@ pub struct StagePart {
     pub streams: Vec<StreamShape>,
     /// As in [`Workload`].
     pub most_instances: u64,
+    /// Whether each group is always one job.
+    pub has_whole_groups: bool,
     /// As in [`Workload`].
     pub largest_common: Option<(String, u32)>,
     /// The cycles of the longest job.
@@ -88,6 +90,7 @@ impl StagePart {
             self.streams = workload.streams.clone();
             self.largest_common = workload.largest_common.clone();
             self.most_instances = workload.most_instances;
+            self.has_whole_groups = workload.is_whole_group;
         }
         for (known, stream) in self.streams.iter_mut().zip(&workload.streams) {
             if stream.layout > known.layout {

@@ -12,6 +12,8 @@ pub struct Workload {
     pub most_instances: u64,
     /// The bytes among its inputs that say where its instances are.
     pub address_bytes: u64,
+    /// Whether its group is always one job, so that no batch size changes it.
+    pub is_whole_group: bool,
     /// Whether it is the first of the jobs that one group was cut into.
     pub begins_group: bool,
     /// The streams that bring its instances.
@@ -47,6 +49,8 @@ pub struct StreamShape {
     pub is_read: bool,
     /// Whether they are written back.
     pub is_written: bool,
+    /// Whether each only says where a list of items is, which moves too.
+    pub has_lists: bool,
     /// How they lie in main memory.
     pub layout: StreamLayout,
 }

@@ -166,7 +166,7 @@ impl Instr {
     /// Whether it is a check that must come after the loads and stores before it.
     fn follows_accesses(&self) -> bool {
         match self.kind {
-            Kind::Check(Check::Effect(effect, _)) => !matches!(effect, Effect::Copy | Effect::Fill),
+            Kind::Check(Check::Effect(effect, _)) => effect.pointers() == 0,
             Kind::Check(check) => matches!(check, Check::End(_) | Check::Send(..)),
             _ => false,
         }
@@ -271,7 +271,7 @@ pub fn compile(
 }
 
 fn rigour(function: &Function) -> Rigour {
-    let declares = |op: Op| matches!(op, Op::Effect(Effect::Copy | Effect::Fill));
+    let declares = |op: Op| matches!(op, Op::Effect(effect) if effect.pointers() > 0);
     if !function.is_unchecked {
         Rigour::Checked
     } else if function.placed().any(|inst| declares(inst.op)) {

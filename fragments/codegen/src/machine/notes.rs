@@ -256,12 +256,7 @@ impl Walk {
             Check::End(local) => Check::End(Local { base: operand(0), ..local }),
             Check::Send(local, fields) => Check::Send(Local { base: operand(0), ..local }, fields),
             Check::Effect(effect, _) => {
-                let pointers = match effect {
-                    checks::Effect::Copy => 2,
-                    checks::Effect::Fill => 1,
-                    _ => 0,
-                };
-                for &reg in instr.uses.iter().take(pointers) {
+                for &reg in instr.uses.iter().take(effect.pointers()) {
                     self.need(reg);
                 }
                 Check::Effect(effect, [0, 1, 2].map(operand))

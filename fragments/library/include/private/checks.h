@@ -19,5 +19,6 @@
 #define __ALLOCATES(address, size, kept) __CHECK(3, address, size, kept)
 #define __FREES(address) __CHECK(4, address)
 #define __ARRANGES(description) __CHECK(6, description)
+#define __READS(from, size) __CHECK(7, from, size)
 
 #endif

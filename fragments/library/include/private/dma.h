@@ -1,8 +1,21 @@
-/* What the DMA wrappers of Sony's SDK and of PSL1GHT add to spu_mfcio.h. */
+/* What the library's transfers, and the DMA wrappers of Sony's SDK and of PSL1GHT, add to spu_mfcio.h. */
 #ifndef _PRIVATE_DMA_H
 #define _PRIVATE_DMA_H
 
 #include <spu_mfcio.h>
+
+/* The functions behind spu_dma.h. */
+void __dma_get(void *__ls, uint32_t __at, uint32_t __size, uint32_t __tag);
+void __dma_put(const void *__ls, uint32_t __at, uint32_t __size, uint32_t __tag);
+void __dma_wait(uint32_t __tag);
+
+/* The largest transfer that can start a range of at least one byte. */
+static inline uint32_t __dma_piece(uint32_t __at, uint32_t __size) {
+    if (__at % 16 == 0 && __size >= 16)
+        return (__size & -16u) < MFC_MAX_DMA_SIZE ? __size & -16u : MFC_MAX_DMA_SIZE;
+    uint32_t __aligned = (__at | 8) & -(__at | 8), __fitting = 0x80000000u >> __builtin_clz(__size);
+    return __aligned < __fitting ? __aligned : __fitting;
+}
 
 /* A transfer of any size: commands of the largest, then the whole quadwords that are left, then 8,
    4, 2 and 1 bytes as needed. */

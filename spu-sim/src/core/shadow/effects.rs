@@ -27,6 +27,7 @@ pub(super) fn apply(state: &mut State, pc: u32, effect: Effect, registers: [u8; 
             outcome = state.check_range(pc, registers[0], registers[1], true);
             state.store.mark_written(first, second);
         }
+        Effect::Read => outcome = state.check_range(pc, registers[0], registers[1], false),
         Effect::Allocate => state.allocate(block, third),
         Effect::Free => state.free(first),
         Effect::Alloca => state.store.set_owner(block.clone(), unwritten(Id::Alloca.owner(&block))),
@@ -194,6 +195,10 @@ impl State {
                 &stray,
                 &self.origin_at(site.pc, Source::Outside(stray)),
             ));
+        }
+        if is_get && is_bounded && owner.key & Tag::READ_ONLY != 0 {
+            let origin = self.origin_at(site.pc, Source::Unwritten(owner, span.start));
+            return Err(wording::read_only(self, &owner, span.start, &origin));
         }
         if is_get || self.shadow.poisons.in_store.is_empty() {
             return Ok(());

@@ -28,7 +28,7 @@ use spu_isa::image::Image;
 use poison::Poison;
 pub(super) use poison::{Poisons, follow, follow_ending};
 pub(super) use steps::{Step, can_have_after, run_step};
-pub use work_buffer::{Batch, WorkBuffer};
+pub use work_buffer::{Arranged, Batch, WorkBuffer};
 
 use crate::services::Services;
 

@@ -11,7 +11,7 @@ use crate::services::Services;
 use crate::work::Work;
 
 /// Each kind of object has a million ids.
-const KIND_SHIFT: u32 = 20;
+pub(super) const KIND_SHIFT: u32 = 20;
 
 /// What an id stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +29,8 @@ pub(super) enum Id {
     /// The part of that which the library has taken.
     Reserved,
     Resident,
+    /// What the library has [arranged](super::Arranged) under this number.
+    Arranged(u32),
     None,
 }
 
@@ -44,6 +46,7 @@ impl Id {
             5 => Id::Scratch,
             6 => Id::Reserved,
             7 => Id::Resident,
+            8 => Id::Arranged(number),
             _ => Id::None,
         }
     }
@@ -60,6 +63,7 @@ impl Id {
             Id::Scratch => (5, 0),
             Id::Reserved => (6, 0),
             Id::Resident => (7, 0),
+            Id::Arranged(number) => (8, number),
         };
         let id = kind << KIND_SHIFT | number & ((1 << KIND_SHIFT) - 1);
         let tag = Tag::new(id, addresses.start, addresses.end.wrapping_sub(addresses.start));
@@ -90,6 +94,15 @@ fn pages(addresses: &Range<u32>) -> u64 {
     Span::wrapping(addresses.start, size).fold(0, |pages, span| pages | span.pages())
 }
 
+fn pages_of_object(addresses: &Range<u32>) -> u64 {
+    pages(&never_empty(addresses.clone()))
+}
+
+/// An object of no bytes owns the quadword at its address, so that a pointer to it gets its tag.
+pub(super) fn never_empty(addresses: Range<u32>) -> Range<u32> {
+    addresses.start..addresses.end.max(addresses.start.saturating_add(1))
+}
+
 impl Shadow {
     /// Lays out the objects of work that is about to start. Only pages that may differ are written.
     pub fn start(&mut self, work: &Work, is_same_image: bool, store: &mut LocalStore) {
@@ -110,7 +123,9 @@ impl Shadow {
 
         let scratch = &work.scratch;
         let layout = Layout {
-            objects: objects.clone().fold(0, |all, (addresses, _)| all | pages(&addresses)),
+            objects: objects
+                .clone()
+                .fold(0, |all, (addresses, _)| all | pages_of_object(&addresses)),
             scratch_fills: pages(
                 &(scratch.start.next_multiple_of(PAGE)..scratch.end / PAGE * PAGE),
             ),
@@ -133,10 +148,17 @@ impl Shadow {
                 store.set_owner(part, unwritten(Id::Scratch.owner(scratch)));
             }
         }
-        for (addresses, id) in objects.filter(|(addresses, _)| pages(addresses) & stale != 0) {
+        for (addresses, id) in
+            objects.filter(|(addresses, _)| pages_of_object(addresses) & stale != 0)
+        {
             let mut owner = id.owner(&addresses);
-            owner.key |= if id == Id::Resident { Tag::READ_ONLY } else { 0 };
-            store.set_owner(addresses, owner);
+            let is_read_only = match id {
+                Id::Given(index) => self.objects_given()[index as usize].is_read_only,
+                _ => id == Id::Resident,
+            };
+            owner.key |= if is_read_only { Tag::READ_ONLY } else { 0 };
+            let owned = if let Id::Given(_) = id { never_empty(addresses) } else { addresses };
+            store.set_owner(owned, owner);
         }
         self.layout = layout;
     }

@@ -71,6 +71,7 @@ fn name_of(state: &State, tag: &Tag) -> String {
                 format!("{part} of the stream `{}`", shape.name)
             })
         }
+        Id::Arranged(number) => shadow.services.as_ref().and_then(|it| it.arranged(number)),
         Id::Heap(_) => Some("a block of the heap".into()),
         Id::Alloca => Some("a block on the stack".into()),
         Id::Scratch => Some("the work buffer".into()),
@@ -136,6 +137,14 @@ pub(super) fn strayed(state: &State, stray: &Stray, origin: &Origin) -> Box<Faul
                 "declare it in the caller or make it static, or copy its value",
             )
         }
+        Id::Arranged(_) if stray.is_dead => (
+            format!("{access} {inside}, whose update has ended"),
+            "copy the items that a later instance needs",
+        ),
+        Id::Arranged(_) => (
+            format!("{access} {inside}, which has {length}"),
+            "keep below the list's `count`, or its `capacity` if it is written; `list_push` tests that",
+        ),
         Id::Stream(_) => (
             format!("{access} {inside}, which has {length}"),
             "check the index; to reach other instances, use FOR_EACH_BATCH or DMA",
@@ -154,9 +163,28 @@ pub(super) fn strayed(state: &State, stray: &Stray, origin: &Origin) -> Box<Faul
 
 pub(super) fn read_only(state: &State, owner: &Tag, address: u32, origin: &Origin) -> Box<Fault> {
     let place = place_of(state, origin, Site::default());
-    let Id::Stream(stream) = Id::of(owner) else {
-        let cause = format!("a store to {address:#x} changes the job manager's code");
-        return Fault::new(FaultKind::BadPointer, place, cause, "look for a null pointer");
+    let changed = |help: &str| {
+        let offset = address.wrapping_sub(owner.start);
+        let name = name_of(state, owner);
+        let cause = format!("{name} is read-only, and this changes its byte {offset}");
+        Fault::new(FaultKind::ReadOnly, place.clone(), cause, help)
+    };
+    let stream = match Id::of(owner) {
+        Id::Stream(stream) => stream,
+        Id::Given(_) => {
+            return changed(
+                "the change would be lost: change a copy, or use atomics or a command for what jobs share",
+            );
+        }
+        Id::Arranged(_) => {
+            return changed(
+                "the change would be lost: declare the list with `Access::ReadWrite`, or change a copy",
+            );
+        }
+        _ => {
+            let cause = format!("a store to {address:#x} changes the job manager's code");
+            return Fault::new(FaultKind::BadPointer, place, cause, "look for a null pointer");
+        }
     };
     let field = state.shadow.stream_field(stream, address);
     let what = field.map_or_else(|| name_of(state, owner), |field| format!("`{field}`"));
@@ -207,6 +235,7 @@ fn unwritten(state: &State, owner: Tag, address: u32) -> (String, &'static str) 
             state.shadow.stream_field(stream, address).map_or(what, |field| format!("`{field}`")),
             "a write-only stream is not fetched: declare it with `Access::ReadWrite`, or write the field first",
         ),
+        Id::Arranged(_) => (what, "a list has only its first `count` items: keep below that"),
         Id::Scratch => (what, "the work buffer starts each job with nothing in it: fill it first"),
         Id::Heap(_) => (what, "write it first, or use `calloc`"),
         _ => (what, "give it a value on every path before it is read"),

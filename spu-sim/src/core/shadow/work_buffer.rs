@@ -6,7 +6,7 @@ use spu_isa::{LOCAL_STORE_SIZE, Tag};
 
 use super::Shadow;
 use super::effects::quadwords;
-use super::objects::Id;
+use super::objects::{Id, KIND_SHIFT, never_empty};
 use crate::core::ADDRESS_MASK;
 use crate::core::state::State;
 
@@ -28,7 +28,51 @@ pub struct Batch {
     pub is_unwritten: bool,
 }
 
+/// One object that the program's library has fetched, such as an instance's list.
+#[derive(Clone, Copy, Debug)]
+pub struct Arranged {
+    /// For [`Services::arranged`](crate::Services::arranged). It is below [`Arranged::NUMBERS`].
+    pub number: u32,
+    /// It starts a quadword, and no other object has that or shares its last one.
+    pub address: u32,
+    /// In bytes.
+    pub size: u32,
+    /// The bytes after so many must be written before they are used.
+    pub written: u32,
+    /// Whether no store may change it.
+    pub is_read_only: bool,
+}
+
+impl Arranged {
+    /// How many numbers there are.
+    pub const NUMBERS: u32 = 1 << KIND_SHIFT;
+}
+
 impl WorkBuffer<'_> {
+    /// Makes a part of the local store the library's, and ends the objects that were arranged there.
+    pub fn clear(&mut self, part: Range<u32>) {
+        if !part.is_empty() {
+            self.0.store.set_owner(part.clone(), Id::Reserved.owner(&part));
+        }
+    }
+
+    /// Makes an object in such a part.
+    pub fn arrange(&mut self, object: Arranged) {
+        let store = &mut self.0.store;
+        let Arranged { address, size, written, .. } = object;
+        if address >= LOCAL_STORE_SIZE || Id::of(store.owner(address)) != Id::Reserved {
+            return;
+        }
+        let addresses = address..address.saturating_add(size).min(LOCAL_STORE_SIZE);
+        let mut owner = Id::Arranged(object.number).owner(&addresses);
+        owner.key |= if object.is_read_only { Tag::READ_ONLY } else { 0 };
+        store.set_owner(never_empty(addresses.clone()), owner);
+        let first_unwritten = address.saturating_add(written).min(addresses.end);
+        for (quadword, bytes) in quadwords(first_unwritten, addresses.end - first_unwritten) {
+            store.owner_mut(quadword).state |= u32::from(bytes);
+        }
+    }
+
     /// The word at an address of the local store.
     pub fn word(&self, address: u32) -> u32 {
         self.0.store.word(address)

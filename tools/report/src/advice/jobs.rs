@@ -39,7 +39,7 @@ pub fn balanced_batch(part: &StagePart, runs: u64, spus: u64) -> u64 {
 pub fn too_many(subject: &Subject<'_>) -> Option<Draft> {
     let &Subject { runs, groups, instances, spus, .. } = subject;
     let jobs = subject.program.jobs;
-    if instances == 0 {
+    if instances == 0 || subject.main_part.has_whole_groups {
         return None;
     }
     let fixed = fixed_cycles(subject);
@@ -153,7 +153,8 @@ pub fn large_upload(subject: &Subject<'_>) -> Option<Draft> {
                     subject.name(),
                     grouped((*size).into())
                 ),
-                "Shrink it, or leave it in main memory and fetch only the parts that a job needs.",
+                "Shrink it, or leave it in main memory and fetch only the parts that a job needs, as a \
+                 `large_table` does.",
                 u64::from(*size) * jobs,
             )
         }

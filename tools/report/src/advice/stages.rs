@@ -52,6 +52,11 @@ pub fn uneven(profile: &Profile, stage: &StageProfile, spus: u64) -> Option<Draf
         3 * batch <= 2 * longest.longest_job_instances && 3 * most_cost < 2 * draft.most_saved;
     let change = if is_long && !is_first && longest.longest_job <= fair_share {
         format!("Add the groups of `{name}` to the stage first, so that short jobs come last.")
+    } else if longest.has_whole_groups {
+        format!(
+            "A group of `{name}` is always one job, so give the idle SPUs other work: merge the stage \
+             with one that does not depend on it, or kick that meanwhile."
+        )
     } else if is_long && is_worth_cutting {
         return Some(Draft {
             finding,

@@ -110,7 +110,8 @@ pub fn light(subject: &Subject<'_>) -> Option<Draft> {
     let by_arrays = subject.most_saved_with_same_traffic(cycles);
     let several = (4 * LINE / bytes).next_power_of_two().min(32);
     let arrays_per_spu = subject.instances / (subject.runs * subject.spus * u64::from(several));
-    let (change, most_saved) = if 5 * by_arrays > 2 * by_merging && arrays_per_spu >= 32 {
+    let can_be_arrays = arrays_per_spu >= 32 && streams.iter().all(|stream| !stream.has_lists);
+    let (change, most_saved) = if 5 * by_arrays > 2 * by_merging && can_be_arrays {
         (
             format!("Stream {several} as one element, an array that the update loops over."),
             by_arrays,

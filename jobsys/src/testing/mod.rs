@@ -1,47 +1,26 @@
 //! Runs a fragment on plain Rust values, for unit tests.
 
+mod data;
+
 use std::any::TypeId;
 use std::fmt;
 use std::sync::mpsc;
 
 use spu_data::SpuData;
-use spu_sim::{Buffer, Config, Profile, Stats};
+use spu_sim::{Config, Profile, Stats};
 
 use crate::api::SpuApi;
+use crate::arrays::AtomicInteger;
 use crate::collision::{Collider, SweptSphere};
 use crate::error::Result;
 use crate::group::Group;
 use crate::running::StageReport;
 use crate::stage::Stage;
-use crate::stream::{Lent, Stream};
 use crate::system::JobSystem;
 use crate::update_type::{UpdateHandle, UpdateType};
 
 /// A command's type, its sender unless that is an API, and its payload.
 type Sent = Vec<(TypeId, Option<usize>, Vec<u8>)>;
-type Bind<'a> = Box<dyn Fn(Group<'static>, Lent<u8>) -> Group<'static> + 'a>;
-
-/// A caller's slice, as the bytes of a stream.
-trait Instances {
-    fn to_bytes(&self) -> Vec<u8>;
-    fn take_bytes(&mut self, bytes: &[u8]);
-}
-
-impl<T: SpuData> Instances for &mut [T] {
-    fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = vec![0; self.len() * T::SIZE];
-        for (index, value) in self.iter().enumerate() {
-            value.write(&mut bytes[index * T::SIZE..]);
-        }
-        bytes
-    }
-
-    fn take_bytes(&mut self, bytes: &[u8]) {
-        for (index, value) in self.iter_mut().enumerate() {
-            *value = T::read(&bytes[index * T::SIZE..]);
-        }
-    }
-}
 
 /// One group's update stage, on a machine of its own.
 ///
@@ -66,7 +45,7 @@ pub struct FragmentTest<'a> {
     collider: Option<Box<dyn Collider + 'a>>,
     frames: u32,
     commons: Vec<Box<dyn Fn(Group<'static>) -> Group<'static> + 'a>>,
-    streams: Vec<(&'a str, Box<dyn Instances + 'a>, Bind<'a>)>,
+    data: Vec<(&'a str, Box<dyn data::Slice + 'a>)>,
 }
 
 impl<'a> FragmentTest<'a> {
@@ -79,7 +58,7 @@ impl<'a> FragmentTest<'a> {
             collider: None,
             frames: 1,
             commons: Vec::new(),
-            streams: Vec::new(),
+            data: Vec::new(),
         }
     }
 
@@ -112,11 +91,31 @@ impl<'a> FragmentTest<'a> {
 
     /// Sets a stream. What the fragment writes ends up in `instances`.
     pub fn stream<T: SpuData>(mut self, name: &'a str, instances: &'a mut [T]) -> Self {
-        let count = instances.len();
-        let bind = move |group: Group<'static>, bytes| {
-            group.stream(name, Stream::<T>::strided(bytes, count, T::SIZE, 0))
-        };
-        self.streams.push((name, Box::new(instances), Box::new(bind)));
+        self.data.push((name, Box::new(data::Instances(instances))));
+        self
+    }
+
+    /// Sets a stream of lists. The fragment may make each as long as `capacity`, or as it is now, and what
+    /// it leaves ends up in `lists`.
+    pub fn lists<T: SpuData>(
+        mut self,
+        name: &'a str,
+        lists: &'a mut [Vec<T>],
+        capacity: usize,
+    ) -> Self {
+        self.data.push((name, Box::new(data::Vectors { vectors: lists, capacity })));
+        self
+    }
+
+    /// Sets a table or a large table.
+    pub fn table<T: SpuData>(mut self, name: &'a str, elements: &'a [T]) -> Self {
+        self.data.push((name, Box::new(data::Table(elements))));
+        self
+    }
+
+    /// Sets some atomics. Their last values end up in `integers`.
+    pub fn atomics<T: AtomicInteger>(mut self, name: &'a str, integers: &'a mut [T]) -> Self {
+        self.data.push((name, Box::new(data::Atomics(integers))));
         self
     }
 
@@ -143,11 +142,10 @@ impl<'a> FragmentTest<'a> {
             system.publish(api)?;
         }
         let update_type = system.register(self.update_type)?;
-        let allocate = |(name, instances, _): &(&str, Box<dyn Instances + 'a>, _)| {
-            system.memory().alloc_from(name, &instances.to_bytes())
-        };
-        let mut buffers =
-            self.streams.iter().map(allocate).collect::<Result<Vec<Buffer<u8>>, _>>()?;
+        let mut copies = Vec::new();
+        for (name, slice) in &mut self.data {
+            copies.push((*name, slice.upload(name, system.memory())?));
+        }
 
         let collider = self.collider.unwrap_or_else(|| Box::new(|_: &SweptSphere| None));
         let mut sent = Sent::new();
@@ -157,8 +155,8 @@ impl<'a> FragmentTest<'a> {
             let mut stage = Stage::update();
             let mut group =
                 self.commons.iter().fold(Group::new(&update_type), |group, bind| bind(group));
-            for ((_, _, bind), buffer) in self.streams.iter().zip(&mut buffers) {
-                group = bind(group, stage.lend_mut(buffer));
+            for (name, copy) in &mut copies {
+                group = copy.bind(name, &mut stage, group);
             }
             stage.add(group)?;
             reports.push(system.run(stage)?);
@@ -167,8 +165,8 @@ impl<'a> FragmentTest<'a> {
             system.end_frame(&mut sent);
         }
 
-        for ((_, instances, _), buffer) in self.streams.iter_mut().zip(&buffers) {
-            instances.take_bytes(&buffer.to_vec());
+        for (_, copy) in &mut copies {
+            copy.hand_back();
         }
         Ok(TestRun {
             cycles: reports.iter().map(|report| report.cycles).sum(),
