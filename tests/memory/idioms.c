@@ -297,3 +297,36 @@ int main(void) {
     following[one] = table[one] = 0;
     return peek(4 * one) & 0;
 }
+
+//// a pointer to an array that counts from 1, alone in a struct
+static float lower[4], upper[4];
+static struct view { float *from_one; } view;
+CALLED float last_of(struct view *it, int count) { return it->from_one[count]; }
+int main(void) {
+    lower[0] = 1;
+    view.from_one = upper - 1;
+    return last_of(&view, 4 * one) != 0;
+}
+
+//// a pointer that follows its block through realloc
+int main(void) {
+    char *old = malloc(4), *end = old + 4, *neighbour = malloc(8), *moved = realloc(old, 64);
+    end += moved - old;
+    *end = 1;
+    return moved[4] != 1 || !neighbour;
+}
+
+//// an unaligned vector's store, at the very end of its array
+static unsigned char text[48] __attribute__((aligned(16)));
+static void store(unsigned char *to, vec_uchar16 value) {
+    int shift = (unsigned)to & 15;
+    vec_uchar16 *both = (vec_uchar16 *)to, first = both[0], second = both[1];
+    vec_uchar16 mask = spu_rlmaskqwbyte(spu_splats((unsigned char)255), -shift);
+    value = spu_rlqwbyte(value, -shift);
+    both[0] = spu_sel(first, value, mask);
+    both[1] = spu_sel(value, second, mask);
+}
+int main(void) {
+    store(text + 32 * one, spu_splats((unsigned char)7));
+    return text[47] != 7;
+}

@@ -271,6 +271,17 @@ int main(void) {
     return printf("%llx", hash) == 0;
 }
 
+//// uninitialised: the local `list`
+int main(ea_t spu, ea_t input) {
+    int numbers[48] __attribute__((aligned(16)));
+    mfc_list_element_t list[3];
+    for (int i = 0; i < 2 * one; i++) list[i].notify = 0, list[i].size = 64, list[i].eal = input;
+    mfc_getl(numbers, input, list, WRONG(24, 16), 0, 0, 0);
+    mfc_write_tag_mask(1);
+    mfc_read_tag_status_all();
+    return numbers[0];
+}
+
 //// uninitialised: the local `total` is read before anything has written it
 int main(void) {
     int total SIZE(, = 0);

@@ -118,6 +118,22 @@ fn zones_follow_recursion_tail_calls_callbacks_and_longjmp() {
     }
 }
 
+#[test]
+fn a_zone_ends_with_its_case() {
+    let text = r#"int main(void) {
+        repeat(4 + ls[0]) switch (i) {
+            case 0: SPU_ZONE("first"); compute(200) break;
+            case 1: SPU_ZONE("second"); compute(100) break;
+            default: compute(1000)
+        }
+    }"#;
+    for level in LEVELS {
+        let program = profile(text, level);
+        assert_eq!(outline(&program), ["first", "second"]);
+        assert!(program.zones[0].cycles.total() < program.cycles.total() / 8);
+    }
+}
+
 const COUNTED: &str = r#"int data[1000];
 __attribute__((noinline)) int scan(int n, int limit) {
     int kept = 0, odd = 0;

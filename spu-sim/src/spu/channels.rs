@@ -4,6 +4,7 @@ use spu_isa::channel::*;
 use spu_isa::{Instruction, Opcode, Quad};
 
 use super::{FollowUp, Outcome, Spu, TagRequests};
+use crate::core::ADDRESS_MASK;
 use crate::core::instruction_address;
 use crate::fault::{FaultKind, Site};
 use crate::mfc::{Parameters, Port, TAGS};
@@ -156,6 +157,9 @@ impl Spu {
             &Parameters { ls, high_address, low_address, size, tag, command, site },
             &mut context,
         )?;
+        if command.kind.list {
+            self.core.state.check_list(low_address & ADDRESS_MASK, size & 0xFFFF, site)?;
+        }
         for span in command.local_bytes() {
             self.core.state.check_transfer(span, command.action().is_get(), site)?;
         }

@@ -1,6 +1,6 @@
 //! The state of lowering one function, and its entry and exit.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spu_codegen::ir::{self, Block, Builder, Emit, Inlining, Line, Memory, Signature, Slot, Value};
 use spu_source::Span;
 
@@ -30,6 +30,8 @@ pub struct Function<'a, 'u, 'r> {
     pub living: Vec<Living>,
     /// The labels so far that a jump may reach from outside the present statement.
     pub open_labels: Vec<u32>,
+    /// The `case` and `default` labels of the `switch`es so far.
+    pub cases: FxHashSet<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -64,6 +66,7 @@ pub fn lower<'a>(
         declared: Vec::new(),
         living: Vec::new(),
         open_labels: Vec::new(),
+        cases: FxHashSet::default(),
     };
     // Our headers count on fusion, wherever they are included.
     function.builder.set_contraction(body.contracts || line == Line::NONE);

@@ -23,8 +23,14 @@ impl<'a> Function<'a, '_, '_> {
             self.scope = self.builder.open_scope(outer);
         }
         let outer_locals = self.living.len();
+        let own = self.scope;
         for statement in statements {
             match statement.kind {
+                // A zone ends with its `case`.
+                StmtKind::Label(label) if self.cases.contains(&label.id) => {
+                    self.scope = own;
+                    self.statement(statement);
+                }
                 StmtKind::Expression(&Expr { kind: ExprKind::Zone(name), at, .. }) => {
                     self.open_zone(name, at)
                 }

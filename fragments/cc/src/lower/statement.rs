@@ -1,6 +1,5 @@
 //! Statements, as blocks and the jumps between them.
 
-use rustc_hash::FxHashSet;
 use spu_codegen::ir::{self, Binary, Compare, Memory, Scalar};
 
 use super::function::Function;
@@ -127,12 +126,11 @@ impl<'a> Function<'a, '_, '_> {
         let default = self.block_of(switch.default);
         self.builder.switch(ty.ty(), value, &listed, default);
         let outer_labels = self.open_labels.len();
+        self.cases.extend(switch.cases.iter().map(|case| case.label.id).chain([switch.default.id]));
         self.statement(&switch.body);
-        // Its own cases are reached from nowhere else.
-        let own: FxHashSet<u32> =
-            switch.cases.iter().map(|case| case.label.id).chain([switch.default.id]).collect();
         let inner = self.open_labels.split_off(outer_labels);
-        self.open_labels.extend(inner.into_iter().filter(|label| !own.contains(label)));
+        // Its own cases are reached from nowhere else.
+        self.open_labels.extend(inner.into_iter().filter(|label| !self.cases.contains(label)));
         self.enter_label(switch.exit);
     }
 

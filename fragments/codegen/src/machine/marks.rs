@@ -183,13 +183,15 @@ impl Translator<'_> {
         }
     }
 
-    /// Notes the pointers that a shuffle puts into a quadword, where they lose their tags. One that was
+    /// Notes the pointers that are put into a quadword, where they may lose their tags. One that was
     /// found by its value loses nothing.
     pub(super) fn mark_escapes(&mut self, value: Value) {
         let inst = &self.function[value];
         let inserted = match inst.op {
             Op::Permute(_) => &inst.args[..],
             Op::Spu(Opcode::Shufb | Opcode::Rotqby, _) => &inst.args[..1],
+            // It keeps its tag there, but not if it is loaded from an address of unknown alignment.
+            Op::StoreQuad { .. } => &inst.args[1..2],
             _ => return,
         };
         for &arg in inserted {

@@ -186,6 +186,17 @@ impl Examiner {
         let changed = bytes_of(u128::from_be_bytes(old) ^ new);
         let owner = *state.store.owner(quadword);
         let is_read_only = owner.key & Tag::READ_ONLY != 0 && self.access.heeds_read_only();
+        // An unaligned vector is stored as two quadwords, the second of which may just be put back.
+        let puts_back = |held: Poison| {
+            let Source::Outside(stray) = held.origin.source else { return false };
+            stray.address & !15 == quadword && held.bits == !0 && changed == 0
+        };
+        if self.parts.iter().all(|part| part.cargo == Cargo::Vector)
+            && state.shadow.poisons.of(instruction.rt).is_some_and(puts_back)
+            && state.may_reach(&self.tag, quadword.wrapping_sub(16))
+        {
+            return Ok(());
+        }
         for part in &self.parts {
             // A vector may rewrite its neighbours as they are, and a part that is not certain may be idle.
             let is_meant = |bytes: u16| bytes & if part.is_certain { !0 } else { changed } != 0;
@@ -301,8 +312,16 @@ impl State {
                 && (found.key, found.start) == (tag.key, tag.start)
                 && holds(own)
         };
+        // `p += moved - old` takes a pointer from a block that `realloc` has freed to the new one.
+        let may_be_rebased = || {
+            [tag, owner].iter().all(|it| matches!(Id::of(it), Id::Heap(_)))
+                && !tag.reaches(self.store.owner(tag.start))
+                && !(tag.start..tag.end()).contains(&address)
+                && holds(owner)
+        };
         address <= ADDRESS_MASK
             && (holds(tag)
+                || may_be_rebased()
                 || may_be_past_owner()
                 || self.shadow.strays.iter().any(may_have_strayed))
     }

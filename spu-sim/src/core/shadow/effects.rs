@@ -214,6 +214,26 @@ impl State {
         Ok(())
     }
 
+    /// Refuses a DMA list with an element whose size or address nothing wrote, up to its first stall.
+    pub(crate) fn check_list(&self, start: u32, size: u32, site: Site) -> Checked {
+        /// The size's low byte and the address. The size's other bits lie beside reserved ones.
+        const USED_BYTES: u16 = 0b1111_1000;
+        let is_unwritten =
+            |(quadword, bytes): (u32, u16)| self.store.owner(quadword).state as u16 & bytes != 0;
+        if !self.shadow.is_on() || !quadwords(start, size).any(is_unwritten) {
+            return Ok(());
+        }
+        for element in (0..size / 8).map(|index| (start & !7).wrapping_add(8 * index)) {
+            if let Some(poison) = self.poison_at(element & !15, USED_BYTES << (element & 8)) {
+                return Err(wording::used(self, poison.origin, &Sink::Address, site));
+            }
+            if (self.store.word(element) as i32) < 0 {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     /// Holds text that the host reads or writes against the object of the pointer `start`.
     pub(crate) fn check_text(
         &self,
