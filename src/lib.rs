@@ -30,7 +30,9 @@ pub mod bic {
 
 /// The debugger, and the consoles that it can talk to.
 pub mod debugger {
-    pub use spu_debugger::{Console, Debugger, Interrupter, StandardStreams, Transcript};
+    pub use spu_debugger::{
+        Console, Debugger, Editor, Interrupter, LaunchSettings, StandardStreams, Transcript,
+    };
 }
 
 /// The C compiler, assembler and linker.

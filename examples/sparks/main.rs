@@ -1,4 +1,4 @@
-//! The tutorial's game: sparks fall and bounce.
+//! The tutorial's sparks, which fall and bounce, as a game with no harness.
 
 use std::error::Error;
 use std::fs::File;

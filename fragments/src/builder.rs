@@ -244,6 +244,12 @@ pub trait BuildExt {
     /// The object of each input, not linked.
     fn objects(&self) -> Result<Vec<Object>, BuildError>;
 
+    /// The macros that it defines, each with its value.
+    fn definitions(&self) -> &[(String, String)];
+
+    /// The directories in which it looks for included files.
+    fn include_dirs(&self) -> &[PathBuf];
+
     /// Links all that the sources hold, and not only what the entry leads to.
     #[must_use]
     fn keep_unused(self) -> Self;
@@ -261,6 +267,14 @@ impl BuildExt for Build {
 
     fn objects(&self) -> Result<Vec<Object>, BuildError> {
         Ok(self.translate()?.0)
+    }
+
+    fn definitions(&self) -> &[(String, String)] {
+        &self.definitions
+    }
+
+    fn include_dirs(&self) -> &[PathBuf] {
+        self.loader.directories()
     }
 
     fn keep_unused(self) -> Self {

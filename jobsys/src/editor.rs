@@ -1,17 +1,26 @@
 //! Puts the generated and embedded headers on disk, where an editor can find them.
 
-use std::path::Path;
-use std::{fs, io};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{self, Path, PathBuf};
 
-use spu_fragments::{editor_flags, editor_headers};
+use serde_json::{Value, json};
+use spu_fragments::{BuildExt, editor_flags, editor_headers};
 
 use crate::abi::fragment_headers;
 use crate::error::{Error, Result};
-use crate::header;
 use crate::system::JobSystem;
 use crate::update_type::UpdateHandle;
 
 const INCLUDE: &str = "target/include";
+const FLAGS: &str = "compile_flags.txt";
+const DATABASE: &str = "compile_commands.json";
+/// An argument that does nothing, by which we know a compilation database for our own.
+const OURS: &str = "-D__SPU_JOBS_EDITOR__";
+
+/// Stands for `update_type.h` where no one type is meant.
+const NO_ONE_TYPE: &str = "#error \"each update type has its own update_type.h, which \
+                           compile_commands.json names once the game has registered this file\"\n";
 
 /// Cargo writes this only into a `target` that it makes itself, and will not clean one that lacks it.
 const CACHE_TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55
@@ -20,11 +29,12 @@ const CACHE_TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55
 ";
 
 impl<G> JobSystem<G> {
-    /// Has clangd, and the editors that use it, understand the fragments below `folder`. It writes
-    /// their headers to `target/include` there, and a `compile_flags.txt` unless there is one.
+    /// Has clangd, and the editors that use it, understand the fragments below `folder`, of the types
+    /// registered so far. Builds do not read these files.
     ///
-    /// `update_type.h` declares the structs of the types registered so far that have a source file
-    /// below `folder`. Builds do not read these files.
+    /// The headers go to `target/include` there, with each type's `update_type.h` in `types/NAME`.
+    /// `compile_commands.json` gives each source its type's header and macros, and the flags in
+    /// `compile_flags.txt`. Neither file is written if the user has one of their own.
     pub fn write_editor_files(&self, folder: impl AsRef<Path>) -> Result<()> {
         let folder = folder.as_ref();
         let include = folder.join(INCLUDE);
@@ -35,26 +45,117 @@ impl<G> JobSystem<G> {
         for (name, text) in editor_headers().into_iter().chain(fragment_headers()) {
             refresh(&include.join(name), &text)?;
         }
-        let is_below = |path: &Path| -> io::Result<bool> {
-            Ok(path.canonicalize()?.starts_with(folder.canonicalize()?))
-        };
-        let is_here = |handle: &UpdateHandle| {
-            handle.fragment().files_read().iter().any(|path| is_below(path).unwrap_or(false))
-        };
-        let handles: Vec<UpdateHandle> = self.watches.types().filter(is_here).collect();
-        let types: Vec<_> = handles.iter().map(UpdateHandle::declaration).collect();
-        if let Some(last) = types.last() {
-            let text =
-                header::for_editors(&types).map_err(|error| last.error(error.to_string()))?;
-            refresh(&include.join("update_type.h"), &text)?;
-            for library in &last.apis {
+        if !folder.join(FLAGS).exists() {
+            refresh(&folder.join(FLAGS), &editor_flags(INCLUDE))?;
+        }
+
+        let mut database = Database::new(folder);
+        let mut headers = BTreeSet::new();
+        for handle in self.watches.types() {
+            let sources = sources_below(folder, &handle);
+            if sources.is_empty() {
+                continue;
+            }
+            let own = database.add(&handle, sources);
+            let [(name, text), _] = handle.declaration().headers()?;
+            refresh(&folder.join(own).join(name), &text)?;
+            headers.insert(text);
+            for library in &handle.declaration().apis {
                 for (name, text) in library.api.headers()? {
                     refresh(&include.join(name), &text)?;
                 }
             }
         }
-        let flags = folder.join("compile_flags.txt");
-        if flags.exists() { Ok(()) } else { refresh(&flags, &editor_flags(INCLUDE)) }
+        let Some(first) = headers.first() else { return Ok(()) };
+        refresh(
+            &include.join("update_type.h"),
+            if headers.len() == 1 { first } else { NO_ONE_TYPE },
+        )?;
+        database.write()
+    }
+}
+
+/// The C files and headers that a type is built from. An embedded one counts if the same text is in
+/// the folder or its `src`.
+fn sources_below(folder: &Path, handle: &UpdateHandle) -> Vec<PathBuf> {
+    let fragment = handle.fragment();
+    let image = handle.0.linked().image.clone();
+    let embedded = image.debug.sources.iter().flat_map(|(name, text)| {
+        let places = [folder.join(&**name), folder.join("src").join(&**name)];
+        places.into_iter().filter(|path| fs::read(path).is_ok_and(|it| it == text.as_bytes()))
+    });
+    let is_assembly = |path: &Path| {
+        path.extension().is_some_and(|it| ["s", "S", "inc", "o"].iter().any(|kind| it == *kind))
+    };
+    let root = folder.canonicalize().unwrap_or_else(|_| folder.into());
+    let paths = fragment.files_read().iter().cloned().chain(embedded);
+    let paths = paths.filter_map(|path| path.canonicalize().ok());
+    paths.filter(|path| path.starts_with(&root) && !is_assembly(path)).collect()
+}
+
+/// A compilation database, as clangd reads it.
+struct Database {
+    folder: PathBuf,
+    common_flags: Vec<String>,
+    type_folders: BTreeSet<String>,
+    files: BTreeSet<PathBuf>,
+    entries: Vec<Value>,
+}
+
+impl Database {
+    fn new(folder: &Path) -> Database {
+        let flags =
+            fs::read_to_string(folder.join(FLAGS)).unwrap_or_else(|_| editor_flags(INCLUDE));
+        Database {
+            folder: folder.canonicalize().unwrap_or_else(|_| folder.into()),
+            common_flags: flags
+                .lines()
+                .map(str::trim)
+                .filter(|it| !it.is_empty())
+                .map(Into::into)
+                .collect(),
+            type_folders: BTreeSet::new(),
+            files: BTreeSet::new(),
+            entries: Vec::new(),
+        }
+    }
+
+    /// Gives the folder for the type's own header. A file that several types share goes with the first.
+    fn add(&mut self, handle: &UpdateHandle, sources: Vec<PathBuf>) -> String {
+        // Some file systems take names that differ in case for one.
+        let name =
+            handle.name().to_lowercase().replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+        let mut own = format!("{INCLUDE}/types/{name}");
+        while !self.type_folders.insert(own.clone()) {
+            own.push('_');
+        }
+        let mut flags = vec!["clang".into(), OURS.into(), format!("-isystem{own}")];
+        flags.extend(self.common_flags.iter().cloned());
+        if let Some(build) = handle.declaration().build_of_sources() {
+            flags.extend(
+                build.definitions().iter().map(|(name, value)| format!("-D{name}={value}")),
+            );
+            let folders = build.include_dirs().iter().filter_map(|it| path::absolute(it).ok());
+            flags.extend(folders.map(|folder| format!("-I{}", folder.display())));
+        }
+        for source in sources {
+            let file = source.display().to_string();
+            if self.files.insert(source) {
+                let arguments = [&flags[..], std::slice::from_ref(&file)].concat();
+                let directory = self.folder.display().to_string();
+                self.entries
+                    .push(json!({ "directory": directory, "file": file, "arguments": arguments }));
+            }
+        }
+        own
+    }
+
+    fn write(self) -> Result<()> {
+        let path = self.folder.join(DATABASE);
+        if path.exists() && !fs::read_to_string(&path).is_ok_and(|old| old.contains(OURS)) {
+            return Ok(());
+        }
+        refresh(&path, &format!("{:#}\n", Value::Array(self.entries)))
     }
 }
 

@@ -6,7 +6,6 @@ use std::fmt::Write;
 use spu_data::{DeclarationError, Declarations, SpuData, Type};
 
 use crate::abi::POOL_TAGS;
-use crate::commands::CommandType;
 use crate::guppys::{DRAWS, Guppy, SCHOOL};
 use crate::outline::Outline;
 use crate::slot::{Container, Slot};
@@ -118,27 +117,6 @@ pub(crate) fn c(update: &UpdateType) -> Result<String, DeclarationError> {
     text += "\n/* With these, a fragment is refused once Rust declares something else. */\n";
     text.extend(outlines(update, &declarations(update).types()?).iter().map(Outline::c));
     Ok(text + "\n#endif\n")
-}
-
-/// One `update_type.h` for the sources of several types, of which there is at least one.
-pub(crate) fn for_editors(types: &[&UpdateType]) -> Result<String, DeclarationError> {
-    let first = c(types[0])?;
-    let mut merged = types[0].clone();
-    if types.iter().all(|other| c(other).is_ok_and(|text| text == first)) {
-        return Ok(first);
-    }
-    for other in &types[1..] {
-        merged.commons.extend(other.commons.iter().cloned());
-        merged.streams.extend(other.streams.iter().cloned());
-        let is_new = |command: &&CommandType| merged.own_command(command.id).is_none();
-        let commands: Vec<_> = other.commands.iter().filter(is_new).cloned().collect();
-        merged.commands.extend(commands);
-    }
-    // No one list of parameters suits every type's update.
-    let macros = ["INSTANCE", "BATCH"].map(|each| {
-        format!("#undef FOR_EACH_{each}\n#define FOR_EACH_{each}(update) void *fragment_update = update;\n")
-    });
-    Ok(c(&merged)? + &macros.concat())
 }
 
 /// An argument of the update, after its comma. The compiler holds the parameter to its type and name.

@@ -2,22 +2,31 @@
 
 /// The game's own unit test runs here too.
 #[path = "../../src/cli/new/game/main.rs"]
-#[allow(dead_code, reason = "its `main` runs in `the_game_builds_runs_and_passes_its_test`")]
+#[allow(dead_code, reason = "its `main` runs in `tests/manual`")]
 mod game;
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use spu_jobs::{Access, Result, SpuData, UpdateType};
+use serde_json::Value;
+use spu_jobs::{Access, Build, Result, SpuData, UpdateType};
 
 use crate::common::{self, Desk};
 use crate::{fragment, system};
 
-/// What clang has against `file`, with the flags of `folder`. `None` means that there is no clang.
+/// What clang has against `file`, with the flags that clangd would find for it in `folder`. `None`
+/// means that there is no clang.
 fn clang(folder: &Path, file: &str) -> Option<String> {
-    let flags = ["@compile_flags.txt", "-fsyntax-only", "-Wall", file];
-    let output = Command::new("clang").args(flags).current_dir(folder).output();
+    let database = fs::read(folder.join("compile_commands.json")).unwrap();
+    let database: Vec<Value> = serde_json::from_slice(&database).unwrap();
+    let entry = database.iter().find(|it| Path::new(it["file"].as_str().unwrap()).ends_with(file));
+    let mut clang = Command::new("clang");
+    match entry.and_then(|entry| entry["arguments"].as_array()) {
+        Some(arguments) => clang.args(arguments[1..].iter().filter_map(Value::as_str)),
+        None => clang.args(["@compile_flags.txt", file]),
+    };
+    let output = clang.args(["-fsyntax-only", "-Wall"]).current_dir(folder).output();
     let output = output.inspect_err(|_| common::skip("clang")).ok()?;
     Some(String::from_utf8_lossy(&output.stderr).into())
 }
@@ -66,7 +75,7 @@ fn members(folder: &Path) -> usize {
     let flags = ["metadata", "--no-deps", "--offline", "--format-version=1"];
     let output = Command::new(env!("CARGO")).args(flags).current_dir(folder).output().unwrap();
     assert_eq!(String::from_utf8_lossy(&output.stderr), "");
-    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let metadata: Value = serde_json::from_slice(&output.stdout).unwrap();
     metadata["workspace_members"].as_array().unwrap().len()
 }
 
@@ -137,53 +146,43 @@ fn clang_understands_the_game_and_the_demos() {
 }
 
 #[test]
-fn types_that_differ_can_share_a_folder() -> Result<()> {
+fn each_fragment_has_its_own_header_and_macros() -> Result<()> {
     #[derive(SpuData)]
+    #[spu(name = "State")]
     struct Door {
         angle: f32,
     }
     #[derive(SpuData)]
+    #[spu(name = "State")]
     struct Lamp {
         is_on: bool,
     }
-    let door = fragment("Door *door", "door->angle++;");
-    let lamp = fragment("Lamp *lamp", "lamp->is_on = STREAM_lamp; send_Door(self, (Door){0});");
-    let desk = Desk::new(&[("door.c", &door), ("lamp.c", &lamp)]);
+    let door_c = fragment("State *door", "door->angle += SPEED;");
+    let lamp_c = fragment("State *lamp", "lamp->is_on = STREAM_lamp;");
+    let desk = Desk::new(&[("door.c", &door_c), ("lamp.c", &lamp_c)]);
+    let folder = &desk.path("");
     let mut system = system::<()>();
-    let door = UpdateType::new("door").stream::<Door>("door", Access::ReadWrite);
-    let lamp = UpdateType::new("lamp").stream::<Lamp>("lamp", Access::ReadWrite).command::<Door>();
+    // Their names make the same name for a folder, and the lamp's source is embedded.
+    let door = UpdateType::new("../thing").stream::<Door>("door", Access::ReadWrite);
+    let lamp = UpdateType::new("..:Thing").stream::<Lamp>("lamp", Access::ReadWrite);
     let _types = [
-        system.register(door.file(desk.path("door.c")))?,
-        system.register(lamp.file(desk.path("lamp.c")))?,
+        system.register(door.build(Build::new().file(desk.path("door.c")).define("SPEED", 2)))?,
+        system.register(lamp.source("lamp.c", &lamp_c))?,
     ];
-    system.write_editor_files(desk.path(""))?;
-    ["door.c", "lamp.c"].iter().for_each(|file| assert_understood(&desk.path(""), file));
+    system.write_editor_files(folder)?;
+    ["door.c", "lamp.c"].iter().for_each(|file| assert_understood(folder, file));
+    desk.write("door.c", &lamp_c);
+    desk.write("stray.c", &lamp_c);
+    assert!(clang(folder, "door.c").is_none_or(|it| it.contains("no member named 'is_on'")));
+    assert!(clang(folder, "stray.c").is_none_or(|it| it.contains("its own update_type.h")));
 
     desk.write("compile_flags.txt", "-DMINE");
-    system.write_editor_files(desk.path(""))?;
+    system.write_editor_files(folder)?;
     assert_eq!(desk.read("compile_flags.txt"), b"-DMINE");
+    let arguments = desk.json("compile_commands.json")[0]["arguments"].clone();
+    assert!(arguments.as_array().unwrap().contains(&"-DMINE".into()));
+    desk.write("compile_commands.json", "[]");
+    system.write_editor_files(folder)?;
+    assert_eq!(desk.read("compile_commands.json"), b"[]");
     Ok(())
-}
-
-#[test]
-#[ignore = "builds the job system a second time; .ci/run runs it"]
-fn the_game_builds_runs_and_passes_its_test() {
-    let desk = Desk::new(&[]);
-    assert_eq!(common::spu(&desk.path(""), &["new", "my game"]).status, 0);
-    let cargo = |verb: &str| {
-        let output = Command::new(env!("CARGO"))
-            .args([verb, "--quiet", "--offline"])
-            .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-game"))
-            .current_dir(desk.path("my game"))
-            .output()
-            .unwrap();
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap())
-    };
-    let [played, summary] = cargo("run");
-    assert!(summary.starts_with("bound by "), "{summary}");
-    assert!(played.starts_with("my-game: ") && !played.ends_with("score 0\n"), "{played}");
-    assert!(cargo("test")[0].contains("1 passed; 0 failed"));
-
-    desk.write("my game/src/enemy.c", "oops");
-    assert!(cargo("run")[1].contains("enemy.c:1:"));
 }

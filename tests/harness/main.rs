@@ -3,6 +3,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod editor;
 mod games;
 mod playing;
 mod tuning;
@@ -32,7 +33,9 @@ fn main() -> ExitCode {
         return games::main(&name);
     }
     let mut trials = Vec::new();
-    for (module, tests) in [("playing", playing::TESTS), ("tuning", tuning::TESTS)] {
+    for (module, tests) in
+        [("editor", editor::TESTS), ("playing", playing::TESTS), ("tuning", tuning::TESTS)]
+    {
         for &(name, test) in tests {
             trials.push(Trial::test(format!("{module}::{name}"), move || {
                 test();

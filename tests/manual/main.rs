@@ -3,73 +3,30 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod new_game;
 mod page;
+mod shell;
 
 use std::fs;
-use std::path::Path;
 
 use page::{Page, root};
+use shell::Shell;
 
-/// Runs a line such as `spu run race.c > out.txt # exits 125`, and gives what it printed.
-fn run(line: &str, folder: &Path) -> Result<String, String> {
-    let (line, status) = line.rsplit_once("# exits ").unwrap_or((line, "0"));
-    let words = shlex::split(line).ok_or("it has an open quote")?;
-    let words: Vec<&str> = words.iter().map(String::as_str).collect();
-    let (arguments, redirect) = match &words[1..] {
-        [arguments @ .., ">", file] => (arguments, Some(file)),
-        arguments => (arguments, None),
-    };
-    let output = common::spu(folder, arguments);
-    if let Some(file) = redirect {
-        fs::write(folder.join(file), &output.stdout).unwrap();
-    }
-    if status.trim().parse() != Ok(output.status) {
-        return Err(format!("{output:#?}"));
-    }
-    Ok(output.stdout + &output.stderr)
-}
-
-/// Makes the files that a block stands for.
-fn write_files(block: &page::Block, folder: &Path) {
-    if let Some(name) = block.setting("file") {
-        fs::write(folder.join(name), &block.text).unwrap();
-    }
-    if let Some(path) = block.setting("patch").map(|name| folder.join(name)) {
-        let side = |sign| {
-            block.text.lines().filter_map(|it| it.strip_prefix(sign)).collect::<Vec<_>>().join("\n")
-        };
-        fs::write(&path, fs::read_to_string(&path).unwrap().replace(&side('-'), &side('+')))
-            .unwrap();
-    }
-    for line in block.text.lines().filter_map(|line| line.strip_prefix("$ head -c ")) {
-        let (size, name) = line.split_once(" /dev/zero > ").unwrap();
-        fs::write(folder.join(name), vec![0; size.parse().unwrap()]).unwrap();
-    }
-}
+/// Its commands build a game, so it has a test of its own.
+const TUTORIAL: &str = "docs/tutorial.md";
 
 #[test]
 fn commands_exit_as_the_manual_says() {
     let (mut ran, mut failures) = (0, Vec::new());
-    for page in Page::all() {
+    for page in Page::all().iter().filter(|page| page.name != TUTORIAL) {
         let folder = tempfile::tempdir().unwrap();
         for example in fs::read_dir(root().join("docs/examples")).into_iter().flatten() {
             let example = example.unwrap();
             fs::copy(example.path(), folder.path().join(example.file_name())).unwrap();
         }
-        for block in page.blocks() {
-            write_files(&block, folder.path());
-            let mut printed = String::new();
-            for line in block.text.lines().filter(|_| block.language() == "console") {
-                let is_quote = block.setting("output").is_some() && !line.starts_with('$');
-                let mut fail = |problem| failures.push(format!("{}: {line}: {problem}", page.name));
-                if line.starts_with("$ spu ") {
-                    ran += 1;
-                    printed = run(&line[2..], folder.path()).map_err(&mut fail).unwrap_or_default();
-                } else if is_quote && line != "..." && !printed.lines().any(|it| it == line) {
-                    fail(format!("the command printed\n{printed}"));
-                }
-            }
-        }
+        let shell = Shell::follow(page, folder.path());
+        ran += shell.commands_run;
+        failures.extend(shell.failures);
     }
     assert!(ran > 0 && failures.is_empty(), "{}", failures.join("\n"));
 }

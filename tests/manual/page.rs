@@ -14,7 +14,7 @@ pub struct Page {
 }
 
 /// A fenced block. Its fence gives a language, and then `file:NAME` for a file that later commands
-/// use, `patch:NAME` for a diff of such a file, `from:PATH` for an excerpt, or `output:exact` for
+/// use, `patch:NAME` for a diff of such a file with `@@` between its hunks, `from:PATH` for an excerpt, or `output:exact` for
 /// commands whose output is quoted.
 pub struct Block<'a> {
     fence: &'a str,

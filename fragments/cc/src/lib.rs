@@ -120,7 +120,7 @@ fn translate(
     if reporter.has_errors() {
         return None;
     }
-    let lowered = lower::lower(&unit, reporter);
+    let lowered = lower::lower(&unit, options.level, reporter);
     if reporter.has_errors() {
         return None;
     }

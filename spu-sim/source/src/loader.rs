@@ -89,6 +89,11 @@ impl Loader {
         self.directories.push(directory.into());
     }
 
+    /// The include directories, in order.
+    pub fn directories(&self) -> &[PathBuf] {
+        &self.directories
+    }
+
     /// Adds an in-memory file, a user's or a system one, under its name.
     pub fn add_file(&mut self, file: SourceFile) {
         self.memory.insert(file.name().to_string(), file);

@@ -19,10 +19,14 @@ use spu_source::write_file;
 use dependency::Dependency;
 use workspace::Workspace;
 
-const SOURCES: [(&str, &str); 3] = [
-    ("main.rs", include_str!("game/main.rs")),
-    ("enemy.rs", include_str!("game/enemy.rs")),
-    ("enemy.c", include_str!("game/enemy.c")),
+const FILES: [(&str, &str); 6] = [
+    ("src/main.rs", include_str!("game/main.rs")),
+    ("src/enemy.rs", include_str!("game/enemy.rs")),
+    ("src/enemy.c", include_str!("game/enemy.c")),
+    (".gitignore", "/target\n/compile_commands.json\n"),
+    (".vscode/launch.json", include_str!("game/launch.json")),
+    // VS Code starts only the debug adapters that an extension declares.
+    (".vscode/extensions/spu-debug/package.json", include_str!("game/extension.json")),
 ];
 
 /// What cargo refuses as the name of a package or of its program, or what the game's would hide.
@@ -112,10 +116,10 @@ fn write_game(folder: &Path, dependency: &Dependency, workspace: Option<&Workspa
         }
     }
     write_file(&folder.join("Cargo.toml"), manifest)?;
-    write_file(&folder.join(".gitignore"), "/target\n")?;
-    fs::create_dir(folder.join("src"))?;
-    for (name, text) in SOURCES {
-        write_file(&folder.join("src").join(name), text)?;
+    for (name, text) in FILES {
+        let path = folder.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        write_file(&path, text)?;
     }
     let mut system = JobSystem::<()>::new(Config::default().threads(1))?;
     let build = Build::new().file(folder.join("src/enemy.c"));
@@ -125,10 +129,12 @@ fn write_game(folder: &Path, dependency: &Dependency, workspace: Option<&Workspa
 
 /// Takes away half a game, so that the command can be given again.
 fn clear(folder: &Path) {
-    for name in ["Cargo.toml", "Cargo.lock", ".gitignore", "compile_flags.txt"] {
+    for name in
+        ["Cargo.toml", "Cargo.lock", ".gitignore", "compile_flags.txt", "compile_commands.json"]
+    {
         let _ = fs::remove_file(folder.join(name));
     }
-    for name in ["src", "target"] {
+    for name in ["src", "target", ".vscode"] {
         let _ = fs::remove_dir_all(folder.join(name));
     }
 }

@@ -9,6 +9,7 @@ use std::{fmt, io};
 use spu_sim::{Simulator, debug};
 
 use crate::console::Console;
+use crate::dap::{Adapter, Editor, EditorConsole};
 use crate::engine::{Engine, Phase};
 
 /// Breakpoints, watchpoints and the commands still to be obeyed.
@@ -25,6 +26,12 @@ impl Debugger {
     pub fn console(mut self, console: impl Console + 'static) -> Debugger {
         self.0.input.console = Box::new(console);
         self
+    }
+
+    /// Talks to `editor` instead, in the Debug Adapter Protocol.
+    pub fn editor(mut self, editor: Editor) -> Debugger {
+        self.0.adapter = Some(Adapter::new(editor.clone()));
+        self.console(EditorConsole(editor))
     }
 
     /// Adds commands, one to a line, to be obeyed before the console is asked for any.

@@ -7,6 +7,7 @@ use spu_isa::image::{Image, SourceLine};
 use spu_sim::debug::Cell;
 
 use crate::commands::Examination;
+use crate::dap::Adapter;
 use crate::debugger::Interrupter;
 use crate::expression::{Expression, Format, Value};
 use crate::input::Input;
@@ -44,6 +45,8 @@ pub struct Display {
 
 pub struct Engine {
     pub input: Input,
+    /// If there is an editor, it has its say where the console would.
+    pub adapter: Option<Adapter>,
     pub interrupter: Interrupter,
     pub phase: Phase,
     pub is_restartable: bool,
@@ -81,6 +84,7 @@ impl Engine {
     pub fn new() -> Engine {
         Engine {
             input: Input::new(),
+            adapter: None,
             interrupter: Interrupter::default(),
             phase: Phase::Ready,
             is_restartable: false,

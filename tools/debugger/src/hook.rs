@@ -134,6 +134,9 @@ impl Engine {
         for number in self.points.resolve(&self.programs) {
             let site = self.points.all[&number].sites()[0].to_string();
             self.say(format!("Breakpoint {number} is now at {site}"));
+            if let Some(adapter) = &self.adapter {
+                adapter.note_resolved(number, &self.points.all[&number]);
+            }
         }
         Stop::new(self, cell, None).rehome_watches();
     }
@@ -188,6 +191,13 @@ impl Engine {
         }
         running(&mut self.threads, spu).unentered = unentered.unwrap_or(0);
         reasons.extend(self.interrupter.take().then_some(Reason::Interrupted));
+        // At a stop the requests wait for their turn, since they may delete the points that caused it.
+        if reasons.is_empty()
+            && self.adapter.as_ref().is_some_and(|adapter| adapter.editor.has_rung())
+            && Stop::new(self, cell, None).poll_editor()
+        {
+            reasons.push(Reason::Interrupted);
+        }
         reasons
     }
 

@@ -24,6 +24,7 @@
 mod calls;
 mod commands;
 mod console;
+mod dap;
 mod debugger;
 mod engine;
 mod expression;
@@ -37,6 +38,7 @@ mod thread;
 
 pub use commands::command_names;
 pub use console::{Console, StandardStreams, Transcript};
+pub use dap::{Editor, LaunchSettings};
 pub use debugger::{Debugger, Interrupter};
 
 /// The error is a message for the user.

@@ -89,6 +89,9 @@ impl<'a, 'c> Stop<'a, 'c> {
     }
 
     pub fn announce(&mut self, reasons: &[Reason<'_>]) {
+        if let Some(adapter) = &mut self.engine.adapter {
+            adapter.note_stop(reasons, self.spu);
+        }
         let goal = self.engine.goal.take();
         let passed = std::mem::take(&mut self.engine.passed);
         if passed > 0 {

@@ -1,12 +1,16 @@
 //! One command, from its start to its exit status.
 
+use std::cell::{RefCell, RefMut};
+use std::env;
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
+use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use spu_sim::StopSwitch;
 
 use crate::commands::debug::Slot;
+use crate::editor::EditorLink;
 use crate::progress::Progress;
 use crate::signals::Signals;
 use crate::terminal::{BadUsage, StdoutClosed, say};
@@ -21,6 +25,7 @@ const BROKEN_PIPE: u8 = 128 + 13;
 pub struct Invocation {
     pub(crate) signals: Signals,
     pub(crate) debugger: Option<Slot>,
+    editor: Rc<RefCell<Option<EditorLink>>>,
 }
 
 impl Invocation {
@@ -36,8 +41,24 @@ impl Invocation {
     /// The exit status, after any error has been reported.
     pub(crate) fn conclude(&self, result: Result<ExitCode>) -> ExitCode {
         let status = result.unwrap_or_else(report);
+        if let Some(mut link) = self.editor.take() {
+            link.status = (0..=u8::MAX).find(|&number| status == number.into()).unwrap_or(1);
+        }
         self.signals.raise_again();
         status
+    }
+
+    /// The editor on the standard streams. The first call connects to it, and moves to the folder of
+    /// its launch settings.
+    pub(crate) fn editor(&self) -> Result<RefMut<'_, EditorLink>> {
+        let mut slot = self.editor.borrow_mut();
+        if slot.is_none()
+            && let Some(folder) = &slot.insert(EditorLink::connect()?).editor.settings().cwd
+        {
+            let failure = || format!("cannot work in {}, the launch's `cwd`", folder.display());
+            env::set_current_dir(folder).with_context(failure)?;
+        }
+        Ok(RefMut::map(slot, |slot| slot.as_mut().expect("it has been connected")))
     }
 
     /// Is set when the command's simulation is to stop.

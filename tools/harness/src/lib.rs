@@ -5,6 +5,7 @@
 //! The public modules are the parts that the `spu` command shares. Games need only [`verify`].
 
 pub mod commands;
+mod editor;
 pub mod ending;
 pub mod figures;
 mod game;

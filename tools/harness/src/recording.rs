@@ -74,7 +74,7 @@ impl Recording {
     /// Reports the run and completes the files. The result is the run's outcome, unless the debugger
     /// or a signal has had its say.
     pub fn finish(self, simulator: &mut Simulator, mut run: RunRecord) -> Result<Outcome> {
-        let Invocation { signals, debugger } = &self.invocation;
+        let Invocation { signals, debugger, .. } = &self.invocation;
         let effect = debugger.as_ref().map_or(Effect::Unchanged, |it| it.finish(simulator));
         signals.end_simulation();
         match effect {

@@ -16,6 +16,7 @@ use spu_source::Diagnostic;
 
 pub use lines::Lines;
 
+use crate::OptLevel;
 use crate::describe::describe;
 use crate::report::Reporter;
 use crate::tree::{Data, Definition, Object, Storage, Unit};
@@ -27,6 +28,7 @@ pub struct Lowered {
 }
 
 struct Lowering<'a, 'r> {
+    level: OptLevel,
     reporter: &'r mut Reporter,
     output: Lowered,
     /// The definitions by symbol, since `asm` labels can give several objects one symbol.
@@ -47,9 +49,10 @@ enum SymbolKey<'a> {
     Private(u32),
 }
 
-pub fn lower(unit: &Unit<'_>, reporter: &mut Reporter) -> Lowered {
+pub fn lower(unit: &Unit<'_>, level: OptLevel, reporter: &mut Reporter) -> Lowered {
     let module = Module { assembly: unit.assembly.clone(), ..Module::default() };
     let mut lowering = Lowering {
+        level,
         reporter,
         output: Lowered { module, lines: Lines::default() },
         defined: FxHashMap::default(),

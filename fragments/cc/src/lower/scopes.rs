@@ -4,6 +4,7 @@ use spu_codegen::ir::{self, Emit, Home, Line, Op};
 
 use super::SymbolKey;
 use super::function::{Function, Local};
+use crate::OptLevel;
 use crate::tree::{Expr, ExprKind, Object, Stmt, StmtKind};
 
 impl<'a> Function<'a, '_, '_> {
@@ -69,6 +70,12 @@ impl<'a> Function<'a, '_, '_> {
                 None => (self.unit.symbols.get(&SymbolKey::Private(object.id)))
                     .map_or(Home::Nowhere, |&symbol| Home::Static(symbol)),
             };
+            // Even at -O0 an `always_inline` function's variables leave memory, as they may have to
+            // become immediates. A struct or a pointer to one, such as an update's `self`, need not.
+            let is_struct = object.ty().pointee().unwrap_or(object.ty()).as_record().is_some();
+            if let (OptLevel::O0, true, Home::Slot(slot)) = (self.unit.level, is_struct, home) {
+                function[slot].pinned = true;
+            }
             let variables = &mut self.unit.variables;
             function.scopes[scope as usize].variables.push((variables.len() as u32, home));
             variables.push(object);

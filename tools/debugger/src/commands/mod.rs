@@ -15,7 +15,7 @@ use crate::stop::Stop;
 use crate::{Result, suggestion};
 
 /// What follows a command.
-#[derive(PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Flow {
     Stay,
     Resume,
@@ -106,6 +106,12 @@ pub fn command_names() -> impl Iterator<Item = String> {
     COMMANDS.iter().map(|command| command.names[0].into()).chain(topics)
 }
 
+/// Whether a line starts with a command's whole name. A short form is too like a mistyped variable.
+pub fn is_command(line: &str) -> bool {
+    let (word, _) = split(line);
+    COMMANDS.iter().any(|command| command.names[0] == word)
+}
+
 /// The first word, and what follows it.
 fn split(line: &str) -> (&str, &str) {
     let end = line.find(|it: char| !it.is_alphanumeric() && it != '-' && it != '_');
@@ -137,18 +143,22 @@ impl Stop<'_, '_> {
     /// Obeys commands until one lets the run go on.
     pub fn converse(&mut self) {
         loop {
-            let text = match self.engine.input.next(PROMPT) {
-                None => "quit".into(),
-                Some(line) if line.text.is_empty() => self.engine.repeat.clone(),
-                Some(line) => line.text,
+            let flow = match self.engine.input.next(PROMPT) {
+                None if self.engine.adapter.is_some() => Ok(self.serve_editor()),
+                None => self.obey("quit"),
+                Some(line) if line.text.is_empty() => self.obey(&self.engine.repeat.clone()),
+                Some(line) => self.obey(&line.text),
             };
-            match self.obey(&text) {
+            match flow {
                 Ok(Flow::Stay) => {}
                 Ok(Flow::Resume) => break,
                 Err(message) => self.engine.input.fail(&message),
             }
         }
         self.engine.input.drop_interposed();
+        if let Some(adapter) = &mut self.engine.adapter {
+            adapter.note_resumption();
+        }
         // A Ctrl-C that came at the prompt was not meant for the run.
         if self.engine.phase != Phase::Ready {
             self.engine.interrupter.take();
@@ -157,7 +167,7 @@ impl Stop<'_, '_> {
         }
     }
 
-    fn obey(&mut self, line: &str) -> Result<Flow> {
+    pub fn obey(&mut self, line: &str) -> Result<Flow> {
         self.engine.repeat.clear();
         if line.is_empty() {
             return Ok(Flow::Stay);

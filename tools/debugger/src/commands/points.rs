@@ -91,7 +91,7 @@ impl Stop<'_, '_> {
         Ok((rest, only, condition))
     }
 
-    fn condition(&self, text: &str) -> Result<(String, Expression)> {
+    pub fn condition(&self, text: &str) -> Result<(String, Expression)> {
         Ok((text.into(), self.parse(text)?))
     }
 
@@ -104,6 +104,16 @@ impl Stop<'_, '_> {
     pub fn add_breakpoint(&mut self, argument: &str, life: Life) -> Result<u32> {
         let (place, only, condition) = self.qualifiers(argument)?;
         let location = self.location(place)?;
+        self.place_breakpoint(location, only, condition, life)
+    }
+
+    pub fn place_breakpoint(
+        &mut self,
+        location: Location,
+        only: Restriction,
+        condition: Condition,
+        life: Life,
+    ) -> Result<u32> {
         let sites = location.sites(&self.engine.programs);
         let absence = sites.is_empty().then(|| location.absence(&self.engine.programs));
         if let Some(absence) =

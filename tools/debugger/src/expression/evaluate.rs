@@ -84,7 +84,7 @@ impl Stop<'_, '_> {
     }
 
     /// What a pointer points to. An address with no type points to a word.
-    fn dereference(&mut self, pointer: Value) -> Result<Value> {
+    pub fn dereference(&mut self, pointer: Value) -> Result<Value> {
         let pointer = self.decayed(pointer);
         let (space, address) = self.address(&pointer)?;
         let types = &mut self.engine.types;
@@ -158,7 +158,7 @@ impl Stop<'_, '_> {
                 .ok_or_else(|| format!("there is no view `{name}`; the views: {}", views()))?;
             return Ok(Value { ty, ..record });
         }
-        let members = named_members(&record, types, 0);
+        let members = record.members(types);
         match members.iter().find(|&&(member, _)| member == name) {
             Some((_, value)) => Ok(value.clone()),
             None => {
@@ -247,7 +247,13 @@ impl Stop<'_, '_> {
     }
 }
 
-/// A record's members, with those of its anonymous ones.
+impl Value {
+    /// A record's members, with those of its anonymous ones.
+    pub fn members<'t>(&self, types: &'t Types) -> Vec<(&'t str, Value)> {
+        named_members(self, types, 0)
+    }
+}
+
 fn named_members<'t>(record: &Value, types: &'t Types, depth: usize) -> Vec<(&'t str, Value)> {
     let Type::Record { members, .. } = types.plain(record.ty) else { return Vec::new() };
     let named = |member: &'t Member| match (&member.name, record.member(member, types)) {

@@ -77,10 +77,16 @@ impl fmt::Display for Site {
     }
 }
 
-/// Whether the user's `given` names a program's `file`: either may leave out folders.
+/// Whether the user's `given` names a program's `file`: either may leave out folders, or go by a link.
 pub fn names_file(given: &str, file: &str) -> bool {
     let [given, file] = [given, file].map(|it| Path::new(it.trim_start_matches("./")));
-    file.ends_with(given) || given.ends_with(file)
+    file.ends_with(given)
+        || given.ends_with(file)
+        || given.is_absolute() && is_same_file(given, file)
+}
+
+fn is_same_file(given: &Path, file: &Path) -> bool {
+    given.canonicalize().is_ok_and(|given| file.canonicalize().is_ok_and(|file| file == given))
 }
 
 impl Location {
@@ -171,7 +177,8 @@ fn function_sites(program: &Arc<Program>, name: &str) -> Vec<Site> {
 
 /// The code of the first line from `wanted` on that has any, with a site for each inlined copy.
 fn line_sites(program: &Arc<Program>, file: &str, wanted: u32) -> Vec<Site> {
-    let is_candidate = |line: &SourceLine| line.line >= wanted && names_file(file, &line.file);
+    let files: Vec<_> = program.file_names().filter(|known| names_file(file, known)).collect();
+    let is_candidate = |line: &SourceLine| line.line >= wanted && files.contains(&&line.file);
     let lines = program.image.debug.lines.iter().filter(|(_, line)| is_candidate(line));
     let own = lines.flat_map(|(range, line)| {
         range.clone().step_by(4).map(|pc| (line.line, program.functions_at(pc).next(), pc))

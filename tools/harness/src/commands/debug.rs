@@ -12,6 +12,7 @@ use spu_sim::Simulator;
 
 use crate::invocation::Invocation;
 use crate::prompt::Prompt;
+use crate::terminal::BadUsage;
 
 /// For the help of a command with [`DebugArgs`].
 pub const ORDER_OF_COMMANDS: &str = "\
@@ -28,11 +29,14 @@ pub struct DebugArgs {
     /// Obey COMMAND, after any scripts
     #[arg(short = 'e', long, alias = "eval-command", value_name = "COMMAND", global = true)]
     ex: Vec<String>,
+    /// Speak the Debug Adapter Protocol on standard input and output, for an editor
+    #[arg(long, global = true)]
+    pub(crate) dap: bool,
 }
 
 impl DebugArgs {
     pub(crate) fn is_given(&self) -> bool {
-        !self.script.is_empty() || !self.ex.is_empty()
+        !self.script.is_empty() || !self.ex.is_empty() || self.dap
     }
 }
 
@@ -75,9 +79,19 @@ pub(crate) struct Debugging {
 impl Debugging {
     /// Has the runs of `invocation` debugged. If they `can_repeat`, `run` may start them over.
     pub fn start(args: &DebugArgs, can_repeat: bool, invocation: &mut Invocation) -> Result<Self> {
-        let is_typed = io::stdin().is_terminal();
-        let prompt = Prompt::new(is_typed || !args.is_given(), invocation.signals.clone());
-        let mut debugger = Debugger::new().console(prompt);
+        let is_typed = io::stdin().is_terminal() && !args.dap;
+        let mut debugger = if args.dap {
+            let link = invocation.editor()?;
+            if !link.has_used_arguments && !link.editor.settings().args.is_empty() {
+                let message = "only `GAME debug` takes `args` from the launch settings; put them \
+                               on the command line, beside --dap";
+                return Err(BadUsage(message.into()).into());
+            }
+            Debugger::new().editor(link.editor.clone())
+        } else {
+            let prompt = Prompt::new(is_typed || !args.is_given(), invocation.signals.clone());
+            Debugger::new().console(prompt)
+        };
         for path in &args.script {
             debugger =
                 debugger.script(path).with_context(|| format!("cannot read {}", path.display()))?;

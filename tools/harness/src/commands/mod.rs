@@ -16,6 +16,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::{Arg, ArgMatches, Command, CommandFactory, FromArgMatches};
+use spu_fragments::OptLevel;
 
 use crate::game::{GameInfo, Variant};
 use crate::invocation::Invocation;
@@ -61,7 +62,17 @@ enum GameCommand {
 /// course.
 pub fn main(game: GameInfo) -> ExitCode {
     Invocation::run(|invocation| {
-        let (command_line, options) = parse(&game)?;
+        let mut words: Vec<OsString> = env::args_os().collect();
+        let (mut command_line, mut options) = parse(&game, &words)?;
+        if matches!(&command_line.command, Some(GameCommand::Debug { debugger, .. }) if debugger.dap)
+        {
+            let mut link = invocation.editor()?;
+            link.has_used_arguments = true;
+            words.extend(link.editor.settings().args.iter().map(OsString::from));
+            (command_line, options) = parse(&game, &words)?;
+            // An editor shows the variables at every stop, and optimised code has none to show.
+            options.level = Some(OptLevel::O0);
+        }
         match command_line.command {
             None => play::run(options, &command_line.play, invocation),
             Some(GameCommand::Sweep(args)) => sweep::run(options, &args, invocation),
@@ -77,10 +88,9 @@ pub fn main(game: GameInfo) -> ExitCode {
 }
 
 /// The harness's part of the command line, and the game's default options with its own part.
-fn parse(game: &GameInfo) -> Result<(GameCommandLine, Options)> {
-    let words: Vec<OsString> = env::args_os().collect();
+fn parse(game: &GameInfo, words: &[OsString]) -> Result<(GameCommandLine, Options)> {
     let program = words.first().and_then(|path| Path::new(path).file_stem()?.to_str());
-    let matches = parser(game, program.unwrap_or(game.name))?.try_get_matches_from(&words)?;
+    let matches = parser(game, program.unwrap_or(game.name))?.try_get_matches_from(words)?;
     let command_line = GameCommandLine::from_arg_matches(&matches)?;
     let flags: &ArgMatches = matches.subcommand().map_or(&matches, |(_, flags)| flags);
     Ok((command_line, Options { flags: Some(flags.clone()), ..game.options() }))

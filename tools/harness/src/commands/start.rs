@@ -54,7 +54,7 @@ impl CommonArgs {
             )));
         }
         options.seed = self.seed;
-        options.level = self.opt_level.map(Level::into);
+        options.level = self.opt_level.map(Level::into).or(options.level);
         options.fragments = self.fragments.clone();
         Ok(())
     }
