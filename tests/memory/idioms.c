@@ -330,3 +330,17 @@ int main(void) {
     store(text + 32 * one, spu_splats((unsigned char)7));
     return text[47] != 7;
 }
+
+//// a pointer into a struct that is passed on the stack, where other locals have been
+struct level { int tiles[320]; };
+static struct level level;
+CALLED static int litter(void) { volatile int first[3], second[400]; first[one] = second[one] = 1; return first[one]; }
+CALLED int count(struct level copy) {
+    int *volatile tile = copy.tiles, sum = 0;
+    for (int i = 0; i < 320; i++) sum += tile[i];
+    return sum;
+}
+CALLED static int pass(void) { return count(level); }
+int main(void) {
+    return litter() + pass() != 1;
+}

@@ -77,6 +77,9 @@ pub enum Check {
     Unwritten(u8, u32),
     /// What the library says that it does, with the registers of its operands.
     Effect(Effect, [u8; 3]),
+    /// These bytes above the stack pointer pass arguments, whatever locals have been there before.
+    #[expect(missing_docs)]
+    StackArguments { offset: u32, size: u32 },
     /// Gives the number in `value` to this one of the [`Marks`], unless the word in `mask` is zero.
     #[expect(missing_docs)]
     Count { mark: u32, value: u8, mask: Option<u8> },

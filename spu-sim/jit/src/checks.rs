@@ -31,7 +31,7 @@ pub fn supports_check(check: &Check) -> bool {
         Check::Begin(local) | Check::End(local) => local.size <= LARGEST_LOCAL,
         Check::Send(..) | Check::Escape(_) => true,
         Check::Unwritten(..) | Check::Effect(..) | Check::ForeignFrame { .. } => false,
-        Check::Count { .. } | Check::Free(_) => false,
+        Check::StackArguments { .. } | Check::Count { .. } | Check::Free(_) => false,
         Check::Access(_) | Check::Tag(..) | Check::KeepTag(_) | Check::Forget(_) => true,
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use spu_isa::Opcode;
+use spu_isa::checks::Check;
 
 use super::translate::{Translator, home};
 use super::{Immediate, Instr, Kind, Reg};
@@ -46,6 +47,11 @@ impl Translator<'_> {
                 (Instr::new(Kind::Spu(Opcode::Bisl), link, &[self.reg(args[0])], line), &args[1..])
             }
         };
+        let size = self.function.outgoing_bytes;
+        if size > 0 && matches!(self.function[value].op, Op::Call(_)) && !is_tail {
+            let offset = crate::ir::STACK_ARGUMENTS;
+            self.check(Check::StackArguments { offset, size }, None, &[Reg::STACK]);
+        }
         instr.uses.extend(self.pass(args));
         instr.marks.pointers = self.passed_pointers(args);
         self.push(instr);

@@ -111,7 +111,7 @@ fn fits(check: Check, is_after: bool, instruction: &Instruction) -> bool {
                 && local.align.is_power_of_two()
         }
         Check::Effect(_, registers) => are_registers(&registers),
-        Check::Forget(_) | Check::ForeignFrame { .. } => true,
+        Check::Forget(_) | Check::ForeignFrame { .. } | Check::StackArguments { .. } => true,
         // Those are the marker's, and run with the checker off too.
         Check::Count { .. } | Check::Free(_) => false,
     };
@@ -163,6 +163,11 @@ pub(in crate::core) fn run_step(state: &mut State, number: usize) -> bool {
             return effects::apply(state, step.pc, effect, registers);
         }
         Check::Count { .. } | Check::Free(_) => marks::run_step(state, step.check, step.pc),
+        Check::StackArguments { offset, size } => {
+            let start = state.preferred(1).saturating_add(offset).min(LOCAL_STORE_SIZE);
+            let end = start.saturating_add(size).min(LOCAL_STORE_SIZE);
+            state.store.set_owner(start..end, Tag::UNKNOWN);
+        }
         Check::ForeignFrame { is_made: false } => state.shadow.foreign_stack = state.preferred(1),
         // What our own locals left there must not be taken for this frame's objects.
         Check::ForeignFrame { is_made: true } => {
