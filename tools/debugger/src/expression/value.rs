@@ -1,5 +1,7 @@
 //! A value, where it lives, and what its bytes mean.
 
+use spu_isa::semantics::single_value;
+
 use crate::symbols::types::{Member, Number, Space, TypeId, Types};
 
 #[derive(Clone)]
@@ -73,12 +75,12 @@ pub fn big_endian(bytes: &[u8]) -> u128 {
     bytes.iter().fold(0, |bits, &byte| bits << 8 | u128::from(byte))
 }
 
-/// The SPU has no infinities or NaNs in single precision: exponent 255 is one more binade.
+/// The SPU has no infinities or NaNs in single precision: exponent 255 is one more binade. A denormal
+/// and -0 are shown as they are stored, though the SPU computes with 0 for them.
 fn single(bits: u32) -> f64 {
-    const EXPONENT_ONE: u32 = 1 << 23;
     match f32::from_bits(bits) {
         finite if finite.is_finite() => finite.into(),
-        _ => 2.0 * f64::from(f32::from_bits(bits - EXPONENT_ONE)),
+        _ => single_value(bits),
     }
 }
 
