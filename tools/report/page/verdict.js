@@ -49,7 +49,7 @@ function timeTiles() {
     tiles.push(tile("Elapsed", duration(machine.cycles), count(machine.cycles, "cycle")));
   }
   if (verdict && verdict.withoutDmaWait > 0) {
-    const gain = machine.cycles / verdict.withoutDmaWait;
+    const gain = verdict.cycles / verdict.withoutDmaWait;
     const time = frames.count ? frames.total / frames.count / gain : verdict.withoutDmaWait;
     tiles.push(tile("With no DMA wait", duration(time), `${gain.toFixed(2)}× as fast`));
   }

@@ -117,10 +117,11 @@ impl Report {
 
     /// The page, for the run so far. `simulator` is the one that the report was started on.
     pub fn html(&self, simulator: &Simulator) -> String {
-        let run = RunRecord::new(simulator, Outcome::default(), Vec::new());
-        let timeline = lock(&self.timeline);
         // The listing needs each instruction's cycles, which a record leaves out.
         let profile = simulator.profile();
+        let run =
+            RunRecord::with_profile(simulator, profile.as_ref(), Outcome::default(), Vec::new());
+        let timeline = lock(&self.timeline);
         let sources = &mut Sources::new(&self.sources);
         // What each section leaves out.
         let [frames, scene, events, code] = &mut <[Vec<String>; 4]>::default();

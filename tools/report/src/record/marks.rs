@@ -20,7 +20,7 @@ pub struct ZoneRecord {
     /// Its cycles, with its waits and the zones within it.
     pub cycles: u64,
     /// `cycles` by class.
-    #[serde(with = "names::classes")]
+    #[serde(with = "names::tally")]
     pub cycle_classes: Cycles,
     /// `cycles` without the zones within it.
     pub own_cycles: u64,

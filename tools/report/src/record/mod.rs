@@ -14,7 +14,7 @@ mod stages;
 use std::io::{self, Read};
 
 use serde::{Deserialize, Serialize};
-use spu_sim::{Cycles, MainMemory, Simulator, SpuStats};
+use spu_sim::{Cycles, MainMemory, Profile, Simulator, SpuStats};
 
 pub use advice::Advice;
 pub use marks::{CounterRecord, ZoneRecord};
@@ -67,7 +67,7 @@ pub struct Counts {
     /// The bytes that they moved.
     pub dma_bytes: u64,
     /// All cycles, by class.
-    #[serde(with = "names::classes")]
+    #[serde(with = "names::tally")]
     pub cycle_classes: Cycles,
 }
 
@@ -113,13 +113,22 @@ impl RunRecord {
 
     /// The record of all that `simulator` has done.
     pub fn new(simulator: &Simulator, outcome: Outcome, frame_cycles: Vec<u64>) -> RunRecord {
+        RunRecord::with_profile(simulator, simulator.profile().as_ref(), outcome, frame_cycles)
+    }
+
+    /// The same, for a caller that has had the `profile` worked out already.
+    pub(crate) fn with_profile(
+        simulator: &Simulator,
+        profile: Option<&Profile>,
+        outcome: Outcome,
+        frame_cycles: Vec<u64>,
+    ) -> RunRecord {
         let stats = simulator.stats();
-        let profile = simulator.profile();
-        let programs = profile.as_ref().map(|profile| {
+        let programs = profile.map(|profile| {
             profile.programs.iter().map(ProgramRecord::from).collect::<Vec<ProgramRecord>>()
         });
         let spus = stats.spus.len() as u64;
-        let verdict = profile.as_ref().zip(programs.as_deref());
+        let verdict = profile.zip(programs.as_deref());
         RunRecord {
             format: Format(Format::CURRENT),
             outcome,

@@ -1,57 +1,59 @@
 //! The simulator's enums by their names in statistics, for `#[serde(with = ...)]`.
 
 use std::collections::BTreeMap;
+use std::ops::IndexMut;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serializer};
+use spu_sim::profile::{Bound, Causes};
+use spu_sim::{CycleClass, Cycles};
 
-/// A count for every class.
-pub mod classes {
-    use spu_sim::{CycleClass, Cycles};
+/// Cycles for each value of an enum.
+pub trait Tally: Default + IndexMut<Self::Key, Output = u64> {
+    type Key: Copy;
 
-    use super::{BTreeMap, Deserialize, Deserializer, Serializer};
+    /// Every value, with its name.
+    fn keys() -> impl Iterator<Item = (Self::Key, &'static str)>;
+}
 
-    pub fn serialize<S: Serializer>(cycles: &Cycles, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_map(CycleClass::ALL.iter().map(|&class| (class.name(), cycles[class])))
-    }
+impl Tally for Cycles {
+    type Key = CycleClass;
 
-    /// A class that is newer than the file has no cycles.
-    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Cycles, D::Error> {
-        let by_name = BTreeMap::<String, u64>::deserialize(input)?;
-        let mut cycles = Cycles::default();
-        for &class in CycleClass::ALL {
-            cycles[class] = by_name.get(class.name()).copied().unwrap_or(0);
-        }
-        Ok(cycles)
+    fn keys() -> impl Iterator<Item = (CycleClass, &'static str)> {
+        CycleClass::ALL.iter().map(|&class| (class, class.name()))
     }
 }
 
-/// Cycles for every cause.
-pub mod causes {
-    use spu_sim::profile::{Bound, Causes};
+impl Tally for Causes {
+    type Key = Bound;
 
-    use super::{BTreeMap, Deserialize, Deserializer, Serializer};
+    fn keys() -> impl Iterator<Item = (Bound, &'static str)> {
+        Bound::ALL.iter().map(|&bound| (bound, bound.name()))
+    }
+}
 
-    pub fn serialize<S: Serializer>(causes: &Causes, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_map(Bound::ALL.iter().map(|&bound| (bound.name(), causes[bound])))
+/// The cycles of every class, or of every cause.
+pub mod tally {
+    use super::{BTreeMap, Deserialize, Deserializer, Serializer, Tally};
+
+    pub fn serialize<T: Tally, S: Serializer>(tally: &T, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(T::keys().map(|(key, name)| (name, tally[key])))
     }
 
-    /// A cause that is newer than the file has no cycles.
-    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Causes, D::Error> {
+    /// A class or a cause that is newer than the file has no cycles.
+    pub fn deserialize<'de, T: Tally, D: Deserializer<'de>>(input: D) -> Result<T, D::Error> {
         let by_name = BTreeMap::<String, u64>::deserialize(input)?;
-        let mut causes = Causes::default();
-        for &bound in Bound::ALL {
-            causes[bound] = by_name.get(bound.name()).copied().unwrap_or(0);
+        let mut tally = T::default();
+        for (key, name) in T::keys() {
+            tally[key] = by_name.get(name).copied().unwrap_or(0);
         }
-        Ok(causes)
+        Ok(tally)
     }
 }
 
 /// One cause.
 pub mod bound {
-    use spu_sim::profile::Bound;
-
-    use super::{Deserialize, Deserializer, Error, Serializer};
+    use super::{Bound, Deserialize, Deserializer, Error, Serializer};
 
     pub fn serialize<S: Serializer>(bound: &Bound, out: S) -> Result<S::Ok, S::Error> {
         out.serialize_str(bound.name())

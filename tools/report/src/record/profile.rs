@@ -105,7 +105,7 @@ pub struct ProgramRecord {
     /// All their cycles.
     pub cycles: u64,
     /// `cycles` by class.
-    #[serde(with = "names::classes")]
+    #[serde(with = "names::tally")]
     pub cycle_classes: Cycles,
     /// Those that belong to no instruction.
     pub unplaced_cycles: u64,
@@ -149,7 +149,7 @@ pub struct FunctionRecord {
     /// Their cycles.
     pub cycles: u64,
     /// `cycles` by class.
-    #[serde(with = "names::classes")]
+    #[serde(with = "names::tally")]
     pub cycle_classes: Cycles,
 }
 
@@ -180,7 +180,7 @@ pub struct LineRecord {
     /// Their cycles.
     pub cycles: u64,
     /// `cycles` by class.
-    #[serde(with = "names::classes")]
+    #[serde(with = "names::tally")]
     pub cycle_classes: Cycles,
     /// The part of `cycles` that is the job system's: streaming, and getting ready for that.
     #[serde(default)]

@@ -51,7 +51,7 @@ pub struct PartRecord {
     /// All their cycles.
     pub cycles: u64,
     /// `cycles` by cause.
-    #[serde(with = "names::causes")]
+    #[serde(with = "names::tally")]
     pub causes: Causes,
 }
 
