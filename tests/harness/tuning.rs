@@ -15,6 +15,7 @@ tests![
     settings_that_change_results_are_passed_over,
     the_handles_of_queries_are_no_results,
     verify_judges_by_the_reference,
+    a_group_that_is_one_job_has_no_job_size_to_try,
     what_cannot_be_tuned_is_said,
 ];
 
@@ -48,6 +49,7 @@ fn call(update_type: UpdateType, text: &str) -> UpdateType {
         ("batch", number) => update_type.batch(number.parse().unwrap()),
         ("stream_batch", number) => update_type.stream_batch(number.parse().unwrap()),
         ("buffers", number) => update_type.buffers(number.parse().unwrap()),
+        ("one_job", "") => update_type.one_job(),
         ("fixed", "") => update_type.fixed(),
         _ => panic!("`UpdateType` has no method for `{text}`"),
     }
@@ -151,6 +153,11 @@ fn verify_judges_by_the_reference() {
     };
     assert!(!tune("*grain = self->index << 8 | 7;").stderr.contains("passed over"));
     assert!(tune("*grain = self->index / 2 + 7;").stderr.contains("differs from the Rust version"));
+}
+
+fn a_group_that_is_one_job_has_no_job_size_to_try() {
+    let trials = play(&Desk::new(&[]), 0, "mill tune --calls .one_job()").stderr;
+    assert!(trials.contains(".stream_batch(") && !trials.contains(".batch("), "{trials}");
 }
 
 fn what_cannot_be_tuned_is_said() {

@@ -30,6 +30,8 @@ pub struct TypeUse {
     /// Whether `stream_batch` and `buffers` can reach their fragments: those are built from sources,
     /// and use the stream helper.
     pub has_stream_helper: bool,
+    /// Whether each of their groups is [one job](crate::UpdateType::one_job), whatever `batch` is.
+    pub is_one_job: bool,
     /// The instances of their largest group.
     pub most_instances: usize,
 }
@@ -86,12 +88,14 @@ impl Journal {
         match self.types.iter_mut().find(|known| *known.name == *update.name) {
             Some(known) => {
                 known.has_stream_helper |= has_stream_helper;
+                known.is_one_job &= update.is_one_job;
                 known.most_instances = known.most_instances.max(job.group.len());
             }
             None => self.types.push(TypeUse {
                 name: update.name.to_string(),
                 settings: update.settings,
                 has_stream_helper,
+                is_one_job: update.is_one_job,
                 most_instances: job.group.len(),
             }),
         }

@@ -12,12 +12,12 @@ pub enum Setting {
 
 impl Setting {
     /// Those that a type has, with the one that usually matters most first.
-    pub fn of(update_type: &TypeUse) -> &'static [Setting] {
-        if update_type.has_stream_helper {
-            &[Setting::JobSize, Setting::StreamBatch, Setting::Buffers]
-        } else {
-            &[Setting::JobSize]
-        }
+    pub fn of(update_type: &TypeUse) -> impl Iterator<Item = Setting> {
+        let all = [Setting::JobSize, Setting::StreamBatch, Setting::Buffers];
+        all.into_iter().filter(|setting| match setting {
+            Setting::JobSize => !update_type.is_one_job,
+            Setting::StreamBatch | Setting::Buffers => update_type.has_stream_helper,
+        })
     }
 
     /// `base`, with each value of this setting that is worth a trial.
