@@ -49,6 +49,8 @@ pub fn main(name: &str) -> ExitCode {
         }
         "bare" => harness::main(GameInfo::new::<Bare<()>>("bare")),
         "clash" => harness::main(GameInfo::new::<Bare<Clash>>("clash")),
+        "letter" => harness::main(GameInfo::new::<Bare<Letter>>("letter")),
+        "struct" => harness::main(GameInfo::new::<Bare<CommonArgs>>("struct")),
         "mill" => harness::main(GameInfo::new::<crate::tuning::Mill>("mill").frames(3)),
         "own-loop" => own_loop().unwrap(),
         _ => panic!("there is no game `{name}`"),
@@ -131,6 +133,18 @@ impl Game for Village {
 struct Clash {
     #[arg(long = "frames")]
     count: u32,
+}
+
+#[derive(clap::Args)]
+struct Letter {
+    #[arg(short)]
+    health: u32,
+}
+
+#[derive(clap::Args)]
+struct CommonArgs {
+    #[arg(long)]
+    health: u32,
 }
 
 /// A game that makes its own job system, which no flag reaches.

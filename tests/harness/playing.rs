@@ -1,5 +1,9 @@
 //! The flags and commands that every game gets.
 
+use spu_jobs::SpuData;
+use spu_jobs::glam::IVec4;
+use spu_jobs::harness::verify;
+
 use crate::common::Desk;
 use crate::games::VILLAGER_C;
 use crate::{play, tests};
@@ -11,6 +15,7 @@ fn text(desk: &Desk, name: &str) -> String {
 tests![
     a_game_takes_the_common_flags_and_its_own,
     a_fault_and_a_difference_have_their_statuses,
+    a_difference_is_told_in_the_fields_own_numbers,
     a_sweep_reaches_the_game_and_its_flags,
     timing_lists_a_type_by_its_name,
     the_debugger_sees_an_instance_and_its_job,
@@ -42,6 +47,16 @@ fn a_fault_and_a_difference_have_their_statuses() {
     assert_eq!(desk.json("run.json")["ending"], "fault");
     let difference = play(&desk, 1, "village --fragments . --verify").stderr;
     assert!(difference.contains("villagers[0].age is 2, and should be 1"), "{difference}");
+}
+
+fn a_difference_is_told_in_the_fields_own_numbers() {
+    fn told<T: SpuData>(expected: T, found: T) -> Option<String> {
+        verify::instances("it", [expected], [found], 0.01).err().map(|it| it.to_string())
+    }
+    assert_eq!(told(-1i32, 2).unwrap(), "it[0] is 2, and should be -1");
+    assert_eq!(told(IVec4::ZERO, IVec4::NEG_Z).unwrap(), "it[0][2] is -1, and should be 0");
+    assert_eq!(told(0.5f64, 0.75).unwrap(), "it[0] is 0.75, and should be 0.5");
+    assert_eq!(told(0.5f64, 0.501), None);
 }
 
 fn a_sweep_reaches_the_game_and_its_flags() {
@@ -92,6 +107,8 @@ fn what_a_game_cannot_honour_is_refused() {
         (2, "village -o village.png", "draws no picture"),
         (1, "bare", "must get its job system from `Options::job_system`"),
         (1, "clash", "the game's flag `count`"),
+        (1, "letter", "the game's flag `health`"),
+        (1, "struct", "the game's struct `CommonArgs`"),
         (1, "odd-variant", "`=a,b` needs another name"),
     ] {
         let error = play(&Desk::new(&[]), status, line).stderr;

@@ -65,6 +65,7 @@ pub fn instances<T: SpuData>(
             let (expected, found) = (scalar.value(&ours), scalar.value(&theirs));
             let close = match (expected, found) {
                 (Value::Float(a), Value::Float(b)) => (a - b).abs() <= tolerance,
+                (Value::Double(a), Value::Double(b)) => (a - b).abs() <= tolerance.into(),
                 _ => false,
             };
             if !close && ours[scalar.bytes.clone()] != theirs[scalar.bytes.clone()] {
@@ -86,22 +87,33 @@ pub fn instances<T: SpuData>(
 struct Scalar {
     path: String,
     bytes: Range<usize>,
-    is_float: bool,
+    read: fn(&[u8]) -> Value,
 }
 
 #[derive(Clone, Copy)]
 enum Value {
     Float(f32),
+    Double(f64),
+    Signed(i64),
     Bits(u128),
 }
 
 impl Scalar {
     fn value(&self, instance: &[u8]) -> Value {
-        let bytes = &instance[self.bytes.clone()];
-        if self.is_float {
-            return Value::Float(f32::read(bytes));
-        }
-        Value::Bits(bytes.iter().fold(0, |bits, &byte| bits << 8 | u128::from(byte)))
+        (self.read)(&instance[self.bytes.clone()])
+    }
+}
+
+/// What reads a value of the C type with this name.
+fn reader(name: &str) -> fn(&[u8]) -> Value {
+    match name {
+        "float" => |bytes| Value::Float(f32::read(bytes)),
+        "double" => |bytes| Value::Double(f64::read(bytes)),
+        "signed char" => |bytes| Value::Signed(i8::read(bytes).into()),
+        "short" => |bytes| Value::Signed(i16::read(bytes).into()),
+        "int" => |bytes| Value::Signed(i32::read(bytes).into()),
+        "long long" => |bytes| Value::Signed(i64::read(bytes)),
+        _ => |bytes| Value::Bits(bytes.iter().fold(0, |bits, &byte| bits << 8 | u128::from(byte))),
     }
 }
 
@@ -109,6 +121,8 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Value::Float(value) => write!(f, "{value}"),
+            Value::Double(value) => write!(f, "{value}"),
+            Value::Signed(value) => write!(f, "{value}"),
             Value::Bits(value) => write!(f, "{value}"),
         }
     }
@@ -127,13 +141,18 @@ fn flatten(ty: &Type, path: &str, offset: usize, scalars: &mut Vec<Scalar>) {
                 flatten(element, &format!("{path}[{n}]"), offset + n * element.size(), scalars);
             }
         }
-        Kind::Vector if ty.name() == "vector float" => {
-            flatten(&<[f32; 4]>::describe(), path, offset, scalars);
+        Kind::Vector => {
+            let lanes = match ty.name() {
+                "vector float" => <[f32; 4]>::describe(),
+                "vector signed int" => <[i32; 4]>::describe(),
+                _ => <[u32; 4]>::describe(),
+            };
+            flatten(&lanes, path, offset, scalars);
         }
         _ => scalars.push(Scalar {
             path: path.into(),
             bytes: offset..offset + ty.size(),
-            is_float: ty.name() == "float",
+            read: reader(ty.name()),
         }),
     }
 }

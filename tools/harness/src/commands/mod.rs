@@ -15,7 +15,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use clap::{Arg, ArgMatches, Command, CommandFactory, FromArgMatches};
+use clap::{Arg, ArgGroup, ArgMatches, Command, CommandFactory, FromArgMatches};
 use spu_fragments::OptLevel;
 
 use crate::game::{GameInfo, Variant};
@@ -100,7 +100,10 @@ fn parser(game: &GameInfo, program: &str) -> Result<Command> {
     check_variants(game)?;
     let ours = GameCommandLine::command().name(game.name).about(game.about);
     let theirs = (game.add_flags)(Command::new(game.name));
-    for command in ours.get_subcommands().chain([&ours]) {
+    // Only a command that has been built has `-h` and `--help` among its flags.
+    let mut built = ours.clone();
+    built.build();
+    for command in built.get_subcommands().chain([&built]) {
         check_names(command, &theirs)?;
     }
     let add_flags = |command: Command| {
@@ -129,9 +132,13 @@ fn check_variants(game: &GameInfo) -> Result<()> {
 
 /// Clap would panic at a name that is used twice or, in a release build, pick one of the two.
 fn check_names(ours: &Command, theirs: &Command) -> Result<()> {
+    let longs = |flag: &Arg| -> Vec<String> {
+        let aliases = flag.get_all_aliases().unwrap_or_default();
+        flag.get_long().into_iter().chain(aliases).map(String::from).collect()
+    };
     let clash = |first: &Arg, second: &Arg| {
         first.get_id() == second.get_id()
-            || first.get_long().is_some_and(|long| second.get_long() == Some(long))
+            || longs(first).iter().any(|long| longs(second).contains(long))
             || first.get_short().is_some_and(|short| second.get_short() == Some(short))
     };
     for flag in theirs.get_arguments() {
@@ -141,6 +148,12 @@ fn check_names(ours: &Command, theirs: &Command) -> Result<()> {
                  or read the harness's from `Options`",
                 flag.get_id()
             );
+        }
+    }
+    // The derive names a group after each struct.
+    for name in theirs.get_groups().map(ArgGroup::get_id) {
+        if ours.get_groups().any(|known| known.get_id() == name) {
+            bail!("the game's struct `{name}` has the name of one of the harness's; rename it");
         }
     }
     Ok(())
