@@ -61,6 +61,6 @@ pub mod sim {
         MAX_SPUS, Machine, Mailbox, MainMemory, Object, OutOfMemory, Overlay, Permission, Place,
         Profile, ProgramRun, Refusal, Region, RunError, SERVICE_WINDOW, Services, Simulator,
         SourceLine, SpuStats, Stats, StopSwitch, StreamShape, TextStream, Ticket, Until, Work,
-        WorkBuffer, machine, profile, run_program,
+        WorkBuffer, graph, machine, profile, run_program,
     };
 }

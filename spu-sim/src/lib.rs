@@ -16,6 +16,7 @@ mod engine;
 mod event;
 mod fault;
 mod grant;
+pub mod graph;
 mod isolated;
 pub mod machine;
 mod marks;

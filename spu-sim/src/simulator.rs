@@ -10,6 +10,7 @@ use crate::driver::Driver;
 use crate::engine::EngineReport;
 use crate::event::{Event, RunError, Until};
 use crate::grant::Ticket;
+use crate::graph::{GraphRun, Kick};
 use crate::memory::MainMemory;
 use crate::profile::Profile;
 use crate::stats::Stats;
@@ -69,7 +70,8 @@ impl Simulator {
     /// is set. It is complete only while no grant is open.
     pub fn profile(&self) -> Option<Profile> {
         let driver = self.driver();
-        Some(driver.timeline.profile.as_ref()?.profile(&driver.stats(), driver.ppu.frames))
+        let path = driver.graphs.critical_path(driver.ppu.time());
+        Some(driver.timeline.profile.as_ref()?.profile(&driver.stats(), driver.ppu.frames, path))
     }
 
     /// Which engine runs the SPUs' code, and what it has done.
@@ -121,6 +123,17 @@ impl Simulator {
     /// Declares that the PPU spends `cycles` on something.
     pub fn ppu_work(&self, name: &str, cycles: u64) {
         self.driver().ppu_work(name, cycles);
+    }
+
+    /// Notes that the PPU kicks a [graph](crate::graph). It gives `None` if neither a profile nor a
+    /// trace would hear of it.
+    pub fn begin_graph(&self) -> Option<Kick> {
+        self.driver().begin_graph()
+    }
+
+    /// Tells the trace and the profile how a graph has run. Call it once its grant has been released.
+    pub fn record_graph(&self, kick: Kick, graph: GraphRun) {
+        self.driver().record_graph(kick, graph);
     }
 
     /// Marks the time since the last call as a frame in the trace, and gives its length.

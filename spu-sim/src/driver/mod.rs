@@ -27,6 +27,7 @@ use crate::debug::Hook;
 use crate::engine::Engines;
 use crate::event::{Event, RunError, Until};
 use crate::grant::Ticket;
+use crate::graph::Tracker;
 use crate::isolated::{Assignment, Leftovers, Spares, Stepped};
 use crate::memory::MainMemory;
 use crate::mfc::{ATOMIC_TAG, Action};
@@ -86,6 +87,7 @@ pub(crate) struct Driver {
     memory: MainMemory,
     pub timeline: Timeline,
     pub ppu: Ppu,
+    pub graphs: Tracker,
     slots: Vec<Slot>,
     /// By [`GrantId::place`](crate::GrantId).
     grants: Vec<Option<OpenGrant>>,
@@ -122,6 +124,7 @@ impl Driver {
             memory,
             timeline,
             ppu: Ppu::new(),
+            graphs: Tracker::new(config.spus),
             slots: (0..config.spus).map(|_| Slot::default()).collect(),
             grants: Vec::new(),
             order: (config.check && config.spus > 1).then(|| Order::new(config.spus)),
@@ -280,6 +283,7 @@ impl Driver {
         }
         let event = trace::Event::Work { spu, name: &work.name, label: &work.label };
         self.timeline.record(started..end, &event);
+        self.graphs.add_work(spu, started..end);
         ticket
     }
 

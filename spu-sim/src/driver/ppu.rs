@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Driver;
+use crate::graph::{GraphRun, Kick, PpuTime};
 use crate::trace::Event;
 
 /// No clock goes past this. The bus counts in fractions of a cycle, for which it leaves room.
@@ -31,6 +32,10 @@ impl Ppu {
         }
     }
 
+    pub fn time(&self) -> PpuTime {
+        PpuTime { clock: self.clock, worked: self.worked }
+    }
+
     pub(super) fn wait_until(&mut self, cycle: u64) {
         if cycle > self.clock {
             self.waiting_since.get_or_insert(self.clock);
@@ -52,10 +57,24 @@ impl Driver {
         self.timeline.record(start..self.ppu.clock, &Event::PpuWork { name });
     }
 
+    pub fn begin_graph(&mut self) -> Option<Kick> {
+        let is_heard = self.timeline.profile.is_some() || self.timeline.trace.is_some();
+        is_heard.then(|| self.graphs.kick(self.ppu.time()))
+    }
+
+    pub fn record_graph(&mut self, kick: Kick, graph: GraphRun) {
+        let is_last = !self.has_open_grant();
+        self.graphs.record(kick, graph, self.ppu.time(), is_last, &mut self.timeline);
+        self.flush_trace();
+    }
+
     pub fn end_frame(&mut self, name: &str) -> u64 {
         self.record_wait(None);
         let start = std::mem::replace(&mut self.ppu.frame_start, self.ppu.clock);
-        self.timeline.record(start..self.ppu.clock, &Event::Frame { name });
+        let has_work_in_flight = self.has_open_grant();
+        let critical_path =
+            self.graphs.end_frame(self.ppu.time(), has_work_in_flight, &mut self.timeline);
+        self.timeline.record(start..self.ppu.clock, &Event::Frame { name, critical_path });
         self.flush_trace();
         self.ppu.frames += 1;
         self.mute_trace();

@@ -11,11 +11,12 @@ use super::Profile;
 use super::ledger::{Ledger, Origin};
 use super::marks::MarkSums;
 use super::period::{Period, Piece, Readiness};
-use super::stages::{PpuWork, StageProfile};
+use super::stages::{Merging, NodeProfile, PpuWork, StageProfile};
 use super::verdict::{Bound, Causes, Verdict};
 use super::workload::Uploaded;
 use crate::core::Counts;
 use crate::fault::Site;
+use crate::graph::{GraphRun, JobId};
 use crate::machine::Machine;
 use crate::memory::LINE;
 use crate::mfc::Command;
@@ -79,6 +80,9 @@ pub(crate) struct Collector {
     /// Without their parts, which the ledgers have.
     stages: Vec<StageProfile>,
     ppu_work: Vec<PpuWork>,
+    /// That of the frame that would gain most, and what all frames would.
+    merging: Option<Merging>,
+    saved_by_merging: u64,
     /// The SPUs' cycles in the periods that the PPU had to wait for: in jobs, and without one.
     critical: Cycles,
     idle: u64,
@@ -136,6 +140,32 @@ impl Collector {
             work.during_stages += cycles;
         } else {
             work.between_stages += cycles;
+        }
+    }
+
+    /// `awaited` has, for each node, the cycles in which SPUs were idle and waited for it.
+    pub fn add_graph(&mut self, graph: &GraphRun, critical_path: &[JobId], awaited: &[u64]) {
+        let stage = self.stage(&graph.name);
+        let stage = &mut self.stages[stage];
+        stage.has_edges |= !graph.edges.is_empty();
+        let new = |name: &str| NodeProfile { name: name.into(), ..NodeProfile::default() };
+        let mut places = Vec::with_capacity(graph.nodes.len());
+        for (node, awaited) in graph.nodes.iter().zip(awaited) {
+            let place = place_of(&mut stage.nodes, &node.name, |node| &node.name, new);
+            stage.nodes[place].is_ppu |= node.is_ppu();
+            stage.nodes[place].awaited += awaited;
+            places.push(place);
+        }
+        for &id in critical_path {
+            stage.nodes[places[id.node]].on_critical_path += graph.job(id).length();
+        }
+    }
+
+    /// What one frame would gain.
+    pub fn add_merging(&mut self, merging: Merging) {
+        self.saved_by_merging += merging.cycles_saved;
+        if self.merging.as_ref().is_none_or(|best| best.cycles_saved < merging.cycles_saved) {
+            self.merging = Some(merging);
         }
     }
 
@@ -349,7 +379,7 @@ impl Collector {
         account.saved = cycles.end.saturating_sub(free_end);
     }
 
-    pub fn profile(&self, stats: &Stats, frames: u64) -> Profile {
+    pub fn profile(&self, stats: &Stats, frames: u64, critical_path: Option<u64>) -> Profile {
         let mut causes = Causes::default();
         let mut stages = self.stages.clone();
         let mut programs = vec![Vec::new(); self.marks.len()];
@@ -367,14 +397,24 @@ impl Collector {
         // What remains is the PPU's.
         causes[Bound::Ppu] = counted - causes.total();
         let without_dma_wait = cycles - self.saved;
+        let total = stats.total().cycles;
+        let idle = total[CycleClass::Idle];
+        let spu_work = (total.total() - idle).div_ceil(self.spus.len() as u64);
+        let mut verdict = Verdict::new(causes, &self.critical, cycles, without_dma_wait, frames);
+        verdict.total_work = spu_work.max(stats.ppu_cycles).min(cycles);
+        verdict.critical_path = critical_path.map(|path| path.min(cycles));
         Profile {
-            verdict: Verdict::new(causes, &self.critical, cycles, without_dma_wait, frames),
+            verdict,
             programs: (programs.iter().zip(&self.marks))
                 .map(|(ledgers, marks)| ledgers[0].profile(ledgers, marks))
                 .collect(),
             stages,
             ppu_work: self.ppu_work.clone(),
-            idle: stats.total().cycles[CycleClass::Idle],
+            merging: self
+                .merging
+                .clone()
+                .map(|it| Merging { cycles_saved: self.saved_by_merging, ..it }),
+            idle,
         }
     }
 }

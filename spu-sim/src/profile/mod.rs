@@ -21,7 +21,7 @@ use spu_isa::image::{Image, SourceLine};
 pub(crate) use collector::Collector;
 pub use marks::{CounterProfile, ZoneProfile};
 pub(crate) use period::Readiness;
-pub use stages::{PpuWork, StagePart, StageProfile};
+pub use stages::{Merging, NodeProfile, PpuWork, StagePart, StageProfile};
 pub use verdict::{Bound, Causes, Verdict};
 pub use workload::{Helpers, StreamLayout, StreamShape, Uploaded, Workload};
 
@@ -41,6 +41,8 @@ pub struct Profile {
     pub stages: Vec<StageProfile>,
     /// The work that the PPU has declared.
     pub ppu_work: Vec<PpuWork>,
+    /// What the frames would gain if their stages were one graph, if anything.
+    pub merging: Option<Merging>,
     /// Cycles without work, summed over the SPUs.
     pub idle: u64,
 }

@@ -21,6 +21,38 @@ pub struct StageProfile {
     pub most_saved_by_balance: u64,
     /// Its programs, in the order of their first runs.
     pub parts: Vec<StagePart>,
+    /// If it is a [graph](crate::graph), its nodes by name, in the order of their first runs.
+    pub nodes: Vec<NodeProfile>,
+    /// Whether any of those has waited for another of them.
+    pub has_edges: bool,
+}
+
+/// All the nodes of one name in one stage.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NodeProfile {
+    /// Their name.
+    pub name: Arc<str>,
+    /// Whether they ran on the PPU.
+    pub is_ppu: bool,
+    /// Their cycles on their graph's critical path.
+    pub on_critical_path: u64,
+    /// The cycles in which SPUs were idle and waited for them, summed over the SPUs.
+    pub awaited: u64,
+}
+
+/// What would have come of running each frame's stages as one graph.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Merging {
+    /// An estimate, from dealing the same jobs out anew in the order of their edges.
+    pub cycles_saved: u64,
+    /// The names of the stages. This and the rest are of the frame that would have gained most.
+    pub stages: Vec<Arc<str>>,
+    /// A node that would have started before the stage in front of its own had ended.
+    pub early_node: Arc<str>,
+    /// That stage.
+    pub overlapped_stage: Arc<str>,
 }
 
 /// The jobs of one program in one stage.

@@ -110,6 +110,12 @@ pub struct Verdict {
     /// `cycles` on a machine whose transfers take no time. Waits for atomics and for other SPUs
     /// count as long as they really were.
     pub cycles_without_dma_wait: u64,
+    /// The fewest cycles that any order of the same work needs: the SPUs' busy cycles shared out evenly,
+    /// or the PPU's if those are more.
+    pub total_work: u64,
+    /// The fewest that any number of SPUs need for the same jobs: the longest chain of jobs and PPU work
+    /// that edges and barriers join. It is known where the work has come in [graphs](crate::graph).
+    pub critical_path: Option<u64>,
     /// How many frames have ended; none in a stand-alone program.
     pub frames: u64,
     causes: Causes,
@@ -133,7 +139,16 @@ impl Verdict {
         let largest = Bound::ALL.iter().copied().min_by_key(|&bound| Reverse(weight(bound)));
         let bound = largest.unwrap_or(Bound::Compute);
         let remedy = remedy(bound, critical);
-        Verdict { bound, remedy, cycles, cycles_without_dma_wait, frames, causes }
+        Verdict {
+            bound,
+            remedy,
+            cycles,
+            cycles_without_dma_wait,
+            total_work: 0,
+            critical_path: None,
+            frames,
+            causes,
+        }
     }
 
     /// The reasons that have any [share](Verdict::share), the largest first.

@@ -169,6 +169,41 @@ impl ChromeWriter {
         });
     }
 
+    /// An arrow between two slices that have been written. A slice can have any number of these, and
+    /// only one [`Flow`].
+    pub fn arrow(
+        &mut self,
+        id: u64,
+        name: &str,
+        from: (Track, Range<u64>),
+        to: (Track, Range<u64>),
+    ) {
+        #[derive(Serialize)]
+        struct FlowEvent<'a> {
+            ph: char,
+            #[serde(flatten)]
+            track: Track,
+            cat: &'static str,
+            name: &'a str,
+            id: u64,
+            bp: char,
+            ts: f64,
+        }
+        // An end is bound to the innermost slice at its time. Nothing lies within a job's last
+        // nanosecond, and a slice that has none cannot be bound to.
+        let last_nanosecond = |cycles: Range<u64>| {
+            let last = self.nanoseconds(cycles.end) - 1.0;
+            (last >= self.nanoseconds(cycles.start)).then_some(last / 1000.0)
+        };
+        let ((from, from_cycles), (to, to_cycles)) = (from, to);
+        if let (Some(start), Some(end)) = (last_nanosecond(from_cycles), last_nanosecond(to_cycles))
+        {
+            for (ph, track, ts) in [('s', from, start), ('f', to, end)] {
+                self.event(&FlowEvent { ph, track, cat: "edge", name, id, bp: 'e', ts });
+            }
+        }
+    }
+
     /// `values` is a struct with a field for each series.
     pub fn counter(&mut self, pid: u32, name: &str, cycle: u64, values: impl Serialize) {
         #[derive(Serialize)]

@@ -14,6 +14,7 @@ use spu_isa::image::{Image, SourceLine};
 use tracks::Tracks;
 
 use crate::fault::{Fault, Site};
+use crate::graph::{Awaited, GraphRun, JobId};
 use crate::mfc::Command;
 use crate::simulator::Simulator;
 use crate::stats::CycleClass;
@@ -27,6 +28,24 @@ pub enum Event<'a> {
     Frame {
         /// What the game called it.
         name: &'a str,
+        /// The cycles of its critical path, if there has been a graph.
+        critical_path: Option<u64>,
+    },
+    /// A graph, from its kick until the PPU had waited for it.
+    #[non_exhaustive]
+    Graph {
+        /// Its edges are in the order of the nodes that they lead to.
+        graph: &'a GraphRun,
+        /// The longest chain of its jobs that each had to follow the one before.
+        critical_path: &'a [JobId],
+    },
+    /// An SPU has no work. It is told after the graph that ends the gap, or with the frame.
+    #[non_exhaustive]
+    Idle {
+        /// Which SPU.
+        spu: usize,
+        /// What it has waited for.
+        awaited: Awaited<'a>,
     },
     /// Work that the PPU declared.
     #[non_exhaustive]

@@ -9,6 +9,7 @@ use spu_isa::image::SourceLine;
 
 use super::chrome::{ChromeWriter, Flow, Slice, Text, Track};
 use super::{Event, Transfer, args};
+use crate::graph::{Edge, GraphRun, JobRun, Reason};
 use crate::mfc::tags_of;
 use crate::stats::CycleClass;
 
@@ -41,6 +42,8 @@ pub(super) struct Tracks {
     spus: Vec<SpuTrace>,
     flows: u64,
     has_events: bool,
+    /// Nothing has been left out after this cycle.
+    since: u64,
     ghz: f64,
     /// The sample that is being gathered, and its bytes.
     sample: u64,
@@ -67,6 +70,7 @@ impl Tracks {
             spus,
             flows: 0,
             has_events: false,
+            since: now,
             ghz,
             sample: now / SAMPLE_CYCLES,
             bytes: 0,
@@ -95,6 +99,7 @@ impl Tracks {
 
     /// Nothing was recorded up to `now`. The counters need not say so before the first event.
     pub fn skip_to(&mut self, now: u64) {
+        self.since = now;
         if !self.has_events {
             self.sample = now / SAMPLE_CYCLES;
         }
@@ -104,7 +109,7 @@ impl Tracks {
         self.has_events = true;
         let nothing = args::Nothing {};
         match *event {
-            Event::Frame { name } => {
+            Event::Frame { name, .. } => {
                 for counter in std::mem::take(&mut self.counts).into_keys() {
                     self.out.counter(COUNTERS, &counter, cycles.end, args::Count { sum: 0.0 });
                 }
@@ -118,6 +123,8 @@ impl Tracks {
                 let args = args::Work { job: label };
                 self.plain(spu_track(spu), "job", name, cycles, args);
             }
+            Event::Graph { graph, .. } => self.arrows(graph),
+            Event::Idle { .. } => {}
             Event::Upload { spu, with_code, bytes } => {
                 let name = if with_code { "code upload" } else { "data upload" };
                 let args = args::Upload { size: bytes };
@@ -207,6 +214,39 @@ impl Tracks {
             flow,
             args,
         });
+    }
+
+    /// One for each edge between whole nodes, from the last job to the first. One by range has an arrow
+    /// to each job, from the last that this follows.
+    fn arrows(&mut self, graph: &GraphRun) {
+        let ends: Vec<_> = (graph.nodes.iter())
+            .map(|node| {
+                let first = node.jobs.iter().min_by_key(|job| job.cycles.start);
+                first.zip(node.jobs.iter().max_by_key(|job| job.cycles.end))
+            })
+            .collect();
+        for Edge { from, to, reason, is_by_range } in &graph.edges {
+            if *is_by_range {
+                for job in &graph.nodes[*to].jobs {
+                    let earlier =
+                        job.follows.iter().filter(|id| id.node == *from).map(|&id| graph.job(id));
+                    if let Some(last) = earlier.max_by_key(|job| job.cycles.end) {
+                        self.arrow(last, job, reason);
+                    }
+                }
+            } else if let (Some((_, last)), Some((first, _))) = (ends[*from], ends[*to]) {
+                self.arrow(last, first, reason);
+            }
+        }
+    }
+
+    fn arrow(&mut self, from: &JobRun, to: &JobRun, reason: &Reason) {
+        // A job that ended while the file was muted has no slice to start from.
+        if from.cycles.end > self.since && from.cycles.end <= to.cycles.start {
+            let slice = |job: &JobRun| (job.spu.map_or(PPU, spu_track), job.cycles.clone());
+            self.flows += 1;
+            self.out.arrow(self.flows, reason.name(), slice(from), slice(to));
+        }
     }
 
     fn counter(&mut self, name: &str, is_plot: bool, value: f64, now: u64) {
