@@ -94,45 +94,6 @@ pub(crate) struct Drones {
 }
 
 impl Drones {
-    fn play(&mut self, verify: bool) -> Result<u64> {
-        let expected = verify.then(|| reference::frame(self));
-        let Drones { system, updater, hangars, mobys, positions, addresses, .. } = self;
-
-        let wake_frame = DroneUpdate::INFO.then(DroneInfo::WAKE_FRAME);
-        let drones = (0..addresses.len()).map(|n| {
-            let wake_frame = hangars[n % HANGARS].field(n / HANGARS, wake_frame);
-            Instance::new(n).asleep_until(wake_frame).sort_key((n % HANGARS) as u32)
-        });
-        updater.regroup(system.frame(), drones);
-        let pick = |of: &[u32]| updater.order().iter().map(|&n| of[n as usize]).collect::<Vec<_>>();
-        let moby_indices = pick(&self.moby_of);
-        let leader_indices = pick(&self.leader_of);
-        positions.capture_field(mobys, Moby::POSITION);
-        system.ppu_work("indices and snapshot", 8 * addresses.len() as u64);
-
-        let mut stage = Stage::update();
-        for hangar in hangars {
-            stage.lend_mut(hangar);
-        }
-        let mobys = stage.lend_mut(mobys);
-        let positions = stage.add(&*positions);
-        updater.add_to(&mut stage, |group, awake| {
-            let drones = Stream::indirect(addresses).indexed(awake.indices);
-            group
-                .common("swarm", &SWARM)
-                .stream("drone", drones.field(DroneUpdate::INFO))
-                .stream("moby", Stream::direct(mobys).indexed(&moby_indices))
-                .stream("leader", positions.clone().indexed(&leader_indices))
-        })?;
-        system.run(stage)?;
-
-        self.skipped += updater.asleep() as u64;
-        if let Some(expected) = expected {
-            reference::check(expected, self)?;
-        }
-        Ok(self.system.end_frame(&mut ()))
-    }
-
     pub fn plain(&self) -> Box<dyn Plain> {
         let frame = self.system.frame();
         let step = self.system.time_step();
@@ -184,7 +145,6 @@ impl Game for Drones {
             addresses.push(hangars[n % HANGARS].address(n / HANGARS));
             leader_of.push(moby_of[leader]);
         }
-        let skipped = 0;
         Ok(Drones {
             system,
             updater,
@@ -194,16 +154,50 @@ impl Game for Drones {
             addresses,
             moby_of,
             leader_of,
-            skipped,
+            skipped: 0,
         })
     }
 
     fn frame(&mut self) -> Result<u64> {
-        self.play(false)
+        let Drones { system, updater, hangars, mobys, positions, addresses, .. } = self;
+
+        let wake_frame = DroneUpdate::INFO.then(DroneInfo::WAKE_FRAME);
+        let drones = (0..addresses.len()).map(|n| {
+            let wake_frame = hangars[n % HANGARS].field(n / HANGARS, wake_frame);
+            Instance::new(n).asleep_until(wake_frame).sort_key((n % HANGARS) as u32)
+        });
+        updater.regroup(system.frame(), drones);
+        let pick = |of: &[u32]| updater.order().iter().map(|&n| of[n as usize]).collect::<Vec<_>>();
+        let moby_indices = pick(&self.moby_of);
+        let leader_indices = pick(&self.leader_of);
+        positions.capture_field(mobys, Moby::POSITION);
+        system.ppu_work("indices and snapshot", 8 * addresses.len() as u64);
+
+        let mut stage = Stage::update();
+        for hangar in hangars {
+            stage.lend_mut(hangar);
+        }
+        let mobys = stage.lend_mut(mobys);
+        let positions = stage.add(&*positions);
+        updater.add_to(&mut stage, |group, awake| {
+            let drones = Stream::indirect(addresses).indexed(awake.indices);
+            group
+                .common("swarm", &SWARM)
+                .stream("drone", drones.field(DroneUpdate::INFO))
+                .stream("moby", Stream::direct(mobys).indexed(&moby_indices))
+                .stream("leader", positions.clone().indexed(&leader_indices))
+        })?;
+        system.run(stage)?;
+
+        self.skipped += updater.asleep() as u64;
+        Ok(self.system.end_frame(&mut ()))
     }
 
     fn verified_frame(&mut self) -> Result<u64> {
-        self.play(true)
+        let expected = reference::frame(self);
+        let cycles = self.frame()?;
+        reference::check(expected, self)?;
+        Ok(cycles)
     }
 
     fn score(&self) -> String {

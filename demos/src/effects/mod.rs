@@ -80,14 +80,14 @@ impl Fireworks {
         let commands = system.deliver(effects);
         system.ppu_work("spawn and kill", 100 * commands as u64);
 
-        if let Some(expected) = expected {
-            expected.check(self)?;
-        }
+        let verdict = expected.map(|expected| expected.check(self));
         for request in self.effects.requests() {
             self.launchers.set_field(request.sender, Launcher::LAST_EFFECT, &request.name.clone()?);
             self.spawned += 1;
         }
-        Ok(self.system.end_frame(&mut self.effects))
+        let cycles = self.system.end_frame(&mut self.effects);
+        verdict.transpose()?;
+        Ok(cycles)
     }
 
     pub fn plain(&self) -> Box<dyn Plain> {
@@ -130,9 +130,15 @@ impl Game for Fireworks {
             };
             launchers.set(index, &launcher);
         }
-        let beacon = EffectName::NULL;
-        let spawned = 0;
-        Ok(Fireworks { system, effects, launcher_type, launchers, beacon, random, spawned })
+        Ok(Fireworks {
+            system,
+            effects,
+            launcher_type,
+            launchers,
+            beacon: EffectName::NULL,
+            random,
+            spawned: 0,
+        })
     }
 
     fn frame(&mut self) -> Result<u64> {

@@ -7,7 +7,7 @@ mod reference;
 
 use glam::Vec3A;
 use spu_data::SpuData;
-use spu_harness::{Game, GameInfo, Options, Result, System, Variant, source};
+use spu_harness::{Game, GameInfo, Options, Result, Source, System, Variant, source};
 use spu_jobsys::{
     Access, Effects, Flags, Instance, JobSystem, Pack, PackedArray, Stage, UpdateType, Updater,
 };
@@ -16,7 +16,7 @@ use spu_report::{Mark, Scene};
 use crate::random::Random;
 use crate::{Plain, demo, plain, vectors};
 
-const SOURCES: &[(&str, &str)] = &[
+const SOURCES: &[Source] = &[
     source!("jet_follow_path.c"),
     source!("jet_circle.c"),
     source!("jet_crash.c"),
@@ -188,13 +188,13 @@ impl Jets {
 
         let events = packed.unpack_events(jets, Flight::EVENTS)?;
         system.ppu_work("unpack", PACK_CYCLES * packed.len() as u64);
-        if let Some(expected) = expected {
-            expected.check(self, &events)?;
-        }
+        let verdict = expected.map(|expected| expected.check(self, &events));
         for (jet, event) in events {
             self.jets[jet].handle(event);
         }
-        Ok(self.system.end_frame(&mut self.effects))
+        let cycles = self.system.end_frame(&mut self.effects);
+        verdict.transpose()?;
+        Ok(cycles)
     }
 
     pub fn plain(&self) -> Box<dyn Plain> {

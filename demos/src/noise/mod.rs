@@ -6,14 +6,14 @@ use std::path::PathBuf;
 
 use spu_bic::{ExternalRunner, InternalRunner, Outcome, Program, RunError, Task, Value};
 use spu_harness::verify::Mismatch;
-use spu_harness::{Error, Game, GameInfo, Options, Result, System, Variant, source};
+use spu_harness::{Error, Game, GameInfo, Options, Result, Source, System, Variant, source};
 use spu_jobsys::{Buffer, JobSystem};
 use spu_report::Scene;
 
 use crate::demo;
 use crate::random::Random;
 
-const SOURCE: (&str, &str) = source!("terrain.bic");
+const SOURCE: Source = source!("terrain.bic");
 
 pub(crate) const DEMO: GameInfo = demo::<Terrain>("noise")
     .about("a BIC program paints terrain, a chunk for each instance, and it is saved as a PNG")
@@ -131,8 +131,7 @@ impl Terrain {
             self.paste(chunk, pixels);
             self.commands += outcome.commands;
         }
-        let (x, _) = &mut self.origin;
-        *x += (self.columns * SIDE) as i64;
+        self.origin.0 += (self.columns * SIDE) as i64;
         Ok(self.system.end_frame(&mut ()))
     }
 }

@@ -7,7 +7,7 @@ mod reference;
 
 use glam::{Quat, Vec3A};
 use spu_data::SpuData;
-use spu_harness::{Game, GameInfo, Options, Result, System, Variant, source};
+use spu_harness::{Game, GameInfo, Options, Result, Source, System, Variant, source};
 use spu_jobsys::{
     Access, Combine, Flags, Instance, JobSystem, Pool, SpuApi, Stage, UpdateHandle, UpdateType,
     Updater,
@@ -17,7 +17,7 @@ use spu_report::{Mark, Scene};
 use crate::random::Random;
 use crate::{Plain, demo, plain, vectors};
 
-const SOURCES: &[(&str, &str)] = &[
+const SOURCES: &[Source] = &[
     source!("pickupbolt_preupdate.c"),
     source!("pickupbolt_update.c"),
     source!("pickuphealth_preupdate.c"),
@@ -235,15 +235,13 @@ impl Pickups {
         let expected = verify.then(|| reference::frame(self, common));
         let outcome = self.run_stages(&mut common);
         self.system.deliver(&mut self.wallet);
-        let verdict = match expected {
-            Some(expected) => expected.check(self, common),
-            None => Ok(()),
-        };
+        let verdict = expected.map(|expected| expected.check(self, common));
         // Even if a later stage has faulted, what the preupdate took must not be taken again.
         self.replace_taken(&common)?;
         outcome?;
-        verdict?;
-        Ok(self.system.end_frame(&mut self.wallet))
+        let cycles = self.system.end_frame(&mut self.wallet);
+        verdict.transpose()?;
+        Ok(cycles)
     }
 
     pub fn plain(&self) -> Box<dyn Plain> {

@@ -7,14 +7,14 @@ mod reference;
 
 use glam::Vec3A;
 use spu_data::{Ea, SpuData};
-use spu_harness::{Game, GameInfo, Options, Result, System, Variant, source};
+use spu_harness::{Game, GameInfo, Options, Result, Source, System, Variant, source};
 use spu_jobsys::{Access, Buffer, Group, JobSystem, Stage, Stream, UpdateHandle, UpdateType};
 use spu_report::{Mark, Scene};
 
 use crate::random::Random;
 use crate::{Plain, demo, first_source, plain};
 
-const UPDATE: (&str, &str) = source!("truck_update.h");
+const UPDATE: Source = source!("truck_update.h");
 
 pub(crate) const DEMO: GameInfo = demo::<Trucks>("truck")
     .about("trucks drive between depots; the same update with four ways to move its data")
@@ -116,33 +116,6 @@ impl Trucks {
         TruckCommon { substep, grip: 0.02, yard: 4.0, frame }
     }
 
-    fn play(&mut self, verify: bool) -> Result<u64> {
-        let common = self.common();
-        let Trucks { system, truck_type, world } = self;
-        let expected = verify.then(|| reference::frame(&common, world));
-
-        let mut stage = Stage::update();
-        let trucks = stage.lend_mut(&mut world.trucks);
-        stage.lend_mut(&mut world.mobys);
-        stage.add(
-            Group::new(truck_type)
-                .common("common", &common)
-                .stream("truck", Stream::direct(trucks).field(TruckUpdate::INFO))
-                .stream("moby", Stream::follow("truck", TruckInfo::MOBY)),
-        )?;
-        let mut running = system.kick(stage)?;
-        running.ppu_work("input and audio", 10_000);
-        running.wait()?;
-
-        world.delivered.clear();
-        let deliveries = system.deliver(world);
-        system.ppu_work("deliveries", 50 * deliveries as u64);
-        if let Some(expected) = expected {
-            expected.check(world)?;
-        }
-        Ok(system.end_frame(world))
-    }
-
     pub fn plain(&self) -> Box<dyn Plain> {
         let common = self.common();
         let trucks = reference::trucks(&self.world).collect();
@@ -196,11 +169,33 @@ impl Game for Trucks {
     }
 
     fn frame(&mut self) -> Result<u64> {
-        self.play(false)
+        let common = self.common();
+        let Trucks { system, truck_type, world } = self;
+
+        let mut stage = Stage::update();
+        let trucks = stage.lend_mut(&mut world.trucks);
+        stage.lend_mut(&mut world.mobys);
+        stage.add(
+            Group::new(truck_type)
+                .common("common", &common)
+                .stream("truck", Stream::direct(trucks).field(TruckUpdate::INFO))
+                .stream("moby", Stream::follow("truck", TruckInfo::MOBY)),
+        )?;
+        let mut running = system.kick(stage)?;
+        running.ppu_work("input and audio", 10_000);
+        running.wait()?;
+
+        world.delivered.clear();
+        let deliveries = system.deliver(world);
+        system.ppu_work("deliveries", 50 * deliveries as u64);
+        Ok(system.end_frame(world))
     }
 
     fn verified_frame(&mut self) -> Result<u64> {
-        self.play(true)
+        let expected = reference::frame(&self.common(), &self.world);
+        let cycles = self.frame()?;
+        expected.check(&self.world)?;
+        Ok(cycles)
     }
 
     fn score(&self) -> String {

@@ -8,7 +8,7 @@ mod world;
 
 use glam::{Quat, Vec3A};
 use spu_data::SpuData;
-use spu_harness::{Game, GameInfo, Options, Result, System, Variant, source};
+use spu_harness::{Game, GameInfo, Options, Result, Source, System, Variant, source};
 use spu_jobsys::{
     Access, AtomicPool, Buffer, Combine, Group, Guppy, JobSystem, Joint, School, Stage,
     TriangleMesh, UpdateHandle, UpdateType,
@@ -19,7 +19,7 @@ use self::world::{JOINTS, LIMBS, POSES, TRUNK, Yard};
 use crate::random::Random;
 use crate::{Plain, demo, vectors};
 
-const SOURCES: &[(&str, &str)] = &[
+const SOURCES: &[Source] = &[
     source!("zombie.c"),
     source!("limb.c"),
     source!("limb.h"),
@@ -200,26 +200,23 @@ impl Game for Zombies {
         scene.mesh("terrain", self.yard.vertices(), Yard::triangles());
         scene.counter("rigid bodies in use", self.bodies.len() as f64);
         // A rod from each joint to the next. All of one thing's rods have its id, so they are kept together.
-        let mut rods =
-            |layer, id, at: Vec3A, turn: Quat, joints: &mut dyn Iterator<Item = usize>| {
-                let joints = joints.filter(|&joint| joint < self.poses.len());
-                let points = joints.map(|joint| at + turn * self.poses.get(joint).position);
-                points.reduce(|from, to| {
-                    scene.add(layer, Mark::rod(from, to, 0.1).id(id));
-                    to
-                });
-            };
+        let mut rods = |layer, id, at: Vec3A, turn: Quat, joints: Vec<usize>| {
+            let joints = joints.into_iter().filter(|&joint| joint < self.poses.len());
+            let points: Vec<_> = joints.map(|n| at + turn * self.poses.get(n).position).collect();
+            for &[from, to] in points.array_windows() {
+                scene.add(layer, Mark::rod(from, to, 0.1).id(id));
+            }
+        };
         for (id, zombie) in (0..).zip(self.zombies.iter()) {
             for part in TRUNK.iter().chain(LIMBS.iter().skip(zombie.hidden as usize)) {
-                let mut joints =
-                    part.iter().map(|&n| zombie.pose as usize * JOINTS + usize::from(n));
-                rods("zombies", id, zombie.position, zombie.orientation, &mut joints);
+                let joints = part.iter().map(|&n| zombie.pose as usize * JOINTS + usize::from(n));
+                rods("zombies", id, zombie.position, zombie.orientation, joints.collect());
             }
         }
         for limb in self.limbs.draw_list() {
-            let mut joints = limb.joint_addresses().filter_map(|joint| self.poses.index_of(joint));
+            let joints = limb.joint_addresses().filter_map(|joint| self.poses.index_of(joint));
             let id = u64::from(limb.user.as_u32() / 4);
-            rods("loose limbs", id, limb.position, limb.orientation, &mut joints);
+            rods("loose limbs", id, limb.position, limb.orientation, joints.collect());
         }
     }
 
