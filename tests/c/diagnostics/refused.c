@@ -31,3 +31,5 @@ extern "C" { int f(void); } // error: `extern "C"` is C++
 void scale(float &x); // error: a reference is C++
 
 float f(float x) { return std::min(x, 1.0f); } // error: `std::` is C++
+
+void send(int n) { __builtin_check(2, n); } // error: sends what a pointer points to

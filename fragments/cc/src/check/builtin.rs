@@ -123,6 +123,9 @@ impl<'a> Checker<'a, '_> {
                 let Some(&effect) = number.and_then(|it| Effect::ALL.get(it as usize)) else {
                     return fail(at, format!("`{name}` takes an effect's number and its operands"));
                 };
+                if effect == Effect::Send && !values[1].ty.is_pointer() {
+                    return fail(values[1].at, format!("`{name}` sends what a pointer points to"));
+                }
                 (ExprKind::Effect(effect, self.arena.alloc_slice_copy(&values[1..])), Type::VOID)
             }
             Builtin::Zone => (self.zone(&values, at)?, Type::VOID),

@@ -102,8 +102,7 @@ impl<'a> Checker<'a, '_> {
     fn check_passing(&mut self, passing: &Passing<'a>, all: &[Passing<'a>]) -> Result<()> {
         let &Passing { name, given, wanted, at, .. } = passing;
         let refuse = |message: String| {
-            let order: Vec<String> = all.iter().map(|it| it.given.to_string()).collect();
-            let order = all.iter().zip(order).map(|(it, ty)| format!("`{}` as `{ty}`", it.name));
+            let order = all.iter().map(|it| format!("`{}` as `{}`", it.name, it.given));
             let order = order.collect::<Vec<_>>().join(", ");
             Err(Diagnostic::error(at, message).help(format!("the parameters are given {order}")))
         };
