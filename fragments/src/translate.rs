@@ -84,16 +84,22 @@ impl Translator {
 
     pub fn assembly(&mut self, file: &SourceFile, language: Language) -> Option<String> {
         match language {
-            Language::C => self.compile(file).map(|output| output.code.assembly()),
+            Language::C => self.compile_if(file, |_| true).map(|output| output.code.assembly()),
             _ => self.preprocess(file, language),
         }
     }
 
-    fn compile(&mut self, file: &SourceFile) -> Option<Output> {
-        let output = spu_cc::compile(file, &mut self.loader, &self.options);
-        let output = output.map_err(|errors| self.diagnostics.append(errors)).ok()?;
+    fn compile_if(&mut self, file: &SourceFile, is_wanted: impl FnOnce(&dyn Fn() -> String) -> bool + Send) -> Option<Output> {
+        let output = spu_cc::compile_if(file, &mut self.loader, &self.options, is_wanted);
+        let output = output.map_err(|errors| self.diagnostics.append(errors)).ok()??;
         self.diagnostics.append(output.warnings.clone());
         Some(output)
+    }
+
+    /// The object of a C file. It also gives `None` if that is not wanted: see [`spu_cc::compile_if`].
+    pub fn translate_c_if(&mut self, file: &SourceFile, is_wanted: impl FnOnce(&dyn Fn() -> String) -> bool + Send) -> Option<Object> {
+        let object = self.compile_if(file, is_wanted)?.code.into_object(file, &mut self.loader);
+        object.map_err(|errors| self.diagnostics.append(errors)).ok()
     }
 
     pub fn translate(&mut self, file: &SourceFile, language: Language) -> Option<Object> {
@@ -106,10 +112,7 @@ impl Translator {
                 let text = self.preprocess(file, language)?;
                 assemble(file, Input::Preprocessed(&text), &mut self.loader, &mut self.diagnostics)
             }
-            Language::C => {
-                let object = self.compile(file)?.code.into_object(file, &mut self.loader);
-                object.map_err(|errors| self.diagnostics.append(errors)).ok()
-            }
+            Language::C => self.translate_c_if(file, |_| true),
         }
     }
 }

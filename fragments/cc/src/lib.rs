@@ -93,34 +93,46 @@ pub fn compile(
     loader: &mut Loader,
     options: &Options,
 ) -> Result<Output, Diagnostics> {
+    let output = compile_if(file, loader, options, |_| true)?;
+    Ok(output.expect("it was wanted"))
+}
+
+/// The same, if `is_wanted` says so once the unit has been preprocessed. It is given a function that
+/// prints the tokens, by which a cache can know the unit.
+pub fn compile_if(
+    file: &SourceFile,
+    loader: &mut Loader,
+    options: &Options,
+    is_wanted: impl FnOnce(&dyn Fn() -> String) -> bool + Send,
+) -> Result<Option<Output>, Diagnostics> {
     loader.add_embedded(HEADERS);
     on_large_stack(|| {
+        let arena = Bump::new();
         let mut reporter = Reporter::default();
-        match translate(file, loader, options, &mut reporter) {
-            Some(code) => Ok(Output { code, warnings: reporter.diagnostics }),
+        let mut names = Names::new(&arena);
+        let purpose = Purpose::Compile;
+        let tokens =
+            preprocess::preprocess(file, loader, options, purpose, &mut names, &mut reporter);
+        let print = || preprocess::print(&tokens, &reporter.map, purpose.language());
+        if !reporter.has_errors() && !is_wanted(&print) {
+            return Ok(None);
+        }
+        let unit = parse::parse(&tokens, &arena, &mut names, &mut reporter);
+        match translate(&unit, options, &mut reporter) {
+            Some(code) => Ok(Some(Output { code, warnings: reporter.diagnostics })),
             None => Err(reporter.diagnostics),
         }
     })
 }
 
-fn translate(
-    file: &SourceFile,
-    loader: &mut Loader,
-    options: &Options,
-    reporter: &mut Reporter,
-) -> Option<Generated> {
-    let arena = Bump::new();
-    let mut names = Names::new(&arena);
-    let tokens =
-        preprocess::preprocess(file, loader, options, Purpose::Compile, &mut names, reporter);
-    let unit = parse::parse(&tokens, &arena, &mut names, reporter);
+fn translate(unit: &tree::Unit<'_>, options: &Options, reporter: &mut Reporter) -> Option<Generated> {
     if !reporter.has_errors() {
-        check::check_results(&unit, reporter);
+        check::check_results(unit, reporter);
     }
     if reporter.has_errors() {
         return None;
     }
-    let lowered = lower::lower(&unit, options.level, reporter);
+    let lowered = lower::lower(unit, options.level, reporter);
     if reporter.has_errors() {
         return None;
     }

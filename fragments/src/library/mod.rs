@@ -101,11 +101,14 @@ fn compile(
     if !matches!(language, Language::C) {
         return translator.translate(file, language).map(Arc::new);
     }
-    let key = (translator.preprocess(file, language)?, translator.level());
-    if let Some((_, unit)) = compiled().iter().find(|known| known.0 == key) {
-        return Some(unit.clone());
-    }
-    let unit = Arc::new(translator.translate(file, language)?);
+    let mut key = (String::new(), translator.level());
+    let mut known = None;
+    let new = translator.translate_c_if(file, |print| {
+        key.0 = print();
+        known = compiled().iter().find(|it| it.0 == key).map(|it| it.1.clone());
+        known.is_none()
+    });
+    let Some(unit) = new.map(Arc::new) else { return known };
     // Warnings must come each time, and `asm` may read files that the key knows nothing of.
     if translator.diagnostics.is_empty() && !key.0.to_lowercase().contains(".inc") {
         let mut compiled = compiled();
