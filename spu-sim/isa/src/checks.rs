@@ -77,17 +77,23 @@ pub enum Check {
     Unwritten(u8, u32),
     /// What the library says that it does, with the registers of its operands.
     Effect(Effect, [u8; 3]),
-    /// These bytes above the stack pointer pass arguments, whatever locals have been there before.
-    #[expect(missing_docs)]
-    StackArguments { offset: u32, size: u32 },
+    /// A stretch of the stack belongs to no object, whatever locals have been there before.
+    Disown(Stretch),
     /// Gives the number in `value` to this one of the [`Marks`], unless the word in `mask` is zero.
     #[expect(missing_docs)]
     Count { mark: u32, value: u8, mask: Option<u8> },
     /// Runs this instruction, which only a counter needs.
     Free(u32),
-    /// Foreign code is about to move the stack pointer, or has done so. No table has this.
+}
+
+/// A part of the stack that holds no local.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Stretch {
+    /// These bytes above the stack pointer, which pass arguments.
     #[expect(missing_docs)]
-    ForeignFrame { is_made: bool },
+    Arguments { offset: u32, size: u32 },
+    /// The bytes that the instruction, which is foreign, lowers the stack pointer past.
+    Frame,
 }
 
 /// A check, with the place in a run of instructions of the one that it goes with.

@@ -30,8 +30,8 @@ pub fn supports_check(check: &Check) -> bool {
     match check {
         Check::Begin(local) | Check::End(local) => local.size <= LARGEST_LOCAL,
         Check::Send(..) | Check::Escape(_) => true,
-        Check::Unwritten(..) | Check::Effect(..) | Check::ForeignFrame { .. } => false,
-        Check::StackArguments { .. } | Check::Count { .. } | Check::Free(_) => false,
+        Check::Unwritten(..) | Check::Effect(..) | Check::Disown(_) => false,
+        Check::Count { .. } | Check::Free(_) => false,
         Check::Access(_) | Check::Tag(..) | Check::KeepTag(_) | Check::Forget(_) => true,
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use spu_isa::Opcode;
-use spu_isa::checks::Check;
+use spu_isa::checks::{Check, Stretch};
 
 use super::translate::{Translator, home};
 use super::{Immediate, Instr, Kind, Reg};
@@ -50,7 +50,7 @@ impl Translator<'_> {
         let size = self.function.outgoing_bytes;
         if size > 0 && matches!(self.function[value].op, Op::Call(_)) && !is_tail {
             let offset = crate::ir::STACK_ARGUMENTS;
-            self.check(Check::StackArguments { offset, size }, None, &[Reg::STACK]);
+            self.check(Check::Disown(Stretch::Arguments { offset, size }), None, &[Reg::STACK]);
         }
         instr.uses.extend(self.pass(args));
         instr.marks.pointers = self.passed_pointers(args);

@@ -51,8 +51,6 @@ pub(crate) struct Shadow {
     strays: Vec<(u32, Tag)>,
     /// Numbers the heap's blocks.
     allocations: u32,
-    /// `$1`, just before foreign code last wrote it.
-    foreign_stack: u32,
 }
 
 impl Shadow {

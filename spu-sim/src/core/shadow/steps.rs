@@ -1,7 +1,9 @@
 //! The checks of a block, and the short way through each.
 
-use spu_isa::checks::{Access, BlockCheck, Check, Local, Mode, Source};
-use spu_isa::{Class, Instruction, LOCAL_STORE_SIZE, Opcode, Tag};
+use std::ops::Range;
+
+use spu_isa::checks::{Access, BlockCheck, Check, Local, Mode, Source, Stretch};
+use spu_isa::{Class, Instruction, LOCAL_STORE_SIZE, Opcode, Tag, evaluate};
 
 use super::{Shadow, access, effects, poison};
 use crate::core::marks;
@@ -68,9 +70,8 @@ impl Shadow {
             if !has_table {
                 continue;
             }
-            if instruction.writes() == Some(1) && can_have_after(instruction) {
-                add(false, Check::ForeignFrame { is_made: false });
-                add(true, Check::ForeignFrame { is_made: true });
+            if instruction.writes() == Some(1) {
+                add(false, Check::Disown(Stretch::Frame));
             }
             let result = (instruction.opcode == Opcode::Stop).then_some(3).or(instruction.writes());
             written |= result.map_or(0, |register| 1 << register);
@@ -111,7 +112,7 @@ fn fits(check: Check, is_after: bool, instruction: &Instruction) -> bool {
                 && local.align.is_power_of_two()
         }
         Check::Effect(_, registers) => are_registers(&registers),
-        Check::Forget(_) | Check::ForeignFrame { .. } | Check::StackArguments { .. } => true,
+        Check::Forget(_) | Check::Disown(_) => true,
         // Those are the marker's, and run with the checker off too.
         Check::Count { .. } | Check::Free(_) => false,
     };
@@ -163,21 +164,31 @@ pub(in crate::core) fn run_step(state: &mut State, number: usize) -> bool {
             return effects::apply(state, step.pc, effect, registers);
         }
         Check::Count { .. } | Check::Free(_) => marks::run_step(state, step.check, step.pc),
-        Check::StackArguments { offset, size } => {
-            let start = state.preferred(1).saturating_add(offset).min(LOCAL_STORE_SIZE);
-            let end = start.saturating_add(size).min(LOCAL_STORE_SIZE);
-            state.store.set_owner(start..end, Tag::UNKNOWN);
-        }
-        Check::ForeignFrame { is_made: false } => state.shadow.foreign_stack = state.preferred(1),
-        // What our own locals left there must not be taken for this frame's objects.
-        Check::ForeignFrame { is_made: true } => {
-            let (low, high) = (state.preferred(1), state.shadow.foreign_stack);
-            if low < high && state.stack.contains(low) && state.stack.contains(high) {
-                state.store.set_owner(low..high, Tag::UNKNOWN);
+        Check::Disown(stretch) => {
+            if let Some(addresses) = addresses_of(state, stretch, &step.instruction) {
+                state.store.set_owner(addresses, Tag::UNKNOWN);
             }
         }
     }
     true
+}
+
+fn addresses_of(state: &State, stretch: Stretch, instruction: &Instruction) -> Option<Range<u32>> {
+    let stack = state.preferred(1);
+    match stretch {
+        Stretch::Arguments { offset, size } => {
+            let start = stack.saturating_add(offset).min(LOCAL_STORE_SIZE);
+            Some(start..start.saturating_add(size).min(LOCAL_STORE_SIZE))
+        }
+        Stretch::Frame => {
+            let &Instruction { ra, rb, rc, rt, .. } = instruction;
+            let [a, b, c, t] = [ra, rb, rc, rt].map(|register| state.register(register));
+            let lowered = evaluate(instruction, a, b, c, t)?.preferred();
+            let is_frame =
+                lowered < stack && state.stack.contains(lowered) && state.stack.contains(stack);
+            is_frame.then_some(lowered..stack)
+        }
+    }
 }
 
 /// The short test of a load or store, and all that a store does where it passes.
