@@ -89,7 +89,11 @@ impl Translator {
         }
     }
 
-    fn compile_if(&mut self, file: &SourceFile, is_wanted: impl FnOnce(&dyn Fn() -> String) -> bool + Send) -> Option<Output> {
+    fn compile_if(
+        &mut self,
+        file: &SourceFile,
+        is_wanted: impl FnOnce(&dyn Fn() -> String) -> bool + Send,
+    ) -> Option<Output> {
         let output = spu_cc::compile_if(file, &mut self.loader, &self.options, is_wanted);
         let output = output.map_err(|errors| self.diagnostics.append(errors)).ok()??;
         self.diagnostics.append(output.warnings.clone());
@@ -97,7 +101,11 @@ impl Translator {
     }
 
     /// The object of a C file. It also gives `None` if that is not wanted: see [`spu_cc::compile_if`].
-    pub fn translate_c_if(&mut self, file: &SourceFile, is_wanted: impl FnOnce(&dyn Fn() -> String) -> bool + Send) -> Option<Object> {
+    pub fn translate_c_if(
+        &mut self,
+        file: &SourceFile,
+        is_wanted: impl FnOnce(&dyn Fn() -> String) -> bool + Send,
+    ) -> Option<Object> {
         let object = self.compile_if(file, is_wanted)?.code.into_object(file, &mut self.loader);
         object.map_err(|errors| self.diagnostics.append(errors)).ok()
     }

@@ -344,3 +344,36 @@ CALLED static int pass(void) { return count(level); }
 int main(void) {
     return litter() + pass() != 1;
 }
+
+//// static pointers that start outside their arrays
+static float first[4], second[4], third[4];
+float *from_one = second - 1;
+struct { int count; float *from_minus_eight; } view = { 4, second + 8 };
+int main(void) {
+    first[one] = third[one] = 1;
+    from_one[one] = 2;
+    view.from_minus_eight[-8 + one] = 3;
+    return second[0] + second[1] != 5;
+}
+
+//// double buffers that are swapped by their difference
+static int front[8], back[8];
+int main(void) {
+    int *buffer = front, distance = (char *)back - (char *)front;
+    for (int i = 0; i < 3 + one; i++, distance = -distance) {
+        back[3] = 0;
+        buffer[i] = 1;
+        if (back[3] != (i == 3)) return 1;
+        buffer = (int *)((char *)buffer + distance);
+    }
+    return front[2] != 1;
+}
+
+//// a local and a block of the heap, whose difference is taken as integers
+CALLED int *other(int *here, int *from, int *to) { return (int *)((char *)here + ((uintptr_t)to - (uintptr_t)from)); }
+int main(void) {
+    int local[4], *block = malloc(16);
+    *other(local + one, local, block) = 5;
+    *other(block + one, block, local) = 6;
+    return block[1] + local[1] != 11;
+}

@@ -411,3 +411,22 @@ int main(void) {
     vec_float4 twice = *(vec_float4 *)WRONG(lanes, lanes) * spu_splats(2.0f);
     return spu_extract(twice, WRONG(3, 2)) != 2;
 }
+
+//// bad-pointer: a store of 4 bytes is at offset 16 of the static
+static int low[4], middle[4], high[4];
+struct { int *begin, *end; } span = { middle, middle + 4 };
+CALLED int length(void) { return span.end - span.begin; }
+int main(void) {
+    low[one] = high[one] = 1;
+    middle[length() - WRONG(0, 1)] = 1;
+    return middle[one] + low[one] + high[one] != 2;
+}
+
+//// bad-pointer: a store of 4 bytes is at offset
+static int low[4], middle[4], high[4];
+int *from_one = middle - 1;
+int main(void) {
+    low[one] = high[one] = 1;
+    from_one[WRONG(5, 4) * one] = 1;
+    return middle[one] + low[one] + high[one] != 2;
+}

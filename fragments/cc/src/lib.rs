@@ -125,7 +125,11 @@ pub fn compile_if(
     })
 }
 
-fn translate(unit: &tree::Unit<'_>, options: &Options, reporter: &mut Reporter) -> Option<Generated> {
+fn translate(
+    unit: &tree::Unit<'_>,
+    options: &Options,
+    reporter: &mut Reporter,
+) -> Option<Generated> {
     if !reporter.has_errors() {
         check::check_results(unit, reporter);
     }

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use spu_asm::RelocationKind;
 use spu_asm::object::{Definition, Relocation, Section, SectionKind, Target};
-use spu_isa::checks::SideTable;
+use spu_isa::checks::{SideTable, StrayPointer};
 use spu_isa::{LOCAL_STORE_SIZE, image};
 use spu_source::Diagnostic;
 
@@ -144,7 +145,23 @@ impl Layout {
             let labels = self.labels_of(resolver, unit);
             table.merge(contents.checks.link(|label| labels.get(label).copied()));
         }
+        for &(id, _) in &self.order {
+            let relocations = section(resolver, id).relocations.iter();
+            table.strays.extend(relocations.filter_map(|it| self.stray(resolver, id.unit, it)));
+        }
         table
+    }
+
+    /// The pointer that a relocation makes, if that lies outside the object of its symbol.
+    fn stray(&self, resolver: &Resolver, unit: usize, word: &Relocation) -> Option<StrayPointer> {
+        let (RelocationKind::Addr32, Target::Symbol(index)) = (word.kind, word.target) else {
+            return None;
+        };
+        let id = resolver.definition_of(Id { unit, index })?;
+        let size = resolver.symbol(id).size;
+        let object = self.address_of(resolver, id).value as u32;
+        (size > 0 && word.addend as u32 > size)
+            .then(|| StrayPointer { pointer: object.wrapping_add_signed(word.addend), object })
     }
 
     /// For compiled code, the address of each label that was linked.

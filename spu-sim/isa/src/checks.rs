@@ -21,6 +21,8 @@ pub struct SideTable {
     pub notes: Vec<Note>,
     /// Where each object with static storage is, and its index in `objects`.
     pub statics: Vec<(Range<u32>, u32)>,
+    /// The pointers in static storage that start outside their objects.
+    pub strays: Vec<StrayPointer>,
     /// What messages call the statics and locals.
     pub objects: Vec<Object>,
     /// The files that [`Part`]s name.
@@ -30,6 +32,15 @@ pub struct SideTable {
     /// Differs between tables that differ, once they are loaded.
     #[serde(skip)]
     pub fingerprint: u64,
+}
+
+/// An initialiser such as `table - 1`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct StrayPointer {
+    /// Its value.
+    pub pointer: u32,
+    /// The address of the object that it was made from.
+    pub object: u32,
 }
 
 /// A static, a local, or another value that can be left unwritten.
@@ -73,6 +84,8 @@ pub enum Check {
     Send(Local, u64),
     /// The register's pointer is about to be stored without its tag.
     Escape(u8),
+    /// The instruction subtracts the pointers in these registers.
+    Difference([u8; 2]),
     /// The register stands for this object, which nothing has written.
     Unwritten(u8, u32),
     /// What the library says that it does, with the registers of its operands.
@@ -340,6 +353,10 @@ impl SideTable {
         for note in &mut self.notes {
             note.address = note.address.wrapping_add(by);
         }
+        for StrayPointer { pointer, object } in &mut self.strays {
+            *pointer = pointer.wrapping_add(by);
+            *object = object.wrapping_add(by);
+        }
         for (start, _) in &mut self.marks.zones {
             *start = start.wrapping_add(by);
         }
@@ -365,6 +382,7 @@ impl SideTable {
         for (range, object) in other.statics {
             self.statics.push((range, object.wrapping_add(objects)));
         }
+        self.strays.extend(other.strays);
         self.described.extend(other.described);
         self.objects.extend(other.objects);
         self.files.extend(other.files);

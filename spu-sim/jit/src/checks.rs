@@ -29,7 +29,7 @@ const STATE: usize = offset_of!(Tag, state);
 pub fn supports_check(check: &Check) -> bool {
     match check {
         Check::Begin(local) | Check::End(local) => local.size <= LARGEST_LOCAL,
-        Check::Send(..) | Check::Escape(_) => true,
+        Check::Send(..) | Check::Escape(_) | Check::Difference(_) => true,
         Check::Unwritten(..) | Check::Effect(..) | Check::Disown(_) => false,
         Check::Count { .. } | Check::Free(_) => false,
         Check::Access(_) | Check::Tag(..) | Check::KeepTag(_) | Check::Forget(_) => true,
@@ -84,6 +84,12 @@ impl Body<'_, '_> {
                     );
                     self.fail_if(is_below);
                     self.fail_if(is_above);
+                }
+                Check::Difference(registers) => {
+                    let [a, b] = registers.map(|register| self.field(self.tag(register), KEY));
+                    let keys = self.ir.scalar_xor(a, b);
+                    let ids = self.ir.scalar_and(keys, Tag::ID);
+                    self.fail_if(ids);
                 }
                 Check::KeepTag(register) => self.pending.kept = Some(self.tag(register)),
                 Check::Forget(registers) => {

@@ -2,7 +2,8 @@
 //!
 //! Types play no part, so programs that pun them are safe. Two accesses are apart if they are in
 //! different objects, or at different offsets from one value, or if one is in an object whose address
-//! never got out and the other's object is unknown.
+//! never got out and the other's object is unknown. Where a function subtracts two objects' addresses,
+//! whatever it adds to one of them may be that difference, so the sum's object is unknown.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +12,7 @@ use crate::ir::{Block, Function, Int, Op, Part, Slot, Symbol, Value};
 use crate::program::Program;
 
 /// The object that a value points into.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Root {
     /// Any whose address has got out. Plain numbers are here too.
     Unknown,
@@ -117,6 +118,8 @@ impl Place {
 pub struct Roots<'p> {
     program: &'p Program,
     roots: Vec<Option<Root>>,
+    /// The objects whose addresses are subtracted from those of others.
+    bridged: Vec<Root>,
     escaped_slots: Vec<bool>,
     /// The symbols whose addresses this function lets out.
     pub escaped_symbols: BTreeSet<Symbol>,
@@ -124,25 +127,41 @@ pub struct Roots<'p> {
 
 impl<'p> Roots<'p> {
     pub fn new(function: &Function, program: &'p Program) -> Roots<'p> {
-        const ROUNDS: usize = 32;
         let mut roots = Roots {
             program,
-            roots: vec![None; function.insts.len()],
+            roots: Vec::new(),
+            bridged: Vec::new(),
             escaped_slots: vec![false; function.slots.len()],
             escaped_symbols: BTreeSet::new(),
         };
         let order = reverse_postorder(function);
-        for param in &function[Function::ENTRY].params {
-            roots.roots[param.index()] = Some(Root::Unknown);
-        }
-        if !(0..ROUNDS).any(|_| !roots.propagate(function, &order)) {
-            for param in function.blocks.iter().flat_map(|block| &block.params) {
-                roots.roots[param.index()] = Some(Root::Unknown);
+        roots.solve(function, &order);
+        for inst in function.placed().filter(|inst| inst.op == Op::Int(Int::Sub)) {
+            let ends = [0, 1].map(|position| roots.of(inst.args[position]));
+            if ends[0] != ends[1] && !ends.contains(&Root::Unknown) {
+                roots.bridged.extend(ends);
             }
-            roots.propagate(function, &order);
+        }
+        if !roots.bridged.is_empty() {
+            roots.bridged.sort_unstable();
+            roots.solve(function, &order);
         }
         roots.find_escapes(function);
         roots
+    }
+
+    fn solve(&mut self, function: &Function, order: &[Block]) {
+        const ROUNDS: usize = 32;
+        self.roots = vec![None; function.insts.len()];
+        for param in &function[Function::ENTRY].params {
+            self.roots[param.index()] = Some(Root::Unknown);
+        }
+        if !(0..ROUNDS).any(|_| !self.propagate(function, order)) {
+            for param in function.blocks.iter().flat_map(|block| &block.params) {
+                self.roots[param.index()] = Some(Root::Unknown);
+            }
+            self.propagate(function, order);
+        }
     }
 
     pub fn of(&self, value: Value) -> Root {
@@ -171,6 +190,9 @@ impl<'p> Roots<'p> {
 
     fn derive(&self, function: &Function, value: Value) -> Root {
         let args = &function[value].args;
+        let may_cross = |root: Root| {
+            self.bridged.binary_search(&root).is_ok() && function.constant(args[1]).is_none()
+        };
         match function[value].op {
             Op::Address(symbol, _) if self.program.is_distinct_object(symbol) => {
                 Root::Symbol(symbol)
@@ -178,7 +200,7 @@ impl<'p> Roots<'p> {
             Op::SlotAddress(slot) => Root::Slot(slot),
             Op::Aligned | Op::Copy => self.of(args[0]),
             Op::Int(Int::Add) => match (self.of(args[0]), self.of(args[1])) {
-                (root, Root::Unknown) | (Root::Unknown, root) => root,
+                (root, Root::Unknown) | (Root::Unknown, root) if !may_cross(root) => root,
                 _ => Root::Unknown,
             },
             // What is subtracted is too small to be an address itself.

@@ -6,7 +6,7 @@ use spu_isa::checks::{Check, Local, Source};
 use super::translate::{Translator, home};
 use super::{Instr, Kind, Reg};
 use crate::analysis::pointers::Descent;
-use crate::ir::{Definition, Function, Op, Part, Slot, SlotData, Symbol, Value};
+use crate::ir::{Definition, Function, Int, Op, Part, Slot, SlotData, Symbol, Value};
 
 /// A constant below this that is used as a pointer is null plus a member's offset.
 const NEAR_NULL: u32 = 4096;
@@ -49,6 +49,8 @@ pub(super) struct Marks {
     pub touch: Touch,
     /// The positions, among the registers that it reads, of pointers that are on their way to memory.
     pub escapes: Vec<usize>,
+    /// Whether it subtracts one pointer from another.
+    pub is_difference: bool,
     /// For a call or a return, the registers that pass pointers.
     pub pointers: u128,
     /// The checks that the scheduler has put just before it, and just after.
@@ -205,6 +207,16 @@ impl Translator<'_> {
             if let Some(instr) = self.code.blocks[self.block].instrs.last_mut() {
                 instr.marks.escapes.extend(instr.uses.iter().position(|&it| Some(it) == reg));
             }
+        }
+    }
+
+    /// Notes a difference of pointers, with which another may go from one's object to the other's.
+    pub(super) fn mark_difference(&mut self, value: Value) {
+        let operands = self.function.operands(value, Int::Sub);
+        if operands.is_some_and(|(a, b)| self.pointers.is_pointer(a) && self.pointers.is_pointer(b))
+            && let Some(instr) = self.code.blocks[self.block].instrs.last_mut()
+        {
+            instr.marks.is_difference = true;
         }
     }
 

@@ -110,15 +110,25 @@ impl Walk {
         } else {
             self.result(instr);
             self.access(instr);
-            let escapes =
-                if self.rigour == Rigour::Checked { &instr.marks.escapes[..] } else { &[] };
-            for &position in escapes {
-                self.need(instr.uses[position]);
-                self.note(false, Check::Escape(number(instr.uses[position])));
+            if self.rigour == Rigour::Checked {
+                self.detours(instr);
             }
         }
         for check in instr.marks.before.iter().rev() {
             self.check(check, false);
+        }
+    }
+
+    /// Notes what may let a pointer reach another object than that of its tag.
+    fn detours(&mut self, instr: &Instr) {
+        for &position in &instr.marks.escapes {
+            self.need(instr.uses[position]);
+            self.note(false, Check::Escape(number(instr.uses[position])));
+        }
+        if let (true, &[a, b]) = (instr.marks.is_difference, &instr.uses[..]) {
+            self.need(a);
+            self.need(b);
+            self.note(false, Check::Difference([a, b].map(number)));
         }
     }
 

@@ -235,6 +235,7 @@ impl Translator<'_> {
             }
             self.select(value)?;
             self.mark_escapes(value);
+            self.mark_difference(value);
             self.mark_result(value);
         }
         self.line = data.exit.line;

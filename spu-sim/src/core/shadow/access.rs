@@ -4,7 +4,7 @@ use spu_isa::checks::{Access, Cargo, Check, Mode, Part};
 use spu_isa::{Instruction, Opcode, Tag};
 
 use super::objects::Id;
-use super::poison::{Noted, Origin, PREFERRED, Poison, Sink, Source, bits_of, bytes_of};
+use super::poison::{Origin, PREFERRED, Poison, Sink, Source, bits_of, bytes_of};
 use super::steps::Step;
 use super::wording::{self, Stray};
 use crate::core::ADDRESS_MASK;
@@ -291,124 +291,5 @@ impl State {
 
     fn is_dense(&self, object: u32) -> bool {
         self.shadow.table().objects.get(object as usize).is_some_and(|object| object.is_dense)
-    }
-
-    /// Whether a pointer with this tag may reach a byte.
-    pub(super) fn may_reach(&self, tag: &Tag, address: u32) -> bool {
-        let owner = self.store.owner(address);
-        let holds = |tag: &Tag| (tag.start..tag.end()).contains(&address) && tag.reaches(owner);
-        // A pointer just past an object has the value of one to whatever follows.
-        let may_be_past_owner = || {
-            let above = self.store.owner(self.store.extent(owner, address).end);
-            tag.key & Tag::BY_VALUE != 0
-                && !matches!(Id::of(owner), Id::None | Id::Reserved)
-                && holds(owner)
-                && (above.key, above.start) == (tag.key, tag.start)
-                && self.store.extent(owner, address).end.is_multiple_of(16)
-        };
-        let may_have_strayed = |(pointer, own): &(u32, Tag)| {
-            let found = self.store.tag_of(*pointer);
-            tag.key & Tag::BY_VALUE != 0
-                && (found.key, found.start) == (tag.key, tag.start)
-                && holds(own)
-        };
-        // `p += moved - old` takes a pointer from a block that `realloc` has freed to the new one.
-        let may_be_rebased = || {
-            [tag, owner].iter().all(|it| matches!(Id::of(it), Id::Heap(_)))
-                && !tag.reaches(self.store.owner(tag.start))
-                && !(tag.start..tag.end()).contains(&address)
-                && holds(owner)
-        };
-        address <= ADDRESS_MASK
-            && (holds(tag)
-                || may_be_rebased()
-                || may_be_past_owner()
-                || self.shadow.strays.iter().any(may_have_strayed))
-    }
-
-    /// Remembers the object of a pointer that is stored while it points elsewhere, as one to an array that
-    /// counts from 1 does. When it is loaded again it gets the tag of its value.
-    #[cold]
-    pub(super) fn note_stray(&mut self, pointer: u32, tag: Tag) {
-        const MOST_STRAYS: usize = 256;
-        let strays = &mut self.shadow.strays;
-        if tag.key & Tag::OWNED != 0 && tag != Tag::NOWHERE && !strays.contains(&(pointer, tag)) {
-            strays.drain(..strays.len().saturating_sub(MOST_STRAYS - 1));
-            strays.push((pointer, tag));
-        }
-    }
-
-    /// The poison of some bytes of a quadword.
-    pub(super) fn poison_at(&self, quadword: u32, bytes: u16) -> Option<Poison> {
-        let owner = self.store.owner(quadword);
-        let unwritten = owner.state as u16 & bytes;
-        let noted = self.shadow.poisons.in_store.get(&(quadword & ADDRESS_MASK));
-        let noted = noted.filter(|_| owner.state & Tag::HAS_POISON != 0);
-        let source = Source::Unwritten(*owner, quadword + unwritten.trailing_zeros());
-        let origin = Origin {
-            source,
-            read_at: None,
-            line: None,
-            is_scalar: false,
-            is_value: false,
-            is_computed: false,
-        };
-        let poison = match noted {
-            Some(noted) => {
-                let mut poison = noted.poison.within(bits_of(unwritten));
-                if noted.stored & unwritten == 0 {
-                    poison.origin = origin;
-                }
-                poison
-            }
-            None => Poison::new(bits_of(unwritten), quadword / 16, origin),
-        };
-        (poison.bits != 0).then_some(poison)
-    }
-
-    /// Notes that some bytes of a quadword are written, with the poison of what they now hold.
-    pub(super) fn set_poison_at(&mut self, quadword: u32, bytes: u16, poison: Option<Poison>) {
-        let poison = poison.map(|poison| poison.within(bits_of(bytes)));
-        let kept = self.poison_at(quadword, !bytes);
-        let bits = [kept, poison].iter().flatten().fold(0, |bits, it| bits | it.bits);
-        let state = &mut self.store.owner_mut(quadword).state;
-        *state = *state & Tag::HAS_POISON | u32::from(bytes_of(bits));
-        if let Some(poison) = poison {
-            *state |= Tag::HAS_POISON;
-            let noted = Noted { poison: poison.and(kept), stored: bytes_of(poison.bits) };
-            self.shadow.poisons.in_store.insert(quadword & ADDRESS_MASK, noted);
-        }
-    }
-
-    /// Refuses to store what came from outside an object, or to leave a stream's field unwritten.
-    pub(super) fn admit_poison(
-        &self,
-        quadword: u32,
-        poison: Poison,
-        pc: u32,
-    ) -> Result<(), Box<Fault>> {
-        let refuse = |sink| Err(wording::used(self, poison.origin, &sink, self.site(pc)));
-        let owner = self.store.owner(quadword);
-        // Without the optimiser, a vector variable is in its frame and not in a register.
-        let is_variable = self.stack.contains(quadword) && owner.end() == owner.start + 16;
-        match poison.origin.source {
-            Source::Outside(_) if is_variable && !poison.origin.is_scalar => return Ok(()),
-            Source::Outside(_) => return refuse(Sink::Place("memory".into())),
-            // To set one lane of a vector is to store the others again.
-            Source::Unwritten(_, address)
-                if address & !15 == quadword && !poison.origin.is_scalar =>
-            {
-                return Ok(());
-            }
-            _ => {}
-        }
-        let Id::Stream(stream) = Id::of(owner) else { return Ok(()) };
-        let bytes = bytes_of(poison.bits);
-        let mut addresses =
-            (0..16).filter(|byte| bytes >> byte & 1 != 0).map(|byte| quadword + byte);
-        match addresses.find_map(|address| self.shadow.stream_field(stream, address)) {
-            Some(field) => refuse(Sink::Place(format!("`{field}`"))),
-            None => Ok(()),
-        }
     }
 }

@@ -98,10 +98,8 @@ impl State {
         if !installs_interrupt_vector(self, to, u128::from(self.store.word(from)) << 96) {
             self.check_range(pc, target, count, true)?;
         }
-        let is_unwritten =
-            |&(quadword, bytes): &(u32, u16)| self.store.owner(quadword).state as u16 & bytes != 0;
         let poisons: Vec<(u32, Poison)> = quadwords(from, size)
-            .filter(is_unwritten)
+            .filter(|&(quadword, bytes)| self.has_unwritten(quadword, bytes))
             .filter_map(|(quadword, bytes)| Some((quadword, self.poison_at(quadword, bytes)?)))
             .collect();
         self.store.mark_written(to, size);
@@ -127,7 +125,7 @@ impl State {
     pub(super) fn send(&self, pc: u32, start: u32, size: u32, fields: u64) -> Checked {
         for (quadword, bytes) in quadwords(start, size.min(64)) {
             let fields = (u128::from(fields) << (start & 15) >> (quadword - (start & !15))) as u16;
-            if self.store.owner(quadword).state as u16 & bytes & fields != 0
+            if self.has_unwritten(quadword, bytes & fields)
                 && let Some(poison) = self.poison_at(quadword, bytes & fields)
             {
                 let sink = Sink::Place("a command".into());
@@ -218,8 +216,7 @@ impl State {
     pub(crate) fn check_list(&self, start: u32, size: u32, site: Site) -> Checked {
         /// The size's low byte and the address. The size's other bits lie beside reserved ones.
         const USED_BYTES: u16 = 0b1111_1000;
-        let is_unwritten =
-            |(quadword, bytes): (u32, u16)| self.store.owner(quadword).state as u16 & bytes != 0;
+        let is_unwritten = |(quadword, bytes)| self.has_unwritten(quadword, bytes);
         if !self.shadow.is_on() || !quadwords(start, size).any(is_unwritten) {
             return Ok(());
         }

@@ -1,6 +1,6 @@
 //! The memory checker: `bad-pointer`, `uninitialised`, and stores to read-only streams.
 //!
-//! The compiler's [side table](spu_isa::checks) drives it. Beside each register is the [`Tag`] of the
+//! The compiler's [side table](spu_isa::checks) drives it. Beside each register is the [tag](spu_isa::Tag) of the
 //! object that its pointer came from. Beside each quadword is the tag of its owner, and which of its
 //! bytes are unwritten. A load or store whose tag covers its bytes, and that reads nothing unwritten,
 //! passes on a short test that compiled code makes too. Any other is [examined](access).
@@ -13,7 +13,9 @@ mod access;
 mod effects;
 mod objects;
 mod poison;
+mod reach;
 mod steps;
+mod unwritten;
 mod wording;
 mod work_buffer;
 
@@ -21,7 +23,6 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use spu_isa::Tag;
 use spu_isa::checks::SideTable;
 use spu_isa::image::Image;
 
@@ -47,8 +48,7 @@ pub(crate) struct Shadow {
     layout: objects::Layout,
     /// The elements of each stream's present batch.
     batches: FxHashMap<u32, Vec<u32>>,
-    /// Pointers that were stored while outside their objects, with their tags. The last is the latest.
-    strays: Vec<(u32, Tag)>,
+    detours: reach::Detours,
     /// Numbers the heap's blocks.
     allocations: u32,
 }

@@ -110,7 +110,7 @@ impl Shadow {
         self.services = work.services.clone();
         self.poisons = Poisons::default();
         self.incoming = None;
-        self.strays.clear();
+        self.detours = Default::default();
         self.allocations = 0;
 
         let statics =

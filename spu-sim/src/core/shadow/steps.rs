@@ -111,6 +111,7 @@ fn fits(check: Check, is_after: bool, instruction: &Instruction) -> bool {
                 && local.align >= 16
                 && local.align.is_power_of_two()
         }
+        Check::Difference(registers) => are_registers(&registers),
         Check::Effect(_, registers) => are_registers(&registers),
         Check::Forget(_) | Check::Disown(_) => true,
         // Those are the marker's, and run with the checker off too.
@@ -157,6 +158,11 @@ pub(in crate::core) fn run_step(state: &mut State, number: usize) -> bool {
             let (pointer, tag) = (state.preferred(register), state.tag(register));
             if !(tag.start..=tag.end()).contains(&pointer) {
                 state.note_stray(pointer, tag);
+            }
+        }
+        Check::Difference(registers @ [a, b]) => {
+            if (state.tag(a).key ^ state.tag(b).key) & Tag::ID != 0 {
+                state.note_difference(registers);
             }
         }
         Check::Unwritten(register, object) => return poison::stand_for(state, register, object),
