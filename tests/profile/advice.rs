@@ -210,6 +210,95 @@ fn barrier_idling_of_too_few_jobs() {
 }
 
 #[test]
+fn batches_save_what_they_say() {
+    let table = "static f32 curve[5000] = {1};
+        static void update(const instance_t *self, f32 *it) { curve[1] += 1; *it = curve[self->index & 255]; }
+        FOR_EACH_INSTANCE(update)";
+    let corner = chain("self->info->m_first + self->index < 50 ? 500 : 2");
+    let mut followed = 0;
+    for code in [&chain("1"), &chain("20"), &corner, table] {
+        for (instances, batch) in [(100, 2), (100, 700), (1000, 16), (1000, 700), (6000, 64)] {
+            let game = Game { batch: Some(batch), ..Game::new(instances, code) };
+            let verdict = game.play::<f32>().verdict.unwrap();
+            for advice in verdict.advice.iter().filter(|advice| advice.batch.is_some()) {
+                let saved =
+                    verdict.cycles.saturating_sub(with_batch::<f32>(game, advice).cycles.unwrap());
+                let said = advice.most_saved_cycles;
+                assert!(
+                    (said / 2..=said).contains(&saved),
+                    "{saved} of {instances} by {batch}: {advice:?}\n{code}"
+                );
+                followed += 1;
+            }
+        }
+    }
+    assert!(followed >= 15, "{followed}");
+}
+
+/// Plays a stage for each of these updates, all over the same numbers.
+fn play_in_turn(instances: usize, updates: &[(&str, &str)]) -> RunRecord {
+    let mut system = JobSystem::<()>::new(profiled(6)).unwrap();
+    let mut register = |&(name, body): &(&str, &str)| {
+        let text = format!(
+            "#include \"update_type.h\"
+            static void update(const instance_t *self, f32 *it) {{ {body} }}
+            FOR_EACH_INSTANCE(update)"
+        );
+        let update =
+            UpdateType::new(name).stream::<f32>("it", Access::ReadWrite).batch(instances / 6);
+        system.register(update.source("game.c", &text)).unwrap()
+    };
+    let updates: Vec<_> = updates.iter().map(&mut register).collect();
+    let mut numbers = system.memory().alloc::<f32>("numbers", instances).unwrap();
+    for update in updates.iter().cycle().take(FRAMES * updates.len()) {
+        let mut stage = Stage::update();
+        let it = stage.add(&mut numbers);
+        stage.add(Group::new(update).stream("it", it)).unwrap();
+        system.run(stage).unwrap();
+    }
+    RunRecord::new(system.simulator(), Outcome::default(), Vec::new())
+}
+
+#[test]
+fn an_update_that_is_all_overhead_joins_another() {
+    let [grow, cool] = ["*it += 1;", "*it *= 0.5f;"];
+    let apart = play_in_turn(192, &[("grow", grow), ("cool", cool)]);
+    check(apart, Bound::Uploads, &["in another update of the same instances"], |_| {
+        play_in_turn(192, &[("both", &[grow, cool].concat())])
+    });
+}
+
+#[test]
+fn synchronisation() {
+    let play = |before_the_loop: &str, in_the_loop: &str, after_the_loop: &str| {
+        let text = format!(
+            "#include \"update_type.h\"
+            static void update(const instance_t *self, const total_atomics_t *total, const u32 *it) {{
+                {before_the_loop} for (u32 i = 0; i < 16; i++) {{ {in_the_loop} }} {after_the_loop}
+            }}
+            FOR_EACH_INSTANCE(update)"
+        );
+        let mut system = JobSystem::<()>::new(profiled(6)).unwrap();
+        let update =
+            UpdateType::new("unit").atomics::<u32>("total").stream::<u32>("it", Access::Read);
+        let update = system.register(update.source("game.c", &text)).unwrap();
+        let numbers = system.memory().alloc_from("numbers", &[1_u32; 96]).unwrap();
+        let mut total = system.memory().alloc::<u32>("total", 1).unwrap();
+        let mut stage = Stage::update();
+        let group = Group::new(&update).atomics("total", stage.lend_atomic(&mut total));
+        let it = stage.add(&numbers);
+        stage.add(group.stream("it", it)).unwrap();
+        system.run(stage).unwrap();
+        assert_eq!(total.get(0), 96 * 16);
+        RunRecord::new(system.simulator(), Outcome::default(), Vec::new())
+    };
+    let shared = play("", "atomics_add(total, 0, *it);", "");
+    check(shared, Bound::Synchronisation, &["game.c:3", "Share less"], |_| {
+        play("u32 sum = 0;", "sum += *it;", "atomics_add(total, 0, sum);")
+    });
+}
+
+#[test]
 fn a_group_that_is_one_job_is_given_no_batch_size() {
     let code = chain("40");
     let verdict =

@@ -283,7 +283,7 @@ impl Driver {
         }
         let event = trace::Event::Work { spu, name: &work.name, label: &work.label };
         self.timeline.record(started..end, &event);
-        self.graphs.add_work(spu, started..end);
+        self.graphs.add_work(spu, &work.name, started..end);
         ticket
     }
 

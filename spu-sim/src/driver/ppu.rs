@@ -72,6 +72,10 @@ impl Driver {
         self.record_wait(None);
         let start = std::mem::replace(&mut self.ppu.frame_start, self.ppu.clock);
         let has_work_in_flight = self.has_open_grant();
+        let present = self.timeline.now();
+        if let Some(profile) = self.timeline.profile.as_mut().filter(|_| has_work_in_flight) {
+            profile.cross_frame(present, self.ppu.time());
+        }
         let critical_path =
             self.graphs.end_frame(self.ppu.time(), has_work_in_flight, &mut self.timeline);
         self.timeline.record(start..self.ppu.clock, &Event::Frame { name, critical_path });

@@ -118,7 +118,7 @@ pub struct BufferUse {
     pub is_by_range: bool,
 }
 
-/// What an SPU without work has waited for. Nodes are those of the graph that was recorded last.
+/// What an SPU without work has waited for.
 #[derive(Clone, Copy, Debug)]
 pub enum Awaited<'a> {
     /// What the SPU's next job had to follow.
@@ -136,6 +136,17 @@ pub enum Awaited<'a> {
     FrameEnd,
     /// The scheduler, to start a job that was ready.
     Scheduler,
+}
+
+impl Awaited<'_> {
+    /// The job, if it is one.
+    pub fn job(self) -> Option<JobId> {
+        match self {
+            Awaited::Edge { cause, .. } => Some(cause.job),
+            Awaited::Barrier(job) => Some(job),
+            Awaited::Kick | Awaited::FrameEnd | Awaited::Scheduler => None,
+        }
+    }
 }
 
 impl GraphRun {

@@ -3,12 +3,14 @@
 //! It also keeps the PPU's clock for a machine with an SPU for every job. There a graph takes as long
 //! as its critical path, so that clock is the length of the whole run's.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::merged::{self, Stage};
 use super::path::critical_path;
-use super::{Awaited, Cause, GraphRun, JobId, JobRun};
+use super::{Awaited, GraphRun, JobRun};
 use crate::timeline::Timeline;
 use crate::trace::Event;
 
@@ -31,8 +33,22 @@ pub(crate) struct PpuTime {
 struct Lane {
     /// The SPU's time is accounted for up to this cycle.
     known_until: u64,
-    /// By their ends, the starts of its gaps before jobs whose graphs have yet to be recorded.
-    gaps: BTreeMap<u64, u64>,
+    /// By their starts, its jobs whose graphs have yet to be recorded.
+    jobs: FxHashMap<u64, LaneJob>,
+}
+
+#[derive(Clone)]
+struct LaneJob {
+    program: Arc<str>,
+    /// The cycles before it in which its SPU had no work.
+    gap: Option<Range<u64>>,
+}
+
+/// Cycles in which an SPU had no work.
+struct Gap<'a> {
+    spu: usize,
+    cycles: Range<u64>,
+    awaited: Awaited<'a>,
 }
 
 impl Lane {
@@ -49,6 +65,8 @@ pub(crate) struct Tracker {
     lanes: Vec<Lane>,
     /// Whether there has been a graph.
     is_in_use: bool,
+    /// How many have been kicked and not recorded.
+    unrecorded: usize,
     /// The ideal clock was `ideal` when the PPU had declared `worked` cycles.
     ideal: u64,
     worked: u64,
@@ -74,16 +92,18 @@ impl Tracker {
 
     pub fn kick(&mut self, ppu: PpuTime) -> Kick {
         self.is_in_use = true;
+        self.unrecorded += 1;
         Kick { ppu, ideal: self.ideal_clock(ppu) }
     }
 
-    /// An SPU has had work for these cycles.
-    pub fn add_work(&mut self, spu: usize, cycles: Range<u64>) {
+    /// An SPU has run work of this name for these cycles.
+    pub fn add_work(&mut self, spu: usize, program: &Arc<str>, cycles: Range<u64>) {
         let lane = &mut self.lanes[spu];
-        if let Some(gap) = lane.idle_until(cycles.start).filter(|_| self.is_in_use) {
-            lane.gaps.insert(gap.end, gap.start);
-        }
+        let gap = lane.idle_until(cycles.start);
         lane.known_until = cycles.end;
+        if self.unrecorded > 0 {
+            lane.jobs.insert(cycles.start, LaneJob { program: program.clone(), gap });
+        }
     }
 
     /// `is_last` says that no other work is in flight.
@@ -107,59 +127,89 @@ impl Tracker {
 
         let cycles = kick.ppu.clock..ppu.clock;
         timeline.record(cycles.clone(), &Event::Graph { graph: &graph, critical_path: &path });
-        let mut awaited_nodes = vec![0; graph.nodes.len()];
-        for (spu, gap, awaited) in self.gaps(&graph, cycles.start, is_last) {
-            if let Awaited::Edge { cause: &Cause { job, .. }, .. } | Awaited::Barrier(job) = awaited
-            {
-                awaited_nodes[job.node] += gap.end - gap.start;
-            }
-            timeline.record(gap, &Event::Idle { spu, awaited });
-        }
         if let Some(profile) = &mut timeline.profile {
-            profile.add_graph(&graph, &path, &awaited_nodes);
-            self.nodes_in_frame += 1 + graph.nodes.len();
-            if self.nodes_in_frame <= merged::MOST_NODES {
-                self.stages.push(Stage { graph, cycles, ppu_cycles: ppu.worked - kick.ppu.worked });
-            }
+            profile.add_graph(&graph, &path);
+        }
+        let mut gaps = self.gaps_within(&graph, cycles.start);
+        if is_last {
+            gaps.extend(self.gaps_at_barrier(&graph, cycles.start));
+        }
+        for gap in gaps {
+            self.tell_of(&graph, gap, timeline);
+        }
+        self.forget_jobs(&graph, is_last);
+        self.nodes_in_frame += 1 + graph.nodes.len();
+        if self.nodes_in_frame <= merged::MOST_NODES && timeline.profile.is_some() {
+            self.stages.push(Stage { graph, cycles, ppu_cycles: ppu.worked - kick.ppu.worked });
         }
     }
 
-    /// The gaps before a graph's jobs and, if it `is_last`, after them.
-    fn gaps<'a>(
-        &mut self,
-        graph: &'a GraphRun,
-        kicked: u64,
-        is_last: bool,
-    ) -> Vec<(usize, Range<u64>, Awaited<'a>)> {
+    fn lane_job(&self, job: &JobRun) -> Option<&LaneJob> {
+        self.lanes.get(job.spu?)?.jobs.get(&job.cycles.start)
+    }
+
+    /// The gaps that a graph's jobs have ended.
+    fn gaps_within<'a>(&self, graph: &'a GraphRun, kicked: u64) -> Vec<Gap<'a>> {
         let mut gaps = Vec::new();
         for (id, job) in graph.jobs() {
-            let Some(spu) = job.spu else { continue };
-            let end = job.cycles.start;
-            let Some(mut start) = self.lanes.get_mut(spu).and_then(|lane| lane.gaps.remove(&end))
+            let (Some(spu), Some(LaneJob { gap: Some(gap), .. })) = (job.spu, self.lane_job(job))
             else {
                 continue;
             };
-            if start < kicked.min(end) {
-                gaps.push((spu, start..kicked.min(end), Awaited::Kick));
-                start = kicked;
-            }
-            if start < end {
-                gaps.push((spu, start..end, awaited_by(graph, id, job, start)));
-            }
+            let since = kicked.clamp(gap.start, gap.end);
+            let awaited = match &job.waited_for {
+                Some(cause) if graph.job(cause.job).cycles.end > since => {
+                    Awaited::Edge { next: id.node, cause }
+                }
+                _ => Awaited::Scheduler,
+            };
+            gaps.push(Gap { spu, cycles: gap.start..since, awaited: Awaited::Kick });
+            gaps.push(Gap { spu, cycles: since..gap.end, awaited });
         }
-        if is_last {
-            let last = graph.jobs().max_by_key(|(_, job)| job.cycles.end);
-            for (spu, lane) in self.lanes.iter_mut().enumerate() {
-                // Any others lie before work of no graph.
-                lane.gaps.clear();
-                let Some((id, job)) = last else { continue };
-                gaps.extend(lane.idle_until(kicked).map(|gap| (spu, gap, Awaited::Kick)));
-                gaps.extend(
-                    lane.idle_until(job.cycles.end).map(|gap| (spu, gap, Awaited::Barrier(id))),
-                );
+        gaps.retain(|gap| !gap.cycles.is_empty());
+        gaps
+    }
+
+    /// The gaps that last until a graph's end, when no other is in flight.
+    fn gaps_at_barrier<'a>(&mut self, graph: &'a GraphRun, kicked: u64) -> Vec<Gap<'a>> {
+        let Some((last, job)) = graph.jobs().max_by_key(|(_, job)| job.cycles.end) else {
+            return Vec::new();
+        };
+        let mut gaps = Vec::new();
+        for (spu, lane) in self.lanes.iter_mut().enumerate() {
+            for (end, awaited) in
+                [(kicked, Awaited::Kick), (job.cycles.end, Awaited::Barrier(last))]
+            {
+                gaps.extend(lane.idle_until(end).map(|cycles| Gap { spu, cycles, awaited }));
             }
         }
         gaps
+    }
+
+    fn tell_of(
+        &self,
+        graph: &GraphRun,
+        Gap { spu, cycles, awaited }: Gap<'_>,
+        timeline: &mut Timeline,
+    ) {
+        if let (Some(profile), Some(id)) = (&mut timeline.profile, awaited.job()) {
+            let program = self.lane_job(graph.job(id)).map(|job| &*job.program);
+            profile.add_gap(graph, awaited, program, cycles.end - cycles.start);
+        }
+        timeline.record(cycles, &Event::Idle { spu, graph: Some(graph), awaited });
+    }
+
+    fn forget_jobs(&mut self, graph: &GraphRun, is_last: bool) {
+        self.unrecorded = if is_last { 0 } else { self.unrecorded.saturating_sub(1) };
+        for (_, job) in graph.jobs() {
+            if let Some(lane) = job.spu.and_then(|spu| self.lanes.get_mut(spu)) {
+                lane.jobs.remove(&job.cycles.start);
+            }
+        }
+        // Any others were work of no graph.
+        for lane in self.lanes.iter_mut().filter(|_| is_last) {
+            lane.jobs.clear();
+        }
     }
 
     /// Gives the cycles of the frame's critical path, if there has been a graph.
@@ -172,7 +222,7 @@ impl Tracker {
         let path = self.critical_path(ppu)?;
         for (spu, lane) in self.lanes.iter_mut().enumerate().filter(|_| !has_work_in_flight) {
             if let Some(gap) = lane.idle_until(ppu.clock) {
-                timeline.record(gap, &Event::Idle { spu, awaited: Awaited::FrameEnd });
+                timeline.record(gap, &Event::Idle { spu, graph: None, awaited: Awaited::FrameEnd });
             }
         }
         let stages = std::mem::take(&mut self.stages);
@@ -183,15 +233,5 @@ impl Tracker {
             profile.add_merging(merging);
         }
         Some(path.saturating_sub(std::mem::replace(&mut self.ideal_frame_start, path)))
-    }
-}
-
-/// What an SPU has waited for from the cycle `since` until it started this job.
-fn awaited_by<'a>(graph: &GraphRun, id: JobId, job: &'a JobRun, since: u64) -> Awaited<'a> {
-    match &job.waited_for {
-        Some(cause) if graph.job(cause.job).cycles.end > since => {
-            Awaited::Edge { next: id.node, cause }
-        }
-        _ => Awaited::Scheduler,
     }
 }

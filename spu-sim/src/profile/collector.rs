@@ -5,18 +5,20 @@
 //! follows its requests and skips their DMA waits. When a period ends, its jobs are dispatched anew to
 //! whichever SPU would have been free, and the PPU's second clock waits for those.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::Profile;
 use super::ledger::{Ledger, Origin};
 use super::marks::MarkSums;
 use super::period::{Period, Piece, Readiness};
+use super::recut::{SampleJob, SampleRun};
 use super::stages::{Merging, NodeProfile, PpuWork, StageProfile};
 use super::verdict::{Bound, Causes, Verdict};
 use super::workload::Uploaded;
 use crate::core::Counts;
 use crate::fault::Site;
-use crate::graph::{GraphRun, JobId};
+use crate::graph::{Awaited, GraphRun, JobId, PpuTime};
 use crate::machine::Machine;
 use crate::memory::LINE;
 use crate::mfc::Command;
@@ -32,10 +34,10 @@ const OTHERS: &str = "others";
 /// The job that an SPU has, or had last.
 #[derive(Clone, Default)]
 struct SpuAccount {
+    is_running: bool,
     ledger: usize,
     /// Its place in [`Period::work`].
     job: usize,
-    instances: u64,
     /// What the SPU had done when the job began.
     before: SpuStats,
     /// Its waits so far.
@@ -75,6 +77,8 @@ pub(crate) struct Collector {
     ledgers: Vec<Ledger>,
     spus: Vec<SpuAccount>,
     period: Period,
+    /// How many have begun.
+    periods: u64,
     /// One for each program that the ledgers are for.
     marks: Vec<MarkSums>,
     /// Without their parts, which the ledgers have.
@@ -86,6 +90,8 @@ pub(crate) struct Collector {
     /// The SPUs' cycles in the periods that the PPU had to wait for: in jobs, and without one.
     critical: Cycles,
     idle: u64,
+    /// The cycles in which SPUs had no job until the PPU had run a node.
+    idle_for_ppu: u64,
     /// What it costs to take a job and to load its first line.
     least_upload: u64,
     /// The cycles that main memory needs for a line.
@@ -115,13 +121,43 @@ impl Collector {
 
     /// `ppu_cycles`, here and below, is all the work that the PPU has declared so far.
     pub fn begin_period(&mut self, start: u64, ppu_cycles: u64) {
+        self.periods += 1;
         self.period = Period { start, ppu_cycles, end: start, ..Period::default() };
+    }
+
+    /// A frame ends while a grant is open. Where one always is, no period would ever end, so from the
+    /// second such frame on a new one begins at `now`, the SPUs' present, with the jobs that are running.
+    pub fn cross_frame(&mut self, now: u64, ppu: PpuTime) {
+        if !std::mem::replace(&mut self.period.has_crossed_frame, true)
+            || self.period.ended.is_empty()
+        {
+            return;
+        }
+        let now = now.max(self.period.end);
+        let ppu_cycles =
+            ppu.worked.saturating_sub(ppu.clock.saturating_sub(now)).max(self.period.ppu_cycles);
+        let mut running = Vec::new();
+        for account in self.spus.iter_mut().filter(|account| account.is_running) {
+            let piece = &mut self.period.work[account.job];
+            let earlier_cycles = now.saturating_sub(account.before.cycles.total());
+            piece.free_length = earlier_cycles - piece.earlier_cycles;
+            self.period.later_cycles += earlier_cycles;
+            account.job = running.len();
+            let readiness = piece.readiness.at_start();
+            running.push(Piece { readiness, earlier_cycles, ..piece.clone() });
+        }
+        self.period.end = now;
+        self.end_period(ppu_cycles);
+        self.begin_period(now, ppu_cycles);
+        self.period.work = running;
+        self.period.has_crossed_frame = true;
     }
 
     /// The readiness of work that is prepared now, under a grant of this name.
     pub fn readiness(&mut self, stage: &str, ppu_cycles: u64) -> Readiness {
         Readiness {
             stage: self.stage(stage),
+            period: self.periods,
             ppu_cycles: ppu_cycles - self.period.ppu_cycles,
             ended: self.period.ended.len(),
         }
@@ -143,21 +179,37 @@ impl Collector {
         }
     }
 
-    /// `awaited` has, for each node, the cycles in which SPUs were idle and waited for it.
-    pub fn add_graph(&mut self, graph: &GraphRun, critical_path: &[JobId], awaited: &[u64]) {
+    pub fn add_graph(&mut self, graph: &GraphRun, critical_path: &[JobId]) {
         let stage = self.stage(&graph.name);
         let stage = &mut self.stages[stage];
         stage.has_edges |= !graph.edges.is_empty();
-        let new = |name: &str| NodeProfile { name: name.into(), ..NodeProfile::default() };
-        let mut places = Vec::with_capacity(graph.nodes.len());
-        for (node, awaited) in graph.nodes.iter().zip(awaited) {
-            let place = place_of(&mut stage.nodes, &node.name, |node| &node.name, new);
-            stage.nodes[place].is_ppu |= node.is_ppu();
-            stage.nodes[place].awaited += awaited;
-            places.push(place);
+        for node in &graph.nodes {
+            node_profile(stage, &node.name).is_ppu |= node.is_ppu();
         }
         for &id in critical_path {
-            stage.nodes[places[id.node]].on_critical_path += graph.job(id).length();
+            node_profile(stage, &graph.nodes[id.node].name).on_critical_path +=
+                graph.job(id).length();
+        }
+    }
+
+    /// An SPU has been idle for so many `cycles`, and has `awaited` a job of `program` or else of the PPU.
+    pub fn add_gap(
+        &mut self,
+        graph: &GraphRun,
+        awaited: Awaited<'_>,
+        program: Option<&str>,
+        cycles: u64,
+    ) {
+        let Some(node) = awaited.job().map(|id| &graph.nodes[id.node]) else { return };
+        let stage = self.stage(&graph.name);
+        node_profile(&mut self.stages[stage], &node.name).awaited += cycles;
+        // What follows a stage's last job is no part of its idling.
+        if node.is_ppu() && matches!(awaited, Awaited::Edge { .. }) {
+            self.idle_for_ppu += cycles;
+        }
+        let is_its_own = |it: &&mut Ledger| it.stage == stage && Some(&*it.name) == program;
+        if let Some(ledger) = self.ledgers.iter_mut().rfind(is_its_own) {
+            ledger.part.awaited += cycles;
         }
     }
 
@@ -185,7 +237,7 @@ impl Collector {
         let Some(last_stage) = period.last_stage() else { return };
         let Period { start, end, .. } = period;
         let spus = self.spus.len() as u64;
-        let mut idle = (end - start) * spus - period.cycles.total();
+        let mut idle = ((end - start) * spus).saturating_sub(period.busy_cycles());
         let mut ppu_ready = start + (ppu_cycles - period.ppu_cycles);
         if period.has_faulted {
             // The work would have gone on, so neither the PPU's lead over it nor the idling of its SPUs
@@ -203,13 +255,36 @@ impl Collector {
             self.add_critical(&period, ppu_ready - start, idle);
         }
         self.saved += end.max(ppu_ready).saturating_sub(period.free_end().max(ppu_ready));
+        if !period.has_faulted {
+            self.keep_samples(&period);
+        }
+    }
+
+    fn keep_samples(&mut self, period: &Period) {
+        let mut by_stage: BTreeMap<usize, Vec<SampleJob>> = BTreeMap::new();
+        for piece in period.work.iter().filter(|piece| piece.causes.total() > 0) {
+            by_stage.entry(piece.readiness.stage).or_default().push(SampleJob {
+                program: self.ledgers[piece.ledger].part.program,
+                instances: piece.instances,
+                causes: piece.causes,
+                bytes: piece.own_bytes(),
+            });
+        }
+        let memory_kibibyte = (self.memory_line * f64::from(1024 / LINE)) as u64;
+        for (stage, jobs) in by_stage {
+            let run = SampleRun { jobs, spus: self.spus.len(), memory_kibibyte };
+            let kept = &mut self.stages[stage].sample;
+            if run.instances() >= kept.instances() {
+                *kept = run;
+            }
+        }
     }
 
     /// Shares out among its ledgers a period that has outlasted the PPU's `ppu_cycles` in it.
     fn add_critical(&mut self, period: &Period, ppu_cycles: u64, idle: u64) {
         let spus = self.spus.len() as u64;
         let length = period.end - period.start;
-        let lines = period.bytes.saturating_sub(period.uploaded) / u64::from(LINE);
+        let lines = period.work.iter().map(Piece::own_bytes).sum::<u64>() / u64::from(LINE);
         let memory = (lines as f64 * self.memory_line) as u64;
         let shares = period.shares();
         let mut longest: Vec<_> = shares.iter().map(|(&place, it)| (it.longest, place)).collect();
@@ -233,13 +308,16 @@ impl Collector {
         let ledger = self.ledger(job, readiness.stage);
         self.ledgers[ledger].part.begin_job(&job.workload);
         self.spus[spu] = SpuAccount {
+            is_running: true,
             ledger,
             job: self.period.work.len(),
-            instances: job.workload.instances,
             before,
             ..SpuAccount::default()
         };
-        self.period.work.push(Piece { spu, ledger, readiness, ..Piece::default() });
+        let instances = job.workload.instances;
+        let readiness =
+            if readiness.period == self.periods { readiness } else { readiness.at_start() };
+        self.period.work.push(Piece { spu, ledger, readiness, instances, ..Piece::default() });
     }
 
     fn ledger(&mut self, job: &Work, stage: usize) -> usize {
@@ -260,12 +338,14 @@ impl Collector {
 
     /// The SPU loads these bytes for its job.
     pub fn uploading(&mut self, spu: usize, bytes: Uploaded) {
-        self.ledgers[self.spus[spu].ledger].part.uploaded += bytes;
-        self.period.uploaded += bytes.total();
+        let account = &self.spus[spu];
+        self.ledgers[account.ledger].part.uploaded += bytes;
+        self.period.work[account.job].uploaded += bytes.total();
     }
 
     /// `after` is all that the SPU has done so far.
     pub fn end_work(&mut self, spu: usize, after: &SpuStats) {
+        self.spus[spu].is_running = false;
         let account = &self.spus[spu];
         let cycles = after.cycles - account.before.cycles;
         let mut causes = account.causes;
@@ -277,18 +357,18 @@ impl Collector {
         // What a busy SPU does for no other reason is computing.
         causes[Bound::Compute] = cycles.total() - causes.total();
 
+        let piece = &mut self.period.work[account.job];
         let ledger = &mut self.ledgers[account.ledger];
         ledger.cycles += cycles;
         ledger.part.causes += causes;
         if cycles.total() > ledger.part.longest_job {
             ledger.part.longest_job = cycles.total();
-            ledger.part.longest_job_instances = account.instances;
+            ledger.part.longest_job_instances = piece.instances;
         }
-        let piece = &mut self.period.work[account.job];
         piece.causes = causes;
-        piece.free_length = cycles.total().saturating_sub(account.saved);
+        piece.free_length = cycles.total().saturating_sub(account.saved + piece.earlier_cycles);
+        piece.bytes = after.bytes - account.before.bytes;
         self.period.cycles += cycles;
-        self.period.bytes += after.bytes - account.before.bytes;
         self.period.ended.push(account.job);
     }
 
@@ -391,7 +471,7 @@ impl Collector {
         }
         stages.retain(|stage| !stage.parts.is_empty());
 
-        causes[Bound::Imbalance] = self.idle;
+        causes[Bound::Imbalance] = self.idle.saturating_sub(self.idle_for_ppu);
         let cycles = stats.cycles - self.after_faults;
         let counted = cycles * self.spus.len() as u64 - self.idle_in_faults;
         // What remains is the PPU's.
@@ -417,6 +497,12 @@ impl Collector {
             idle,
         }
     }
+}
+
+fn node_profile<'a>(stage: &'a mut StageProfile, name: &str) -> &'a mut NodeProfile {
+    let new = |name: &str| NodeProfile { name: name.into(), ..NodeProfile::default() };
+    let place = place_of(&mut stage.nodes, name, |node| &node.name, new);
+    &mut stage.nodes[place]
 }
 
 /// The place among `rows` of the one with this name, which is made if need be.

@@ -51,7 +51,7 @@ struct Waits {
 }
 
 pub(super) struct Ledger {
-    name: Arc<str>,
+    pub name: Arc<str>,
     image: Arc<Image>,
     resident: Option<Arc<Image>>,
     map: Vec<Area>,

@@ -9,6 +9,7 @@ mod ledger;
 mod marks;
 mod overhead;
 mod period;
+mod recut;
 mod stages;
 mod verdict;
 mod workload;

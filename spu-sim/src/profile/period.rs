@@ -10,20 +10,35 @@ use crate::stats::Cycles;
 pub(crate) struct Readiness {
     /// Its stage's place among the profile's.
     pub(super) stage: usize,
+    /// The number of the period that the rest is about.
+    pub(super) period: u64,
     /// The PPU's declared cycles since the period began.
     pub(super) ppu_cycles: u64,
     /// How much of the period's work had ended. It may depend on any of that.
     pub(super) ended: usize,
 }
 
+impl Readiness {
+    /// Of work of this stage that was ready when the period began.
+    pub(super) fn at_start(self) -> Readiness {
+        Readiness { stage: self.stage, ..Readiness::default() }
+    }
+}
+
 /// One piece of a period's work.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Piece {
     pub spu: usize,
     pub ledger: usize,
     pub readiness: Readiness,
     pub causes: Causes,
-    /// Its cycles without DMA waits.
+    pub instances: u64,
+    /// What it has moved, and what was loaded to start it.
+    pub bytes: u64,
+    pub uploaded: u64,
+    /// How long it had run when the period began.
+    pub earlier_cycles: u64,
+    /// Its cycles in the period, without DMA waits.
     pub free_length: u64,
 }
 
@@ -43,17 +58,30 @@ pub(super) struct Period {
     /// When the last of its work so far ended.
     pub end: u64,
     pub has_faulted: bool,
+    pub has_crossed_frame: bool,
+    /// All the cycles of the work that has ended in it, and those so far of the work that will end later.
     pub cycles: Cycles,
-    /// What its work has moved, and what was loaded to start that work.
-    pub bytes: u64,
-    pub uploaded: u64,
+    pub later_cycles: u64,
     /// In the order of their starts.
     pub work: Vec<Piece>,
     /// Places in `work`, in the order of their ends.
     pub ended: Vec<usize>,
 }
 
+impl Piece {
+    /// What it has moved since it started.
+    pub fn own_bytes(&self) -> u64 {
+        self.bytes.saturating_sub(self.uploaded)
+    }
+}
+
 impl Period {
+    /// The cycles in which SPUs had work, from its start to its end.
+    pub fn busy_cycles(&self) -> u64 {
+        let earlier: u64 = self.work.iter().map(|piece| piece.earlier_cycles).sum();
+        (self.cycles.total() + self.later_cycles).saturating_sub(earlier)
+    }
+
     /// When its work would have ended without DMA waits, if dealt out anew to the SPUs that it used.
     pub fn free_end(&self) -> u64 {
         let used: BTreeSet<usize> = self.work.iter().map(|work| work.spu).collect();

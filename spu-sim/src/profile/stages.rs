@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::recut::SampleRun;
 use super::verdict::Causes;
 use super::workload::{StreamShape, Uploaded, Workload};
 
@@ -25,6 +26,7 @@ pub struct StageProfile {
     pub nodes: Vec<NodeProfile>,
     /// Whether any of those has waited for another of them.
     pub has_edges: bool,
+    pub(super) sample: SampleRun,
 }
 
 /// All the nodes of one name in one stage.
@@ -85,6 +87,9 @@ pub struct StagePart {
     pub longest_job: u64,
     /// That job's instances.
     pub longest_job_instances: u64,
+    /// In a [graph](crate::graph), the cycles in which SPUs were idle and waited for one of these jobs,
+    /// summed over the SPUs.
+    pub awaited: u64,
     pub(super) leverage: Leverage,
 }
 

@@ -48,8 +48,8 @@ bounds! {
     Uploads "code-uploads" "uploads" "Loading the rest of jobs' code and data.";
     Synchronisation "synchronisation" "synchronisation" "Waiting for atomics, signals, mailboxes and events.";
     HostCalls "host-calls" "host calls" "Host services such as `print`.";
-    Imbalance "imbalance" "barrier idling" "SPUs that are idle while others finish a stage.";
-    Ppu "ppu" "the PPU" "The PPU's work between stages, and during a stage that it outlasts.";
+    Imbalance "imbalance" "barrier idling" "SPUs that are idle while others finish a stage, or a node that the rest of a graph waits for.";
+    Ppu "ppu" "the PPU" "The PPU's work between stages, during a stage that it outlasts, and in nodes that SPUs wait for.";
 }
 
 /// Cycles by reason, summed over the SPUs.
@@ -196,7 +196,7 @@ fn remedy(bound: Bound, cycles: &Cycles) -> &'static str {
         Bound::HostCalls => "print less, and call the host once for many instances",
         Bound::Imbalance => {
             "cut the work into more and evener jobs (a smaller `batch`), add the longest groups \
-             first, and merge small stages"
+             first, and run the stages as one `Graph`"
         }
         Bound::Ppu => {
             "move PPU work into fragments, or do it between `kick` and `wait` while the SPUs run"

@@ -44,6 +44,8 @@ pub enum Event<'a> {
     Idle {
         /// Which SPU.
         spu: usize,
+        /// That graph, whose nodes and jobs `awaited` names.
+        graph: Option<&'a GraphRun>,
         /// What it has waited for.
         awaited: Awaited<'a>,
     },

@@ -1,8 +1,11 @@
 //! The head of a run's summary: what bounds it, what that costs, what helps, and where.
 
+use std::cmp::Reverse;
 use std::fmt::Write;
 
-use spu_report::record::{CostlyLine, LineRecord, PartRecord, RunRecord, VerdictRecord};
+use spu_report::record::{
+    CostlyLine, LineRecord, NodeRecord, PartRecord, RunRecord, VerdictRecord,
+};
 use spu_sim::CycleClass;
 use spu_sim::profile::Bound;
 
@@ -14,6 +17,8 @@ const NOTABLE_CAUSE: f64 = 0.05;
 const NOTABLE_CLASS: f64 = 0.1;
 /// How many pieces of advice are shown.
 const ADVICE: usize = 3;
+/// How many nodes of graphs are named in a list.
+const NODES: usize = 4;
 /// The columns that paragraphs are wrapped to.
 const WIDTH: usize = 98;
 /// The later lines of a paragraph start under its first word.
@@ -28,6 +33,7 @@ pub fn render(run: &RunRecord) -> String {
     if verdict.cycles_without_dma_wait < verdict.cycles {
         let _ = writeln!(text, "  with no DMA wait: {}", without_dma_wait(run, verdict));
     }
+    text += &limits(run, verdict);
     if run.has_undeclared_ppu() {
         text += &paragraph("  note: ", RunRecord::UNDECLARED_PPU);
     }
@@ -78,6 +84,42 @@ fn time(run: &RunRecord, cycles: u64) -> String {
         return count(cycles, "cycle");
     }
     format!("{:.3} ms a frame", run.to_milliseconds(run.per_frame(cycles)))
+}
+
+/// The two limits to a better order of the same jobs and, for a graph, what they are due to.
+fn limits(run: &RunRecord, verdict: &VerdictRecord) -> String {
+    let (Some(work), Some(path)) = (verdict.total_work_cycles, verdict.critical_path_cycles) else {
+        return String::new();
+    };
+    let figure =
+        |cycles| format!("{} ({:.0}%)", time(run, cycles), percent(cycles, verdict.cycles));
+    let mut text =
+        format!("  no order beats: total work {}, critical path {}\n", figure(work), figure(path));
+    if verdict.stages.iter().any(|stage| stage.has_edges) {
+        let all_spus = verdict.cycles * run.spus.len() as u64;
+        text += &largest_nodes("  on that path: ", verdict, path, |node| node.critical_path_cycles);
+        text +=
+            &largest_nodes("  idle SPUs wait for: ", verdict, all_spus, |node| node.awaited_cycles);
+    }
+    text
+}
+
+/// The nodes with most of `measure`, each with its part of the `whole`.
+fn largest_nodes(
+    start: &str,
+    verdict: &VerdictRecord,
+    whole: u64,
+    measure: fn(&NodeRecord) -> u64,
+) -> String {
+    let mut nodes: Vec<&NodeRecord> =
+        verdict.stages.iter().flat_map(|stage| &stage.nodes).collect();
+    nodes.retain(|node| percent(measure(node), whole) >= 0.1);
+    nodes.sort_by_key(|node| Reverse(measure(node)));
+    let phrase = |node: &&NodeRecord| {
+        format!("`{}` {:.1}%", excerpt(&node.name, 32), percent(measure(node), whole))
+    };
+    let phrases: Vec<String> = nodes.iter().take(NODES).map(phrase).collect();
+    if phrases.is_empty() { String::new() } else { paragraph(start, &phrases.join(", ")) }
 }
 
 /// The mean frame by stage and update type. A stand-alone program has no such table.

@@ -42,6 +42,8 @@ pub fn verdict(run: &RunRecord, frames: u64) -> Value {
         "frames": frames,
         "cycles": verdict.cycles,
         "withoutDmaWait": verdict.cycles_without_dma_wait,
+        "totalWork": verdict.total_work_cycles,
+        "criticalPath": verdict.critical_path_cycles,
         "columns": PartRecord::COLUMNS.map(column),
         "stages": stages.iter().map(stage).collect::<Value>(),
         "ppuWork": verdict.ppu_work.iter().map(ppu_work).collect::<Value>(),

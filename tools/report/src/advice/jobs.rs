@@ -1,9 +1,11 @@
 //! Advice on what it costs to start an update type's jobs.
 
+use std::cmp::Reverse;
+
 use spu_sim::profile::{Bound, StagePart};
 
-use super::Draft;
 use super::subject::{ONE_BATCH, Subject, relief};
+use super::{Draft, with_margin};
 use crate::figures::{count, grouped, mean};
 
 /// Fewer bytes than this are not worth shrinking.
@@ -25,14 +27,25 @@ pub fn job_cost(part: &StagePart) -> u64 {
     (2 * part.causes[Bound::Dispatch] + part.causes[Bound::Uploads]) / part.jobs.max(1)
 }
 
-/// The job size at which more jobs would cost as much as their shorter tail saves, if the last job's
-/// instances are as dear as the longest job's were. `runs` is how often the stage ran.
-pub fn balanced_batch(part: &StagePart, runs: u64, spus: u64) -> u64 {
-    let instances = part.instances.div_ceil(runs.max(1));
-    let dearest = part.longest_job as f64 / part.longest_job_instances.max(1) as f64;
-    let batch = ((instances * job_cost(part)) as f64 / (spus as f64 * dearest)).sqrt();
-    let rounds = (instances as f64 / (batch.max(1.0) * spus as f64)).round().max(1.0);
-    instances.div_ceil(spus * rounds as u64).max(1)
+/// A job size, and an estimate of the elapsed cycles that it would save.
+#[derive(Clone, Copy)]
+pub struct Cut {
+    pub batch: u64,
+    pub saved: u64,
+}
+
+/// The sizes that give each SPU the same number of jobs, the largest first. A stage has so many of
+/// `part`'s `instances`.
+pub fn job_sizes(part: &StagePart, instances: u64, spus: u64) -> Vec<u64> {
+    let fewest = instances.div_ceil(spus * part.most_instances.max(1)).max(1);
+    let size = |rounds: u64| match instances.div_ceil(spus * fewest * rounds).max(1) {
+        // Packed streams are cut best between whole quadwords.
+        size @ 129.. => size.next_multiple_of(16),
+        size => size,
+    };
+    let mut sizes = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64].map(size).to_vec();
+    sizes.dedup();
+    sizes
 }
 
 /// More jobs than SPUs to run them.
@@ -61,26 +74,22 @@ pub fn too_many(subject: &Subject<'_>) -> Option<Draft> {
     let draft = Draft { causes, finding, ..Draft::default() };
 
     let in_stage = instances.div_ceil(runs);
-    let rounds = in_stage.div_ceil(spus * subject.main_part.most_instances.max(1));
-    let mut batch = in_stage.div_ceil(spus * rounds);
-    let longest = subject.main_part.longest_job.saturating_sub(2 * job_cost(subject.main_part));
-    if longest > 2 * subject.causes.total() / jobs {
-        // Some instances are far dearer than others, so one job for each SPU would end unevenly.
-        batch = batch.min(balanced_batch(subject.main_part, runs, spus));
-    } else if batch > 128 {
-        // Packed streams are cut best between whole quadwords.
-        batch = batch.next_multiple_of(16);
-    }
-    let jobs_each = in_stage.div_ceil(batch);
-    let fewest = runs * jobs_each;
-    if 4 * jobs <= 5 * fewest {
+    let sizes = job_sizes(subject.main_part, in_stage, spus);
+    let is_fewer = |batch: u64| 5 * runs * in_stage.div_ceil(batch) < 4 * jobs;
+    if !is_fewer(sizes[0]) {
         // It has as few as can keep the SPUs busy, so only being no job at all would help.
         let is_mostly_overhead = 2 * fixed > subject.causes.total();
+        // The other update's code need not be loaded again either.
+        let reloads = relief(
+            subject.causes[Bound::Uploads],
+            subject.uploaded.code,
+            2 * subject.uploaded.total(),
+        );
         return is_mostly_overhead.then(|| Draft {
             change:
                 "Do this work in another update of the same instances, or only every few frames."
                     .into(),
-            most_saved: subject.most_saved(fixed),
+            most_saved: subject.most_saved(subject.causes.total()) + subject.most_saved(reloads),
             ..draft
         });
     }
@@ -89,15 +98,21 @@ pub fn too_many(subject: &Subject<'_>) -> Option<Draft> {
     } else {
         "Give".into()
     };
+    let cuts = sizes.into_iter().filter(|&batch| is_fewer(batch));
+    let cuts = cuts.map(|batch| Cut { batch, saved: subject.saved_by_batch(batch) });
+    let best = cuts.min_by_key(|cut| Reverse(cut.saved))?;
+    let batch = best.batch;
     let starting = subject.causes.sum(&[Bound::Dispatch, Bound::Uploads]);
-    let kept = starting as f64 * fewest as f64 / jobs as f64;
+    let kept = starting as f64 * (runs * in_stage.div_ceil(batch)) as f64 / jobs as f64;
+    let limit =
+        subject.most_saved_with_same_traffic(fixed - kept as u64) + subject.most_saved_by_balance();
     Some(Draft {
         change: format!(
             "{merge} the update type `.batch({batch})`, which makes {} for the {}.",
-            count(jobs_each, "job"),
+            count(in_stage.div_ceil(batch), "job"),
             count(spus, "SPU")
         ),
-        most_saved: subject.most_saved_with_same_traffic(fixed - kept as u64),
+        most_saved: with_margin(best.saved).min(limit),
         batch: Some(batch),
         ..draft
     })

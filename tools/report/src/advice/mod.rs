@@ -1,7 +1,8 @@
 //! Turns a profile into advice: what to change, where, and the most that it could save.
 //!
 //! Each rule counts all the SPU cycles that its change could remove, side effects included. The profile
-//! then says how much sooner the stages could have ended without them.
+//! then says how much sooner the stages could have ended without them. For another job size, and for a
+//! graph in place of stages, the profile has an estimate instead.
 
 mod code;
 mod jobs;
@@ -47,9 +48,9 @@ const RULES: [fn(&Subject<'_>) -> Option<Draft>; 11] = [
     streams::unpacked,
     streams::light,
     streams::wide,
-    jobs::too_many,
     jobs::writable_data,
     jobs::large_upload,
+    jobs::too_many,
 ];
 
 pub fn for_profile(profile: &Profile, spus: u64) -> Vec<Advice> {
@@ -61,7 +62,8 @@ pub fn for_profile(profile: &Profile, spus: u64) -> Vec<Advice> {
         drafts.extend(own.map(|draft| Draft { fragment: fragment.clone(), ..draft }));
     }
     drafts.extend(profile.stages.iter().filter_map(|stage| stages::uneven(profile, stage, spus)));
-    drafts.extend(profile.ppu_work.iter().map(|work| stages::ppu(profile, work)));
+    drafts.extend(profile.ppu_work.iter().map(|work| stages::ppu(profile, work, spus)));
+    drafts.extend(stages::barriers(profile, spus));
     drafts.retain(|draft| draft.most_saved > 0);
     drafts.sort_by_key(|draft| Reverse(draft.most_saved));
 
@@ -75,6 +77,11 @@ pub fn for_profile(profile: &Profile, spus: u64) -> Vec<Advice> {
         finish(draft, cause)
     });
     first.into_iter().chain(others).take(MOST_ADVICE).collect()
+}
+
+/// The most that a change could save, from an estimate of what it will.
+fn with_margin(estimate: u64) -> u64 {
+    estimate + estimate / 3
 }
 
 fn finish(draft: Draft, cause: Bound) -> Advice {

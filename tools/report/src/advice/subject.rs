@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use spu_sim::Cycles;
 use spu_sim::profile::{
-    Bound, Causes, LineProfile, Profile, ProgramProfile, StagePart, StreamShape, Uploaded,
+    Bound, Causes, LineProfile, Profile, ProgramProfile, StagePart, StageProfile, StreamShape,
+    Uploaded,
 };
 
 use crate::figures::mean;
@@ -16,7 +17,7 @@ pub struct Subject<'a> {
     pub program: &'a ProgramProfile,
     pub spus: u64,
     /// One for each stage that it ran in.
-    parts: Vec<&'a StagePart>,
+    parts: Vec<(&'a StageProfile, &'a StagePart)>,
     /// The costliest of those.
     pub main_part: &'a StagePart,
     /// How often those stages ran. This and the rest are sums over them.
@@ -37,22 +38,22 @@ impl<'a> Subject<'a> {
         let mut uploaded = Uploaded::default();
         for stage in &profile.stages {
             for part in stage.parts.iter().filter(|part| part.program == program) {
-                parts.push(part);
+                parts.push((stage, part));
                 runs += stage.runs.min(part.groups.max(1));
                 causes += part.causes;
                 uploaded += part.uploaded;
             }
         }
-        let main_part = parts.iter().max_by_key(|part| part.causes.total());
+        let main_part = parts.iter().map(|&(_, part)| part).max_by_key(|part| part.causes.total());
         Subject {
             program: &profile.programs[program],
             spus,
             main_part: main_part.expect("every program has run in a stage"),
             runs: runs.max(1),
-            groups: parts.iter().map(|part| part.groups).sum(),
-            instances: parts.iter().map(|part| part.instances).sum(),
+            groups: parts.iter().map(|(_, part)| part.groups).sum(),
+            instances: parts.iter().map(|(_, part)| part.instances).sum(),
             causes,
-            stream_waits: parts.iter().map(|part| part.stream_waits).sum(),
+            stream_waits: parts.iter().map(|(_, part)| part.stream_waits).sum(),
             uploaded,
             parts,
         }
@@ -112,12 +113,25 @@ impl<'a> Subject<'a> {
 
     /// The most elapsed cycles that the run could save if its jobs took so many fewer.
     pub fn most_saved(&self, cycles: u64) -> u64 {
-        self.parts.iter().map(|part| part.most_saved(self.share(cycles))).sum()
+        self.parts.iter().map(|(_, part)| part.most_saved(self.share(cycles))).sum()
     }
 
     /// The same for a change that leaves its jobs as many bytes to move.
     pub fn most_saved_with_same_traffic(&self, cycles: u64) -> u64 {
-        self.parts.iter().map(|part| part.most_saved_with_same_traffic(self.share(cycles))).sum()
+        self.parts
+            .iter()
+            .map(|(_, part)| part.most_saved_with_same_traffic(self.share(cycles)))
+            .sum()
+    }
+
+    /// The most that its stages could save by ending evenly.
+    pub fn most_saved_by_balance(&self) -> u64 {
+        self.parts.iter().map(|(stage, _)| stage.most_saved_by_balance).sum()
+    }
+
+    /// An estimate of the elapsed cycles that the run would save if its jobs had this size.
+    pub fn saved_by_batch(&self, batch: u64) -> u64 {
+        self.parts.iter().map(|(stage, part)| stage.saved_by_batch(part, batch)).sum()
     }
 
     fn share(&self, cycles: u64) -> f64 {

@@ -22,7 +22,7 @@ pub use outcome::{Ending, FaultRecord, Outcome, PlaceRecord};
 pub use profile::{
     CostlyLine, DmaWaitRecord, FunctionRecord, LineRecord, ProgramRecord, VerdictRecord,
 };
-pub use stages::{PartRecord, PpuWorkRecord, StageRecord};
+pub use stages::{NodeRecord, PartRecord, PpuWorkRecord, StageRecord};
 
 /// All that is known of one run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -28,6 +28,12 @@ pub struct VerdictRecord {
     pub cycles: u64,
     /// `cycles` on a machine whose transfers take no time.
     pub cycles_without_dma_wait: u64,
+    /// The fewest cycles that any order of the same work needs.
+    #[serde(default)]
+    pub total_work_cycles: Option<u64>,
+    /// The fewest that any number of SPUs need for the same jobs, if those came in stages or graphs.
+    #[serde(default)]
+    pub critical_path_cycles: Option<u64>,
     /// The lines of all programs that have most cycles of their own.
     pub lines: Vec<CostlyLine>,
     /// What to change in this program: first against `bound`, and then by what it could save.
@@ -71,6 +77,8 @@ impl VerdictRecord {
             shares: shares.collect(),
             cycles: verdict.cycles,
             cycles_without_dma_wait: verdict.cycles_without_dma_wait,
+            total_work_cycles: Some(verdict.total_work),
+            critical_path_cycles: verdict.critical_path,
             lines: costliest.collect(),
             advice: advice::for_profile(profile, spus),
             stages: profile.stages.iter().map(|stage| StageRecord::new(stage, profile)).collect(),

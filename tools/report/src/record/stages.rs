@@ -1,7 +1,7 @@
 //! The verdict's table: the cycles by stage and update type. All are sums over the whole run.
 
 use serde::{Deserialize, Serialize};
-use spu_sim::profile::{Bound, Causes, PpuWork, Profile, StagePart, StageProfile};
+use spu_sim::profile::{Bound, Causes, NodeProfile, PpuWork, Profile, StagePart, StageProfile};
 
 use super::names;
 
@@ -18,6 +18,36 @@ pub struct StageRecord {
     pub idle_cycles: u64,
     /// Their update types, in the order of their first jobs.
     pub parts: Vec<PartRecord>,
+    /// Whether any of their nodes has had to wait for another.
+    #[serde(default)]
+    pub has_edges: bool,
+    /// Their nodes by name. Those of a plain stage are its groups.
+    #[serde(default)]
+    pub nodes: Vec<NodeRecord>,
+}
+
+/// All the nodes of one name in one stage or graph.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NodeRecord {
+    /// Their name.
+    pub name: String,
+    /// Whether they are tasks of the PPU.
+    pub is_ppu: bool,
+    /// Their cycles on their graph's critical path.
+    pub critical_path_cycles: u64,
+    /// The cycles in which SPUs were idle and waited for them, summed over the SPUs.
+    pub awaited_cycles: u64,
+}
+
+impl From<&NodeProfile> for NodeRecord {
+    fn from(node: &NodeProfile) -> NodeRecord {
+        NodeRecord {
+            name: node.name.to_string(),
+            is_ppu: node.is_ppu,
+            critical_path_cycles: node.on_critical_path,
+            awaited_cycles: node.awaited,
+        }
+    }
 }
 
 impl StageRecord {
@@ -35,6 +65,8 @@ impl StageRecord {
             cycles: stage.cycles,
             idle_cycles: stage.idle,
             parts: stage.parts.iter().map(part).collect(),
+            has_edges: stage.has_edges,
+            nodes: stage.nodes.iter().map(NodeRecord::from).collect(),
         }
     }
 }
