@@ -105,7 +105,10 @@ async function aroundFault(page, name) {
 const scenarios = {
   async demo(page) {
     const all = ["verdict", "scene", "frames", "timeline", "code", "store"];
-    assert.deepEqual(await sections(page), all);
+    assert.deepEqual(
+      (await sections(page)).filter((id) => id !== "graph"),
+      all,
+    );
     assert.match(await text(page, "#verdict .headline"), /^Bound by /);
     assert.equal(await page.locator("#verdict .hot li").count(), 3);
     assert.match(await text(page, "#verdict .tiles"), /Budget of 16.7 ms/i);

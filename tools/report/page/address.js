@@ -1,13 +1,15 @@
 // The reader's choice as the end of the page's address: `#frame=3&line=jet.c:12`.
 import { best, frameAt, knownFrames, middleOf, programWith, run } from "./data.js";
 import { baseName, hex } from "./format.js";
+import { findNode, nodeKey } from "./nodes.js";
 import { allTracks } from "./spans.js";
 
 /**
  * @typedef {object} Choice What all sections show.
  * @property {import("./data.js").Frame} [frame]
- * @property {import("./spans.js").Span} [span] A wait, a transfer or a job.
- * @property {import("./data.js").Range} [view] Without one, the timeline shows the span or the frame.
+ * @property {import("./spans.js").Span} [span] A wait, a transfer, a job or an idle gap.
+ * @property {import("./nodes.js").GraphNode} [node]
+ * @property {import("./data.js").Range} [view] Without one, the timeline shows the span, the node or the frame.
  * @property {import("./data.js").Program} [program]
  * @property {Partial<import("./data.js").Line>} [line] Without one, the program's costliest is shown.
  * @property {number} [pc] One of that line's instructions.
@@ -24,10 +26,11 @@ function fileKey(path) {
 }
 
 /** @param {Choice} choice */
-export function toAddress({ frame, span, view, program, line, pc, section }) {
+export function toAddress({ frame, span, node, view, program, line, pc, section }) {
   const values = {
     frame: frame?.index,
     span: span && spanKey(span),
+    node: node && node !== span?.node ? nodeKey(node) : undefined,
     cycles: view && `${Math.round(view.start)}..${Math.round(view.end)}`,
     fragment: run.programs.length > 1 ? program?.name : undefined,
     line: line?.at ? `${fileKey(run.files[line.at[0]].name)}:${line.at[1]}` : undefined,
@@ -52,11 +55,12 @@ function readTime(query) {
   const view = range ? { start: Number(range[1]), end: Number(range[2]) } : undefined;
   const key = query.get("span");
   const span = key ? allTracks.flat().find((it) => spanKey(it) === key) : undefined;
+  const node = findNode(query.get("node")) ?? span?.node;
   const index = readNumber(query.get("frame"));
   if (index !== undefined)
-    return { view, span, frame: best(knownFrames, (it) => -Math.abs(it.index - index)) };
-  const shown = span ?? view;
-  return shown ? { view, span, frame: frameAt(middleOf(shown)) } : {};
+    return { view, span, node, frame: best(knownFrames, (it) => -Math.abs(it.index - index)) };
+  const shown = span ?? view ?? node;
+  return shown ? { view, span, node, frame: frameAt(middleOf(shown)) } : {};
 }
 
 /** @param {URLSearchParams} query @returns {Choice} */
@@ -88,6 +92,7 @@ export function fromAddress(hash) {
   const choice = { ...readTime(query), ...readCode(query) };
   const implied =
     ((choice.span ?? choice.view) && "timeline") ??
+    (choice.node && "graph") ??
     (choice.program && "code") ??
     (choice.frame && "scene");
   return { ...choice, section: query.get("section") ?? implied };

@@ -1,4 +1,4 @@
-// The one frame, span and line that the reader has chosen. The sections show this choice and nothing
+// The one frame, node, span and line that the reader has chosen. The sections show this choice and nothing
 // else, and it is kept in the address, so that a reload, a link and Back all restore it.
 import { fromAddress, toAddress } from "./address.js";
 import { findLine, frameAt, knownFrames, middleOf, programWith, run } from "./data.js";
@@ -54,16 +54,30 @@ function updateAddress() {
 }
 
 /** @param {import("./data.js").Frame | undefined} frame */
-export const chooseFrame = (frame) => choose({ frame, span: undefined, view: undefined });
+export const chooseFrame = (frame) =>
+  choose({ frame, span: undefined, node: undefined, view: undefined });
 
 /** A span's line and program, if the Code section has them. @param {import("./spans.js").Span} span */
 export const codeOf = (span) => findLine(span.note.file, span.note.line, jobOf(span)?.note.name);
 
-/** A span with its frame and its line. @param {import("./spans.js").Span} span @returns {Choice} */
+/** A span with its frame, its node and its line. @param {import("./spans.js").Span} span @returns {Choice} */
 export function spanChoice(span) {
   const code = codeOf(span);
-  return { span, frame: frameAt(middleOf(span)), ...(code && { ...code, pc: undefined }) };
+  return {
+    span,
+    node: span.node,
+    frame: frameAt(middleOf(span)),
+    ...(code && { ...code, pc: undefined }),
+  };
 }
+
+/** A node with its frame. @param {import("./nodes.js").GraphNode} node @returns {Choice} */
+export const nodeChoice = (node) => ({
+  node,
+  frame: node.graph.excerpt.frame ?? undefined,
+  span: undefined,
+  view: undefined,
+});
 
 /** Chooses, and takes the reader to a section. @param {string} section @param {Choice} changes */
 export function goTo(section, changes = {}) {

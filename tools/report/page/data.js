@@ -29,6 +29,8 @@
  * @property {number} frames
  * @property {number} cycles
  * @property {number} withoutDmaWait
+ * @property {number} totalWork
+ * @property {number | null} criticalPath
  * @property {{label: string, color: string}[]} columns What a stage part's `columns` are.
  * @property {{name: string, cycles: number, idle: number, parts: StagePart[]}[]} stages
  * @property {{name: string, cycles: number}[]} ppuWork
@@ -53,7 +55,7 @@
  *   bars: Frame[]}} Frames Each bar is the slowest of `perBar` frames.
  *
  * @typedef {{start: number, end: number, frame: Frame | null, gap: [number, number] | null,
- *   spans: string}} Excerpt
+ *   spans: string, graphs: string, criticalPath: number | null}} Excerpt
  * @typedef {{start: number, end: number, excerpts: Excerpt[],
  *   activity: {width: number, slices: number, rows: string}}} Timeline
  *

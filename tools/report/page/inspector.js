@@ -1,8 +1,8 @@
 // Says what a span of the timeline is.
 import { swatch } from "./bars.js";
-import { codeOf, lineLink } from "./choice.js";
+import { codeOf, goTo, lineLink } from "./choice.js";
 import { extent } from "./data.js";
-import { h } from "./dom.js";
+import { button, h, quoted } from "./dom.js";
 import { baseName, byteSize, count, duration, hex, whole } from "./format.js";
 
 /** @param {import("./spans.js").Span} span */
@@ -18,7 +18,7 @@ export const spanPlace = ({ note }) =>
 
 /** @param {import("./spans.js").Span} span */
 export function spanDetails(span) {
-  const { note, dma, partner, tags = 0 } = span;
+  const { note, node, dma, partner, tags = 0 } = span;
   /** @param {string} words @param {import("./spans.js").Span} of */
   function place(words, of) {
     const code = codeOf(of);
@@ -35,6 +35,9 @@ export function spanDetails(span) {
   const tagNumbers = [...Array(32).keys()].filter((tag) => (tags >>> tag) & 1);
   const facts = [
     span.isRacing && "a side of the race",
+    span.why && h("span", "", ...quoted(span.why)),
+    span.isCritical && "on the critical path",
+    node && button(`${node.name} in the graph`, () => goTo("graph"), { class: "link" }),
     `from cycle ${whole(span.start)}`,
     span.label,
     place(dma ? "issued at" : "at", span),

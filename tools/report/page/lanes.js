@@ -68,7 +68,7 @@ export class Lanes {
   }
 
   /** @param {Pen} pen @param {number} width @param {Range} view @param {import("./address.js").Choice} choice */
-  paint(pen, width, view, { frame, span: selected }) {
+  paint(pen, width, view, { frame, node, span: selected }) {
     const painter = new LanePainter(pen, width - GUTTER, view);
     for (const { name, y, height } of this.lanes)
       if (name) caption(pen, "text", name, 0, y + height / 2);
@@ -91,6 +91,7 @@ export class Lanes {
     painter.averages([["get", [this.activity.bytes]]], this.busY, 30, [view], this.peakBytes);
     if (run.fault) this.paintFault(painter, run.fault);
     for (const lane of this.lanes) {
+      if (node && !lane.under) painter.underline(node, lane);
       for (const span of [selected, selected?.partner])
         if (span && holds(lane, span)) painter.outline(span, lane);
     }
@@ -241,17 +242,17 @@ class LanePainter {
   }
 
   /** @param {import("./spans.js").Note} note @param {number} left @param {number} right @param {number} y */
-  label({ title, color: behind }, left, right, y) {
+  label({ kind, title, color: behind }, left, right, y) {
     if (right - left < 30) return;
     const fitting = (title.length * (right - left - 8)) / this.pen.measureText(title).width;
     if (fitting < title.length) {
-      // Jobs' names tend to differ at their ends.
-      if (behind !== "job" || fitting < 5) return;
+      // Jobs' names tend to differ at their ends, and a gap's title ends with one.
+      if (!["job", "gap"].includes(kind) || fitting < 5) return;
       title = `…${title.slice(2 - Math.floor(fitting))}`;
     }
     caption(
       this.pen,
-      ["lane", "job", "zone"].includes(behind) ? "text" : "on-color",
+      ["lane", "job", "zone", "idle", "on-path"].includes(behind) ? "text" : "on-color",
       title,
       left + 4,
       y,
@@ -274,6 +275,17 @@ class LanePainter {
           this.pen.fillRect(x, y + height, 1, -height * Math.min(share, 1));
         }
       }
+    }
+  }
+
+  /** Marks a node's jobs. @param {import("./nodes.js").GraphNode} node @param {Lane} lane */
+  underline(node, { track, y, height }) {
+    for (let i = firstFrom(track, node.start); track[i]?.start < node.end; i++) {
+      if (track[i].node !== node) continue;
+      const [left, right] = [track[i].start, track[i].end].map((it) =>
+        clamp(this.x(it), -9, this.width + 9),
+      );
+      box(this.pen, "text", left, y + height - 2, Math.max(right - left - 1, 1), 2);
     }
   }
 

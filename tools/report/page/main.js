@@ -6,6 +6,7 @@ import { h } from "./dom.js";
 import { faultSection } from "./fault.js";
 import { count } from "./format.js";
 import { framesSection } from "./frames.js";
+import { graphSection } from "./graph.js";
 import { marksSection } from "./marks.js";
 import { sceneSection } from "./scene.js";
 import { storeSection } from "./store.js";
@@ -48,6 +49,7 @@ const sections = [
   marksSection,
   sceneSection,
   framesSection,
+  graphSection,
   timelineSection,
   codeSection,
   storeSection,

@@ -41,6 +41,11 @@ export class Packed {
     return this.data.subarray(this.at, (this.at += length));
   }
 
+  /** One of the `known` texts, or a new one that joins them. @param {string[]} known */
+  sharedText(known) {
+    return (known[this.number()] ??= this.text());
+  }
+
   text() {
     return new TextDecoder().decode(this.bytes(this.number()));
   }

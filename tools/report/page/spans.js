@@ -1,11 +1,12 @@
 // The timeline's data: averages for the whole run, and single spans where they were kept.
 import { best, distanceTo, knownFrames, run } from "./data.js";
 import { className } from "./format.js";
+import { nodesOf } from "./nodes.js";
 import { Packed } from "./packed.js";
 
 /**
  * @typedef {object} Note What many spans have in common.
- * @property {string} kind `frame`; `work` or `idle` for the PPU; `job`, `zone`, `upload`, `transfer` or `wait`.
+ * @property {string} kind `frame`; `work` or `idle` for the PPU; `job`, `zone`, `upload`, `transfer`, `wait` or `gap`.
  * @property {string} name
  * @property {string} file
  * @property {number} line 0 if there is none.
@@ -18,6 +19,9 @@ import { Packed } from "./packed.js";
  * @property {number} start
  * @property {number} end
  * @property {string} [label] Of a job.
+ * @property {import("./nodes.js").GraphNode} [node] That of a job, or the one that a gap waited for.
+ * @property {boolean} [isCritical] Whether this job is on its graph's critical path.
+ * @property {string} [why] Why a gap had to wait for what its note names.
  * @property {number} [bytes]
  * @property {{elements: number, tag: number, ea: number, ls: number}} [dma]
  * @property {boolean} [isRacing] Whether this transfer is a side of the fault.
@@ -37,11 +41,24 @@ function readNote(packed) {
   const [kind, name, file, line] = [packed.text(), packed.text(), packed.text(), packed.number()];
   const direction = name.startsWith("get") ? "get" : "put";
   const color =
-    { work: "ppu", idle: "lane", job: "job", zone: "zone", upload: "upload", transfer: direction }[
-      kind
-    ] ?? name;
+    {
+      work: "ppu",
+      idle: "lane",
+      job: "job",
+      zone: "zone",
+      gap: "idle",
+      upload: "upload",
+      transfer: direction,
+    }[kind] ?? name;
   const wait = name.endsWith("wait") || name === "queue_full" ? className(name) : `${name} wait`;
-  return { kind, name, file, line, color, title: { idle: `wait for ${name}`, wait }[kind] ?? name };
+  return {
+    kind,
+    name,
+    file,
+    line,
+    color,
+    title: { idle: `wait for ${name}`, gap: `idle, waiting for ${name}`, wait }[kind] ?? name,
+  };
 }
 
 /** Reads what `src/timeline/excerpt.rs` writes. @param {import("./data.js").Excerpt} excerpt @param {Track} ppu @param {SpuTracks[]} spus */
@@ -51,6 +68,16 @@ function readExcerpt(excerpt, ppu, spus) {
   const notes = [];
   /** Each SPU's last transfer that it was waiting for. @type {(Span | undefined)[]} */
   const awaited = [];
+  const nodes = nodesOf(excerpt);
+  /** @type {string[]} */
+  const whys = [];
+  /** @param {Span} span */
+  function readRole(span) {
+    const role = packed.number();
+    span.node = nodes[(role >> 1) - 1];
+    if (role & 1)
+      Object.assign(span, { isCritical: true, note: { ...span.note, color: "on-path" } });
+  }
   for (let end = excerpt.start; !packed.done;) {
     const note = (notes[packed.number()] ??= readNote(packed));
     const spu = packed.number();
@@ -59,8 +86,12 @@ function readExcerpt(excerpt, ppu, spus) {
     const span = { note, spu, start: end - packed.number(), end };
     let track = spus[spu].stalls;
     if (note.kind === "job") {
+      readRole(span);
       span.label = packed.text();
       track = spus[spu].jobs;
+    } else if (note.kind === "gap") {
+      readRole(span);
+      span.why = packed.sharedText(whys);
     } else if (note.kind === "zone") {
       track = spus[spu].zones[packed.number()] ??= [];
     } else if (note.kind === "upload") {
@@ -87,6 +118,7 @@ function readExcerpt(excerpt, ppu, spus) {
       if (packed.number() && transfer && transfer.end >= span.start)
         [span.partner, transfer.partner] = [transfer, span];
     } else {
+      if (note.kind === "work") readRole(span);
       track = ppu;
     }
     if (track === ppu || span.isRacing || endAtFault(span)) track.push(span);
@@ -173,6 +205,14 @@ export function nearestSpan(track, cycle) {
 
 /** The job that a span lies in. @param {Span} span */
 export const jobOf = (span) => nearestSpan(tracks.spus[span.spu].jobs, span.start);
+
+/** The SPUs' idle gaps that reach into a range. @param {import("./data.js").Range} range */
+export const gapsWithin = ({ start, end }) =>
+  tracks.spus.flatMap(({ stalls }) =>
+    stalls
+      .slice(firstFrom(stalls, start + 1), firstFrom(stalls, end) + 1)
+      .filter((span) => span.note.kind === "gap" && span.start < end),
+  );
 
 /** The stretches of time in which every span was kept. */
 export const detailed = run.timeline.excerpts

@@ -14,7 +14,12 @@ const CLOSEST = 64;
 
 /** A span with its surroundings. @param {import("./spans.js").Span} span */
 function around({ start, end, note }) {
-  const margin = (end - start) * (note.kind === "job" || note.kind === "frame" ? 0.02 : 3);
+  return widened({ start, end }, { job: 0.02, frame: 0.02, gap: 0.5 }[note.kind] ?? 3);
+}
+
+/** @param {import("./data.js").Range} range @param {number} share Of its length, at each end. */
+function widened({ start, end }, share) {
+  const margin = (end - start) * share;
   return { start: start - margin, end: end + margin };
 }
 
@@ -83,18 +88,19 @@ class TimelineView {
       },
       escape: () => this.select(undefined),
     });
-    onChoice(["frame", "span", "view"], () => this.showChoice());
+    onChoice(["frame", "span", "node", "view"], () => this.showChoice());
     onChoice(["span"], () => this.inspect());
   }
 
   inspect() {
-    const hint = "Select a job, a wait or a transfer to see its cycles and its source line.";
+    const hint = "Select a job, a wait, a transfer or an idle gap to see its cycles and its cause.";
     fill(this.inspector, ...(choice.span ? spanDetails(choice.span) : [h("span", "muted", hint)]));
   }
 
   showChoice() {
-    const { span, frame } = choice;
-    const view = withinRun(choice.view ?? (span && around(span)) ?? frame ?? wholeRun);
+    const { span, node, frame } = choice;
+    const ofNode = node?.jobs ? widened(node, 0.25) : undefined;
+    const view = withinRun(choice.view ?? (span && around(span)) ?? ofNode ?? frame ?? wholeRun);
     const length = extent(view);
     this.view = view;
     const hasDetail = detailed.some((it) => it.end > view.start + 1 && it.start < view.end - 1);
@@ -159,7 +165,8 @@ class TimelineView {
   /** The lines of a tip. @param {number} x @param {number} y */
   describe(x, y) {
     const [span, from, to] = [this.spanAt(x, y), this.cycleAt(x), this.cycleAt(x + 1)];
-    if (span) return [spanSummary(span), span.label, spanPlace(span)];
+    if (span)
+      return [spanSummary(span), span.label, span.why?.replaceAll("`", ""), spanPlace(span)];
     if (x < GUTTER) return [];
     const { layout } = this;
     if (y >= layout.busY) {
@@ -184,7 +191,7 @@ class TimelineView {
       const cycles = middleOf(span) - middleOf(view);
       view = withinRun({ start: view.start + cycles, end: view.end + cycles });
     }
-    choose({ span, view, ...(span && spanChoice(span)) });
+    choose({ span, node: undefined, view, ...(span && spanChoice(span)) });
   }
 
   /** Selects the span before or after the selected one. @param {number} direction */
@@ -235,6 +242,8 @@ export function timelineSection() {
       ["get", "get"],
       ["put", "put"],
       ["ppu", "PPU work"],
+      ["idle", "idle"],
+      ["on-path", "on the critical path"],
     ]),
     h("div", "", timeline.surface.canvas, timeline.inspector),
     keyHelp(

@@ -53,6 +53,19 @@ function timeTiles() {
     const time = frames.count ? frames.total / frames.count / gain : verdict.withoutDmaWait;
     tiles.push(tile("With no DMA wait", duration(time), `${gain.toFixed(2)}× as fast`));
   }
+  if (verdict && verdict.criticalPath !== null) {
+    /** @param {string} label @param {number} cycles @param {string} limit */
+    const bound = (label, cycles, limit) =>
+      tile(
+        label,
+        duration(cycles / (verdict.frames || 1)),
+        `${percent(cycles, verdict.cycles)}; ${limit}`,
+      );
+    tiles.push(
+      bound("Total work", verdict.totalWork, "the best that any order could do"),
+      bound("Critical path", verdict.criticalPath, "the best that more SPUs could do"),
+    );
+  }
   const rate = machine.cycles ? (machine.bytes / machine.cycles) * machine.ghz : 0;
   tiles.push(
     tile(

@@ -1,13 +1,16 @@
 //! Bulk data as variable-length numbers, which `page/packed.js` reads.
 
+use std::hash::Hash;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
+use rustc_hash::FxHashMap;
 
 /// The most characters that are kept of a name or of a line of source.
 const MAX_TEXT: usize = 240;
 /// The low bits of a float that are dropped, which leaves five decimal digits.
 const DROPPED_BITS: u32 = 6;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Packed(Vec<u8>);
 
 impl Packed {
@@ -30,6 +33,30 @@ impl Packed {
     pub fn text(&mut self, text: &str) {
         self.number(text.len() as u64);
         self.0.extend(text.as_bytes());
+    }
+
+    /// The number that `key` has among the `known`, followed by its text if it is new there.
+    pub fn shared_text<K: Clone + Eq + Hash>(
+        &mut self,
+        known: &mut FxHashMap<K, u64>,
+        key: &K,
+        text: impl FnOnce() -> String,
+    ) {
+        if self.introduce(known, key) {
+            self.text(&text());
+        }
+    }
+
+    /// Writes the number that `key` has among the `known`, and says whether it has just got that.
+    pub fn introduce<K: Clone + Eq + Hash>(
+        &mut self,
+        known: &mut FxHashMap<K, u64>,
+        key: &K,
+    ) -> bool {
+        let new = known.len() as u64;
+        let number = *known.entry(key.clone()).or_insert(new);
+        self.number(number);
+        number == new
     }
 
     pub fn bytes(&mut self, bytes: impl IntoIterator<Item = u8>) {

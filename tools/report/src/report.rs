@@ -124,7 +124,7 @@ impl Report {
         let timeline = lock(&self.timeline);
         let sources = &mut Sources::new(&self.sources);
         // What each section leaves out.
-        let [frames, scene, events, code] = &mut <[Vec<String>; 4]>::default();
+        let [frames, scene, graph, events, code] = &mut <[Vec<String>; 5]>::default();
         let programs = profile.as_ref().map_or(&[][..], |profile| &profile.programs);
         let faulted = timeline.fault.as_ref().and_then(|first| summary::faulted(first, programs));
         let programs = code::shown(programs, faulted, code);
@@ -143,10 +143,10 @@ impl Report {
             "verdict": summary::verdict(&run, whole_frames),
             "frames": timeline.frames.to_json(frames),
             "scene": self.film.to_json(scene),
-            "timeline": timeline.to_json(simulator.cycles(), events),
+            "timeline": timeline.to_json(simulator.cycles(), events, graph),
             "programs": code::to_json(&programs, faulted, sources, code),
             "files": sources.to_json(code),
-            "leftOut": { "frames": frames, "scene": scene, "timeline": events, "code": code },
+            "leftOut": { "frames": frames, "scene": scene, "graph": graph, "timeline": events, "code": code },
         }))
     }
 

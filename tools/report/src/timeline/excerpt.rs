@@ -8,13 +8,15 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use spu_isa::image::SourceLine;
 use spu_sim::CycleClass;
+use spu_sim::graph::{GraphRun, JobId, JobRun};
 use spu_sim::trace::{Event, Racer, Transfer};
 
+use super::graphs::{Gap, Graphs};
 use crate::frames::Frame;
 use crate::packed::{Packed, clip};
 
 /// How many are kept at each end of an excerpt that has too many: of jobs, uploads and the PPU's
-/// work; of transfers and waits; and of zones.
+/// work; of transfers, waits and idle gaps; and of zones.
 const COARSE: usize = 2000;
 const FINE: usize = 15_000;
 const ZONES: usize = 30_000;
@@ -26,6 +28,21 @@ struct Span {
     spu: usize,
     cycles: Range<u64>,
     what: What,
+    role: Role,
+}
+
+/// What a job, or work of the PPU's, is in its graph.
+#[derive(Clone, Copy, Debug, Default)]
+struct Role {
+    /// The number of its node among the frame's.
+    node: Option<u32>,
+    is_critical: bool,
+}
+
+impl Role {
+    fn bits(self) -> u32 {
+        2 * self.node.map_or(0, |node| node + 1) + u32::from(self.is_critical)
+    }
 }
 
 #[derive(Debug)]
@@ -37,6 +54,7 @@ enum What {
     Upload { with_code: bool, bytes: u32 },
     Transfer { slot: u32, transfer: Transfer, awaited: bool, is_racing: bool },
     Wait { class: CycleClass, line: Option<SourceLine>, tags: u32, has_transfer: bool },
+    Idle(Gap),
 }
 
 /// The first and the last spans of a series.
@@ -69,6 +87,7 @@ pub struct Draft {
     coarse: Ends,
     fine: Ends,
     zones: Ends,
+    graphs: Graphs,
     /// The time in which spans are missing.
     gap: Option<Range<u64>>,
 }
@@ -93,16 +112,50 @@ impl Draft {
                 let has_transfer = ended_by.is_some();
                 (spu, What::Wait { class, line: line.cloned(), tags, has_transfer })
             }
+            Event::Idle { spu, graph, awaited, .. } => {
+                (spu, What::Idle(self.graphs.gap(graph, awaited)))
+            }
+            Event::Graph { graph, critical_path, .. } => {
+                self.graphs.add(cycles.clone(), graph, critical_path);
+                return self.give_roles(cycles.start, graph, critical_path);
+            }
             _ => return,
         };
         let (ends, each) = match what {
-            What::Transfer { .. } | What::Wait { .. } => (&mut self.fine, FINE),
+            What::Transfer { .. } | What::Wait { .. } | What::Idle(_) => (&mut self.fine, FINE),
             What::Zone { .. } => (&mut self.zones, ZONES),
             _ => (&mut self.coarse, COARSE),
         };
-        if let Some(Span { cycles, .. }) = ends.push(Span { spu, cycles, what }, each) {
+        if let Some(Span { cycles, .. }) =
+            ends.push(Span { spu, cycles, what, role: Role::default() }, each)
+        {
             let gap = self.gap.get_or_insert(cycles.clone());
             *gap = gap.start.min(cycles.start)..gap.end.max(cycles.end);
+        }
+    }
+
+    /// Tells the jobs that are kept of a graph which nodes they belong to.
+    fn give_roles(&mut self, kicked: u64, graph: &GraphRun, critical_path: &[JobId]) {
+        let key = |job: &JobRun| (job.spu, job.cycles.clone());
+        let mut roles = FxHashMap::default();
+        for (place, node) in graph.nodes.iter().enumerate() {
+            let role = Role { node: self.graphs.number_of(place), is_critical: false };
+            roles.extend(node.jobs.iter().map(|job| (key(job), role)));
+        }
+        for &id in critical_path {
+            roles.entry(key(graph.job(id))).and_modify(|role: &mut Role| role.is_critical = true);
+        }
+        // The PPU's clock may be ahead of the SPUs', so only its own spans show how far back to look.
+        let is_earlier =
+            |span: &Span| matches!(span.what, What::PpuWait(_)) && span.cycles.end < kicked;
+        let spans = self.coarse.head.iter_mut().chain(&mut self.coarse.tail);
+        for span in spans.rev().take_while(|span| !is_earlier(span)) {
+            let spu = match span.what {
+                What::Job { .. } => Some(span.spu),
+                What::PpuWork(_) => None,
+                _ => continue,
+            };
+            span.role = roles.get(&(spu, span.cycles.clone())).copied().unwrap_or(span.role);
         }
     }
 
@@ -138,12 +191,25 @@ impl Draft {
     }
 
     /// What it holds, as the excerpt of these `cycles`, which may be those of a `frame`.
-    pub fn pack(&self, cycles: Range<u64>, frame: Option<Frame>) -> Arc<Excerpt> {
+    pub fn pack(
+        &self,
+        cycles: Range<u64>,
+        frame: Option<Frame>,
+        critical_path: Option<u64>,
+    ) -> Arc<Excerpt> {
         let mut writer = Writer { end: cycles.start, ..Writer::default() };
         for span in self.coarse.iter().chain(self.fine.iter()).chain(self.zones.iter()) {
             writer.span(span);
         }
-        Arc::new(Excerpt { cycles, frame, gap: self.gap.clone(), spans: writer.packed })
+        Arc::new(Excerpt {
+            cycles,
+            frame,
+            critical_path,
+            gap: self.gap.clone(),
+            spans: writer.packed,
+            graphs: self.graphs.packed().clone(),
+            lacks_nodes: self.graphs.has_left_out,
+        })
     }
 }
 
@@ -151,14 +217,17 @@ impl Draft {
 pub struct Excerpt {
     pub cycles: Range<u64>,
     frame: Option<Frame>,
+    critical_path: Option<u64>,
     pub gap: Option<Range<u64>>,
     spans: Packed,
+    graphs: Packed,
+    pub lacks_nodes: bool,
 }
 
 impl Excerpt {
     /// About how many bytes it needs, with those of its JSON.
     pub fn weight(&self) -> usize {
-        self.spans.len() + 200
+        self.spans.len() + self.graphs.len() + 200
     }
 
     pub fn to_json(&self) -> Value {
@@ -168,6 +237,8 @@ impl Excerpt {
             "frame": self.frame.as_ref().map(Frame::to_json),
             "gap": self.gap.as_ref().map(|gap| [gap.start, gap.end]),
             "spans": self.spans.to_base64(),
+            "graphs": self.graphs.to_base64(),
+            "criticalPath": self.critical_path,
         })
     }
 }
@@ -180,6 +251,7 @@ type Note<'a> = (&'static str, &'a str, Option<&'a SourceLine>);
 struct Writer<'a> {
     packed: Packed,
     notes: FxHashMap<Note<'a>, u64>,
+    whys: FxHashMap<&'a str, u64>,
     /// The end of the span before.
     end: u64,
 }
@@ -187,11 +259,19 @@ struct Writer<'a> {
 impl<'a> Writer<'a> {
     fn span(&mut self, span: &'a Span) {
         match &span.what {
-            What::PpuWork(name) => self.write(span, ("work", name, None), &[]),
+            What::PpuWork(name) => self.write(span, ("work", name, None), &[span.role.bits()]),
             What::PpuWait(stage) => self.write(span, ("idle", stage, None), &[]),
             What::Job { name, label } => {
-                self.write(span, ("job", name, None), &[]);
+                self.write(span, ("job", name, None), &[span.role.bits()]);
                 self.packed.text(label);
+            }
+            What::Idle(Gap { name, why, node }) => {
+                self.write(
+                    span,
+                    ("gap", name, None),
+                    &[Role { node: *node, is_critical: false }.bits()],
+                );
+                self.packed.shared_text(&mut self.whys, &why.as_str(), || why.clone());
             }
             What::Zone { name, line, depth } => {
                 self.write(span, ("zone", name, Some(line)), &[*depth])
@@ -217,10 +297,7 @@ impl<'a> Writer<'a> {
 
     /// A note is spelled out where it is first used.
     fn write(&mut self, span: &Span, note: Note<'a>, numbers: &[u32]) {
-        let new = self.notes.len() as u64;
-        let number = *self.notes.entry(note).or_insert(new);
-        self.packed.number(number);
-        if number == new {
+        if self.packed.introduce(&mut self.notes, &note) {
             let (kind, name, line) = note;
             let file = line.map_or(String::new(), |line| clip(&line.file));
             for text in [kind, name, &file] {

@@ -2,6 +2,7 @@
 
 mod activity;
 mod excerpt;
+mod graphs;
 
 use std::mem;
 use std::ops::Range;
@@ -13,7 +14,9 @@ use spu_sim::{CycleClass, Fault};
 
 use activity::{Activity, Row};
 use excerpt::{Draft, Excerpt};
+use graphs::{MAX_EDGES, MAX_NODES};
 
+use crate::figures::grouped;
 use crate::frames::{Frames, Usage};
 use crate::sampler::Sampler;
 
@@ -70,7 +73,9 @@ impl Timeline {
             Event::Transfer { transfer, .. } if !transfer.is_cut_short => {
                 self.activity.spread(Row::Bytes, &cycles, transfer.bytes.into());
             }
-            Event::Frame { name, .. } => return self.end_frame(name, cycles),
+            Event::Frame { name, critical_path, .. } => {
+                return self.end_frame(name, cycles, critical_path);
+            }
             Event::Fault(fault) => self.add_fault(fault, cycles.end),
             Event::PpuWork { .. } => self.activity.add_cycles(Row::Ppu, &cycles),
             Event::Work { spu, .. } => {
@@ -101,10 +106,11 @@ impl Timeline {
         self.fault = Some(FirstFault { fault: fault.clone(), program, stopped, count: 1 });
     }
 
-    fn end_frame(&mut self, name: &str, cycles: Range<u64>) {
+    fn end_frame(&mut self, name: &str, cycles: Range<u64>, critical_path: Option<u64>) {
         self.frames.add(name, cycles.clone(), mem::take(&mut self.usage));
         let heard = cycles.start.max(self.start)..cycles.end;
-        let excerpt = mem::take(&mut self.draft).pack(heard, self.frames.latest.clone());
+        let excerpt =
+            mem::take(&mut self.draft).pack(heard, self.frames.latest.clone(), critical_path);
         let length = |excerpt: &Excerpt| excerpt.cycles.end - excerpt.cycles.start;
         if self.slowest.as_ref().is_none_or(|slowest| length(&excerpt) > length(slowest)) {
             self.slowest = Some(excerpt.clone());
@@ -116,8 +122,13 @@ impl Timeline {
         self.excerpts.offer(excerpt, weight);
     }
 
-    /// The timeline up to the cycle `end`.
-    pub fn to_json(&self, end: u64, left_out: &mut Vec<String>) -> Value {
+    /// The timeline up to the cycle `end`. It has the graphs too, whose section has notes of its own.
+    pub fn to_json(
+        &self,
+        end: u64,
+        left_out: &mut Vec<String>,
+        left_out_of_graphs: &mut Vec<String>,
+    ) -> Value {
         let chosen = self.excerpts.iter().chain(&self.slowest).chain(&self.faulted);
         let mut excerpts: Vec<Arc<Excerpt>> = chosen.cloned().collect();
         excerpts.sort_by_key(|excerpt| (excerpt.cycles.start, excerpt.cycles.end));
@@ -132,13 +143,19 @@ impl Timeline {
         }
         if !self.draft.is_empty() {
             let start = self.frames.latest.as_ref().map_or(self.start, |frame| frame.cycles.end);
-            excerpts.push(self.draft.pack(start..end.max(start), None));
+            excerpts.push(self.draft.pack(start..end.max(start), None, None));
         }
         if excerpts.iter().any(|excerpt| excerpt.gap.is_some()) {
             let what = if frames == 0 { "the run" } else { "a crowded frame" };
             left_out.push(format!(
                 "Only the start and the end of {what} have single transfers and waits. \
                  Its middle shows averages."
+            ));
+        }
+        if excerpts.iter().any(|excerpt| excerpt.lacks_nodes) {
+            let [nodes, edges] = [MAX_NODES, MAX_EDGES].map(|most| grouped(most as u64));
+            left_out_of_graphs.push(format!(
+                "Only the first {nodes} nodes and {edges} edges of a frame are kept."
             ));
         }
         json!({
