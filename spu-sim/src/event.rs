@@ -1,6 +1,7 @@
 //! What the caller of [`Simulator::run_until`](crate::Simulator::run_until) waits for and hears.
 
 use std::io;
+use std::ops::Range;
 
 use crate::fault::Fault;
 use crate::grant::Ticket;
@@ -30,6 +31,8 @@ pub enum Event {
         spu: usize,
         /// Its exit status, or that of the SPU which ended its whole group. For isolated work it is 0.
         status: u32,
+        /// From its start until its end.
+        cycles: Range<u64>,
     },
     /// Work has made a mistake. All the work of its grant has stopped, and closing that gives the fault.
     #[non_exhaustive]

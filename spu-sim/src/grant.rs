@@ -1,10 +1,11 @@
 //! The buffers that some work may reach, and the tickets of that work.
 
 use std::fmt;
+use std::marker::PhantomData;
 
 use crate::event::RunError;
 use crate::memory::Loan;
-use crate::simulator::Simulator;
+use crate::simulator::{SharedDriver, Simulator};
 use crate::work::Work;
 
 /// Tells a [`Grant`] from every other.
@@ -43,9 +44,9 @@ impl Ticket {
 /// Dropping it stops its work where that stands. Isolated work then has no effect on main memory.
 #[must_use = "isolated work takes effect only when its grant is closed"]
 pub struct Grant<'a> {
-    simulator: &'a Simulator,
+    pub(crate) driver: SharedDriver,
     id: GrantId,
-    _loans: Vec<Loan<'a>>,
+    loans: PhantomData<Loan<'a>>,
 }
 
 /// How the work of a [`Grant`] went.
@@ -66,11 +67,15 @@ impl Simulator {
     pub fn grant<'a>(&'a self, name: &str, loans: impl IntoIterator<Item = Loan<'a>>) -> Grant<'a> {
         let loans: Vec<Loan<'a>> = loans.into_iter().collect();
         let id = self.driver().open(name, &loans);
-        Grant { simulator: self, id, _loans: loans }
+        Grant::new(self.shared_driver(), id)
     }
 }
 
 impl Grant<'_> {
+    pub(crate) fn new(driver: SharedDriver, id: GrantId) -> Self {
+        Grant { driver, id, loans: PhantomData }
+    }
+
     /// What its tickets know it by.
     pub fn id(&self) -> GrantId {
         self.id
@@ -79,12 +84,12 @@ impl Grant<'_> {
     /// Readies work for [`Simulator::start`]. Isolated work may begin to run ahead on a host thread,
     /// against what has been committed so far.
     pub fn prepare(&self, work: Work) -> Result<Ticket, RunError> {
-        self.simulator.driver().prepare(self.id, work)
+        self.driver.lock().prepare(self.id, work)
     }
 
     /// Whether all its work has ended, or a fault has stopped it, and its events have been heard.
     pub fn is_finished(&self) -> bool {
-        self.simulator.driver().is_finished(self.id)
+        self.driver.lock().is_finished(self.id)
     }
 
     /// Ends the loans, once all its work has ended. The puts of isolated work reach main memory now:
@@ -93,13 +98,13 @@ impl Grant<'_> {
     /// The error is its work's fault, or a race between two pieces of isolated work. None of their puts
     /// then takes effect.
     pub fn close(self) -> Result<Closed, RunError> {
-        self.simulator.driver().close(self.id)
+        self.driver.lock().close(self.id, None)
     }
 }
 
 impl Drop for Grant<'_> {
     fn drop(&mut self) {
-        self.simulator.driver().release(self.id);
+        self.driver.lock().release(self.id);
     }
 }
 

@@ -4,8 +4,8 @@
 //! a [`Grant`], starts [`Work`] on SPUs, and waits for [`Event`]s. Memory, cycles and traces are the
 //! same on every run, with any number of host threads.
 //!
-//! The modules [`debug`], [`identity`], [`occupancy`], [`schedule`] and [`trace`] are for our own crates.
-//! `spu-jobs` does not export them.
+//! The modules [`debug`], [`identity`], [`nested`], [`occupancy`], [`schedule`] and [`trace`] are for our own
+//! crates. `spu-jobs` does not export them.
 
 mod address_map;
 mod config;
@@ -22,6 +22,7 @@ pub mod machine;
 mod marks;
 mod memory;
 mod mfc;
+pub mod nested;
 mod order;
 mod prefetch;
 pub mod profile;

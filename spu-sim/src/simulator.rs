@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::{self, Write};
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::config::{Config, ConfigError};
 use crate::driver::Driver;
@@ -28,8 +28,18 @@ use crate::timeline::Mailbox;
 pub struct Simulator {
     config: Config,
     memory: MainMemory,
-    /// Open grants share the simulator, and each may step or stop the SPUs.
-    driver: Mutex<Driver>,
+    driver: SharedDriver,
+}
+
+/// Open grants share the simulator's driver, and each may step or stop the SPUs.
+#[derive(Clone)]
+pub(crate) struct SharedDriver(Arc<Mutex<Driver>>);
+
+impl SharedDriver {
+    /// A panic in a user's callback leaves a grant to be dropped, and that puts the driver in order.
+    pub fn lock(&self) -> MutexGuard<'_, Driver> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl Simulator {
@@ -37,13 +47,17 @@ impl Simulator {
     pub fn new(config: Config) -> Result<Simulator, ConfigError> {
         config.validate()?;
         let memory = MainMemory::new().map_err(ConfigError::Memory)?;
-        let driver = Mutex::new(Driver::new(config.clone(), memory.clone()));
+        let driver =
+            SharedDriver(Arc::new(Mutex::new(Driver::new(config.clone(), memory.clone()))));
         Ok(Simulator { config, memory, driver })
     }
 
-    /// A panic in a user's callback leaves a grant to be dropped, and that puts the driver in order.
     pub(crate) fn driver(&self) -> MutexGuard<'_, Driver> {
-        self.driver.lock().unwrap_or_else(PoisonError::into_inner)
+        self.driver.lock()
+    }
+
+    pub(crate) fn shared_driver(&self) -> SharedDriver {
+        self.driver.clone()
     }
 
     /// The settings that it was made with.

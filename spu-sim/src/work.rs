@@ -7,6 +7,7 @@ use std::sync::Arc;
 use spu_isa::image::Image;
 use spu_isa::{LOCAL_STORE_SIZE, Quad};
 
+use crate::nested::Window;
 use crate::profile::{Area, Workload};
 use crate::services::Services;
 
@@ -44,6 +45,10 @@ pub struct Work {
     /// The PPU may use its mailboxes at any time, and not only in answer to its mail. So a wait on one is
     /// no deadlock while other SPUs run.
     pub(crate) expects_ppu: bool,
+    /// What a debugger calls it, if not the index of its ticket.
+    pub(crate) number: Option<usize>,
+    /// All that it may use of the writable loans, if that is not all of them.
+    pub(crate) windows: Option<Vec<Window>>,
 }
 
 /// Code that is in the local store already.
@@ -104,6 +109,8 @@ impl Work {
             services: None,
             signals_accumulate: [false; 2],
             expects_ppu: isolation == Isolation::Shared,
+            number: None,
+            windows: None,
         }
     }
 

@@ -20,7 +20,8 @@ use crate::request::Answer;
 impl Driver {
     /// The machine as it stands.
     pub fn cell(&mut self) -> Cell<'_> {
-        let regions = self.grants.iter().flatten().map(|grant| &grant.scope.regions);
+        let grants = self.outermost.iter().filter_map(|id| self.grants[id.place].as_ref());
+        let regions = grants.map(|grant| &*grant.scope.regions);
         Cell::new(&mut self.slots, &self.timeline, &self.memory, regions.collect())
     }
 
@@ -67,7 +68,7 @@ impl Driver {
 
     fn show_beginning(&mut self, spu: usize, ticket: Ticket, again: bool) {
         let work = self.prepared_mut(ticket).work.clone();
-        let job = work.is_isolated().then_some((ticket.index, &*work.label));
+        let job = work.is_isolated().then_some((work.number.unwrap_or(ticket.index), &*work.label));
         let start = Start { image: &work.image, frame: self.ppu.frames, job, again };
         if let Some(hook) = &mut self.hook {
             hook.begin(spu, &start);

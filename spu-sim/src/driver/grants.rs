@@ -9,7 +9,7 @@ use crate::event::{Event, RunError};
 use crate::fault::Fault;
 use crate::grant::{Closed, GrantId, Ticket};
 use crate::isolated::{Assignment, Footprints, Puts, Scope, Visibility};
-use crate::memory::{Loan, Regions};
+use crate::memory::{Loan, Regions, Undo, Writer};
 use crate::profile::Readiness;
 use crate::request::Answer;
 use crate::work::Work;
@@ -45,7 +45,7 @@ impl fmt::Display for Status {
 pub(super) struct Prepared {
     pub work: Arc<Work>,
     pub status: Status,
-    /// The PPU's time when it was prepared.
+    /// It cannot start before this.
     pub prepared_at: u64,
     pub readiness: Readiness,
     /// The debugger follows it.
@@ -67,16 +67,21 @@ pub(super) struct Prepared {
 
 pub(super) struct OpenGrant {
     pub id: GrantId,
-    pub name: String,
+    pub name: Arc<str>,
+    /// The grant that it is [within](crate::nested).
+    outer: Option<GrantId>,
     pub scope: Arc<Scope>,
     /// By [`Ticket::index`].
     pub work: Vec<Prepared>,
     /// How much of that is prepared or running.
     pub unfinished: usize,
     opened: u64,
+    /// The cycles that the PPU had declared by then.
+    worked: u64,
     /// When the last of its work so far ended.
     pub end: u64,
     pub fault: Option<Box<Fault>>,
+    has_inner_fault: bool,
     /// The status with which one SPU has ended them all.
     pub group_status: Option<u32>,
     pub footprints: Footprints,
@@ -109,46 +114,74 @@ impl OpenGrant {
         for index in self.committed.drain(..) {
             let prepared = &mut self.work[index];
             let puts = std::mem::take(&mut prepared.puts);
-            published.publish(puts.iter_since(prepared.published_generations), &self.scope.memory);
+            published.publish(puts.iter_since(prepared.published_generations));
             self.scope.spares.puts.give_back(puts);
         }
         published.version
     }
 
-    fn write_main_memory(&self) {
+    fn write_main_memory(&self, undo: Option<&mut Undo>) {
         let _span = tracing::info_span!("commit").entered();
-        self.scope.published().commit(&self.scope.memory);
+        let writer = &mut Writer { memory: &self.scope.memory, undo };
+        self.scope.published().commit(writer);
         let committed = self.committed.iter().map(|&index| &self.work[index]);
         let others = self.work.iter().filter(|prepared| prepared.status != Status::Committed);
         for prepared in committed.chain(others) {
-            prepared.puts.commit(prepared.published_generations, &self.scope.memory);
+            prepared.puts.commit(prepared.published_generations, writer);
         }
     }
 }
 
 impl Driver {
-    pub fn open(&mut self, name: &str, loans: &[Loan<'_>]) -> GrantId {
+    pub fn open<'a>(
+        &mut self,
+        name: &str,
+        loans: impl IntoIterator<Item = &'a Loan<'a>>,
+    ) -> GrantId {
         if !self.has_open_grant() {
             self.record_wait(None);
             if let Some(profile) = &mut self.timeline.profile {
                 profile.begin_period(self.ppu.clock, self.ppu.worked);
             }
         }
-        let place = self.grants.iter().position(Option::is_none).unwrap_or_else(|| {
+        let regions = Arc::new(Regions::new(loans, &self.memory));
+        let scope = Scope::new(&self.config, &self.memory, regions, None, &self.spares);
+        let id = self.add_grant(name.into(), None, scope, self.ppu.clock);
+        self.outermost.push(id);
+        id
+    }
+
+    pub fn open_within(&mut self, outer: GrantId, written: Option<Vec<u32>>) -> GrantId {
+        let OpenGrant { name, scope, opened, .. } = self.grant(outer);
+        let regions = scope.regions.clone();
+        let scope = Scope::new(&self.config, &self.memory, regions, written, &self.spares);
+        self.add_grant(name.clone(), Some(outer), scope, self.timeline.now().max(*opened))
+    }
+
+    fn add_grant(
+        &mut self,
+        name: Arc<str>,
+        outer: Option<GrantId>,
+        scope: Arc<Scope>,
+        opened: u64,
+    ) -> GrantId {
+        let place = self.free_places.pop().unwrap_or_else(|| {
             self.grants.push(None);
             self.grants.len() - 1
         });
         let id = GrantId { serial: SERIALS.fetch_add(1, Relaxed), place };
-        let regions = Regions::new(loans, &self.memory);
         self.grants[place] = Some(OpenGrant {
             id,
-            name: name.into(),
-            scope: Scope::new(&self.config, &self.memory, regions, &self.spares),
+            name,
+            outer,
+            scope,
             work: Vec::new(),
             unfinished: 0,
-            opened: self.ppu.clock,
-            end: self.ppu.clock,
+            opened,
+            worked: self.ppu.worked,
+            end: opened,
             fault: None,
+            has_inner_fault: false,
             group_status: None,
             footprints: Footprints::default(),
             atomics: 0,
@@ -157,14 +190,24 @@ impl Driver {
         id
     }
 
+    /// When work that is prepared now can start, and the cycles that the PPU had declared by then.
+    fn earliest_start(&self, id: GrantId) -> (u64, u64) {
+        let Some(outer) = self.grant(id).outer.map(|outer| self.grant(outer)) else {
+            return (self.ppu.clock, self.ppu.worked);
+        };
+        let start = self.timeline.now().max(outer.opened);
+        let lead_of_ppu = self.ppu.clock.saturating_sub(start);
+        (start, self.ppu.worked.saturating_sub(lead_of_ppu).max(outer.worked))
+    }
+
     pub fn prepare(&mut self, id: GrantId, work: Work) -> Result<Ticket, RunError> {
         let is_watched = self.hook.as_ref().is_some_and(|hook| hook.is_listening());
+        let (prepared_at, worked) = self.earliest_start(id);
         let name = &self.grants[id.place].as_ref().expect("the grant is open").name;
         let readiness = match &mut self.timeline.profile {
-            Some(profile) => profile.readiness(name, self.ppu.worked),
+            Some(profile) => profile.readiness(name, worked),
             None => Readiness::default(),
         };
-        let prepared_at = self.ppu.clock;
         let grant = self.grant_mut(id);
         if let Some(fault) = &grant.fault {
             return Err(RunError::Fault(fault.clone()));
@@ -218,12 +261,26 @@ impl Driver {
         Ok(())
     }
 
+    pub fn pass_on(&mut self, ticket: Ticket, undo: &mut Undo) {
+        let OpenGrant { scope, work, .. } = self.grant_mut(ticket.grant);
+        let Prepared { work, puts, published_generations, .. } = &mut work[ticket.index];
+        let writer = &mut Writer { memory: &scope.memory, undo: Some(undo) };
+        let windows = work.windows.iter().flatten().filter(|window| window.is_passed_on);
+        if *published_generations > 0 {
+            for window in windows.clone() {
+                scope.published_mut().withdraw(window.addresses.clone(), writer);
+            }
+        }
+        let is_passed_on = |ea| windows.clone().any(|window| window.addresses.contains(&ea));
+        puts.withdraw(*published_generations, is_passed_on, writer);
+    }
+
     pub fn is_finished(&self, id: GrantId) -> bool {
         let is_unheard = |event: &Event| event.ticket().is_some_and(|ticket| ticket.grant == id);
         self.grant(id).unfinished == 0 && !self.events.iter().any(is_unheard)
     }
 
-    pub fn close(&mut self, id: GrantId) -> Result<Closed, RunError> {
+    pub fn close(&mut self, id: GrantId, undo: Option<&mut Undo>) -> Result<Closed, RunError> {
         let grant = self.grant(id);
         let is_unfinished =
             |it: &&Prepared| matches!(it.status, Status::Prepared | Status::Running);
@@ -240,7 +297,7 @@ impl Driver {
         if let Some(fault) = &grant.fault {
             return Err(RunError::Fault(fault.clone()));
         }
-        grant.write_main_memory();
+        grant.write_main_memory(undo);
         let closed = Closed { cycles: grant.end - grant.opened, status: grant.status() };
         if grant.work.first().is_some_and(|first| first.is_watched && !first.work.is_isolated()) {
             self.with_hook(|hook, cell| hook.exit(cell, closed.status));
@@ -252,12 +309,30 @@ impl Driver {
     pub fn release(&mut self, id: GrantId) {
         self.stop_work(id);
         let grant = self.grants[id.place].take().expect("a grant is released once");
+        self.free_places.push(id.place);
         self.events.retain(|event| event.ticket().is_none_or(|ticket| ticket.grant != id));
+        match grant.outer {
+            Some(outer) => {
+                let outer = self.grant_mut(outer);
+                outer.end = outer.end.max(grant.end);
+                outer.has_inner_fault |= grant.fault.is_some();
+            }
+            None => self.end_outermost(&grant),
+        }
+        grant.footprints.give_back(&self.spares.accesses);
+        for prepared in grant.work {
+            self.spares.puts.give_back(prepared.puts);
+        }
+    }
+
+    fn end_outermost(&mut self, grant: &OpenGrant) {
+        self.outermost.retain(|&id| id != grant.id);
         self.ppu.wait_until(grant.end);
         self.record_wait(Some(&grant.name));
         let is_last = !self.has_open_grant();
         if let Some(profile) = &mut self.timeline.profile {
-            profile.end_grant(&grant.name, grant.opened..grant.end, grant.fault.is_some());
+            let has_faulted = grant.fault.is_some() || grant.has_inner_fault;
+            profile.end_grant(&grant.name, grant.opened..grant.end, has_faulted);
             if is_last {
                 profile.end_period(self.ppu.worked);
             }
@@ -266,16 +341,10 @@ impl Driver {
             self.empty_slots();
         }
         self.flush_trace();
-
-        grant.footprints.give_back(&self.spares.accesses);
-        for prepared in grant.work {
-            self.spares.puts.give_back(prepared.puts);
-        }
     }
 
     /// Stops all of a grant's work that has not ended.
     pub(super) fn stop_work(&mut self, id: GrantId) {
-        self.backlog.retain(|ticket| ticket.grant != id);
         if self.grant(id).unfinished == 0 {
             return;
         }
@@ -322,6 +391,7 @@ impl Driver {
         if let Some(order) = &mut self.order {
             order.forget_puts();
         }
+        self.backlog.clear();
         self.unannounced.clear();
         self.events.clear();
         if let Some(hook) = &mut self.hook {
@@ -330,7 +400,7 @@ impl Driver {
     }
 
     pub(super) fn has_open_grant(&self) -> bool {
-        self.grants.iter().any(Option::is_some)
+        !self.outermost.is_empty()
     }
 
     pub(super) fn grant(&self, id: GrantId) -> &OpenGrant {

@@ -26,7 +26,7 @@ use crate::config::Config;
 use crate::debug::Hook;
 use crate::engine::Engines;
 use crate::event::{Event, RunError, Until};
-use crate::grant::Ticket;
+use crate::grant::{GrantId, Ticket};
 use crate::graph::Tracker;
 use crate::isolated::{Assignment, Leftovers, Spares, Stepped};
 use crate::memory::MainMemory;
@@ -91,6 +91,9 @@ pub(crate) struct Driver {
     slots: Vec<Slot>,
     /// By [`GrantId::place`](crate::GrantId).
     grants: Vec<Option<OpenGrant>>,
+    free_places: Vec<usize>,
+    /// The open grants that are within no other, oldest first.
+    outermost: Vec<GrantId>,
     /// What orders the puts of shared work, where that is checked and there are several SPUs.
     order: Option<Order>,
     /// What the caller has yet to hear.
@@ -101,7 +104,7 @@ pub(crate) struct Driver {
     limit: u64,
     /// When [`Event::Running`] is next due.
     next_report: u64,
-    /// Isolated work that no host thread has been given yet, oldest first.
+    /// Isolated work that may have yet to be given to a host thread, oldest first.
     backlog: VecDeque<Ticket>,
     /// How much work has been given to one, and to no SPU.
     speculating: usize,
@@ -127,6 +130,8 @@ impl Driver {
             graphs: Tracker::new(config.spus),
             slots: (0..config.spus).map(|_| Slot::default()).collect(),
             grants: Vec::new(),
+            free_places: Vec::new(),
+            outermost: Vec::new(),
             order: (config.check && config.spus > 1).then(|| Order::new(config.spus)),
             events: VecDeque::new(),
             held: None,
@@ -158,6 +163,10 @@ impl Driver {
 
     pub fn free_spu(&self) -> Option<usize> {
         self.slots.iter().position(|slot| slot.active.is_none())
+    }
+
+    pub fn free_spus(&self) -> u64 {
+        self.slots.iter().rfold(0, |bits, slot| bits << 1 | u64::from(slot.active.is_none()))
     }
 
     pub fn start(&mut self, ticket: Ticket, spu: usize) -> Result<(), RunError> {
@@ -265,13 +274,14 @@ impl Driver {
 
     /// Work has ended well at the cycle `exited`, and has nothing in flight.
     fn end_work(&mut self, spu: usize, status: u32, exited: u64) {
+        let cycles = self.active(spu).started..exited;
         let ticket = self.vacate(spu, exited);
         let now = self.timeline.now();
         let grant = self.grant_mut(ticket.grant);
         grant.work[ticket.index].status = Status::Ended(status);
         grant.unfinished -= 1;
         grant.end = grant.end.max(now).max(exited);
-        self.events.push_back(Event::Ended { ticket, spu, status });
+        self.events.push_back(Event::Ended { ticket, spu, status, cycles });
     }
 
     /// Frees an SPU whose work ran until the cycle `end`.

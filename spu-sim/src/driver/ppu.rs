@@ -88,7 +88,7 @@ impl Driver {
     /// Ends the PPU's wait, if it is in one. Unless `awaited` is named, that is the oldest open grant.
     pub(super) fn record_wait(&mut self, awaited: Option<&str>) {
         if let Some(start) = self.ppu.waiting_since.take() {
-            let oldest = self.grants.iter().flatten().min_by_key(|grant| grant.id);
+            let oldest = self.outermost.first().and_then(|id| self.grants[id.place].as_ref());
             let name = awaited.or(oldest.map(|grant| &*grant.name)).unwrap_or("the SPUs");
             self.timeline.record(start..self.ppu.clock, &Event::PpuWait { name });
         }

@@ -56,16 +56,39 @@ impl Slot {
 impl Driver {
     /// Gives the host threads the oldest prepared work, as far as they may run ahead.
     pub(super) fn feed_workers(&mut self) {
-        let free_spus = self.slots.iter().filter(|slot| slot.active.is_none()).count();
-        let most = free_spus + WORK_AHEAD * (self.config.threads - 1) + 1;
+        let most = self.most_ahead();
         while self.speculating < most
             && let Some(ticket) = self.backlog.pop_front()
         {
-            if self.prepared_mut(ticket).status == Status::Prepared {
-                let first_chunk = self.submit(ticket, Priority::Speculative);
-                self.prepared_mut(ticket).first_chunk = Some(first_chunk);
-                self.speculating += 1;
-            }
+            self.speculate(ticket);
+        }
+    }
+
+    /// Gives them what follows a ticket in its grant. That is likely to be started next, whatever older
+    /// work is waiting.
+    fn feed_successors(&mut self, ticket: Ticket) {
+        let end = self.grant(ticket.grant).work.len().min(ticket.index + 1 + self.most_ahead());
+        for index in ticket.index + 1..end {
+            self.speculate(Ticket { index, ..ticket });
+        }
+    }
+
+    fn most_ahead(&self) -> usize {
+        self.free_spus().count_ones() as usize + WORK_AHEAD * (self.config.threads - 1) + 1
+    }
+
+    /// Gives work to the host threads, if it is still waiting for that.
+    fn speculate(&mut self, ticket: Ticket) {
+        let is_waiting = self.find(ticket).is_ok_and(|prepared| {
+            prepared.status == Status::Prepared
+                && prepared.first_chunk.is_none()
+                && prepared.work.is_isolated()
+                && !prepared.is_watched
+        });
+        if is_waiting {
+            let first_chunk = self.submit(ticket, Priority::Speculative);
+            self.prepared_mut(ticket).first_chunk = Some(first_chunk);
+            self.speculating += 1;
         }
     }
 
@@ -118,6 +141,7 @@ impl Driver {
             runner_version: version,
         });
         self.timeline.set_loading(spu, true);
+        self.feed_successors(ticket);
         self.feed_workers();
         self.replay_next(spu, &Answer::default());
     }
@@ -265,7 +289,7 @@ fn replays(slots: &[Slot], place: usize) -> impl Iterator<Item = (usize, &Replay
 
 fn publish(release: &Release, grant: &OpenGrant, slots: &[Slot]) {
     let mut published = grant.scope.published_mut();
-    published.publish(release.writes(), &grant.scope.memory);
+    published.publish(release.writes());
     // A debugger may run work again, which then needs every version.
     if published.has_grown() && !grant.work[0].is_watched {
         let waiting = grant.work.iter().filter(|prepared| prepared.status == Status::Prepared);

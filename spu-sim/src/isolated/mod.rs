@@ -7,8 +7,9 @@
 //!
 //! Work sees main memory as its grant found it, its own puts, and what has been *published*. That is
 //! what was committed before it was prepared, and what atomics have passed on: the puts that completed
-//! before an atomic store to a line are seen by whoever then reads that line with `getllar`. Main
-//! memory itself changes only when the grant is closed.
+//! before an atomic store to a line are seen by whoever then reads that line with `getllar`. The
+//! main memory that a grant's work can reach changes only when the grant is closed, or for a
+//! [nested](crate::nested) one where no work that is left can see it.
 
 mod coverage;
 mod footprints;
@@ -35,14 +36,16 @@ pub(crate) use upload::{Leftovers, Upload};
 pub(crate) use view::Visibility;
 
 use crate::config::Config;
-use crate::memory::{MainMemory, Regions};
+use crate::memory::{MainMemory, Permission, Region, Regions};
 
 /// What the threads that run one grant's work share. Only `published` changes, and only the driver
 /// writes it.
 pub(crate) struct Scope {
     config: Config,
     pub memory: MainMemory,
-    pub regions: Regions,
+    pub regions: Arc<Regions>,
+    /// The addresses of the buffers that its work may write, unless that is all that are writable.
+    written: Option<Vec<u32>>,
     published: RwLock<Published>,
     pub spares: Arc<Spares>,
 }
@@ -51,16 +54,25 @@ impl Scope {
     pub fn new(
         config: &Config,
         memory: &MainMemory,
-        regions: Regions,
+        regions: Arc<Regions>,
+        written: Option<Vec<u32>>,
         spares: &Arc<Spares>,
     ) -> Arc<Scope> {
         Arc::new(Scope {
             config: config.clone(),
             memory: memory.clone(),
             regions,
+            written,
             published: RwLock::new(spares.take_published()),
             spares: spares.clone(),
         })
+    }
+
+    /// Whether a buffer may change while the grant is open.
+    #[inline]
+    fn is_changeable(&self, region: &Region) -> bool {
+        region.permission > Permission::Read
+            && self.written.as_ref().is_none_or(|written| written.contains(&region.address))
     }
 
     pub fn published(&self) -> RwLockReadGuard<'_, Published> {

@@ -1,7 +1,9 @@
 //! What jobs have published through atomics, with its history.
 
+use std::ops::Range;
+
 use super::puts::overlay;
-use crate::memory::{LINE, MainMemory};
+use crate::memory::{LINE, Writer};
 
 /// The lines of one page of the index.
 const PAGE_LINES: usize = 512;
@@ -15,7 +17,28 @@ struct Edition {
     version: u64,
     /// The line's edition before this one.
     older: u32,
+    /// A bit for each byte that has been put. The others may be another grant's to change.
+    known: u128,
     bytes: [u8; LINE as usize],
+}
+
+impl Edition {
+    /// The address and bytes of each run among the `wanted` ones that have been put.
+    fn runs(&self, line: u32, wanted: u128) -> impl Iterator<Item = (u32, &[u8])> {
+        let mut left = self.known & wanted;
+        std::iter::from_fn(move || {
+            let start = (left != 0).then(|| left.trailing_zeros())?;
+            let end = start + (left >> start).trailing_ones();
+            left &= u128::MAX.unbounded_shl(end);
+            Some((line * LINE + start, &self.bytes[start as usize..end as usize]))
+        })
+    }
+}
+
+/// A bit for each byte of a line that is among these.
+fn bits_of(line: u32, bytes: &Range<u32>) -> u128 {
+    let from = |address: u32| u128::MAX.unbounded_shl(address.saturating_sub(line * LINE));
+    from(bytes.start) & !from(bytes.end)
 }
 
 /// Only the replay adds to it, in simulated-time order. A job reads it as of the version that its
@@ -31,30 +54,25 @@ pub(crate) struct Published {
 }
 
 /// The numbers of the lines that some bytes touch.
-fn lines_of(ea: u32, size: usize) -> std::ops::Range<u32> {
+fn lines_of(ea: u32, size: usize) -> Range<u32> {
     ea / LINE..(ea + size as u32).div_ceil(LINE)
 }
 
 impl Published {
     /// Adds a version in which these puts have been made.
-    pub fn publish<'a>(
-        &mut self,
-        puts: impl Iterator<Item = (u32, &'a [u8])>,
-        memory: &MainMemory,
-    ) {
+    pub fn publish<'a>(&mut self, puts: impl Iterator<Item = (u32, &'a [u8])>) {
         self.version += 1;
         for (ea, bytes) in puts {
             for line in lines_of(ea, bytes.len()) {
-                let address = line * LINE;
-                let is_whole = ea <= address && address + LINE <= ea + bytes.len() as u32;
-                let edition = self.edition(line, (!is_whole).then_some(memory));
-                overlay(&mut edition.bytes, address, bytes, ea);
+                let edition = self.edition(line);
+                edition.known |= bits_of(line, &(ea..ea + bytes.len() as u32));
+                overlay(&mut edition.bytes, line * LINE, bytes, ea);
             }
         }
     }
 
-    /// The line's edition of this version. Its first starts as `memory` has it, if that matters.
-    fn edition(&mut self, line: u32, memory: Option<&MainMemory>) -> &mut Edition {
+    /// The line's edition of this version.
+    fn edition(&mut self, line: u32) -> &mut Edition {
         let page = line as usize / PAGE_LINES;
         self.pages.resize(self.pages.len().max(page + 1), None);
         let page = self.pages[page].get_or_insert_with(|| Box::new([NONE; PAGE_LINES]));
@@ -63,14 +81,9 @@ impl Published {
         if last.is_some_and(|last| last.version == self.version) {
             return &mut self.editions[*newest as usize];
         }
-        let mut bytes = [0; LINE as usize];
-        match (last, memory) {
-            (Some(last), _) => bytes = last.bytes,
-            (None, Some(memory)) => memory.read(line * LINE, &mut bytes),
-            (None, None) => {}
-        }
+        let (known, bytes) = last.map_or((0, [0; _]), |last| (last.known, last.bytes));
         let older = std::mem::replace(newest, self.editions.len() as u32);
-        self.editions.push_mut(Edition { version: self.version, older, bytes })
+        self.editions.push_mut(Edition { version: self.version, older, known, bytes })
     }
 
     /// Brings bytes read from main memory up to `version`.
@@ -81,7 +94,9 @@ impl Published {
             let newest = edition(page[line as usize % PAGE_LINES]);
             let mut history = std::iter::successors(newest, |it| edition(it.older));
             if let Some(seen) = history.find(|it| it.version <= version) {
-                overlay(bytes, ea, &seen.bytes, line * LINE);
+                for (address, run) in seen.runs(line, u128::MAX) {
+                    overlay(bytes, ea, run, address);
+                }
             }
         }
     }
@@ -114,13 +129,30 @@ impl Published {
         self.kept = self.editions.len();
     }
 
-    /// Allocations are whole lines, so this touches nothing that was not lent.
-    pub fn commit(&self, memory: &MainMemory) {
+    /// Writes the newest version to main memory.
+    pub fn commit(&self, writer: &mut Writer<'_>) {
         for (first, page) in (0..).step_by(PAGE_LINES).zip(&self.pages) {
             for (line, &newest) in (first..).zip(page.iter().flat_map(|page| page.iter())) {
                 if let Some(edition) = self.editions.get(newest as usize) {
-                    memory.write(line * LINE, &edition.bytes);
+                    for (address, run) in edition.runs(line, u128::MAX) {
+                        writer.write(address, run);
+                    }
                 }
+            }
+        }
+    }
+
+    /// The same for some bytes that no work will use again, which it then forgets.
+    pub fn withdraw(&mut self, bytes: Range<u32>, writer: &mut Writer<'_>) {
+        for line in lines_of(bytes.start, bytes.len()) {
+            let Some(Some(page)) = self.pages.get(line as usize / PAGE_LINES) else { continue };
+            if let Some(edition) = self.editions.get_mut(page[line as usize % PAGE_LINES] as usize)
+            {
+                let wanted = bits_of(line, &bytes);
+                for (address, run) in edition.runs(line, wanted) {
+                    writer.write(address, run);
+                }
+                edition.known &= !wanted;
             }
         }
     }

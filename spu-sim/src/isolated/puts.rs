@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::coverage::join_ranges;
 use super::spares::Reusable;
-use crate::memory::MainMemory;
+use crate::memory::Writer;
 
 /// Copies what `source`, at `source_ea`, has of the bytes that `target` holds at `target_ea`.
 #[inline]
@@ -125,15 +125,28 @@ impl Puts {
     }
 
     /// Writes those of this generation and later ones to main memory.
-    pub fn commit(&self, generation: u32, memory: &MainMemory) {
+    pub fn commit(&self, generation: u32, writer: &mut Writer<'_>) {
         const AHEAD: usize = 12;
         let puts = self.since(generation);
         for (index, put) in puts.iter().enumerate() {
             if let Some(later) = puts.get(index + AHEAD) {
-                memory.prefetch(later.ea);
+                writer.memory.prefetch(later.ea);
             }
-            memory.write(put.ea, self.bytes(put));
+            writer.write(put.ea, self.bytes(put));
         }
+    }
+
+    /// The same for those at the `wanted` addresses, which it then forgets.
+    pub fn withdraw(
+        &mut self,
+        generation: u32,
+        wanted: impl Fn(u32) -> bool,
+        writer: &mut Writer<'_>,
+    ) {
+        for put in self.since(generation).iter().filter(|put| wanted(put.ea)) {
+            writer.write(put.ea, self.bytes(put));
+        }
+        self.list.retain(|put| !wanted(put.ea));
     }
 }
 

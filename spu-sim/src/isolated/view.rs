@@ -1,7 +1,8 @@
 //! Main memory as one job sees it: as of the grant's start, plus what was published to it, plus
-//! its own puts. Main memory itself does not change while jobs run.
+//! its own puts. What it can reach of main memory itself does not change while it runs.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::Scope;
@@ -12,8 +13,9 @@ use super::releases::Release;
 use super::values::Values;
 use crate::address_map::SERVICE_WINDOW;
 use crate::core::LocalStore;
-use crate::memory::{LINE, Permission, Refusal};
+use crate::memory::{LINE, Permission, Refusal, Region};
 use crate::mfc::{Action, Command, Element, Mfc, Port};
+use crate::nested::Window;
 use crate::span_index::{Interval, SpanIndex};
 use crate::work::Work;
 
@@ -91,7 +93,7 @@ impl View {
         for command in mfc.unsettled_since(std::mem::replace(&mut self.shown, mfc.next_id())) {
             let is_changeable = |element: &&Element| {
                 let region = self.scope.regions.containing(element.ea);
-                region.is_some_and(|it| it.permission > Permission::Read)
+                region.is_some_and(|it| self.scope.is_changeable(it))
             };
             self.lists_stall |= command.stalls;
             let writes = !command.action().is_get();
@@ -151,6 +153,28 @@ impl View {
         self.puts.push(start, element.size, self.generation)
     }
 
+    /// Checks a transfer that its loan allows.
+    fn admit_to_windows(
+        &self,
+        windows: &[Window],
+        bytes: Range<u32>,
+        needed: Permission,
+    ) -> Result<(), Refusal> {
+        let mut next = bytes.start;
+        while next < bytes.end {
+            let admits = |it: &&Window| it.addresses.contains(&next) && it.permission >= needed;
+            let Some(window) = windows.iter().find(admits) else {
+                let region = self.scope.regions.containing(next).ok_or(None)?;
+                if region.permission == Permission::Read {
+                    break;
+                }
+                return Err(Some(outside_windows(windows, region, next, needed)));
+            };
+            next = window.addresses.end;
+        }
+        Ok(())
+    }
+
     #[cold]
     fn put_to_services(&self, action: Action, element: Element, store: &LocalStore) {
         let mut bytes = vec![0; element.size as usize];
@@ -180,12 +204,45 @@ impl View {
     }
 }
 
+#[cold]
+fn outside_windows(
+    windows: &[Window],
+    region: &Region,
+    address: u32,
+    needed: Permission,
+) -> (String, &'static str) {
+    let name = &region.name;
+    let is_in_buffer = |it: &&Window| (region.address..region.end()).contains(&it.addresses.start);
+    let given = match windows.iter().find(is_in_buffer) {
+        None => "none of it".into(),
+        Some(Window { addresses, permission, .. }) => format!(
+            "bytes {}..{}{}",
+            addresses.start - region.address,
+            addresses.end - region.address,
+            if *permission == Permission::Read { " to read" } else { "" }
+        ),
+    };
+    let cause = format!(
+        "that is byte {} of `{name}`, which is on loan for other groups to change, and this job has {given}",
+        address - region.address
+    );
+    let help = match needed {
+        Permission::Read => "declare what the fragment gets by address, with `Group::reads`",
+        _ => "declare what the fragment changes by address, with `Group::writes`",
+    };
+    (cause, help)
+}
+
 impl Port for View {
     #[inline(always)]
     fn admit(&self, ea: u64, size: u32, needed: Permission) -> Result<(), Refusal> {
         let address = match u32::try_from(ea) {
             Ok(address) if address >= SERVICE_WINDOW.start => address,
-            _ => return self.scope.regions.admit(ea, size, needed),
+            _ => {
+                self.scope.regions.admit(ea, size, needed)?;
+                let Some(windows) = &self.work.windows else { return Ok(()) };
+                return self.admit_to_windows(windows, ea as u32..ea as u32 + size, needed);
+            }
         };
         match &self.work.services {
             _ if address >= SERVICE_WINDOW.end => Err(Some((
@@ -223,7 +280,7 @@ impl Port for View {
             if !region.contains(&element.ea) {
                 let found = self.scope.regions.containing(element.ea);
                 region = found.map_or(0..0, |it| it.address..it.end());
-                changeable = found.is_some_and(|it| it.permission > Permission::Read);
+                changeable = found.is_some_and(|it| self.scope.is_changeable(it));
             }
             match action {
                 Action::Get | Action::Getllar => {

@@ -2,13 +2,13 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use spu_data::{Ea, Field, InvalidValue, SpuData, ValueCheck};
 
 use super::occupancy::Occupancy;
-use super::{Loan, MainMemory, Permission, Region};
+use super::{Loan, MainMemory, Permission, Region, Undo};
 
 /// An array in main memory, freed when dropped.
 ///
@@ -20,7 +20,9 @@ pub struct Buffer<T> {
     address: u32,
     len: usize,
     pub(super) serial: u64,
-    pub(super) occupancy: Option<Box<Occupancy>>,
+    pub(super) occupancy: Option<Arc<Occupancy>>,
+    /// If it only stands for a buffer that is on loan, what it has changed there.
+    undo: Option<Arc<Mutex<Undo>>>,
     check: &'static ValueCheck,
     element: PhantomData<fn(T) -> T>,
 }
@@ -40,7 +42,24 @@ impl<T: SpuData> Buffer<T> {
         static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
         let serial = NEXT_SERIAL.fetch_add(1, Relaxed);
         let check = ValueCheck::of::<T>();
-        Buffer { memory, name, address, len, serial, occupancy: None, check, element: PhantomData }
+        let element = PhantomData;
+        Buffer { memory, name, address, len, serial, occupancy: None, undo: None, check, element }
+    }
+
+    /// Stands for the buffer of a loan, if that has elements of this type.
+    pub(crate) fn behind(loan: &Loan<'_>, undo: Arc<Mutex<Undo>>) -> Option<Self> {
+        let region = loan.region();
+        std::ptr::eq(region.check, ValueCheck::of::<T>()).then(|| Buffer {
+            memory: loan.memory.clone(),
+            name: region.name.clone(),
+            address: region.address,
+            len: region.size as usize / T::SIZE.max(1),
+            serial: region.serial,
+            occupancy: loan.occupancy.clone(),
+            undo: Some(undo),
+            check: region.check,
+            element: PhantomData,
+        })
     }
 
     /// The name that it was allocated under.
@@ -151,7 +170,7 @@ impl<T: SpuData> Buffer<T> {
     /// Copies raw bytes in, at `offset` bytes into the buffer.
     #[track_caller]
     pub fn write_bytes(&mut self, offset: usize, bytes: &[u8]) {
-        self.memory.write(self.byte_address(offset, bytes.len()), bytes);
+        self.write(self.byte_address(offset, bytes.len()), bytes);
     }
 
     /// Lets SPUs read the buffer while the loan lasts.
@@ -174,7 +193,7 @@ impl<T: SpuData> Buffer<T> {
         let size = (self.len * T::SIZE) as u32;
         let &Buffer { address, serial, check, .. } = self;
         let region = Region { name, address, size, permission, serial, check };
-        Loan::new(&self.memory, region, self.occupancy.as_deref())
+        Loan::new(self.memory.clone(), region, self.occupancy.clone())
     }
 
     #[track_caller]
@@ -197,14 +216,27 @@ impl<T: SpuData> Buffer<T> {
     fn store<V: SpuData>(&mut self, address: Ea<V>, value: &V) {
         with_room::<V, _>(|bytes| {
             value.write(bytes);
-            self.memory.write(address.address(), bytes);
+            self.write(address.address(), bytes);
         });
+    }
+
+    #[inline(always)]
+    fn write(&self, address: u32, bytes: &[u8]) {
+        match &self.undo {
+            None => self.memory.write(address, bytes),
+            Some(undo) => {
+                let mut undo = undo.lock().unwrap_or_else(PoisonError::into_inner);
+                undo.write(&self.memory, address, bytes);
+            }
+        }
     }
 }
 
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
-        self.memory.allocator().free(self.address);
+        if self.undo.is_none() {
+            self.memory.allocator().free(self.address);
+        }
     }
 }
 

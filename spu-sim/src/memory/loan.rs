@@ -1,5 +1,6 @@
 //! Allocations that SPUs may reach, and how.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 use spu_data::{Type, ValueCheck};
@@ -52,18 +53,23 @@ impl Region {
 /// A borrow of a [`Buffer`](super::Buffer) on behalf of the SPUs.
 #[derive(Debug)]
 pub struct Loan<'a> {
-    memory: &'a MainMemory,
+    pub(super) memory: MainMemory,
     region: Region,
-    pub(super) occupancy: Option<&'a Occupancy>,
+    pub(super) occupancy: Option<Arc<Occupancy>>,
+    buffer: PhantomData<&'a ()>,
 }
 
-impl<'a> Loan<'a> {
+impl Loan<'_> {
     pub(super) fn new(
-        memory: &'a MainMemory,
+        memory: MainMemory,
         region: Region,
-        occupancy: Option<&'a Occupancy>,
+        occupancy: Option<Arc<Occupancy>>,
     ) -> Self {
-        Loan { memory, region, occupancy }
+        Loan { memory, region, occupancy, buffer: PhantomData }
+    }
+
+    pub(crate) fn detach(self) -> Loan<'static> {
+        Loan::new(self.memory, self.region, self.occupancy)
     }
 
     /// What is lent.
@@ -94,8 +100,8 @@ pub(crate) struct Regions(Vec<Region>);
 
 impl Regions {
     /// Loans from another simulator's memory grant nothing.
-    pub fn new(loans: &[Loan<'_>], memory: &MainMemory) -> Regions {
-        let ours = loans.iter().filter(|loan| loan.is_from(memory));
+    pub fn new<'a>(loans: impl IntoIterator<Item = &'a Loan<'a>>, memory: &MainMemory) -> Regions {
+        let ours = loans.into_iter().filter(|loan| loan.is_from(memory));
         let mut regions: Vec<Region> = ours.map(|loan| loan.region.clone()).collect();
         regions.sort_by_key(|region| region.address);
         Regions(regions)

@@ -7,6 +7,7 @@ mod invalid;
 mod loan;
 pub mod occupancy;
 mod pages;
+mod undo;
 mod words;
 
 use std::sync::atomic::AtomicU32;
@@ -21,6 +22,8 @@ pub use buffer::Buffer;
 pub use loan::{Loan, Permission, Region};
 pub(crate) use loan::{Refusal, Regions};
 use pages::Pages;
+pub use undo::Undo;
+pub(crate) use undo::Writer;
 
 /// The size of a cache line, of a bus transfer and of a reservation.
 pub(crate) const LINE: u32 = 128;

@@ -1,5 +1,6 @@
 //! Which elements of a buffer are in use, where its owner says. It goes with every loan of the buffer.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{Buffer, Loan};
@@ -11,6 +12,12 @@ pub struct Occupant {
     pub generation: u32,
     /// Every address of the element that is about is an earlier occupant's.
     pub has_stale_address: AtomicBool,
+}
+
+impl Clone for Occupant {
+    fn clone(&self) -> Occupant {
+        Occupant { has_stale_address: self.has_stale_address.load(Relaxed).into(), ..*self }
+    }
 }
 
 impl Occupant {
@@ -25,7 +32,7 @@ impl Occupant {
 }
 
 /// The occupants of a buffer's first elements. The rest are vacant.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Occupancy {
     element_size: u32,
     occupants: Vec<Occupant>,
@@ -33,8 +40,8 @@ pub(super) struct Occupancy {
 
 /// A buffer's occupants. From the first call on it keeps them, and starts with none.
 pub fn occupants_mut<T: spu_data::SpuData>(buffer: &mut Buffer<T>) -> &mut Vec<Occupant> {
-    let new = || Box::new(Occupancy { element_size: T::SIZE.max(1) as u32, occupants: Vec::new() });
-    &mut buffer.occupancy.get_or_insert_with(new).occupants
+    let new = || Arc::new(Occupancy { element_size: T::SIZE.max(1) as u32, occupants: Vec::new() });
+    &mut Arc::make_mut(buffer.occupancy.get_or_insert_with(new)).occupants
 }
 
 /// A buffer's occupants.
@@ -49,9 +56,9 @@ pub fn is_kept(loan: &Loan<'_>) -> bool {
 
 /// The index and occupant of the element at `address`, if the buffer keeps them.
 #[inline]
-pub fn at<'a>(loan: &Loan<'a>, address: u32) -> Option<(usize, &'a Occupant)> {
+pub fn at<'a>(loan: &'a Loan<'_>, address: u32) -> Option<(usize, &'a Occupant)> {
     static VACANT: Occupant = Occupant { generation: 0, has_stale_address: AtomicBool::new(false) };
-    let Occupancy { element_size, occupants } = loan.occupancy?;
+    let Occupancy { element_size, occupants } = loan.occupancy.as_deref()?;
     let index = ((address - loan.region().address) / element_size) as usize;
     Some((index, occupants.get(index).unwrap_or(&VACANT)))
 }
