@@ -12,6 +12,9 @@ struct Faults;
 #[doc = include_str!("../docs/gameplay.md")]
 struct Gameplay;
 
+#[doc = include_str!("../docs/graphs.md")]
+struct Graphs;
+
 #[doc = include_str!("../docs/harness.md")]
 struct Harness;
 

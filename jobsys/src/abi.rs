@@ -1,6 +1,7 @@
 //! What a job finds in its local store, and where. `spu/spu_fragment.h` is the same in C.
 
 use std::fmt::Write;
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use spu_data::{Declarations, SpuData};
@@ -138,6 +139,9 @@ pub(crate) enum JobCall {
 pub(crate) const CMD_SWEPT_SPHERE: u32 = 0xC011_0001;
 /// A combining field, with its number in place of an instance.
 pub(crate) const CMD_COMBINE: u32 = 0xC011_0002;
+/// Two for each common block that is a worklist. In place of an instance, the first has a value to
+/// append. The second appends its instance. Neither has a payload.
+pub(crate) const CMD_APPEND: Range<u32> = 0xC011_0200..0xC011_0400;
 /// In place of an instance, this marks an API's command. The low bits are the caller's address.
 pub(crate) const FROM_API: u32 = 1 << 31;
 
@@ -150,7 +154,29 @@ pub(crate) struct CommandHeader {
     pub return_address: u32,
 }
 
+/// One of [`CMD_APPEND`].
+pub(crate) struct Append {
+    pub block: usize,
+    /// `value` is one of the job's instances.
+    pub is_of_self: bool,
+    pub value: u32,
+}
+
+/// Whether a command is one that the job system takes itself.
+pub(crate) fn is_system_command(command: u32) -> bool {
+    matches!(command, CMD_SWEPT_SPHERE | CMD_COMBINE) || CMD_APPEND.contains(&command)
+}
+
 impl CommandHeader {
+    pub fn append(&self) -> Option<Append> {
+        let number = CMD_APPEND.contains(&self.command).then(|| self.command - CMD_APPEND.start)?;
+        Some(Append {
+            block: number as usize / 2,
+            is_of_self: number % 2 == 1,
+            value: self.instance,
+        })
+    }
+
     pub fn query_flags(&self) -> u32 {
         self.instance
     }

@@ -78,9 +78,9 @@ impl UpdateType {
 
 impl<'a> Group<'a> {
     /// Sets the table or large table `name`, to what `stage.add(&buffer)` or `stage.add(&snapshot)`
-    /// gives, or a [range](Stream::range) of that.
-    pub fn table<T: SpuData>(mut self, name: &str, elements: Stream<'a, T>) -> Self {
-        self.commons.push(Binding::of::<Table<T>>(name, Common::Array(elements.shape)));
+    /// gives, or a [range](Stream::range) of that. In a graph, earlier nodes may write it.
+    pub fn table<T: SpuData>(mut self, name: &str, elements: impl Into<Stream<'a, T>>) -> Self {
+        self.commons.push(Binding::of::<Table<T>>(name, Common::Array(elements.into().shape)));
         self
     }
 

@@ -8,7 +8,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use spu_data::{Ea, InvalidValue, Kind, SpuData, Type, ValueCheck};
 use spu_sim::FaultKind;
 
-use crate::abi::{CMD_COMBINE, CMD_SWEPT_SPHERE, COMMAND_BUFFER_SIZE, CommandHeader, FROM_API};
+use crate::abi::{
+    CMD_COMBINE, CMD_SWEPT_SPHERE, COMMAND_BUFFER_SIZE, CommandHeader, FROM_API, is_system_command,
+};
 use crate::services::Job;
 use crate::stage::BoundGroup;
 use crate::update_type::{UpdateHandle, UpdateType};
@@ -26,7 +28,7 @@ pub(crate) struct CommandType {
 }
 
 impl CommandType {
-    fn of<C: SpuData>() -> CommandType {
+    pub fn of<C: SpuData>() -> CommandType {
         let ty = C::describe();
         // FNV-1a.
         let id = ty.name().bytes().fold(0x811C_9DC5, |hash: u32, byte| {
@@ -65,7 +67,7 @@ impl CommandType {
             format!("command `{name}` is not a struct; wrap it in one, which gives it a name in C")
         } else if size > most {
             format!("command `{name}` has {size} bytes, and the command buffer holds {most}")
-        } else if [CMD_SWEPT_SPHERE, CMD_COMBINE].contains(&self.id) {
+        } else if is_system_command(self.id) {
             format!("command `{name}` gets a number of the job system's from its name; rename it")
         } else {
             let twin = all.iter().find(is_twin)?.ty.name();
@@ -168,6 +170,10 @@ pub(crate) fn inspect(mut outbox: &[u8], job: &Job, checks: bool) -> Result<(), 
             CMD_SWEPT_SPHERE => handles.next() == Some(header.query_handle()),
             CMD_COMBINE => (combining.get(header.instance as usize))
                 .is_some_and(|field| field.bytes.len() == payload.len()),
+            _ if let Some(append) = header.append() => {
+                job.group.worklists.iter().any(|&(block, _)| block == append.block)
+                    && (!append.is_of_self || (append.value as usize) < job.instances.len())
+            }
             _ => check(job, &header, payload, checks).map(|()| true)?,
         };
         if !is_intact {
@@ -225,13 +231,45 @@ fn check(job: &Job, header: &CommandHeader, payload: &[u8], checks: bool) -> Res
     Ok(())
 }
 
-/// One job's commands, from `position` on.
-struct Pending {
+/// One job's commands.
+pub(crate) struct Sent {
     group: Arc<BoundGroup>,
     first_instance: usize,
     outbox: Vec<u8>,
-    position: usize,
     received: Moment,
+}
+
+impl Sent {
+    pub fn new(job: &Job, outbox: Vec<u8>) -> Sent {
+        let group = job.group.clone();
+        Sent { group, first_instance: job.instances.start, outbox, received: Moment::next() }
+    }
+
+    /// The sender and the payload of those with this id that no SPU API has sent.
+    pub fn own(&self, id: u32) -> impl Iterator<Item = (Sender<'_>, &[u8])> {
+        let all = records(&self.outbox);
+        let own = all.filter(move |(it, _)| it.command == id && it.instance & FROM_API == 0);
+        own.map(|(header, payload)| (self.sender(&header), payload))
+    }
+
+    fn sender(&self, header: &CommandHeader) -> Sender<'_> {
+        let instance = self.first_instance + header.instance as usize;
+        Sender {
+            update_type: &self.group.update_type,
+            instance,
+            index: self.group.indices[instance] as usize,
+            address: self.group.object(instance),
+            received: self.received,
+        }
+    }
+}
+
+/// Those from `position` on wait for their handlers.
+struct Pending {
+    sent: Sent,
+    position: usize,
+    /// The ids of those that tasks have had.
+    taken: Vec<u32>,
 }
 
 type Handler<G> = Box<dyn FnMut(&mut G, Sender<'_>, &[u8]) + Send>;
@@ -269,16 +307,8 @@ impl<G> Mailroom<G> {
         self.handlers.contains_key(&command.rust_type)
     }
 
-    pub fn receive(&mut self, group: &Arc<BoundGroup>, first_instance: usize, outbox: Vec<u8>) {
-        if !outbox.is_empty() {
-            self.pending.push_back(Pending {
-                group: group.clone(),
-                first_instance,
-                outbox,
-                position: 0,
-                received: Moment::next(),
-            });
-        }
+    pub fn receive(&mut self, sent: Sent, taken: &[u32]) {
+        self.pending.push_back(Pending { sent, position: 0, taken: taken.into() });
     }
 
     /// Each command is struck off before its handler runs, so even a panic repeats none.
@@ -286,35 +316,28 @@ impl<G> Mailroom<G> {
         const CHECKED: &str =
             "commands are checked when their job ends, and handlers when it is kicked";
         let mut delivered = 0;
-        while let Some(Pending { group, first_instance, outbox, position, received }) =
-            self.pending.front_mut()
-        {
-            let Some((header, payload, length)) = outbox.get(*position..).and_then(first_record)
+        while let Some(Pending { sent, position, taken }) = self.pending.front_mut() {
+            let Some((header, payload, length)) =
+                sent.outbox.get(*position..).and_then(first_record)
             else {
                 self.pending.pop_front();
                 continue;
             };
             *position += length;
-            if matches!(header.command, CMD_SWEPT_SPHERE | CMD_COMBINE) {
+            if is_system_command(header.command) {
                 continue;
             }
-            delivered += 1;
-            let update = group.update_type.declaration();
+            let update = sent.group.update_type.declaration();
             if let Some(command) = api_command(update, &header) {
                 self.api_handlers.get_mut(&command.rust_type).expect(CHECKED)(game, payload);
+            } else if taken.contains(&header.command) {
                 continue;
+            } else {
+                let command = update.own_command(header.command).expect(CHECKED);
+                let handler = self.handlers.get_mut(&command.rust_type).expect(CHECKED);
+                handler(game, sent.sender(&header), payload);
             }
-            let update_type = &group.update_type;
-            let instance = *first_instance + header.instance as usize;
-            let sender = Sender {
-                update_type,
-                instance,
-                index: group.indices[instance] as usize,
-                address: group.streams.first().map_or(0, |first| first.objects[instance]),
-                received: *received,
-            };
-            let command = update.own_command(header.command).expect(CHECKED);
-            self.handlers.get_mut(&command.rust_type).expect(CHECKED)(game, sender, payload);
+            delivered += 1;
         }
         delivered
     }

@@ -78,6 +78,27 @@ pub enum Error {
         /// What is wrong.
         problem: String,
     },
+    /// A [`Graph`](crate::Graph) cannot be run, as when it has a cycle. Nothing of it has run.
+    #[error("graph `{graph}`: {problem}")]
+    #[non_exhaustive]
+    Graph {
+        /// Its name.
+        graph: String,
+        /// What is wrong.
+        problem: String,
+    },
+    /// A [`Task`](crate::Task) is not well formed, or its closure has failed.
+    #[error("task `{task}`: {problem}")]
+    #[non_exhaustive]
+    Task {
+        /// Its name.
+        task: String,
+        /// What is wrong, or the closure's own error.
+        problem: crate::TaskError,
+    },
+    /// The PPU asks for a buffer that a graph has on loan. It names the buffer and the groups.
+    #[error("{0}")]
+    OnLoan(String),
     /// An object is in a cell that its [`Grid`](crate::Grid) does not have.
     #[error(
         "grid `{grid}` has {cells} cells, and object {index} is in cell {cell}; clamp its position, or \
@@ -112,7 +133,8 @@ pub enum Error {
         /// Why not.
         problem: std::io::Error,
     },
-    /// A job faulted. Its stage has changed no memory and sent no commands.
+    /// A job faulted. Its stage has changed no memory and sent no commands, and nor has a graph from its
+    /// node on.
     #[error(transparent)]
     Fault(#[from] Box<Fault>),
 }

@@ -4,13 +4,14 @@
 //! the next.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 use spu_sim::{MainMemory, identity};
 
 use crate::error::{Error, Result};
-use crate::stage::{STANDARD, Stage};
+use crate::stage::{BoundGroup, STANDARD, Stage};
 
 /// How often in one frame a standard stage may run one type from the same first instance on.
 const MOST_UPDATES: u32 = 32;
@@ -123,6 +124,30 @@ impl Renewal {
     }
 }
 
+/// How the data that a graph has borrowed hears that it has run.
+pub(crate) struct Marks {
+    pub ran: Vec<Arc<AtomicBool>>,
+    pub renewals: Vec<Arc<Renewal>>,
+}
+
+impl Marks {
+    pub fn set(flags: &[Arc<AtomicBool>]) {
+        for flag in flags {
+            flag.store(true, Relaxed);
+        }
+    }
+
+    /// Some of its nodes have taken effect, or the whole of it.
+    pub fn note_use(&self, frame: u32, is_whole: bool) {
+        if is_whole {
+            Marks::set(&self.ran);
+        }
+        for renewal in &self.renewals {
+            renewal.use_in(frame);
+        }
+    }
+}
+
 /// What a job system remembers, to find those mistakes.
 #[derive(Default)]
 pub(crate) struct FrameCheck {
@@ -141,7 +166,13 @@ struct Kicks {
 }
 
 impl FrameCheck {
-    pub fn kick(&mut self, stage: &mut Stage<'_>, frame: u32, memory: &MainMemory) -> Result<()> {
+    pub fn kick<'g>(
+        &mut self,
+        stage: &mut Stage<'_>,
+        groups: impl Iterator<Item = &'g BoundGroup>,
+        frame: u32,
+        memory: &MainMemory,
+    ) -> Result<()> {
         if let Some(problem) = self.unreported.problems().pop_front() {
             self.overdue = self.overdue.saturating_sub(1);
             return Err(Error::Frame(problem));
@@ -152,11 +183,15 @@ impl FrameCheck {
         for renewal in &stage.renewals {
             renewal.check(frame, memory)?;
         }
-        if stage.is_repeated { Ok(()) } else { self.count(stage, frame) }
+        if stage.is_repeated { Ok(()) } else { self.count(&stage.name, groups, frame) }
     }
 
-    fn count(&mut self, stage: &Stage<'_>, frame: u32) -> Result<()> {
-        let name = &stage.name;
+    fn count<'g>(
+        &mut self,
+        name: &str,
+        groups: impl Iterator<Item = &'g BoundGroup>,
+        frame: u32,
+    ) -> Result<()> {
         let endless = |symptom: String| {
             Err(Error::Frame(format!(
                 "frame {frame} never ends: stage `{name}` {symptom} in it, while time stands still and \
@@ -164,15 +199,15 @@ impl FrameCheck {
                  or make the stage `repeated`"
             )))
         };
-        let kicks = self.kicks.entry(name.clone()).or_default();
+        let kicks = self.kicks.entry(name.into()).or_default();
         if kicks.count == MOST_KICKS {
             return endless(format!("has been kicked {MOST_KICKS} times"));
         }
         kicks.count += 1;
-        if !STANDARD.contains(&name.as_str()) {
+        if !STANDARD.contains(&name) {
             return Ok(());
         }
-        let firsts = stage.groups.iter().filter_map(|group| {
+        let firsts = groups.filter_map(|group| {
             Some((&group.update_type.declaration().name, group.first_object()?))
         });
         let mut firsts: Vec<_> = firsts.collect();

@@ -10,7 +10,7 @@ use crate::guppys::{DRAWS, Guppy, SCHOOL};
 use crate::outline::Outline;
 use crate::slot::{Container, Slot};
 use crate::update_type::UpdateType;
-use crate::{arrays, lists};
+use crate::{arrays, lists, worklist};
 
 pub(crate) fn declarations(update: &UpdateType) -> Declarations {
     let types = update.slots().map(Slot::value_type);
@@ -34,6 +34,7 @@ fn includes(update: &UpdateType) -> String {
             Container::Pool => "spu_pool.h",
             Container::Table | Container::LargeTable | Container::Atomics => "spu_arrays.h",
             Container::List(_) => "spu_list.h",
+            Container::Worklist => return None,
         })
     });
     let headers: BTreeSet<&str> = headers.chain(["spu_fragment.h"]).collect();
@@ -46,7 +47,7 @@ fn container_types(update: &UpdateType) -> String {
         Container::LargeTable => Some(arrays::large_table_c_type(&slot.name, slot.value_type())),
         Container::Atomics => Some(arrays::atomics_c_type(&slot.name, slot.value_type())),
         Container::List(access) => Some(lists::c_type(&slot.name, slot.value_type(), access)),
-        Container::Pool | Container::Table => None,
+        Container::Pool | Container::Table | Container::Worklist => None,
     };
     // An editor's header may have several types' slots of one name.
     let mut names = BTreeSet::new();
@@ -113,6 +114,7 @@ pub(crate) fn c(update: &UpdateType) -> Result<String, DeclarationError> {
             command.ty.name()
         );
     }
+    text += &worklist::c_functions(update);
     text += &for_each_instance(update);
     text += "\n/* With these, a fragment is refused once Rust declares something else. */\n";
     text.extend(outlines(update, &declarations(update).types()?).iter().map(Outline::c));
@@ -150,7 +152,9 @@ impl Pieces {
         let is_pool = |slot: &Slot| slot.container() == Some(Container::Pool);
         let mut it = Pieces::default();
         let commons = update.commons.iter().enumerate();
-        for (index, slot) in commons.clone().filter(|(_, slot)| !is_pool(slot)) {
+        let is_passed =
+            |slot: &Slot| !is_pool(slot) && slot.container() != Some(Container::Worklist);
+        for (index, slot) in commons.clone().filter(|(_, slot)| is_passed(slot)) {
             let writable = update.combining.iter().any(|field| field.block == index);
             let mut data = format!("common_blocks[{index}].m_data");
             if slot.container() == Some(Container::Table) {

@@ -20,7 +20,7 @@ use crate::stage::BoundStream;
 use crate::update_type::{Access, UpdateType};
 
 /// A job count that divides evenly among most numbers of SPUs.
-const JOBS_PER_ROUND: usize = 24;
+pub(crate) const JOBS_PER_ROUND: usize = 24;
 /// Larger jobs would gain little, and balance worse.
 const DEFAULT_BATCH: usize = 1024;
 const LINE: usize = 128;
@@ -97,6 +97,11 @@ pub(crate) fn cut(count: usize, batch: Option<usize>, capacity: usize) -> Vec<Ra
     (0..jobs).map(|job| boundary(job)..boundary(job + 1)).collect()
 }
 
+/// How many jobs a group of up to `count` instances may have, if the local store is no limit.
+pub(crate) fn most_jobs(count: usize, batch: Option<usize>) -> usize {
+    count.div_ceil(batch.unwrap_or(DEFAULT_BATCH)).next_multiple_of(JOBS_PER_ROUND).min(count)
+}
+
 fn layout(stream: &BoundStream, objects: &[u32]) -> Layout {
     let size = stream.size;
     let movable =
@@ -133,7 +138,7 @@ fn workload(job: &Job, streams: &[StreamInfo]) -> Workload {
             Layout::Ragged => StreamLayout::Ragged,
         },
     };
-    let largest = job.linked.preamble.blocks.iter().max_by_key(|block| block.ty.size());
+    let largest = job.group.linked.preamble.blocks.iter().max_by_key(|block| block.ty.size());
     Workload {
         instances: job.instances.len() as u64,
         most_instances: job.group.extras.capacity as u64,
@@ -146,17 +151,11 @@ fn workload(job: &Job, streams: &[StreamInfo]) -> Workload {
     }
 }
 
-/// What the jobs of one stage share.
-pub(crate) struct Setting<'a> {
-    pub stage: &'a str,
-    /// The frame, the stage and the time.
-    pub info: JobInfo,
-    pub offset_table: u32,
-}
-
-/// The stage's job `number`, as work for an SPU.
-pub(crate) fn work(setting: &Setting<'_>, number: usize, job: &Arc<Job>) -> Work {
-    let Job { instances, linked, .. } = &**job;
+/// A job as work for an SPU. `info` has its number, its stage and the time, and `place` says where in the
+/// frame it is.
+pub(crate) fn work(job: &Arc<Job>, info: JobInfo, offset_table: u32, place: &str) -> Work {
+    let instances = &job.instances;
+    let linked = &job.group.linked;
     let count = instances.len() as u32;
     let update = job.group.update_type.declaration();
     let preamble = &linked.preamble;
@@ -167,19 +166,18 @@ pub(crate) fn work(setting: &Setting<'_>, number: usize, job: &Arc<Job>) -> Work
         m_count: count,
         m_first: instances.start as u32,
         m_group_count: job.group.len() as u32,
-        m_job: number as u32,
         m_num_common_blocks: update.commons.len() as u32,
         m_num_streams: streams.len() as u32,
         m_common_blocks: preamble.commons,
         m_list_room: extras.lists.address,
         m_list_run_length: extras.lists.run_length,
         m_list_run_size: extras.lists.run_size,
-        ..setting.info
+        ..info
     };
     let system = SystemInfo {
         next_query: job.quota.first(),
         query_limit: job.quota.first() + job.quota.count,
-        offset_table: setting.offset_table,
+        offset_table,
         ..preamble.system
     };
     info.write(data.at(JOB_DATA));
@@ -225,8 +223,8 @@ pub(crate) fn work(setting: &Setting<'_>, number: usize, job: &Arc<Job>) -> Work
         linked.image.entry,
     ];
     let label = format!(
-        "frame {}, stage {}, job {number}: {} instances {instances:?}",
-        info.m_frame, setting.stage, update.name
+        "frame {}, {place}, job {}: {} instances {instances:?}",
+        info.m_frame, info.m_job, update.name
     );
     let work = Work::isolated(update.name.clone(), linked.image.clone())
         .label(label)

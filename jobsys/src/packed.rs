@@ -133,9 +133,7 @@ impl<P: SpuData> PackedArray<P> {
             )));
         }
         let packed = stage.lend_mut(&mut self.buffer).truncated(self.objects.len());
-        stage
-            .on_write
-            .push((packed.address()..packed.address() + packed.size(), self.has_results.clone()));
+        stage.on_write.insert(packed.address(), self.has_results.clone());
         Stream::direct(packed)
     }
 

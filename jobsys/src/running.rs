@@ -1,128 +1,98 @@
-//! A stage from its kick to its end, and what it leaves behind.
+//! A graph or a stage from its kick to its end, and what it leaves behind.
 
-use std::any::TypeId;
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use spu_data::SpuData;
-use spu_sim::{Grant, MainMemory, RunError, Simulator, Until};
+use spu_sim::{GrantId, MainMemory, Simulator, Until};
 
-use crate::abi::{CMD_COMBINE, CMD_SWEPT_SPHERE};
-use crate::bytes::bytes_of;
-use crate::collision::{Asked, Handles};
-use crate::combine::Changes;
-use crate::commands::{self, Mailroom};
+use crate::abi::{CMD_COMBINE, CMD_SWEPT_SPHERE, is_system_command};
+use crate::collision::{Answered, Asked, Handles};
+use crate::commands::{self, Mailroom, Sent};
 use crate::dispatch::Dispatcher;
 use crate::error::Result;
-use crate::frame_check::{FrameCheck, Renewal, Unreported};
+use crate::frame_check::FrameCheck;
+use crate::graph::{Closure, Collected};
+use crate::report::StageReport;
 use crate::services::Job;
 use crate::system::Printer;
 use crate::tuning::Journal;
-use crate::update_type::UpdateHandle;
 
-/// How a stage went.
-///
-/// If its jobs have changed combining fields, [combine](StageReport::combine) or
-/// [discard](StageReport::discard) those. To drop them is an error at the next kick.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct StageReport {
-    /// From the kick until the last job ended.
-    pub cycles: u64,
-    /// How many jobs it was cut into.
-    pub jobs: usize,
-    changes: Vec<Changes>,
-    uncombined: Option<Arc<Uncombined>>,
-}
-
-/// The changed common blocks that neither a report nor its clones have combined.
-#[derive(Debug)]
-struct Uncombined {
-    /// Each one's type, its place there, and whether that is still so.
-    blocks: Vec<(UpdateHandle, usize, AtomicBool)>,
-    stage: String,
-    frame: u32,
-    unreported: Unreported,
-}
-
-impl Drop for Uncombined {
-    fn drop(&mut self) {
-        let lost = self.blocks.iter().find(|(.., is_waiting)| is_waiting.load(Relaxed));
-        let Some((update_type, block, _)) = lost else { return };
-        let update = update_type.declaration();
-        self.unreported.add(format!(
-            "the report of stage `{}` in frame {} was dropped, and with it what the jobs of `{}` changed \
-             in common block `{}`; call `StageReport::combine` on it, or `discard`",
-            self.stage, self.frame, update.name, update.commons[*block].name
-        ));
-    }
-}
-
-impl StageReport {
-    /// Makes in `value` the changes that the jobs of a type made to their copies of the common block
-    /// `name`. [`UpdateType::combine`](crate::UpdateType::combine) has an example.
-    pub fn combine<T: SpuData>(
-        &self,
-        update_type: &UpdateHandle,
-        name: &str,
-        value: &mut T,
-    ) -> Result<()> {
-        let update = update_type.declaration();
-        let block = update.find_common(name, TypeId::of::<T>(), &T::describe());
-        let block = block.map_err(|problem| update.error(problem))?;
-        if let Some(changes) = self.changes.iter().find(|it| it.update_type == *update_type) {
-            let mut bytes = bytes_of(value);
-            changes.apply(block, &mut bytes);
-            *value = T::read(&bytes);
-        }
-        self.settle(|changed_type, changed| changed_type == update_type && changed == block);
-        Ok(())
-    }
-
-    /// Gives up the changes that have not been combined.
-    pub fn discard(self) {
-        self.settle(|_, _| true);
-    }
-
-    fn settle(&self, is_settled: impl Fn(&UpdateHandle, usize) -> bool) {
-        for (update_type, block, is_waiting) in self.uncombined.iter().flat_map(|it| &it.blocks) {
-            is_waiting.fetch_and(!is_settled(update_type, *block), Relaxed);
-        }
-    }
-
-    fn changes_of(&mut self, update_type: &UpdateHandle) -> &mut Changes {
-        let known = self.changes.iter().position(|it| it.update_type == *update_type);
-        let index = known.unwrap_or_else(|| {
-            self.changes.push(Changes::new(update_type));
-            self.changes.len() - 1
-        });
-        &mut self.changes[index]
-    }
-}
-
-/// What stages leave behind, and the jobs of those that are running. Each [`Running`] shares it with
-/// its job system.
+/// What changes from one kick to the next. Each [`Running`] shares it with its job system.
 pub(crate) struct Stages<G> {
     pub dispatcher: Dispatcher,
-    pub mailroom: Mailroom<G>,
-    pub asked: Asked,
+    pub inbox: Inbox<G>,
+    pub answered: Answered,
     pub printer: Printer,
-    /// The query handles, with those of the latest stage and all that ran beside it set aside.
+    /// The query handles, with those of the latest graph and all that ran beside it set aside.
     pub reserved: Option<Arc<Handles>>,
     /// A stage's number is its place here.
     pub names: Vec<String>,
     /// Unless checks are off.
     pub check: Option<FrameCheck>,
+}
+
+/// Where the contents of jobs' outboxes go.
+pub(crate) struct Inbox<G> {
+    pub mailroom: Mailroom<G>,
+    pub asked: Asked,
     /// While a tuning is tried.
     pub journal: Option<Journal>,
 }
 
+impl<G> Inbox<G> {
+    fn receive(&mut self, Collected { job, taken, report }: Collected<'_>) {
+        // A task that takes some of them may be yet to come.
+        let outbox = match taken {
+            [] => std::mem::take(&mut *job.outbox.contents()),
+            _ => job.outbox.contents().clone(),
+        };
+        if let Some(journal) = &mut self.journal {
+            journal.add(job, &outbox);
+        }
+        if take_system_commands(job, &outbox, &mut self.asked, report) {
+            self.mailroom.receive(Sent::new(job, outbox), taken);
+        }
+    }
+}
+
 impl<G> Stages<G> {
-    /// Keeps the SPUs at work until `is_done`, or as far as `until` lets them run.
-    pub fn run(&mut self, simulator: &Simulator, until: Until, is_done: impl Fn() -> bool) {
+    /// As [`Dispatcher::run`].
+    pub fn run(&mut self, simulator: &Simulator, until: Until, awaited: Option<GrantId>) {
         let mut print = |text: &[u8]| (self.printer)(&String::from_utf8_lossy(text));
-        self.dispatcher.run(simulator, until, is_done, &mut print);
+        self.dispatcher.run(simulator, until, awaited, &mut print);
+    }
+
+    /// Brings the SPUs up to the PPU's time, if they have work of ours.
+    pub fn catch_up(&mut self, simulator: &Simulator) {
+        if !self.dispatcher.flights.is_empty() {
+            self.run(simulator, Until::Cycle(simulator.cycles()), None);
+        }
+    }
+
+    /// Waits for a flight that has no task left to run, and empties its outboxes.
+    pub fn finish(&mut self, simulator: &Simulator, id: GrantId) -> Result<StageReport> {
+        self.dispatcher.flight(id).is_waited_for = true;
+        self.run(simulator, Until::Event, Some(id));
+        let Dispatcher { flights, queue, lengths, .. } = &mut self.dispatcher;
+        let mut flight = flights.remove(&id).expect("it is waited for once");
+        assert!(flight.is_finished(), "the SPUs are idle only when all jobs have ended");
+        flight.undo(simulator.memory(), queue);
+        flight.measure(lengths);
+        let printed = flight.collect_all(|job| self.inbox.receive(job));
+        let (name, frame) = (flight.setting.name.clone(), flight.setting.info.m_frame);
+        let mut result = flight.land(simulator);
+        match (&mut result, &mut self.check) {
+            (Ok(report), Some(check)) => report.watch(&name, frame, &check.unreported),
+            _ => {}
+        }
+        self.print(printed);
+        result
+    }
+
+    fn print(&mut self, texts: Vec<Vec<u8>>) {
+        for text in texts {
+            (self.printer)(&String::from_utf8_lossy(&text));
+        }
     }
 }
 
@@ -131,21 +101,17 @@ pub(crate) fn lock<G>(stages: &Mutex<Stages<G>>) -> MutexGuard<'_, Stages<G>> {
     stages.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A stage that the SPUs are working on. [Wait](Running::wait) for it, or [abandon](Running::abandon)
-/// it. Dropping it abandons the stage too, and is an error at the next kick.
+/// A stage or a graph that the SPUs are working on. [Wait](Running::wait) for it, or
+/// [abandon](Running::abandon) it. Dropping it abandons it too, and is an error at the next kick.
 ///
-/// It shares its job system, so the game can kick other stages meanwhile.
+/// It shares its job system, so the game can kick others meanwhile, and end the frame.
 #[must_use = "nothing takes effect until `wait`"]
 pub struct Running<'a, G = ()> {
     pub(crate) simulator: &'a Simulator,
     pub(crate) stages: &'a Mutex<Stages<G>>,
-    pub(crate) name: String,
-    pub(crate) frame: u32,
-    /// Until it is waited for.
-    pub(crate) grant: Option<Grant<'a>>,
-    pub(crate) ran: Vec<Arc<AtomicBool>>,
-    pub(crate) renewals: Vec<Arc<Renewal>>,
-    pub(crate) jobs: Vec<Arc<Job>>,
+    pub(crate) flight: GrantId,
+    /// Those of its tasks that have yet to run.
+    pub(crate) closures: Vec<Option<Closure<'a>>>,
 }
 
 impl<G> Running<'_, G> {
@@ -159,94 +125,75 @@ impl<G> Running<'_, G> {
         self.simulator.ppu_work(name, cycles);
     }
 
-    /// Whether the jobs have ended by the PPU's present simulated time, which declared work and waits
-    /// for other stages move on.
+    /// Whether all has ended by the PPU's present simulated time, which declared work and waits for
+    /// other stages move on. It runs the tasks that are ready.
     pub fn is_finished(&mut self) -> bool {
-        let is_finished = || self.grant.as_ref().is_none_or(Grant::is_finished);
-        let now = Until::Cycle(self.simulator.cycles());
-        lock(self.stages).run(self.simulator, now, is_finished);
-        is_finished()
+        while self.run_task(Until::Cycle(self.simulator.cycles())) {}
+        lock(self.stages).dispatcher.flight(self.flight).is_finished()
     }
 
-    /// Waits for the jobs. Their puts take effect, and their commands wait for
-    /// [`JobSystem::deliver`](crate::JobSystem::deliver). After a fault neither happens, their queries
-    /// are dropped, and the system can go on.
+    /// Waits for the jobs, and runs the tasks. Their puts take effect, and their commands wait for
+    /// [`JobSystem::deliver`](crate::JobSystem::deliver).
+    ///
+    /// After a fault in a stage neither happens, its queries are dropped, and the system can go on. In a
+    /// graph that goes for the first node that fails and all after it, and those before it take effect.
     pub fn wait(mut self) -> Result<StageReport> {
-        let stages = &mut *lock(self.stages);
-        let is_finished = || self.grant.as_ref().is_none_or(Grant::is_finished);
-        stages.run(self.simulator, Until::Event, is_finished);
-        let grant = self.grant.take().expect("a stage is waited for once");
-        let printed = stages.dispatcher.remove_stage(grant.id());
-        let result = grant.close().map(|closed| self.collect(closed.cycles, stages));
-        for text in printed {
-            (stages.printer)(&String::from_utf8_lossy(&text));
-        }
-        result.map_err(|error| match error {
-            RunError::Fault(fault) => fault.into(),
-            other => unreachable!("every job has ended: {other}"),
-        })
+        lock(self.stages).dispatcher.flight(self.flight).is_waited_for = true;
+        while self.run_task(Until::Event) {}
+        lock(self.stages).finish(self.simulator, self.flight)
     }
 
-    /// Stops the jobs where they stand. The stage has no effect.
+    /// Stops the jobs where they stand. It has no effect, but for the nodes that a task has flushed.
     pub fn abandon(mut self) {
         self.stop();
     }
 
-    /// Says whether it had yet to be waited for.
-    fn stop(&mut self) -> bool {
-        let Some(grant) = self.grant.take() else { return false };
-        drop(lock(self.stages).dispatcher.remove_stage(grant.id()));
+    /// Lets the SPUs run until a task is ready, and runs that. Says whether there was one.
+    fn run_task(&mut self, until: Until) -> bool {
+        let Running { simulator, stages, flight: id, .. } = *self;
+        let turn = {
+            let stages = &mut *lock(stages);
+            stages.run(simulator, until, Some(id));
+            let flight = stages.dispatcher.flight(id);
+            let Some((turn, flushed)) = flight.begin_task() else { return false };
+            let printed = flight.collect(flushed, |job| stages.inbox.receive(job));
+            stages.print(printed);
+            turn
+        };
+
+        // The closure may use the job system, so that is not locked.
+        let start = simulator.cycles();
+        let closure = self.closures[turn.declared.closure].take().expect("a task runs once");
+        let (result, cycles) = turn.take(closure);
+        simulator.ppu_work(&turn.name, cycles);
+
+        let stages = &mut *lock(stages);
+        stages.catch_up(simulator);
+        let Dispatcher { flights, queue, .. } = &mut stages.dispatcher;
+        let flight = flights.get_mut(&id).expect("it is in flight");
+        flight.end_task(turn.node, (result, start..simulator.cycles()), simulator, queue);
         true
     }
 
-    /// Empties the outboxes of a stage that has ended well.
-    fn collect(&self, cycles: u64, stages: &mut Stages<G>) -> StageReport {
-        let mut report =
-            StageReport { cycles, jobs: self.jobs.len(), changes: Vec::new(), uncombined: None };
-        for job in &self.jobs {
-            let outbox = std::mem::take(&mut *job.outbox.contents());
-            if let Some(journal) = &mut stages.journal {
-                journal.add(job, &outbox);
-            }
-            if take_system_commands(job, &outbox, &mut stages.asked, &mut report) {
-                stages.mailroom.receive(&job.group, job.instances.start, outbox);
-            }
-        }
-        for ran in &self.ran {
-            ran.store(true, Relaxed);
-        }
-        for renewal in &self.renewals {
-            renewal.use_in(self.frame);
-        }
-        report.uncombined = stages.check.as_ref().and_then(|check| self.uncombined(&report, check));
-        report
-    }
-
-    fn uncombined(&self, report: &StageReport, check: &FrameCheck) -> Option<Arc<Uncombined>> {
-        let blocks = report.changes.iter().flat_map(|changes| {
-            changes.changed_blocks().map(|block| (changes.update_type.clone(), block, true.into()))
-        });
-        let blocks: Vec<_> = blocks.collect();
-        (!blocks.is_empty()).then(|| {
-            Arc::new(Uncombined {
-                blocks,
-                stage: self.name.clone(),
-                frame: self.frame,
-                unreported: check.unreported.clone(),
-            })
-        })
+    /// If it had yet to be waited for, gives its name and the frame of its kick.
+    fn stop(&mut self) -> Option<(Arc<str>, u32)> {
+        let dispatcher = &mut lock(self.stages).dispatcher;
+        let mut flight = dispatcher.flights.remove(&self.flight)?;
+        flight.undo(self.simulator.memory(), &mut dispatcher.queue);
+        let kick = (flight.setting.name.clone(), flight.setting.info.m_frame);
+        drop(flight.land(self.simulator));
+        Some(kick)
     }
 }
 
 impl<G> Drop for Running<'_, G> {
     fn drop(&mut self) {
-        if self.stop()
+        if let Some((name, frame)) = self.stop()
             && let Some(check) = &lock(self.stages).check
         {
             check.unreported.add(format!(
-                "stage `{}` was kicked in frame {} and then dropped, so it had no effect; call `wait` on \
-                 what `kick` gives, or `abandon`",
-                self.name, self.frame
+                "stage `{name}` was kicked in frame {frame} and then dropped, so it had no effect; call \
+                 `wait` on what `kick` gives, or `abandon`"
             ));
         }
     }
@@ -267,7 +214,7 @@ fn take_system_commands(
                 let changes = report.changes_of(&job.group.update_type);
                 changes.add(header.instance as usize, &job.group.commons, payload);
             }
-            _ => has_more = true,
+            other => has_more |= !is_system_command(other),
         }
         None
     });
@@ -277,6 +224,6 @@ fn take_system_commands(
 
 impl<G> fmt::Debug for Running<'_, G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Running").field("jobs", &self.jobs.len()).finish_non_exhaustive()
+        f.debug_struct("Running").field("flight", &self.flight).finish_non_exhaustive()
     }
 }

@@ -11,13 +11,13 @@ use spu_sim::{
 
 use crate::abi::{JobCall, SYSTEM_INFO, SystemInfo};
 use crate::api::Body;
-use crate::collision::{Age, Handles, Quota};
+use crate::collision::{Age, Given, Handles, Quota};
 use crate::combine::Combine;
 use crate::commands::{self, Rejection};
 use crate::outbox::Outbox;
 use crate::preamble::{Block, Preamble};
 use crate::stage::BoundGroup;
-use crate::update_type::{Linked, UpdateType};
+use crate::update_type::UpdateType;
 use crate::{lists, values};
 
 // What `coll_status` gives.
@@ -30,9 +30,10 @@ pub(crate) struct Job {
     pub instances: Range<usize>,
     pub quota: Quota,
     pub outbox: Outbox,
-    pub linked: Arc<Linked>,
-    /// With this stage's own set aside.
+    /// With its graph's own set aside.
     pub handles: Arc<Handles>,
+    /// By the jobs of its graph that had ended when it became ready.
+    pub given_in_graph: Given,
     pub host_call_cycles: u32,
 }
 
@@ -178,7 +179,7 @@ impl Job {
     }
 
     pub fn preamble(&self) -> &Preamble {
-        &self.linked.preamble
+        &self.group.linked.preamble
     }
 
     fn call_function(&self, call: &mut Call<'_>) -> Result<u32, Box<Fault>> {
@@ -215,6 +216,9 @@ impl Job {
     }
 
     fn age(&self, call: &Call<'_>, handle: u32) -> Result<Age, Box<Fault>> {
+        if self.given_in_graph.contains(handle) {
+            return Ok(Age::ThisFrame);
+        }
         let system = SystemInfo::read(&call.read(SYSTEM_INFO, SystemInfo::SIZE)?);
         Ok(self.handles.age(handle, self.quota.first()..system.next_query))
     }

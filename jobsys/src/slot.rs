@@ -31,6 +31,7 @@ pub(crate) enum Container {
     Table,
     LargeTable,
     Atomics,
+    Worklist,
     List(Access),
 }
 
@@ -71,6 +72,7 @@ impl Slot {
             Some(Container::Table) => format!("Table<{name}>"),
             Some(Container::LargeTable) => format!("LargeTable<{name}>"),
             Some(Container::Atomics) => format!("Atomics<{name}>"),
+            Some(Container::Worklist) => format!("Worklist<{name}>"),
             Some(Container::List(_)) => format!("List<{name}>"),
         }
     }
@@ -80,6 +82,7 @@ impl Slot {
         let noun = match self.container() {
             Some(Container::Table | Container::LargeTable) => "table",
             Some(Container::Atomics) => "atomics",
+            Some(Container::Worklist) => "worklist",
             _ => "common block",
         };
         format!("{noun} `{}`", self.name)

@@ -1,14 +1,18 @@
 //! Instance streams: where each instance's element is in main memory.
 
 use std::any::TypeId;
+use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use spu_data::{Ea, Field, SpuData, generation};
+use spu_data::{Ea, Field, SpuData, ValueCheck, generation};
 use spu_sim::{Region, identity};
 
-/// A buffer that is lent to a [`Stage`](crate::Stage), for making streams of.
+use crate::stage::Loans;
+use crate::worklist::{LentWorklist, Listing};
+
+/// A buffer that is lent to a [`Stage`](crate::Stage) or a [`Graph`](crate::Graph), for making streams of.
 pub struct Lent<T> {
     address: u32,
     serial: u64,
@@ -17,6 +21,14 @@ pub struct Lent<T> {
 }
 
 impl<T> Lent<T> {
+    /// Every element, in order.
+    pub fn stream<'a>(self) -> Stream<'a, T>
+    where
+        T: SpuData,
+    {
+        Stream::direct(self)
+    }
+
     pub(crate) fn new(region: &Region, len: usize) -> Self {
         Lent {
             address: region.address,
@@ -41,6 +53,35 @@ impl<T> Lent<T> {
     pub(crate) fn address(self) -> u32 {
         self.address
     }
+
+    pub(crate) fn len(self) -> usize {
+        self.len
+    }
+
+    /// An element as it is now.
+    pub(crate) fn get(self, index: usize, loans: &Loans) -> T
+    where
+        T: SpuData,
+    {
+        let mut bytes = vec![0; T::SIZE];
+        loans[&self.address].read(self.element(index).address(), &mut bytes);
+        T::read(&bytes)
+    }
+
+    /// The address of an element, or of the end.
+    pub(crate) fn element(self, index: usize) -> Ea<T>
+    where
+        T: SpuData,
+    {
+        Ea::new(self.address + (index * T::SIZE) as u32)
+    }
+}
+
+impl Lent<u32> {
+    /// Its elements as indices or addresses. A worklist's buffer `has_count`.
+    pub(crate) fn listing(self, has_count: bool) -> Listing {
+        Listing { buffer: self.address, serial: self.serial, words: self.len, has_count }
+    }
 }
 
 impl<T> Clone for Lent<T> {
@@ -62,14 +103,30 @@ impl<T> fmt::Debug for Lent<T> {
 pub(crate) enum Source {
     Direct { buffer: u32, serial: u64, count: usize },
     Indirect { addresses: Vec<u32>, generations: Vec<u32> },
-    Follow { stream: String, element: TypeId, offset: usize },
+    Follow { stream: String, element: TypeId, offset: usize, target: Target },
+    Listed { addresses: Listing, target: Target },
+}
+
+/// The type that some addresses lead to, by the place of its one description.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Target(usize);
+
+impl Target {
+    fn of<T: SpuData>() -> Target {
+        Target(std::ptr::from_ref(ValueCheck::of::<T>().ty()).addr())
+    }
+
+    pub fn of_elements(region: &Region) -> Target {
+        Target(std::ptr::from_ref(region.element_type()).addr())
+    }
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Selection<'a> {
     All,
     Range(Range<usize>),
-    Indices(&'a [u32]),
+    Indices(Cow<'a, [u32]>),
+    Listed(Listing),
 }
 
 /// A stream without its element type.
@@ -82,7 +139,8 @@ pub(crate) struct Shape<'a> {
 }
 
 impl Shape<'_> {
-    /// The number of its instances. One that follows another has as many as that, and says 0.
+    /// The number of its instances. One that follows another has as many as that, and says 0. One over a
+    /// worklist says how many it can have.
     pub fn len(&self) -> usize {
         match (&self.selection, &self.source) {
             (Selection::Range(range), _) => range.len(),
@@ -90,7 +148,30 @@ impl Shape<'_> {
             (Selection::All, Source::Direct { count, .. }) => *count,
             (Selection::All, Source::Indirect { addresses, .. }) => addresses.len(),
             (Selection::All, Source::Follow { .. }) => 0,
+            (Selection::Listed(list), _) | (_, Source::Listed { addresses: list, .. }) => {
+                list.capacity()
+            }
         }
+    }
+
+    /// The lists in main memory that choose its instances.
+    pub fn listings(&self) -> impl Iterator<Item = Listing> + use<> {
+        let addresses =
+            if let Source::Listed { addresses, .. } = self.source { Some(addresses) } else { None };
+        let indices =
+            if let Selection::Listed(indices) = self.selection { Some(indices) } else { None };
+        addresses.into_iter().chain(indices)
+    }
+
+    pub fn into_owned(self) -> Shape<'static> {
+        let Shape { source, selection, stride, offset } = self;
+        let selection = match selection {
+            Selection::All => Selection::All,
+            Selection::Range(range) => Selection::Range(range),
+            Selection::Indices(indices) => Selection::Indices(indices.into_owned().into()),
+            Selection::Listed(list) => Selection::Listed(list),
+        };
+        Shape { source, selection, stride, offset }
     }
 }
 
@@ -103,8 +184,9 @@ impl Shape<'_> {
 /// | indirect indexed | `Stream::indirect(&addresses).indexed(&indices)` |
 /// | data inside a larger object | `stage.add(&mut trucks).field(Truck::INFO)` |
 /// | through another stream's address field | `Stream::follow("truck", Truck::MOBY)` |
+/// | chosen by an earlier group | `stage.add(&mut mobys).indexed_by(list)`, `Stream::indirect_by(list)` |
 ///
-/// Mistakes are found when its group is added to a stage.
+/// Mistakes are found when its group is added, or in a graph once the data that it depends on is there.
 #[must_use]
 pub struct Stream<'a, T> {
     pub(crate) shape: Shape<'a>,
@@ -141,21 +223,35 @@ impl<'a, T: SpuData> Stream<'a, T> {
     }
 
     /// The objects that `field` points to in the elements of the earlier stream `stream`, as they are
-    /// when the group is added. An instance whose address is null has no element.
+    /// when the group is added, or in a graph when its turn comes. An instance whose address is null has no element.
     pub fn follow<S: SpuData>(stream: &str, field: Field<S, Ea<T>>) -> Self {
         Stream::new(
             Source::Follow {
                 stream: stream.into(),
                 element: TypeId::of::<S>(),
                 offset: field.offset(),
+                target: Target::of::<T>(),
             },
             T::SIZE,
         )
     }
 
+    /// The objects at the addresses in a [`Worklist`](crate::Worklist). See [`Stream::indexed_by`].
+    pub fn indirect_by(list: LentWorklist<Ea<T>>) -> Self {
+        Stream::new(Source::Listed { addresses: list.listing, target: Target::of::<T>() }, T::SIZE)
+    }
+
+    /// Takes the objects whose indices are in a [`Worklist`](crate::Worklist) or in a lent buffer, which
+    /// earlier nodes of a graph may fill. Beside a worklist, the group's other direct streams give as
+    /// many of their first elements as it has.
+    pub fn indexed_by(mut self, indices: impl Into<LentWorklist<u32>>) -> Self {
+        self.shape.selection = Selection::Listed(indices.into().listing);
+        self
+    }
+
     /// Takes the objects with these indices, in this order, in place of all of them.
     pub fn indexed(mut self, indices: &'a [u32]) -> Self {
-        self.shape.selection = Selection::Indices(indices);
+        self.shape.selection = Selection::Indices(indices.into());
         self
     }
 
@@ -170,13 +266,15 @@ impl<'a, T: SpuData> Stream<'a, T> {
         self.shifted(field.offset())
     }
 
-    /// This range of its own instances.
-    pub(crate) fn part(self, part: Range<usize>) -> Self {
-        match self.shape.selection.clone() {
-            Selection::All => self.range(part),
-            Selection::Range(all) => self.range(all.start + part.start..all.start + part.end),
-            Selection::Indices(indices) => self.indexed(&indices[part]),
-        }
+    /// This range of its own instances, which no list in main memory chooses.
+    pub(crate) fn part(&self, part: Range<usize>) -> Stream<'_, T> {
+        let selection = match &self.shape.selection {
+            Selection::All | Selection::Listed(_) => Selection::Range(part),
+            Selection::Range(all) => Selection::Range(all.start + part.start..all.start + part.end),
+            Selection::Indices(indices) => Selection::Indices(indices[part].into()),
+        };
+        let shape = Shape { source: self.shape.source.clone(), selection, ..self.shape };
+        Stream { shape, element: PhantomData }
     }
 
     fn shifted<F>(self, offset: usize) -> Stream<'a, F> {
@@ -184,6 +282,18 @@ impl<'a, T: SpuData> Stream<'a, T> {
             shape: Shape { offset: self.shape.offset.saturating_add(offset), ..self.shape },
             element: PhantomData,
         }
+    }
+}
+
+impl<T: SpuData> From<Lent<T>> for Stream<'_, T> {
+    fn from(buffer: Lent<T>) -> Self {
+        Stream::direct(buffer)
+    }
+}
+
+impl<'a, T> From<&Stream<'a, T>> for Stream<'a, T> {
+    fn from(stream: &Stream<'a, T>) -> Self {
+        stream.clone()
     }
 }
 

@@ -4,12 +4,11 @@ use std::any::TypeId;
 use std::fmt;
 use std::io::{self, Write};
 use std::num::NonZero;
-use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use spu_data::SpuData;
 use spu_fragments::{Fragment, OptLevel};
-use spu_sim::{Config, MainMemory, Simulator, Until};
+use spu_sim::{Config, GrantId, MainMemory, Simulator};
 use spu_source::Lookups;
 
 use crate::abi::JobInfo;
@@ -18,34 +17,35 @@ use crate::collision::{Answered, Asked, Collider};
 use crate::commands::{CommandType, Mailroom, Sender};
 use crate::dispatch::Dispatcher;
 use crate::error::{Error, Result};
-use crate::frame_check::FrameCheck;
-use crate::job::{self, Setting};
-use crate::outbox::Outbox;
+use crate::frame_check::{FrameCheck, Marks};
+use crate::graph::{Borrowers, Flight, Graph, Outcome, Plan, Setting};
 use crate::reload::Watches;
-use crate::running::{Running, StageReport, Stages, lock};
-use crate::services::Job;
-use crate::stage::{BoundGroup, STANDARD, Stage};
+use crate::report::StageReport;
+use crate::running::{Inbox, Running, Stages, lock};
+use crate::stage::{STANDARD, Stage};
 use crate::tuning::{Journal, Results, Tuning};
 use crate::update_type::{UpdateHandle, UpdateType};
 
 pub(crate) type Printer = Box<dyn FnMut(&str) + Send>;
 
-/// The queries that any job may make, however few its instances.
-const LEAST_QUERIES: usize = 4096;
+/// The current frame. Command handlers hold the lock of the stages, so this has its own.
+#[derive(Clone, Copy, Default)]
+struct Clock {
+    frame: u32,
+    time: f64,
+}
 
-/// Runs stages of update groups on simulated SPUs. `G` is the game's state, which command handlers
+/// Runs stages and graphs of update groups on simulated SPUs. `G` is the game's state, which command handlers
 /// may change. Rust infers it from what [`JobSystem::end_frame`] is given: `&mut ()` if there is none.
 pub struct JobSystem<G = ()> {
     simulator: Simulator,
     stages: Mutex<Stages<G>>,
     apis: Vec<Arc<Library>>,
-    answered: Answered,
     pub(crate) watches: Watches,
     batch: Option<NonZero<usize>>,
     opt_level: Option<OptLevel>,
     tuning: Tuning,
-    frame: u32,
-    time: f64,
+    clock: Mutex<Clock>,
     time_step: f32,
 }
 
@@ -57,22 +57,19 @@ impl<G> JobSystem<G> {
             simulator: Simulator::new(config)?,
             stages: Mutex::new(Stages {
                 dispatcher: Dispatcher::default(),
-                mailroom: Mailroom::new(),
-                asked: Asked::new(),
+                inbox: Inbox { mailroom: Mailroom::new(), asked: Asked::new(), journal: None },
+                answered: Answered::default(),
                 printer: Box::new(|text| drop(io::stdout().write_all(text.as_bytes()))),
                 reserved: None,
-                journal: None,
                 check,
                 names: STANDARD.map(String::from).into(),
             }),
             apis: Vec::new(),
-            answered: Answered::default(),
             watches: Watches::default(),
             batch: None,
             opt_level: None,
             tuning: Tuning::new(),
-            frame: 0,
-            time: 0.0,
+            clock: Mutex::default(),
             time_step: 1.0 / 60.0,
         })
     }
@@ -101,7 +98,8 @@ impl<G> JobSystem<G> {
             update_type = update_type.optimized(level);
         }
         let lookups = Lookups::default();
-        let handle = UpdateHandle::new(update_type.tuned(&self.tuning), &lookups)?;
+        let in_flight = self.stages().dispatcher.in_flight.clone();
+        let handle = UpdateHandle::new(update_type.tuned(&self.tuning), &lookups, in_flight)?;
         self.watches.add_type(&handle, lookups);
         Ok(handle)
     }
@@ -167,7 +165,7 @@ impl<G> JobSystem<G> {
     }
 
     pub(crate) fn mailroom(&mut self) -> &mut Mailroom<G> {
-        &mut self.stages().mailroom
+        &mut self.stages().inbox.mailroom
     }
 
     /// Sets what takes the text that fragments print. It is called once a job, in job order, when a
@@ -191,13 +189,13 @@ impl<G> JobSystem<G> {
     /// [`JobSystem::results`].
     pub fn try_tuning(&mut self, tuning: Tuning) {
         self.tuning = tuning;
-        self.stages().journal = Some(Journal::default());
+        self.stages().inbox.journal = Some(Journal::default());
     }
 
     /// A copy of main memory, with what has passed between the game and its jobs since
     /// [`JobSystem::try_tuning`].
     pub fn results(&mut self) -> Results {
-        let journal = self.stages().journal.clone().unwrap_or_default();
+        let journal = self.stages().inbox.journal.clone().unwrap_or_default();
         Results::new(journal, &mut self.simulator)
     }
 
@@ -206,109 +204,133 @@ impl<G> JobSystem<G> {
         self.watches.types().collect()
     }
 
-    /// Starts a stage's jobs. The PPU can work on until it calls [`Running::wait`].
+    /// Starts the jobs of a [`Stage`] or a [`Graph`]. The PPU can work on until it calls [`Running::wait`].
     ///
-    /// Other stages may be running. SPUs take the jobs of all in the order of their kicks, and their
-    /// commands arrive in the order of the waits.
+    /// Others may be running. SPUs take the jobs of all in the order of their kicks, unless they have
+    /// priorities, and their commands arrive in the order of the waits.
     ///
     /// If a [`Running`] or a [`StageReport`] has been dropped with work in it, this is where that is an
     /// error. Should no kick follow the end of that frame, dropping the system panics with it.
-    pub fn kick<'a>(&'a self, mut stage: Stage<'a>) -> Result<Running<'a, G>> {
+    pub fn kick<'a>(&'a self, work: impl Into<Graph<'a>>) -> Result<Running<'a, G>> {
+        let Graph { stage, priority, closures } = work.into();
+        let flight = self.take_off(stage, priority, &mut lock(&self.stages))?;
+        let closures = closures.into_iter().map(Some).collect();
+        Ok(Running { simulator: &self.simulator, stages: &self.stages, flight, closures })
+    }
+
+    /// Kicks a stage or a graph, and waits for it.
+    pub fn run<'a>(&self, work: impl Into<Graph<'a>>) -> Result<StageReport> {
+        let graph: Graph<'a> = work.into();
+        self.kick(graph)?.wait()
+    }
+
+    fn take_off(
+        &self,
+        mut stage: Stage<'_>,
+        priority: i32,
+        stages: &mut Stages<G>,
+    ) -> Result<GrantId> {
         let _span = tracing::info_span!("kick").entered();
-        let stages = &mut *lock(&self.stages);
-        self.check(&stage, &stages.mailroom)?;
-        if let Some(check) = &mut stages.check {
-            check.kick(&mut stage, self.frame, self.memory())?;
+        let mut loans = stage.loans.values().chain(&stage.displaced);
+        if let Some(foreign) = loans.find(|loan| !loan.is_from(self.memory())) {
+            return Err(Error::ForeignBuffer(foreign.region().name.to_string()));
         }
-        let Stage { name, loans, groups, mut ran, mut on_write, renewals, .. } = stage;
-        on_write.retain(|(addresses, _)| groups.iter().any(|group| group.writes(addresses)));
-        ran.extend(on_write.into_iter().map(|(_, written)| written));
-        ran.extend(groups.iter().filter_map(|group| group.ran.clone()));
+        let batch = self.batch.map(usize::from);
+        let mut plan =
+            Plan::new(&stage.name, std::mem::take(&mut stage.nodes), &stage.loans, batch)?;
+        check_handlers(&plan, &stages.inbox.mailroom)?;
+        if let Some(check) = &mut stages.check {
+            let groups = plan.steps.iter().flat_map(|step| &step.node.groups);
+            check.kick(&mut stage, groups, self.frame(), self.memory())?;
+        }
+        let Stage { name, loans, ran, renewals, .. } = stage;
         let info = JobInfo {
-            m_frame: self.frame,
+            m_frame: self.frame(),
             m_stage: stage_number(&mut stages.names, &name),
             m_time: self.time(),
             m_time_step: self.checked_time_step()?,
             ..JobInfo::default()
         };
-        let groups = groups.into_iter().map(|group| group.kicked(&loans)).collect::<Result<_>>()?;
-        let jobs = self.jobs(groups, info.m_stage, stages);
+        plan.rank(priority, &stages.dispatcher.lengths, self.simulator.config().spus);
 
-        if stages.dispatcher.has_stages() {
-            // Which SPUs are free must not depend on whether the game has polled the other stages.
-            let now = Until::Cycle(self.simulator.cycles());
-            stages.run(&self.simulator, now, || false);
-        }
-        let grant = self.simulator.grant(&name, loans.into_values().chain(self.answered.loans()));
-        let setting = Setting { stage: &name, info, offset_table: self.answered.offset_table() };
-        let prepare = |(number, job)| {
-            grant.prepare(job::work(&setting, number, job)).expect("a job fits its local store")
+        // Which SPUs are free must not depend on whether the game has polled the other flights.
+        stages.catch_up(&self.simulator);
+        // Handles are spent only when a job has been collected, and then only those that were used.
+        let beside = stages.reserved.as_deref().filter(|_| !stages.dispatcher.flights.is_empty());
+        let handles = stages.inbox.asked.handles.beside(beside);
+        let setting = Setting {
+            borrowers: stages.dispatcher.in_flight.add(Borrowers::new(
+                &name,
+                info.m_frame,
+                loans,
+                &plan,
+            )),
+            name: name.into(),
+            info,
+            batch,
+            answered: stages.answered.clone(),
+            marks: Marks { ran, renewals },
         };
-        stages.dispatcher.add_stage(grant.id(), jobs.iter().enumerate().map(prepare).collect());
-        Ok(Running {
-            simulator: &self.simulator,
-            stages: &self.stages,
-            name,
-            frame: self.frame,
-            grant: Some(grant),
-            ran,
-            renewals,
-            jobs,
-        })
+        let names = &mut stages.names;
+        let flight =
+            Flight::new(&self.simulator, setting, plan, handles, |name| stage_number(names, name));
+        stages.reserved = Some(flight.handles());
+        Ok(stages.dispatcher.add(flight, &self.simulator))
     }
 
-    /// Cuts a stage's groups into jobs, and sets query handles aside for each.
-    fn jobs(
+    /// Gives the flight, and says what it has on loan.
+    pub(crate) fn kick_in_background(
         &self,
-        groups: Vec<Arc<BoundGroup>>,
-        stage: u32,
-        stages: &mut Stages<G>,
-    ) -> Vec<Arc<Job>> {
-        let cuts: Vec<_> = groups.iter().flat_map(|group| self.cut(group)).collect();
-
-        // Handles are spent only when a stage has ended well, and then only those that were used.
-        let beside = stages.reserved.as_deref().filter(|_| stages.dispatcher.has_stages());
-        let mut handles = stages.asked.handles.beside(beside);
-        let mut quotas = Vec::with_capacity(cuts.len());
-        for (number, (group, instances)) in cuts.iter().enumerate() {
-            let wanted = instances.len().saturating_mul(group.update_type.declaration().queries);
-            quotas.push(handles.reserve(stage, number, cuts.len(), wanted.max(LEAST_QUERIES)));
-        }
-        let handles = stages.reserved.insert(Arc::new(handles));
-
-        let job = |((group, instances), quota): ((Arc<BoundGroup>, _), _)| Job {
-            linked: group.update_type.0.linked(),
-            group,
-            instances,
-            quota,
-            outbox: Outbox::default(),
-            handles: handles.clone(),
-            host_call_cycles: self.simulator.config().machine.system.host_call,
-        };
-        cuts.into_iter().zip(quotas).map(job).map(Arc::new).collect()
+        graph: Graph<'_>,
+        owner: Weak<Mutex<Outcome>>,
+    ) -> Result<(GrantId, String)> {
+        let stages = &mut *lock(&self.stages);
+        let id = self.take_off(graph.stage, graph.priority, stages)?;
+        let flight = stages.dispatcher.flight(id);
+        flight.owner = Some(owner);
+        Ok((id, flight.setting.borrowers.describe_all()))
     }
 
-    /// Kicks a stage and waits for it.
-    pub fn run(&self, stage: Stage<'_>) -> Result<StageReport> {
-        self.kick(stage)?.wait()
+    /// Gives `None` if the flight is another system's.
+    pub(crate) fn wait_for_background(&self, id: GrantId) -> Option<Result<StageReport>> {
+        let stages = &mut *lock(&self.stages);
+        stages.dispatcher.flights.contains_key(&id).then(|| stages.finish(&self.simulator, id))
+    }
+
+    /// Waits for the graphs that every [`Background`](crate::Background) has in flight, as at the end of a
+    /// game, and gives the first error. Each keeps its report for its own `wait`.
+    pub fn wait_for_all(&self) -> Result<()> {
+        let stages = &mut *lock(&self.stages);
+        stages.catch_up(&self.simulator);
+        let flights = stages.dispatcher.flights.iter();
+        let owned: Vec<_> =
+            flights.filter_map(|(&id, it)| Some((id, it.owner.as_ref()?.upgrade()?))).collect();
+        let mut first_error = None;
+        for (id, outcome) in owned {
+            let report = stages
+                .finish(&self.simulator, id)
+                .map_err(|error| _ = first_error.get_or_insert(error));
+            *outcome.lock().unwrap_or_else(PoisonError::into_inner) = Outcome::Ended(report.ok());
+        }
+        first_error.map_or(Ok(()), Err)
     }
 
     /// Hands the commands of the stages so far to their handlers, in job order, and counts them.
-    pub fn deliver(&mut self, game: &mut G) -> usize {
+    pub fn deliver(&self, game: &mut G) -> usize {
         let _span = tracing::info_span!("deliver").entered();
-        self.mailroom().deliver(game)
+        lock(&self.stages).inbox.mailroom.deliver(game)
     }
 
     /// Answers the collision queries of the stages so far, and counts them. Jobs get the answers in the
     /// next frame, so call this before [`JobSystem::end_frame`].
-    pub fn answer_queries(&mut self, collider: &(impl Collider + ?Sized)) -> Result<usize> {
+    pub fn answer_queries(&self, collider: &(impl Collider + ?Sized)) -> Result<usize> {
         let _span = tracing::info_span!("answer queries").entered();
         let threads = self.simulator.config().threads;
-        Ok(lock(&self.stages).asked.answer(self.simulator.memory(), collider, threads)?)
+        Ok(lock(&self.stages).inbox.asked.answer(self.simulator.memory(), collider, threads)?)
     }
 
     pub(crate) fn waiting_queries(&mut self) -> &[crate::SweptSphere] {
-        &self.stages().asked.waiting
+        &self.stages().inbox.asked.waiting
     }
 
     /// Declares that the PPU spends `cycles` on something. Its work costs nothing otherwise.
@@ -316,27 +338,32 @@ impl<G> JobSystem<G> {
         self.simulator.ppu_work(name, cycles);
     }
 
-    /// Delivers the commands that are left, moves on to the next frame, and gives this one's cycles.
-    pub fn end_frame(&mut self, game: &mut G) -> u64 {
+    /// Delivers the commands that are left, moves on to the next frame, and gives this one's cycles. Stages
+    /// and graphs that are in flight go on.
+    pub fn end_frame(&self, game: &mut G) -> u64 {
         self.deliver(game);
-        lock(&self.stages).asked.end_frame(&mut self.answered);
-        if let Some(check) = &mut self.stages().check {
+        let stages = &mut *lock(&self.stages);
+        stages.catch_up(&self.simulator);
+        let in_flight = stages.reserved.take().filter(|_| !stages.dispatcher.flights.is_empty());
+        stages.inbox.asked.end_frame(&mut stages.answered, in_flight.as_deref());
+        if let Some(check) = &mut stages.check {
             check.end_frame();
         }
-        let cycles = self.simulator.end_frame(&format!("frame {}", self.frame));
-        self.frame = self.frame.wrapping_add(1);
-        self.time += f64::from(self.checked_time_step().unwrap_or(0.0));
+        let mut clock = self.clock();
+        let cycles = self.simulator.end_frame(&format!("frame {}", clock.frame));
+        clock.frame = clock.frame.wrapping_add(1);
+        clock.time += f64::from(self.checked_time_step().unwrap_or(0.0));
         cycles
     }
 
     /// The current frame, from 0.
     pub fn frame(&self) -> u32 {
-        self.frame
+        self.clock().frame
     }
 
     /// The game's time at the start of this frame, in seconds.
     pub fn time(&self) -> f32 {
-        self.time as f32
+        self.clock().time as f32
     }
 
     /// The length of a frame in game time.
@@ -355,15 +382,21 @@ impl<G> JobSystem<G> {
         if is_valid { Ok(self.time_step) } else { Err(Error::TimeStep(self.time_step)) }
     }
 
-    fn check(&self, stage: &Stage<'_>, mailroom: &Mailroom<G>) -> Result<()> {
-        if let Some(foreign) =
-            stage.loans.values().chain(&stage.displaced).find(|loan| !loan.is_from(self.memory()))
-        {
-            return Err(Error::ForeignBuffer(foreign.region().name.to_string()));
-        }
-        for update in stage.groups.iter().map(|group| group.update_type.declaration()) {
-            if let Some(command) = update.commands.iter().find(|command| !mailroom.handles(command))
-            {
+    fn clock(&self) -> MutexGuard<'_, Clock> {
+        self.clock.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn stages(&mut self) -> &mut Stages<G> {
+        self.stages.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Refuses a command that neither a task nor a handler would get.
+fn check_handlers<G>(plan: &Plan, mailroom: &Mailroom<G>) -> Result<()> {
+    for step in &plan.steps {
+        for update in step.node.groups.iter().map(|group| group.update_type.declaration()) {
+            let is_lost = |it: &&CommandType| !mailroom.handles(it) && !step.taken.contains(&it.id);
+            if let Some(command) = update.commands.iter().find(is_lost) {
                 return Err(update.error(format!(
                     "command `{}` has no handler; set one with `on_command`",
                     command.ty.name()
@@ -376,28 +409,8 @@ impl<G> JobSystem<G> {
                 )));
             }
         }
-        stage.check_overlap()
     }
-
-    /// A group's jobs, each as the group and some of its instances.
-    fn cut(
-        &self,
-        group: &Arc<BoundGroup>,
-    ) -> impl Iterator<Item = (Arc<BoundGroup>, Range<usize>)> {
-        let registration = &group.update_type.0;
-        let batch = self.batch.map(usize::from);
-        let batch = batch.into_iter().chain(registration.declaration.settings.batch).min();
-        let jobs = if registration.declaration.is_one_job {
-            std::iter::once(0..group.len()).collect()
-        } else {
-            job::cut(group.len(), batch, group.extras.capacity)
-        };
-        jobs.into_iter().map(|instances| (group.clone(), instances))
-    }
-
-    fn stages(&mut self) -> &mut Stages<G> {
-        self.stages.get_mut().unwrap_or_else(PoisonError::into_inner)
-    }
+    Ok(())
 }
 
 fn stage_number(names: &mut Vec<String>, name: &str) -> u32 {
@@ -411,7 +424,7 @@ fn stage_number(names: &mut Vec<String>, name: &str) -> u32 {
 impl<G> fmt::Debug for JobSystem<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("JobSystem")
-            .field("frame", &self.frame)
+            .field("frame", &self.frame())
             .field("simulator", &self.simulator)
             .finish_non_exhaustive()
     }

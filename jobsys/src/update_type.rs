@@ -16,6 +16,7 @@ use crate::atomic_pool::{LentPool, PoolInfo};
 use crate::combine::{Combinable, Combine, Combining};
 use crate::commands::CommandType;
 use crate::error::{Error, Result};
+use crate::graph::InFlight;
 use crate::preamble::Preamble;
 use crate::slot::{Container, Slot};
 use crate::tuning::Settings;
@@ -204,7 +205,7 @@ impl UpdateType {
     }
 
     /// Puts at most this many instances in a job. By default a group is cut evenly into a multiple
-    /// of 24 jobs, which balances over 1, 2, 3, 4, 6 or 8 SPUs.
+    /// of 24 jobs, which balances over 1, 2, 3, 4, 6 or 8 SPUs, or a small one into jobs of 16.
     pub fn batch(mut self, instances: usize) -> Self {
         self.settings.batch = Some(instances);
         self
@@ -298,6 +299,11 @@ impl UpdateType {
         }
     }
 
+    /// The most instances in one of its jobs, in a system with this batch size.
+    pub(crate) fn batch_within(&self, batch: Option<usize>) -> Option<usize> {
+        batch.into_iter().chain(self.settings.batch).min()
+    }
+
     pub(crate) fn error(&self, problem: impl Into<String>) -> Error {
         Error::in_type(&self.name, problem)
     }
@@ -374,6 +380,10 @@ impl UpdateType {
                 "that name is used twice"
             } else if slot.value_type().size() == 0 {
                 "its type is empty"
+            } else if slot.container() == Some(Container::Worklist)
+                && index >= abi::CMD_APPEND.len() / 2
+            {
+                "too many common blocks come before it; declare it earlier"
             } else if slot.list().is_some_and(|(item, _)| item.align() > 16) {
                 "a list's items may be aligned to at most 16 bytes"
             } else {
@@ -417,6 +427,8 @@ impl Linked {
 pub(crate) struct Registration {
     pub declaration: UpdateType,
     linked: RwLock<Arc<Linked>>,
+    /// In its system.
+    pub in_flight: InFlight,
 }
 
 impl Registration {
@@ -439,11 +451,15 @@ impl Registration {
 pub struct UpdateHandle(pub(crate) Arc<Registration>);
 
 impl UpdateHandle {
-    pub(crate) fn new(declaration: UpdateType, lookups: &Lookups) -> Result<UpdateHandle> {
+    pub(crate) fn new(
+        declaration: UpdateType,
+        lookups: &Lookups,
+        in_flight: InFlight,
+    ) -> Result<UpdateHandle> {
         let fragment = declaration.compile_noting(lookups).inspect(warnings::show)?;
         let linked = Linked::new(&declaration, fragment)?;
         let linked = RwLock::new(Arc::new(linked));
-        Ok(UpdateHandle(Arc::new(Registration { declaration, linked })))
+        Ok(UpdateHandle(Arc::new(Registration { declaration, linked, in_flight })))
     }
 
     /// The type's name.

@@ -205,6 +205,8 @@ impl<S: Copy + Ord> Updater<S> {
     /// Adds to `stage` each group that has a fragment for it. `bind` gives the group its common blocks
     /// and streams.
     ///
+    /// In a graph those are one node. [`Graph::stage`](crate::Graph::stage) says which stage that is.
+    ///
     /// A stage that it does not [serve](Updater::serves) is an error, except that an updater with a
     /// fragment for one of the three standard stages may be added to all three.
     pub fn add_to<'g>(
@@ -244,14 +246,16 @@ impl<S: Copy + Ord> Updater<S> {
         stage: &mut Stage<'_>,
         mut bind: impl FnMut(Group<'g>, Members<'g, S>) -> Group<'g>,
     ) -> Result<()> {
-        for members in self.groups() {
-            let routine =
-                |state| self.routines.iter().find(|r| r.stage == name && r.state == state);
-            if let Some(routine) = routine(Some(members.state)).or_else(|| routine(None)) {
-                stage.add(bind(Group::new(&routine.update_type), members))?;
+        stage.together(name, |stage| {
+            for members in self.groups() {
+                let routine =
+                    |state| self.routines.iter().find(|r| r.stage == name && r.state == state);
+                if let Some(routine) = routine(Some(members.state)).or_else(|| routine(None)) {
+                    stage.add(bind(Group::new(&routine.update_type), members))?;
+                }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }
 

@@ -54,7 +54,7 @@ impl Job {
             .or_else(|| self.group.extras.tables.iter().find_map(in_table));
         let Some(place) = found else { return Ok(()) };
         let cause = format!("Rust hands over a NaN in {place}");
-        let entry = self.linked.image.entry;
+        let entry = self.group.linked.image.entry;
         Err(call.fault_at(entry, FaultKind::BadValue, cause, Flaw::HANDED_OVER_HELP))
     }
 }

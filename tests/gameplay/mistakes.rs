@@ -133,9 +133,9 @@ fn a_report_must_be_combined_if_it_has_changes() -> Result<()> {
 
 #[test]
 fn a_snapshot_must_be_this_frames() -> Result<()> {
-    let Counters { mut system, mut numbers, .. } = Counters::new(system())?;
+    let Counters { system, mut numbers, .. } = Counters::new(system())?;
     let mut snapshot = Snapshot::new(system.memory(), "last", numbers.len())?;
-    let mut frame = |snapshot: &Snapshot<u32>| {
+    let frame = |snapshot: &Snapshot<u32>| {
         let stages =
             [Stage::update(), Stage::postupdate()].into_iter().try_for_each(|mut stage| {
                 let _ = stage.add(snapshot);

@@ -118,7 +118,7 @@ fn a_bad_command_faults_at_its_line() {
 
 #[test]
 fn a_stage_that_faults_or_is_abandoned_sends_nothing() {
-    let (mut system, update_type) =
+    let (system, update_type) =
         honking(2, 2, "send_Honk(self, (Honk){*n}); if (*n) __builtin_trap();");
     let (mut numbers, mut log) =
         (system.memory().alloc::<u32>("numbers", 900).unwrap(), Log::new());
@@ -156,7 +156,7 @@ fn jobs_know_their_frame_stage_and_time() {
 
 #[test]
 fn the_ppu_works_while_the_spus_do_and_code_stays_resident() {
-    let (mut system, update_type) = honking(1, 2, "");
+    let (system, update_type) = honking(1, 2, "");
     let numbers = system.memory().alloc::<u32>("numbers", 10).unwrap();
     let mut frame = |ppu_cycles| {
         let before = system.simulator().stats().total().cycles[CycleClass::Upload];

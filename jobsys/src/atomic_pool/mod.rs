@@ -136,10 +136,13 @@ impl<T: SpuData> AtomicPool<T> {
 
     /// Lets a stage's jobs allocate this frame's slots, and read the last frame's.
     pub fn lend<'a>(&'a mut self, stage: &mut Stage<'a>) -> LentPool<T> {
-        stage.ran.push(self.used.get_or_insert_default().clone());
+        let used = self.used.get_or_insert_default().clone();
         stage.renewals.push(self.renewal.clone());
         let previous = stage.lend(&self.previous).truncated(self.previous_len);
-        self.current.lend(stage, previous)
+        let pool = self.current.lend(stage, previous);
+        stage.on_write.insert(pool.info.written_buffers()[0], used.clone());
+        stage.ran.push(used);
+        pool
     }
 
     /// The most slots that one frame can allocate.

@@ -30,6 +30,10 @@ pub(crate) struct PoolInfo {
 }
 
 impl PoolInfo {
+    pub fn written_buffers(&self) -> [u32; 4] {
+        [self.m_header, self.m_slots, self.m_kept_header, self.m_kept_slots]
+    }
+
     /// Has `guppys_keep` put a school's own guppys in `kept`.
     pub fn keep_in(&mut self, kept: PoolInfo) {
         self.m_kept_header = kept.m_header;
@@ -38,7 +42,7 @@ impl PoolInfo {
 }
 
 /// Which pool was lent, and as of which flip.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct PoolState {
     /// The serial number of the buffer that is being filled.
     slots: u64,
@@ -87,7 +91,7 @@ impl<T: SpuData> Slots<T> {
         let m_previous_size = previous.size();
         let slots = identity::of_buffer(&self.buffer);
         let state = PoolState { slots, previous: m_previous, previous_size: m_previous_size };
-        stage.pools.push(state);
+        stage.pools.insert(state);
         let m_capacity = self.buffer.len() as u32;
         let m_header = stage.lend_atomic(&mut self.header).address();
         let m_slots = stage.lend_mut(&mut self.buffer).address();

@@ -49,6 +49,12 @@ impl Quota {
         (self.lane as u32) << 24 | (self.start % REQUESTS) as u32
     }
 
+    /// One of so many equal parts of it.
+    pub fn part(self, part: usize, parts: usize) -> Quota {
+        let count = self.count / parts as u32;
+        Quota { start: self.start + part as u64 * u64::from(count), count, ..self }
+    }
+
     /// Orders quotas by lane, and within one as they were set aside.
     pub(super) fn order(self) -> (usize, u64) {
         (self.lane, self.start)
@@ -63,9 +69,9 @@ pub(crate) enum Age {
     Expired,
 }
 
-/// The handles that one frame's jobs have given out. Clones share them, and see none that come later.
+/// The handles that the jobs of one frame or graph have given out. Clones share them, and see none that come later.
 #[derive(Clone, Default)]
-struct Given {
+pub(crate) struct Given {
     /// By their first handle.
     runs: Arc<RwLock<BTreeMap<u32, GivenRun>>>,
     len: usize,
@@ -78,13 +84,16 @@ struct GivenRun {
 }
 
 impl Given {
-    fn add(&mut self, first: u32, count: u32) {
+    pub fn add(&mut self, first: u32, count: u32) {
+        if count == 0 {
+            return;
+        }
         let mut runs = self.runs.write().unwrap_or_else(PoisonError::into_inner);
         runs.insert(first, GivenRun { count, place: self.len });
         self.len += 1;
     }
 
-    fn contains(&self, handle: u32) -> bool {
+    pub fn contains(&self, handle: u32) -> bool {
         let runs = self.runs.read().unwrap_or_else(PoisonError::into_inner);
         let nearest = runs.range(..=handle).next_back();
         nearest.is_some_and(|(first, run)| handle - first < run.count && run.place < self.len)
@@ -137,7 +146,13 @@ impl Handles {
         lane.next = lane.next.max(quota.start + u64::from(count));
     }
 
-    pub(super) fn end_frame(&mut self, left_unanswered: bool) {
+    /// What is set aside for the graphs that stay `in_flight` counts as used.
+    pub(super) fn end_frame(&mut self, left_unanswered: bool, in_flight: Option<&Handles>) {
+        for (lane, reserved) in
+            self.lanes.iter_mut().zip(in_flight.iter().flat_map(|it| it.lanes.iter()))
+        {
+            lane.next = lane.next.max(reserved.next);
+        }
         self.unanswered = Some(std::mem::take(&mut self.this_frame)).filter(|_| left_unanswered);
         for lane in self.lanes.iter_mut() {
             lane.this_frame = lane.next;

@@ -9,7 +9,7 @@ mod queries;
 use spu_data::glam::Vec3A;
 
 pub(crate) use answers::{OFFSET_TABLE, TableEntry};
-pub(crate) use handles::{Age, Handles, Quota};
+pub(crate) use handles::{Age, Given, Handles, Quota};
 #[cfg(feature = "mesh")]
 pub use mesh::{MeshError, Triangle, TriangleMesh};
 pub(crate) use queries::{Answered, Asked};

@@ -1,5 +1,6 @@
 //! Queries from the jobs that ask them to the frame that reads their answers.
 
+use std::sync::Arc;
 use std::{mem, panic, thread};
 
 use spu_data::SpuData;
@@ -64,9 +65,11 @@ impl Asked {
     }
 
     /// This frame's answers become the ones that jobs read.
-    pub fn end_frame(&mut self, answered: &mut Answered) {
-        self.handles.end_frame(!self.waiting.is_empty());
-        mem::swap(&mut answered.0, &mut self.answers);
+    pub fn end_frame(&mut self, answered: &mut Answered, in_flight: Option<&Handles>) {
+        self.handles.end_frame(!self.waiting.is_empty(), in_flight);
+        let older = mem::replace(&mut answered.0, Arc::new(mem::take(&mut self.answers)));
+        // A graph that is still in flight keeps those of its own frame.
+        self.answers = Arc::into_inner(older).unwrap_or_default();
         self.answers.clear();
         self.runs.clear();
         self.waiting.clear();
@@ -74,8 +77,8 @@ impl Asked {
 }
 
 /// The answers to the last frame's queries, which jobs read.
-#[derive(Default)]
-pub(crate) struct Answered(Answers);
+#[derive(Clone, Default)]
+pub(crate) struct Answered(Arc<Answers>);
 
 impl Answered {
     /// The address that jobs look answers up at, or 0.

@@ -179,9 +179,11 @@ impl Effects {
         updater.regroup(0, by_movement);
         let all = pool.stream(stage);
         let courses = stage.add(courses);
-        updater.add_as("update", stage, |group, members| {
-            let group = group.stream("effect", all.clone().indexed(members.indices));
-            group.stream("course", courses.clone().indexed(members.indices))
+        stage.together("effects", |stage| {
+            updater.add_as("update", stage, |group, members| {
+                let group = group.stream("effect", all.clone().indexed(members.indices));
+                group.stream("course", courses.clone().indexed(members.indices))
+            })
         })
     }
 }

@@ -1,12 +1,16 @@
 //! What the parallel algorithms share: each of their jobs is a group of its own, for one block of an array.
+//! It declares the ranges that it reads and writes, so it waits only for the jobs that make those.
 
 use std::ops::Range;
 
-use spu_data::{Ea, SpuData};
+use spu_data::SpuData;
 use spu_fragments::Build;
 use spu_sim::{Buffer, MainMemory, OutOfMemory};
 
-use crate::stage::Stage;
+use crate::error::Result;
+use crate::graph::Graph;
+use crate::group::Group;
+use crate::stage::Check;
 use crate::update_type::UpdateType;
 
 /// A job count that divides evenly among 1, 2, 3, 4 or 6 SPUs. Twice as many would cost a sort another step.
@@ -39,14 +43,17 @@ pub(super) fn block_type<B: SpuData>(name: &str, source: &str) -> UpdateType {
     update_type.stack(16 * 1024).work_buffer(WORK_BUFFER).build(build)
 }
 
-/// A game may sort any number of times in a frame.
-pub(super) fn stage<'a>(owner: &str, step: &str) -> Stage<'a> {
-    Stage::named(&format!("{owner}: {step}")).repeated()
-}
-
-/// The address of an element, or of the end.
-pub(super) fn address<T: SpuData>(buffer: &Buffer<T>, index: usize) -> Ea<T> {
-    Ea::new(buffer.lend().region().address + (index * T::SIZE) as u32)
+/// Adds one step's groups as a node, which ends with `check`.
+pub(super) fn add_step<'g>(
+    graph: &mut Graph<'_>,
+    (owner, step): (&str, &str),
+    groups: impl IntoIterator<Item = Group<'g>>,
+    check: Option<Check>,
+) -> Result<()> {
+    graph.together(&format!("{owner}: {step}"), |stage| {
+        stage.nodes.last_mut().expect("a node is open").check = check;
+        groups.into_iter().try_for_each(|group| stage.add(group))
+    })
 }
 
 /// Gives a buffer this length. Its elements may be lost.

@@ -7,14 +7,15 @@ mod sort;
 use spu_data::{Ea, Field, SpuData};
 use spu_sim::Buffer;
 
-use blocks::{address, block_type, blocks, stage};
+use blocks::{add_step, block_type, blocks};
 pub use prefix_sum::PrefixSum;
-pub use sort::Sorter;
+pub use sort::{LentOrder, Sorter};
 
 use crate::error::{Error, Result};
+use crate::graph::Graph;
 use crate::group::Group;
-use crate::stage::{Join, Stage};
-use crate::stream::Stream;
+use crate::stage::{Join, Loans};
+use crate::stream::{Lent, Stream};
 use crate::system::JobSystem;
 use crate::update_type::UpdateHandle;
 
@@ -58,7 +59,7 @@ impl Grid {
     pub const NO_CELL: u32 = NO_CELL;
 
     /// An empty grid of this many cells. It registers its update types. `name` starts the names of its
-    /// stages and buffers.
+    /// nodes and buffers.
     pub fn new<G>(system: &mut JobSystem<G>, name: &str, cells: usize) -> Result<Grid> {
         // Main memory has no room for as many starts as `NO_CELL`.
         let starts = system.memory().alloc(&format!("{name} (starts)"), cells.saturating_add(1))?;
@@ -67,8 +68,8 @@ impl Grid {
         Ok(Grid { sorter: Sorter::new(system, name)?, grid_starts, starts })
     }
 
-    /// Puts each object in its cell. It runs the stages for that, and waits for them. `cells` is whatever
-    /// [`Stage::add`] makes a stream of `u32` from, such as `&buffer`.
+    /// Puts each object in its cell. It runs a graph for that, and waits for it. `cells` is whatever
+    /// [`Graph::add`] makes a stream of `u32` from, such as `&buffer`.
     ///
     /// A cell that the grid does not have is an error. After any error the grid is empty.
     pub fn build<'a, G>(
@@ -76,7 +77,7 @@ impl Grid {
         system: &JobSystem<G>,
         cells: impl Join<'a, Output = Stream<'a, u32>>,
     ) -> Result<()> {
-        self.build_stream(system, |stage| stage.add(cells))
+        self.run(system, cells, |cells| cells)
     }
 
     /// The same by one field of each object. Of a `&mut pool`, only the members are put in.
@@ -86,7 +87,45 @@ impl Grid {
         objects: impl Join<'a, Output = Stream<'a, T>>,
         cell: Field<T, u32>,
     ) -> Result<()> {
-        self.build_stream(system, |stage| stage.add(objects).field(cell))
+        self.run(system, objects, |objects| objects.field(cell))
+    }
+
+    /// Adds the steps of a build to a graph, whose earlier nodes may write the cells. A cell that the grid
+    /// does not have makes the last of them fail.
+    pub fn add_to<'a, 's>(
+        &'a mut self,
+        graph: &mut Graph<'a>,
+        cells: impl Into<Stream<'s, u32>>,
+    ) -> Result<LentGrid> {
+        let count = self.cells();
+        let name = self.sorter.name.clone();
+        let cells = cells.into();
+        if cells.shape.len() != self.order().len() {
+            // Should the graph fail, these must not lead outside the new order.
+            self.clear();
+        }
+        let sorted = self.sorter.add_steps(graph, &cells, count)?;
+        let LentOrder { keys, order } = sorted;
+        let starts = graph.lend_mut(&mut self.starts);
+
+        // Without any keys, one job still has to write the starts.
+        let groups = blocks(keys.len()).chain((keys.len() == 0).then_some(0..0)).map(|range| {
+            let block = StartsBlock {
+                keys: keys.element(0),
+                first: range.start as u32,
+                count: range.len() as u32,
+                is_last: range.end == keys.len(),
+                cells: count,
+                starts: starts.element(0),
+            };
+            let with_last_before = range.start.saturating_sub(1)..range.end;
+            let group = Group::new(&self.grid_starts).common("block", &block).writes(starts);
+            group.reads(keys.stream().range(with_last_before)).reads(order.stream().range(range))
+        });
+        let grid = name.clone();
+        let check = Box::new(move |loans: &Loans| check_cells(&grid, count, sorted, loans));
+        add_step(graph, (&name, "starts"), groups, Some(check))?;
+        Ok(LentGrid { order, starts })
     }
 
     /// The objects' indices, cell after cell. Within a cell they are as they were given. Those that are
@@ -110,57 +149,53 @@ impl Grid {
         places.map(|place| self.order().get(place as usize) as usize)
     }
 
+    fn clear(&mut self) {
+        self.starts.write_bytes(0, &vec![0; self.starts.len() * u32::SIZE]);
+    }
+
     fn cells(&self) -> u32 {
         self.starts.len() as u32 - 1
     }
 
-    fn build_stream<'a, G>(
+    fn run<'a, G, T>(
         &mut self,
         system: &JobSystem<G>,
-        lend: impl FnOnce(&mut Stage<'a>) -> Stream<'a, u32>,
+        objects: impl Join<'a, Output = Stream<'a, T>>,
+        cells_of: impl FnOnce(Stream<'a, T>) -> Stream<'a, u32>,
     ) -> Result<()> {
-        let built = (self.sorter.sort_stream(system, self.cells(), lend))
-            .and_then(|()| self.check_cells())
-            .and_then(|()| self.find_starts(system));
+        let mut graph = Graph::new(&self.sorter.name).repeated();
+        let cells = cells_of(graph.add(objects));
+        // This shortens its lifetime, so that it can borrow `self` too.
+        let mut graph = graph;
+        let built = self.add_to(&mut graph, cells).and_then(|_| system.run(graph));
         if built.is_err() {
-            self.starts.copy_from(0, &vec![0; self.starts.len()]);
+            self.clear();
         }
-        built
+        built.map(drop)
     }
+}
 
-    /// The sort has put those in no cell right after the last cell, so any wrong one is at the end.
-    fn check_cells(&self) -> Result<()> {
-        let keys = self.sorter.keys();
-        let Some(last) = keys.len().checked_sub(1).filter(|&last| keys.get(last) > self.cells())
-        else {
-            return Ok(());
-        };
-        let key = keys.get(last);
-        Err(Error::OutsideGrid {
-            grid: self.sorter.name.clone(),
-            cells: self.cells(),
-            index: self.order().get(last),
-            cell: if key <= NO_CELL { key - 1 } else { key },
-        })
-    }
+/// What a [`Grid`] makes in a graph, for its later nodes.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct LentGrid {
+    /// As [`Grid::order`].
+    pub order: Lent<u32>,
+    /// As [`Grid::starts`].
+    pub starts: Lent<u32>,
+}
 
-    fn find_starts<G>(&mut self, system: &JobSystem<G>) -> Result<()> {
-        let keys = self.sorter.keys();
-        let mut stage = stage(&self.sorter.name, "starts");
-        // Without any keys, one job still has to write the starts.
-        for range in blocks(keys.len()).chain(keys.is_empty().then_some(0..0)) {
-            let block = StartsBlock {
-                keys: address(keys, 0),
-                first: range.start as u32,
-                count: range.len() as u32,
-                is_last: range.end == keys.len(),
-                cells: self.cells(),
-                starts: address(&self.starts, 0),
-            };
-            stage.add(Group::new(&self.grid_starts).common("block", &block))?;
-        }
-        stage.lend(keys);
-        stage.lend_mut(&mut self.starts);
-        system.run(stage).map(drop)
+/// The sort has put those in no cell right after the last cell, so any wrong one is at the end.
+fn check_cells(grid: &str, cells: u32, sorted: LentOrder, loans: &Loans) -> Result<()> {
+    let Some(last) = sorted.keys.len().checked_sub(1) else { return Ok(()) };
+    let key = sorted.keys.get(last, loans);
+    if key <= cells {
+        return Ok(());
     }
+    Err(Error::OutsideGrid {
+        grid: grid.into(),
+        cells,
+        index: sorted.order.get(last, loans),
+        cell: if key <= NO_CELL { key - 1 } else { key },
+    })
 }

@@ -1,18 +1,21 @@
 //! A stable sort on the SPUs.
 //!
-//! One stage cuts the keys into blocks, and sorts each within a local store. Each later stage merges
+//! One node cuts the keys into blocks, and sorts each within a local store. Each later node merges
 //! neighbouring runs into runs of twice the length, with one job for each block of its output. So every
 //! job has as much to do, whatever the keys are.
 
+use std::ops::Range;
+
 use spu_data::{Ea, Field, SpuData};
-use spu_sim::Buffer;
+use spu_sim::{Buffer, MainMemory};
 
 use super::NO_CELL;
-use super::blocks::{address, block_length, block_type, blocks, resize, stage};
-use crate::error::Result;
+use super::blocks::{add_step, block_length, block_type, blocks, resize};
+use crate::error::{Error, Result};
+use crate::graph::Graph;
 use crate::group::Group;
-use crate::stage::{Join, Stage};
-use crate::stream::{Selection, Stream};
+use crate::stage::Join;
+use crate::stream::{Lent, Selection, Stream};
 use crate::system::JobSystem;
 use crate::update_type::{Access, UpdateHandle};
 
@@ -71,9 +74,9 @@ pub struct Sorter {
     pub(super) name: String,
     sort_block: UpdateHandle,
     sort_merge: UpdateHandle,
-    /// The last step's output, and room for the next one's.
-    runs: Buffer<Pair>,
-    merged: Buffer<Pair>,
+    memory: MainMemory,
+    /// Steps take turns to write these.
+    runs: [Buffer<Pair>; 2],
     /// A copy of an indexed stream's indices.
     indices: Buffer<u32>,
     keys: Buffer<u32>,
@@ -81,7 +84,7 @@ pub struct Sorter {
 }
 
 impl Sorter {
-    /// Registers the sort's update types. `name` starts the names of its stages and buffers.
+    /// Registers the sort's update types. `name` starts the names of its nodes and buffers.
     pub fn new<G>(system: &mut JobSystem<G>, name: &str) -> Result<Sorter> {
         let sort_block =
             block_type::<SortBlock>("sort_block", include_str!("../../spu/sort_block.c"));
@@ -90,26 +93,27 @@ impl Sorter {
         let sort_block = system.register(sort_block.stream::<u32>("key", Access::Read))?;
         let sort_merge = system.register(sort_merge)?;
         let memory = system.memory();
+        let runs = || memory.alloc(&format!("{name} (runs)"), 0);
         Ok(Sorter {
             name: name.into(),
             sort_block,
             sort_merge,
-            runs: memory.alloc(&format!("{name} (runs)"), 0)?,
-            merged: memory.alloc(&format!("{name} (runs)"), 0)?,
+            memory: memory.clone(),
+            runs: [runs()?, runs()?],
             indices: memory.alloc(&format!("{name} (indices)"), 0)?,
             keys: memory.alloc(&format!("{name} (keys)"), 0)?,
             order: memory.alloc(&format!("{name} (order)"), 0)?,
         })
     }
 
-    /// Runs the sort's stages, and waits for them. `keys` is whatever [`Stage::add`] makes a stream of
+    /// Runs the sort, and waits for it. `keys` is whatever [`Graph::add`] makes a stream of
     /// `u32` from, such as `&buffer`.
     pub fn sort<'a, G>(
         &mut self,
         system: &JobSystem<G>,
         keys: impl Join<'a, Output = Stream<'a, u32>>,
     ) -> Result<()> {
-        self.sort_stream(system, NO_CELL, |stage| stage.add(keys))
+        self.run(system, keys, |keys| keys)
     }
 
     /// The same by one field of each object. Of a `&mut pool`, only the members are sorted.
@@ -119,7 +123,31 @@ impl Sorter {
         objects: impl Join<'a, Output = Stream<'a, T>>,
         key: Field<T, u32>,
     ) -> Result<()> {
-        self.sort_stream(system, NO_CELL, |stage| stage.add(objects).field(key))
+        self.run(system, objects, |objects| objects.field(key))
+    }
+
+    /// Adds the sort's steps to a graph, whose earlier nodes may write the keys. Their number must be
+    /// known, so no worklist may choose them.
+    pub fn add_to<'a, 's>(
+        &'a mut self,
+        graph: &mut Graph<'a>,
+        keys: impl Into<Stream<'s, u32>>,
+    ) -> Result<LentOrder> {
+        self.add_steps(graph, &keys.into(), NO_CELL)
+    }
+
+    fn run<'a, G, T>(
+        &mut self,
+        system: &JobSystem<G>,
+        objects: impl Join<'a, Output = Stream<'a, T>>,
+        keys_of: impl FnOnce(Stream<'a, T>) -> Stream<'a, u32>,
+    ) -> Result<()> {
+        let mut graph = Graph::new(&self.name).repeated();
+        let keys = keys_of(graph.add(objects));
+        // This shortens its lifetime, so that it can borrow `self` too.
+        let mut graph = graph;
+        self.add_to(&mut graph, keys)?;
+        system.run(graph).map(drop)
     }
 
     /// The last sort's keys, from the lowest up.
@@ -133,99 +161,129 @@ impl Sorter {
     }
 
     /// `cells` is as in [`SortBlock`].
-    pub(super) fn sort_stream<'a, G>(
-        &mut self,
-        system: &JobSystem<G>,
-        cells: u32,
-        lend: impl FnOnce(&mut Stage<'a>) -> Stream<'a, u32>,
-    ) -> Result<()> {
-        let mut stage = stage(&self.name, "sort");
-        let keys = lend(&mut stage);
-        let count = keys.shape.len();
-        let mut run = block_length(count);
-        let memory = system.memory();
-        resize(&mut self.keys, count, memory)?;
-        resize(&mut self.order, count, memory)?;
-        resize(&mut self.runs, count, memory)?;
-        resize(&mut self.merged, count, memory)?;
-        if let Selection::Indices(indices) = keys.shape.selection {
-            resize(&mut self.indices, count, memory)?;
-            self.indices.copy_from(0, indices);
-        }
-
-        self.sort_blocks(system, stage, &keys, cells)?;
-        while run < count {
-            std::mem::swap(&mut self.runs, &mut self.merged);
-            self.merge_runs(system, run)?;
-            run *= 2;
-        }
-        Ok(())
-    }
-
-    fn sort_blocks<'a, G>(
+    pub(super) fn add_steps<'a>(
         &'a mut self,
-        system: &JobSystem<G>,
-        mut stage: Stage<'a>,
+        graph: &mut Graph<'a>,
         keys: &Stream<'_, u32>,
         cells: u32,
-    ) -> Result<()> {
-        let Sorter { sort_block, indices, merged, keys: sorted, order, .. } = self;
-        let count = sorted.len();
-        let target = lend_target(&mut stage, count <= block_length(count), merged, sorted, order);
-        stage.lend(indices);
-        for range in blocks(count) {
+    ) -> Result<LentOrder> {
+        let Sorter { name, sort_block, sort_merge, memory, runs, indices, keys: sorted, order } =
+            self;
+        if keys.shape.listings().next().is_some() {
+            let problem = format!(
+                "a list in main memory chooses the keys of `{name}`; sort a buffer or a pool, and give \
+                 those that are to be left out the highest key"
+            );
+            return Err(Error::Graph { graph: graph.name.clone(), problem });
+        }
+        let count = keys.shape.len();
+        resize(sorted, count, memory)?;
+        resize(order, count, memory)?;
+        for run in &mut *runs {
+            resize(run, count, memory)?;
+        }
+        if let Selection::Indices(given) = &keys.shape.selection {
+            resize(indices, count, memory)?;
+            indices.copy_from(0, given);
+        }
+        let indices = graph.lend(indices);
+        let [mut input, mut output] = runs.each_mut().map(|run| graph.lend_mut(run));
+        let result = LentOrder { keys: graph.lend_mut(sorted), order: graph.lend_mut(order) };
+        let target = |length: usize, pairs| {
+            if length < count { Target::Pairs(pairs) } else { Target::Result(result) }
+        };
+
+        let mut run = block_length(count);
+        let first_target = target(run, input);
+        let sort = blocks(count).map(|range| {
             let first = range.start;
             let (indices, first_index) = match &keys.shape.selection {
-                Selection::All => (Ea::NULL, first),
-                Selection::Range(all) => (Ea::NULL, all.start + first),
-                Selection::Indices(_) => (address(indices, first), 0),
+                Selection::Indices(_) => (indices.element(first), 0),
+                Selection::Range(all) => (Ea::NULL, (all.start + first) as u32),
+                _ => (Ea::NULL, first as u32),
             };
-            let first_index = first_index as u32;
-            let block = SortBlock { target, first: first as u32, indices, first_index, cells };
-            let group = Group::new(sort_block).common("block", &block);
-            stage.add(group.stream("key", keys.clone().part(range)))?;
-        }
-        system.run(stage).map(drop)
-    }
-
-    /// Merges each two runs of this length.
-    fn merge_runs<G>(&mut self, system: &JobSystem<G>, run: usize) -> Result<()> {
-        let Sorter { name, sort_merge, runs, merged, keys, order, .. } = self;
-        let count = runs.len();
-        let mut stage = stage(name, "merge");
-        let target = lend_target(&mut stage, count <= 2 * run, merged, keys, order);
-        stage.lend(runs);
-        for range in blocks(count) {
-            let left = range.start - range.start % (2 * run);
-            let right = count.min(left + run);
-            let end = count.min(right + run);
-            let block = MergeBlock {
-                target,
-                first: range.start as u32,
-                count: range.len() as u32,
-                before: (range.start - left) as u32,
-                left: address(runs, left),
-                left_count: (right - left) as u32,
-                right: address(runs, right),
-                right_count: (end - right) as u32,
+            let block = SortBlock {
+                target: first_target.addresses(),
+                first: first as u32,
+                indices,
+                first_index,
+                cells,
             };
-            stage.add(Group::new(sort_merge).common("block", &block))?;
+            let group = Group::new(sort_block)
+                .common("block", &block)
+                .stream("key", keys.part(range.clone()));
+            first_target.written_by(group, range)
+        });
+        add_step(graph, (name, "sort"), sort, None)?;
+        while run < count {
+            let merge = blocks(count)
+                .map(|range| merge(sort_merge, input, run, target(2 * run, output), range));
+            add_step(graph, (name, "merge"), merge, None)?;
+            std::mem::swap(&mut input, &mut output);
+            run *= 2;
         }
-        system.run(stage).map(drop)
+        Ok(result)
     }
 }
 
-fn lend_target<'a>(
-    stage: &mut Stage<'a>,
-    is_last_step: bool,
-    pairs: &'a mut Buffer<Pair>,
-    keys: &'a mut Buffer<u32>,
-    values: &'a mut Buffer<u32>,
-) -> SortTarget {
-    if is_last_step {
-        let keys = Ea::new(stage.lend_mut(keys).address());
-        SortTarget { pairs: Ea::NULL, keys, values: Ea::new(stage.lend_mut(values).address()) }
-    } else {
-        SortTarget { pairs: Ea::new(stage.lend_mut(pairs).address()), ..SortTarget::default() }
+/// What a [`Sorter`] makes in a graph, for its later nodes.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct LentOrder {
+    /// As [`Sorter::keys`].
+    pub keys: Lent<u32>,
+    /// As [`Sorter::order`].
+    pub order: Lent<u32>,
+}
+
+/// Where a step's output goes.
+#[derive(Clone, Copy)]
+enum Target {
+    Pairs(Lent<Pair>),
+    Result(LentOrder),
+}
+
+impl Target {
+    fn addresses(self) -> SortTarget {
+        match self {
+            Target::Pairs(pairs) => SortTarget { pairs: pairs.element(0), ..SortTarget::default() },
+            Target::Result(LentOrder { keys, order }) => {
+                SortTarget { pairs: Ea::NULL, keys: keys.element(0), values: order.element(0) }
+            }
+        }
     }
+
+    fn written_by(self, group: Group<'_>, block: Range<usize>) -> Group<'_> {
+        match self {
+            Target::Pairs(pairs) => group.writes(pairs.stream().range(block)),
+            Target::Result(LentOrder { keys, order }) => {
+                group.writes(keys.stream().range(block.clone())).writes(order.stream().range(block))
+            }
+        }
+    }
+}
+
+/// The group that makes one block of the merge of each two runs of this length.
+fn merge(
+    sort_merge: &UpdateHandle,
+    runs: Lent<Pair>,
+    run: usize,
+    target: Target,
+    block: Range<usize>,
+) -> Group<'static> {
+    let left = block.start - block.start % (2 * run);
+    let right = runs.len().min(left + run);
+    let end = runs.len().min(right + run);
+    let common = MergeBlock {
+        target: target.addresses(),
+        first: block.start as u32,
+        count: block.len() as u32,
+        before: (block.start - left) as u32,
+        left: runs.element(left),
+        left_count: (right - left) as u32,
+        right: runs.element(right),
+        right_count: (end - right) as u32,
+    };
+    let group = Group::new(sort_merge).common("block", &common);
+    target.written_by(group.reads(runs.stream().range(left..end)), block)
 }

@@ -260,8 +260,10 @@ impl<T: SpuData> Lists<T> {
 
     /// Lets them change those too.
     pub fn lend_mut<'a>(&'a mut self, stage: &mut Stage<'a>) -> Lent<List<T>> {
-        stage.lend_mut(&mut self.items);
-        stage.lend_mut(&mut self.headers)
+        let items = stage.lend_mut(&mut self.items);
+        let headers = stage.lend_mut(&mut self.headers);
+        stage.list_items.insert(headers.address(), items.address());
+        headers
     }
 
     fn room_for(capacity: usize) -> usize {

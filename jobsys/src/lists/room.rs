@@ -55,7 +55,7 @@ impl ListRoom {
     pub fn new(
         update: &UpdateType,
         streams: &[BoundStream],
-        loans: &Loans<'_>,
+        loans: &Loans,
         free: usize,
     ) -> Result<ListRoom> {
         let mut finder = Finder::new(loans);

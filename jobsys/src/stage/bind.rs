@@ -1,5 +1,6 @@
 //! Holds a group against its type and the stage's loans, and finds every element's address.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -7,12 +8,14 @@ use std::sync::atomic::AtomicBool;
 use spu_sim::{Loan, Permission, identity};
 
 use super::extras::{Array, Extras};
-use super::{Loans, members};
+use super::{Loans, Use, members};
+use crate::bytes::bytes_of;
 use crate::error::{Error, Result};
 use crate::group::{Binding, Common, Group};
 use crate::slot::Slot;
 use crate::stream::{Selection, Shape, Source};
-use crate::update_type::{Access, UpdateHandle, UpdateType};
+use crate::update_type::{Access, Linked, UpdateHandle, UpdateType};
+use crate::worklist::Listing;
 
 pub(crate) struct BoundStream {
     /// For each instance, the object that holds its element, or 0 for none.
@@ -24,6 +27,8 @@ pub(crate) struct BoundStream {
     pub access: Access,
     /// The first stream of the group with these very elements.
     pub same_as: usize,
+    /// The buffers that its elements are in.
+    pub buffers: Vec<u32>,
     /// Some of its elements are in memory that the stage may write.
     pub changeable: bool,
     /// Its type has fields to check, and its buffer's type says nothing of them.
@@ -63,21 +68,34 @@ impl BoundStream {
 
 pub(crate) struct BoundGroup {
     pub update_type: UpdateHandle,
+    /// The type's code, which the kick brings up to date.
+    pub linked: Arc<Linked>,
     /// The type's common blocks and, from the kick on, those of its APIs.
     pub commons: Vec<Vec<u8>>,
-    /// Its tables and atomics. Their common blocks are filled in at the kick.
+    /// Its tables and atomics. Their common blocks are filled in with the extras.
     pub(super) arrays: Vec<Array>,
-    /// Empty until the kick.
+    /// Each with its place among the common blocks.
+    pub worklists: Vec<(usize, Listing)>,
+    /// Empty until it is cut into jobs.
     pub extras: Extras,
     pub streams: Vec<BoundStream>,
-    /// The first stream's indices, if the type sends commands.
+    /// In place of those, while its instances depend on nodes that have not ended.
+    pub unbound: Vec<Shape<'static>>,
+    /// What any of its jobs may use, besides its own elements and what its node has for all.
+    pub uses: Vec<Use>,
+    /// The first stream's indices, if the type sends commands or appends.
     pub indices: Vec<u32>,
-    pub ran: Option<Arc<AtomicBool>>,
+    /// Set when it has ended well.
+    pub ran: Vec<Arc<AtomicBool>>,
 }
 
 impl BoundGroup {
+    /// The number of its instances or, while it is unbound, the most that it can have.
     pub fn len(&self) -> usize {
-        self.streams.first().map_or(1, |first| first.objects.len())
+        match self.unbound.first() {
+            Some(first) => first.len(),
+            None => self.streams.first().map_or(1, |first| first.objects.len()),
+        }
     }
 
     /// The object of its first instance in its first stream.
@@ -85,78 +103,139 @@ impl BoundGroup {
         self.streams.first()?.objects.first().copied()
     }
 
-    /// Whether one of its streams writes an object among these addresses.
-    pub fn writes(&self, addresses: &Range<u32>) -> bool {
-        let writes = |it: &BoundStream| it.access.writes() && addresses.contains(&it.extent.lowest);
-        self.streams.iter().any(writes)
+    /// The object of an instance in its first stream, or null if it has no stream.
+    pub fn object(&self, instance: usize) -> u32 {
+        self.streams.first().map_or(0, |first| first.objects[instance])
     }
 
-    /// The group as its jobs get it, with its APIs' common data and code as those are now.
-    pub fn kicked(mut self, loans: &Loans<'_>) -> Result<Arc<BoundGroup>> {
-        self.place_extras(loans)?;
+    /// Takes its code and its APIs' common data as those are now.
+    pub fn kick(&mut self) {
+        self.linked = self.update_type.0.linked();
         let apis = &self.update_type.declaration().apis;
         self.commons.extend(apis.iter().flat_map(|library| library.commons()));
-        Ok(Arc::new(self))
+    }
+
+    /// Finds every element's address. Gives a mistake that only a system with checks refuses.
+    pub fn bind(&mut self, mut shapes: Vec<Shape<'_>>, loans: &Loans) -> Result<Option<Error>> {
+        let update = self.update_type.declaration();
+        read_lists(&mut shapes, loans);
+        let mut streams: Vec<BoundStream> = Vec::new();
+        for shape in &shapes {
+            let binder = Binder { update, earlier: &streams, loans, shape };
+            streams.push(
+                binder.stream().map_err(|problem| update.stream_error(streams.len(), problem))?,
+            );
+        }
+        let dead_member =
+            streams.iter().zip(&shapes).enumerate().find_map(|(index, (stream, shape))| {
+                Some(update.stream_error(index, members::check(stream, shape, loans)?))
+            });
+        self.indices = match shapes.first().map(|first| &first.selection) {
+            _ if update.commands.is_empty() && self.worklists.is_empty() => Vec::new(),
+            None => vec![0],
+            Some(Selection::Range(range)) => (range.start as u32..range.end as u32).collect(),
+            Some(Selection::Indices(indices)) => indices.to_vec(),
+            Some(_) => (0..streams[0].objects.len() as u32).collect(),
+        };
+        self.streams = streams;
+        Ok(dead_member)
     }
 }
 
-/// Also gives a mistake that only a system with checks refuses.
-pub(super) fn bind(group: Group<'_>, loans: &Loans<'_>) -> Result<(BoundGroup, Option<Error>)> {
+/// Puts in place of each list in main memory the values that it has now. Beside a worklist, a direct
+/// stream gives no more elements than that has.
+fn read_lists(shapes: &mut [Shape<'_>], loans: &Loans) {
+    let mut listed = None;
+    for shape in shapes.iter_mut() {
+        let has_worklist = shape.listings().any(|list| list.has_count);
+        if let Source::Listed { addresses, .. } = shape.source {
+            let addresses = addresses.read(loans);
+            shape.source = Source::Indirect { generations: vec![0; addresses.len()], addresses };
+        }
+        if let Selection::Listed(indices) = shape.selection {
+            shape.selection = Selection::Indices(indices.read(loans).into());
+        }
+        listed = listed.or(has_worklist.then(|| shape.len()));
+    }
+    let Some(listed) = listed else { return };
+    for shape in shapes.iter_mut().filter(|it| matches!(it.source, Source::Direct { .. })) {
+        let len = shape.len().min(listed);
+        match &mut shape.selection {
+            Selection::All => shape.selection = Selection::Range(0..len),
+            Selection::Range(range) => range.end = range.end.min(range.start + len),
+            _ => {}
+        }
+    }
+}
+
+/// Holds a group against its type. Gives it without streams, and those in the type's order.
+pub(super) fn declare<'g>(
+    group: Group<'g>,
+    loans: &Loans,
+    is_in_graph: bool,
+) -> Result<(BoundGroup, Vec<Shape<'g>>)> {
     let update = group.update_type.declaration();
     let common_error = |name: &str, problem: String| {
         let slot = update.commons.iter().find(|slot| slot.name == name);
         let title = slot.map_or_else(|| format!("common block `{name}`"), Slot::title);
         update.error(format!("{title}: {problem}"))
     };
+    let is_writable = |list: Listing| loans[&list.buffer].region().permission > Permission::Read;
     let given = in_order(update.commons.iter(), group.commons)
         .map_err(|(name, problem)| common_error(&name, problem))?;
     let mut commons = Vec::new();
     let mut arrays = Vec::new();
+    let mut worklists = Vec::new();
     for (block, (slot, common)) in update.commons.iter().zip(given).enumerate() {
-        match common {
-            Common::Value(bytes) => commons.push(bytes),
+        let error = |problem| common_error(&slot.name, problem);
+        commons.push(match common {
+            Common::Value(bytes) => bytes,
             Common::Array(shape) => {
-                let array = Array::new(block, slot, &shape, loans);
-                arrays.push(array.map_err(|problem| common_error(&slot.name, problem))?);
-                commons.push(Vec::new());
+                arrays.push(Array::new(block, slot, &shape, loans, is_in_graph).map_err(error)?);
+                Vec::new()
+            }
+            Common::Worklist(list) => {
+                list.check(loans).map_err(error)?;
+                if !list.has_count || !is_writable(list) {
+                    return Err(error("give it what adding `&mut worklist` gives".into()));
+                }
+                worklists.push((block, list));
+                bytes_of(&(list.capacity() as u32))
+            }
+        });
+    }
+
+    let shapes = in_order(update.streams.iter().map(|(slot, _)| slot), group.streams)
+        .map_err(|(name, problem)| Error::in_stream(&update.name, &name, problem))?;
+    for (index, shape) in shapes.iter().enumerate() {
+        for list in shape.listings() {
+            list.check(loans).map_err(|problem| update.stream_error(index, problem))?;
+            if list.has_count && is_writable(list) && !is_in_graph {
+                let problem = "its worklist is only being filled in this stage; add it to a later one \
+                               with `&`, or use a `Graph`";
+                return Err(update.stream_error(index, problem));
             }
         }
     }
-    let shapes = in_order(update.streams.iter().map(|(slot, _)| slot), group.streams)
-        .map_err(|(name, problem)| Error::in_stream(&update.name, &name, problem))?;
-
-    let mut streams: Vec<BoundStream> = Vec::new();
-    for shape in &shapes {
-        let binder = Binder { update, earlier: &streams, loans, shape };
-        streams
-            .push(binder.stream().map_err(|problem| update.stream_error(streams.len(), problem))?);
-    }
-    let dead_member =
-        streams.iter().zip(&shapes).enumerate().find_map(|(index, (stream, shape))| {
-            Some(update.stream_error(index, members::check(stream, shape, loans)?))
-        });
-    let indices = match shapes.first().map(|first| &first.selection) {
-        _ if update.commands.is_empty() => Vec::new(),
-        None => vec![0],
-        Some(Selection::All) => (0..streams[0].objects.len() as u32).collect(),
-        Some(Selection::Range(range)) => (range.start as u32..range.end as u32).collect(),
-        Some(Selection::Indices(indices)) => indices.to_vec(),
-    };
-    let bound = BoundGroup {
+    let declared = BoundGroup {
         update_type: group.update_type.clone(),
+        linked: group.update_type.0.linked(),
         commons,
         arrays,
+        worklists,
         extras: Extras::default(),
-        streams,
-        indices,
-        ran: group.ran,
+        streams: Vec::new(),
+        unbound: Vec::new(),
+        uses: Vec::new(),
+        indices: Vec::new(),
+        ran: Vec::from_iter(group.ran),
     };
-    Ok((bound, dead_member))
+    Ok((declared, shapes))
 }
 
 /// The loan of a direct stream's buffer, which must have room for its objects.
-pub(super) fn lent_buffer<'a>(
-    loans: &'a Loans<'a>,
+pub(crate) fn lent_buffer<'a>(
+    loans: &'a Loans,
     buffer: u32,
     serial: u64,
     count: usize,
@@ -219,18 +298,18 @@ fn in_order<'s, V>(
 struct Binder<'a> {
     update: &'a UpdateType,
     earlier: &'a [BoundStream],
-    loans: &'a Loans<'a>,
+    loans: &'a Loans,
     shape: &'a Shape<'a>,
 }
 
 /// Finds the loan that an address is in. Neighbouring instances are mostly in the same one.
 pub(crate) struct Finder<'a> {
-    loans: &'a Loans<'a>,
+    loans: &'a Loans,
     last: Option<&'a Loan<'a>>,
 }
 
 impl<'a> Finder<'a> {
-    pub fn new(loans: &'a Loans<'a>) -> Self {
+    pub fn new(loans: &'a Loans) -> Self {
         Finder { loans, last: None }
     }
 
@@ -284,10 +363,13 @@ impl Binder<'_> {
             size,
             access: *access,
             same_as: self.earlier.len(),
+            buffers: Vec::new(),
             changeable: false,
             is_overlaid: false,
         };
-        stream.changeable = self.check_elements(&stream, align as u32)?;
+        stream.buffers = self.check_elements(&stream, align as u32)?;
+        let is_writable = |buffer: &u32| self.loans[buffer].region().permission > Permission::Read;
+        stream.changeable = stream.buffers.iter().any(is_writable);
         stream.is_overlaid = !slot.check.is_empty() && !self.lies_in_own_type(&stream, slot);
         let same = |other: &BoundStream| {
             (0..stream.objects.len()).all(|i| other.element(i) == stream.element(i))
@@ -309,7 +391,7 @@ impl Binder<'_> {
     /// Whether a stream's elements are those of their buffers, or fields of those. The lowest and the
     /// highest stand for the rest.
     fn lies_in_own_type(&self, stream: &BoundStream, slot: &Slot) -> bool {
-        let mut finder = Finder { loans: self.loans, last: None };
+        let mut finder = Finder::new(self.loans);
         [stream.extent.lowest, stream.extent.highest].into_iter().all(|object| {
             finder.find(object).map(Loan::region).is_none_or(|region| {
                 let ty = region.element_type();
@@ -333,7 +415,8 @@ impl Binder<'_> {
                     None => Ok(objects),
                 }
             }
-            Source::Follow { stream, element, offset } => {
+            Source::Listed { .. } => unreachable!("lists are read before their streams are bound"),
+            Source::Follow { stream, element, offset, .. } => {
                 let declared = self.update.streams.iter().zip(self.earlier);
                 let Some(((slot, _), leader)) =
                     declared.into_iter().find(|((slot, _), _)| slot.name == *stream)
@@ -369,6 +452,7 @@ impl Binder<'_> {
         match &self.shape.selection {
             Selection::All => Ok((0..count).map(object).collect()),
             Selection::Range(range) => Ok(within(range, count)?.map(object).collect()),
+            Selection::Listed(_) => unreachable!("lists are read before their streams are bound"),
             Selection::Indices(indices) => {
                 let is_outside = |index: u32| index as usize >= count;
                 let any = indices.iter().copied().max().is_some_and(is_outside);
@@ -383,12 +467,11 @@ impl Binder<'_> {
         }
     }
 
-    /// Checks that every element is aligned, and lent for the stream's access. Says whether any is in
-    /// writable memory.
-    fn check_elements(&self, stream: &BoundStream, align: u32) -> Result<bool, String> {
+    /// Checks that every element is aligned, and lent for the stream's access. Gives their buffers.
+    fn check_elements(&self, stream: &BoundStream, align: u32) -> Result<Vec<u32>, String> {
         // If all lie in one loan, the two ends stand for the rest.
         let mut finder = Finder::new(self.loans);
-        let mut changeable = false;
+        let mut buffers = BTreeSet::new();
         let Extent { lowest, highest, bits } = stream.extent;
         if let Some(region) = finder.find(lowest).map(Loan::region) {
             let end = region.address + region.size;
@@ -397,7 +480,7 @@ impl Binder<'_> {
                 && bits & (align - 1) == 0
                 && (writable || !stream.access.writes())
             {
-                return Ok(writable);
+                return Ok(vec![region.address]);
             }
         }
         for (instance, &object) in
@@ -424,8 +507,8 @@ impl Binder<'_> {
                     "it is written, and `{name}` was lent read-only; use `lend_mut`"
                 ));
             }
-            changeable |= writable;
+            buffers.insert(region.address);
         }
-        Ok(changeable)
+        Ok(buffers.into_iter().collect())
     }
 }

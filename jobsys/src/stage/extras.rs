@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use spu_sim::{Object, Permission, Work};
 
-use super::Loans;
 use super::bind::{BoundGroup, lent_buffer, within};
+use super::{Loans, Use};
 use crate::arrays::{ArrayInfo, Cache};
 use crate::bytes::bytes_of;
 use crate::error::Result;
@@ -25,8 +25,7 @@ const LEAST_INSTANCES: usize = 128;
 pub(super) struct Array {
     /// Its place among the type's common blocks.
     block: usize,
-    buffer: u32,
-    address: u32,
+    pub used: Use,
     count: usize,
 }
 
@@ -35,7 +34,8 @@ impl Array {
         block: usize,
         slot: &Slot,
         shape: &Shape<'_>,
-        loans: &Loans<'_>,
+        loans: &Loans,
+        is_in_graph: bool,
     ) -> Result<Array, String> {
         let size = slot.value_type().size();
         let apart = || {
@@ -49,11 +49,12 @@ impl Array {
         }
         let region = lent_buffer(loans, buffer, serial, count, size)?.region();
         let name = &region.name;
-        if slot.container() == Some(Container::Atomics) {
+        let is_atomic = slot.container() == Some(Container::Atomics);
+        if is_atomic {
             if region.permission != Permission::Atomic {
                 return Err(format!("`{name}` was not lent for atomics; use `lend_atomic`"));
             }
-        } else if region.permission != Permission::Read {
+        } else if region.permission != Permission::Read && !is_in_graph {
             return Err(format!(
                 "`{name}` was lent for writing, and a table may not change while its stage runs; add it \
                  with `&`, or read from a `Snapshot` of it"
@@ -62,17 +63,21 @@ impl Array {
         let range = match &shape.selection {
             Selection::All => 0..count,
             Selection::Range(range) => within(range, count)?,
-            Selection::Indices(_) => return Err(apart()),
+            Selection::Indices(_) | Selection::Listed(_) => return Err(apart()),
         };
-        let address = buffer + (range.start * size) as u32;
-        Ok(Array { block, buffer, address, count: range.len() })
+        let address = |element: usize| buffer + (element * size) as u32;
+        let permission = if is_atomic { Permission::Atomic } else { Permission::Read };
+        let used = Use::new(region, address(range.start)..address(range.end), permission);
+        Ok(Array { block, used, count: range.len() })
     }
 }
 
 pub(crate) struct BoundTable {
     /// Its place among the type's common blocks.
     pub block: usize,
-    address: u32,
+    /// In the local store.
+    addresses: Range<u32>,
+    /// Empty until its node starts.
     pub bytes: Arc<[u8]>,
 }
 
@@ -94,7 +99,7 @@ impl Extras {
     /// Gives one of the group's jobs its tables and its empty caches.
     pub fn add_to(&self, mut work: Work) -> Work {
         for table in &self.tables {
-            work = work.constant_input(table.address, table.bytes.clone());
+            work = work.constant_input(table.addresses.start, table.bytes.clone());
         }
         for part in &self.zeroed {
             work = work.input(part.start, vec![0; part.len()]);
@@ -130,9 +135,9 @@ impl Room {
 
 impl BoundGroup {
     /// Lays its extras out, and fills in the common blocks that say where its arrays are.
-    pub(super) fn place_extras(&mut self, loans: &Loans<'_>) -> Result<()> {
+    pub fn place_extras(&mut self, loans: &Loans) -> Result<()> {
         let update = self.update_type.declaration();
-        let linked = self.update_type.0.linked();
+        let linked = &self.linked;
         let end = job::work_buffer_end(update);
         let kept = self.len().min(LEAST_INSTANCES) * job::bytes_per_instance(update);
         let mut room = Room { bottom: end - linked.free.saturating_sub(kept), top: end };
@@ -140,7 +145,7 @@ impl BoundGroup {
         let mut extras = Extras::default();
         for array in &self.arrays {
             let title = update.commons[array.block].title();
-            let info = (extras.add_array(update, array, loans, &mut room))
+            let info = (extras.add_array(update, array, &mut room))
                 .map_err(|problem| update.error(format!("{title}: {problem}")))?;
             self.commons[array.block] = bytes_of(&info);
         }
@@ -150,7 +155,7 @@ impl BoundGroup {
         }
         let tables = extras.tables.iter().map(|table| Object {
             name: format!("the {}", update.commons[table.block].title()),
-            addresses: table.address..table.address + table.bytes.len() as u32,
+            addresses: table.addresses.clone(),
             is_read_only: true,
         });
         let objects = linked.preamble.objects.iter().cloned().chain(tables);
@@ -168,6 +173,32 @@ impl BoundGroup {
         self.extras = extras;
         Ok(())
     }
+
+    /// Copies its tables out of main memory.
+    pub fn load_tables(&mut self, loans: &Loans) {
+        for array in &self.arrays {
+            if let Some(table) = self.extras.tables.iter_mut().find(|it| it.block == array.block) {
+                let mut bytes = vec![0; table.addresses.len()];
+                loans[&array.used.buffer].read(array.used.addresses.start, &mut bytes);
+                table.bytes = bytes.into();
+            }
+        }
+    }
+
+    /// Refuses a table in one of the buffers that its own node writes.
+    pub fn check_tables(&self, written: &[u32], loans: &Loans) -> Result<()> {
+        let mut tables = self.arrays.iter().filter(|array| !array.used.writes());
+        let Some(table) = tables.find(|it| written.binary_search(&it.used.buffer).is_ok()) else {
+            return Ok(());
+        };
+        let update = self.update_type.declaration();
+        Err(update.error(format!(
+            "{}: its own node writes `{}`, and a table may not change while its group runs; have an \
+             earlier group copy what it needs",
+            update.commons[table.block].title(),
+            loans[&table.used.buffer].region().name
+        )))
+    }
 }
 
 impl Extras {
@@ -175,7 +206,6 @@ impl Extras {
         &mut self,
         update: &UpdateType,
         array: &Array,
-        loans: &Loans<'_>,
         room: &mut Room,
     ) -> Result<ArrayInfo, String> {
         let slot = &update.commons[array.block];
@@ -191,7 +221,7 @@ impl Extras {
         };
         let mut info = ArrayInfo {
             m_count: array.count as u32,
-            m_address: array.address,
+            m_address: array.used.addresses.start,
             m_size: element.size() as u32,
             m_cache: 0,
         };
@@ -201,10 +231,8 @@ impl Extras {
                 let what = format!("its {} elements have {size} bytes", array.count);
                 too_large(what, "declare it with `large_table`, or ")
             })?;
-            let mut bytes = vec![0; size];
-            loans[&array.buffer].read(array.address, &mut bytes);
-            let bytes = bytes.into();
-            self.tables.push(BoundTable { block: array.block, address: info.m_address, bytes });
+            let addresses = info.m_address..info.m_address + size as u32;
+            self.tables.push(BoundTable { block: array.block, addresses, bytes: Arc::default() });
         } else if slot.container() == Some(Container::LargeTable) {
             let cache = Cache::of(element);
             let size = cache.elements_size() + cache.lines_size();

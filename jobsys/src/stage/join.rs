@@ -15,7 +15,7 @@ use crate::pool::Pool;
 use crate::snapshot::Snapshot;
 use crate::stream::Stream;
 
-/// What [`Stage::add`] takes: data, which the stage borrows, or work, which it runs.
+/// What [`Stage::add`] and [`Graph::add`](crate::Graph::add) take: data to borrow, or work to run.
 ///
 /// | add | and get |
 /// | --- | --- |
@@ -23,6 +23,7 @@ use crate::stream::Stream;
 /// | `&mut buffer`, `&mut pool`, `&mut packed_array` | a [`Stream`] of its instances, to read and write |
 /// | `&lists`, `&mut lists` | a [`Stream`] of the [`List`]s, to read or to change |
 /// | `&mut atomic_pool`, `&mut school` | a [`LentPool`], in which jobs allocate |
+/// | `&worklist`, `&mut worklist` | a [`LentWorklist`](crate::LentWorklist), to stream over or to fill anew |
 /// | a [`Group`], `&mut effects`, `&mut bic_runner` | an error if the work is not well formed |
 ///
 /// To go on using a variable that is a `&mut` already, add `&mut *variable`.

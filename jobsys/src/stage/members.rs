@@ -7,14 +7,14 @@ use super::bind::{BoundStream, Finder};
 use crate::stream::{Selection, Shape, Source};
 
 /// Says which instance is dead, if one is, and the fix.
-pub(super) fn check(stream: &BoundStream, shape: &Shape<'_>, loans: &Loans<'_>) -> Option<String> {
+pub(super) fn check(stream: &BoundStream, shape: &Shape<'_>, loans: &Loans) -> Option<String> {
     let is_by_index = match &shape.source {
         // A pool's buffer by itself is every slot, dead ones too, and can only be read.
         Source::Direct { buffer, .. } => {
             loans.get(buffer).filter(|loan| loan.region().permission > Permission::Read)?;
             true
         }
-        Source::Indirect { .. } | Source::Follow { .. } => false,
+        _ => false,
     };
     let mut finder = Finder::new(loans);
     let lowest = finder.find(stream.extent.lowest)?;
@@ -48,7 +48,7 @@ pub(super) fn check(stream: &BoundStream, shape: &Shape<'_>, loans: &Loans<'_>) 
 fn generation(shape: &Shape<'_>, instance: usize) -> u32 {
     let Source::Indirect { generations, .. } = &shape.source else { return 0 };
     generations[match &shape.selection {
-        Selection::All => instance,
+        Selection::All | Selection::Listed(_) => instance,
         Selection::Range(range) => range.start + instance,
         Selection::Indices(indices) => indices[instance] as usize,
     }]

@@ -4,34 +4,39 @@ mod bind;
 mod extras;
 mod join;
 mod members;
+mod node;
 mod overlap;
+mod uses;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
-use std::ops::Range;
+use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use spu_data::SpuData;
-use spu_sim::{Buffer, Loan};
+use spu_sim::{Buffer, Loan, Permission, nested};
 
-pub(crate) use bind::{BoundGroup, BoundStream, Finder};
+pub(crate) use bind::{BoundGroup, BoundStream, Finder, lent_buffer};
 pub(crate) use extras::BoundTable;
 pub use join::Join;
+pub(crate) use node::{Check, Node, NodeTask};
+pub(crate) use overlap::check as check_overlap;
+pub use uses::Portion;
+pub(crate) use uses::Use;
 
 use crate::atomic_pool::PoolState;
-use crate::error::{Error, Result};
+use crate::error::Error;
 use crate::frame_check::Renewal;
-use crate::group::Group;
-use crate::stream::Lent;
+use crate::stream::{Lent, Target};
 
 /// The stages that every game has, in the order of their numbers.
 pub(crate) const STANDARD: [&str; 3] = ["preupdate", "update", "postupdate"];
 
-/// Loans by address.
-pub(crate) type Loans<'a> = BTreeMap<u32, Loan<'a>>;
+/// Loans by address. It is for their holder to borrow the buffers.
+pub(crate) type Loans = BTreeMap<u32, Loan<'static>>;
 
-/// Groups whose jobs run at the same time, in any order.
+/// Groups whose jobs run at the same time, in any order. It runs as a [`Graph`](crate::Graph) of one node.
 ///
 /// A stage borrows the buffers that its jobs may reach until it has been waited for, so the PPU
 /// cannot touch them meanwhile:
@@ -49,16 +54,28 @@ pub(crate) type Loans<'a> = BTreeMap<u32, Loan<'a>>;
 #[must_use = "a stage does nothing until it is run or kicked"]
 pub struct Stage<'a> {
     pub(crate) name: String,
-    pub(crate) loans: Loans<'a>,
-    pub(crate) groups: Vec<BoundGroup>,
+    pub(crate) loans: Loans,
+    buffers: PhantomData<Loan<'a>>,
+    /// A graph keeps its loans and nodes in a stage too, so that whatever joins the one joins the other.
+    pub(crate) is_graph: bool,
+    pub(crate) nodes: Vec<Node>,
+    /// A group joins the last node, and does not start one.
+    pub(crate) has_open_node: bool,
+    /// The buffers that a graph's nodes so far may write.
+    pub(crate) written: HashSet<u32>,
+    /// While one item joins a graph, the buffers that it has lent for writing.
+    pub(crate) open_loans: Option<Vec<u32>>,
+    writable_by_type: HashMap<Target, Vec<u32>>,
+    /// By the buffer of some writable lists' headers, that of their items.
+    pub(crate) list_items: HashMap<u32, u32>,
     /// Loans that share an address with another, and so come from another system's memory.
-    pub(crate) displaced: Vec<Loan<'a>>,
+    pub(crate) displaced: Vec<Loan<'static>>,
     /// The atomic pools that it has borrowed.
-    pub(crate) pools: Vec<PoolState>,
+    pub(crate) pools: HashSet<PoolState>,
     /// Set when it has ended well.
     pub(crate) ran: Vec<Arc<AtomicBool>>,
-    /// The same, if one of its streams writes among those addresses.
-    pub(crate) on_write: Vec<(Range<u32>, Arc<AtomicBool>)>,
+    /// By buffer, what is set when a group that writes it has ended well.
+    pub(crate) on_write: HashMap<u32, Arc<AtomicBool>>,
     /// What it has borrowed that must be this frame's.
     pub(crate) renewals: Vec<Arc<Renewal>>,
     /// The first error that it has if its system has checks.
@@ -72,11 +89,18 @@ impl<'a> Stage<'a> {
         Stage {
             name: name.into(),
             loans: Loans::new(),
-            groups: Vec::new(),
+            buffers: PhantomData,
+            is_graph: false,
+            nodes: vec![Node { is_stage: true, ..Node::new(name.into()) }],
+            has_open_node: true,
+            written: HashSet::new(),
+            open_loans: None,
+            writable_by_type: HashMap::new(),
+            list_items: HashMap::new(),
             displaced: Vec::new(),
-            pools: Vec::new(),
+            pools: HashSet::new(),
             ran: Vec::new(),
-            on_write: Vec::new(),
+            on_write: HashMap::new(),
             renewals: Vec::new(),
             mistake: None,
             is_repeated: false,
@@ -129,26 +153,23 @@ impl<'a> Stage<'a> {
         self.take(buffer.len(), buffer.lend_atomic())
     }
 
-    fn add_group(&mut self, group: Group<'_>) -> Result<()> {
-        let _span = tracing::info_span!("bind group").entered();
-        if let Some((name, _)) = group.pools.iter().find(|(_, pool)| !self.pools.contains(pool)) {
-            let problem = format!("pool `{name}` was lent to another stage, and not to this one");
-            return Err(group.update_type.declaration().error(problem));
-        }
-        let (group, mistake) = bind::bind(group, &self.loans)?;
-        self.groups.push(group);
-        self.mistake = self.mistake.take().or(mistake);
-        Ok(())
-    }
-
-    /// Refuses elements that two instances share, if one of them may write.
-    pub(crate) fn check_overlap(&self) -> Result<()> {
-        overlap::check(&self.groups)
+    pub(crate) fn groups(&self) -> impl Iterator<Item = &BoundGroup> {
+        self.nodes.iter().flat_map(|node| &node.groups)
     }
 
     fn take<T>(&mut self, len: usize, loan: Loan<'a>) -> Lent<T> {
-        let lent = Lent::new(loan.region(), len);
-        self.displaced.extend(self.loans.insert(lent.address(), loan));
+        let region = loan.region();
+        let lent = Lent::new(region, len);
+        if region.permission > Permission::Read {
+            self.writable_by_type
+                .entry(Target::of_elements(region))
+                .or_default()
+                .push(region.address);
+            if let Some(open_loans) = &mut self.open_loans {
+                open_loans.push(region.address);
+            }
+        }
+        self.displaced.extend(self.loans.insert(lent.address(), nested::detach(loan)));
         lent
     }
 }
@@ -157,7 +178,7 @@ impl fmt::Debug for Stage<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Stage")
             .field("name", &self.name)
-            .field("groups", &self.groups.len())
+            .field("groups", &self.groups().count())
             .finish_non_exhaustive()
     }
 }

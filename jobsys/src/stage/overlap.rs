@@ -30,11 +30,10 @@ impl Bitmap {
         let mut start = u32::MAX;
         let mut end = 0;
         let mut low_bits = 1 << 16;
-        for BoundStream { extent, offset, size, .. } in streams.filter(|it| it.extent.highest != 0)
-        {
-            start = start.min(extent.lowest + offset);
-            end = end.max(extent.highest + offset + size);
-            low_bits |= extent.bits | offset | size;
+        for stream in streams {
+            start = start.min(span(stream).start);
+            end = end.max(span(stream).end);
+            low_bits |= stream.extent.bits | stream.offset | stream.size;
         }
         let unit_bits = low_bits.trailing_zeros();
         let units = FixedBitSet::with_capacity((end.saturating_sub(start) >> unit_bits) as usize);
@@ -80,14 +79,47 @@ fn shared_bytes(a: &Range<u32>, b: &Range<u32>) -> u32 {
     a.end.min(b.end).saturating_sub(a.start.max(b.start))
 }
 
-pub(super) fn check(groups: &[BoundGroup]) -> Result<()> {
+/// The bytes from a stream's lowest element to its highest.
+fn span(BoundStream { extent, offset, size, .. }: &BoundStream) -> Range<u32> {
+    extent.lowest + offset..extent.highest + offset + size
+}
+
+/// Refuses elements that two instances of one node share, if one of them may write.
+pub(crate) fn check(groups: &[BoundGroup]) -> Result<()> {
+    let stream = |&(g, s): &(usize, usize)| &groups[g].streams[s];
     let all = groups
         .iter()
         .enumerate()
         .flat_map(|(g, group)| (0..group.streams.len()).map(move |s| (g, s)));
-    let distinct =
-        all.filter(|&(g, s)| groups[g].streams[s].same_as == s && groups[g].streams[s].changeable);
-    let (written, read): (Vec<_>, Vec<_>) = distinct.partition(|&(g, s)| is_written(&groups[g], s));
+    let mut distinct: Vec<_> =
+        all.filter(|it| stream(it).same_as == it.1 && stream(it).changeable).collect();
+
+    // Streams that lie apart get bitmaps of their own, which then need not cover what is between.
+    distinct.sort_by_key(|it| span(stream(it)).start);
+    let mut rest = &mut distinct[..];
+    while let Some(first) = rest.first() {
+        let mut end = span(stream(first)).end;
+        let is_near = |it: &&(usize, usize)| {
+            let span = span(stream(it));
+            let is_near = span.start < end;
+            end = end.max(span.end);
+            is_near
+        };
+        let (near, others) = rest.split_at_mut(rest.iter().take_while(is_near).count());
+        near.sort_unstable();
+        check_streams(groups, near)?;
+        rest = others;
+    }
+    Ok(())
+}
+
+/// Each stream is given by its group's place and its own.
+fn check_streams(groups: &[BoundGroup], streams: &[(usize, usize)]) -> Result<()> {
+    let (written, read): (Vec<_>, Vec<_>) =
+        streams.iter().partition(|&&(g, s)| is_written(&groups[g], s));
+    if written.is_empty() {
+        return Ok(());
+    }
     let mut bitmap =
         Bitmap::covering(written.iter().chain(&read).map(|&(g, s)| &groups[g].streams[s]));
 
@@ -99,8 +131,9 @@ pub(super) fn check(groups: &[BoundGroup]) -> Result<()> {
     for &(group, stream) in &read {
         let bound = &groups[group];
         // An instance may read what it writes itself, as slide 50 does.
+        let is_own = |&s: &usize| bound.streams[s].same_as == s && is_written(bound, s);
         let own: Vec<_> =
-            written.iter().filter(|&&(g, _)| g == group).map(|&(_, s)| &bound.streams[s]).collect();
+            (0..bound.streams.len()).filter(is_own).map(|s| &bound.streams[s]).collect();
         for instance in 0..bound.len() {
             let bytes = bound.streams[stream].element(instance);
             let allowed: u32 =

@@ -14,7 +14,7 @@ use crate::arrays::AtomicInteger;
 use crate::collision::{Collider, SweptSphere};
 use crate::error::Result;
 use crate::group::Group;
-use crate::running::StageReport;
+use crate::report::StageReport;
 use crate::stage::Stage;
 use crate::system::JobSystem;
 use crate::update_type::{UpdateHandle, UpdateType};

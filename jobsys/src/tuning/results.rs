@@ -64,6 +64,8 @@ impl Journal {
                 }
                 // Each job sends its own share. What they come to shows in later common blocks.
                 CMD_COMBINE => {}
+                // These show in the worklist, and in what later groups do.
+                _ if header.append().is_some() => {}
                 command => {
                     let is_from_api = header.instance & FROM_API != 0;
                     let sender =
@@ -84,7 +86,7 @@ impl Journal {
             return;
         }
         let has_stream_helper = update.build_of_sources().is_some()
-            && job.linked.image.debug.symbol("streams_begin").is_some();
+            && job.group.linked.image.debug.symbol("streams_begin").is_some();
         match self.types.iter_mut().find(|known| *known.name == *update.name) {
             Some(known) => {
                 known.has_stream_helper |= has_stream_helper;

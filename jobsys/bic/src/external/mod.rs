@@ -120,12 +120,12 @@ impl ExternalRunner {
     pub fn add_to<'a>(&'a mut self, stage: &mut Stage<'a>) -> Result<()> {
         self.collect();
         self.lay_out()?;
-        stage.lend_mut(&mut self.arena);
+        let arena = stage.lend_mut(&mut self.arena);
         if let Some(image) = &self.image {
             stage.lend(image);
         }
         let records = stage.add(&mut self.records);
-        stage.add(Group::new(&self.update_type).stream(fragment::STREAM, records))
+        stage.add(Group::new(&self.update_type).stream(fragment::STREAM, records).writes(arena))
     }
 
     /// Starts a stage of just this runner's tasks. Their results can be had once it has been waited for.
