@@ -225,8 +225,13 @@ impl FrameCheck {
         Ok(())
     }
 
-    pub fn end_frame(&mut self) {
+    /// After a fault a game may play the same frame again, any number of times.
+    pub fn forget_kicks(&mut self) {
         self.kicks.clear();
+    }
+
+    pub fn end_frame(&mut self) {
+        self.forget_kicks();
         self.overdue = self.unreported.problems().len();
     }
 }

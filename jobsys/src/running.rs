@@ -83,7 +83,8 @@ impl<G> Stages<G> {
         let mut result = flight.land(simulator);
         match (&mut result, &mut self.check) {
             (Ok(report), Some(check)) => report.watch(&name, frame, &check.unreported),
-            _ => {}
+            (Err(_), Some(check)) => check.forget_kicks(),
+            (_, None) => {}
         }
         self.print(printed);
         result

@@ -169,6 +169,20 @@ fn a_table_that_its_own_group_writes_is_refused() -> Result<(), Error> {
 }
 
 #[test]
+fn a_frame_that_faults_can_be_played_any_number_of_times() -> Result<(), Error> {
+    let mut system: JobSystem = system(1);
+    let trap = register(&mut system, of_numbers("trap"), "__builtin_trap();");
+    let mut numbers = zeros(&system, "numbers", 1);
+    for _ in 0..40 {
+        let mut stage = spu_jobs::Stage::update();
+        let all = stage.lend_mut(&mut numbers);
+        stage.add(Group::new(&trap).stream("n", all))?;
+        assert!(system.run(stage).unwrap_err().fault().is_some());
+    }
+    Ok(())
+}
+
+#[test]
 fn an_empty_buffer_is_no_mistake() -> Result<(), Error> {
     let mut system: JobSystem = system(2);
     let count = register(&mut system, of_numbers("count"), "*n += 1;");
