@@ -85,8 +85,9 @@ pub(crate) fn free_bytes(update: &UpdateType) -> Result<usize> {
 pub(crate) fn cut(count: usize, batch: Option<usize>, capacity: usize) -> Vec<Range<usize>> {
     let most = batch.unwrap_or(DEFAULT_BATCH).min(capacity);
     // Sixteen elements of any size are whole quadwords, so packed streams are cut between those.
+    // Fewer would mostly cost more to start than to update.
     let unit = match batch {
-        None if count >= 8 * JOBS_PER_ROUND && most >= 16 => 16,
+        None if most >= 16 => 16,
         None => most.min(4),
         Some(_) => most,
     };
@@ -268,5 +269,11 @@ mod tests {
         let jobs = cut(4000, None, 9000);
         assert_eq!(jobs.len(), 24);
         assert!(jobs.iter().all(|job| [160, 176].contains(&job.len())));
+    }
+
+    #[test]
+    fn a_small_group_has_few_jobs() {
+        assert_eq!(cut(30, None, 9000), [0..16, 16..30]);
+        assert_eq!(cut(30, Some(4), 9000).len(), 8);
     }
 }
