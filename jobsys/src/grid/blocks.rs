@@ -17,9 +17,9 @@ use crate::update_type::UpdateType;
 const JOBS_PER_ROUND: usize = 12;
 /// Less than this is not worth a job.
 const SHORTEST: usize = 512;
-/// Three blocks of pairs fit in [`WORK_BUFFER`].
+/// Three blocks of pairs fit in [`WORK_BUFFER`], with what a merge fetches around them.
 const LONGEST: usize = 4096;
-const WORK_BUFFER: usize = 97 * 1024;
+const WORK_BUFFER: usize = 100 * 1024;
 /// Blocks of words start at a line of main memory.
 const WORDS_PER_LINE: usize = 32;
 
