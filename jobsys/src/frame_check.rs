@@ -43,7 +43,6 @@ pub(crate) struct Renewal {
     /// The method that renews it.
     method: &'static str,
     age: Mutex<Age>,
-    origin: Mutex<Option<Origin>>,
 }
 
 /// Where the elements of a copy came from. While they are still the same there, it needs no renewing.
@@ -69,43 +68,37 @@ impl Origin {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Age {
     NeverRenewed,
-    Renewed,
-    /// A stage has used it in this frame.
-    Used(u32),
+    /// With its origin, if it is a copy.
+    Renewed(Option<Origin>),
+    /// The same, and a stage has used it in this frame.
+    Used(u32, Option<Origin>),
     /// The game means to use it as it is.
     Kept,
 }
 
 impl Renewal {
     pub fn new(subject: String, method: &'static str, age: Age) -> Arc<Renewal> {
-        Arc::new(Renewal { subject, method, age: Mutex::new(age), origin: Mutex::default() })
+        Arc::new(Renewal { subject, method, age: Mutex::new(age) })
     }
 
     pub fn set(&self, age: Age) {
         *self.age() = age;
     }
 
-    /// It has been renewed as a copy.
-    pub fn copied(&self, origin: Origin) {
-        self.set(Age::Renewed);
-        *self.origin.lock().unwrap_or_else(PoisonError::into_inner) = Some(origin);
-    }
-
     pub fn use_in(&self, frame: u32) {
         let mut age = self.age();
-        if matches!(*age, Age::Renewed) {
-            *age = Age::Used(frame);
+        if let Age::Renewed(origin) = *age {
+            *age = Age::Used(frame, origin);
         }
     }
 
     fn check(&self, frame: u32, memory: &MainMemory) -> Result<()> {
         let age = *self.age();
-        let origin = *self.origin.lock().unwrap_or_else(PoisonError::into_inner);
         let since = match age {
             Age::NeverRenewed => "yet".into(),
-            Age::Used(used) if used != frame => {
+            Age::Used(used, origin) if used != frame => {
                 if origin.is_some_and(|origin| origin.is_unchanged(memory)) {
-                    self.set(Age::Renewed);
+                    self.set(Age::Renewed(origin));
                     return Ok(());
                 }
                 format!("since its use in frame {used}")

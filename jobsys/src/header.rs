@@ -86,20 +86,22 @@ fn constants(update: &UpdateType) -> impl Iterator<Item = (String, u32)> {
 }
 
 pub(crate) fn assembly(update: &UpdateType) -> Result<String, DeclarationError> {
-    let mut text = format!(".include \"spu_fragment.inc\"\n{}", declarations(update).assembly()?);
+    let declarations = declarations(update);
+    let mut text = format!(".include \"spu_fragment.inc\"\n{}", declarations.assembly()?);
     for (name, value) in constants(update) {
         let _ = writeln!(text, ".equ {name}, {value}");
     }
-    text.extend(outlines(update, &declarations(update).types()?).iter().map(Outline::assembly));
+    text.extend(outlines(update, &declarations.types()?).iter().map(Outline::assembly));
     Ok(text)
 }
 
 pub(crate) fn c(update: &UpdateType) -> Result<String, DeclarationError> {
+    let declarations = declarations(update);
     let mut text = format!(
         "/* Generated from an update type that is declared in Rust. */\n\
          #ifndef UPDATE_TYPE_H\n#define UPDATE_TYPE_H\n\n{}\n{}{}\n",
         includes(update),
-        declarations(update).c_header()?,
+        declarations.c_header()?,
         container_types(update)
     );
     for (name, value) in constants(update) {
@@ -117,7 +119,7 @@ pub(crate) fn c(update: &UpdateType) -> Result<String, DeclarationError> {
     text += &worklist::c_functions(update);
     text += &for_each_instance(update);
     text += "\n/* With these, a fragment is refused once Rust declares something else. */\n";
-    text.extend(outlines(update, &declarations(update).types()?).iter().map(Outline::c));
+    text.extend(outlines(update, &declarations.types()?).iter().map(Outline::c));
     Ok(text + "\n#endif\n")
 }
 

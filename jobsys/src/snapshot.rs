@@ -83,13 +83,13 @@ impl<T: SpuData> Snapshot<T> {
     #[track_caller]
     fn begin_capture<S: SpuData>(&mut self, source: &Buffer<S>, offset: usize) {
         assert!(source.len() == self.copy.len(), "{self:?} cannot hold a copy of {source:?}");
-        self.renewal.copied(Origin {
+        self.renewal.set(Age::Renewed(Some(Origin {
             copy: self.copy.lend().region().address,
             source: source.lend().region().address + offset as u32,
             source_stride: S::SIZE,
             element_size: T::SIZE,
             count: source.len(),
-        });
+        })));
     }
 }
 

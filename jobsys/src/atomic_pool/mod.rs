@@ -81,7 +81,7 @@ impl<T: SpuData> AtomicPool<T> {
         let fits = |&(halves, bytes): &(usize, usize)| capacity * T::SIZE <= bytes / halves;
         let halves = RESTING.into_iter().find(fits).map_or(0, |(halves, _)| halves);
         pool.resting.extend((0..halves).map_while(|_| memory.alloc_sparse(name, capacity).ok()));
-        pool.renewal.set(Age::Renewed);
+        pool.renewal.set(Age::Renewed(None));
         Ok(pool)
     }
 
@@ -117,7 +117,7 @@ impl<T: SpuData> AtomicPool<T> {
         if self.used.take().is_none_or(|used| used.load(Relaxed)) {
             self.swap_halves();
         }
-        self.renewal.set(Age::Renewed);
+        self.renewal.set(Age::Renewed(None));
     }
 
     /// Lets any number of frames go on filling the same half, until the next flip.
