@@ -26,11 +26,13 @@ enum Shape {
     Random,
     /// Every tenth node is a task.
     Tasks,
+    /// Each has a range of one buffer, in a stage of its own name.
+    Stages,
 }
 
 fn main() -> Result<()> {
-    use Shape::{AllToAll, Apart, Chain, Random, Ranges, Tasks};
-    for shape in [Apart, Ranges, Chain, AllToAll, Random, Tasks] {
+    use Shape::{AllToAll, Apart, Chain, Random, Ranges, Stages, Tasks};
+    for shape in [Apart, Ranges, Chain, AllToAll, Random, Tasks, Stages] {
         let mut games = [Game::new(shape, GROUPS[0])?, Game::new(shape, GROUPS[1])?];
         let mut ratios = Vec::new();
         let mut least = Duration::MAX;
@@ -105,6 +107,10 @@ impl Game {
                         ppu.write(scratch)?.set(own, &1);
                         Ok(())
                     })?;
+                    continue;
+                }
+                Shape::Stages => {
+                    graph.stage(&index.to_string(), |stage| stage.add(over(0, own)))?;
                     continue;
                 }
                 Shape::Tasks => over(0, own).reads(lent[1]),

@@ -1,5 +1,6 @@
 //! A graph or a stage from its kick to its end, and what it leaves behind.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -11,7 +12,7 @@ use crate::commands::{self, Mailroom, Sent};
 use crate::dispatch::Dispatcher;
 use crate::error::Result;
 use crate::frame_check::FrameCheck;
-use crate::graph::{Closure, Collected};
+use crate::graph::{Borrowers, Closure, Collected};
 use crate::report::StageReport;
 use crate::services::Job;
 use crate::system::Printer;
@@ -25,8 +26,8 @@ pub(crate) struct Stages<G> {
     pub printer: Printer,
     /// The query handles, with those of the latest graph and all that ran beside it set aside.
     pub reserved: Option<Arc<Handles>>,
-    /// A stage's number is its place here.
-    pub names: Vec<String>,
+    /// The numbers of stages and graphs.
+    pub names: HashMap<String, u32>,
     /// Unless checks are off.
     pub check: Option<FrameCheck>,
 }
@@ -176,12 +177,13 @@ impl<G> Running<'_, G> {
         true
     }
 
-    /// If it had yet to be waited for, gives its name and the frame of its kick.
-    fn stop(&mut self) -> Option<(Arc<str>, u32)> {
+    /// If it had yet to be waited for, says what it is and when it was kicked.
+    fn stop(&mut self) -> Option<String> {
         let dispatcher = &mut lock(self.stages).dispatcher;
         let mut flight = dispatcher.flights.remove(&self.flight)?;
         flight.undo(self.simulator.memory(), &mut dispatcher.queue);
-        let kick = (flight.setting.name.clone(), flight.setting.info.m_frame);
+        let Borrowers { title, frame, .. } = &*flight.setting.borrowers;
+        let kick = format!("{title} was kicked in frame {frame}");
         drop(flight.land(self.simulator));
         Some(kick)
     }
@@ -189,12 +191,11 @@ impl<G> Running<'_, G> {
 
 impl<G> Drop for Running<'_, G> {
     fn drop(&mut self) {
-        if let Some((name, frame)) = self.stop()
+        if let Some(kick) = self.stop()
             && let Some(check) = &lock(self.stages).check
         {
             check.unreported.add(format!(
-                "stage `{name}` was kicked in frame {frame} and then dropped, so it had no effect; call \
-                 `wait` on what `kick` gives, or `abandon`"
+"{kick} and then dropped, so it had no effect; call `wait` on what `kick` gives, or `abandon`"
             ));
         }
     }

@@ -1,6 +1,7 @@
 //! The job system: the PPU's side of a frame.
 
 use std::any::TypeId;
+use std::collections::HashMap;
 use std::fmt;
 use std::io::{self, Write};
 use std::num::NonZero;
@@ -62,7 +63,7 @@ impl<G> JobSystem<G> {
                 printer: Box::new(|text| drop(io::stdout().write_all(text.as_bytes()))),
                 reserved: None,
                 check,
-                names: STANDARD.map(String::from).into(),
+                names: STANDARD.map(String::from).into_iter().zip(0..).collect(),
             }),
             apis: Vec::new(),
             watches: Watches::default(),
@@ -413,12 +414,9 @@ fn check_handlers<G>(plan: &Plan, mailroom: &Mailroom<G>) -> Result<()> {
     Ok(())
 }
 
-fn stage_number(names: &mut Vec<String>, name: &str) -> u32 {
-    let known = names.iter().position(|known| known == name);
-    known.unwrap_or_else(|| {
-        names.push(name.into());
-        names.len() - 1
-    }) as u32
+fn stage_number(names: &mut HashMap<String, u32>, name: &str) -> u32 {
+    let next = names.len() as u32;
+    *names.entry(name.into()).or_insert(next)
 }
 
 impl<G> fmt::Debug for JobSystem<G> {

@@ -132,6 +132,41 @@ fn a_later_group_allocates_after_an_earlier_one() -> Result<(), Error> {
     Ok(())
 }
 
+#[test]
+fn a_later_group_reads_a_pools_slots_and_a_lists_items_by_address() -> Result<(), Error> {
+    let mut system: JobSystem = system(3);
+    let keep = of_numbers("keep").pool::<Vec4>("bodies").list::<u32>("path", Access::Write);
+    let body = "*(vec_float4 *)pool_forward(bodies, n) = spu_splats(5.0f); list_push(path, 2);";
+    let keep = system.register(updating(
+        keep,
+        "u32 *n, path_list_t *path, pool_writer_t *bodies",
+        body,
+    ))?;
+    let body = "float x; u32 items, item;
+        dma_read(&x, *n, 4, self->tag), dma_read(&items, *path, 4, self->tag), dma_read(&item, items, 4, self->tag);
+        *n = x + item;";
+    let look = system.register(updating(
+        of_numbers("look").common::<u32>("path"),
+        "const u32 *path, u32 *n",
+        body,
+    ))?;
+    let mut numbers = zeros(&system, "numbers", 100);
+    let mut bodies = AtomicPool::<Vec4>::new(system.memory(), "bodies", 100)?;
+    let mut paths = Lists::<u32>::new(system.memory(), "paths", 100, 1)?;
+    let last_path = paths.address(99).address();
+
+    let mut graph = Graph::new("frame");
+    let (all, pool, lists) =
+        (graph.lend_mut(&mut numbers), graph.add(&mut bodies), graph.add(&mut paths));
+    graph.add(Group::new(&keep).stream("n", all).stream("path", &lists).pool("bodies", pool))?;
+    graph.add(
+        Group::new(&look).common("path", &last_path).stream("n", all).reads(pool).reads(lists),
+    )?;
+    system.run(graph)?;
+    assert_eq!(numbers.to_vec(), [7; 100]);
+    Ok(())
+}
+
 /// A system of the game's own, written for stages: its group reaches a buffer by address.
 struct Beacon {
     light: Buffer<u32>,

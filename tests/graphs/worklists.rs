@@ -1,8 +1,8 @@
 //! Streams whose instances earlier groups choose.
 
 use spu_jobs::{
-    Access, Ea, Error, Graph, Group, JobSystem, SpuData, Stage, Stream, Task, UpdateHandle,
-    UpdateType, Worklist, WorklistItem,
+    Access, Ea, Error, FragmentTest, Graph, Group, JobSystem, SpuData, Stage, Stream, Task,
+    UpdateHandle, UpdateType, Worklist, WorklistItem,
 };
 
 use crate::{assert_refused, counting, of_numbers, register, system, updating, zeros};
@@ -144,5 +144,21 @@ fn a_stream_follows_the_addresses_that_an_earlier_group_has_left() -> Result<(),
     graph.add(shots())?;
     system.run(graph)?;
     assert!(targets.iter().eq((0..400).map(|index| 1 + index % 2)));
+    Ok(())
+}
+
+#[test]
+fn a_fragment_test_gives_what_was_appended() -> Result<(), Error> {
+    let twice = updating(
+        of_numbers("twice").worklist::<u32>("list"),
+        "u32 *n",
+        "append_self_to_list(self), append_to_list(self, *n);",
+    );
+    let mut values = Vec::<u32>::new();
+    FragmentTest::new(twice)
+        .stream("n", &mut [7_u32, u32::MAX])
+        .worklist("list", &mut values, 4)
+        .run()?;
+    assert_eq!(values, [0, 7, 1, u32::MAX]);
     Ok(())
 }

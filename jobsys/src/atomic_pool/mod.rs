@@ -209,6 +209,7 @@ impl<T: SpuData> fmt::Debug for AtomicPool<T> {
 pub struct LentPool<T> {
     pub(crate) info: PoolInfo,
     pub(crate) state: PoolState,
+    pub(crate) slots: Lent<T>,
     pub(crate) previous: Lent<T>,
 }
 

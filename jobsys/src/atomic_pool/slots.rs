@@ -89,12 +89,14 @@ impl<T: SpuData> Slots<T> {
     pub fn lend<'a>(&'a mut self, stage: &mut Stage<'a>, previous: Lent<T>) -> LentPool<T> {
         let m_previous = previous.address();
         let m_previous_size = previous.size();
-        let slots = identity::of_buffer(&self.buffer);
-        let state = PoolState { slots, previous: m_previous, previous_size: m_previous_size };
+        let serial = identity::of_buffer(&self.buffer);
+        let state =
+            PoolState { slots: serial, previous: m_previous, previous_size: m_previous_size };
         stage.pools.insert(state);
         let m_capacity = self.buffer.len() as u32;
         let m_header = stage.lend_atomic(&mut self.header).address();
-        let m_slots = stage.lend_mut(&mut self.buffer).address();
+        let slots = stage.lend_mut(&mut self.buffer);
+        let m_slots = slots.address();
         let info = PoolInfo {
             m_header,
             m_slots,
@@ -105,6 +107,6 @@ impl<T: SpuData> Slots<T> {
             m_kept_header: m_header,
             m_kept_slots: m_slots,
         };
-        LentPool { info, state, previous }
+        LentPool { info, state, slots, previous }
     }
 }

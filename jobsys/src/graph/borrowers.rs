@@ -14,8 +14,8 @@ const MOST_NAMED: usize = 4;
 pub(crate) struct Borrowers {
     pub loans: Loans,
     /// As "graph `frame`".
-    title: String,
-    frame: u32,
+    pub title: String,
+    pub frame: u32,
     /// The name of a group or a task, and a buffer that it uses.
     users: Vec<(Arc<str>, u32)>,
 }

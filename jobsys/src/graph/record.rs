@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use spu_sim::Permission;
 use spu_sim::graph::{BufferUse, Edge, GraphRun, JobId, JobRun, NodeRun};
 
 use super::cut::stream_uses;
@@ -10,6 +11,9 @@ use super::flight::{Flight, JobProgress};
 use super::net::Place;
 use super::paths::{Lengths, Measured};
 use crate::stage::{BoundGroup, Use};
+
+/// More loans than this that every node may use are recorded as one, which spans them all.
+const MOST_OPEN_LOANS: usize = 32;
 
 /// Some memory, and whether a stream goes through it in order.
 type Used = (Use, bool);
@@ -43,7 +47,13 @@ impl Flight {
         let loans = self.setting.borrowers.loans.values().map(|loan| Use::of_loan(loan.region()));
         let open =
             loans.filter(|it| !known.contains(&it.buffer) && (self.plan.is_stage || !it.writes()));
-        let open: Vec<Used> = open.map(|it| (it, false)).collect();
+        let mut open: Vec<Used> = open.map(|it| (it, false)).collect();
+        if open.len() > MOST_OPEN_LOANS {
+            let permission =
+                open.iter().map(|(it, _)| it.permission).fold(Permission::Read, Ord::max);
+            let addresses = open[0].0.addresses.start..open[open.len() - 1].0.addresses.end;
+            open = vec![(Use { buffer: addresses.start, addresses, permission }, false)];
+        }
         let nodes = nodes.into_iter().map(|(node, uses)| {
             let to_record = |(it, is_by_range): &Used| BufferUse {
                 addresses: it.addresses.clone(),

@@ -8,6 +8,7 @@ use spu_sim::{Permission, Region};
 
 use super::bind::{BoundGroup, Finder, lent_buffer, within};
 use super::{Loans, Stage};
+use crate::atomic_pool::LentPool;
 use crate::stream::{Lent, Selection, Shape, Source, Stream};
 use crate::update_type::Access;
 use crate::worklist::{LentWorklist, Listing};
@@ -50,8 +51,9 @@ impl Access {
 
 /// A lent buffer or a range of one, for [`Group::reads`](crate::Group::reads) and its kin.
 ///
-/// A [`Lent`] and a [`LentWorklist`] convert to it. So does a direct [`Stream`], which stands for its
-/// [range](Stream::range) if it has one, and otherwise for its whole buffer.
+/// A [`Lent`] and a [`LentWorklist`] convert to it, and a [`LentPool`], for this frame's slots. So does a
+/// direct [`Stream`], which stands for its [range](Stream::range) if it has one, and otherwise for its whole
+/// buffer. With [`Lists`](crate::Lists) go all their items.
 #[derive(Clone, Debug)]
 pub struct Portion(Option<Direct>);
 
@@ -120,6 +122,12 @@ impl<T> From<LentWorklist<T>> for Portion {
     }
 }
 
+impl<T: SpuData> From<LentPool<T>> for Portion {
+    fn from(pool: LentPool<T>) -> Portion {
+        pool.slots.into()
+    }
+}
+
 impl Stage<'_> {
     /// The uses of what a group or a task `reads` and `writes`.
     pub(crate) fn uses_of_portions(
@@ -132,7 +140,13 @@ impl Stage<'_> {
                 .to_use(&self.loans, *writes)
                 .map_err(|problem| format!("what it `{method}`: {problem}"))
         };
-        portions.iter().map(to_use).collect()
+        let mut uses = Vec::new();
+        for portion in portions {
+            let used = to_use(portion)?;
+            let access = if used.writes() { Access::ReadWrite } else { Access::Read };
+            uses.extend(self.uses_of_items(std::iter::once(used.buffer), access).chain([used]));
+        }
+        Ok(uses)
     }
 
     /// Whether an earlier node may change what decides a group's instances, or the room for its lists.

@@ -8,6 +8,7 @@ use crate::group::Group;
 use crate::lists::Lists;
 use crate::stage::Stage;
 use crate::stream::Stream;
+use crate::worklist::{Worklist, WorklistItem};
 
 pub(super) struct Instances<'a, T>(pub &'a mut [T]);
 pub(super) struct Table<'a, T>(pub &'a [T]);
@@ -16,8 +17,12 @@ pub(super) struct Vectors<'a, T> {
     pub vectors: &'a mut [Vec<T>],
     pub capacity: usize,
 }
+pub(super) struct Appended<'a, T> {
+    pub values: &'a mut Vec<T>,
+    pub capacity: usize,
+}
 
-/// One of those four.
+/// One of those five.
 pub(super) trait Slice {
     fn upload(&mut self, name: &str, memory: &MainMemory) -> Uploaded<'_>;
 }
@@ -111,5 +116,21 @@ impl<T: SpuData> Data for Copied<'_, Vectors<'_, T>, Lists<T>> {
         for (list, vector) in self.slice.vectors.iter_mut().enumerate() {
             *vector = self.copy.get(list);
         }
+    }
+}
+
+impl<T: WorklistItem> Slice for Appended<'_, T> {
+    fn upload(&mut self, name: &str, memory: &MainMemory) -> Uploaded<'_> {
+        Ok(Box::new(Copied { copy: Worklist::new(memory, name, self.capacity)?, slice: self }))
+    }
+}
+
+impl<T: WorklistItem> Data for Copied<'_, Appended<'_, T>, Worklist<T>> {
+    fn bind<'s>(&'s mut self, name: &str, stage: &mut Stage<'s>, group: Group<'s>) -> Group<'s> {
+        group.worklist(name, stage.add(&mut self.copy))
+    }
+
+    fn hand_back(&mut self) {
+        *self.slice.values = self.copy.to_vec();
     }
 }

@@ -18,6 +18,7 @@ use crate::report::StageReport;
 use crate::stage::Stage;
 use crate::system::JobSystem;
 use crate::update_type::{UpdateHandle, UpdateType};
+use crate::worklist::WorklistItem;
 
 /// A command's type, its sender unless that is an API, and its payload.
 type Sent = Vec<(TypeId, Option<usize>, Vec<u8>)>;
@@ -116,6 +117,17 @@ impl<'a> FragmentTest<'a> {
     /// Sets some atomics. Their last values end up in `integers`.
     pub fn atomics<T: AtomicInteger>(mut self, name: &'a str, integers: &'a mut [T]) -> Self {
         self.data.push((name, Box::new(data::Atomics(integers))));
+        self
+    }
+
+    /// Sets a worklist of this capacity. What the last frame appends ends up in `values`.
+    pub fn worklist<T: WorklistItem>(
+        mut self,
+        name: &'a str,
+        values: &'a mut Vec<T>,
+        capacity: usize,
+    ) -> Self {
+        self.data.push((name, Box::new(data::Appended { values, capacity })));
         self
     }
 
