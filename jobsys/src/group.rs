@@ -92,8 +92,8 @@ impl<'a> Group<'a> {
         self
     }
 
-    /// Sets the stream `name`, to a [`Stream`] or to all of a [`Lent`](crate::Lent) buffer. All of a group's streams have the
-    /// same count.
+    /// Sets the stream `name`, to a [`Stream`] or to all of a [`Lent`](crate::Lent) buffer. All of a
+    /// group's streams have the same count.
     pub fn stream<T: SpuData>(mut self, name: &str, stream: impl Into<Stream<'a, T>>) -> Self {
         self.streams.push(Binding::of::<T>(name, stream.into().shape));
         self

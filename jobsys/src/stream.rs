@@ -223,7 +223,8 @@ impl<'a, T: SpuData> Stream<'a, T> {
     }
 
     /// The objects that `field` points to in the elements of the earlier stream `stream`, as they are
-    /// when the group is added, or in a graph when its turn comes. An instance whose address is null has no element.
+    /// when the group is added, or in a graph when its turn comes. An instance whose address is null
+    /// has no element.
     pub fn follow<S: SpuData>(stream: &str, field: Field<S, Ea<T>>) -> Self {
         Stream::new(
             Source::Follow {

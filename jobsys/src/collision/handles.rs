@@ -69,7 +69,8 @@ pub(crate) enum Age {
     Expired,
 }
 
-/// The handles that the jobs of one frame or graph have given out. Clones share them, and see none that come later.
+/// The handles that the jobs of one frame or graph have given out. Clones share them, and see none that
+/// come later.
 #[derive(Clone, Default)]
 pub(crate) struct Given {
     /// By their first handle.
