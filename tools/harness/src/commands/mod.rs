@@ -70,8 +70,6 @@ pub fn main(game: GameInfo) -> ExitCode {
             link.has_used_arguments = true;
             words.extend(link.editor.settings().args.iter().map(OsString::from));
             (command_line, options) = parse(&game, &words)?;
-            // An editor shows the variables at every stop, and optimised code has none to show.
-            options.level = Some(OptLevel::O0);
         }
         match command_line.command {
             None => play::run(options, &command_line.play, invocation),
@@ -79,6 +77,8 @@ pub fn main(game: GameInfo) -> ExitCode {
             Some(GameCommand::Timing(args)) => timing::run(options, &args),
             Some(GameCommand::Tune(args)) => tune::run(options, &args, invocation),
             Some(GameCommand::Debug { play, debugger }) => {
+                // Optimised code has no `self` and no locals to show. A `-O` flag overrides this.
+                options.level = Some(OptLevel::O0);
                 debug::run(&debugger, play.simulation.can_repeat(), invocation, |invocation| {
                     play::run(options.clone(), &play, invocation)
                 })
