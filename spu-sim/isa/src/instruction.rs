@@ -143,6 +143,25 @@ impl Instruction {
         self.opcode.writes_rt().then_some(self.rt)
     }
 
+    /// The address that a load or store at `pc` computes, before it is rounded or wraps. `preferred` gives
+    /// a register's preferred word.
+    #[inline(always)]
+    pub fn address(&self, pc: u32, preferred: impl Fn(u8) -> u32) -> Option<u32> {
+        use Opcode::*;
+        match self.opcode {
+            Lqd | Stqd => Some(preferred(self.ra).wrapping_add_signed(self.imm)),
+            Lqx | Stqx => Some(preferred(self.ra).wrapping_add(preferred(self.rb))),
+            Lqa | Stqa => Some(self.imm as u32),
+            Lqr | Stqr => Some(pc.wrapping_add_signed(self.imm)),
+            _ => None,
+        }
+    }
+
+    /// The address of the quadword that such a load or store moves.
+    pub fn quadword(&self, pc: u32, preferred: impl Fn(u8) -> u32) -> Option<u32> {
+        Some(self.address(pc, preferred)? & (crate::LOCAL_STORE_SIZE - 16))
+    }
+
     /// Whether it is a call or a return, as compilers write them.
     pub fn passes_arguments(&self) -> bool {
         self.opcode.is_branch() && self.writes().is_some()

@@ -210,6 +210,12 @@ impl Opcode {
         matches!(self.class(), Class::Branch) && !matches!(self, Stop | Stopd | Sync | Dsync)
     }
 
+    /// Whether this stores a quadword.
+    pub const fn is_store(self) -> bool {
+        use Opcode::*;
+        matches!(self, Stqd | Stqx | Stqa | Stqr)
+    }
+
     /// Whether this branches through a register, and so can enable or disable interrupts.
     pub const fn is_indirect_branch(self) -> bool {
         self.is_branch() && matches!(self.format(), Format::Rr)

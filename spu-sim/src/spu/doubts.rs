@@ -19,7 +19,7 @@ use spu_isa::{Class, Instruction, Opcode, Quad, evaluate};
 
 use super::Spu;
 use super::services::is_exit;
-use crate::core::{ADDRESS_MASK, Core, Exit, Progress, instruction_address};
+use crate::core::{Core, Exit, Progress, instruction_address};
 use crate::fault::{Fault, Site};
 use crate::mfc::{Port, tags_of};
 use crate::request::{Answer, IdleTags, TagMode};
@@ -76,8 +76,9 @@ impl Doubt {
         let real = |register| core.state.register(register);
         let other = |register| self.get(Location::Register(register)).unwrap_or(real(register));
         let target = Location::Register(instruction.rt);
-        let result = if let Some(address) = quadword(instruction, core.pc, real) {
-            if quadword(instruction, core.pc, other) != Some(address) {
+        let result = if let Some(address) = instruction.quadword(core.pc, |it| real(it).preferred())
+        {
+            if instruction.quadword(core.pc, |it| other(it).preferred()) != Some(address) {
                 return true;
             }
             if instruction.writes().is_none() {
@@ -105,20 +106,6 @@ impl Doubt {
         }
         self.differences.len() > MOST_DIFFERENCES
     }
-}
-
-/// The quadword that a load or store moves.
-fn quadword(instruction: &Instruction, pc: u32, register: impl Fn(u8) -> Quad) -> Option<u32> {
-    use Opcode::*;
-    let word = |number| register(number).preferred();
-    let address = match instruction.opcode {
-        Lqd | Stqd => word(instruction.ra).wrapping_add_signed(instruction.imm),
-        Lqx | Stqx => word(instruction.ra).wrapping_add(word(instruction.rb)),
-        Lqa | Stqa => instruction.imm as u32,
-        Lqr | Stqr => pc.wrapping_add_signed(instruction.imm),
-        _ => return None,
-    };
-    Some(address & ADDRESS_MASK & !15)
 }
 
 /// What registers decide of a branch: whether its condition is zero, and its target.

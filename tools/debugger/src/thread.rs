@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use spu_isa::image::SourceLine;
-use spu_isa::{Class, Instruction, LOCAL_STORE_SIZE, Opcode};
+use spu_isa::{Class, Instruction, Opcode};
 use spu_sim::debug::{Cell, Start};
 
 use crate::calls::Calls;
@@ -99,18 +99,11 @@ impl Thread {
     pub fn let_go(&mut self, cell: &mut Cell<'_>) {
         let (pc, word) = cell.next_instruction(self.spu);
         let instruction = Instruction::decode(word);
-        let transfer = instruction.filter(|it| it.opcode.class() == Class::LoadStore);
-        let quadword = transfer.map(|it| {
-            let registers = cell.registers(self.spu);
-            let [a, b] = [it.ra, it.rb].map(|number| registers[usize::from(number)].preferred());
-            let base = match it.opcode {
-                Opcode::Lqd | Opcode::Stqd => a,
-                Opcode::Lqx | Opcode::Stqx => a.wrapping_add(b),
-                Opcode::Lqr | Opcode::Stqr => pc,
-                _ => 0,
-            };
-            (base.wrapping_add_signed(it.imm) % LOCAL_STORE_SIZE) & !15
-        });
+        let quadword =
+            instruction.filter(|it| it.opcode.class() == Class::LoadStore).and_then(|it| {
+                let registers = cell.registers(self.spu);
+                it.quadword(pc, |number| registers[usize::from(number)].preferred())
+            });
         let (was_interruptible, _) = cell.interrupts(self.spu);
         self.running = Some(Executed { pc, instruction, quadword, was_interruptible });
         self.last = self.running;

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use spu_isa::checks::{BlockCheck, Check};
 use spu_isa::image::Image;
 use spu_isa::marks::MarkKind;
-use spu_isa::{Instruction, Opcode, Quad, evaluate};
+use spu_isa::{Instruction, Quad, evaluate};
 
 use calls::{Calls, Route};
 use log::Log;
@@ -166,7 +166,7 @@ pub(super) fn run_step(state: &mut State, check: Check, pc: u32) {
         return;
     }
     match check {
-        Check::Free(word) => _ = run_free(state, word),
+        Check::Free(word) => _ = run_free(state, word, pc),
         Check::Count { mark, value, mask } if mask.is_none_or(|it| state.preferred(it) != 0) => {
             count(state, mark, state.register(value));
         }
@@ -184,18 +184,15 @@ fn count(state: &mut State, mark: u32, register: Quad) -> Option<()> {
 }
 
 /// It sets no flag, and a load is not checked: the program makes neither.
-fn run_free(state: &mut State, word: u32) -> Option<()> {
+fn run_free(state: &mut State, word: u32, pc: u32) -> Option<()> {
     let instruction = Instruction::decode(word)?;
-    let Instruction { ra, rb, rc, rt, imm, .. } = instruction;
+    let Instruction { ra, rb, rc, rt, .. } = instruction;
     let [a, b, c, t] = [ra, rb, rc, rt].map(|number| state.register(number));
-    let load = |offset: u32| {
-        let address = a.preferred().wrapping_add(offset) & ADDRESS_MASK & !15;
-        Quad::from_words([0, 4, 8, 12].map(|byte| state.store.word(address + byte)))
-    };
-    let result = match instruction.opcode {
-        Opcode::Lqd => load(imm as u32),
-        Opcode::Lqx => load(b.preferred()),
-        _ => evaluate(&instruction, a, b, c, t)?,
+    let result = match instruction.quadword(pc, |number| state.preferred(number)) {
+        Some(address) => {
+            Quad::from_words([0, 4, 8, 12].map(|byte| state.store.word(address + byte)))
+        }
+        None => evaluate(&instruction, a, b, c, t)?,
     };
     state.set(rt, result);
     Some(())

@@ -21,18 +21,12 @@ impl Step {
     /// The address that a load or store computes, before it is rounded or wraps.
     #[inline(always)]
     pub(super) fn address(&self, state: &State) -> u32 {
-        let Instruction { opcode, ra, rb, imm, .. } = self.instruction;
-        match opcode {
-            Opcode::Lqd | Opcode::Stqd => state.preferred(ra).wrapping_add_signed(imm),
-            Opcode::Lqx | Opcode::Stqx => state.preferred(ra).wrapping_add(state.preferred(rb)),
-            Opcode::Lqr | Opcode::Stqr => self.pc.wrapping_add_signed(imm),
-            _ => imm as u32,
-        }
+        self.instruction.address(self.pc, |register| state.preferred(register)).unwrap_or(0)
     }
 
     #[inline(always)]
     pub(super) fn is_store(&self) -> bool {
-        matches!(self.instruction.opcode, Opcode::Stqd | Opcode::Stqx | Opcode::Stqa | Opcode::Stqr)
+        self.instruction.opcode.is_store()
     }
 }
 
@@ -62,9 +56,7 @@ impl Shadow {
                 }
                 continue;
             }
-            let is_store =
-                instruction.opcode.class() == Class::LoadStore && instruction.writes().is_none();
-            if is_store && (has_table || has_resident) {
+            if instruction.opcode.is_store() && (has_table || has_resident) {
                 add(false, Check::Access(Access::whole(Mode::Foreign)));
             }
             if !has_table {

@@ -149,16 +149,16 @@ impl<'a> Watch<'a> {
 
     /// Looks at the instruction that is about to run.
     fn see(&mut self, instruction: &Instruction, core: &Core) {
-        use Opcode::*;
         let site = core.state.site(core.pc);
         let is_library = site.user_pc != site.pc;
         if !is_library {
             self.carried = None;
         }
-        match instruction.opcode {
-            Stqd | Stqx | Stqa | Stqr => self.see_store(instruction, site, core),
-            Lqd | Lqx | Lqa | Lqr if is_library => {
-                let quad = quadword(instruction, core);
+        match instruction.quadword(core.pc, |register| core.state.preferred(register)) {
+            Some(quad) if instruction.opcode.is_store() => {
+                self.see_store(instruction, quad, site, core);
+            }
+            Some(quad) if is_library => {
                 let mut addresses = (quad..quad + 16).step_by(self.value.len());
                 self.carried = addresses.find_map(|it| self.store_at(it, core)).or(self.carried);
             }
@@ -169,8 +169,7 @@ impl<'a> Watch<'a> {
         }
     }
 
-    fn see_store(&mut self, instruction: &Instruction, site: Site, core: &Core) {
-        let quad = quadword(instruction, core);
+    fn see_store(&mut self, instruction: &Instruction, quad: u32, site: Site, core: &Core) {
         let mut old = [0; 16];
         core.state.store.read(quad, &mut old);
         let new = bytes(instruction.rt, core);
@@ -223,17 +222,4 @@ impl<'a> Watch<'a> {
 
 fn bytes(register: u8, core: &Core) -> [u8; 16] {
     core.state.register(register).to_u128().to_be_bytes()
-}
-
-/// The address of the quadword that the load or store at the pc moves.
-fn quadword(instruction: &Instruction, core: &Core) -> u32 {
-    use Opcode::*;
-    let base = core.state.preferred(instruction.ra);
-    let address = match instruction.opcode {
-        Lqd | Stqd => base.wrapping_add_signed(instruction.imm),
-        Lqx | Stqx => base.wrapping_add(core.state.preferred(instruction.rb)),
-        Lqr | Stqr => core.pc.wrapping_add_signed(instruction.imm),
-        _ => instruction.imm as u32,
-    };
-    address & ADDRESS_MASK & !15
 }
