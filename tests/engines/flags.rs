@@ -1,4 +1,4 @@
-//! The FPSCR after short chains of single-precision instructions, each run from a clear one.
+//! The FPSCR after short chains of floating-point instructions, each run from a clear one.
 
 use std::fmt::Write;
 
@@ -31,8 +31,38 @@ fn operands(random: &mut Rng, case: usize, exponent: u32) -> [Quad; 4] {
     })
 }
 
+/// Of doubles: the ends of their range, and of what is compiled.
+const EDGE_EXPONENTS: [u64; 15] =
+    [0, 1, 127, 128, 699, 700, 896, 897, 1149, 1150, 1349, 1350, 2039, 2040, 2047];
+
+/// Doubles whose sums cancel, and whose sums and products lie at or beside a tie.
+fn double(random: &mut Rng, has_edges: bool) -> u64 {
+    let bit = |random: &mut Rng| 1 << random.u32(..52);
+    let fraction = match random.u8(..6) {
+        0 => 0,
+        1 => random.u64(..) << random.u32(..52),
+        2 => bit(random) | bit(random),
+        3 => !(bit(random) - 1) ^ random.u64(..2),
+        4 => !random.u64(..4),
+        _ => random.u64(..),
+    };
+    let exponent = match random.u8(..64) {
+        0..3 if has_edges => random.choice(EDGE_EXPONENTS).unwrap(),
+        0..4 => return u64::from(random.bool()) << 63,
+        4..16 => random.choice([917, 969, 970, 971, 1075, 1076, 1077]).unwrap(),
+        16..32 => random.u64(960..1090),
+        _ => random.u64(1022..1025),
+    };
+    u64::from(random.bool()) << 63 | exponent << 52 | fraction & ((1 << 52) - 1)
+}
+
 /// For each case it leaves `$13` and the FPSCR in main memory.
-fn program(random: &mut Rng, opcodes: &[Opcode]) -> String {
+fn program(
+    random: &mut Rng,
+    opcodes: &[Opcode],
+    modes: u32,
+    mut operands: impl FnMut(&mut Rng, usize) -> [Quad; 4],
+) -> String {
     let (mut chain, mut cases) = (String::new(), String::new());
     if random.u8(..4) == 0 {
         let (register, constant) = (random.u8(10..14), random.u16(..0x8000));
@@ -44,14 +74,12 @@ fn program(random: &mut Rng, opcodes: &[Opcode]) -> String {
         let word = random_instruction(random, opcode, registers).encode();
         writeln!(chain, ".long {word:#x} /* {} */", opcode.mnemonic()).unwrap();
     }
-    // The edges of the range, and where products and products of products reach them.
-    let exponent = random.choice([0, 1, 22, 63, 75, 86, 87, 95, 159, 190, 253]).unwrap();
-    for quad in (0..CASES).flat_map(|case| operands(random, case, exponent)) {
+    for quad in (0..CASES).flat_map(|case| operands(random, case)) {
         writeln!(cases, ".octa {:#x}", quad.to_u128()).unwrap();
     }
     format!(
         ".global _start
-         _start: ila $20, cases; ila $21, results; ila $22, {CASES}; il $23, 0
+         _start: ila $20, cases; ila $21, results; ila $22, {CASES}; il $23, {modes}; shlqbyi $23, $23, 12
          next: fscrwr $23; br chain
          chain: lqd $10, 0($20); lqd $11, 16($20); lqd $12, 32($20); lqd $13, 48($20)
          {chain} stqd $13, 0($21); fscrrd $14; stqd $14, 16($21); br step
@@ -60,6 +88,21 @@ fn program(random: &mut Rng, opcodes: &[Opcode]) -> String {
          wrch $MFC_LSA, $6; wrch $MFC_EAL, $4; wrch $MFC_Size, $7; wrch $MFC_Cmd, $8; stop 0x2000
          .data; .align 4; results: .space 16384; cases: {cases}"
     )
+}
+
+/// Gives every flag that some case has raised.
+fn compare(programs: u64, program: impl Fn(&mut Rng) -> String) -> u128 {
+    let mut raised = 0;
+    for seed in crate::random::seeds(programs) {
+        let image = assemble(&program(&mut Rng::with_seed(seed)));
+        let [compiled, interpreted] = [Engine::EagerJit, Engine::Interpreter]
+            .map(|engine| run_program(&image, eager().engine(engine), &[0; 32 * CASES]).output);
+        for (case, (ours, theirs)) in compiled.chunks(32).zip(interpreted.chunks(32)).enumerate() {
+            assert_eq!(ours, theirs, "seed {seed}, case {case}");
+            raised |= u128::from_be_bytes(ours[16..].try_into().unwrap());
+        }
+    }
+    raised
 }
 
 #[test]
@@ -71,15 +114,28 @@ fn compiled_floats_raise_the_flags_that_the_interpreter_does() {
     opcodes.retain(|it| it.class() == Class::Single);
     opcodes = opcodes.repeat(3);
     opcodes.extend([Opcode::Frest, Opcode::Frsqest, Opcode::Fi, Opcode::Csflt, Opcode::Cuflt]);
-    let mut raised = 0;
-    for seed in crate::random::seeds(200) {
-        let image = assemble(&program(&mut Rng::with_seed(seed), &opcodes));
-        let [compiled, interpreted] = [Engine::EagerJit, Engine::Interpreter]
-            .map(|engine| run_program(&image, eager().engine(engine), &[0; 32 * CASES]).output);
-        for (case, (ours, theirs)) in compiled.chunks(32).zip(interpreted.chunks(32)).enumerate() {
-            assert_eq!(ours, theirs, "seed {seed}, case {case}");
-            raised |= u128::from_be_bytes(ours[16..].try_into().unwrap());
-        }
-    }
+    let raised = compare(200, |random| {
+        // The edges of the range, and where products and products of products reach them.
+        let exponent = random.choice([0, 1, 22, 63, 75, 86, 87, 95, 159, 190, 253]).unwrap();
+        program(random, &opcodes, 0, |random, case| operands(random, case, exponent))
+    });
     assert_eq!(raised, 0x7_0000_0007_0000_0007_0000_0F07, "the cases reach every flag");
+}
+
+#[test]
+fn compiled_doubles_round_and_raise_flags_as_the_interpreter_does() {
+    if !has_jit() {
+        return;
+    }
+    use Opcode::*;
+    let opcodes = [Dfa, Dfs, Dfm, Dfma, Dfms, Dfnms, Dfnma, Frds, Fesd];
+    let raised = compare(300, |random| {
+        let modes = if random.u8(..16) == 0 { random.u32(..16) << 8 } else { 0 };
+        // Once an instruction has met an edge, it is left to the interpreter.
+        program(random, &opcodes, modes, |random, case| {
+            let mut half = || u128::from(double(random, case >= CASES * 3 / 4));
+            [(); 4].map(|()| Quad::from_u128(half() << 64 | half()))
+        })
+    });
+    assert_eq!(raised, 0xF00_0000_3F00_0000_3F00_0000_0000, "the cases reach every flag and mode");
 }

@@ -11,7 +11,7 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32};
 use cranelift_codegen::ir::{InstBuilder, Value};
-use spu_isa::channel::{MFC_LSA, MFC_TAG_ID};
+use spu_isa::channel::{MFC_LSA, WR_TAG_MASK};
 use spu_isa::checks::{BlockCheck, Check};
 use spu_isa::{Class, Instruction, LOCAL_STORE_SIZE, Opcode, Quad, evaluate};
 
@@ -27,17 +27,13 @@ use crate::registers::Content;
 pub fn supports(instruction: &Instruction) -> bool {
     use Opcode::*;
     match instruction.opcode {
-        Wrch => matches!(instruction.imm as u8, MFC_LSA..=MFC_TAG_ID),
-        Rdch | Rchcnt | Stop | Stopd | Sync | Iret | Bisled | Fscrwr => false,
+        Wrch => matches!(instruction.imm as u8, MFC_LSA..=WR_TAG_MASK),
+        Rdch | Rchcnt | Stop | Stopd | Sync | Iret | Bisled | Fscrrd | Fscrwr => false,
         // The scale must be an ordinary single. No compiler uses the others.
         Csflt | Cuflt | Cflts | Cfltu => (0..127).contains(&instruction.imm),
         opcode if opcode.is_branch() => instruction.features == 0,
-        opcode => !matches!(opcode.class(), Class::Double | Class::Absent),
+        opcode => opcode.class() != Class::Absent,
     }
-}
-
-fn is_store(instruction: &Instruction) -> bool {
-    matches!(instruction.opcode, Opcode::Stqd | Opcode::Stqx | Opcode::Stqa | Opcode::Stqr)
 }
 
 /// A bit for each register that `instructions` read before they write it, and for each that they write.
@@ -89,7 +85,10 @@ pub fn translate(
     let mut first = 0;
     for (index, instruction) in instructions.iter().enumerate() {
         let mut between = body.checks_at(index, true).chain(body.checks_at(index + 1, false));
-        if is_store(instruction) || index + 1 == instructions.len() || between.any(changes_owners) {
+        if instruction.opcode.is_store()
+            || index + 1 == instructions.len()
+            || between.any(changes_owners)
+        {
             body.segment(first, &instructions[first..=index]);
             first = index + 1;
         }
@@ -143,7 +142,7 @@ impl<'a> Body<'a, '_> {
             let index = first + offset;
             self.path.registers.next_instruction();
             self.check(index, false);
-            if is_store(instruction) {
+            if instruction.opcode.is_store() {
                 let address = self.address(instruction, index);
                 self.fail_if_watched(STORE_WATCH, address);
                 store = Some((instruction.rt, address));
@@ -180,7 +179,7 @@ impl<'a> Body<'a, '_> {
     /// The instructions between this one and the segment's store, with their places in the block.
     pub fn rest_of_segment(&self, index: usize) -> impl Iterator<Item = (usize, &Instruction)> {
         let later = self.node.instructions[..self.segment_end].iter().enumerate().skip(index + 1);
-        later.take_while(|(_, instruction)| !is_store(instruction))
+        later.take_while(|(_, instruction)| !instruction.opcode.is_store())
     }
 
     pub fn fail_if(&mut self, failure: Value) {
@@ -212,6 +211,11 @@ impl<'a> Body<'a, '_> {
             Hbra => self.hinted = Some(self.ir.word(instruction.imm as u32)),
             Hbrr => self.hinted = None,
             Wrch => {
+                if instruction.imm as u8 == WR_TAG_MASK {
+                    let reports = self.environment.frame.at(offset_of!(Frame, reports_tag_mask));
+                    let reports = self.ir.load(I32, reports);
+                    self.fail_if(reports);
+                }
                 let value = self.preferred(instruction.rt);
                 let latch = offset_of!(Frame, latches) + 4 * (instruction.imm as usize % 8);
                 self.ir.store(value, self.environment.frame.at(latch));
@@ -235,6 +239,7 @@ impl<'a> Body<'a, '_> {
             }
         }
         self.float(instruction, index)
+            .or_else(|| self.double(instruction))
             .or_else(|| self.quadword(instruction))
             .unwrap_or_else(|| self.integer(instruction))
     }

@@ -116,6 +116,8 @@ pub struct Guest<'a> {
     pub stack_limit: u32,
     /// `$1` has pointed into the stack, and so must stay there.
     pub stack_in_use: bool,
+    /// A write of the tag mask is more than a latch's, and so is left to the interpreter.
+    pub reports_tag_mask: bool,
     /// How far above the graph's addresses the code lies, wrapping. 0 unless it is movable.
     pub shift: u32,
     /// The counters of [`Options::counts_edges`].
@@ -170,6 +172,7 @@ impl Code {
         frame.latches = *guest.latches;
         frame.stack_limit = guest.stack_limit;
         frame.stack_in_use = guest.stack_in_use.into();
+        frame.reports_tag_mask = guest.reports_tag_mask.into();
         frame.follow(*guest.fpscr);
         let arguments = [
             guest.registers.as_mut_ptr().expose_provenance(),

@@ -46,7 +46,8 @@ pub fn is_guarded(opcode: Opcode) -> bool {
 /// Whether it can raise a flag of the FPSCR. A conversion cannot, with the scales that are compiled.
 pub(crate) fn raises_flags(opcode: Opcode) -> bool {
     use Opcode::*;
-    opcode.class() == Class::Single || matches!(opcode, Frest | Frsqest | Fi)
+    matches!(opcode.class(), Class::Single | Class::Double)
+        || matches!(opcode, Frest | Frsqest | Fi)
 }
 
 /// What a segment has gathered of its floats.
@@ -178,7 +179,7 @@ impl Body<'_, '_> {
         self.fail_if(lanes);
     }
 
-    fn raise(&mut self, mut flags: Value) {
+    pub fn raise(&mut self, mut flags: Value) {
         if let Some(old) = self.floats.raised {
             flags = self.ir.or(old, flags);
         }
@@ -236,8 +237,8 @@ impl Body<'_, '_> {
         match (extreme, equal) {
             (true, true) => self.ir.compare(IntCC::Equal, WORDS, a, b),
             (true, false) => self.ir.compare(IntCC::SignedGreaterThan, WORDS, a, b),
-            (false, true) => self.ir.float_compare(FloatCC::Equal, a, b),
-            (false, false) => self.ir.float_compare(FloatCC::GreaterThan, a, b),
+            (false, true) => self.ir.float_compare(FloatCC::Equal, SINGLES, a, b),
+            (false, false) => self.ir.float_compare(FloatCC::GreaterThan, SINGLES, a, b),
         }
     }
 

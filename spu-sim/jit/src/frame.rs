@@ -29,6 +29,9 @@ pub struct Frame {
     pub(crate) stop: u32,
     pub(crate) stack_limit: u32,
     pub(crate) stack_in_use: u32,
+    pub(crate) reports_tag_mask: u32,
+    /// Not 0 unless both doubles round to nearest.
+    pub(crate) rounding_modes: u32,
     /// The flags that this call has raised, laid out as in the FPSCR.
     pub(crate) raised: Quad,
     /// The two tags of these names.
@@ -65,6 +68,8 @@ impl Frame {
             stop: 0,
             stack_limit: 0,
             stack_in_use: 0,
+            reports_tag_mask: 0,
+            rounding_modes: 0,
             raised: Quad::ZERO,
             unknown: Tag::UNKNOWN,
             nowhere: Tag::NOWHERE,
@@ -90,6 +95,7 @@ impl Frame {
     pub(crate) fn follow(&mut self, fpscr: Fpscr) {
         if fpscr != self.margins_of {
             self.margins = Margins::new(fpscr);
+            self.rounding_modes = fpscr.to_quad().preferred() & Fpscr::ROUNDING_MODES;
             self.margins_of = fpscr;
         }
     }

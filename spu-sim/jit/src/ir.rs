@@ -206,8 +206,8 @@ impl Ir<'_> {
         self.compare(IntCC::SignedGreaterThan, WORDS, value, bound)
     }
 
-    pub fn float_compare(&mut self, condition: FloatCC, a: Value, b: Value) -> Value {
-        let (a, b) = (self.cast(SINGLES, a), self.cast(SINGLES, b));
+    pub fn float_compare(&mut self, condition: FloatCC, lanes: Type, a: Value, b: Value) -> Value {
+        let (a, b) = (self.cast(lanes, a), self.cast(lanes, b));
         self.builder.ins().fcmp(condition, a, b)
     }
 

@@ -11,6 +11,7 @@
 mod block;
 mod checks;
 mod code;
+mod double;
 mod float;
 mod frame;
 mod graph;
@@ -24,6 +25,7 @@ mod underflow;
 pub use block::supports;
 pub use checks::supports_check;
 pub use code::{Code, Compiler, Guest, Stop, Store, Unavailable};
+pub use double::takes_doubles;
 pub use float::{is_guarded, is_ordinary};
 pub use frame::Frame;
 pub use graph::{Charge, Edge, Node, Options};

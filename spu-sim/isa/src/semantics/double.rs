@@ -6,10 +6,10 @@ use crate::Quad;
 
 const OVERFLOW: u32 = 0x2000;
 const UNDERFLOW: u32 = 0x1000;
-const INEXACT: u32 = 0x0800;
+pub(super) const INEXACT: u32 = 0x0800;
 const INVALID: u32 = 0x0400;
 const NAN_OPERAND: u32 = 0x0200;
-const DENORMAL_OPERAND: u32 = 0x0100;
+pub(super) const DENORMAL_OPERAND: u32 = 0x0100;
 
 const SIGN: u64 = 1 << 63;
 const ONE: u64 = 1f64.to_bits();

@@ -1,6 +1,6 @@
 //! The floating-point status and control register.
 
-use super::single;
+use super::{double, single};
 use crate::Quad;
 
 /// Rounding modes for the two doubles, and sticky flags for every lane.
@@ -23,6 +23,12 @@ impl Fpscr {
     pub const UNDERFLOW: u32 = single::UNDERFLOW;
     /// In each word: that lane has met a single that IEEE reads otherwise.
     pub const DIFFERS: u32 = single::DIFFERS;
+    /// In the two middle words: that double's result was rounded.
+    pub const INEXACT: u32 = double::INEXACT;
+    /// In the two middle words: an operand of that double was denormal, and was read as zero.
+    pub const DENORMAL_OPERAND: u32 = double::DENORMAL_OPERAND;
+    /// In the first word: the two doubles' rounding modes, of which 0 is to nearest.
+    pub const ROUNDING_MODES: u32 = 0xF00;
     /// In the last word, the lowest of the four bits that say which lanes have estimated 1/0.
     pub const DIVIDE_BY_ZERO_SHIFT: u32 = 8;
 

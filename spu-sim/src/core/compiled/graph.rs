@@ -218,6 +218,22 @@ impl Graph {
         id
     }
 
+    /// Leaves the rest of a visit to the interpreter, from the first double that compiled code would stop at.
+    pub fn end_at_extreme_doubles(&mut self, id: VisitId, block: &Block) {
+        let extreme = self.facts(self[id].key.block).extreme;
+        let visit = &mut self[id];
+        let stops = |&index: &usize| {
+            extreme >> index & 1 != 0 && block.instructions[index].opcode.class() == Class::Double
+        };
+        if extreme != 0
+            && let Some(length) = (0..visit.length).find(stops)
+        {
+            (visit.length, visit.body, visit.is_whole) = (length, length, false);
+            visit.edges.clear();
+            visit.entries.clear();
+        }
+    }
+
     /// How many of a block's first instructions can be compiled. Edges tell apart only the targets of
     /// a block's last hint, so that may not repeat an earlier one.
     fn compilable(block: &Block) -> usize {

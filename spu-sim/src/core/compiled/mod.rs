@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use spu_isa::{Class, Opcode};
-use spu_jit::{Frame, Margins, is_guarded, is_ordinary};
+use spu_jit::{Frame, Margins, is_guarded, is_ordinary, takes_doubles};
 
 use graph::{EntryPoint, Graph, VisitId};
 pub(crate) use library::Library;
@@ -207,7 +207,7 @@ impl Jit {
         let block = &core.blocks[visit.key.block];
         let gave_up = completed < visit.body;
         if gave_up || visit.is_whole {
-            self.owe(id, STOP_DEBT + (visit.body - completed) as u64);
+            self.owe(id, STOP_DEBT + visit.body.saturating_sub(completed) as u64);
         }
         if block.origins.last().is_none_or(|&last| usize::from(last) < completed) {
             return None;
@@ -241,11 +241,13 @@ impl Jit {
     /// Runs a block's ops from `first` on, and notes those that meet extreme floats.
     #[inline(never)]
     fn sample(&mut self, id: VisitId, first: usize, core: &mut Core) -> Option<usize> {
-        let id = self.graph[id].key.block;
-        let block = &core.blocks[id];
-        let extreme = &mut self.graph.facts_mut(id).extreme;
-        (first..block.ops.len())
-            .find(|&op| run_watching_floats(block, op, &mut core.state, extreme))
+        let block_id = self.graph[id].key.block;
+        let block = &core.blocks[block_id];
+        let extreme = &mut self.graph.facts_mut(block_id).extreme;
+        let stopped = (first..block.ops.len())
+            .find(|&op| run_watching_floats(block, op, &mut core.state, extreme));
+        self.graph.end_at_extreme_doubles(id, block);
+        stopped
     }
 }
 
@@ -253,11 +255,16 @@ impl Jit {
 fn run_watching_floats(block: &Block, op: usize, state: &mut State, extreme: &mut u128) -> bool {
     let index = block.origins[op];
     let instruction = &block.instructions[usize::from(index)];
-    if !is_guarded(instruction.opcode) || !block.ops[op].is_instruction() {
+    let is_double = instruction.opcode.class() == Class::Double;
+    if !(is_double || is_guarded(instruction.opcode)) || !block.ops[op].is_instruction() {
         return block.stops_at(op, state);
     }
     let operands: SmallVec<[_; 3]> = instruction.reads().map(|it| state.register(it)).collect();
     let stops = block.stops_at(op, state);
+    if is_double {
+        *extreme |= u128::from(!takes_doubles(instruction.opcode, &operands, state.fpscr)) << index;
+        return stops;
+    }
     let mut ordinary = operands.iter().all(|&operand| is_ordinary(operand));
     if instruction.opcode.class() == Class::Single {
         // An operand that has raised all that it can will not stop compiled code again.

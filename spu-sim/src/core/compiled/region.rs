@@ -105,6 +105,7 @@ impl Installed {
             latches: &mut state.latches.0,
             stack_limit: state.stack.limit,
             stack_in_use: state.stack.in_use,
+            reports_tag_mask: core.reports_tag_mask,
             shift: self.shift,
             counts: &mut self.times,
         };
