@@ -25,6 +25,8 @@ pub(crate) struct SpanIndex<T> {
     links: Vec<Link<T>>,
     /// The chain of links that are unused.
     free: u32,
+    /// How many are in use.
+    used: usize,
 }
 
 /// The range is not empty.
@@ -40,12 +42,18 @@ fn bucket(block: u32) -> usize {
 
 impl<T: Copy> SpanIndex<T> {
     pub fn new() -> Self {
-        SpanIndex { heads: Box::new([NONE; BUCKETS]), links: Vec::new(), free: NONE }
+        SpanIndex { heads: Box::new([NONE; BUCKETS]), links: Vec::new(), free: NONE, used: 0 }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.used == 0
     }
 
     #[inline]
     pub fn insert(&mut self, start: u32, end: u32, value: T) {
         for block in blocks(start, end) {
+            self.used += 1;
             let head = &mut self.heads[bucket(block)];
             let link = Link { interval: Interval { start, end, value }, next: *head };
             if let Some(unused) = self.links.get_mut(self.free as usize) {
@@ -100,6 +108,7 @@ impl<T: Copy> SpanIndex<T> {
             while let Some(link) = self.links.get_mut(at as usize) {
                 let next = link.next;
                 if unwanted(&link.interval) {
+                    self.used -= 1;
                     link.next = self.free;
                     self.free = at;
                     match self.links.get_mut(before as usize) {
@@ -119,6 +128,7 @@ impl<T: Copy> SpanIndex<T> {
             self.heads.fill(NONE);
             self.links.clear();
             self.free = NONE;
+            self.used = 0;
         }
     }
 }

@@ -14,6 +14,8 @@ use crate::types::Content;
 use crate::{Kind, SpuData, Type, Variant};
 
 const STEP: usize = 16;
+/// So many bytes are sifted with one test at their end.
+const STRIDE: usize = 32 * STEP;
 
 /// What is wrong with a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -138,9 +140,9 @@ pub struct ValueCheck {
     /// In order of offset.
     fields: Vec<CheckedField>,
     has_enum: bool,
-    /// The tables repeat after this: a multiple of the type's size, and at least [`STEP`].
-    period: usize,
-    /// The parts of each byte's [`Sieve`], for one period and one step.
+    /// The tables repeat after this.
+    period: u32,
+    /// The parts of each byte's [`Sieve`], for one period and one stride.
     lows: Vec<u8>,
     masks: Vec<u8>,
     limits: Vec<u8>,
@@ -168,15 +170,14 @@ impl ValueCheck {
                 sieves[field.offset + index] = field.sieve(index);
             }
         }
-        let period = STEP.next_multiple_of(size);
         let table = |part: fn(&Sieve) -> u8| -> Vec<u8> {
-            sieves.iter().cycle().take(period + STEP).map(part).collect()
+            sieves.iter().cycle().take(size + STRIDE).map(part).collect()
         };
         ValueCheck {
             ty,
             has_enum: fields.iter().any(|field| matches!(field.rule, Rule::Enum(_))),
             fields,
-            period,
+            period: size as u32,
             lows: table(|sieve| sieve.low),
             masks: table(|sieve| sieve.mask),
             limits: table(|sieve| sieve.limit),
@@ -229,59 +230,66 @@ impl ValueCheck {
 
     /// Gives `doubt` each field that may have a flaw, with its offset. `bytes` lie `start` bytes into an
     /// array of the type, and may hold only a part of the first field and of the last.
-    #[inline]
+    #[inline(always)]
     pub fn sift<'a>(
         &'a self,
-        start: usize,
+        start: u32,
         bytes: &[u8],
         doubt: &mut dyn FnMut(usize, &'a CheckedField),
     ) {
-        let (steps, rest) = bytes.as_chunks::<STEP>();
-        let mut place = start % self.period;
         let mut sifted = 0;
-        for (index, step) in steps.iter().enumerate() {
-            if self.excess(place, step) != u8x16::ZERO {
-                self.report(start + index * STEP, step, &mut sifted, doubt);
-            }
-            place += STEP;
-            if place >= self.period {
-                place -= self.period;
-            }
-        }
-        if !rest.is_empty() {
-            let mut step = [0; STEP];
-            step[..rest.len()].copy_from_slice(rest);
-            if self.excess(place, &step).to_array()[..rest.len()].iter().any(|&excess| excess != 0)
-            {
-                self.report(start + steps.len() * STEP, rest, &mut sifted, doubt);
+        for (start, bytes) in (start..).step_by(STRIDE).zip(bytes.chunks(STRIDE)) {
+            if self.has_excess(start, bytes) {
+                self.report(start, bytes, &mut sifted, doubt);
             }
         }
     }
 
-    /// By how much each byte is outside its range.
+    /// The sieves' three parts, for `length` bytes from `start`: at most a stride.
     #[inline(always)]
-    fn excess(&self, place: usize, bytes: &[u8; STEP]) -> u8x16 {
-        let [lows, masks, limits] = [&self.lows, &self.masks, &self.limits].map(|table| {
-            u8x16::from_array(*table[place..].first_chunk().expect("a table has a step to spare"))
-        });
-        ((u8x16::from_array(*bytes) - lows) & masks).saturating_sub(limits)
+    fn tables(&self, start: u32, length: usize) -> [&[u8]; 3] {
+        let place = (start % self.period) as usize;
+        [&self.lows, &self.masks, &self.limits].map(|table| &table[place..][..length])
     }
 
-    /// Finds the fields of those bytes of a step that have an excess. Fields below `sifted` have been
-    /// given already.
+    /// Whether any of the bytes of one stride is outside its range.
+    #[inline(always)]
+    fn has_excess(&self, start: u32, bytes: &[u8]) -> bool {
+        let [lows, masks, limits] = self.tables(start, bytes.len());
+        let mut excess = u8x16::ZERO;
+        let (steps, rest) = bytes.as_chunks::<STEP>();
+        let [lows, masks, limits] = [lows, masks, limits].map(|it| it.as_chunks::<STEP>().0);
+        for (((&step, &low), &mask), &limit) in steps.iter().zip(lows).zip(masks).zip(limits) {
+            let [step, low, mask, limit] = [step, low, mask, limit].map(u8x16::from_array);
+            excess |= ((step - low) & mask).saturating_sub(limit);
+        }
+        let rest_start = start + (bytes.len() - rest.len()) as u32;
+        excess != u8x16::ZERO
+            || !rest.is_empty() && self.outliers(rest_start, rest).next().is_some()
+    }
+
+    /// The offsets of the bytes of one stride that are outside their ranges.
+    fn outliers(&self, start: u32, bytes: &[u8]) -> impl Iterator<Item = usize> {
+        let [lows, masks, limits] = self.tables(start, bytes.len());
+        let is_outside =
+            move |&at: &usize| bytes[at].wrapping_sub(lows[at]) & masks[at] > limits[at];
+        (0..bytes.len()).filter(is_outside).map(move |at| start as usize + at)
+    }
+
+    /// Finds the fields of those bytes of a stride that are outside their ranges. Fields below `sifted`
+    /// have been given already.
     #[cold]
     fn report<'a>(
         &'a self,
-        start: usize,
+        start: u32,
         bytes: &[u8],
         sifted: &mut usize,
         doubt: &mut dyn FnMut(usize, &'a CheckedField),
     ) {
-        let mut step = [0; STEP];
-        step[..bytes.len()].copy_from_slice(bytes);
-        let excess = self.excess(start % self.period, &step).to_array();
-        for (offset, excess) in (start..start + bytes.len()).zip(excess) {
-            if excess != 0 && offset >= *sifted {
+        let steps = (start..).step_by(STEP).zip(bytes.chunks(STEP));
+        let doubtful = steps.filter(|&(start, step)| self.has_excess(start, step));
+        for offset in doubtful.flat_map(|(start, step)| self.outliers(start, step)) {
+            if offset >= *sifted {
                 let within = offset % self.ty.size();
                 let field = &self.fields[self.fields.partition_point(|it| it.offset <= within) - 1];
                 let field_start = offset - within + field.offset;

@@ -152,7 +152,9 @@ fn sifting_finds_just_the_values_that_rust_would_misread() {
             // The same field, from a few bytes in the third element of an array.
             let mut offsets = Vec::new();
             let start = 2 * Truck::SIZE + field.offset;
-            check.sift(start, &bytes[field.offset..][..field.size], &mut |at, _| offsets.push(at));
+            check.sift(start as u32, &bytes[field.offset..][..field.size], &mut |at, _| {
+                offsets.push(at)
+            });
             assert_eq!(offsets, [start]);
             found += 1;
         }

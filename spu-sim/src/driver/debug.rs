@@ -143,7 +143,7 @@ impl Driver {
         let command = match race {
             _ if active.is_some_and(|ticket| ticket.grant != id) => None,
             Some(Race { second, .. }) => {
-                Some((Ticket { grant: id, index: second.job }, second.access.id.into()))
+                Some((Ticket { grant: id, index: second.job }, second.access.origin.id.into()))
             }
             None if fault.kind == FaultKind::DmaUnfinished => {
                 let oldest = self.slots[spu].core.spu().and_then(|core| core.mfc.oldest());

@@ -111,8 +111,8 @@ impl Driver {
 fn race_fault(grant: &OpenGrant, Race { first, second, address }: &Race) -> Box<Fault> {
     let earlier = &grant.work[first.job];
     let later = &grant.work[second.job];
-    let earlier_place = first.access.site.place(&earlier.work.image.debug);
-    let later_place = second.access.site.place(&later.work.image.debug);
+    let earlier_place = first.access.origin.site.place(&earlier.work.image.debug);
+    let later_place = second.access.origin.site.place(&later.work.image.debug);
     let name = match grant.scope.regions.containing(*address) {
         Some(region) => format!(" (byte {} of `{}`)", address - region.address, region.name),
         None => String::new(),
@@ -121,8 +121,8 @@ fn race_fault(grant: &OpenGrant, Race { first, second, address }: &Race) -> Box<
         "a {} {} main memory at {address:#x}{name}, which another job {} with the {} at \
          {earlier_place} (SPU {}; {})",
         second.access,
-        second.access.verb(),
-        first.access.verb(),
+        second.access.origin.verb(),
+        first.access.origin.verb(),
         first.access,
         earlier.spu,
         earlier.work.label,
@@ -133,7 +133,7 @@ fn race_fault(grant: &OpenGrant, Race { first, second, address }: &Race) -> Box<
     fault.other = Some(earlier_place);
     for racer in [first, second] {
         fault.racers.push(RacingTransfer {
-            id: racer.access.id.into(),
+            id: racer.access.origin.id.into(),
             spu: Some(grant.work[racer.job].spu),
             cycle: Some(racer.cycle),
         });

@@ -120,7 +120,7 @@ fn changed_bytes(element: Element, store: &LocalStore, memory: &MainMemory) -> u
 }
 
 impl Port for Surroundings<'_> {
-    fn admit(&self, ea: u64, size: u32, needed: Permission) -> Result<(), Refusal> {
+    fn admit(&self, ea: u64, size: u32, needed: Permission) -> Result<Range<u32>, Refusal> {
         let Ok(Target::Spu { spu, offset }) = u32::try_from(ea).map(address_map::target) else {
             return self.regions.admit(ea, size, needed);
         };
@@ -136,7 +136,7 @@ impl Port for Surroundings<'_> {
             let help = "its signal registers take 4-byte puts at offsets 0x5400c and 0x5c00c";
             (format!("that goes past SPU {spu}'s local store"), help)
         } else {
-            return Ok(());
+            return Ok(0..0);
         };
         Err(Some(refusal))
     }

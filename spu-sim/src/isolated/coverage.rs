@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::prefetch::prefetch;
+
 /// A cell has a bit for each of 64 words, and a page has the cells of 64 KiB.
 const WORD_BITS: u32 = 2;
 const CELL_BITS: u32 = WORD_BITS + 6;
@@ -33,6 +35,14 @@ fn each_cell(bytes: &Range<u32>, mut visit: impl FnMut(usize, usize, u64)) {
 }
 
 impl Coverage {
+    /// Has the host start to fetch the bits of `address`, which will be wanted soon.
+    #[inline]
+    pub fn prefetch(&self, address: u32) {
+        if let Some(Some(page)) = self.pages.get((address >> PAGE_BITS) as usize) {
+            prefetch(std::slice::from_ref(&page[(address >> CELL_BITS) as usize % CELLS]));
+        }
+    }
+
     /// Whether reading these bytes, or writing them, shares a word with what it would conflict with.
     #[inline]
     pub fn meets(&self, bytes: &Range<u32>, writes: bool) -> bool {

@@ -11,8 +11,9 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::accesses::{self, Access, Accesses, Origin};
 use super::coverage::{Coverage, join_ranges};
-use super::races::{self, Access, Clocks, Moment, Race, Side};
+use super::races::{self, Clocks, Moment, Race, Side};
 use super::spares::Shelf;
 use crate::memory::LINE;
 
@@ -25,18 +26,18 @@ const LEAST_GROWTH: usize = 1 << 17;
 #[derive(Default)]
 pub(crate) struct Footprint {
     /// Of the transfers that have moved their data.
-    pub accesses: Vec<Access>,
+    pub accesses: Accesses,
     /// Of those that it has issued and left in flight. A later chunk has them in `accesses`.
-    pub in_flight: Vec<Access>,
+    pub in_flight: Accesses,
     /// Commands from this id on may have accesses that no chunk has shown yet.
     pub unknown_from: Option<u64>,
 }
 
 #[derive(Default)]
 struct Log {
-    accesses: Vec<Access>,
+    accesses: Accesses,
     /// By command id.
-    in_flight: BTreeMap<u32, Vec<Access>>,
+    in_flight: BTreeMap<u32, (Origin, Vec<Range<u32>>)>,
     /// The commands that the replay has reached, in the order of their ids.
     moments: Vec<(u32, Moment)>,
     unknown_from: Option<u64>,
@@ -48,8 +49,9 @@ impl Log {
         self.accesses.len() + self.moments.len()
     }
 
-    fn all(&self) -> impl Iterator<Item = &Access> + Clone {
-        self.accesses.iter().chain(self.in_flight.values().flatten())
+    fn transfers(&self) -> impl Iterator<Item = (&Origin, &[Range<u32>])> + Clone {
+        let in_flight = self.in_flight.values().map(|(origin, bytes)| (origin, &bytes[..]));
+        self.accesses.transfers().chain(in_flight)
     }
 
     fn place(&self, id: u32) -> Option<usize> {
@@ -71,9 +73,10 @@ impl Log {
     fn drop_repeats(&mut self, checked: u64) {
         let mut kept: Vec<Access> = Vec::new();
         let mut places = FxHashMap::default();
-        for access in std::mem::take(&mut self.accesses) {
-            let is_checked = self.moment(access.id).is_some_and(|moment| moment.cycle < checked);
-            let key = (access.bytes.clone(), access.writes, access.is_atomic());
+        for access in accesses::elements(self.accesses.transfers()) {
+            let Access { origin, bytes } = &access;
+            let is_checked = self.moment(origin.id).is_some_and(|moment| moment.cycle < checked);
+            let key = (bytes.clone(), origin.writes, origin.is_atomic());
             let place =
                 if is_checked { *places.entry(key).or_insert(kept.len()) } else { kept.len() };
             match kept.get_mut(place) {
@@ -82,8 +85,11 @@ impl Log {
                 None => kept.push(access),
             }
         }
-        self.accesses = kept;
-        let needed: FxHashSet<u32> = self.all().map(|access| access.id).collect();
+        self.accesses = Accesses::default();
+        for Access { origin, bytes } in kept {
+            self.accesses.push(origin, [bytes]);
+        }
+        let needed: FxHashSet<u32> = self.transfers().map(|(origin, _)| origin.id).collect();
         self.moments.retain(|(id, moment)| moment.cycle >= checked || needed.contains(id));
     }
 }
@@ -100,16 +106,24 @@ struct Sieve {
 
 impl Sieve {
     /// Holds one job against those before it.
-    fn sift<'a>(&mut self, accesses: impl Iterator<Item = &'a Access> + Clone) {
-        for access in accesses.clone() {
-            if access.is_atomic() {
-                *self.atomic_lines.entry(access.bytes.start).or_default() |= access.writes;
-            } else if self.coverage.meets(&access.bytes, access.writes) {
-                self.contested.push(access.bytes.clone());
+    fn sift<'a>(
+        &mut self,
+        transfers: impl Iterator<Item = (&'a Origin, &'a [Range<u32>])> + Clone,
+    ) {
+        for (origin, elements) in transfers.clone() {
+            if origin.is_atomic() {
+                *self.atomic_lines.entry(elements[0].start).or_default() |= origin.writes;
+            } else {
+                elements.iter().for_each(|bytes| self.coverage.prefetch(bytes.start));
             }
         }
-        for access in accesses.filter(|access| !access.is_atomic()) {
-            self.coverage.mark(&access.bytes, access.writes);
+        let plain = transfers.filter(|(origin, _)| !origin.is_atomic());
+        for (origin, elements) in plain.clone() {
+            let met = elements.iter().filter(|bytes| self.coverage.meets(bytes, origin.writes));
+            self.contested.extend(met.cloned());
+        }
+        for (origin, elements) in plain {
+            elements.iter().for_each(|bytes| self.coverage.mark(bytes, origin.writes));
         }
     }
 
@@ -159,18 +173,15 @@ impl Footprints {
             self.growth += accesses.len();
         }
         if !log.in_flight.is_empty() {
-            for command in accesses.chunk_by(|a, b| a.id == b.id) {
-                log.in_flight.remove(&command[0].id);
+            for (origin, _) in accesses.transfers() {
+                log.in_flight.remove(&origin.id);
             }
         }
-        for command in in_flight.chunk_by(|a, b| a.id == b.id) {
-            log.in_flight.insert(command[0].id, command.to_vec());
+        for (&origin, bytes) in in_flight.transfers() {
+            log.in_flight.insert(origin.id, (origin, bytes.to_vec()));
         }
         log.unknown_from = unknown_from;
-        match &mut log.accesses {
-            own if own.capacity() == 0 => *own = accesses,
-            own => own.extend(accesses),
-        }
+        log.accesses.append(accesses);
     }
 
     /// Notes when the job issued its next command.
@@ -193,7 +204,7 @@ impl Footprints {
 
     pub fn end(&mut self, job: usize) {
         self.logs[job].has_ended = true;
-        self.sieve.sift(self.logs[job].accesses.iter());
+        self.sieve.sift(self.logs[job].accesses.transfers());
     }
 
     /// An audit goes through all logs, so it waits until they have about doubled.
@@ -230,7 +241,7 @@ impl Footprints {
     fn contested(&self) -> Vec<Range<u32>> {
         let mut sieve = Cow::Borrowed(&self.sieve);
         for log in self.logs.iter().filter(|log| !log.has_ended) {
-            sieve.to_mut().sift(log.all());
+            sieve.to_mut().sift(log.transfers());
         }
         sieve.contested()
     }
@@ -241,17 +252,21 @@ impl Footprints {
             let next = contested.partition_point(|range| range.end <= bytes.start);
             contested.get(next).is_some_and(|range| range.start < bytes.end)
         };
-        let mut sides = Vec::new();
+        let mut found = Vec::new();
         for (job, log) in self.logs.iter().enumerate() {
-            for access in log.all().filter(|access| access.is_atomic() || is_contested(access)) {
-                let moment = log.moment(access.id).filter(|moment| moment.cycle < until);
-                sides.extend(moment.map(|moment| Side { job, access, moment }));
+            for access in accesses::elements(log.transfers()) {
+                if (access.origin.is_atomic() || is_contested(&access))
+                    && let Some(moment) = log.moment(access.origin.id).filter(|it| it.cycle < until)
+                {
+                    found.push((job, access, moment));
+                }
             }
         }
-        races::find(sides, is_contested, self.checked, clocks)
+        let sides = found.iter().map(|&(job, ref access, moment)| Side { job, access, moment });
+        races::find(sides.collect(), is_contested, self.checked, clocks)
     }
 
-    pub fn give_back(self, shelf: &Shelf<Vec<Access>>) {
+    pub fn give_back(self, shelf: &Shelf<Accesses>) {
         for log in self.logs {
             shelf.give_back(log.accesses);
         }

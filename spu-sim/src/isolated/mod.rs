@@ -11,8 +11,10 @@
 //! main memory that a grant's work can reach changes only when the grant is closed, or for a
 //! [nested](crate::nested) one where no work that is left can see it.
 
+mod accesses;
 mod coverage;
 mod footprints;
+mod loans;
 mod published;
 mod puts;
 mod races;

@@ -52,13 +52,10 @@ impl Puts {
         &self.list
     }
 
-    /// Adds a put of zeros, and gives its bytes to fill in.
     #[inline]
-    pub fn push(&mut self, ea: u32, size: u32, generation: u32) -> &mut [u8] {
-        let start = self.data.len();
-        self.list.push(Put { ea, size, generation, start });
-        self.data.resize(start + size as usize, 0);
-        &mut self.data[start..]
+    pub fn push(&mut self, ea: u32, bytes: &[u8], generation: u32) {
+        self.list.push(Put { ea, size: bytes.len() as u32, generation, start: self.data.len() });
+        self.data.extend_from_slice(bytes);
     }
 
     pub fn bytes(&self, put: &Put) -> &[u8] {
@@ -114,7 +111,7 @@ impl Puts {
             let ranges = join_ranges(puts.iter().map(Put::addresses).collect());
             let first = self.list.len();
             for range in &ranges {
-                self.push(range.start, range.end - range.start, generation);
+                self.push(range.start, &vec![0; range.len()], generation);
             }
             for put in puts {
                 let index = first + ranges.partition_point(|range| range.end <= put.ea);

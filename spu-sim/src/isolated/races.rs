@@ -3,52 +3,11 @@
 //! Where [jobs meet](super::footprints), single accesses are replayed in time order, with a vector
 //! clock for each job and each atomic line.
 
-use std::fmt;
-use std::ops::Range;
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::fault::Site;
-use crate::mfc::{Action, Command, Element, Kind};
-
-/// One element of a transfer to or from memory that jobs may change.
-#[derive(Clone)]
-pub(crate) struct Access {
-    pub kind: &'static Kind,
-    pub site: Site,
-    pub bytes: Range<u32>,
-    pub id: u32,
-    /// The job's commands from this id on were issued after it had completed.
-    pub settled: u32,
-    pub writes: bool,
-}
-
-impl Access {
-    #[inline]
-    pub fn new(command: &Command, element: Element, writes: bool, next_id: u64) -> Access {
-        let kind = command.kind;
-        let site = command.site;
-        let id = command.id as u32;
-        // An atomic store publishes its own line too.
-        let settled = if writes && kind.action.is_atomic() { id } else { next_id as u32 };
-        Access { kind, site, bytes: element.ea..element.ea_end(), id, settled, writes }
-    }
-
-    pub fn is_atomic(&self) -> bool {
-        self.kind.action.is_atomic()
-    }
-
-    pub fn verb(&self) -> &'static str {
-        if self.writes { "writes" } else { "reads" }
-    }
-}
-
-impl fmt::Display for Access {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} of {} bytes", self.kind.name, self.bytes.len())
-    }
-}
+use super::accesses::Access;
+use crate::mfc::Action;
 
 /// When a command was issued or, if atomic, took effect.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -155,30 +114,30 @@ impl Clocks {
     }
 
     fn advance(&mut self, Side { job, access, .. }: Side<'_>) {
-        if !access.is_atomic() {
+        if !access.origin.is_atomic() {
             return;
         }
         let known = &mut self.jobs[job];
         let line = self.lines.entry(access.bytes.start).or_default();
-        if access.kind.action == Action::Getllar {
+        if access.origin.kind.action == Action::Getllar {
             known.before.clone_from(&known.now);
-            known.since = access.settled;
+            known.since = access.origin.settled;
             known.now.join(line);
-        } else if access.writes {
+        } else if access.origin.writes {
             line.join(&known.now);
             let releases = &mut line.releases;
             releases.resize(releases.len().max(job + 1), 0);
-            releases[job] = releases[job].max(access.id + 1);
+            releases[job] = releases[job].max(access.origin.id + 1);
         }
     }
 
     fn orders(&self, first: Side<'_>, second: Side<'_>) -> bool {
         let known = &self.jobs[second.job];
-        let informed = second.access.is_atomic() || second.access.id >= known.since;
+        let informed = second.access.origin.is_atomic() || second.access.origin.id >= known.since;
         let clock = if informed { &known.now } else { &known.before };
         let release = clock.releases.get(first.job);
         first.job == second.job
-            || release.is_some_and(|&release| first.access.settled < release)
+            || release.is_some_and(|&release| first.access.origin.settled < release)
             || self.jobs[first.job].commit.is_some_and(|commit| commit < clock.commits)
     }
 }
@@ -190,14 +149,14 @@ struct Shadow<'a>(FxHashMap<u32, SmallVec<[(u16, Side<'a>); 1]>>);
 impl<'a> Shadow<'a> {
     /// Adds an access. Given `clocks`, it first holds it against the earlier ones.
     fn visit(&mut self, second: Side<'a>, clocks: Option<&Clocks>) -> Option<Race> {
-        let new = second.access;
+        let new = &second.access.origin;
         let bytes = &second.access.bytes;
         for quad in (bytes.start & !15..bytes.end).step_by(16) {
             let below = |address: u32| (1u32 << address.saturating_sub(quad).min(16)) - 1;
             let mask = (below(bytes.end) & !below(bytes.start)) as u16;
             let earlier = self.0.entry(quad).or_default();
             for (old_mask, first) in earlier.iter_mut() {
-                let old = first.access;
+                let old = &first.access.origin;
                 let shared = *old_mask & mask;
                 let conflicts = shared != 0
                     && (old.writes || new.writes)

@@ -7,6 +7,7 @@ mod culprit;
 mod stepped;
 
 use std::mem::take;
+use std::ops::Range;
 use std::sync::Arc;
 
 use culprit::BadValue;
@@ -15,7 +16,6 @@ pub(crate) use stepped::Stepped;
 use super::Scope;
 use super::footprints::Footprint;
 use super::puts::Puts;
-use super::races::Access;
 use super::releases::Release;
 use super::spares::Spare;
 use super::view::{View, Visibility};
@@ -310,7 +310,7 @@ impl Runner {
 fn host_bytes(entry: &Entry) -> usize {
     let marks = entry.marks.as_ref().map_or(0, |log| size_of_val(&log.steps[..]));
     let Some(command) = entry.request.command() else { return size_of::<Entry>() + marks };
-    let elements = command.elements.len() * (size_of::<Element>() + size_of::<Access>());
+    let elements = command.elements.len() * (size_of::<Element>() + size_of::<Range<u32>>());
     let data = if command.action().is_get() { 0 } else { command.bytes() as usize };
     size_of::<Entry>() + marks + elements + data
 }

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use spu_isa::image::Image;
 
+use super::accesses::Accesses;
 use super::published::Published;
 use super::puts::Puts;
-use super::races::Access;
 use crate::config::Config;
 use crate::engine::Engines;
 use crate::span_index::SpanIndex;
@@ -30,7 +30,7 @@ pub(crate) struct Spares {
     /// Kept between grants to reuse its allocation.
     published: Mutex<Published>,
     pub puts: Shelf<Puts>,
-    pub accesses: Shelf<Vec<Access>>,
+    pub accesses: Shelf<Accesses>,
 }
 
 pub(crate) trait Reusable: Default {

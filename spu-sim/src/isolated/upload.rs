@@ -7,7 +7,7 @@ use spu_isa::image::Image;
 use crate::address_map::UPLOADS;
 use crate::fault::Site;
 use crate::machine::SystemTiming;
-use crate::mfc::{Command, Element, Kind};
+use crate::mfc::{Command, Element, Elements, Kind};
 use crate::profile::Uploaded;
 use crate::request::{Entry, Request};
 use crate::stats::CycleClass;
@@ -69,7 +69,7 @@ impl Upload {
         let mut requests = vec![Request::Delay(timing.dispatch, CycleClass::Upload)];
         for (element, id) in elements.into_iter().zip(0..) {
             let mut command = Command::new(Kind::get(), id, UPLOAD_TAG, Site::default());
-            command.elements.push(element);
+            command.elements = Elements::One(element);
             requests.push(Request::Delay(timing.load_issue, CycleClass::Upload));
             requests.push(Request::Issue(command));
         }

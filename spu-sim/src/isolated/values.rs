@@ -9,10 +9,11 @@ use spu_data::{CheckedField, Flaw, ValueCheck};
 use spu_isa::LOCAL_STORE_SIZE;
 
 use super::Scope;
+use super::loans::Loans;
 use crate::core::{ADDRESS_MASK, LocalStore, Span};
 use crate::fault::{Fault, FaultKind, Place, Site};
 use crate::memory::Region;
-use crate::mfc::{Action, Command};
+use crate::mfc::{Action, Command, ZEROS};
 use crate::services::Overlay;
 use crate::work::Work;
 
@@ -126,17 +127,14 @@ impl Values {
 
     /// Looks over a command whose data has just moved.
     pub fn inspect(&mut self, command: &Command, store: &LocalStore, scope: &Scope) {
-        static ZEROS: [u8; 16 * 1024] = [0; _];
         let action = command.action();
         if action.is_get() && !self.checks_all {
             return;
         }
-        let mut last: Option<&Region> = None;
+        let mut loans = Loans::new(scope);
         for element in &command.elements {
             let holds = |region: &&Region| element.ea.wrapping_sub(region.address) < region.size;
-            last =
-                last.filter(holds).or_else(|| scope.regions.containing(element.ea).filter(holds));
-            let Some(region) = last else { continue };
+            let Some(region) = loans.containing(element.ea).filter(holds) else { continue };
             if !self.wants(region.check) && self.overlays.is_empty() {
                 continue;
             }
@@ -162,7 +160,7 @@ impl Values {
     fn inspect_piece(&mut self, piece: &Piece<'_>, scope: &Scope) {
         let &Piece { region, ea, bytes, .. } = piece;
         if self.wants(region.check) {
-            region.check.sift((ea - region.address) as usize, bytes, &mut |offset, field| {
+            region.check.sift(ea - region.address, bytes, &mut |offset, field| {
                 self.judge(piece, region.address + offset as u32, region.check, field, scope);
             });
         }
@@ -184,7 +182,7 @@ impl Values {
             let to = end.min(address.saturating_add(check.ty().size() as u32));
             if from < to && self.wants(check) {
                 let part = &bytes[(from - ea) as usize..(to - ea) as usize];
-                check.sift((from - address) as usize, part, &mut |offset, field| {
+                check.sift(from - address, part, &mut |offset, field| {
                     self.judge(piece, address + offset as u32, check, field, scope);
                 });
             }

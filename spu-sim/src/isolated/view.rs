@@ -6,16 +6,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Scope;
+use super::accesses::{Accesses, Origin};
 use super::footprints::Footprint;
+use super::loans::{self, Loans};
 use super::puts::{Puts, overlay};
-use super::races::Access;
 use super::releases::Release;
 use super::values::Values;
 use crate::address_map::SERVICE_WINDOW;
-use crate::core::LocalStore;
-use crate::memory::{LINE, Permission, Refusal, Region};
-use crate::mfc::{Action, Command, Element, Mfc, Port};
-use crate::nested::Window;
+use crate::core::{LocalStore, Span};
+use crate::memory::{LINE, Permission, Refusal};
+use crate::mfc::{Action, Command, Element, Mfc, Port, ZEROS};
 use crate::span_index::{Interval, SpanIndex};
 use crate::work::Work;
 
@@ -56,7 +56,7 @@ pub(super) struct View {
     shown: u64,
     /// These two are for the replay to take.
     pub releases: Vec<Release>,
-    accesses: Vec<Access>,
+    accesses: Accesses,
 }
 
 impl View {
@@ -89,16 +89,12 @@ impl View {
         if !self.scope.config.check {
             return Footprint::default();
         }
-        let mut in_flight = Vec::new();
+        let mut in_flight = Accesses::default();
         for command in mfc.unsettled_since(std::mem::replace(&mut self.shown, mfc.next_id())) {
-            let is_changeable = |element: &&Element| {
-                let region = self.scope.regions.containing(element.ea);
-                region.is_some_and(|it| self.scope.is_changeable(it))
-            };
             self.lists_stall |= command.stalls;
             let writes = !command.action().is_get();
-            let elements = command.elements.iter().filter(is_changeable);
-            in_flight.extend(elements.map(|&it| Access::new(command, it, writes, u64::MAX)));
+            in_flight
+                .push(Origin::new(command, writes, u64::MAX), changeable(command, &self.scope));
         }
         let unknown_from =
             if self.lists_stall { mfc.oldest().map(|it| it.id) } else { self.pending_atomic };
@@ -134,10 +130,10 @@ impl View {
         }
     }
 
-    /// Storage for a put's data. A put that lies within the last put to its bytes reuses that storage.
+    /// Keeps a put's data. A put that lies within the last put to its bytes reuses that storage.
     #[inline]
-    fn room(&mut self, element: Element) -> &mut [u8] {
-        let (start, end) = (element.ea, element.ea_end());
+    fn put(&mut self, start: u32, bytes: &[u8]) {
+        let end = start + bytes.len() as u32;
         let mut last: Option<Interval<usize>> = None;
         self.index.for_each(start, end, |&put| {
             last = last.filter(|last| last.value > put.value).or(Some(put));
@@ -145,34 +141,41 @@ impl View {
         if let Some(last) = last {
             let is_offered = self.puts.list()[last.value].generation < self.generation;
             if last.start <= start && end <= last.end && !is_offered {
-                return self.puts.part_mut(last.value, start..end);
+                return self.puts.part_mut(last.value, start..end).copy_from_slice(bytes);
             }
             self.index.remove(start, end, |old| start <= old.start && old.end <= end);
         }
         self.index.insert(start, end, self.puts.list().len());
-        self.puts.push(start, element.size, self.generation)
+        self.puts.push(start, bytes, self.generation);
     }
 
-    /// Checks a transfer that its loan allows.
-    fn admit_to_windows(
-        &self,
-        windows: &[Window],
-        bytes: Range<u32>,
-        needed: Permission,
-    ) -> Result<(), Refusal> {
-        let mut next = bytes.start;
-        while next < bytes.end {
-            let admits = |it: &&Window| it.addresses.contains(&next) && it.permission >= needed;
-            let Some(window) = windows.iter().find(admits) else {
-                let region = self.scope.regions.containing(next).ok_or(None)?;
-                if region.permission == Permission::Read {
-                    break;
+    fn move_in(&self, command: &Command, store: &mut LocalStore) {
+        let mut loans = Loans::new(&self.scope);
+        for (local, elements) in command.elements.stretches() {
+            store.write_with(local.start, local.end - local.start, |mut rest| {
+                for element in elements {
+                    let bytes = rest.split_off_mut(..element.size as usize);
+                    let bytes = bytes.expect("the elements fill their stretch");
+                    self.read(element.ea, bytes, loans.is_changeable(element.ea));
                 }
-                return Err(Some(outside_windows(windows, region, next, needed)));
-            };
-            next = window.addresses.end;
+            });
         }
-        Ok(())
+    }
+
+    fn move_out(&mut self, command: &Command, store: &LocalStore) {
+        for &element in &command.elements {
+            if element.ea >= SERVICE_WINDOW.start {
+                self.put_to_services(command.action(), element, store);
+            } else if command.action() == Action::Zero {
+                self.put(element.ea, &ZEROS[..element.size as usize]);
+            } else {
+                let mut ea = element.ea;
+                for span in Span::wrapping(element.ls, element.size) {
+                    self.put(ea, store.bytes(span));
+                    ea += span.end - span.start;
+                }
+            }
+        }
     }
 
     #[cold]
@@ -204,45 +207,20 @@ impl View {
     }
 }
 
-#[cold]
-fn outside_windows(
-    windows: &[Window],
-    region: &Region,
-    address: u32,
-    needed: Permission,
-) -> (String, &'static str) {
-    let name = &region.name;
-    let is_in_buffer = |it: &&Window| (region.address..region.end()).contains(&it.addresses.start);
-    let given = match windows.iter().find(is_in_buffer) {
-        None => "none of it".into(),
-        Some(Window { addresses, permission, .. }) => format!(
-            "bytes {}..{}{}",
-            addresses.start - region.address,
-            addresses.end - region.address,
-            if *permission == Permission::Read { " to read" } else { "" }
-        ),
-    };
-    let cause = format!(
-        "that is byte {} of `{name}`, which is on loan for other groups to change, and this job has {given}",
-        address - region.address
-    );
-    let help = match needed {
-        Permission::Read => "declare what the fragment gets by address, with `Group::reads`",
-        _ => "declare what the fragment changes by address, with `Group::writes`",
-    };
-    (cause, help)
+/// The bytes of those elements that lie where jobs may write.
+#[inline]
+fn changeable(command: &Command, scope: &Scope) -> impl Iterator<Item = Range<u32>> {
+    let mut loans = Loans::new(scope);
+    let elements = command.elements.iter().filter(move |it| loans.is_changeable(it.ea));
+    elements.map(|element| element.ea..element.ea_end())
 }
 
 impl Port for View {
     #[inline(always)]
-    fn admit(&self, ea: u64, size: u32, needed: Permission) -> Result<(), Refusal> {
+    fn admit(&self, ea: u64, size: u32, needed: Permission) -> Result<Range<u32>, Refusal> {
         let address = match u32::try_from(ea) {
             Ok(address) if address >= SERVICE_WINDOW.start => address,
-            _ => {
-                self.scope.regions.admit(ea, size, needed)?;
-                let Some(windows) = &self.work.windows else { return Ok(()) };
-                return self.admit_to_windows(windows, ea as u32..ea as u32 + size, needed);
-            }
+            _ => return loans::admit(&self.scope, &self.work, ea, size, needed),
         };
         match &self.work.services {
             _ if address >= SERVICE_WINDOW.end => Err(Some((
@@ -252,7 +230,7 @@ impl Port for View {
             Some(services) if needed == Permission::Write => {
                 let offset = address - SERVICE_WINDOW.start;
                 let admitted = services.admit_put(offset..offset + size);
-                admitted.map_err(|refusal| Some((refusal.cause, refusal.help)))
+                admitted.map(|()| 0..0).map_err(|refusal| Some((refusal.cause, refusal.help)))
             }
             _ => self.scope.regions.admit(ea, size, needed),
         }
@@ -268,39 +246,22 @@ impl Port for View {
 
     fn settle(&mut self, command: &Command, store: &mut LocalStore, next_id: u64) {
         let action = command.action();
-        let mut region = 0..0;
-        let mut changeable = false;
         self.lists_stall |= command.stalls;
         if action.bypasses_queue() {
             self.pending_atomic = None;
         } else if self.puts.is_merge_due() && self.pending_atomic.is_none() {
             self.merge_puts();
         }
-        for &element in &command.elements {
-            if !region.contains(&element.ea) {
-                let found = self.scope.regions.containing(element.ea);
-                region = found.map_or(0..0, |it| it.address..it.end());
-                changeable = found.is_some_and(|it| self.scope.is_changeable(it));
-            }
-            match action {
-                Action::Get | Action::Getllar => {
-                    store.write_with(element.ls, element.size, |bytes| {
-                        self.read(element.ea, bytes, changeable)
-                    });
-                }
-                Action::Put | Action::Zero if element.ea >= SERVICE_WINDOW.start => {
-                    self.put_to_services(action, element, store);
-                }
-                Action::Put | Action::Putqlluc => store.read(element.ls, self.room(element)),
-                Action::Zero => self.room(element).fill(0),
-                // These lines went to the replay when they were issued.
-                Action::Putllc | Action::Putlluc | Action::Nothing => {}
-            }
-            if changeable && self.scope.config.check {
-                let writes =
-                    !action.is_get() && (action != Action::Putllc || self.visibility.stored);
-                self.accesses.push(Access::new(command, element, writes, next_id));
-            }
+        match action {
+            Action::Get | Action::Getllar => self.move_in(command, store),
+            Action::Put | Action::Putqlluc | Action::Zero => self.move_out(command, store),
+            // These lines went to the replay when they were issued.
+            Action::Putllc | Action::Putlluc | Action::Nothing => {}
+        }
+        if self.scope.config.check {
+            let writes = !action.is_get() && (action != Action::Putllc || self.visibility.stored);
+            self.accesses
+                .push(Origin::new(command, writes, next_id), changeable(command, &self.scope));
         }
         if action != Action::Putllc || self.visibility.stored {
             self.values.inspect(command, store, &self.scope);

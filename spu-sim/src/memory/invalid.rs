@@ -24,7 +24,7 @@ impl Region {
         for start in (0..self.size as usize).step_by(STRETCH) {
             let stretch = &mut stretch[..STRETCH.min(self.size as usize - start)];
             memory.read(self.address + start as u32, stretch);
-            check.sift(start, stretch, &mut |offset, field| {
+            check.sift(start as u32, stretch, &mut |offset, field| {
                 let mut bytes = [0; 8];
                 memory.read(self.address + offset as u32, &mut bytes[..field.size]);
                 let counts = |flaw: &Flaw| *flaw == Flaw::Enum || checks && *flaw == Flaw::Bool;

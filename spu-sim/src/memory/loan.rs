@@ -1,6 +1,7 @@
 //! Allocations that SPUs may reach, and how.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::Arc;
 
 use spu_data::{Type, ValueCheck};
@@ -117,16 +118,21 @@ impl Regions {
         self.0[..after].last().filter(|region| address < region.end())
     }
 
-    /// Checks a transfer. A refusal has the reason and the fix, unless the address is in no loan:
+    /// Checks a transfer, and gives the addresses of its loan. A refusal has the reason and the fix, unless the address is in no loan:
     /// then only [`MainMemory::explain`] can say more.
     #[inline]
-    pub fn admit(&self, address: u64, size: u32, needed: Permission) -> Result<(), Refusal> {
+    pub fn admit(
+        &self,
+        address: u64,
+        size: u32,
+        needed: Permission,
+    ) -> Result<Range<u32>, Refusal> {
         let address = u32::try_from(address).map_err(|_| None)?;
         let region = self.containing(address).ok_or(None)?;
         if needed > region.permission || address + size > region.end() {
             return Err(Some(refuse(region, address, size, needed)));
         }
-        Ok(())
+        Ok(region.address..region.end())
     }
 }
 

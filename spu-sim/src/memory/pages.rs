@@ -32,7 +32,8 @@ impl Pages {
     /// Has the first page, which is all that a small game needs.
     pub fn new() -> io::Result<Pages> {
         let pages = Pages((0..HEAP_END as usize / PAGE_SIZE).map(|_| OnceLock::new()).collect());
-        pages.map(0..1)?;
+        let first = Words::map()?;
+        pages.0[0].get_or_init(|| first);
         Ok(pages)
     }
 
@@ -40,7 +41,7 @@ impl Pages {
     pub fn map(&self, addresses: Range<u32>) -> io::Result<()> {
         let pages = parts(addresses).map(|part| &self.0[locate(part.start).0]);
         let missing = pages.filter(|page| page.get().is_none());
-        let mapped = missing.map(|page| Ok((page, Words::map()?)));
+        let mapped = missing.map(|page| Ok((page, Words::map()?.prefer_huge())));
         for (page, words) in mapped.collect::<io::Result<Vec<_>>>()? {
             page.get_or_init(|| words);
         }

@@ -15,9 +15,10 @@ pub(super) const PAGE_SIZE: usize = 2 << 20;
 /// Borrowing keeps the PPU off lent memory and jobs only read, so no two threads should meet here.
 /// The atomics make that a matter of correctness alone, never of memory safety.
 pub(super) struct Words {
-    /// Into `_mapping`, so it must not outlive `self`.
+    /// Into `mapping`, so it must not outlive `self`.
     words: &'static [AtomicU64; PAGE_SIZE / 8],
-    _mapping: MmapMut,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    mapping: MmapMut,
 }
 
 impl Words {
@@ -27,7 +28,14 @@ impl Words {
         // through this reference, which is private and dropped with it, and moving it does not move
         // its bytes.
         let words = unsafe { &*mapping.as_mut_ptr().cast() };
-        Ok(Words { words, _mapping: mapping })
+        Ok(Words { words, mapping })
+    }
+
+    /// Asks for one of the host's huge pages, in which scattered transfers miss its TLB far less.
+    pub fn prefer_huge(self) -> Words {
+        #[cfg(target_os = "linux")]
+        let _ = self.mapping.advise(memmap2::Advice::HugePage);
+        self
     }
 
     /// Where the length is a constant, all that is left of this is a test and the loads.

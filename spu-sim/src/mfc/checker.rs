@@ -3,6 +3,8 @@
 //! This works from what the program has seen complete, never from simulated time, so it also finds
 //! races that happened to be won.
 
+use std::ops::Range;
+
 use spu_isa::image::DebugInfo;
 
 use super::command::{ATOMIC_TAG, Command};
@@ -15,9 +17,23 @@ use crate::fault::{Fault, FaultKind, RacingTransfer, Site};
 /// With this many transfers of its tag in flight, a new one is worth holding against them for ranges
 /// that it makes needless.
 const CROWD: usize = 8;
+/// Beyond so many transfers, or pairs of two transfers' elements, an index is quicker than a search.
+const MOST_UNFILED: usize = 16;
+const MOST_PAIRS: usize = 4096;
+
+/// A transfer in flight whose elements are in no index.
+struct Unfiled {
+    id: u64,
+    tag: u8,
+    writes: bool,
+    bounds: Range<u32>,
+}
 
 /// The bytes that transfers in flight use. For loads and stores, the local store keeps its own watch.
 pub(super) struct Checker {
+    /// Transfers that are few and keep apart, as a stream's do, are only listed. Once one may meet
+    /// another, they all move to `main`, and later ones go there too until that is empty again.
+    unfiled: Vec<Unfiled>,
     main: Ranges,
     /// Wanted only when a transfer meets that watch, which is seldom, and brought up to date then.
     local: Ranges,
@@ -27,7 +43,7 @@ pub(super) struct Checker {
 
 impl Checker {
     pub fn new() -> Checker {
-        Checker { main: Ranges::new(), local: Ranges::new(), local_below: 0 }
+        Checker { unfiled: Vec::new(), main: Ranges::new(), local: Ranges::new(), local_below: 0 }
     }
 
     /// Holds a new transfer, or the next stretch of a list, against those in flight, and starts
@@ -62,23 +78,15 @@ impl Checker {
             }
         }
         let writes = !command.action().is_get();
-        for element in &command.elements {
-            let unordered = |id, tag| unordered(command, id, tag, in_flight);
-            if let Some((old, at)) = self.main.find(element.ea..element.ea_end(), writes, unordered)
-            {
-                return Err(main_race(command, at, &old.command, debug));
-            }
+        let bounds = command.elements.bounds();
+        if self.main.is_empty() && self.keeps_apart(command, &bounds, in_flight) {
+            self.unfiled.push(Unfiled { id: command.id, tag: command.tag, writes, bounds });
+        } else {
+            self.admit_by_index(command, in_flight, debug)?;
         }
 
         for (span, usage) in new.spans() {
             store.watch(span, usage.writes());
-        }
-        let is_crowded = in_flight[usize::from(command.tag)].len() >= CROWD;
-        for element in &command.elements {
-            if is_crowded {
-                self.main.remove_covered(element.ea..element.ea_end(), writes, command);
-            }
-            self.main.insert(element.ea..element.ea_end(), writes, command);
         }
         if command.id < self.local_below {
             self.add_local(new);
@@ -86,13 +94,67 @@ impl Checker {
         Ok(())
     }
 
+    /// Whether a short search shows that `new` races with no unfiled transfer in main memory.
+    #[inline]
+    fn keeps_apart(&self, new: &Command, bounds: &Range<u32>, in_flight: &InFlight) -> bool {
+        let writes = !new.action().is_get();
+        let may_meet = |old: &Unfiled| {
+            (writes || old.writes)
+                && old.bounds.start < bounds.end
+                && bounds.start < old.bounds.end
+                && unordered(new, old.id, old.tag, in_flight).is_some_and(|old| {
+                    let old = &old.command.elements;
+                    new.elements.len() * old.len() > MOST_PAIRS || new.elements.overlap(old)
+                })
+        };
+        self.unfiled.len() < MOST_UNFILED && !self.unfiled.iter().any(may_meet)
+    }
+
+    fn admit_by_index(
+        &mut self,
+        new: &Command,
+        in_flight: &InFlight,
+        debug: &DebugInfo,
+    ) -> Result<(), Box<Fault>> {
+        for Unfiled { id, tag, .. } in std::mem::take(&mut self.unfiled) {
+            let place =
+                position(in_flight, id, tag).expect("it is in flight until it is unwatched");
+            self.add_main(&in_flight[usize::from(tag)][place].command, in_flight);
+        }
+        let writes = !new.action().is_get();
+        for element in &new.elements {
+            let unordered = |id, tag| unordered(new, id, tag, in_flight);
+            if let Some((old, at)) = self.main.find(element.ea..element.ea_end(), writes, unordered)
+            {
+                return Err(main_race(new, at, &old.command, debug));
+            }
+        }
+        self.add_main(new, in_flight);
+        Ok(())
+    }
+
+    fn add_main(&mut self, command: &Command, in_flight: &InFlight) {
+        let writes = !command.action().is_get();
+        let is_crowded = in_flight[usize::from(command.tag)].len() >= CROWD;
+        for element in &command.elements {
+            if is_crowded {
+                self.main.remove_covered(element.ea..element.ea_end(), writes, command);
+            }
+            self.main.insert(element.ea..element.ea_end(), writes, command);
+        }
+    }
+
     pub fn unwatch(&mut self, transfer: &Transfer, store: &mut LocalStore) {
         for (span, usage) in transfer.spans() {
             store.unwatch(span, usage.writes());
         }
         let command = &transfer.command;
-        for element in &command.elements {
-            self.main.remove(element.ea..element.ea_end(), !command.action().is_get(), command);
+        if let Some(place) = self.unfiled.iter().position(|it| it.id == command.id) {
+            self.unfiled.remove(place);
+        } else {
+            for element in &command.elements {
+                self.main.remove(element.ea..element.ea_end(), !command.action().is_get(), command);
+            }
         }
         if command.id < self.local_below {
             for (span, usage) in transfer.pieces() {

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
-use smallvec::SmallVec;
-
+use super::elements::Elements;
 use crate::address_map::{self, Target};
 use crate::core::Span;
 use crate::fault::{FaultKind, Site};
 
 pub(super) const MAX_SIZE: u32 = 16 * 1024;
+/// What the largest `sdcrz` writes.
+pub(crate) static ZEROS: [u8; MAX_SIZE as usize] = [0; _];
 pub(crate) const TAGS: u8 = 32;
 /// Atomic commands have no tag, and are filed under this one.
 pub(crate) const ATOMIC_TAG: u8 = TAGS;
@@ -112,21 +113,6 @@ impl Kind {
     }
 }
 
-/// One contiguous transfer, never empty.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Element {
-    /// Not yet wrapped.
-    pub ls: u32,
-    pub ea: u32,
-    pub size: u32,
-}
-
-impl Element {
-    pub fn ea_end(&self) -> u32 {
-        self.ea + self.size
-    }
-}
-
 /// An issued command. A list that stalls is one of these for each stretch between stalls.
 #[derive(Clone, Debug)]
 pub(crate) struct Command {
@@ -139,7 +125,7 @@ pub(crate) struct Command {
     /// It is ordered behind every command of its tag with a lower id than this.
     pub after_tag: u64,
     pub site: Site,
-    pub elements: SmallVec<[Element; 1]>,
+    pub elements: Elements,
     /// The list stalls after these elements.
     pub stalls: bool,
     /// An element is for an SPU's local store or signal register.
@@ -156,7 +142,7 @@ impl Command {
             after_all: 0,
             after_tag: 0,
             site,
-            elements: SmallVec::new(),
+            elements: Elements::None,
             stalls: false,
             addresses_spus: false,
         }
@@ -203,7 +189,7 @@ impl Command {
     }
 
     pub fn bytes(&self) -> u32 {
-        self.elements.iter().map(|element| element.size).sum()
+        self.elements.bytes()
     }
 }
 

@@ -5,8 +5,9 @@ use std::ops::Range;
 use spu_isa::image::DebugInfo;
 
 use super::command::{
-    ATOMIC_TAG, Action, Breach, Command, Element, Kind, Order, TAGS, check_list, check_transfer,
+    ATOMIC_TAG, Action, Breach, Command, Kind, Order, TAGS, check_list, check_transfer,
 };
+use super::elements::{Element, Elements};
 use super::transfer::{List, Transfer};
 use super::{Context, LaterAccess, Mfc, Port, settle, tags_of};
 use crate::address_map::{self, Target};
@@ -49,16 +50,16 @@ impl Mfc {
                 Some(List { base: start, start, next: start, end, data: ls, high_address });
             self.read_list(&mut transfer, context)?;
         } else if kind.action.is_atomic() {
-            add_element(command, None, ls & !(LINE - 1), ea & !u64::from(LINE - 1), LINE, context)?;
+            set_element(command, ls & !(LINE - 1), ea & !u64::from(LINE - 1), LINE, context)?;
         } else if kind.is_signal() && size != 4 {
             let breach =
                 (FaultKind::DmaSize, format!("its size is {size}"), "a signal has 4 bytes");
             return Err(refuse(command, None, breach, context.debug));
         } else if kind.action != Action::Nothing {
             let ls = if kind.action == Action::Zero { low_address % LINE } else { ls };
-            add_element(command, None, ls, ea, size, context)?;
+            set_element(command, ls, ea, size, context)?;
         }
-        let command = transfer.join_elements();
+        let command = transfer.join_elements(&mut self.listed);
         context.port.expect(&transfer.command);
         self.check(&mut transfer, context)?;
 
@@ -86,7 +87,7 @@ impl Mfc {
         let stalled = &self.tags[usize::from(tag)][index];
         let mut transfer = Transfer::new(stalled.command.clone(), stalled.list);
         self.read_list(&mut transfer, context)?;
-        let command = transfer.join_elements();
+        let command = transfer.join_elements(&mut self.listed);
         self.check(&mut transfer, context)?;
         self.tags[usize::from(tag)][index] = transfer;
         self.settled_below[usize::from(tag)] = self.settled_below[usize::from(tag)].min(id);
@@ -153,16 +154,17 @@ impl Mfc {
             self.settle_predecessors(command, context);
         }
         command.stalls = false;
-        command.elements.reserve((list.end - list.next) as usize / 8);
+        self.listed.clear();
+        let mut admitted = 0..0;
         while list.next < list.end && !command.stalls {
             let header = context.store.word(list.next);
             let low = context.store.word(list.next + 4);
             let size = header & ELEMENT_SIZE;
             let ea = u64::from(list.high_address) << 32 | u64::from(low);
             let ls = if size < 16 { list.data & !15 | low & 15 } else { list.data };
-            if let Err(refusal) =
-                add_element(command, Some((list.next - list.base) / 8), ls, ea, size, context)
-            {
+            let index = Some((list.next - list.base) / 8);
+            if let Err(refusal) = admit(command, index, (ls, ea, size), &mut admitted, context) {
+                command.elements = Elements::new(&self.listed);
                 // An element that has yet to arrive is a race, whatever is in its place.
                 let later = LaterAccess::Command(command);
                 let site = command.site;
@@ -173,15 +175,13 @@ impl Mfc {
                     .unwrap_or(refusal));
             }
             if size > 0 {
+                self.listed.push(Element { ls, ea: low, size });
                 list.data = (ls + size).next_multiple_of(16);
             }
             list.next += 8;
             command.stalls = header & STALL_AND_NOTIFY != 0 && list.next < list.end;
         }
-        // Empty elements and those after a stall take no room, and the command may be kept for long.
-        if command.elements.capacity() > 2 * command.elements.len() {
-            command.elements.shrink_to_fit();
-        }
+        command.elements = Elements::new(&self.listed);
         Ok(())
     }
 
@@ -243,18 +243,36 @@ impl Mfc {
     }
 }
 
-/// Checks one transfer and adds it to `command`. `index` is its place in a list.
+/// Checks the one transfer of a command that has no list, and gives it to that.
 #[inline(always)]
-fn add_element<P: Port>(
+fn set_element<P: Port>(
     command: &mut Command,
-    index: Option<u32>,
     ls: u32,
     ea: u64,
     size: u32,
     context: &Context<'_, P>,
 ) -> Result<(), Box<Fault>> {
+    admit(command, None, (ls, ea, size), &mut (0..0), context)?;
+    if size > 0 {
+        command.elements = Elements::One(Element { ls, ea: ea as u32, size });
+    }
+    Ok(())
+}
+
+/// Checks one transfer of `command`. `index` is its place in a list, and `admitted` has the addresses
+/// that the port has allowed along with an earlier one.
+#[inline(always)]
+fn admit<P: Port>(
+    command: &mut Command,
+    index: Option<u32>,
+    (ls, ea, size): (u32, u64, u32),
+    admitted: &mut Range<u32>,
+    context: &Context<'_, P>,
+) -> Result<(), Box<Fault>> {
     check_transfer(ls, ea, size).map_err(|breach| refuse(command, index, breach, context.debug))?;
-    if size == 0 {
+    let is_admitted = u64::from(admitted.start) <= ea
+        && ea.saturating_add(size.into()) <= u64::from(admitted.end);
+    if size == 0 || is_admitted {
         return Ok(());
     }
     let needed = match command.action() {
@@ -262,11 +280,9 @@ fn add_element<P: Port>(
         Action::Get => Permission::Read,
         _ => Permission::Write,
     };
-    if let Err(refusal) = context.port.admit(ea, size, needed) {
-        return Err(refuse_address(command, index, (ea, size), refusal, context.debug));
-    }
+    *admitted = (context.port.admit(ea, size, needed))
+        .map_err(|refusal| refuse_address(command, index, (ea, size), refusal, context.debug))?;
     command.addresses_spus |= matches!(address_map::target(ea as u32), Target::Spu { .. });
-    command.elements.push(Element { ls, ea: ea as u32, size });
     Ok(())
 }
 

@@ -6,6 +6,7 @@
 mod backlog;
 mod checker;
 mod command;
+mod elements;
 mod issue;
 mod ranges;
 mod transfer;
@@ -17,7 +18,8 @@ use spu_isa::image::DebugInfo;
 
 use checker::Checker;
 pub(crate) use checker::LaterAccess;
-pub(crate) use command::{ATOMIC_TAG, Action, Command, Element, Kind, TAGS};
+pub(crate) use command::{ATOMIC_TAG, Action, Command, Kind, TAGS, ZEROS};
+pub(crate) use elements::{Element, Elements};
 pub(crate) use issue::Parameters;
 use transfer::Transfer;
 
@@ -27,8 +29,9 @@ use crate::memory::{Permission, Refusal};
 
 /// What an SPU's transfers reach.
 pub(crate) trait Port {
-    /// Checks that `size` bytes at `ea` may be used so.
-    fn admit(&self, ea: u64, size: u32, needed: Permission) -> Result<(), Refusal>;
+    /// Checks that `size` bytes at `ea` may be used so. It gives the addresses around them, if it knows of
+    /// any, at which all such transfers would be admitted too.
+    fn admit(&self, ea: u64, size: u32, needed: Permission) -> Result<Range<u32>, Refusal>;
 
     /// The effective addresses of the SPU's own local store, if its transfers can reach that.
     fn alias(&self) -> Range<u32> {
@@ -77,6 +80,8 @@ pub(crate) struct Mfc {
     checker: Option<Checker>,
     /// Room for the transfers that one wait ends.
     retired: Vec<Transfer>,
+    /// Room for the elements of one list.
+    listed: Vec<Element>,
 }
 
 impl Mfc {
@@ -92,6 +97,7 @@ impl Mfc {
             backlog_room: backlog::LEAST_GROWTH,
             checker: check.then(Checker::new),
             retired: Vec::new(),
+            listed: Vec::new(),
         }
     }
 
@@ -208,7 +214,7 @@ impl Mfc {
         let (after_all, after_tag) = (transfer.command.after_all, transfer.command.after_tag);
         let mut rest =
             Transfer { settled: true, ..Transfer::new(transfer.command.clone(), transfer.list) };
-        rest.command.elements.clear();
+        rest.command.elements = Elements::None;
         if let Some(list) = &mut rest.list {
             list.start = list.next;
         }

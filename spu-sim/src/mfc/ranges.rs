@@ -22,6 +22,11 @@ impl Ranges {
         Ranges { reads: SpanIndex::new(), writes: SpanIndex::new() }
     }
 
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.reads.is_empty() && self.writes.is_empty()
+    }
+
     /// Shows `visit` the id and tag of each transfer that a read or write of `range` conflicts with,
     /// until it gives something. That comes back with the first byte that the two share.
     #[inline]

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
-use super::command::{Action, Command, Element, MAX_SIZE};
+use super::command::{Action, Command};
+use super::elements::Element;
 use crate::core::{ADDRESS_MASK, Span};
 
 /// How a transfer uses part of the local store.
@@ -64,29 +63,9 @@ impl Transfer {
 
     /// Gives the command as it was issued, for the timeline. Nothing else needs to tell a list's
     /// elements apart, so here those that lie side by side become one.
-    pub fn join_elements(&mut self) -> Command {
-        if self.command.elements.len() < 2 {
-            return self.command.clone();
-        }
-        let elements = std::mem::take(&mut self.command.elements);
-        let issued = Command { elements, ..self.command.clone() };
-        let mut joined = SmallVec::with_capacity(issued.elements.len());
-        let mut run = issued.elements[0];
-        for &next in &issued.elements[1..] {
-            // Whole quadwords lie side by side in the local store too.
-            let size = run.size + next.size;
-            if run.ea_end() == next.ea
-                && (run.size | next.size).is_multiple_of(16)
-                && size <= MAX_SIZE
-            {
-                run = Element { size, ..run };
-            } else {
-                joined.push(std::mem::replace(&mut run, next));
-            }
-        }
-        joined.push(run);
-        self.command.elements = joined;
-        issued
+    pub fn join_elements(&mut self, room: &mut Vec<Element>) -> Command {
+        let joined = self.command.elements.joined(room);
+        Command { elements: std::mem::replace(&mut self.command.elements, joined), ..self.command }
     }
 
     /// The very bytes of the local store that it uses.
