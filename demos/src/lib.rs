@@ -7,6 +7,8 @@ mod noise;
 mod pickup;
 mod plain;
 mod random;
+mod skirmish;
+mod terrain;
 mod truck;
 mod vectors;
 mod zombies;
@@ -27,6 +29,7 @@ pub const DEMOS: &[GameInfo] = &[
     drones::DEMO,
     effects::DEMO,
     noise::DEMO,
+    skirmish::DEMO,
 ];
 
 /// The demos are made for up to a million instances, and tested with that many.

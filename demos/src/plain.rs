@@ -17,7 +17,8 @@ pub trait Plain {
     fn tasks(&mut self, chunk: usize) -> Vec<Task<'_>>;
 }
 
-/// A copy of a demo's instances as they are now, with their update in plain Rust. `noise` has none.
+/// A copy of a demo's instances as they are now, with their update in plain Rust. `noise` and `skirmish`
+/// have none.
 pub fn plain_version(demo: &dyn Game) -> Option<Box<dyn Plain>> {
     let demo: &dyn Any = demo;
     (demo.downcast_ref().map(truck::Trucks::plain))

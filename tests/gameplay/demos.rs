@@ -6,7 +6,7 @@ use spu_jobs::harness::GameInfo;
 use crate::common::Desk;
 use crate::common::demos::{assert_noticed, on_every_machine, verified};
 
-const GAMES: [&str; 4] = ["pickup", "jets", "drones", "effects"];
+const GAMES: [&str; 5] = ["pickup", "jets", "drones", "effects", "skirmish"];
 
 /// Each variant of these demos, as the arguments that choose it.
 fn variants(names: &[&str]) -> Vec<String> {

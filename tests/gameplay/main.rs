@@ -10,6 +10,7 @@ mod new;
 mod packed;
 mod pools;
 mod reload;
+mod skirmish;
 mod snapshots;
 mod time_steps;
 mod updaters;

@@ -91,6 +91,26 @@ fn a_demo_plays_on_through_mistakes_and_shows_each_change() {
 }
 
 #[test]
+fn a_skirmish_goes_on_after_a_fault_in_the_middle_of_its_frame() {
+    for variant in ["graph", "staged"] {
+        let desk = Desk::new(&[]);
+        let run = Watched::start(&desk, &format!("skirmish --variant {variant} --verify"));
+        let original = String::from_utf8(desk.read("c/advance.c")).unwrap();
+        let insert = |code: &str| {
+            desk.write(
+                "c/advance.c",
+                &original.replace("*wound = 0;", &format!("*wound = 0; {code}")),
+            );
+        };
+        insert("__builtin_trap();");
+        run.until("waits for a change");
+        insert("");
+        run.until("has been reloaded");
+        assert!(!run.until(" cycles; 1000 units").contains("waits for a change"));
+    }
+}
+
+#[test]
 fn the_noise_demos_bic_is_reloaded_too() {
     let desk = Desk::new(&[]);
     let run = Watched::start(&desk, "noise --instances 0");

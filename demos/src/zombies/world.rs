@@ -7,6 +7,7 @@ use spu_data::{Ea, SpuData};
 use spu_jobsys::{Joint, Triangle, TriangleMesh};
 
 use crate::random::Random;
+use crate::terrain;
 
 /// The terrain's vertices along each side, and the metres between them.
 const SIDE: usize = 25;
@@ -69,9 +70,7 @@ impl Yard {
     }
 
     pub fn triangles() -> impl Iterator<Item = [u32; 3]> {
-        let side = SIDE as u32;
-        let cells = (0..side * (side - 1)).filter(move |n| n % side < side - 1);
-        cells.flat_map(move |n| [[n, n + side + 1, n + 1], [n, n + side, n + side + 1]])
+        terrain::triangles(SIDE, SIDE)
     }
 
     pub fn terrain(&self) -> TriangleMesh {

@@ -1,0 +1,2 @@
+/* In metres a second, each second. */
+#define GRAVITY 30
