@@ -81,7 +81,12 @@ impl Game<'_> {
 
 /// Checks a game's verdict and the words of its first advice. `follow` plays the game as advised.
 #[track_caller]
-fn check(before: RunRecord, bound: Bound, words: &[&str], follow: impl Fn(&Advice) -> RunRecord) {
+pub fn check(
+    before: RunRecord,
+    bound: Bound,
+    words: &[&str],
+    follow: impl Fn(&Advice) -> RunRecord,
+) {
     let verdict = before.verdict.unwrap();
     let advice = &verdict.advice[0];
     let text = format!("{} {}", advice.finding, advice.change);
@@ -333,6 +338,27 @@ fn dma_latency() {
             FOR_EACH_INSTANCE(update)";
         Game::new(2400, streamed).play::<[u32; 4]>()
     });
+}
+
+#[test]
+fn dma_latency_of_transfers_that_are_batched_already() {
+    let code = |ahead: u32| {
+        format!(
+            "static volatile u32 near[2][2][4] __attribute__((aligned(16)));
+            void fragment_main(FRAGMENT_PARAMETERS) {{
+                const u32 pairs = info->m_count / 2, ea = stream_ea(instance_streams, 0);
+                for (u32 n = 0; n < pairs + {ahead}; n++) {{
+                    for (u32 i = 0; i < 2 && n < pairs; i++)
+                        gt->dma_get((void *)near[n & 1][i], ea + 32 * n + 16 * i, 16, tags[n & 1]);
+                    if (n < {ahead}) continue;
+                    gt->dma_wait(tags[(n - {ahead}) & 1]);
+                    for (u32 i = 0; i < 16; i++) near[(n - {ahead}) & 1][0][0] += i;
+                }}
+            }}"
+        )
+    };
+    let play = |ahead| Game::new(4800, &code(ahead)).play::<[u32; 4]>();
+    check(play(0), Bound::DmaLatency, &["game.c:8", "Work while they move"], |_| play(1));
 }
 
 #[test]

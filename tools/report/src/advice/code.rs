@@ -122,7 +122,14 @@ pub fn own_transfers(subject: &Subject<'_>) -> Option<Draft> {
     let issuing = subject.program.lines.iter().filter(issues).map(|line| line.own().total());
     let cycles = waits + code_around(subject, Cycles::dma_wait) + issuing.sum::<u64>();
     let causes = subject.ranked(&[Bound::DmaLatency, Bound::DmaBandwidth]);
+    let times: u64 = subject.program.dma_waits_at(line).map(|wait| wait.waits).sum();
+    let is_batched = (1..=subject.instances / 2).contains(&times);
     let (change, most_saved) = match causes[0] {
+        Bound::DmaLatency if is_batched => (
+            "Work while they move: start the transfers of the next instances, with another tag, before \
+             the wait for these.",
+            subject.most_saved_with_same_traffic(waits + code_around(subject, Cycles::dma_wait)),
+        ),
         Bound::DmaLatency if subject.instances > 0 => (
             "Fetch ahead: let `FOR_EACH_INSTANCE` stream the data (`Stream::follow` goes through an \
              address), or start a whole batch's transfers in `FOR_EACH_BATCH` and wait once.",
