@@ -5,6 +5,7 @@ mod advice;
 #[path = "../common/mod.rs"]
 mod common;
 mod compare;
+mod graphs;
 mod marks;
 mod progress;
 mod summary;

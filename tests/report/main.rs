@@ -9,7 +9,10 @@ use std::process::Command;
 use common::Desk;
 use spu_demos::DEMOS;
 use spu_jobs::glam::Vec3;
-use spu_jobs::{Access, Config, Group, JobSystem, Mark, Report, Scene, Stage, Stream, UpdateType};
+use spu_jobs::{
+    Access, Config, Graph, Group, JobSystem, Mark, Report, Scene, Stage, Stream, Task,
+    UpdateHandle, UpdateType,
+};
 
 const MOST_BYTES: usize = 10_000_000;
 const MARKUP: &str = r#"</script><!--<img src=x onerror='window.injected=1'>&amp;"\"#;
@@ -195,4 +198,62 @@ fn zones_and_counters_have_a_table_and_lanes() {
     );
     play(&desk, "zones.html", &update, |_, _| {});
     in_chromium("zones", &desk, &["zones.html"]);
+}
+
+/// A type that adds to a stream of numbers, in jobs of this size.
+fn adding(system: &mut JobSystem, name: &str, batch: usize) -> UpdateHandle {
+    let source = "#include \"update_type.h\"
+        static void update(const instance_t *self, u32 *it) { ++*it; }
+        FOR_EACH_INSTANCE(update)";
+    let update = UpdateType::new(name).stream::<u32>("it", Access::ReadWrite).batch(batch);
+    system.register(update.source("add.c", source)).unwrap()
+}
+
+#[test]
+fn a_graph_is_drawn_with_its_critical_path_and_its_gaps_are_explained() {
+    let desk = Desk::new(&[]);
+    let mut system = JobSystem::new(Config::default().profile(true)).unwrap();
+    let report = Report::start("a graph", system.simulator_mut());
+    let sort = adding(&mut system, "sort", 6000);
+    let [steer, draw, aside] = ["steer", "draw", MARKUP].map(|name| adding(&mut system, name, 500));
+    let mut units = system.memory().alloc::<u32>("units", 6000).unwrap();
+    let mut sparks = system.memory().alloc::<u32>(MARKUP, 500).unwrap();
+    for _ in 0..3 {
+        let mut graph = Graph::new("battle");
+        let (units, sparks) = (graph.lend_mut(&mut units), graph.lend_mut(&mut sparks));
+        graph.add(Group::new(&sort).stream("it", units)).unwrap();
+        graph.add(Group::new(&aside).stream("it", sparks)).unwrap();
+        graph.add(Group::new(&steer).stream("it", units)).unwrap();
+        graph
+            .add_task(Task::new("wounds", 40_000).writes(units).reads(sparks), |_| Ok(()))
+            .unwrap();
+        graph.add(Group::new(&draw).stream("it", units)).unwrap();
+        system.run(graph).unwrap();
+        system.end_frame(&mut ());
+    }
+    report.save(system.simulator(), desk.path("graph.html")).unwrap();
+    in_chromium("graph", &desk, &["graph.html"]);
+}
+
+#[test]
+fn a_graph_of_thousands_of_nodes_has_a_small_picture() {
+    let desk = Desk::new(&[]);
+    let mut system = JobSystem::new(Config::default().profile(true)).unwrap();
+    let report = Report::start("squads", system.simulator_mut());
+    let steps = ["look", "think", "act"].map(|name| adding(&mut system, name, 100));
+    let mut squads: Vec<_> =
+        (0..5).map(|_| system.memory().alloc::<u32>("squad", 8).unwrap()).collect();
+    let mut graph = Graph::new("squads");
+    let squads: Vec<_> = squads.iter_mut().map(|squad| graph.lend_mut(squad)).collect();
+    for (round, step) in steps.iter().cycle().take(600).enumerate() {
+        for &squad in &squads {
+            graph.add(Group::new(step).stream("it", squad)).unwrap();
+        }
+        let task = Task::new(&format!("order {round}"), 100).writes(squads[round % 5]);
+        graph.add_task(task, |_| Ok(())).unwrap();
+    }
+    system.run(graph).unwrap();
+    system.end_frame(&mut ());
+    report.save(system.simulator(), desk.path("squads.html")).unwrap();
+    in_chromium("largeGraph", &desk, &["squads.html"]);
 }

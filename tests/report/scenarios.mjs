@@ -58,7 +58,7 @@ const isInSight = (page, selector) =>
 /** The elements that have more in them than they show from side to side. @param {Page} page */
 const cutOff = (page) =>
   page
-    .locator("html, #verdict *, #code *")
+    .locator("html, #verdict *, #graph *, #code *")
     .evaluateAll((all) =>
       all
         .filter((it) => it.clientWidth > 0 && it.scrollWidth > it.clientWidth + 1)
@@ -104,11 +104,9 @@ async function aroundFault(page, name) {
 /** @type {Record<string, (page: Page) => Promise<void>>} */
 const scenarios = {
   async demo(page) {
-    const all = ["verdict", "scene", "frames", "timeline", "code", "store"];
-    assert.deepEqual(
-      (await sections(page)).filter((id) => id !== "graph"),
-      all,
-    );
+    const all = ["verdict", "scene", "frames", "graph", "timeline", "code", "store"];
+    assert.deepEqual(await sections(page), all);
+    assert.match(await text(page, "#graph .box.critical"), /\d/);
     assert.match(await text(page, "#verdict .headline"), /^Bound by /);
     assert.equal(await page.locator("#verdict .hot li").count(), 3);
     assert.match(await text(page, "#verdict .tiles"), /Budget of 16.7 ms/i);
@@ -234,7 +232,7 @@ const scenarios = {
     assert.equal(await text(page, "#verdict .headline"), "Bound by dispatch");
     assert.match(await text(page, "#verdict .note"), /no PPU work/);
     const cells = await page.locator("#verdict .stages .part > *").allInnerTexts();
-    assert.deepEqual(cells.slice(0, 4), ["age", "", "24", "96"]);
+    assert.deepEqual(cells.slice(0, 4), ["age", "", "6", "96"]);
     const [each, ...parts] = cells.slice(4).map((cell) => Number(cell.replace(",", "")));
     assert.ok(Math.abs(parts.reduce((a, b) => a + b) - each) < 3, String(cells));
 
@@ -302,6 +300,86 @@ const scenarios = {
         String(seen),
       );
     assert.equal(await page.evaluate("window.injected"), undefined);
+  },
+
+  async graph(page) {
+    const markup = process.env.MARKUP ?? assert.fail("MARKUP is not set");
+    const [file] = page.url().split("#");
+    assert.match(await text(page, "#verdict .tiles"), /Total work[^]*Critical path/);
+    for (const width of [390, 1280]) {
+      await page.setViewportSize({ width, height: 800 });
+      await arrive(page, `${file}#frame=1&section=graph`);
+      await screenshot(page, `graph-${width}`, false);
+      assert.deepEqual(await cutOff(page), []);
+      await drawing(page, "graph");
+      assert.match(await text(page, "#graph header .status"), /^frame 1: 5 nodes/);
+      const names = (/** @type {string} */ boxes) =>
+        page.locator(`#graph ${boxes} b`).allInnerTexts();
+      assert.deepEqual(await names(".box.critical"), ["sort", "steer", "wounds", "draw"]);
+      assert.deepEqual(await names(".box:not(.critical)"), [markup]);
+
+      await page.locator("#graph .box", { hasText: "wounds" }).click();
+      assert.ok(await isInSight(page, "#graph .node"), `the details at ${width}`);
+      const details = await text(page, "#graph .node");
+      assert.match(
+        details,
+        /on the PPU[^]*It follows[^]*steer, since both use units[^]*followed by\s+draw/,
+      );
+      await screenshot(page, `node-${width}`, false);
+      const atNode = page.url();
+
+      const gaps = page.locator("#graph li", { hasText: "gaps)" });
+      assert.match(
+        await gaps.first().innerText(),
+        /sort: steer had to follow it, since both use units/,
+      );
+      await gaps.first().getByRole("button").click();
+      assert.ok(await isInSight(page, "#timeline > header"));
+      const gap = await text(page, "#timeline .inspector");
+      assert.match(gap, /^idle, waiting for sort: [^]*both use units/);
+      await screenshot(page, `gap-${width}`, false);
+      await page.reload();
+      assert.equal(await text(page, "#timeline .inspector"), gap);
+      await press(page, "sort in the graph");
+      assert.match(await text(page, "#graph [aria-pressed=true]"), /^sort/);
+
+      await page.goBack();
+      await page.goBack();
+      assert.equal(await text(page, "#graph .node"), details);
+      await arrive(page, atNode);
+      assert.equal(await text(page, "#graph .node"), details);
+      await page.locator("#frames canvas").press("Home");
+      assert.match(await text(page, "#graph header .status"), /^frame 0: /);
+      assert.equal(await page.locator("#graph [aria-pressed=true]").count(), 0);
+    }
+    assert.equal(await page.evaluate("window.injected"), undefined);
+  },
+
+  async largeGraph(page) {
+    const [file] = page.url().split("#");
+    for (const width of [390, 1280]) {
+      await page.setViewportSize({ width, height: 800 });
+      await arrive(page, `${file}#section=graph`);
+      await screenshot(page, `large-graph-${width}`);
+      assert.match(await text(page, "#graph header .status"), /3,600 nodes/);
+      const boxes = await page.locator("#graph .box b").allInnerTexts();
+      assert.deepEqual(boxes.sort(), [
+        "act × 1,000",
+        "look × 1,000",
+        "others × 600",
+        "think × 1,000",
+      ]);
+      assert.ok((await page.locator("#verdict .stages tr").count()) < 20);
+      assert.doesNotMatch(await text(page, "#verdict"), /Join its/);
+      assert.deepEqual(await cutOff(page), []);
+      await page.locator("#graph .box", { hasText: "think × 1,000" }).click();
+      const place = async () =>
+        Number(/(\d+) of 1,000/.exec(await text(page, "#graph .node h3"))?.[1]);
+      const first = await place();
+      await press(page, "Next");
+      assert.equal(await place(), (first % 1000) + 1);
+      assert.match(await text(page, "#graph .node"), /It follows\s+(look|order)/);
+    }
   },
 
   async sampled(page) {

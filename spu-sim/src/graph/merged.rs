@@ -12,7 +12,7 @@ use super::{BufferUse, GraphRun, JobRun, NodeRun};
 use crate::profile::Merging;
 
 /// Every two nodes are compared, so a frame with more gets no estimate.
-pub(super) const MOST_NODES: usize = 512;
+pub(super) const MOST_NODES: usize = 500;
 
 /// A graph, from its kick until the PPU had waited for it.
 pub(super) struct Stage {
@@ -43,6 +43,8 @@ struct Node<'a> {
     end: usize,
     /// The cycles from its start to the end of the frame, if each node had all the SPUs.
     remaining_path: u64,
+    /// The same with only its longest job of itself, since the rest can fill the gaps of other nodes.
+    urgency: u64,
 }
 
 #[derive(Default)]
@@ -142,7 +144,7 @@ impl<'a> Plan<'a> {
             self.link(start, task);
             self.link(task, end);
         }
-        self.nodes.push(Node { run, stage, start, end, remaining_path: 0 });
+        self.nodes.push(Node { run, stage, start, end, remaining_path: 0, urgency: 0 });
         node
     }
 
@@ -172,8 +174,10 @@ impl<'a> Plan<'a> {
             let Node { run, start, end, .. } = self.nodes[place];
             let next = self.tasks[start..=end].iter().flat_map(|task| &task.successors);
             let after = next.map(|&task| self.nodes[self.tasks[task].node].remaining_path).max();
-            let own = run.jobs.iter().map(JobRun::length).fold(run.cycles() / spus, u64::max);
-            self.nodes[place].remaining_path = own + after.unwrap_or(0);
+            let after = after.unwrap_or(0);
+            let longest = run.jobs.iter().map(JobRun::length).max().unwrap_or(0);
+            self.nodes[place].remaining_path = longest.max(run.cycles() / spus) + after;
+            self.nodes[place].urgency = longest + after;
         }
     }
 
@@ -190,7 +194,7 @@ impl<'a> Plan<'a> {
         loop {
             for task in unblocked.drain(..) {
                 let Task { job, node, .. } = self.tasks[task];
-                let priority = self.nodes[node].remaining_path;
+                let priority = self.nodes[node].urgency;
                 match job {
                     Some(job) => {
                         ready[processor(job)].push((priority, Reverse(task), job.length()))

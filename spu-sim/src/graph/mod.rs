@@ -121,9 +121,9 @@ pub struct BufferUse {
 /// What an SPU without work has waited for.
 #[derive(Clone, Copy, Debug)]
 pub enum Awaited<'a> {
-    /// What the SPU's next job had to follow.
+    /// What the SPU's next job had to follow, or in turn a job that this one had to.
     Edge {
-        /// That job's node.
+        /// The node of the job that had to follow.
         next: usize,
         /// What it has waited for.
         cause: &'a Cause,

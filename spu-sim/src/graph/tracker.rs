@@ -51,6 +51,27 @@ struct Gap<'a> {
     awaited: Awaited<'a>,
 }
 
+impl<'a> Gap<'a> {
+    /// The job that it has waited for may have had to wait too. So each part of it goes to the job of that
+    /// chain which was then due, and they come in order.
+    fn split(mut self, graph: &'a GraphRun) -> Vec<Gap<'a>> {
+        let mut parts = Vec::new();
+        while let Some(id) = self.awaited.job()
+            && let Some(cause) = &graph.job(id).waited_for
+            && let ready = graph.job(cause.job).cycles.end.min(self.cycles.end)
+            && ready > self.cycles.start
+        {
+            parts.push(Gap { cycles: ready..self.cycles.end, ..self });
+            self.cycles.end = ready;
+            self.awaited = Awaited::Edge { next: id.node, cause };
+        }
+        parts.push(self);
+        parts.retain(|part| !part.cycles.is_empty());
+        parts.reverse();
+        parts
+    }
+}
+
 impl Lane {
     /// The SPU has been idle until `end`. Gives the part of that which is new, if any.
     fn idle_until(&mut self, end: u64) -> Option<Range<u64>> {
@@ -116,8 +137,12 @@ impl Tracker {
         timeline: &mut Timeline,
     ) {
         graph.prune();
-        let path = critical_path(&graph);
+        let mut path = critical_path(&graph);
         let length: u64 = path.iter().map(|&id| graph.job(id).length()).sum();
+        if kick.ideal + length < self.ideal {
+            // Graphs that were in flight beside it have had a longer one.
+            path.clear();
+        }
         // The PPU's own nodes count only where they lie on the path.
         let tasks: u64 =
             graph.nodes.iter().filter(|node| node.is_ppu()).map(|node| node.cycles()).sum();
@@ -128,15 +153,17 @@ impl Tracker {
         let cycles = kick.ppu.clock..ppu.clock;
         timeline.record(cycles.clone(), &Event::Graph { graph: &graph, critical_path: &path });
         if let Some(profile) = &mut timeline.profile {
+            let programs = path
+                .iter()
+                .filter_map(|&id| Some((&*self.lane_job(graph.job(id))?.program, id.node)));
             profile.add_graph(&graph, &path);
+            profile.add_path_programs(&graph, programs);
         }
         let mut gaps = self.gaps_within(&graph, cycles.start);
         if is_last {
             gaps.extend(self.gaps_at_barrier(&graph, cycles.start));
         }
-        for gap in gaps {
-            self.tell_of(&graph, gap, timeline);
-        }
+        self.tell_of_gaps(&graph, gaps, timeline);
         self.forget_jobs(&graph, is_last);
         self.nodes_in_frame += 1 + graph.nodes.len();
         if self.nodes_in_frame <= merged::MOST_NODES && timeline.profile.is_some() {
@@ -166,7 +193,6 @@ impl Tracker {
             gaps.push(Gap { spu, cycles: gap.start..since, awaited: Awaited::Kick });
             gaps.push(Gap { spu, cycles: since..gap.end, awaited });
         }
-        gaps.retain(|gap| !gap.cycles.is_empty());
         gaps
     }
 
@@ -186,17 +212,21 @@ impl Tracker {
         gaps
     }
 
-    fn tell_of(
-        &self,
-        graph: &GraphRun,
-        Gap { spu, cycles, awaited }: Gap<'_>,
-        timeline: &mut Timeline,
-    ) {
-        if let (Some(profile), Some(id)) = (&mut timeline.profile, awaited.job()) {
-            let program = self.lane_job(graph.job(id)).map(|job| &*job.program);
-            profile.add_gap(graph, awaited, program, cycles.end - cycles.start);
+    fn tell_of_gaps(&self, graph: &GraphRun, gaps: Vec<Gap<'_>>, timeline: &mut Timeline) {
+        let on_spus = graph.jobs().filter(|(_, job)| job.spu.is_some());
+        let spus_end = on_spus.map(|(_, job)| job.cycles.end).max().unwrap_or(0);
+        for Gap { spu, cycles, awaited } in gaps.into_iter().flat_map(|gap| gap.split(graph)) {
+            if let (Some(profile), Some(id)) = (&mut timeline.profile, awaited.job()) {
+                let program = self.lane_job(graph.job(id)).map(|job| &*job.program);
+                let length = cycles.end - cycles.start;
+                profile.add_gap(graph, id.node, program, length);
+                // What follows the SPUs' last job is the PPU's time already.
+                if graph.job(id).spu.is_none() && cycles.end <= spus_end {
+                    profile.add_idle_for_ppu(length);
+                }
+            }
+            timeline.record(cycles, &Event::Idle { spu, graph: Some(graph), awaited });
         }
-        timeline.record(cycles, &Event::Idle { spu, graph: Some(graph), awaited });
     }
 
     fn forget_jobs(&mut self, graph: &GraphRun, is_last: bool) {

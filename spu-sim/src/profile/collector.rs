@@ -13,12 +13,12 @@ use super::ledger::{Ledger, Origin};
 use super::marks::MarkSums;
 use super::period::{Period, Piece, Readiness};
 use super::recut::{SampleJob, SampleRun};
-use super::stages::{Merging, NodeProfile, PpuWork, StageProfile};
+use super::stages::{Merging, NodeProfile, PpuWork, StagePart, StageProfile};
 use super::verdict::{Bound, Causes, Verdict};
 use super::workload::Uploaded;
 use crate::core::Counts;
 use crate::fault::Site;
-use crate::graph::{Awaited, GraphRun, JobId, PpuTime};
+use crate::graph::{GraphRun, JobId, PpuTime};
 use crate::machine::Machine;
 use crate::memory::LINE;
 use crate::mfc::Command;
@@ -192,25 +192,42 @@ impl Collector {
         }
     }
 
-    /// An SPU has been idle for so many `cycles`, and has `awaited` a job of `program` or else of the PPU.
-    pub fn add_gap(
+    /// Takes the program and the node of each job on a graph's critical path.
+    pub fn add_path_programs<'a>(
         &mut self,
         graph: &GraphRun,
-        awaited: Awaited<'_>,
-        program: Option<&str>,
-        cycles: u64,
+        jobs: impl Iterator<Item = (&'a str, usize)>,
     ) {
-        let Some(node) = awaited.job().map(|id| &graph.nodes[id.node]) else { return };
         let stage = self.stage(&graph.name);
-        node_profile(&mut self.stages[stage], &node.name).awaited += cycles;
-        // What follows a stage's last job is no part of its idling.
-        if node.is_ppu() && matches!(awaited, Awaited::Edge { .. }) {
-            self.idle_for_ppu += cycles;
+        let mut first_nodes = BTreeMap::new();
+        for (program, node) in jobs {
+            if *first_nodes.entry(program).or_insert(node) != node
+                && let Some(part) = self.part(stage, program)
+            {
+                part.has_ordered_groups = true;
+            }
         }
-        let is_its_own = |it: &&mut Ledger| it.stage == stage && Some(&*it.name) == program;
-        if let Some(ledger) = self.ledgers.iter_mut().rfind(is_its_own) {
-            ledger.part.awaited += cycles;
+    }
+
+    /// An SPU has been idle for so many `cycles`, and has waited for a node's job. That is one of
+    /// `program`, or else the PPU's.
+    pub fn add_gap(&mut self, graph: &GraphRun, node: usize, program: Option<&str>, cycles: u64) {
+        let stage = self.stage(&graph.name);
+        node_profile(&mut self.stages[stage], &graph.nodes[node].name).awaited += cycles;
+        if let Some(part) = program.and_then(|program| self.part(stage, program)) {
+            part.awaited += cycles;
         }
+    }
+
+    pub fn add_idle_for_ppu(&mut self, cycles: u64) {
+        self.idle_for_ppu += cycles;
+    }
+
+    /// Of the latest program with this name.
+    fn part(&mut self, stage: usize, program: &str) -> Option<&mut StagePart> {
+        let ledger =
+            self.ledgers.iter_mut().rfind(|it| it.stage == stage && *it.name == *program)?;
+        Some(&mut ledger.part)
     }
 
     /// What one frame would gain.

@@ -90,6 +90,8 @@ pub struct StagePart {
     /// In a [graph](crate::graph), the cycles in which SPUs were idle and waited for one of these jobs,
     /// summed over the SPUs.
     pub awaited: u64,
+    /// Whether one of their groups has been seen to wait for another, so that they cannot be joined.
+    pub has_ordered_groups: bool,
     pub(super) leverage: Leverage,
 }
 

@@ -13,6 +13,10 @@ use serde_json::{Value, json};
 /// Events are handed to the output once they take this many bytes.
 const BUFFER_SIZE: usize = 1 << 16;
 
+/// How far into its slice an arrow's end lies. Perfetto binds that to the last slice to have begun on its
+/// track, and then draws the arrow from the end of one slice to the start of the other.
+const ARROW_NANOSECOND: f64 = 1.0;
+
 /// A row of the viewer.
 #[derive(Clone, Copy, Serialize)]
 pub(super) struct Track {
@@ -48,12 +52,15 @@ pub(super) enum Flow {
 }
 
 impl Flow {
+    /// Perfetto numbers the arrows of [`ChromeWriter::arrow`] from 0, among the ids of these.
+    const FIRST_ID: u64 = 1 << 32;
+
     pub fn leaving(arrow: u64) -> Flow {
-        Flow::Out { bind_id: Hex(arrow), flow_out: true }
+        Flow::Out { bind_id: Hex(Flow::FIRST_ID + arrow), flow_out: true }
     }
 
     pub fn arriving(arrow: u64) -> Flow {
-        Flow::In { bind_id: Hex(arrow), flow_in: true }
+        Flow::In { bind_id: Hex(Flow::FIRST_ID + arrow), flow_in: true }
     }
 }
 
@@ -150,9 +157,19 @@ impl ChromeWriter {
     }
 
     pub fn slice<A: Serialize>(&mut self, slice: Slice<'_, A>) {
+        self.slice_after(0.0, slice);
+    }
+
+    /// A slice that starts together with the one around it. It is drawn from a little later, to leave room
+    /// for the ends of that one's [arrows](ChromeWriter::arrow).
+    pub fn first_inner_slice<A: Serialize>(&mut self, slice: Slice<'_, A>) {
+        self.slice_after(2.0 * ARROW_NANOSECOND, slice);
+    }
+
+    fn slice_after<A: Serialize>(&mut self, nanoseconds: f64, slice: Slice<'_, A>) {
         let Slice { track, category, name, cycles, flow, args } = slice;
-        let start = self.nanoseconds(cycles.start);
         let end = self.nanoseconds(cycles.end);
+        let start = (self.nanoseconds(cycles.start) + nanoseconds).min(end);
         self.event(&SliceEvent {
             ph: 'X',
             track,
@@ -170,7 +187,7 @@ impl ChromeWriter {
     }
 
     /// An arrow between two slices that have been written. A slice can have any number of these, and
-    /// only one [`Flow`].
+    /// only one [`Flow`]. One that is too short to hold an end gets none.
     pub fn arrow(
         &mut self,
         id: u64,
@@ -189,15 +206,12 @@ impl ChromeWriter {
             bp: char,
             ts: f64,
         }
-        // An end is bound to the innermost slice at its time. Nothing lies within a job's last
-        // nanosecond, and a slice that has none cannot be bound to.
-        let last_nanosecond = |cycles: Range<u64>| {
-            let last = self.nanoseconds(cycles.end) - 1.0;
-            (last >= self.nanoseconds(cycles.start)).then_some(last / 1000.0)
+        let within = |cycles: Range<u64>| {
+            let time = self.nanoseconds(cycles.start) + ARROW_NANOSECOND;
+            (time < self.nanoseconds(cycles.end)).then_some(time / 1000.0)
         };
         let ((from, from_cycles), (to, to_cycles)) = (from, to);
-        if let (Some(start), Some(end)) = (last_nanosecond(from_cycles), last_nanosecond(to_cycles))
-        {
+        if let (Some(start), Some(end)) = (within(from_cycles), within(to_cycles)) {
             for (ph, track, ts) in [('s', from, start), ('f', to, end)] {
                 self.event(&FlowEvent { ph, track, cat: "edge", name, id, bp: 'e', ts });
             }

@@ -36,7 +36,8 @@ pub enum Event<'a> {
     Graph {
         /// Its edges are in the order of the nodes that they lead to.
         graph: &'a GraphRun,
-        /// The longest chain of its jobs that each had to follow the one before.
+        /// The longest chain of its jobs that each had to follow the one before. It is empty if that of
+        /// another graph, which ran beside it and has ended, was longer.
         critical_path: &'a [JobId],
     },
     /// An SPU has no work. It is told after the graph that ends the gap, or with the frame.

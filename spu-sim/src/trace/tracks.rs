@@ -128,7 +128,15 @@ impl Tracks {
             Event::Upload { spu, with_code, bytes } => {
                 let name = if with_code { "code upload" } else { "data upload" };
                 let args = args::Upload { size: bytes };
-                self.plain(spu_track(spu), "upload", name, cycles, args);
+                let track = spu_track(spu);
+                self.out.first_inner_slice(Slice {
+                    track,
+                    category: "upload",
+                    name,
+                    cycles,
+                    flow: None,
+                    args,
+                });
             }
             Event::Transfer { spu, slot, transfer, awaited } => {
                 self.transfer(spu, slot, transfer, cycles, awaited)

@@ -94,7 +94,7 @@ fn limits(run: &RunRecord, verdict: &VerdictRecord) -> String {
     let figure =
         |cycles| format!("{} ({:.0}%)", time(run, cycles), percent(cycles, verdict.cycles));
     let mut text =
-        format!("  no order beats: total work {}, critical path {}\n", figure(work), figure(path));
+        format!("  lower bounds: total work {}, critical path {}\n", figure(work), figure(path));
     if verdict.stages.iter().any(|stage| stage.has_edges) {
         let all_spus = verdict.cycles * run.spus.len() as u64;
         text += &largest_nodes("  on that path: ", verdict, path, |node| node.critical_path_cycles);
@@ -113,6 +113,8 @@ fn largest_nodes(
 ) -> String {
     let mut nodes: Vec<&NodeRecord> =
         verdict.stages.iter().flat_map(|stage| &stage.nodes).collect();
+    // The paths of graphs that were in flight together may overlap.
+    let whole = whole.max(nodes.iter().map(|node| measure(node)).sum());
     nodes.retain(|node| percent(measure(node), whole) >= 0.1);
     nodes.sort_by_key(|node| Reverse(measure(node)));
     let phrase = |node: &&NodeRecord| {
@@ -150,9 +152,8 @@ fn stage_table(run: &RunRecord, verdict: &VerdictRecord) -> String {
             rows.push(row);
         }
     }
-    for work in &verdict.ppu_work {
-        let cycles = work.cycles();
-        rows.push(vec![format!("PPU: {}", excerpt(&work.name, 27)), milliseconds(cycles)]);
+    for (name, cycles) in verdict.ppu_rows() {
+        rows.push(vec![format!("PPU: {}", excerpt(&name, 27)), milliseconds(cycles)]);
     }
     let columns = Columns::fitting(&rows, 1);
     rows.iter().map(|row| format!("  {}", columns.line(row))).collect()

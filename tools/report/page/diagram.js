@@ -29,10 +29,14 @@ export class Diagram {
   /** @param {import("./nodes.js").Graph[]} graphs */
   show(graphs) {
     this.buttons.clear();
-    const bands = layOut(graphs).map(({ graphs, rows }) =>
+    const layout = layOut(graphs);
+    /** @param {number} band */
+    const endsInBarrier = (band) =>
+      (layout[band + 1]?.graphs[0].start ?? Infinity) >= layout[band].graphs[0].end;
+    const bands = layout.map(({ graphs, rows }, band) =>
       h(
         "div",
-        "band",
+        endsInBarrier(band) ? "band barrier" : "band",
         h(
           "p",
           "status",

@@ -49,10 +49,12 @@ function limits(excerpt) {
   const { frame, criticalPath } = excerpt;
   if (!frame || criticalPath === null) return [];
   const full = Math.max(extent(frame), criticalPath);
+  // A job that crosses the end of a frame counts for the next.
+  const work = frame.busy / run.machine.spus.length;
   /** @type {[string, string, number][]} */
   const rows = [
     ["The frame", "idle", extent(frame)],
-    ["Work for each SPU", "issue", frame.busy / run.machine.spus.length],
+    ["Work for each SPU", "issue", Math.min(work, extent(frame))],
     ["Critical path", "critical", criticalPath],
   ];
   return rows.flatMap(([label, color, value]) => [
@@ -72,13 +74,13 @@ function criticalPathList(excerpt) {
   }));
   groups.sort((a, b) => b.cycles - a.cycles);
   return longList("On the critical path", groups, ({ nodes, cycles }) => [
-    h("b", "", percent(cycles, excerpt.criticalPath ?? all)),
+    h("b", "", percent(cycles, Math.max(excerpt.criticalPath ?? 0, all))),
     h(
       "span",
       "",
       nodeLink(best(nodes, (node) => node.onPath) ?? nodes[0]),
       nodes.length > 1 && ` × ${whole(nodes.length)}`,
-      ` ${duration(cycles)}`,
+      `, ${duration(cycles)}`,
     ),
   ]);
 }
@@ -161,7 +163,7 @@ function nodeDetails(node) {
     h(
       "p",
       "",
-      jobs > 0 ? `${work}, ${when}.` : "It had no job.",
+      jobs > 0 ? `${work}, ${when}.` : "No job of it has run to its end.",
       onPath > 0 && ` ${duration(onPath)} of that is on the critical path.`,
     ),
     h(
@@ -215,11 +217,7 @@ export function graphSection() {
     [status],
     bars,
     h("div", "columns", diagram.element, h("div", "lists", details, lists)),
-    colorKey([
-      ["critical", "the critical path"],
-      ["job", "jobs"],
-      ["lane", "a task of the PPU"],
-    ]),
+    colorKey([["critical", "the critical path"]]),
     h(
       "p",
       "keys",

@@ -17,6 +17,8 @@ import { sum } from "./data.js";
  */
 
 const MOST_BOXES = 60;
+/** In a crowded picture, a name with less than this part of the work and of the path has no box of its own. */
+const LEAST_SHARE = 0.01;
 
 /** Each node's longest chain of edges from one that has none. @param {GraphNode[]} nodes */
 function depthsOf(nodes) {
@@ -66,8 +68,13 @@ function gather(graphs) {
       onPath: sum(group.map((node) => node.onPath)),
       cycles: sum(group.map((node) => node.cycles)),
     }));
-    weighed.sort((a, b) => b.onPath - a.onPath || b.cycles - a.cycles);
-    const kept = new Set(weighed.slice(0, MOST_BOXES / bands.length - 1).map((it) => it.name));
+    const path = sum(weighed.map((it) => it.onPath));
+    const work = sum(weighed.map((it) => it.cycles));
+    const notable = weighed.filter(
+      (it) => it.onPath > LEAST_SHARE * path || it.cycles > LEAST_SHARE * work,
+    );
+    notable.sort((a, b) => b.onPath - a.onPath || b.cycles - a.cycles);
+    const kept = new Set(notable.slice(0, MOST_BOXES / bands.length - 1).map((it) => it.name));
     return groupsOf(nodes, (node) => (kept.has(node.name) ? node.name : null));
   });
 }

@@ -6,7 +6,7 @@ use spu_sim::{Config, CycleClass, Place};
 
 use crate::code::{Faulted, classes};
 use crate::packed::clip;
-use crate::record::{Advice, PartRecord, PpuWorkRecord, RunRecord, StageRecord};
+use crate::record::{Advice, PartRecord, RunRecord, StageRecord};
 use crate::sources::Sources;
 use crate::timeline::FirstFault;
 
@@ -46,7 +46,7 @@ pub fn verdict(run: &RunRecord, frames: u64) -> Value {
         "criticalPath": verdict.critical_path_cycles,
         "columns": PartRecord::COLUMNS.map(column),
         "stages": stages.iter().map(stage).collect::<Value>(),
-        "ppuWork": verdict.ppu_work.iter().map(ppu_work).collect::<Value>(),
+        "ppuWork": verdict.ppu_rows().into_iter().map(ppu_work).collect::<Value>(),
     })
 }
 
@@ -79,8 +79,8 @@ fn stage(stage: &StageRecord) -> Value {
     })
 }
 
-fn ppu_work(work: &PpuWorkRecord) -> Value {
-    json!({ "name": clip(&work.name), "cycles": work.cycles() })
+fn ppu_work((name, cycles): (String, u64)) -> Value {
+    json!({ "name": clip(&name), "cycles": cycles })
 }
 
 /// The instruction of a fault, in the latest of the programs of that name that has its line.

@@ -12,6 +12,8 @@ use crate::{SourceText, advice};
 
 /// How many lines a verdict names.
 const COSTLIEST_LINES: usize = 3;
+/// How many rows its table has for the PPU's work.
+const PPU_ROWS: usize = 10;
 
 /// What bounds a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -90,6 +92,18 @@ impl VerdictRecord {
     pub fn remedy_without_advice(&self) -> Option<&str> {
         let has_advice = self.advice.first().is_some_and(|advice| advice.cause == self.bound);
         (!has_advice).then_some(&self.remedy)
+    }
+
+    /// The PPU's rows of the table, each a name and its cycles. The cheapest of many share one.
+    pub fn ppu_rows(&self) -> Vec<(String, u64)> {
+        let mut rows: Vec<_> =
+            self.ppu_work.iter().map(|it| (it.name.clone(), it.cycles())).collect();
+        if rows.len() > PPU_ROWS {
+            rows.sort_by_key(|&(_, cycles)| Reverse(cycles));
+            let rest = rows.split_off(PPU_ROWS - 1);
+            rows.push(("the rest".into(), rest.iter().map(|(_, cycles)| cycles).sum()));
+        }
+        rows
     }
 
     /// Whether any job has updated instances, which a stand-alone program has none of.
