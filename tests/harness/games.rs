@@ -52,6 +52,7 @@ pub fn main(name: &str) -> ExitCode {
         "letter" => harness::main(GameInfo::new::<Bare<Letter>>("letter")),
         "struct" => harness::main(GameInfo::new::<Bare<CommonArgs>>("struct")),
         "mill" => harness::main(GameInfo::new::<crate::tuning::Mill>("mill").frames(3)),
+        "farm" => harness::main(GameInfo::new::<crate::graphs::Farm>("farm").frames(3)),
         "own-loop" => own_loop().unwrap(),
         _ => panic!("there is no game `{name}`"),
     }

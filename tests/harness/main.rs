@@ -5,6 +5,7 @@
 mod common;
 mod editor;
 mod games;
+mod graphs;
 mod playing;
 mod tuning;
 
@@ -33,9 +34,12 @@ fn main() -> ExitCode {
         return games::main(&name);
     }
     let mut trials = Vec::new();
-    for (module, tests) in
-        [("editor", editor::TESTS), ("playing", playing::TESTS), ("tuning", tuning::TESTS)]
-    {
+    for (module, tests) in [
+        ("editor", editor::TESTS),
+        ("graphs", graphs::TESTS),
+        ("playing", playing::TESTS),
+        ("tuning", tuning::TESTS),
+    ] {
         for &(name, test) in tests {
             trials.push(Trial::test(format!("{module}::{name}"), move || {
                 test();

@@ -35,7 +35,7 @@ pub struct Code<'a> {
 pub struct Start<'a> {
     /// The user's code.
     pub image: &'a Arc<Image>,
-    /// How many frames have ended.
+    /// How many frames had ended when it was kicked.
     pub frame: u64,
     /// For isolated work, its ticket's index and its label.
     pub job: Option<(usize, &'a str)>,

@@ -69,7 +69,7 @@ impl Driver {
     fn show_beginning(&mut self, spu: usize, ticket: Ticket, again: bool) {
         let work = self.prepared_mut(ticket).work.clone();
         let job = work.is_isolated().then_some((work.number.unwrap_or(ticket.index), &*work.label));
-        let start = Start { image: &work.image, frame: self.ppu.frames, job, again };
+        let start = Start { image: &work.image, frame: self.frame_of(ticket.grant), job, again };
         if let Some(hook) = &mut self.hook {
             hook.begin(spu, &start);
         }

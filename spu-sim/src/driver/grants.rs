@@ -78,6 +78,8 @@ pub(super) struct OpenGrant {
     opened: u64,
     /// The cycles that the PPU had declared by then.
     worked: u64,
+    /// How many frames had ended by then.
+    frames: u64,
     /// When the last of its work so far ended.
     pub end: u64,
     pub fault: Option<Box<Fault>>,
@@ -179,6 +181,7 @@ impl Driver {
             unfinished: 0,
             opened,
             worked: self.ppu.worked,
+            frames: self.ppu.frames,
             end: opened,
             fault: None,
             has_inner_fault: false,
@@ -188,6 +191,11 @@ impl Driver {
             committed: Vec::new(),
         });
         id
+    }
+
+    /// The frame that a grant's work belongs to. Within another grant, that is where this was opened.
+    pub(super) fn frame_of(&self, id: GrantId) -> u64 {
+        self.grant(id).outer.map_or(self.ppu.frames, |outer| self.grant(outer).frames)
     }
 
     /// When work that is prepared now can start, and the cycles that the PPU had declared by then.

@@ -78,7 +78,7 @@ impl dyn Game {
         if verify { self.verified_frame() } else { self.frame() }
     }
 
-    /// Plays its first frames, and gives the cycles of each.
+    /// Plays its first frames to their end, and gives the cycles of each.
     pub(crate) fn play_frames(
         &mut self,
         count: u32,
@@ -98,6 +98,7 @@ impl dyn Game {
             }
             frame_done();
         }
+        self.system().wait_for_all()?;
         Ok(cycles)
     }
 }

@@ -76,11 +76,12 @@ impl Session {
         }
     }
 
-    /// Prints the verdict or the error that the game was `played` to, writes the files, and gives the
-    /// status for `main` to return. The statistics' digest is of the buffers that are still alive.
+    /// Waits for any graphs in flight, prints the verdict or the error that the game was `played` to,
+    /// writes the files, and gives the status for `main` to return. The statistics' digest is of the buffers that are still alive.
     pub fn finish<State>(self, system: &mut JobSystem<State>, played: Result<()>) -> ExitCode {
+        let ended = system.wait_for_all().map_err(Into::into);
+        let outcome = ending::of_game(played.and(ended).err().as_ref(), self.frames.len());
         let simulator = system.simulator_mut();
-        let outcome = ending::of_game(played.err().as_ref(), self.frames.len());
         let run = RunRecord::new(simulator, outcome, self.frames);
         let mut status = self.recording.finish(simulator, run).map(|it| ending::status(&it));
         if let Some(debugging) = self.debugging {

@@ -17,6 +17,9 @@ pub trait System {
     /// [`JobSystem::results`].
     fn results(&mut self) -> Results;
 
+    /// [`JobSystem::wait_for_all`].
+    fn wait_for_all(&self) -> Result<()>;
+
     /// [`JobSystem::reload`].
     fn reload(&mut self) -> Vec<Reload>;
 
@@ -35,6 +38,10 @@ impl<G> System for JobSystem<G> {
 
     fn results(&mut self) -> Results {
         JobSystem::results(self)
+    }
+
+    fn wait_for_all(&self) -> Result<()> {
+        JobSystem::wait_for_all(self)
     }
 
     fn reload(&mut self) -> Vec<Reload> {

@@ -110,6 +110,9 @@ pub fn run(mut options: Options, args: &PlayArgs, invocation: &Invocation) -> Re
         }
     }
     drop(progress);
+    // Neither memory nor the profile is whole while a graph is in flight.
+    let ended = game.system().wait_for_all();
+    let failure = failure.or(ended.err().map(Into::into));
 
     let outcome = match frame_count {
         0 => Outcome { ending: Ending::NoFrames, ..Outcome::default() },
