@@ -357,6 +357,23 @@ fn a_graph_is_told_which_node_to_cut_finer() {
 }
 
 #[test]
+fn small_jobs_are_blamed_only_where_the_graph_waits_for_them() {
+    let steps = |beside, batch| {
+        [serial("sort", 0, beside), Step::Update { name: "tiny", buffer: 1, rounds: 1, batch }]
+    };
+    let hidden = as_graph(&steps(40, 4)).verdict.unwrap().advice;
+    assert!(
+        hidden.iter().all(|it| it.batch.is_none() || it.fragment.as_deref() == Some("sort")),
+        "{hidden:?}"
+    );
+
+    let follows = |batch| [parallel("first", 1, 1), steps(0, batch)[1]];
+    check(as_graph(&follows(4)), Bound::Dispatch, &["`tiny`", "`.batch("], |advice| {
+        as_graph(&follows(advice.batch.unwrap() as usize))
+    });
+}
+
+#[test]
 fn a_graph_that_waits_for_a_task_is_bound_by_the_ppu() {
     let steps = |buffer| {
         [

@@ -4,8 +4,8 @@
 //! [`GraphRun`] to [`Simulator::record_graph`](crate::Simulator::record_graph) when the PPU has waited
 //! for that work. Neither orders anything.
 
-mod merged;
 mod path;
+pub(crate) mod replay;
 mod tracker;
 
 use std::ops::Range;
@@ -15,7 +15,7 @@ pub use tracker::Kick;
 pub(crate) use tracker::{PpuTime, Tracker};
 
 /// A graph that has run. A stage is a graph without edges.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct GraphRun {
     /// Its name, which is also its grant's.
     pub name: Arc<str>,
@@ -26,7 +26,7 @@ pub struct GraphRun {
 }
 
 /// Any number of jobs for the SPUs, or one for the PPU.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct NodeRun {
     /// What the trace and the profile call it.
     pub name: Arc<str>,
@@ -37,7 +37,7 @@ pub struct NodeRun {
 }
 
 /// One piece of [`Work`](crate::Work), or of the PPU's.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct JobRun {
     /// Where it ran. `None` is the PPU.
     pub spu: Option<usize>,
@@ -61,7 +61,7 @@ pub struct JobId {
 }
 
 /// What a job has waited for last.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cause {
     /// A job of an earlier node.
     pub job: JobId,
@@ -70,7 +70,7 @@ pub struct Cause {
 }
 
 /// One node has had to wait for another.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edge {
     /// The earlier node's place in the graph.
     pub from: usize,
@@ -108,7 +108,7 @@ impl Reason {
 }
 
 /// Main memory that a node may touch.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BufferUse {
     /// Where it lies.
     pub addresses: Range<u32>,
@@ -155,7 +155,7 @@ impl GraphRun {
         &self.nodes[id.node].jobs[id.job]
     }
 
-    fn jobs(&self) -> impl Iterator<Item = (JobId, &JobRun)> {
+    pub(crate) fn jobs(&self) -> impl Iterator<Item = (JobId, &JobRun)> {
         let nodes = self.nodes.iter().enumerate();
         nodes.flat_map(|(node, it)| {
             (0..).zip(&it.jobs).map(move |(job, it)| (JobId { node, job }, it))

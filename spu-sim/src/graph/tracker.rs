@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::merged::{self, Stage};
 use super::path::critical_path;
-use super::{Awaited, GraphRun, JobRun};
+use super::replay::{self, Stage};
+use super::{Awaited, GraphRun, JobRun, NodeRun};
 use crate::timeline::Timeline;
 use crate::trace::Event;
 
@@ -153,11 +153,12 @@ impl Tracker {
         let cycles = kick.ppu.clock..ppu.clock;
         timeline.record(cycles.clone(), &Event::Graph { graph: &graph, critical_path: &path });
         if let Some(profile) = &mut timeline.profile {
-            let programs = path
-                .iter()
-                .filter_map(|&id| Some((&*self.lane_job(graph.job(id))?.program, id.node)));
-            profile.add_graph(&graph, &path);
-            profile.add_path_programs(&graph, programs);
+            let program_of = |node: &NodeRun| {
+                let mut programs = node.jobs.iter().map(|job| Some(&*self.lane_job(job)?.program));
+                programs.next()?.filter(|&first| programs.all(|other| other == Some(first)))
+            };
+            let programs: Vec<_> = graph.nodes.iter().map(program_of).collect();
+            profile.add_graph(&graph, &programs, &path);
         }
         let mut gaps = self.gaps_within(&graph, cycles.start);
         if is_last {
@@ -166,7 +167,7 @@ impl Tracker {
         self.tell_of_gaps(&graph, gaps, timeline);
         self.forget_jobs(&graph, is_last);
         self.nodes_in_frame += 1 + graph.nodes.len();
-        if self.nodes_in_frame <= merged::MOST_NODES && timeline.profile.is_some() {
+        if self.nodes_in_frame <= replay::MOST_NODES && timeline.profile.is_some() {
             self.stages.push(Stage { graph, cycles, ppu_cycles: ppu.worked - kick.ppu.worked });
         }
     }
@@ -256,9 +257,9 @@ impl Tracker {
             }
         }
         let stages = std::mem::take(&mut self.stages);
-        if std::mem::take(&mut self.nodes_in_frame) <= merged::MOST_NODES
+        if std::mem::take(&mut self.nodes_in_frame) <= replay::MOST_NODES
             && let Some(profile) = &mut timeline.profile
-            && let Some(merging) = merged::estimate(&stages, self.lanes.len())
+            && let Some(merging) = replay::merging(&stages, self.lanes.len())
         {
             profile.add_merging(merging);
         }

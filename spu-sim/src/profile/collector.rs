@@ -179,10 +179,17 @@ impl Collector {
         }
     }
 
-    pub fn add_graph(&mut self, graph: &GraphRun, critical_path: &[JobId]) {
-        let stage = self.stage(&graph.name);
-        let stage = &mut self.stages[stage];
-        stage.has_edges |= !graph.edges.is_empty();
+    /// `programs` has, for each node, the one program that all its jobs ran, if there is one.
+    pub fn add_graph(
+        &mut self,
+        graph: &GraphRun,
+        programs: &[Option<&str>],
+        critical_path: &[JobId],
+    ) {
+        let place = self.stage(&graph.name);
+        let programs =
+            programs.iter().map(|&name| Some(self.part(place, name?)?.program)).collect();
+        let stage = &mut self.stages[place];
         for node in &graph.nodes {
             node_profile(stage, &node.name).is_ppu |= node.is_ppu();
         }
@@ -190,22 +197,9 @@ impl Collector {
             node_profile(stage, &graph.nodes[id.node].name).on_critical_path +=
                 graph.job(id).length();
         }
-    }
-
-    /// Takes the program and the node of each job on a graph's critical path.
-    pub fn add_path_programs<'a>(
-        &mut self,
-        graph: &GraphRun,
-        jobs: impl Iterator<Item = (&'a str, usize)>,
-    ) {
-        let stage = self.stage(&graph.name);
-        let mut first_nodes = BTreeMap::new();
-        for (program, node) in jobs {
-            if *first_nodes.entry(program).or_insert(node) != node
-                && let Some(part) = self.part(stage, program)
-            {
-                part.has_ordered_groups = true;
-            }
+        if !graph.edges.is_empty() {
+            stage.has_edges = true;
+            stage.sample_graph.offer(graph, programs);
         }
     }
 

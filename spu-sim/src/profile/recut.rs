@@ -9,6 +9,7 @@ use std::collections::BinaryHeap;
 
 use super::stages::{StagePart, StageProfile};
 use super::verdict::{Bound, Causes};
+use crate::graph::{GraphRun, JobRun, replay};
 
 /// Starting and ending a job's streams takes this many times as long as dispatching it.
 const STREAM_SETUP: f64 = 0.4;
@@ -22,8 +23,6 @@ const UPLOAD_CONTENTION: f64 = 2.0;
 /// The SPUs' time and main memory's add up as the sides of a vector do under this norm: they overlap,
 /// but least well where they are equal.
 const OVERLAP_NORM: f64 = 2.5;
-/// In a graph, no job is to grow beyond this part of the run, since SPUs do not fall free together.
-const LONGEST_IN_GRAPH: f64 = 1.0 / 16.0;
 
 /// The run of a stage that had most instances.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -44,6 +43,28 @@ pub(super) struct SampleJob {
     pub bytes: u64,
 }
 
+/// The run of a graph with edges that had most instances.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct SampleGraph {
+    run: GraphRun,
+    /// For each node, the program that all its jobs ran, if there is one.
+    programs: Vec<Option<usize>>,
+}
+
+impl SampleGraph {
+    pub fn offer(&mut self, run: &GraphRun, programs: Vec<Option<usize>>) {
+        let instances = |run: &GraphRun| run.jobs().map(|(_, job)| job.instances).sum::<u64>();
+        if instances(run) >= instances(&self.run) {
+            *self = SampleGraph { run: run.clone(), programs };
+        }
+    }
+
+    /// For each node, whether it is this program's.
+    fn nodes_of(&self, program: usize) -> Vec<bool> {
+        self.programs.iter().map(|&it| it == Some(program)).collect()
+    }
+}
+
 /// A job, or some of its instances: its cycles if it had main memory to itself, and main memory's.
 #[derive(Clone, Copy, Default)]
 struct Cost {
@@ -52,6 +73,38 @@ struct Cost {
     memory: f64,
     /// The part of `memory` that is its upload.
     upload: f64,
+}
+
+/// Cuts instances into jobs, as they come.
+struct Cutter {
+    batch: u64,
+    to_come: u64,
+    open: Cost,
+}
+
+impl Cutter {
+    fn new(batch: u64, instances: u64) -> Cutter {
+        Cutter { batch: batch.max(1), to_come: instances, open: Cost::default() }
+    }
+
+    /// Gives the contents of the jobs that these complete.
+    fn add(&mut self, contents: Cost) -> Vec<Cost> {
+        let mut complete = Vec::new();
+        let mut left = contents.instances as u64;
+        while left > 0 {
+            let taken = left.min(self.batch - self.open.instances as u64);
+            let share = taken as f64 / contents.instances;
+            self.open.instances += taken as f64;
+            self.open.spu += share * contents.spu;
+            self.open.memory += share * contents.memory;
+            left -= taken;
+            self.to_come -= taken;
+            if self.open.instances as u64 == self.batch || self.to_come == 0 {
+                complete.push(std::mem::take(&mut self.open));
+            }
+        }
+        complete
+    }
 }
 
 impl SampleRun {
@@ -113,7 +166,7 @@ fn dispatch(part: &StagePart) -> f64 {
 
 impl StageProfile {
     /// An estimate of the elapsed cycles that the run would save if the instances of one of its parts
-    /// were one group, in jobs of `batch`. It takes the instances of one job to be alike.
+    /// were in jobs of `batch`, with its groups joined where they can be. It takes the instances of one job to be alike.
     pub fn saved_by_batch(&self, part: &StagePart, batch: u64) -> u64 {
         let run = &self.sample;
         // A stage that has only faulted has no sample.
@@ -124,7 +177,7 @@ impl StageProfile {
             self.saved_in_graph(part, batch)
         } else {
             let [before, after] =
-                [None, Some(batch)].map(|batch| run.length(&self.costs(part, batch, true)));
+                [None, Some(batch)].map(|batch| run.length(&self.costs(part, batch)));
             self.cycles as f64 * (1.0 - after / before)
         };
         ((saved - self.more_code_loads(part, batch)) as u64).min(part.leverage.lead)
@@ -138,52 +191,63 @@ impl StageProfile {
         UPLOAD_CONTENTION * run.memory_cycles(part.uploaded.code as f64 * growth.max(0.0))
     }
 
-    /// Other nodes fill the SPUs that a node leaves idle, unless they wait for it.
-    fn saved_in_graph(&self, part: &StagePart, batch: u64) -> f64 {
-        let [before, after] = [None, Some(batch)].map(|batch| self.costs(part, batch, false));
-        let longest = |jobs: &[Cost]| jobs.iter().map(|job| job.spu).fold(0.0, f64::max);
-        let run = self.cycles as f64 / self.runs.max(1) as f64;
-        if longest(&after) > longest(&before).max(LONGEST_IN_GRAPH * run) {
-            return 0.0;
+    /// Whether one of a part's groups has had to wait for another, so that they cannot be joined.
+    pub fn has_ordered_groups(&self, part: &StagePart) -> bool {
+        let own = self.sample_graph.nodes_of(part.program);
+        let mut follows_own = vec![false; own.len()];
+        for edge in &self.sample_graph.run.edges {
+            follows_own[edge.to] |= own[edge.from] || follows_own[edge.from];
         }
-        let spus = self.sample.spus as f64;
-        let work = |jobs: &[Cost]| jobs.iter().map(|job| job.spu).sum::<f64>() / spus;
-        let runs =
-            part.instances as f64 / before.iter().map(|job| job.instances).sum::<f64>().max(1.0);
-        let shorter_tail = (longest(&before) - longest(&after)).max(0.0) * runs;
-        (work(&before) - work(&after)) * runs + shorter_tail.min(part.awaited as f64 / spus)
+        own.iter().zip(follows_own).any(|(&is_own, follows)| is_own && follows)
+    }
+
+    /// Jobs keep the waits that they had, since what runs beside them in a graph hardly changes.
+    fn saved_in_graph(&self, part: &StagePart, batch: u64) -> f64 {
+        let own = self.sample_graph.nodes_of(part.program);
+        let are_joined = own.iter().filter(|&&it| it).count() > 1 && !self.has_ordered_groups(part);
+        let fixed = self.sample.whole(part, Cost::default()).spu;
+        let job = |contents: Cost| {
+            let share = if are_joined { contents.instances / batch as f64 } else { 1.0 };
+            let cycles = 0..(contents.spu + share * fixed) as u64;
+            JobRun {
+                spu: Some(0),
+                cycles,
+                instances: contents.instances as u64,
+                ..JobRun::default()
+            }
+        };
+        let mut graph = self.sample_graph.run.clone();
+        let before = replay::length(&graph, &[], self.sample.spus);
+        for (node, _) in graph.nodes.iter_mut().zip(&own).filter(|(_, is_own)| **is_own) {
+            let mut cutter = Cutter::new(batch, node.jobs.iter().map(|job| job.instances).sum());
+            let contents = node.jobs.iter().map(|job| Cost {
+                instances: job.instances as f64,
+                spu: (job.length() as f64 - fixed).max(0.0),
+                ..Cost::default()
+            });
+            node.jobs = contents.flat_map(|contents| cutter.add(contents)).map(job).collect();
+        }
+        let after = replay::length(&graph, &own, self.sample.spus);
+        (before as f64 - after as f64) * self.runs as f64
     }
 
     /// The sample's jobs, with those of `part` cut anew if there is a `batch`.
-    fn costs(&self, part: &StagePart, batch: Option<u64>, with_others: bool) -> Vec<Cost> {
+    fn costs(&self, part: &StagePart, batch: Option<u64>) -> Vec<Cost> {
         let run = &self.sample;
+        let own = run.jobs.iter().filter(|job| job.program == part.program);
+        let instances = own.map(|job| job.instances).sum();
+        let mut cutter = batch.map(|batch| Cutter::new(batch, instances));
         let mut costs = Vec::new();
-        let mut to_come: u64 =
-            run.jobs.iter().filter(|it| it.program == part.program).map(|it| it.instances).sum();
-        let mut open = Cost::default();
-        for job in run.jobs.iter().filter(|job| with_others || job.program == part.program) {
+        for job in &run.jobs {
             let Some(owner) = self.parts.iter().find(|it| it.program == job.program) else {
                 continue;
             };
             let contents = run.contents(owner, job);
-            let Some(batch) = batch.filter(|_| job.program == part.program && job.instances > 0)
-            else {
-                costs.push(run.whole(owner, contents));
-                continue;
+            let jobs = match &mut cutter {
+                Some(cutter) if job.program == part.program => cutter.add(contents),
+                _ => vec![contents],
             };
-            let mut left = job.instances;
-            while left > 0 {
-                let taken = left.min(batch.max(1) - open.instances as u64);
-                let share = taken as f64 / contents.instances;
-                open.instances += taken as f64;
-                open.spu += share * contents.spu;
-                open.memory += share * contents.memory;
-                left -= taken;
-                to_come -= taken;
-                if open.instances as u64 >= batch || to_come == 0 {
-                    costs.push(run.whole(part, std::mem::take(&mut open)));
-                }
-            }
+            costs.extend(jobs.into_iter().map(|contents| run.whole(owner, contents)));
         }
         costs
     }

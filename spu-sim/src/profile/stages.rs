@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::recut::SampleRun;
+use super::recut::{SampleGraph, SampleRun};
 use super::verdict::Causes;
 use super::workload::{StreamShape, Uploaded, Workload};
 
@@ -27,6 +27,7 @@ pub struct StageProfile {
     /// Whether any of those has waited for another of them.
     pub has_edges: bool,
     pub(super) sample: SampleRun,
+    pub(super) sample_graph: SampleGraph,
 }
 
 /// All the nodes of one name in one stage.
@@ -90,8 +91,6 @@ pub struct StagePart {
     /// In a [graph](crate::graph), the cycles in which SPUs were idle and waited for one of these jobs,
     /// summed over the SPUs.
     pub awaited: u64,
-    /// Whether one of their groups has been seen to wait for another, so that they cannot be joined.
-    pub has_ordered_groups: bool,
     pub(super) leverage: Leverage,
 }
 

@@ -52,8 +52,7 @@ pub fn job_sizes(part: &StagePart, instances: u64, spus: u64) -> Vec<u64> {
 pub fn too_many(subject: &Subject<'_>) -> Option<Draft> {
     let &Subject { runs, groups, instances, spus, .. } = subject;
     let jobs = subject.program.jobs;
-    if instances == 0 || subject.main_part.has_whole_groups || subject.main_part.has_ordered_groups
-    {
+    if instances == 0 || subject.main_part.has_whole_groups || subject.has_ordered_groups() {
         return None;
     }
     let fixed = fixed_cycles(subject);

@@ -95,7 +95,7 @@ pub fn uneven(profile: &Profile, stage: &StageProfile, spus: u64) -> Option<Draf
             change: format!(
                 "Give `{name}` `.batch({batch})`, so that the SPUs can share that work."
             ),
-            most_saved: with_margin(cut.saved).min(most_saved),
+            most_saved: with_margin(cut.saved).min(stage.most_saved_by_balance),
             batch: Some(batch),
             ..draft
         });

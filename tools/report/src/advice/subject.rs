@@ -124,6 +124,11 @@ impl<'a> Subject<'a> {
             .sum()
     }
 
+    /// Whether one of its groups has had to wait for another in a graph.
+    pub fn has_ordered_groups(&self) -> bool {
+        self.parts.iter().any(|(stage, part)| stage.has_ordered_groups(part))
+    }
+
     /// The most that its stages could save by ending evenly.
     pub fn most_saved_by_balance(&self) -> u64 {
         self.parts.iter().map(|(stage, _)| stage.most_saved_by_balance).sum()

@@ -1,8 +1,7 @@
-//! How long a frame's graphs, which ran one after another, would have taken as one.
+//! How long graphs would have taken if they were one, or if some nodes had other jobs.
 //!
-//! Nodes of different graphs get an edge where they use the same memory. Their jobs keep their lengths,
-//! and are dealt out anew: a processor that falls free takes, of the jobs that are ready, one of the node
-//! with the longest remaining path.
+//! Jobs keep their lengths, and are dealt out anew: a processor that falls free takes, of the jobs that
+//! are ready, one of the node with the longest remaining path.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -11,7 +10,7 @@ use std::ops::Range;
 use super::{BufferUse, GraphRun, JobRun, NodeRun};
 use crate::profile::Merging;
 
-/// Every two nodes are compared, so a frame with more gets no estimate.
+/// Every two nodes are compared, so a frame with more gets no estimate of merging.
 pub(super) const MOST_NODES: usize = 500;
 
 /// A graph, from its kick until the PPU had waited for it.
@@ -53,16 +52,23 @@ struct Plan<'a> {
     tasks: Vec<Task<'a>>,
 }
 
-/// What one graph would have saved, if anything.
-pub(super) fn estimate(stages: &[Stage], spus: usize) -> Option<Merging> {
+/// The cycles of a graph in which the nodes that are `recut` have other jobs than those that ran.
+pub(crate) fn length(graph: &GraphRun, recut: &[bool], spus: usize) -> u64 {
+    let mut plan = Plan::default();
+    plan.add_graph(0, graph, recut);
+    plan.run(spus)
+}
+
+/// What a frame's graphs, which ran one after another, would have saved as one. Their nodes get an edge
+/// where they use the same memory.
+pub(super) fn merging(stages: &[Stage], spus: usize) -> Option<Merging> {
     if stages.len() < 2 || stages.windows(2).any(|pair| pair[1].cycles.start < pair[0].cycles.end) {
         return None;
     }
     let mut plan = Plan::default();
     for (place, stage) in stages.iter().enumerate() {
-        plan.add_graph(place, &stage.graph);
+        plan.add_graph(place, &stage.graph, &[]);
     }
-    plan.find_remaining_paths(spus as u64);
     let merged = plan.run(spus).max(stages.iter().map(|stage| stage.ppu_cycles).sum());
     let real: u64 = stages.iter().map(|stage| stage.cycles.end - stage.cycles.start).sum();
     let cycles_saved = real.checked_sub(merged).filter(|&saved| saved > 0)?;
@@ -87,12 +93,12 @@ fn overlap<T: Ord>(first: &Range<T>, second: &Range<T>) -> bool {
     first.start < second.end && second.start < first.end
 }
 
-/// The part of a buffer that each of a node's jobs has, if its instances are evenly spaced.
-fn ranges(node: &NodeRun, used: &BufferUse) -> Vec<Range<u64>> {
+/// The part of `addresses` that each of a node's jobs has, if its instances are evenly spaced.
+fn ranges(node: &NodeRun, addresses: &Range<u32>) -> Vec<Range<u64>> {
     let all = node.jobs.iter().map(|job| job.instances).sum::<u64>().max(1);
     let address = |instances: u64| {
-        let offset = u128::from(instances) * used.addresses.len() as u128 / u128::from(all);
-        u64::from(used.addresses.start) + offset as u64
+        let offset = u128::from(instances) * addresses.len() as u128 / u128::from(all);
+        u64::from(addresses.start) + offset as u64
     };
     let mut done = 0;
     let range = |job: &JobRun| {
@@ -112,7 +118,8 @@ impl<'a> Plan<'a> {
         self.nodes[node].start + 1 + job
     }
 
-    fn add_graph(&mut self, stage: usize, graph: &'a GraphRun) {
+    fn add_graph(&mut self, stage: usize, graph: &'a GraphRun, recut: &[bool]) {
+        let is_recut = |node| recut.get(node) == Some(&true);
         let first = self.nodes.len();
         for run in &graph.nodes {
             let node = self.add_node(stage, run);
@@ -120,11 +127,17 @@ impl<'a> Plan<'a> {
                 self.order_by_uses(earlier, node);
             }
         }
-        for edge in graph.edges.iter().filter(|edge| graph.is_whole(edge)) {
-            self.link(self.nodes[first + edge.from].end, self.nodes[first + edge.to].start);
+        for edge in &graph.edges {
+            let (from, to) = (first + edge.from, first + edge.to);
+            if graph.is_whole(edge) {
+                self.link(self.nodes[from].end, self.nodes[to].start);
+            } else if is_recut(edge.from) || is_recut(edge.to) {
+                let all = 0..u32::MAX;
+                self.link_by_range((from, &all), (to, &all));
+            }
         }
         for (id, job) in graph.jobs() {
-            for earlier in &job.follows {
+            for earlier in job.follows.iter().filter(|earlier| !is_recut(earlier.node)) {
                 self.link(
                     self.task_of(first + earlier.node, earlier.job),
                     self.task_of(first + id.node, id.job),
@@ -158,13 +171,19 @@ impl<'a> Plan<'a> {
                 if !ours.is_by_range || !theirs.is_by_range {
                     return self.link(self.nodes[earlier].end, self.nodes[later].start);
                 }
-                let done = ranges(first, ours);
-                for (job, needed) in ranges(second, theirs).iter().enumerate() {
-                    let from = done.partition_point(|range| range.end <= needed.start);
-                    for before in (from..done.len()).take_while(|&it| done[it].start < needed.end) {
-                        self.link(self.task_of(earlier, before), self.task_of(later, job));
-                    }
-                }
+                self.link_by_range((earlier, &ours.addresses), (later, &theirs.addresses));
+            }
+        }
+    }
+
+    /// Each is a node, and the addresses that its instances go through.
+    fn link_by_range(&mut self, earlier: (usize, &Range<u32>), later: (usize, &Range<u32>)) {
+        let [done, needed] =
+            [earlier, later].map(|(node, addresses)| ranges(self.nodes[node].run, addresses));
+        for (job, needed) in needed.iter().enumerate() {
+            let from = done.partition_point(|range| range.end <= needed.start);
+            for before in (from..done.len()).take_while(|&it| done[it].start < needed.end) {
+                self.link(self.task_of(earlier.0, before), self.task_of(later.0, job));
             }
         }
     }
@@ -183,6 +202,7 @@ impl<'a> Plan<'a> {
 
     /// Gives each task its end, and returns the last of those.
     fn run(&mut self, spus: usize) -> u64 {
+        self.find_remaining_paths(spus as u64);
         let processor = |job: &JobRun| usize::from(job.spu.is_none());
         let mut unblocked: Vec<usize> =
             (0..self.tasks.len()).filter(|&it| self.tasks[it].waits_for == 0).collect();
