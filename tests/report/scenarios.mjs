@@ -291,7 +291,7 @@ const scenarios = {
     const { width } = (await canvas.boundingBox()) ?? assert.fail();
     const seen = [];
     for (let y = 80; y < 170; y += 7) {
-      await canvas.click({ position: { x: width * 0.19, y } });
+      await canvas.click({ position: { x: width * 0.6, y } });
       seen.push(await text(page, "#timeline .inspector"));
     }
     for (const name of ["grow", markup])
