@@ -43,9 +43,10 @@ pub fn uneven(profile: &Profile, stage: &StageProfile, spus: u64) -> Option<Draf
     let blame = |part: &&StagePart| if stage.has_edges { part.awaited } else { part.longest_job };
     let part = stage.parts.iter().max_by_key(blame)?;
     let name = &profile.programs[part.program].name;
-    let (idle, kind) =
-        if stage.has_edges { (part.awaited, "graph") } else { (stage.idle, "stage") };
-    let most_saved = stage.most_saved_by_balance.min(idle.div_ceil(spus) + stage.runs);
+    let (kind, idle, most_saved) = match stage.has_edges {
+        true => ("graph", part.awaited, stage.most_saved_by_balance.min(part.awaited / spus)),
+        false => ("stage", stage.idle, stage.most_saved_by_balance),
+    };
     let idle = percent(idle, stage.cycles * spus).min(100.0);
     let draft = Draft {
         causes: vec![Bound::Imbalance],
