@@ -20,50 +20,55 @@ fn kernels(folder: &Path) -> Vec<PathBuf> {
     sources
 }
 
-/// Runs a kernel from its file with this extension, checks what it prints, and gives its cycles.
-fn cycles(kernel: &Path, extension: &str, level: OptLevel) -> u64 {
-    let source = kernel.with_extension(extension);
-    let program = Build::new().file(&source).optimize(level).program().unwrap();
+fn own_kernels() -> Vec<PathBuf> {
+    kernels(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/kernels"))
+}
+
+/// Runs a kernel from `source`, checks what it prints, and gives its cycles.
+fn cycles(kernel: &Path, source: &Path, level: OptLevel) -> u64 {
+    let program = Build::new().file(source).optimize(level).program().unwrap();
     let run = run_program(program.image(), Config::default().spus(1).max_cycles(1 << 28), &[]);
     let expected = fs::read_to_string(kernel.with_extension("expected")).unwrap();
     assert_eq!((run.result, run.text), (Ok(0), expected), "{} at {level:?}", source.display());
     run.stats.cycles
 }
 
-/// The cycles at `-O0`, `-Os` and `-O2`, with a row of the table that shows them.
-fn measure(kernel: &Path) -> ([u64; 3], String) {
-    let all @ [o0, os, o2] =
-        [OptLevel::O0, OptLevel::Os, OptLevel::O2].map(|level| cycles(kernel, "c", level));
-    (all, format!("{:<10} {o0:>9} {os:>9} {o2:>9}", kernel.file_stem().unwrap().display()))
+/// The cycles at each of `LEVELS`, with a row of the table that shows them.
+fn measure(kernel: &Path) -> ([u64; 4], String) {
+    let all @ [o0, os, o1, o2] = LEVELS.map(|level| cycles(kernel, kernel, level));
+    (all, format!("{:<10} {o0:>9} {os:>9} {o1:>9} {o2:>9}", kernel.file_stem().unwrap().display()))
 }
 
-const HEADING: &str = "kernel           -O0       -Os       -O2";
+const LEVELS: [OptLevel; 4] = [OptLevel::O0, OptLevel::Os, OptLevel::O1, OptLevel::O2];
+const HEADING: &str = "kernel           -O0       -Os       -O1       -O2";
 
 #[test]
-fn our_code_keeps_up_with_gccs() {
+fn our_code_is_faster_than_gccs_best() {
     let Some(folder) = common::shared("kernels") else { return };
-    let mut table = format!("{HEADING}   GCC -O2  ratio\n");
+    let mut table = format!("{HEADING}       GCC  ratio\n");
     let mut ratios = Vec::new();
-    for kernel in kernels(&folder) {
-        let (([.., ours], row), theirs) =
-            (measure(&kernel), cycles(&kernel, "gcc.s", OptLevel::O2));
-        let ratio = ours as f64 / theirs as f64;
-        table += &format!("{row} {theirs:>9} {ratio:>6.2}\n");
-        ratios.push(ratio);
+    for (kernels, folder) in
+        [(kernels(&folder), folder.clone()), (own_kernels(), folder.join("project"))]
+    {
+        for kernel in kernels {
+            let gccs = folder.join(kernel.with_extension("gcc.s").file_name().unwrap());
+            let ([.., ours], row) = measure(&kernel);
+            let theirs = cycles(&kernel, &gccs, OptLevel::O2);
+            let ratio = ours as f64 / theirs as f64;
+            table += &format!("{row} {theirs:>9} {ratio:>6.2}\n");
+            ratios.push(ratio);
+        }
     }
     let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
     println!("{table}geometric mean {mean:.2}");
-    assert!(mean <= 1.25, "our code takes {mean:.2} times GCC's cycles");
+    assert!(mean <= 0.6 && ratios.iter().all(|&ratio| ratio <= 1.0), "{table}");
 }
 
 /// Their expected values come from a host's C compiler.
 #[test]
 fn more_kernels_are_right_at_every_level_and_gain_by_optimising() {
-    let mut table = format!("{HEADING}\n");
-    for kernel in kernels(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/kernels")) {
-        let ([o0, os, o2], row) = measure(&kernel);
-        assert!(o2 < o0 && os < o0, "{HEADING}\n{row}");
-        table += &format!("{row}\n");
+    for kernel in own_kernels() {
+        let ([o0, os, o1, o2], row) = measure(&kernel);
+        assert!(o2 <= o1 && o1 < os && os < o0, "{HEADING}\n{row}");
     }
-    println!("{table}");
 }

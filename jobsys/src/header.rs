@@ -9,7 +9,7 @@ use crate::abi::POOL_TAGS;
 use crate::guppys::{DRAWS, Guppy, SCHOOL};
 use crate::outline::Outline;
 use crate::slot::{Container, Slot};
-use crate::update_type::UpdateType;
+use crate::update_type::{Access, UpdateType};
 use crate::{arrays, lists, worklist};
 
 pub(crate) fn declarations(update: &UpdateType) -> Declarations {
@@ -162,7 +162,7 @@ impl Pieces {
             if slot.container() == Some(Container::Table) {
                 data = format!("(void *)((array_info_t *){data})->m_address");
             }
-            it.before += &format!(" \\\n        void *common{index}_ = {data};");
+            it.before += &format!(" \\\n        void *common{index}_ = __COMMON({data});");
             it.pass(
                 &slot.name,
                 &pointer(slot, writable, &format!("*{}", slot.name)),
@@ -172,8 +172,9 @@ impl Pieces {
         for (index, (slot, access)) in update.streams.iter().enumerate() {
             // A guppy is changed where it has landed, and leaves through its school's pool.
             let writable = access.writes() || update.is_school && index == 0;
-            it.before_batch +=
-                &format!(" \\\n            void **stream{index}_ = batch_->elements[{index}];");
+            it.before_batch += &format!(
+                " \\\n            void **stream{index}_ = __COMMON(batch_->elements[{index}]);"
+            );
             for (form, (stars, element)) in
                 [("*", "[i_]"), ("*const *", "")].into_iter().enumerate()
             {
@@ -181,7 +182,12 @@ impl Pieces {
                     &format!(", {}", pointer(slot, writable, &format!("{stars}{}", slot.name)));
                 let argument =
                     format!("({})stream{index}_{element}", pointer(slot, writable, stars));
-                let argument = if form == 0 { format!("__INSTANCE({argument})") } else { argument };
+                let is_fetched = u8::from(*access != Access::Write);
+                let argument = match form {
+                    0 if slot.list().is_some() => format!("__INSTANCE({argument})"),
+                    0 => format!("__ELEMENT(__INSTANCE({argument}), i_, {is_fetched})"),
+                    _ => argument,
+                };
                 it.arguments[form] += &named_argument(&slot.name, &argument);
             }
         }
@@ -229,7 +235,7 @@ fn for_each_instance(update: &UpdateType) -> String {
         stream_batches_t batches_; \
         u32 taken_ = 0;{before} \
         streams_begin(&batches_, info, instance_streams, work_buffer + taken_, buf_size - taken_, tags); \
-        instance_t self_ = {{gt, info, instance_streams, 0, tags[3], batches_.spare, batches_.spare_size}}; \
+        instance_t self_ = {{gt, __COMMON(info), __COMMON(instance_streams), 0, tags[3], batches_.spare, batches_.spare_size}}; \
         {batch_declaration}; \
         while ({next_batch}(batch_)) {{ \
             const u32 count_ = batch_->count;{before_batch} \

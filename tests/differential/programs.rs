@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{env, fs, panic, thread};
 
-use spu_fragments::OptLevel;
+use spu_fragments::{Build, OptLevel};
 
 use crate::generator::{PRELUDE, Program};
 use crate::{host_has_compiler, run_on_host, run_on_spu};
@@ -22,6 +22,31 @@ pub fn setting(name: &str, default: u64) -> u64 {
 
 #[test]
 fn generated_programs_print_what_they_print_on_the_host() {
+    assert_same_as_on_the_host("seed", Program::generate);
+}
+
+#[test]
+fn generated_loops_print_what_they_print_on_the_host() {
+    assert_same_as_on_the_host("loops", Program::of_loops);
+}
+
+#[test]
+fn many_generated_loops_are_vectorised_and_pipelined() {
+    const COUNT: usize = 24;
+    let mut remarks = Vec::new();
+    for seed in 0..COUNT as u64 {
+        let source = format!("{PRELUDE}\n{}", Program::of_loops(seed).text(""));
+        let program = Build::new().source("program.c", source).program().unwrap();
+        remarks.extend(program.image().debug.checks.loops.iter().flat_map(|it| it.remarks.clone()));
+    }
+    for word in ["vectorised", "pipelined"] {
+        let count = remarks.iter().filter(|remark| remark.starts_with(word)).count();
+        assert!(count >= COUNT / 2, "only {count} loops are {word}");
+    }
+}
+
+/// `kind` starts the name of a saved program.
+fn assert_same_as_on_the_host(kind: &str, generate: fn(u64) -> Program) {
     if !host_has_compiler() {
         return;
     }
@@ -31,7 +56,7 @@ fn generated_programs_print_what_they_print_on_the_host() {
     let work = || {
         let starts = std::iter::repeat_with(|| next.fetch_add(BATCH, Ordering::Relaxed));
         let batches = starts.take_while(|&start| start < end).map(|it| it..end.min(it + BATCH));
-        batches.flat_map(failing_seeds).collect::<Vec<_>>()
+        batches.flat_map(|seeds| failing_seeds(kind, generate, seeds)).collect::<Vec<_>>()
     };
     let threads = thread::available_parallelism().map_or(1, usize::from);
     let mut failures: Vec<u64> = thread::scope(|scope| {
@@ -43,8 +68,8 @@ fn generated_programs_print_what_they_print_on_the_host() {
 }
 
 /// Says how each failure differs, and saves its source.
-fn failing_seeds(seeds: Range<u64>) -> Vec<u64> {
-    let programs: Vec<_> = seeds.map(|seed| (seed, Program::generate(seed))).collect();
+fn failing_seeds(kind: &str, generate: fn(u64) -> Program, seeds: Range<u64>) -> Vec<u64> {
+    let programs: Vec<_> = seeds.map(|seed| (seed, generate(seed))).collect();
     let printed = run_on_host(&batch(&programs));
     let expected: Vec<_> = printed.split_terminator("end\n").collect();
     assert_eq!(expected.len(), programs.len());
@@ -53,7 +78,7 @@ fn failing_seeds(seeds: Range<u64>) -> Vec<u64> {
         let source = format!("{PRELUDE}\n{}", program.text(""));
         let differing = |level| Some((level, difference(&source, level, expected)?));
         if let Some((level, difference)) = LEVELS.into_iter().find_map(differing) {
-            let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("seed-{seed}.c"));
+            let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{kind}-{seed}.c"));
             fs::write(&path, source).unwrap();
             eprintln!("{} at {level:?}: {difference}", path.display());
             failures.push(*seed);

@@ -73,9 +73,10 @@ fn naive_variants_play_the_same_game_and_wait_for_it() {
         let [tuned, naive] = ["", " --variant naive"]
             .map(|it| verified(&format!("{name}{it} --instances 5000 --frames 3")));
         assert_eq!((&tuned.stats["digest"], &tuned.score), (&naive.stats["digest"], &naive.score));
+        // The tuned drones compute so little that they wait too, for the bus.
         let ratio = |key| naive.stats[key].as_f64().unwrap() / tuned.stats[key].as_f64().unwrap();
         assert!(
-            ratio("cycles") > 1.3 && ratio("dma_wait_cycles") > 2.0,
+            ratio("cycles") > 1.3 && ratio("dma_wait_cycles") > 1.5,
             "{name}: {}, {}",
             ratio("cycles"),
             ratio("dma_wait_cycles")

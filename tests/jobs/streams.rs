@@ -251,3 +251,47 @@ fn a_million_shuffled_instances_are_each_updated_once() {
         system.simulator().stats().spus.iter().map(|spu| spu.instructions).collect::<Vec<_>>();
     assert!(busy.iter().max().unwrap() * 10 < busy.iter().min().unwrap() * 11, "{busy:?}");
 }
+
+/// The compiler mixes the instances of a batch, but may not take two streams to be apart.
+#[test]
+fn two_streams_of_the_same_elements_see_each_others_stores() {
+    let mut system = system::<()>(1, 1);
+    let declaration = UpdateType::new("twice")
+        .stream::<u32>("first", Access::ReadWrite)
+        .stream::<u32>("second", Access::ReadWrite);
+    let body = "*first = *first * 3 + 1; *second = (*second ^ 5) * 7; *first += *second >> 2;";
+    let twice = register(&mut system, each_instance(declaration, "u32 *first, u32 *second", body));
+    let before: Vec<u32> = (0..99).collect();
+    let mut numbers = system.memory().alloc_from("numbers", &before).unwrap();
+    let mut stage = Stage::update();
+    let lent = stage.lend_mut(&mut numbers);
+    let group = Group::new(&twice).stream("first", Stream::direct(lent));
+    stage.add(group.stream("second", Stream::direct(lent))).unwrap();
+    system.run(stage).unwrap();
+    let after = before.iter().map(|n| ((n * 3 + 1) ^ 5) * 7).map(|n| n + (n >> 2));
+    assert_eq!(numbers.to_vec(), after.collect::<Vec<_>>());
+}
+
+#[test]
+fn a_plain_update_is_vectorised_and_pipelined() {
+    #[derive(spu_jobs::SpuData)]
+    struct Spring {
+        anchor: spu_jobs::glam::Vec3A,
+        x: f32,
+        rest: f32,
+    }
+    let declaration = UpdateType::new("spring")
+        .common::<f32>("stiffness")
+        .stream::<Spring>("spring", Access::ReadWrite);
+    let body = "float d = spring->rest - spring->x, step = self->info->m_time_step * *stiffness;
+        if (d > 0) spring->x += step / (1 + d * d);";
+    let parameters = "const float *stiffness, Spring *spring";
+    let fragment = each_instance(declaration, parameters, body).compile().unwrap();
+    let debug = fragment.load(0).unwrap().debug;
+    let is_update = |address| debug.symbol_at(address).is_some_and(|it| it.name == "fragment_main");
+    let loops = debug.checks.loops.iter().filter(|it| is_update(it.address));
+    let remarks: Vec<&String> = loops.flat_map(|it| &it.remarks).collect();
+    for word in ["vectorised", "pipelined"] {
+        assert!(remarks.iter().any(|it| it.starts_with(word)), "{remarks:#?}");
+    }
+}

@@ -61,3 +61,13 @@ void fragment_main(FRAGMENT_PARAMETERS) {
         memset(work_buffer, 0, 20000);
     }
 }
+
+//// fields of each stream that only some instances reach, in a loop that is vectorised
+UPDATE {
+    float x = crab->x * tide->height + beach->dunes[1];
+    if (self->index & 1) track->steps = crab->legs;
+    if (x > 9) ((Tide *)tide)->height = 0;
+    if (self->index % 4 == 0) crab->claws[1] = 2, crab->legs++;
+    crab->x = (x * x + 1) * (x * x + 2) * (x * x + 3) * (x * x + 4) * (x * x + 5);
+}
+FOR_EACH_INSTANCE(update)

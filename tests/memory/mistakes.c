@@ -430,3 +430,44 @@ int main(void) {
     from_one[WRONG(5, 4) * one] = 1;
     return middle[one] + low[one] + high[one] != 2;
 }
+
+//// bad-pointer: a store of 4 bytes is at offset 248 of the static `heights`
+static float heights[62], speeds[64];
+int main(void) {
+    int count = SIZE(64, 62) * one;
+    speeds[one] = 1;
+    for (int i = 0; i < count; i++) {
+        float fall = speeds[i] * speeds[i];
+        heights[i] = fall * WRONG(3, 3) + 1;
+    }
+    return heights[one] != 4;
+}
+
+//// bad-pointer: a load of 4 bytes is at offset 248 of the static `speeds`
+static float heights[64], speeds[62];
+int main(void) {
+    int count = SIZE(64, 62) * one;
+    speeds[one] = 1;
+    for (int i = 0; i < count; i++) {
+        float speed = speeds[i] * WRONG(3, 3);
+        heights[i] = speed * speed + 1;
+    }
+    return heights[one] != 10;
+}
+
+//// uninitialised: offset 88 of a block of the heap
+CALLED void square(float *restrict to, const float *restrict from, int count) {
+    for (int i = 0; i < count; i++) {
+        float x = from[i] * WRONG(1, 1);
+        to[i] = x * x + 1;
+    }
+}
+int main(void) {
+    float *from = malloc(160), *to = malloc(160), sum = 0;
+    for (volatile int i = 0; i < 40; i++) if (i != SIZE(22, 40)) from[i] = 1;
+    square(to, from, 40 * one);
+    for (volatile int i = 0; i < 40; i++) sum += to[i];
+    if (sum == 80) return 0;
+    puts("wrong");
+    return 1;
+}

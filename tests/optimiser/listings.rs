@@ -6,8 +6,6 @@
 use std::fs;
 use std::path::Path;
 
-use spu_fragments::OptLevel;
-
 fn is_counted(name: &str, mnemonic: &str) -> bool {
     match name {
         "all" => !mnemonic.ends_with("nop") && !mnemonic.starts_with("hbr"),
@@ -58,11 +56,10 @@ fn functions_have_the_instructions_that_their_comments_say() {
             .unwrap()
     {
         let source = fs::read_to_string(entry.unwrap().path()).unwrap();
-        for (flag, level) in
-            [("// -O0 ", OptLevel::O0), ("// -Os ", OptLevel::Os), ("// -O2 ", OptLevel::O2)]
-        {
+        for level in super::LEVELS {
+            let flag = format!("// -{level:?} ");
             let assembly = super::build(&source, level).assembly().unwrap();
-            for line in source.lines().filter_map(|line| line.strip_prefix(flag)) {
+            for line in source.lines().filter_map(|line| line.strip_prefix(&flag)) {
                 let (function, rest) = line.split_once(':').unwrap();
                 let body = body(&assembly, function);
                 assert!(!body.is_empty(), "there is no function {function}");

@@ -3,13 +3,14 @@
 mod arithmetic;
 mod convention;
 mod listings;
+mod loops;
 mod races;
 mod size;
 
 use spu_fragments::{Build, OptLevel};
 use spu_sim::{Config, ProgramRun, run_program};
 
-const LEVELS: [OptLevel; 3] = [OptLevel::O0, OptLevel::Os, OptLevel::O2];
+const LEVELS: [OptLevel; 4] = [OptLevel::O0, OptLevel::Os, OptLevel::O1, OptLevel::O2];
 
 fn build(source: &str, level: OptLevel) -> Build {
     Build::new().source("test.c", source).optimize(level)

@@ -79,6 +79,33 @@ fn an_unrolled_loop_reads_no_further_than_the_source() {
 }
 
 #[test]
+fn a_vectorised_or_pipelined_loop_reads_no_further_than_the_source() {
+    let functions = "APART int lanes(const float *p, int n) {
+            int s = 0;
+            for (int i = 0; i < n; i++) s += (int)(((p[i] * p[i] + 2) * p[i] + 3) * p[i] + 1);
+            return s;
+        }
+        APART int stages(const int *p) {
+            int s = 0;
+            do s += (int)(((*p * 0.5f + 2) * *p + 3) * 0.0f + 1); while (!*p++);
+            return s;
+        }";
+    let body = "buffer[19] = always; mfc_get(buffer + 20, ea, 48, 0, 0, 0); int s = 0;
+        for (int start = never; start < 20; start++)
+            s += lanes((float *)buffer + start, 20 - start) - stages(buffer + start) + 1;
+        WAIT(); return s;";
+    assert_exits(&program(functions, body), 20);
+}
+
+#[test]
+fn the_rest_of_an_element_is_left_alone_if_a_transfer_can_reach_it() {
+    let functions = "static struct { int is_ready, spare[3], words[4]; } slots[4];
+        APART int take(int i) { return slots[i].is_ready ? slots[i].words[0]++ : 5; }";
+    let body = "mfc_get(slots[1].words, ea, 16, 0, 0, 0); int x = take(always); WAIT(); return x;";
+    assert_exits(&program(functions, body), 5);
+}
+
+#[test]
 fn an_access_of_unknown_alignment_stays_in_its_quadwords() {
     let functions = "typedef struct { int a, b, c; } Three;
         typedef struct __attribute__((packed)) { int word; } Packed;

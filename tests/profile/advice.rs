@@ -148,7 +148,7 @@ fn one_increment_of_a_small_struct_is_streaming() {
         game.verdict.unwrap().bound
     }
     for instances in [12_000, 100_000] {
-        let bounds = [bound::<2>(instances), bound::<4>(instances), bound::<8>(instances)];
+        let bounds = [bound::<2>(instances), bound::<3>(instances), bound::<4>(instances)];
         assert_eq!(bounds, [Bound::Streaming; 3], "{instances}");
     }
 }
@@ -399,18 +399,20 @@ fn compute() {
 
 #[test]
 fn branches() {
-    // No select can stand for a volatile store.
+    // No select can stand for a volatile store. `kept` stops the loop from being vectorised as well.
     let code = "static void update(const instance_t *self, u32 *it) {
             u32 bits = self->index * 40503, sum = *it; volatile u32 last;
             if (bits & 256) { last = 1; sum += 3; } else { last = 2; sum ^= 5; }
             if (bits & 512) { last = 3; sum += 19; }
             if (bits & 1024) { last = 4; sum += 3; }
-            if (bits & 4096) { last = 5; sum += 9; }
-            *it = sum;
+            if (bits & 2048) { last = 5; sum ^= 6; }
+            if (bits & 4096) { last = 6; sum += 9; }
+            if (bits & 8192) { last = 7; sum ^= 12; }
+            volatile u32 kept = *it = sum;
         }
         FOR_EACH_INSTANCE(update)";
     check(Game::new(12_000, code).play::<u32>(), Bound::Branches, &["game.c:", "select"], |_| {
-        Game::new(12_000, &code.replace("volatile", "")).play::<u32>()
+        Game::new(12_000, &code.replace("volatile u32 last", "u32 last")).play::<u32>()
     });
 }
 

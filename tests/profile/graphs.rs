@@ -178,10 +178,10 @@ fn as_stages(steps: &[Step]) -> RunRecord {
 #[test]
 fn the_critical_path_is_the_longest_chain_of_jobs_on_any_number_of_spus() {
     let steps = [
-        serial("first", 0, 20),
-        serial("beside", 1, 30),
+        serial("first", 0, 80),
+        serial("beside", 1, 120),
         Step::Task { name: "task", buffer: 0, cycles: 70_000 },
-        serial("last", 0, 20),
+        serial("last", 0, 80),
     ];
     for spus in [1, 2, 6] {
         let game = Game::new(spus, &steps).play(1, Game::run_graph);
@@ -377,9 +377,9 @@ fn small_jobs_are_blamed_only_where_the_graph_waits_for_them() {
 fn a_graph_that_waits_for_a_task_is_bound_by_the_ppu() {
     let steps = |buffer| {
         [
-            parallel("move", 0, 20),
+            parallel("move", 0, 33),
             Step::Task { name: "paths", buffer, cycles: 250_000 },
-            parallel("use", 0, 20),
+            parallel("use", 0, 33),
         ]
     };
     check(as_graph(&steps(0)), Bound::Ppu, &["task `paths`", "do without its result"], |_| {

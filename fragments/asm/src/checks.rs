@@ -1,7 +1,7 @@
 //! An object's part of the side table, before its code and data have addresses.
 
 use serde::{Deserialize, Serialize};
-use spu_isa::checks::{Note, Object, SideTable};
+use spu_isa::checks::{LoopNote, Note, Object, SideTable};
 use spu_isa::marks::Mark;
 
 /// What one translation unit tells the memory checker.
@@ -41,6 +41,8 @@ pub struct Piece {
     pub size: u32,
     /// Their addresses count from the label.
     pub notes: Vec<Note>,
+    /// So do these.
+    pub loops: Vec<LoopNote>,
 }
 
 /// An object with static storage.
@@ -65,6 +67,11 @@ impl Unit {
                 table
                     .notes
                     .push(Note { address: start.wrapping_add(note.address), ..note.clone() });
+            }
+            for note in &piece.loops {
+                table
+                    .loops
+                    .push(LoopNote { address: start.wrapping_add(note.address), ..note.clone() });
             }
         }
         for Static { label, size, object } in &self.statics {

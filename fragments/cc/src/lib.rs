@@ -56,7 +56,7 @@ pub fn editor_prelude() -> String {
 pub enum OptLevel {
     /// `-O0`: loads, stores and calls happen as the source has them.
     O0,
-    /// `-O1`: the optimisations that do not make code larger.
+    /// `-O1`: fast code, but no loop is unrolled, vectorised or pipelined.
     O1,
     /// `-O2`: fast code.
     #[default]
@@ -142,7 +142,8 @@ fn translate(
     }
     let level = match options.level {
         OptLevel::O0 => spu_codegen::OptLevel::None,
-        OptLevel::O1 | OptLevel::Os => spu_codegen::OptLevel::Size,
+        OptLevel::O1 => spu_codegen::OptLevel::Moderate,
+        OptLevel::Os => spu_codegen::OptLevel::Size,
         OptLevel::O2 => spu_codegen::OptLevel::Speed,
     };
     let options = spu_codegen::Options { level, fpscr_is_used: options.fpscr_is_used };

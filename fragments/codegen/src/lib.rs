@@ -53,9 +53,17 @@ pub enum OptLevel {
     None,
     /// `-Os`: small code.
     Size,
+    /// `-O1`: fast code that has each loop's body once.
+    Moderate,
     /// `-O2`: fast code.
     #[default]
     Speed,
+}
+
+impl OptLevel {
+    fn is_for_speed(self) -> bool {
+        matches!(self, OptLevel::Moderate | OptLevel::Speed)
+    }
 }
 
 /// How to generate code.

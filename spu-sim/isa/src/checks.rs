@@ -29,9 +29,22 @@ pub struct SideTable {
     pub files: Vec<String>,
     /// The zones and counters.
     pub marks: Marks,
+    /// What the compiler says of its inner loops, in no order.
+    pub loops: Vec<LoopNote>,
     /// Differs between tables that differ, once they are loaded.
     #[serde(skip)]
     pub fingerprint: u64,
+}
+
+/// What the compiler has done with a loop, and why it has not done more.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct LoopNote {
+    /// The address of one of its instructions.
+    pub address: u32,
+    /// How many of the source's iterations a pass does.
+    pub iterations: u32,
+    /// Lines for the user.
+    pub remarks: Vec<String>,
 }
 
 /// An initialiser such as `table - 1`.
@@ -357,6 +370,9 @@ impl SideTable {
             *pointer = pointer.wrapping_add(by);
             *object = object.wrapping_add(by);
         }
+        for note in &mut self.loops {
+            note.address = note.address.wrapping_add(by);
+        }
         for (start, _) in &mut self.marks.zones {
             *start = start.wrapping_add(by);
         }
@@ -383,6 +399,7 @@ impl SideTable {
             self.statics.push((range, object.wrapping_add(objects)));
         }
         self.strays.extend(other.strays);
+        self.loops.extend(other.loops);
         self.described.extend(other.described);
         self.objects.extend(other.objects);
         self.files.extend(other.files);

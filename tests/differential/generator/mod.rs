@@ -6,6 +6,7 @@
 //! Names at file scope start with `@`, which [`Program::text`] replaces.
 
 mod expression;
+mod loops;
 mod mistake;
 mod place;
 mod statement;

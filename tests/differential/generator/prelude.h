@@ -60,6 +60,16 @@ static float quarters(float x) {
     return (float)((i32)(x * 4) % 1024) * 0.25f;
 }
 
+/* The same with no branch and no division. */
+#define EXACT(x) ((float)(i8)(i32)((x) * 4) * 0.25f)
+
+/* The instance at an index, as FOR_EACH_INSTANCE finds it. */
+#ifdef __SPU_CC__
+#define ELEMENT(pointers, i) __builtin_element(__builtin_instance(__builtin_common(pointers)[i]), i, 1)
+#else
+#define ELEMENT(pointers, i) pointers[i]
+#endif
+
 typedef struct {
     u32 words[5];
 } wide;

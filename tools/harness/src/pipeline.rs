@@ -9,6 +9,7 @@ use spu_isa::{Class, Instruction, Opcode, Pipe, channel};
 use spu_report::SourceText;
 use spu_sim::CycleClass;
 use spu_sim::schedule::{Code, Loop, Schedule, Slot, is_call, schedule};
+use spu_source::printable;
 
 use super::figures::count;
 use super::simulation;
@@ -175,8 +176,19 @@ fn describe_loop(it: &Loop, debug: &DebugInfo) -> String {
     let line = debug.line(it.branch).map(|line| format!(" ({line})"));
     let classes: Vec<_> =
         it.cycles.ranked().iter().map(|(class, cycles)| format!("{cycles} {class}")).collect();
+    let note =
+        debug.checks.loops.iter().rfind(|note| (it.head..=it.branch).contains(&note.address));
+    let pass = match note.map_or(1, |note| note.iterations) {
+        ..=1 => "an iteration".into(),
+        iterations => {
+            let each = it.cycles.total() as f64 / f64::from(iterations);
+            format!("for {iterations} iterations, {each:.1} each")
+        }
+    };
+    let remarks = note.iter().flat_map(|note| &note.remarks);
+    let remarks: String = remarks.map(|remark| format!("  {}\n", printable(remark))).collect();
     format!(
-        "loop {:05x}-{:05x}{}{}: {} an iteration{}\n  {}; {} even and {} odd instructions need at least {}\n",
+        "loop {:05x}-{:05x}{}{}: {} {pass}{}\n  {}; {} even and {} odd instructions need at least {}\n{remarks}",
         it.head,
         it.branch,
         function.unwrap_or_default(),

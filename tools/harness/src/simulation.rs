@@ -15,7 +15,7 @@ pub enum Level {
     /// As written
     #[value(name = "0")]
     None,
-    /// Lightly
+    /// For speed, but with no loop unrolled, vectorised or pipelined
     #[value(name = "1")]
     Light,
     /// For speed

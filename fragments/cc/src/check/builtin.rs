@@ -1,6 +1,7 @@
 //! The functions that the compiler knows without a declaration. Most of GCC's `__builtin_` ones
 //! are plain C in `include/builtins.h`; here are those that C cannot express.
 
+use spu_codegen::ir::Region;
 use spu_isa::Opcode;
 use spu_isa::checks::Effect;
 use spu_source::Span;
@@ -17,10 +18,12 @@ pub enum Builtin<'a> {
     Alloca,
     AssumeAligned,
     Check,
+    Common,
     ConstantP,
     Count,
     Plot,
     Zone,
+    Element,
     Expect,
     NamedArgument,
     Instance,
@@ -52,10 +55,12 @@ impl<'a> Builtin<'a> {
             "alloca" => Builtin::Alloca,
             "assume_aligned" => Builtin::AssumeAligned,
             "check" => Builtin::Check,
+            "common" => Builtin::Common,
             "constant_p" => Builtin::ConstantP,
             "count" => Builtin::Count,
             "plot" => Builtin::Plot,
             "zone" => Builtin::Zone,
+            "element" => Builtin::Element,
             "expect" => Builtin::Expect,
             "named_argument" => Builtin::NamedArgument,
             "instance" => Builtin::Instance,
@@ -134,6 +139,24 @@ impl<'a> Checker<'a, '_> {
             Builtin::Instance => {
                 takes(1)?;
                 (ExprKind::Instance(values[0]), values[0].ty)
+            }
+            Builtin::Common => {
+                takes(1)?;
+                if !values[0].ty.is_pointer() {
+                    return fail(at, format!("`{name}` takes a pointer"));
+                }
+                let key = self.node(ExprKind::Undefined, Type::INT, at);
+                (ExprKind::Within(Region::Common, values[0], key), values[0].ty)
+            }
+            Builtin::Element => {
+                takes(3)?;
+                let ty = values[0].ty.pointee().filter(|_| values[1].ty.is_scalar());
+                let (Some(ty), Some(is_fetched)) = (ty, values[2].constant()) else {
+                    return fail(at, format!("`{name}` takes a pointer, an index and a constant"));
+                };
+                let (size, is_aligned) = (ty.size().unwrap_or(0), ty.align() >= QUADWORD);
+                let region = Region::Instance { size, is_aligned, is_fetched: is_fetched != 0 };
+                (ExprKind::Within(region, values[0], values[1]), values[0].ty)
             }
             Builtin::Shuffle => return self.shuffle(&values, at),
             Builtin::ConstantP => {

@@ -172,6 +172,7 @@ impl<'a> Survey<'a> {
                 self.expression(a, true);
             }
             Lane(a, b)
+            | Within(_, a, b)
             | Binary(_, a, b)
             | Compare(_, a, b)
             | Assign(a, b)

@@ -145,6 +145,10 @@ impl<'a> Function<'a, '_, '_> {
                     None => value,
                 }
             }
+            ExprKind::Within(region, pointer, key) => {
+                let [pointer, key] = self.operands(e, [pointer, key]);
+                self.builder.within(region, pointer, key)
+            }
             ExprKind::VaStart(list) => {
                 let [list] = self.operands(e, [list]);
                 self.builder.va_start(list);

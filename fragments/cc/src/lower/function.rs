@@ -1,7 +1,9 @@
 //! The state of lowering one function, and its entry and exit.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spu_codegen::ir::{self, Block, Builder, Emit, Inlining, Line, Memory, Signature, Slot, Value};
+use spu_codegen::ir::{
+    self, Block, Builder, Emit, Inlining, Line, Memory, Op, Region, Signature, Slot, Value, Width,
+};
 use spu_source::Span;
 
 use super::call::parameter;
@@ -70,6 +72,9 @@ pub fn lower<'a>(
     };
     // Our headers count on fusion, wherever they are included.
     function.builder.set_contraction(body.contracts || line == Line::NONE);
+    let is_restricted = |parameter: &Object<'a>| parameter.ty().qualifiers.restrict;
+    let has_restrict = body.parameters.iter().any(|parameter| is_restricted(parameter));
+    let call = has_restrict.then(|| function.builder.emit(Op::Token, Width::Word, &[]));
     for (parameter, argument) in body.parameters.iter().zip(arguments) {
         function.declare(parameter);
         if parameter.ty().is_aggregate() {
@@ -77,7 +82,12 @@ pub fn lower<'a>(
         } else {
             function.begin(parameter);
             let memory = function.local(parameter);
-            let argument = function.arrived(parameter.ty(), argument);
+            let mut argument = function.arrived(parameter.ty(), argument);
+            if let Some(call) = call.filter(|_| parameter.ty().is_pointer()) {
+                // The pointers that are not `restrict` may all lead to the same bytes.
+                let number = if is_restricted(parameter) { parameter.id } else { u32::MAX };
+                argument = function.builder.within(Region::Parameter(number), argument, call);
+            }
             function.store(parameter.ty(), memory, argument);
         }
     }

@@ -1,5 +1,6 @@
 //! Typed expressions and initialisers.
 
+use spu_codegen::ir::Region;
 use spu_isa::Opcode;
 use spu_isa::checks::Effect;
 use spu_source::Span;
@@ -98,6 +99,8 @@ pub enum ExprKind<'a> {
     },
     /// `__builtin_instance`: a pointer that may reach only the one object that it points at.
     Instance(ExprRef<'a>),
+    /// `__builtin_element` and `__builtin_common`: a pointer into a region, and that one's key.
+    Within(Region, ExprRef<'a>, ExprRef<'a>),
     /// The operand of these two is the address of a `va_list`.
     VaStart(ExprRef<'a>),
     VaArg(ExprRef<'a>),
@@ -215,6 +218,7 @@ impl<'a> ExprKind<'a> {
             | VaStart(a)
             | VaArg(a) => a.depth,
             Lane(a, b)
+            | Within(_, a, b)
             | Binary(_, a, b)
             | Compare(_, a, b)
             | And(a, b)

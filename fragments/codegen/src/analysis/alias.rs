@@ -3,11 +3,13 @@
 //! Types play no part, so programs that pun them are safe. Two accesses are apart if they are in
 //! different objects, or at different offsets from one value, or if one is in an object whose address
 //! never got out and the other's object is unknown. Where a function subtracts two objects' addresses,
-//! whatever it adds to one of them may be that difference, so the sum's object is unknown.
+//! whatever it adds to one of them may be that difference, so the sum's object is unknown. They
+//! are also apart if the front end has promised so: see [`regions`](super::regions).
 
 use std::collections::BTreeSet;
 
 use super::cfg::reverse_postorder;
+use super::regions::{Promise, Regions};
 use crate::ir::{Block, Function, Int, Op, Part, Slot, Symbol, Value};
 use crate::program::Program;
 
@@ -44,9 +46,15 @@ pub struct Place {
     pub is_rounded: bool,
     pub offset: i32,
     pub size: u32,
+    pub promise: Option<Promise>,
 }
 
 impl Place {
+    /// Some bytes at a known offset in an object.
+    pub const fn fixed(root: Root, sharing: Sharing, offset: i32, size: u32) -> Place {
+        Place { root, sharing, base: None, is_rounded: false, offset, size, promise: None }
+    }
+
     /// How far `other` starts after this, if that is known.
     pub fn distance_to(&self, other: &Place) -> Option<i32> {
         let same_base = self.base == other.base && self.is_rounded == other.is_rounded;
@@ -63,15 +71,38 @@ impl Place {
     /// Whether a store to one could change the other. This also holds of quadword accesses, which
     /// ignore the low bits of their addresses: those 16 or more apart are different quadwords.
     pub fn may_overlap(&self, other: &Place) -> bool {
-        if self.sharing == Sharing::Constant || other.sharing == Sharing::Constant {
-            return false;
+        match self.distance_to(other) {
+            Some(distance) => self.meets(other, distance),
+            None if self
+                .promise
+                .zip(other.promise)
+                .is_some_and(|(a, b)| a.is_apart(&b, Some(0))) =>
+            {
+                false
+            }
+            None => self.may_share_object(other),
         }
-        match (self.distance_to(other), self.root, other.root) {
-            (Some(distance), ..) => -(other.size as i32) < distance && distance < self.size as i32,
-            (None, Root::Unknown, _) => other.sharing == Sharing::Shared,
-            (None, _, Root::Unknown) => self.sharing == Sharing::Shared,
-            (None, a, b) => a == b,
+    }
+
+    /// The same, where `other` starts so far after this.
+    pub fn meets(&self, other: &Place, distance: i32) -> bool {
+        !self.is_either_constant(other)
+            && -(other.size as i32) < distance
+            && distance < self.size as i32
+    }
+
+    /// The same, where only their objects are known.
+    pub fn may_share_object(&self, other: &Place) -> bool {
+        match (self.root, other.root) {
+            _ if self.is_either_constant(other) => false,
+            (Root::Unknown, _) => other.sharing == Sharing::Shared,
+            (_, Root::Unknown) => self.sharing == Sharing::Shared,
+            (a, b) => a == b,
         }
+    }
+
+    fn is_either_constant(&self, other: &Place) -> bool {
+        self.sharing == Sharing::Constant || other.sharing == Sharing::Constant
     }
 
     /// Whether calls and channel operations leave it alone.
@@ -121,20 +152,22 @@ pub struct Roots<'p> {
     /// The objects whose addresses are subtracted from those of others.
     bridged: Vec<Root>,
     escaped_slots: Vec<bool>,
+    pub regions: Regions,
     /// The symbols whose addresses this function lets out.
     pub escaped_symbols: BTreeSet<Symbol>,
 }
 
 impl<'p> Roots<'p> {
     pub fn new(function: &Function, program: &'p Program) -> Roots<'p> {
+        let order = reverse_postorder(function);
         let mut roots = Roots {
             program,
+            regions: Regions::new(function, &order),
             roots: Vec::new(),
             bridged: Vec::new(),
             escaped_slots: vec![false; function.slots.len()],
             escaped_symbols: BTreeSet::new(),
         };
-        let order = reverse_postorder(function);
         roots.solve(function, &order);
         for inst in function.placed().filter(|inst| inst.op == Op::Int(Int::Sub)) {
             let ends = [0, 1].map(|position| roots.of(inst.args[position]));
@@ -198,7 +231,7 @@ impl<'p> Roots<'p> {
                 Root::Symbol(symbol)
             }
             Op::SlotAddress(slot) => Root::Slot(slot),
-            Op::Aligned | Op::Copy => self.of(args[0]),
+            Op::Aligned | Op::Within(_) | Op::Copy => self.of(args[0]),
             Op::Int(Int::Add) => match (self.of(args[0]), self.of(args[1])) {
                 (root, Root::Unknown) | (Root::Unknown, root) if !may_cross(root) => root,
                 _ => Root::Unknown,
@@ -250,22 +283,16 @@ impl<'p> Roots<'p> {
     pub fn place(&self, function: &Function, access: Value) -> Place {
         if let Some(slot) = function[access].op.scoped_slot() {
             // Only what is known to be in the slot needs to keep its side of that.
-            return Place {
-                root: Root::Slot(slot),
-                sharing: Sharing::Local,
-                base: None,
-                is_rounded: false,
-                offset: 0,
-                size: function[slot].size,
-            };
+            return Place::fixed(Root::Slot(slot), Sharing::Local, 0, function[slot].size);
         }
         let address = function[access].args[0];
-        self.place_at(function, self.of(address), address, function[access].op)
+        self.place_at(function, address, address, function[access].op)
     }
 
-    /// The place that `op` touches at an address whose root is known. The address may be a value of a
-    /// rewritten function.
-    pub fn place_at(&self, function: &Function, root: Root, address: Value, op: Op) -> Place {
+    /// The place that `op` touches at an address. `function` may be a rewriting of the one that was
+    /// analysed, where the address was `old`.
+    pub fn place_at(&self, function: &Function, old: Value, address: Value, op: Op) -> Place {
+        let root = self.of(old);
         let size = match op {
             Op::Load(access) | Op::Store(access) => access.size.into(),
             _ => 16,
@@ -301,6 +328,7 @@ impl<'p> Roots<'p> {
             _ => Sharing::Shared,
         };
         let offset = start.wrapping_add(offset as i32);
-        Place { root, sharing, base, is_rounded: is_rounded && base.is_some(), offset, size }
+        let (is_rounded, promise) = (is_rounded && base.is_some(), self.regions.of_access(old, op));
+        Place { root, sharing, base, is_rounded, offset, size, promise }
     }
 }

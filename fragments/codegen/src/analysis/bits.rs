@@ -15,7 +15,7 @@ pub fn infer(function: &Function, program: &Program, op: Op, args: &[Value]) -> 
         Op::SlotAddress(slot) => Bits::congruent(0, function[slot].align),
         Op::EntryStack | Op::StackPointer | Op::AboveCallArea => Bits::congruent(0, 16),
         Op::Aligned => Bits::congruent(0, 16),
-        Op::Copy => arg(0),
+        Op::Copy | Op::Within(_) => arg(0),
         Op::Int(op) => of_int(op, arg(0), arg(1)),
         Op::SignExtend(bytes) => {
             let spare = 32 - 8 * u32::from(bytes);

@@ -2,7 +2,7 @@
 
 use super::cfg::Cfg;
 use super::loops::Loops;
-use crate::ir::{Block, ExitKind, Function, Int, Op};
+use crate::ir::{Block, ExitKind, Function, Int, Op, Value};
 
 /// How often a loop is taken to go round.
 const TRIPS: f32 = 10.0;
@@ -19,15 +19,14 @@ pub fn probabilities(function: &Function, loops: &Loops, block: Block) -> Vec<f3
         |has: &dyn Fn(Block) -> bool| Some(has(targets[0])).filter(|&it| it != has(targets[1]));
     let goes_on = only(&|to| function[to].exit.kind != ExitKind::Unreachable);
     let stays = loops.innermost(block).and_then(|index| only(&|to| loops.contains(index, to)));
-    let enters = only(&|to| {
-        loops.all.get(next_loop(function, loops, to)).is_some_and(|it| it.preheader == to)
-    });
+    let enters = only(&|to| leads_into_loop(function, loops, to));
     let is_unequal = (function[exit.args[0]].op == Op::Int(Int::Equal)).then_some(false);
     let guesses = [
         (expected, 0.98),
         (goes_on, 0.99),
         (stays, 1.0 - 1.0 / TRIPS),
         (enters, 0.8),
+        (several_hold(function, exit.args[0]), 0.75),
         (is_unequal, 0.55),
     ];
     let first = guesses
@@ -37,10 +36,31 @@ pub fn probabilities(function: &Function, loops: &Loops, block: Block) -> Vec<f3
     vec![first, 1.0 - first]
 }
 
-/// The loop that a block's first edge leads into, or an index that no loop has.
-fn next_loop(function: &Function, loops: &Loops, block: Block) -> usize {
-    let next = function[block].exit.edges.first();
-    next.and_then(|edge| loops.innermost(edge.to)).unwrap_or(usize::MAX)
+/// A guess at a condition that joins comparisons of variables, as a test for a hit does: they seldom all
+/// hold, and one often does. Comparisons with constants are more often bounds, which say nothing.
+fn several_hold(function: &Function, condition: Value) -> Option<bool> {
+    let Op::Int(op @ (Int::And | Int::Or)) = function[condition].op else { return None };
+    let compares_variables = |&term: &Value| {
+        let inst = &function[function.complemented(term).unwrap_or(term)];
+        inst.known.is_mask() && inst.args.iter().all(|&arg| function.constant(arg).is_none())
+    };
+    function[condition].args.iter().all(compares_variables).then_some(op == Int::Or)
+}
+
+/// Whether a block is a loop's preheader, or only tests that are expected to pass lie between them.
+fn leads_into_loop(function: &Function, loops: &Loops, block: Block) -> bool {
+    const MOST_TESTS: usize = 6;
+    let onward = |&block: &Block| match function[block].exit.kind {
+        ExitKind::Branch { expected: Some(first) } => {
+            Some(function[block].exit.edges[usize::from(!first)].to)
+        }
+        _ => None,
+    };
+    let is_preheader = |block: Block| {
+        let next = function[block].exit.edges.first().and_then(|edge| loops.innermost(edge.to));
+        next.is_some_and(|index| loops.all[index].preheader == block)
+    };
+    std::iter::successors(Some(block), onward).take(MOST_TESTS).any(is_preheader)
 }
 
 /// How often each block runs in one call.

@@ -16,7 +16,9 @@ pub fn pin_outlived_slots(function: &mut Function, cfg: &Cfg) {
             let pointee = || inst.args.iter().find_map(|arg| slots[arg.index()]);
             match inst.op {
                 Op::SlotAddress(slot) => slots[value.index()] = Some(slot),
-                Op::Copy | Op::Aligned | Op::Int(Int::Add) => slots[value.index()] = pointee(),
+                Op::Copy | Op::Aligned | Op::Within(_) | Op::Int(Int::Add) => {
+                    slots[value.index()] = pointee()
+                }
                 Op::Begin(slot) => ended[slot.index()] = None,
                 Op::End(slot) => ended[slot.index()] = Some(block),
                 Op::Load(_) | Op::Store(_) => {

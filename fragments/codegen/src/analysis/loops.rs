@@ -126,6 +126,14 @@ impl Loops {
         std::iter::successors(self.innermost(block), |&index| self.all[index].parent)
     }
 
+    /// The loops that contain no other. The deepest, which are likely to be the busiest, come first.
+    pub fn innermost_deepest_first(&self) -> Vec<usize> {
+        let mut inner: Vec<usize> =
+            (0..self.all.len()).filter(|&it| self.all[it].is_innermost()).collect();
+        inner.sort_by_key(|&it| std::cmp::Reverse(self.around(self.all[it].header).count()));
+        inner
+    }
+
     pub fn contains(&self, index: usize, block: Block) -> bool {
         self.around(block).find(|&around| around >= index) == Some(index)
     }

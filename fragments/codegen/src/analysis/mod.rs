@@ -9,4 +9,7 @@ pub mod frequency;
 pub mod frontier;
 pub mod lifetimes;
 pub mod loops;
+pub mod neighbours;
 pub mod pointers;
+pub mod regions;
+pub mod strides;

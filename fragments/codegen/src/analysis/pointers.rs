@@ -69,7 +69,9 @@ impl Pointers {
     fn descent(&self, function: &Function, value: Value) -> Descent {
         let inst = &function[value];
         let is_near = |position: usize| {
-            inst.op == Op::Aligned || function.constant(inst.args[1 - position]).is_some()
+            inst.op.is_promise()
+                || inst.op == Op::Copy
+                || function.constant(inst.args[1 - position]).is_some()
         };
         match (self.derive(function, value), inst.origin) {
             (_, Origin::Instance(size)) => Descent::Instance(size),
@@ -101,7 +103,7 @@ impl Pointers {
         };
         match function[value].op {
             Op::Address(..) | Op::SlotAddress(_) => Some(Descent::Fixed),
-            Op::Aligned => is_pointer(0).then_some(Descent::Argument(0)),
+            Op::Aligned | Op::Within(_) | Op::Copy => is_pointer(0).then_some(Descent::Argument(0)),
             Op::Int(Int::Add) => match (is_pointer(0), is_pointer(1)) {
                 (true, false) => Some(Descent::Argument(0)),
                 (false, true) => Some(Descent::Argument(1)),

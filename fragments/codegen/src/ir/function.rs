@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use smallvec::SmallVec;
 
-use super::{Asm, Bits, Int, Module, Op, Origin, Part, Scope, Width};
+use super::{Asm, Bits, Int, Module, Op, Origin, Part, Remark, Scope, Width};
 
 macro_rules! identifier {
     ($(#[$doc:meta])* $name:ident indexes $field:ident of $data:ty) => {
@@ -143,18 +143,20 @@ pub struct Exit {
     pub edges: Vec<Edge>,
     /// Where it came from.
     pub line: Line,
+    /// What there is to say of the loop that it goes round.
+    pub remarks: Vec<Remark>,
 }
 
 impl Exit {
     /// An exit that always takes `edge`.
     pub fn jump(edge: Edge, line: Line) -> Exit {
-        Exit { kind: ExitKind::Jump, args: Vec::new(), edges: vec![edge], line }
+        Exit { kind: ExitKind::Jump, edges: vec![edge], line, ..Exit::default() }
     }
 
     /// An exit that takes the first edge if `condition` is not zero, and otherwise the second.
     pub fn branch(condition: Value, edges: [Edge; 2], line: Line) -> Exit {
         let kind = ExitKind::Branch { expected: None };
-        Exit { kind, args: vec![condition], edges: edges.into(), line }
+        Exit { kind, args: vec![condition], edges: edges.into(), line, remarks: Vec::new() }
     }
 
     /// Every value that it uses, its edges' included.
@@ -292,17 +294,22 @@ impl Function {
 
     /// Roughly how many machine instructions a block comes to.
     pub fn size_of(&self, block: Block) -> usize {
-        let size = |&value: &Value| match self[value].op {
+        let insts = self[block].insts.iter().map(|&value| self.size_of_inst(value));
+        insts.sum::<usize>() + self[block].exit.edges.len()
+    }
+
+    /// Roughly how many machine instructions one of its own comes to.
+    pub fn size_of_inst(&self, value: Value) -> usize {
+        match self[value].op {
             op if op.is_leaf() => 0,
-            Op::Result(_) | Op::Copy | Op::Aligned | Op::Fence => 0,
+            Op::Result(_) | Op::Copy | Op::Aligned | Op::Within(_) | Op::Token | Op::Fence => 0,
             Op::Unwritten(_) | Op::Begin(_) | Op::End(_) | Op::Effect(_) | Op::Count(_) => 0,
             Op::Call(_) | Op::Runtime(_) => 2 + self[value].args.len(),
             Op::Store(access) if access.align < 16 => 3,
             Op::Int(Int::Mul) => 3,
             Op::Int(op) if op.is_division() => 10,
             _ => 1,
-        };
-        self[block].insts.iter().map(size).sum::<usize>() + self[block].exit.edges.len()
+        }
     }
 
     /// The slots whose addresses it takes.
@@ -321,6 +328,14 @@ impl Function {
     /// A value as a base plus a constant, which may be zero.
     pub fn split_offset(&self, value: Value) -> (Value, u32) {
         self.with_constant(value, Int::Add).unwrap_or((value, 0))
+    }
+
+    /// The value that one is, whatever has been promised of it.
+    pub fn without_promises(&self, mut value: Value) -> Value {
+        while self[value].op.is_promise() {
+            value = self[value].args[0];
+        }
+        value
     }
 
     /// The operands of a value, if it is this integer operation.

@@ -23,6 +23,8 @@ mod module;
 mod op;
 mod pattern;
 mod provenance;
+mod region;
+mod remark;
 mod scope;
 
 pub use bits::Bits;
@@ -38,6 +40,8 @@ pub use module::{Data, Definition, Linkage, Module, Relocation, Symbol, SymbolDa
 pub use op::{Access, Asm, AsmInput, AsmPiece, Int, Op, Routine, Width};
 pub use pattern::{Pattern, Pick};
 pub use provenance::{Origin, Part};
+pub use region::Region;
+pub use remark::{Obstacle, Remark};
 pub use scope::{Home, Scope};
 pub use spu_isa::checks::{Cargo, Effect, Object};
 pub use spu_isa::marks::{Mark, MarkKind, Number};

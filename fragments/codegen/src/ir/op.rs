@@ -3,7 +3,7 @@
 use spu_isa::checks::{Cargo, Effect};
 use spu_isa::{Class, Opcode};
 
-use super::{Pattern, Slot, Symbol};
+use super::{Pattern, Region, Slot, Symbol};
 
 /// How much of a register, from the left, a value defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -155,12 +155,16 @@ pub enum Op {
     SlotAddress(Slot),
     /// A parameter of a block. Those of the entry block are the function's argument quadwords.
     Parameter,
-    /// Its argument. Passes leave these for the next rewrite to remove.
+    /// Its argument. Passes leave these for the next rewrite to remove. One that stays is a move.
     Copy,
     /// Its argument, an address that is promised to be a multiple of 16. If it is not, accesses
     /// through it ignore its low four bits, as `lqd` does; code that loads unaligned vectors relies
     /// on that.
     Aligned,
+    /// `[pointer, key]`: the pointer, which is promised to lead into this region.
+    Within(Region),
+    /// Nothing in particular, but another each time that it runs. It tells one call from the next.
+    Token,
     /// Its argument, but not known to be. It stays where it is, and is never removed.
     Fence,
     /// `[word]`: halts if it is zero.
@@ -229,10 +233,15 @@ impl Op {
     pub fn is_pure(&self) -> bool {
         match self {
             Op::Int(_) | Op::SignExtend(_) | Op::Select | Op::Permute(_) | Op::Runtime(_) => true,
-            Op::Copy | Op::Aligned | Op::AboveCallArea => true,
+            Op::Copy | Op::Aligned | Op::Within(_) | Op::AboveCallArea => true,
             Op::Spu(opcode, _) => is_pure_instruction(*opcode),
             _ => self.is_leaf(),
         }
+    }
+
+    /// Whether it gives its first argument, and only says something about it.
+    pub fn is_promise(&self) -> bool {
+        matches!(self, Op::Aligned | Op::Within(_))
     }
 
     /// Whether no memory access may move across it.

@@ -13,7 +13,7 @@ pub fn divide(out: &mut Rewriter, op: Int, a: Value, b: Value, level: OptLevel) 
     let constant = out.function.constant_word(b).filter(|&divisor| divisor != 0);
     if constant.is_none() {
         out.emit(Op::HaltIfZero, Width::Word, &[b]);
-        if level != OptLevel::Speed {
+        if !level.is_for_speed() {
             let names = [["__umodsi3", "__udivsi3"], ["__modsi3", "__divsi3"]];
             let routine = Routine(names[usize::from(is_signed)][usize::from(is_quotient)]);
             return out.emit(Op::Runtime(routine), Width::Word, &[a, b]);

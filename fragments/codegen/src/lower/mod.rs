@@ -37,12 +37,7 @@ impl Pass for Expand<'_> {
         match op {
             Op::Load(access) => memory::load(out, access, parts(), args[0]),
             Op::Store(access) => {
-                let place = self.roots.place_at(
-                    &out.function,
-                    self.roots.of(old[value].args[0]),
-                    args[0],
-                    op,
-                );
+                let place = self.roots.place_at(&out.function, old[value].args[0], args[0], op);
                 memory::store(out, access, parts(), &place, args[0], args[1])
             }
             Op::Int(Int::Mul) => multiply::multiply(out, args[0], args[1]),

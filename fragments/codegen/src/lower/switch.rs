@@ -28,7 +28,7 @@ pub fn lower_switches(function: &mut Function, level: OptLevel) {
         runs.sort_by_key(|run| run.first as i32);
         let Exit { args, edges, line, .. } = std::mem::take(&mut function[block].exit);
         let size: usize = edges.iter().map(|edge| size_before_join(function, edge)).sum();
-        let is_small = level == OptLevel::Speed && size <= 2 * LONGEST_CHAIN_OF_SELECTS;
+        let is_small = level.is_for_speed() && size <= 2 * LONGEST_CHAIN_OF_SELECTS;
         let chain = if is_small { LONGEST_CHAIN_OF_SELECTS } else { LONGEST_CHAIN };
         Switch { function, value: args[0], edges, line }.decide(block, &runs, chain);
     }
@@ -122,7 +122,12 @@ impl Switch<'_> {
                 [run.first, run.last].map(|it| it.wrapping_sub(runs[0].first) as usize);
             entries[first..=last].fill(edge);
         }
-        self.function[block].exit =
-            Exit { kind: ExitKind::Table(entries), args: vec![index], edges, line: self.line };
+        self.function[block].exit = Exit {
+            kind: ExitKind::Table(entries),
+            args: vec![index],
+            edges,
+            line: self.line,
+            remarks: Vec::new(),
+        };
     }
 }

@@ -9,14 +9,7 @@ use crate::analysis::alias::{Place, Root, Sharing};
 use crate::ir::{Op, Slot, Symbol};
 
 /// Where pooled constants and jump tables are, as far as the scheduler cares.
-pub const POOL: Place = Place {
-    root: Root::Unknown,
-    sharing: Sharing::Constant,
-    base: None,
-    is_rounded: false,
-    offset: 0,
-    size: 16,
-};
+pub const POOL: Place = Place::fixed(Root::Unknown, Sharing::Constant, 0, 16);
 
 pub(super) type Instrs = SmallVec<[Instr; 2]>;
 

@@ -144,14 +144,7 @@ impl Writer<'_> {
         let root = Root::Slot(Slot(u32::MAX));
         if let Some(last) = self.instrs.last_mut() {
             last.marks.touch = Touch::Spill(key.unwrap_or(-1));
-            last.place = key.map(|offset| Place {
-                root,
-                sharing: Sharing::Local,
-                base: None,
-                is_rounded: false,
-                offset,
-                size: 16,
-            });
+            last.place = key.map(|offset| Place::fixed(root, Sharing::Local, offset, 16));
         }
     }
 }

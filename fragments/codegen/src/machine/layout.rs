@@ -56,7 +56,8 @@ fn copy_tails(code: &mut Code, order: &[usize]) -> bool {
         let (source, target) = (&code.blocks[block], &code.blocks[to]);
         let goes_back =
             target.successors.iter().any(|&(next, _)| position[next] <= position[block]);
-        if position[to] > position[block] + 1
+        if position[to] != position[block] + 1
+            && to != block
             && ends_with(source, Opcode::Br)
             && source.frequency >= COLD
             && (goes_back || target.successors.is_empty())
@@ -69,6 +70,7 @@ fn copy_tails(code: &mut Code, order: &[usize]) -> bool {
             source.instrs.pop();
             source.instrs.extend(copy.instrs);
             source.successors = copy.successors;
+            source.remarks = copy.remarks;
             code.blocks[to].frequency = (copy.frequency - frequency).max(copy.frequency / 8.0);
             changed = true;
         }

@@ -69,7 +69,7 @@ impl Translator<'_> {
         let inst = &self.function[value];
         let to = home(value);
         let lineage = match self.pointers.of(value) {
-            _ if inst.op.is_leaf() || inst.op == Op::Aligned => return,
+            _ if inst.op.is_leaf() || inst.op.is_promise() => return,
             Descent::Number | Descent::Fixed | Descent::Received => return,
             Descent::Argument(position) => {
                 let from = self.reg_if_made(inst.args[position]);

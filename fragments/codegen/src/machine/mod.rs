@@ -13,6 +13,7 @@ mod liveness;
 mod marks;
 mod notes;
 mod output;
+mod remarks;
 mod schedule;
 mod select;
 mod translate;
@@ -30,7 +31,7 @@ pub use output::Output;
 
 use super::analysis::alias::Place;
 use super::{Error, OptLevel};
-use crate::ir::{Function, Line, Op, Routine, Symbol};
+use crate::ir::{Function, Line, Op, Remark, Routine, Symbol};
 
 /// One of the 128 registers, or, from there up, a virtual one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -210,6 +211,8 @@ struct Block {
     inner_loop: Option<usize>,
     /// Whether it only passes the arguments of one edge.
     is_landing: bool,
+    /// What there is to say of the loop that it ends.
+    remarks: Vec<Remark>,
 }
 
 /// A function in machine instructions.
@@ -254,18 +257,18 @@ pub fn compile(
     let mut code = translate::translate(&mut function, names.program, level)?;
     counts::set_free(&mut code);
     coalesce::coalesce(&mut code);
-    if level == OptLevel::Speed {
+    if level.is_for_speed() {
         schedule::reorder(&mut code);
     }
     allocate::allocate(&mut code);
     frame::build_frame(&mut code, function.line);
-    let order = layout::lay_out(&mut code, level == OptLevel::Speed);
+    let order = layout::lay_out(&mut code, level.is_for_speed());
     let mut timetable = schedule::timetable(&mut code, reorders);
     if reorders {
-        hint::add_hints(&code, &order, &mut timetable, level == OptLevel::Speed);
+        hint::add_hints(&code, &order, &mut timetable, level.is_for_speed());
     }
     notes::add_notes(&code, &order, &mut timetable, rigour(&function));
-    let stretches = output.function(symbol, &code, &order, timetable, level == OptLevel::Speed);
+    let stretches = output.function(symbol, &code, &order, timetable, level.is_for_speed());
     output.add_zones(&function.scopes, &stretches);
     Ok(body::describe(names, symbol, &function, &code.frame, stretches))
 }

@@ -9,10 +9,11 @@ use spu_isa::checks::{Note, Object};
 use spu_isa::{Instruction, Opcode, Operand};
 
 use super::body::Stretches;
+use super::remarks::loop_note;
 use super::schedule::{Timetable, issues_alone, pipe};
 use super::translate::LONGEST_WIDE_TABLE;
 use super::{Block, Code, Immediate, Instr, Kind, Reg, zones};
-use crate::ir::{Data, Line, Linkage, Mark, Module, Scope, Symbol};
+use crate::ir::{Data, Line, Linkage, Mark, Module, Remark, Scope, Symbol};
 use crate::program::Program;
 
 /// Code starts on an instruction pair, and data on a quadword.
@@ -187,7 +188,10 @@ impl<'p> Output<'p> {
         self.count_from(self.name(symbol));
         for placed in arrange(order, timetable, pairs) {
             match placed {
-                Placed::Label(block) => self.items.push(Item::Label(self.block_label(block))),
+                Placed::Label(block) => {
+                    self.items.push(Item::Label(self.block_label(block)));
+                    self.add_remarks(&code.blocks[block].remarks);
+                }
                 Placed::Instr(instr) => self.instruction(&instr),
             }
         }
@@ -278,6 +282,14 @@ impl<'p> Output<'p> {
             piece.notes.push(Note { address: piece.size, ..note });
         }
         piece.size += 4;
+    }
+
+    /// Adds what there is to say of the loop that the next instruction is in.
+    fn add_remarks(&mut self, remarks: &[Remark]) {
+        let checks::Unit { pieces, files, .. } = &mut self.checks;
+        if let Some(piece) = pieces.last_mut().filter(|_| !remarks.is_empty()) {
+            piece.loops.push(loop_note(remarks, files, piece.size));
+        }
     }
 
     fn block_label(&self, block: usize) -> String {

@@ -3,6 +3,7 @@
 //! It runs on virtual registers, where only true dependences hold it back, and again on real ones to
 //! fit in spills and the frame and to say what issues in each cycle.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spu_isa::checks::Check;
 use spu_isa::{Class, Opcode, Pipe, timing};
@@ -10,6 +11,7 @@ use spu_isa::{Class, Opcode, Pipe, timing};
 use super::constant::POOL;
 use super::hint::HINT_DELAY;
 use super::{Block, Code, Instr, Kind, Reg};
+use crate::ir::Remark;
 
 /// Longer runs of instructions are scheduled in pieces, which keeps the time linear.
 const LONGEST_REGION: usize = 320;
@@ -50,10 +52,14 @@ pub(super) fn reorder(code: &mut Code) {
 
 /// Takes the instructions out of each block, and gives each a cycle: its own, unless `reorders`.
 pub(super) fn timetable(code: &mut Code, reorders: bool) -> Timetable {
-    let mut scheduler =
-        Scheduler { accesses: vec![RegisterAccess::default(); code.registers], checks: Vec::new() };
+    let accesses = vec![RegisterAccess::default(); code.registers];
+    let mut scheduler = Scheduler { accesses, ..Scheduler::default() };
     let schedule_block = |block: &mut Block| {
         let (instrs, mut cycles) = (std::mem::take(&mut block.instrs), Vec::new());
+        let is_pipelined = block.remarks.iter().any(|it| matches!(it, Remark::Pipelined(_)));
+        if is_pipelined && instrs.iter().position(Instr::ends_region) == Some(instrs.len() - 1) {
+            return scheduler.schedule_pass(&instrs.iter().collect::<Vec<_>>());
+        }
         let longest = if reorders { LONGEST_REGION } else { 1 };
         for region in instrs.split_inclusive(Instr::ends_region).flat_map(|run| run.chunks(longest))
         {
@@ -124,10 +130,23 @@ struct RegisterAccess {
     readers: SmallVec<[u16; 6]>,
 }
 
+#[derive(Default)]
 struct Scheduler {
     accesses: Vec<RegisterAccess>,
     /// The checks that have issued since the last instruction. The next one carries them.
     checks: Vec<Instr>,
+    /// Whether the earliest instruction goes first, and not that with the longest chain behind it.
+    keeps_order: bool,
+    /// The registers that are still on their way when the region starts, and the cycle of each one's arrival.
+    arrivals: FxHashMap<Reg, usize>,
+}
+
+/// Each instruction with its cycle.
+fn timed(cycles: &[Cycle]) -> impl Iterator<Item = (usize, &Instr)> {
+    cycles
+        .iter()
+        .enumerate()
+        .flat_map(|(at, cycle)| cycle.iter().flatten().map(move |it| (at, &**it)))
 }
 
 fn latency(instr: &Instr) -> u16 {
@@ -160,6 +179,36 @@ fn separation(first: &Instr, second: &Instr) -> Option<u16> {
 }
 
 impl Scheduler {
+    /// Schedules the whole body of a pipelined loop, whose results are awaited by its own next pass. Its
+    /// order has allowed for that already, so it tries keeping to that too.
+    fn schedule_pass(&mut self, region: &[&Instr]) -> Vec<Cycle> {
+        let mut best = (usize::MAX, Vec::new());
+        for (keeps_order, is_first) in [(true, true), (true, false), (false, true), (false, false)]
+        {
+            self.keeps_order = keeps_order;
+            if is_first {
+                self.arrivals.clear();
+            }
+            let mut cycles = Vec::new();
+            self.schedule(region, &mut cycles);
+            self.arrivals.clear();
+            for (at, instr) in timed(&cycles) {
+                let arrival = (at + usize::from(latency(instr))).saturating_sub(cycles.len());
+                self.arrivals.extend(instr.defs.iter().map(|&reg| (reg, arrival)));
+            }
+            let wait = |(at, instr): (usize, &Instr)| {
+                let arrivals = instr.uses.iter().filter_map(|reg| self.arrivals.get(reg));
+                arrivals.max().map_or(0, |arrival| arrival.saturating_sub(at))
+            };
+            let length = cycles.len() + timed(&cycles).map(wait).max().unwrap_or(0);
+            if length < best.0 {
+                best = (length, cycles);
+            }
+        }
+        self.arrivals.clear();
+        best.1
+    }
+
     fn dependences(&mut self, region: &[&Instr]) -> Vec<Node> {
         let mut nodes = vec![Node::default(); region.len()];
         let mut ordered: Vec<u16> = Vec::new();
@@ -172,6 +221,10 @@ impl Scheduler {
                     waits.push((writer, if instr.is_for_counter() { 0 } else { delay }));
                     nodes[usize::from(writer)].readers += 1;
                     nodes[usize::from(index)].producers.push(writer);
+                } else if let Some(&arrival) = self.arrivals.get(reg).filter(|_| !instr.is_check())
+                {
+                    let node = &mut nodes[usize::from(index)];
+                    node.ready_at = node.ready_at.max(arrival);
                 }
                 access.readers.push(index);
             }
@@ -240,8 +293,9 @@ impl Scheduler {
                         && (live < MOST_LIVE || index == oldest || frees())
                 };
                 let best = candidates.iter().enumerate().filter(fits);
+                let height = |index: usize| if self.keeps_order { 0 } else { nodes[index].height };
                 let best =
-                    best.max_by_key(|&(_, &index)| (nodes[index].height, std::cmp::Reverse(index)));
+                    best.max_by_key(|&(_, &index)| (height(index), std::cmp::Reverse(index)));
                 let Some((position, &index)) = best else { continue };
                 candidates.swap_remove(position);
                 *slot = region[index].take().cloned().map(Box::new);

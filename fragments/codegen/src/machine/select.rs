@@ -106,12 +106,14 @@ impl Translator<'_> {
             Op::Call(_) | Op::Runtime(_) => self.call(value, false),
             Op::Asm(_) => self.asm(value)?,
             Op::Result(index) => self.receive_result(to, args[0], index.into()),
+            Op::Copy => self.assign(to, args[0]),
             Op::Fence => {
                 let from = self.reg(args[0]);
                 let copy = Instr::new(Kind::Move, Some(to), &[from], self.line);
                 self.push(Instr { volatile: true, ..copy });
             }
             Op::Unwritten(object) => self.check(Check::Unwritten(0, object), Some(to), &[]),
+            Op::Token => self.push(Instr::new(Kind::Undefined, Some(to), &[], self.line)),
             Op::Begin(slot) => self.mark_lifetime(slot, true),
             Op::End(slot) => self.mark_lifetime(slot, false),
             Op::Effect(Effect::Send) => self.mark_sent(args[0], args[1]),
@@ -126,7 +128,7 @@ impl Translator<'_> {
                 let area = Source::Constant(splat(self.code.frame.call_area()));
                 self.instruction(Opcode::A, to, &[Source::Value(args[0]), area], 0);
             }
-            op => debug_assert!(op.is_leaf() || op == Op::Aligned, "{op:?} should be gone by now"),
+            op => debug_assert!(op.is_leaf() || op.is_promise(), "{op:?} should be gone by now"),
         }
         Ok(())
     }
@@ -258,11 +260,17 @@ impl Translator<'_> {
         let is_store = inst.op.is_store();
         let (mode, mut uses) = match inst.args.get(1 + usize::from(is_store)) {
             Some(&guard) => {
-                let (address, guard) = (self.reg(inst.args[0]), self.reg(guard));
+                let opposite = self.function.complemented(guard);
+                let (address, guard) =
+                    (self.reg(inst.args[0]), self.reg(opposite.unwrap_or(guard)));
                 // The quadword where a callee would save its link register is free when none is running.
                 let scratch = self.compute_once(Opcode::Ai, Reg::STACK, 16);
                 let chosen = self.new_reg();
-                let uses = [scratch, address, guard];
+                let uses = if opposite.is_some() {
+                    [address, scratch, guard]
+                } else {
+                    [scratch, address, guard]
+                };
                 let mut select =
                     Instr::new(Kind::Spu(Opcode::Selb), Some(chosen), &uses, self.line);
                 select.marks.lineage = Lineage::Chosen;
@@ -316,8 +324,10 @@ impl Translator<'_> {
             }
             _ => {}
         }
+        // A constant that waits in a register is cheaper than an addition.
+        let is_added = fits(offset as i32, 10) && !self.hoists_constants();
         let mode = match function.operands(address, Int::Add) {
-            Some((a, b)) if !reaches(offset as i32) && !fits(offset as i32, 10) || offset == 0 => {
+            Some((a, b)) if !reaches(offset as i32) && !is_added || offset == 0 => {
                 // An integer sum belongs to neither of its terms.
                 let is_derived = matches!(self.pointers.of(address), Descent::Argument(_));
                 let terms =

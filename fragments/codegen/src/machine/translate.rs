@@ -159,14 +159,14 @@ impl Translator<'_> {
 
     /// A register that holds a value.
     pub fn reg(&mut self, value: Value) -> Reg {
-        let value = self.without_promises(value);
+        let value = self.function.without_promises(value);
         let op = self.function[value].op;
         if op.is_leaf() { self.leaf(op) } else { home(value) }
     }
 
     /// The same, without making a constant that is not at hand.
     pub fn reg_if_made(&self, value: Value) -> Option<Reg> {
-        let value = self.without_promises(value);
+        let value = self.function.without_promises(value);
         let op = self.function[value].op;
         if op.is_leaf() { self.made_leaf(op) } else { Some(home(value)) }
     }
@@ -174,13 +174,6 @@ impl Translator<'_> {
     fn made_leaf(&self, op: Op) -> Option<Reg> {
         let home = self.constants_home[self.block];
         self.hoisted_leaves.get(&(op, home)).or(self.local_leaves.get(&op)).copied()
-    }
-
-    fn without_promises(&self, mut value: Value) -> Value {
-        while self.function[value].op == Op::Aligned {
-            value = self.function[value].args[0];
-        }
-        value
     }
 
     /// A register that holds a constant or a fixed address.
@@ -199,6 +192,14 @@ impl Translator<'_> {
             self.local_leaves.insert(op, reg);
         }
         reg
+    }
+
+    /// Whether a constant that this block wants would be made outside its loop.
+    pub fn hoists_constants(&self) -> bool {
+        let home = self.constants_home[self.block];
+        self.level.is_for_speed()
+            && home != self.block
+            && self.hoisted[home].len() < MOST_HOISTED / 2
     }
 
     /// Stops sharing what has been made so far. After a call, making it again is cheaper than keeping it.
@@ -239,6 +240,7 @@ impl Translator<'_> {
             self.mark_result(value);
         }
         self.line = data.exit.line;
+        self.code.blocks[self.block].remarks.clone_from(&data.exit.remarks);
         match &data.exit.kind {
             ExitKind::Unreachable => self.spu(Opcode::Stop, None, &[], 0),
             ExitKind::Return => self.ret(&data.exit.args),
@@ -313,7 +315,7 @@ impl Translator<'_> {
             .params
             .iter()
             .zip(&edge.args)
-            .map(|(&param, &arg)| (home(param), self.without_promises(arg)));
+            .map(|(&param, &arg)| (home(param), self.function.without_promises(arg)));
         let (leaves, computed): (Vec<_>, Vec<_>) =
             pairs.partition(|&(_, arg)| function[arg].op.is_leaf());
         let mut moves: Vec<(Reg, Reg)> =

@@ -1,9 +1,20 @@
-//! Keeps a counter from being the only reason for a branch.
+//! Keeps counters from changing the code around them.
 
 use super::duplicate::Appender;
 use super::predicate::add_mask;
-use super::tidy::count_entries;
-use crate::ir::{Emit, ExitKind, Function, Op};
+use super::tidy::{count_entries, find_live};
+use crate::ir::{Emit, ExitKind, Function, Op, Value};
+use rustc_hash::FxHashSet;
+
+/// The counts, and the values that nothing else needs. They will be no instructions.
+pub fn only_for_counts(function: &Function) -> FxHashSet<Value> {
+    if !function.placed().any(|inst| inst.op.is_count()) {
+        return FxHashSet::default();
+    }
+    let is_needed = find_live(function, |op| op.has_effect() && !op.is_count());
+    let all = function.blocks.iter().flat_map(|block| block.params.iter().chain(&block.insts));
+    all.copied().filter(|value| !is_needed[value.index()]).collect()
+}
 
 /// Moves the counts of a block that does nothing else to the branch that leads there, with its
 /// condition as their mask. Says whether there were any.

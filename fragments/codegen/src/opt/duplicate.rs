@@ -1,9 +1,10 @@
 //! Tools for passes that copy blocks or add code to them.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::analysis::cfg::defining_blocks;
-use crate::ir::{Access, Block, BlockData, Cargo, Emit, Function, Op, Slot, Value, Width};
+use crate::ir::{Access, Block, BlockData, Cargo, Emit, Function, Inst, Op, Slot, Value, Width};
 
 /// Adds instructions, as they are, at the end of a block.
 pub struct Appender<'f>(pub &'f mut Function, pub Block);
@@ -30,6 +31,14 @@ impl Appender<'_> {
     pub fn store_slot(&mut self, slot: Slot, value: Value) {
         let address = self.emit(Op::SlotAddress(slot), Width::Word, &[]);
         self.emit(Op::Store(self.whole(slot)), Width::Word, &[address, value]);
+    }
+
+    /// Adds a copy of an instruction, with other arguments.
+    pub fn copy_of(&mut self, value: Value, args: SmallVec<[Value; 4]>) -> Value {
+        let copy = Value(self.0.insts.len() as u32);
+        self.0.insts.push(Inst { args, ..self.0[value].clone() });
+        self.0[self.1].insts.push(copy);
+        copy
     }
 
     fn whole(&self, slot: Slot) -> Access {
@@ -101,6 +110,11 @@ impl Duplicate {
             function[copy.block(block)] = data;
         }
         copy
+    }
+
+    /// A copy of one block that was made by other means.
+    pub fn of_block(original: Block, copy: Block, values: FxHashMap<Value, Value>) -> Duplicate {
+        Duplicate { blocks: [(original, copy)].into_iter().collect(), values }
     }
 
     pub fn block(&self, original: Block) -> Block {

@@ -107,8 +107,7 @@ impl Pass for Forward<'_> {
         if !op.is_load() && !op.is_store() {
             return out.emit(op, width, args);
         }
-        let root = self.roots.of(old[value].args[0]);
-        let place = self.roots.place_at(&out.function, root, args[0], op);
+        let place = self.roots.place_at(&out.function, old[value].args[0], args[0], op);
         let is_quad = matches!(op, Op::LoadQuad { .. } | Op::StoreQuad { .. });
         let has_stray_scalar = |size: u32| {
             let parts = old.parts(value);

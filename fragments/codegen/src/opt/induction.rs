@@ -1,6 +1,7 @@
 //! Induction variables: the ranges of counters, and strength reduction.
 
 use rustc_hash::FxHashMap;
+use spu_isa::Opcode;
 
 use super::duplicate::Appender;
 use crate::analysis::cfg::defining_blocks;
@@ -83,5 +84,34 @@ fn reduce_loop(function: &mut Function, loops: &Loops, index: usize, home: &[Blo
         function[it.latch.0].exit.edges[it.latch.1].args.push(next);
         function.replace(value, param);
         variables.insert(value, Variable { start, step, is_scaled: true });
+    }
+}
+
+/// Where only an address's place in its quadword matters, takes that from the start of a variable that
+/// moves by whole quadwords. The shifts and masks of its accesses can then leave the loop.
+pub fn fix_alignments(function: &mut Function) {
+    use Opcode::{Cbd, Cdd, Chd, Cwd, Rotqby};
+    let (_, loops) = Loops::prepare(function);
+    for it in loops.all.iter().filter(|it| it.is_innermost()) {
+        let mut starts = FxHashMap::default();
+        for (position, &param) in function[it.header].params.iter().enumerate() {
+            let (base, step) = function.split_offset(it.back_edge(function).args[position]);
+            if base == param && step % 16 == 0 {
+                starts.insert(param, it.entry_edge(function).args[position]);
+            }
+        }
+        for value in it.insts(function).collect::<Vec<_>>() {
+            let position = match function[value].op {
+                Op::Spu(Cbd | Chd | Cwd | Cdd, _) => 0,
+                Op::Spu(Rotqby, _) => 1,
+                _ if function.with_constant(value, Int::And).is_some_and(|it| it.1 < 16) => 0,
+                _ => continue,
+            };
+            let (base, offset) = function.split_offset(function[value].args[position]);
+            if let Some(&start) = starts.get(&base) {
+                function[value].args[position] =
+                    Appender(function, it.preheader).offset(start, offset % 16);
+            }
+        }
     }
 }

@@ -1,9 +1,12 @@
 //! Inlining. Callees are optimised first, so their sizes are what they will really cost.
 
 use crate::OptLevel;
+use crate::analysis::cfg::reverse_postorder;
 use crate::analysis::loops::Loops;
+use crate::analysis::regions::Regions;
 use crate::ir::{
-    Block, Edge, Exit, ExitKind, Function, Inlining, Line, Linkage, Op, Slot, Symbol, Value, Width,
+    Block, Edge, Exit, ExitKind, Function, Inlining, Line, Linkage, Op, Region, Slot, Symbol,
+    Value, Width,
 };
 use crate::program::{Functions, Program};
 
@@ -219,12 +222,19 @@ fn append_copy(caller: &mut Function, symbol: Symbol, callee: &Function, call_li
         Line::NONE => call_line,
         _ => Line { scope: scopes[line.scope as usize], ..line },
     };
+    // In a callee with no loop they have done what they can, and would hide what the caller knows.
+    let keeps_promises = super::has_cycle(callee)
+        && !Regions::new(callee, &reverse_postorder(callee)).parameters_escape;
     caller.outgoing_bytes = caller.outgoing_bytes.max(callee.outgoing_bytes);
     caller.slots.extend(&callee.slots);
     caller.insts.extend(callee.insts.iter().cloned().map(|mut inst| {
         inst.args.iter_mut().for_each(|arg| arg.0 += values);
         inst.line = own_line(inst.line);
         inst.op = match inst.op {
+            Op::Within(Region::Parameter(_)) if !keeps_promises => {
+                inst.args.truncate(1);
+                Op::Copy
+            }
             Op::Asm(index) => {
                 caller.asms.push(callee.asms[index as usize].clone());
                 Op::Asm(caller.asms.len() as u32 - 1)

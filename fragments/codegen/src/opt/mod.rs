@@ -2,7 +2,7 @@
 //!
 //! First, from the leaves of the call graph up, each function is simplified and takes in its callees.
 //! Then, from the top down and with the whole unit known, its loops are worked on, its accesses become
-//! quadword loads and stores, and the same passes run again on those.
+//! quadword loads and stores, and the same passes run again on those. Last, its loops are pipelined.
 
 mod algebra;
 mod arguments;
@@ -14,8 +14,11 @@ pub mod fpscr;
 mod hoist;
 mod induction;
 mod inline;
+mod latch;
 mod merge;
 mod narrow;
+mod obstacles;
+mod pipeline;
 mod predicate;
 mod promote;
 pub mod rewrite;
@@ -23,6 +26,7 @@ mod rotate;
 mod simplify;
 mod tidy;
 mod unroll;
+mod vectorise;
 
 use super::analysis::bits::propagate_alignment;
 use super::program::{Functions, Program};
@@ -33,7 +37,7 @@ use inline::Inliner;
 use rewrite::{Simplify, rewrite};
 use tidy::tidy;
 
-/// Inlining and unrolling may each add this many instructions to a unit, a tenth or so of a fragment.
+/// Inlining, unrolling and pipelining may each add this many instructions to a unit, a tenth or so of a fragment.
 const GROWTH: usize = 1000;
 /// How often inlining or unrolling is tried again on what it has uncovered.
 const ROUNDS: usize = 4;
@@ -45,10 +49,10 @@ fn afford(budget: &mut usize, growth: usize) -> bool {
 
 /// Optimises the functions in use, and leaves them in terms that the code generator knows.
 pub fn optimise(program: &mut Program, functions: &mut Functions, level: OptLevel) {
-    let growth = if level == OptLevel::Speed { GROWTH } else { 0 };
+    let growth = if level.is_for_speed() { GROWTH } else { 0 };
     let used = program.used_symbols(functions);
     let mut inliner = Inliner::new(program, functions, &used, level, growth);
-    let mut optimiser = Optimiser { program, level, budget: growth };
+    let mut optimiser = Optimiser::new(program, level);
     for &symbol in &used {
         let Some(mut function) = functions[symbol.index()].take() else { continue };
         // What must be inlined may pass its arguments on as immediates, which takes promotion.
@@ -70,7 +74,7 @@ pub fn optimise(program: &mut Program, functions: &mut Functions, level: OptLeve
     if level != OptLevel::None {
         program.find_private_objects(functions, &used);
     }
-    finish_all(Optimiser { program, level, budget: growth }, functions, &used);
+    finish_all(Optimiser::new(program, level), functions, &used);
 }
 
 fn finish_all(mut optimiser: Optimiser, functions: &mut Functions, used: &[Symbol]) {
@@ -89,11 +93,17 @@ fn finish_all(mut optimiser: Optimiser, functions: &mut Functions, used: &[Symbo
 struct Optimiser<'p> {
     program: &'p Program,
     level: OptLevel,
-    /// How many more instructions unrolling may add.
-    budget: usize,
+    /// How many more instructions unrolling may add, and how many pipelining may.
+    unrolling: usize,
+    pipelining: usize,
 }
 
-impl Optimiser<'_> {
+impl<'p> Optimiser<'p> {
+    fn new(program: &'p Program, level: OptLevel) -> Optimiser<'p> {
+        let growth = if level == OptLevel::Speed { GROWTH } else { 0 };
+        Optimiser { program, level, unrolling: growth, pipelining: growth }
+    }
+
     /// Whether to do more than the least. `setjmp` adds paths that no pass knows of.
     fn is_on(&self, function: &Function) -> bool {
         self.level != OptLevel::None && !function.calls_setjmp
@@ -101,7 +111,7 @@ impl Optimiser<'_> {
 
     /// The most that the sides of a branch may cost for both to be run.
     fn select_limit(&self) -> usize {
-        if self.level == OptLevel::Speed { 40 } else { 6 }
+        if self.level.is_for_speed() { 40 } else { 6 }
     }
 
     fn simplify(&self, function: &mut Function) {
@@ -133,7 +143,7 @@ impl Optimiser<'_> {
     fn settle(&mut self, function: &mut Function) {
         tidy(function);
         if self.is_on(function) && has_cycle(function) {
-            let largest = if self.level == OptLevel::Speed { 48 } else { 10 };
+            let largest = if self.level.is_for_speed() { 48 } else { 10 };
             rotate::rotate_loops(function, largest);
         }
         self.promote(function);
@@ -141,7 +151,7 @@ impl Optimiser<'_> {
             return;
         }
         for _ in 0..ROUNDS {
-            if !unroll::unroll_wholly(function, self.program, &mut self.budget) {
+            if !unroll::unroll_wholly(function, self.program, &mut self.unrolling) {
                 break;
             }
             self.promote(function);
@@ -167,19 +177,33 @@ impl Optimiser<'_> {
             self.improve_loops(function);
         }
         forward::remove_dead_stores(function, self.program);
-        if self.level == OptLevel::Speed {
+        if self.level.is_for_speed() {
             merge::merge_stores(function, self.program);
         }
         lower::expand(function, self.program, self.level);
         self.simplify(function);
         forward::remove_dead_stores(function, self.program);
         narrow::narrow(function);
+        if has_loops {
+            induction::fix_alignments(function);
+        }
         self.simplify(function);
         // Loads that leave a loop need no masks, and masks may leave it too.
         self.hoist(function);
         if self.predicate(function) {
             self.hoist(function);
         }
+        if !has_cycle(function) {
+            return;
+        }
+        if self.level == OptLevel::Speed
+            && pipeline::pipeline(function, self.program, &mut self.pipelining)
+        {
+            tidy(function);
+            rewrite(function, self.program, &mut Simplify);
+        }
+        tidy(function);
+        latch::arrange_latches(function);
     }
 
     fn hoist(&self, function: &mut Function) {
@@ -203,7 +227,10 @@ impl Optimiser<'_> {
             self.promote(function);
             self.predicate(function);
         }
-        if unroll::unroll_partly(function, &mut self.budget) {
+        propagate_alignment(function, self.program);
+        if self.level == OptLevel::Speed
+            && unroll::unroll_partly(function, self.program, &mut self.unrolling)
+        {
             self.promote(function);
         }
         induction::reduce_strength(function);

@@ -45,7 +45,8 @@ pub fn narrow(function: &mut Function) {
     }
 }
 
-fn find_needed(function: &Function) -> Vec<Bytes> {
+/// For each value, the bytes that anything depends on.
+pub fn find_needed(function: &Function) -> Vec<Bytes> {
     let cfg = Cfg::new(function);
     let mut param_of = vec![None; function.insts.len()];
     let mut pending: Vec<(Value, Bytes)> = Vec::new();
@@ -99,7 +100,7 @@ fn needed_of(function: &Function, value: Value, position: usize, result: Bytes) 
         (Op::Count(_), _) if function[inst.args[position]].width == Width::Word => WORD,
         (Op::SignExtend(size), _) => slot_of(size.into()),
         (Op::Store(access), 1) => slot_of(access.size.into()),
-        (Op::Int(_) | Op::Select | Op::Load(_) | Op::LoadQuad { .. }, _) => WORD,
+        (Op::Int(_) | Op::Within(_) | Op::Select | Op::Load(_) | Op::LoadQuad { .. }, _) => WORD,
         (Op::Store(_) | Op::StoreQuad { .. }, 0) => WORD,
         (Op::Spu(Opcode::Shufb, _), 0) => match function[inst.args[2]].op {
             Op::Spu(Opcode::Cbd, _) => slot_of(1),
@@ -107,17 +108,26 @@ fn needed_of(function: &Function, value: Value, position: usize, result: Bytes) 
             Op::Spu(Opcode::Cwd, _) => WORD,
             _ => ALL,
         },
-        (Op::Spu(..), _) if result & !WORD == 0 && works_by_word(inst.op) => WORD,
+        (Op::Spu(..), _) if is_preferred_word(result) && works_by_word(inst.op) => WORD,
         _ => ALL,
     }
 }
 
-fn works_by_word(op: Op) -> bool {
+pub fn is_preferred_word(bytes: Bytes) -> bool {
+    bytes & !WORD == 0
+}
+
+/// Whether it is an instruction each word of whose result comes from that word of its operands, in the
+/// same way.
+pub fn works_by_word(op: Op) -> bool {
     use Opcode::*;
-    matches!(
-        op,
-        Op::Spu(Fa | Fs | Fm | Fma | Fms | Fnms | Fcgt | Fceq | Csflt | Cflts | Cuflt | Cfltu, _)
-    )
+    let Op::Spu(opcode, _) = op else { return false };
+    matches!(opcode, Fa | Fs | Fm | Fma | Fms | Fnms | Frest | Frsqest | Fi)
+        || matches!(opcode, Fcgt | Fceq | Fcmgt | Fcmeq | Csflt | Cflts | Cuflt | Cfltu)
+        || matches!(opcode, A | Ai | Sf | Sfi | Cg | Bg | Clz | Mpy | Mpyu | Mpyh | Mpyhhu)
+        || matches!(opcode, And | Andi | Andc | Or | Ori | Orc | Nor | Xor | Xori | Selb)
+        || matches!(opcode, Ceq | Ceqi | Cgt | Cgti | Clgt | Clgti)
+        || matches!(opcode, Shl | Shli | Rot | Roti | Rotm | Rotmi | Rotma | Rotmai)
 }
 
 /// The preferred slot of a datum of this size.

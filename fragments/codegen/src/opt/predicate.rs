@@ -2,13 +2,21 @@
 //!
 //! A load or store on a side of the branch gets a mask. Where the mask is zero the access goes to a
 //! scratch quadword on the stack, so it touches no more of the program's memory than the source does.
+//! Some need no mask, because of their [neighbours](crate::analysis::neighbours). Their branches go
+//! before accesses are made quadwords, in time for the loop to be vectorised.
+
+use std::cell::OnceCell;
 
 use spu_isa::Class;
 
 use super::duplicate::Appender;
 use super::tidy::{absorb_successor, count_entries};
 use crate::analysis::alias::Roots;
-use crate::ir::{Block, Edge, Emit, Exit, ExitKind, Function, Int, Op, Value, Width};
+use crate::analysis::cfg::Cfg;
+use crate::analysis::neighbours::Neighbours;
+use crate::ir::{
+    Access, Block, Cargo, Edge, Emit, Exit, ExitKind, Function, Int, Op, Part, Value, Width,
+};
 use crate::program::Program;
 
 /// The most that a branch's sides may cost if the source says which way it goes.
@@ -21,6 +29,9 @@ pub fn predicate(function: &mut Function, program: &Program, limit: usize) -> bo
         return false;
     }
     let mut converter = Converter {
+        cfg: Cfg::new(function),
+        head: Function::ENTRY,
+        neighbours: OnceCell::new(),
         entries: count_entries(function),
         roots: Roots::new(function, program),
         // The scratch quadword is found from the stack pointer.
@@ -32,7 +43,7 @@ pub fn predicate(function: &mut Function, program: &Program, limit: usize) -> bo
     };
     let mut changed = false;
     for head in converter.function.block_ids().rev() {
-        while converter.join_sides(head) || converter.join_tests(head) {
+        while converter.convert(head) {
             changed = true;
         }
     }
@@ -43,6 +54,11 @@ struct Converter<'a> {
     function: &'a mut Function,
     program: &'a Program,
     roots: Roots<'a>,
+    /// As it was at the start. That still tells what dominates the blocks yet to be converted.
+    cfg: Cfg,
+    /// The block whose branch is being converted, and the accesses that lead up to that.
+    head: Block,
+    neighbours: OnceCell<Neighbours>,
     entries: Vec<u32>,
     may_guard: bool,
     /// The first value made here. Those that are masks mostly simplify away.
@@ -51,6 +67,25 @@ struct Converter<'a> {
 }
 
 impl Converter<'_> {
+    fn convert(&mut self, head: Block) -> bool {
+        self.head = head;
+        self.neighbours.take();
+        self.join_sides(head) || self.join_tests(head)
+    }
+
+    /// Whether a load or store that is not yet a quadword's can be made whichever way the branch goes.
+    fn needs_no_mask(&self, access: Value) -> bool {
+        let Converter { function, program, roots, .. } = self;
+        let neighbours =
+            self.neighbours.get_or_init(|| Neighbours::new(function, roots, &self.cfg, self.head));
+        let place = roots.place(function, access);
+        match function[access].op {
+            op if op.is_volatile() => false,
+            Op::Load(_) => neighbours.may_load(function, program, &place),
+            _ => neighbours.may_rewrite(function, program, &place),
+        }
+    }
+
     fn limit_at(&self, head: Block) -> Option<usize> {
         match self.function[head].exit.kind {
             ExitKind::Branch { expected: None } => Some(self.limit),
@@ -70,12 +105,14 @@ impl Converter<'_> {
             return None;
         }
         let cost = |&value: &Value| match self.function[value].op {
-            op if op.is_leaf() || op == Op::Copy => Some(0),
+            op if op.is_leaf() || matches!(op, Op::Copy | Op::Within(_) | Op::Token) => Some(0),
             Op::Unwritten(_) | Op::Begin(_) | Op::End(_) | Op::Count(_) => Some(0),
             Op::Int(_) if value.index() >= self.first_new => Some(0),
             Op::LoadQuad { volatile: false } | Op::StoreQuad { volatile: false } => {
                 self.may_guard.then_some(2)
             }
+            Op::Load(_) => self.needs_no_mask(value).then_some(2),
+            Op::Store(_) => self.needs_no_mask(value).then_some(3),
             _ if !self.function.is_speculable(value) => None,
             Op::Int(op) if op.is_division() => Some(16),
             Op::Int(Int::Mul) => Some(4),
@@ -142,7 +179,8 @@ impl Converter<'_> {
         let expected =
             says_shared(&second, shared).or(says_shared(first, 1 - side)).map(|shared| !shared);
         let exit = Exit::branch(condition, [onward, merged], second.line);
-        self.function[head].exit = Exit { kind: ExitKind::Branch { expected }, ..exit };
+        let kind = ExitKind::Branch { expected };
+        self.function[head].exit = Exit { kind, remarks: second.remarks, ..exit };
         true
     }
 
@@ -173,7 +211,9 @@ impl Converter<'_> {
             let is_harmless = || {
                 self.roots.place(self.function, value).is_beyond_dma(self.function, self.program)
             };
-            if op.is_store() || op.is_count() || op.is_load() && !is_harmless() {
+            if matches!(op, Op::Load(_) | Op::Store(_)) {
+                speculate(self.function, head, value, mask);
+            } else if op.is_store() || op.is_count() || op.is_load() && !is_harmless() {
                 add_mask(self.function, head, value, mask);
             }
             self.function[head].insts.push(value);
@@ -197,6 +237,21 @@ impl Converter<'_> {
             )
         };
         Edge { to: yes.to, args: (0..yes.args.len()).map(select).collect() }
+    }
+}
+
+/// Readies a load or store to be made even where `mask` is zero. A store then puts back what was there. It
+/// is about to be added to `block`.
+fn speculate(function: &mut Function, block: Block, value: Value, mask: Value) {
+    let parts = function.parts(value).into_iter().map(|part| Part { is_certain: false, ..part });
+    function[value].parts = parts.collect();
+    if let (Op::Store(access), &[address, new]) = (function[value].op, &function[value].args[..]) {
+        let (load, width) = (
+            Op::Load(Access { cargo: Cargo::Bytes, ..access }),
+            Width::holding(access.size.into()),
+        );
+        let old = function.append(block, load, width, &[address]);
+        function[value].args[1] = function.append(block, Op::Select, width, &[mask, new, old]);
     }
 }
 

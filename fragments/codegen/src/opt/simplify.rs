@@ -13,6 +13,10 @@ impl Rewriter<'_> {
                 (residue, 16) => Some(self.offset(args[0], residue.wrapping_neg())),
                 _ => None,
             },
+            // An object that is known says more than the promise.
+            Op::Within(_) => {
+                self.function[self.function.split_offset(args[0]).0].op.is_leaf().then_some(args[0])
+            }
             Op::HaltIfZero => (self.truth(args[0]) == Some(true)).then_some(args[0]),
             Op::Int(op) => self.simplify_int(op, args[0], args[1]),
             Op::SignExtend(bytes) => self.simplify_sign_extend(bytes, args[0]),

@@ -58,16 +58,15 @@ fn remove_copies(function: &mut Function) {
     }
 }
 
-/// Removes what no effect and no exit depends on.
-fn sweep(function: &mut Function) {
-    remove_copies(function);
+/// For each value, whether an exit depends on it, or an instruction of which `is_wanted` holds.
+pub fn find_live(function: &Function, is_wanted: impl Fn(Op) -> bool) -> Vec<bool> {
     // The arguments that each parameter receives, as linked lists.
     let mut first_arg = vec![u32::MAX; function.insts.len()];
     let mut args: Vec<(Value, u32)> = Vec::with_capacity(4 * function.blocks.len());
     let mut pending: Vec<Value> = Vec::with_capacity(function.insts.len());
     pending.extend(&function[Function::ENTRY].params);
     for block in &function.blocks {
-        pending.extend(block.insts.iter().filter(|&&value| function[value].op.has_effect()));
+        pending.extend(block.insts.iter().filter(|&&value| is_wanted(function[value].op)));
         pending.extend(&block.exit.args);
         for edge in &block.exit.edges {
             for (param, &arg) in function[edge.to].params.iter().zip(&edge.args) {
@@ -87,6 +86,13 @@ fn sweep(function: &mut Function) {
             }
         }
     }
+    live
+}
+
+/// Removes what no effect and no exit depends on.
+fn sweep(function: &mut Function) {
+    remove_copies(function);
+    let live = find_live(function, |op| op.has_effect());
     for block in function.block_ids() {
         let mut edges = std::mem::take(&mut function[block].exit.edges);
         for edge in &mut edges {

@@ -1,15 +1,18 @@
 //! Unrolls counted loops: wholly if they are short, and otherwise a few times.
 //!
 //! Several iterations in one block give the scheduler work to fill latencies with, and tell which part
-//! of a quadword each element of a scalar array is in.
+//! of a quadword each element of a scalar array is in. Where they can go side by side in the lanes of
+//! vectors, [`vectorise`](super::vectorise) writes them in place of copies.
 
 use super::afford;
 use super::duplicate::{Appender, Duplicate, isolate};
+use super::obstacles::{Refusal, check_plain};
+use super::vectorise::{LANES, Plan, Vectoriser, widen};
 use crate::analysis::alias::{Root, Roots};
 use crate::analysis::cfg::defining_blocks;
 use crate::analysis::counter::Counter;
 use crate::analysis::loops::{Loop, Loops};
-use crate::ir::{Block, Edge, Emit, Exit, Function, Int, Op, Value};
+use crate::ir::{Block, Edge, Emit, Exit, ExitKind, Function, Int, Obstacle, Op, Remark, Value};
 use crate::program::Program;
 
 /// The largest that a loop may become by unrolling it wholly.
@@ -79,41 +82,124 @@ pub fn unroll_wholly(function: &mut Function, program: &Program, budget: &mut us
     true
 }
 
-/// Unrolls small loops that have no calls. Says whether there were any.
-pub fn unroll_partly(function: &mut Function, budget: &mut usize) -> bool {
-    let (_, loops) = Loops::prepare(function);
-    let mut candidates = candidates(function, &loops);
-    candidates.retain(|Candidate { it, index, .. }| {
+/// How a loop is to be unrolled.
+struct Unrolling<'l> {
+    candidate: Candidate<'l>,
+    factor: usize,
+    lanes: Option<Plan>,
+}
+
+impl Candidate<'_> {
+    fn divides(&self, function: &Function, factor: usize) -> bool {
+        self.counter.trips(function).is_some_and(|trips| (trips as usize).is_multiple_of(factor))
+    }
+
+    fn lasts(&self, function: &Function, factor: usize) -> bool {
+        self.counter.trips(function).is_none_or(|trips| trips as usize >= 2 * factor)
+    }
+
+    /// How many copies of its body to make, if any.
+    fn factor(&self, function: &Function, loops: &Loops) -> Option<usize> {
         let calls = |value: Value| {
             function[value].op.is_barrier() || matches!(function[value].op, Op::Runtime(_))
         };
-        !it.insts(function).any(calls) && loops.exits(function, *index).len() == 1
-    });
-    candidates.sort_by_key(|it| std::cmp::Reverse(loops.around(it.it.header).count()));
-    let chosen = candidates.into_iter().filter_map(|candidate| {
-        let trips = candidate.counter.trips(function);
+        if self.it.insts(function).any(calls) {
+            return None;
+        }
+        // The copies of a search cannot overlap. They gain by knowing their places in quadwords.
+        if loops.exits(function, self.index).len() > 1 {
+            let fits = 4 * self.size <= PARTIAL_SIZE && self.lasts(function, 4);
+            return (fits && self.it.insts(function).any(|it| is_placed_in_fours(function, it)))
+                .then_some(4);
+        }
         let fits = |&factor: &usize| {
-            factor * candidate.size <= PARTIAL_SIZE / candidate.it.blocks.len().min(2)
-                && trips.is_none_or(|trips| trips as usize >= 2 * factor)
+            factor * self.size <= PARTIAL_SIZE / self.it.blocks.len().min(2)
+                && self.lasts(function, factor)
         };
-        let divides =
-            |factor: usize| trips.is_some_and(|trips| (trips as usize).is_multiple_of(factor));
-        let exact = [8, 4, 2].into_iter().filter(fits).find(|&factor| divides(factor));
-        let factor = exact.max([4, 2].into_iter().find(fits))?;
-        afford(budget, factor * candidate.size).then(|| (candidate, factor, divides(factor)))
-    });
-    let chosen: Vec<_> = chosen.collect();
+        let exact = [8, 4, 2].into_iter().filter(fits).find(|&it| self.divides(function, it));
+        exact.max([4, 2].into_iter().find(fits))
+    }
+}
+
+/// Whether a load is of an element, of an aligned array, whose place in a quadword repeats every four.
+fn is_placed_in_fours(function: &Function, load: Value) -> bool {
+    let Op::Load(_) = function[load].op else { return false };
+    let element = function.operands(function.split_offset(function[load].args[0]).0, Int::Add);
+    let moduli = element.map(|(a, b)| [a, b].map(|term| function[term].known.residue().1));
+    matches!(moduli, Some([16, 4 | 8] | [4 | 8, 16]))
+}
+
+/// Decides on each inner loop, the deepest first, and says why those that are not vectorised are not.
+fn choose<'l>(
+    function: &mut Function,
+    program: &Program,
+    loops: &'l Loops,
+    budget: &mut usize,
+) -> Vec<Unrolling<'l>> {
+    let vectoriser = Vectoriser::new(function, program);
+    let mut candidates: Vec<Option<Candidate>> = loops.all.iter().map(|_| None).collect();
+    for candidate in self::candidates(function, loops) {
+        let index = candidate.index;
+        candidates[index] = Some(candidate);
+    }
+    let mut chosen = Vec::new();
+    for index in loops.innermost_deepest_first() {
+        let (it, candidate) = (&loops.all[index], candidates[index].take());
+        let line = function[it.latch.0].exit.line;
+        let mut vectorise = || -> Result<Plan, Refusal> {
+            check_plain(function, loops, index)?;
+            let candidate = candidate.as_ref().ok_or((Obstacle::Uncounted, line))?;
+            if !candidate.lasts(function, LANES) {
+                return Err((Obstacle::FewTrips, line));
+            }
+            let plan = vectoriser.plan(function, it)?;
+            if afford(budget, plan.size) { Ok(plan) } else { Err((Obstacle::TooLarge, line)) }
+        };
+        let (factor, lanes) = match vectorise() {
+            Ok(plan) => (Some(LANES), Some(plan)),
+            Err((obstacle, line)) => {
+                function[it.latch.0].exit.remarks.push(Remark::NotVectorised(obstacle, line));
+                let factor = candidate.as_ref().and_then(|it| {
+                    it.factor(function, loops).filter(|factor| afford(budget, factor * it.size))
+                });
+                (factor, None)
+            }
+        };
+        chosen.extend(candidate.zip(factor).map(|(candidate, factor)| Unrolling {
+            candidate,
+            factor,
+            lanes,
+        }));
+    }
+    chosen
+}
+
+/// Vectorises or unrolls small loops that have no calls. Says whether there were any.
+pub fn unroll_partly(function: &mut Function, program: &Program, budget: &mut usize) -> bool {
+    let (_, loops) = Loops::prepare(function);
+    let chosen = choose(function, program, &loops, budget);
     if chosen.is_empty() {
         return false;
     }
-    isolate(function, chosen.iter().map(|(candidate, ..)| &candidate.it.blocks[..]));
+    isolate(function, chosen.iter().map(|it| &it.candidate.it.blocks[..]));
     // Isolating may have given a loop a new value for its start or its limit.
     let home = defining_blocks(function);
-    for (Candidate { it, index, .. }, factor, is_exact) in chosen {
+    for Unrolling { candidate, factor, lanes } in chosen {
+        let Candidate { it, index, .. } = candidate;
         let Some(counter) = Counter::of(function, &loops, index, &home) else { continue };
-        let (first, last) = chain(function, it, factor);
+        let (first, last) = match &lanes {
+            Some(plan) => {
+                let copy = widen(function, it, plan);
+                (copy.block(it.header), copy)
+            }
+            None => chain(function, it, factor),
+        };
         let latch = last.block(it.latch.0);
-        if is_exact {
+        let mut remarks = std::mem::take(&mut function[latch].exit.remarks);
+        remarks.push(Remark::Unrolled(factor as u32));
+        remarks.extend(lanes.map(|_| Remark::Vectorised));
+        function[it.latch.0].exit.remarks = vec![Remark::Leftover];
+        if candidate.divides(function, factor) {
             function[it.preheader].exit.edges[0].to = first;
             function[latch].exit.edges[it.latch.1].to = first;
         } else {
@@ -122,11 +208,17 @@ pub fn unroll_partly(function: &mut Function, budget: &mut usize) -> bool {
             let again = Edge { to: first, ..function[latch].exit.edges[it.latch.1].clone() };
             let rest = function.add_block();
             function[rest].exit = function[latch].exit.clone();
+            let test = function[rest].exit.args[0];
+            if matches!(function[test].op, Op::Int(_)) {
+                let args = function[test].args.clone();
+                function[rest].exit.args[0] = Appender(function, rest).copy_of(test, args);
+            }
             let tested = last.value(counter.tested);
             let lasts = counter.lasts(&mut Appender(function, latch), tested, factor as u32 - 1);
             function[latch].exit =
                 Exit::branch(lasts, [again, rest.into()], function[rest].exit.line);
         }
+        function[latch].exit.remarks = remarks;
     }
     true
 }
@@ -148,7 +240,8 @@ fn enter_if_long(
     let is_long = out.int(Int::And, lasts, is_before);
     let entry = it.entry_edge(function).clone();
     let edges = [Edge { to: unrolled, ..entry.clone() }, entry];
-    function[it.preheader].exit = Exit::branch(is_long, edges, function[it.preheader].exit.line);
+    let exit = Exit::branch(is_long, edges, function[it.preheader].exit.line);
+    function[it.preheader].exit = Exit { kind: ExitKind::Branch { expected: Some(true) }, ..exit };
 }
 
 /// Makes copies of a loop's body, each running into the next with no test. Gives the first copy's

@@ -1,5 +1,6 @@
 /* How library code tells the memory checker what it does. spu_isa::checks::Effect describes each. They
-   make no instructions. */
+   make no instructions. Nor do __ELEMENT and __COMMON, which tell the optimiser what does not overlap:
+   see spu_codegen::ir::Region. */
 #ifndef _PRIVATE_CHECKS_H
 #define _PRIVATE_CHECKS_H
 
@@ -7,10 +8,14 @@
 #define __UNCHECKED __attribute__((no_sanitize_address))
 #define __CHECK __builtin_check
 #define __INSTANCE __builtin_instance
+#define __ELEMENT __builtin_element
+#define __COMMON __builtin_common
 #else
 #define __UNCHECKED
 #define __CHECK(...) ((void)0)
 #define __INSTANCE(pointer) (pointer)
+#define __ELEMENT(pointer, index, is_fetched) (pointer)
+#define __COMMON(pointer) (pointer)
 #endif
 
 #define __COPIES(to, from, size) __CHECK(0, to, from, size)

@@ -16,7 +16,7 @@ pub use types::{Binary, Compare, Memory, Scalar, Type};
 
 use super::{
     Access, Asm, Block, Cargo, Edge, Effect, Emit, Exit, ExitKind, Function, Inlining, Int, Line,
-    Op, Origin, Scope, Slot, Symbol, Value, Width,
+    Op, Origin, Region, Scope, Slot, Symbol, Value, Width,
 };
 
 /// Copies and clears of more quadwords than this become loops.
@@ -125,7 +125,8 @@ impl Builder {
     }
 
     fn end(&mut self, kind: ExitKind, args: Vec<Value>, edges: Vec<Edge>) {
-        self.function[self.current].exit = Exit { kind, args, edges, line: self.line };
+        self.function[self.current].exit =
+            Exit { kind, args, edges, line: self.line, remarks: Vec::new() };
         self.current = self.new_block();
     }
 
@@ -181,6 +182,11 @@ impl Builder {
     /// adding a member's offset or an index, and the members' places in their quadwords are known.
     pub fn assume_aligned(&mut self, pointer: Value, align: u32) -> Value {
         if align >= 16 { self.emit(Op::Aligned, Width::Word, &[pointer]) } else { pointer }
+    }
+
+    /// A pointer, with the promise that it leads into a region. That says what `key` is.
+    pub fn within(&mut self, region: Region, pointer: Value, key: Value) -> Value {
+        self.emit(Op::Within(region), Width::Word, &[pointer, key])
     }
 
     fn temporary(&mut self, size: u32, align: u32) -> Value {
