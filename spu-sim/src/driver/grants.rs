@@ -112,6 +112,9 @@ impl OpenGrant {
 
     /// Publishes what has been committed, and gives the version that has it all.
     fn publish_committed(&mut self) -> u64 {
+        if self.committed.is_empty() {
+            return self.scope.published().version;
+        }
         let mut published = self.scope.published_mut();
         for index in self.committed.drain(..) {
             let prepared = &mut self.work[index];

@@ -65,7 +65,7 @@ impl Scope {
             memory: memory.clone(),
             regions,
             written,
-            published: RwLock::new(spares.take_published()),
+            published: RwLock::default(),
             spares: spares.clone(),
         })
     }
@@ -81,13 +81,21 @@ impl Scope {
         self.published.read().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Most grants publish nothing, so the spare room goes to the first that does.
     pub fn published_mut(&self) -> RwLockWriteGuard<'_, Published> {
-        self.published.write().unwrap_or_else(PoisonError::into_inner)
+        let mut published = self.published.write().unwrap_or_else(PoisonError::into_inner);
+        if published.version == 0 {
+            *published = self.spares.take_published();
+        }
+        published
     }
 }
 
 impl Drop for Scope {
     fn drop(&mut self) {
-        self.spares.give_back_published(std::mem::take(&mut self.published_mut()));
+        let published = self.published.get_mut().unwrap_or_else(PoisonError::into_inner);
+        if published.version > 0 {
+            self.spares.give_back_published(std::mem::take(published));
+        }
     }
 }

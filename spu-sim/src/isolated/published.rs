@@ -49,6 +49,8 @@ pub(crate) struct Published {
     /// For each line, the place of its newest edition.
     pages: Vec<Option<Box<[u32; PAGE_LINES]>>>,
     editions: Vec<Edition>,
+    /// How many lines have one.
+    lines: usize,
     /// How many editions were left when old ones were last dropped.
     kept: usize,
 }
@@ -81,6 +83,7 @@ impl Published {
         if last.is_some_and(|last| last.version == self.version) {
             return &mut self.editions[*newest as usize];
         }
+        self.lines += usize::from(last.is_none());
         let (known, bytes) = last.map_or((0, [0; _]), |last| (last.known, last.bytes));
         let older = std::mem::replace(newest, self.editions.len() as u32);
         self.editions.push_mut(Edition { version: self.version, older, known, bytes })
@@ -101,9 +104,9 @@ impl Published {
         }
     }
 
-    /// Whether the editions have doubled since old ones were last dropped.
+    /// Whether most editions are old, and they have doubled since old ones were last dropped.
     pub fn has_grown(&self) -> bool {
-        self.editions.len() > FEW_EDITIONS.max(2 * self.kept)
+        self.editions.len() > FEW_EDITIONS.max(2 * self.kept.max(self.lines))
     }
 
     /// Drops the editions that are neither the newest nor seen in any of these versions.
@@ -160,6 +163,7 @@ impl Published {
     /// Empties it, and keeps the room for editions.
     pub fn clear(&mut self) {
         self.version = 0;
+        self.lines = 0;
         self.kept = 0;
         self.pages.clear();
         self.editions.clear();
