@@ -49,7 +49,7 @@ struct Policy {
 
 impl Policy {
     const THRIFTY: Policy = Policy {
-        price: 2000,
+        price: 1000,
         warm: 32,
         survey_every: 30_000,
         shortest: 12,
