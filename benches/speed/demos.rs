@@ -9,10 +9,10 @@ use spu_jobs::{Config, Engine, Machine};
 
 use crate::{Rounds, geometric_mean, seconds};
 
-const INSTANCES: usize = 100_000;
-const FRAMES: u32 = 50;
+pub const INSTANCES: usize = 100_000;
+pub const FRAMES: u32 = 50;
 /// Each demo's tuned variant. `noise` has a benchmark of its own.
-const GAMES: [(&str, &str); 6] = [
+pub const GAMES: [(&str, &str); 6] = [
     ("truck", "streamed"),
     ("pickup", "tuned"),
     ("jets", "tuned"),
@@ -33,9 +33,9 @@ impl Run {
     /// As the `spu` command would run it.
     pub fn new(name: &str, instances: usize, frames: u32) -> Run {
         let demo = DEMOS.iter().find(|demo| demo.name == name).unwrap();
-        let (_, variant) = GAMES.iter().find(|game| game.0 == name).unwrap();
         let mut options = demo.options();
-        options.variant = variant;
+        options.variant =
+            GAMES.iter().find(|game| game.0 == name).map_or(options.variant, |it| it.1);
         options.instances = instances;
         Run { demo, options, frames, traced: false }.with(|config| config.profile(true))
     }
@@ -45,13 +45,26 @@ impl Run {
         self
     }
 
+    fn untimed(self) -> Run {
+        self.with(|config| config.profile(false).timing(false))
+    }
+
     /// The trace is formatted in full, and then thrown away.
     pub fn traced(self) -> Run {
         Run { traced: true, ..self }
     }
 
     pub fn play(self) -> Box<dyn Game> {
-        let mut game = self.demo.start(&self.options).unwrap();
+        let mut game = self.start();
+        self.play_frames(&mut *game);
+        game
+    }
+
+    pub fn start(&self) -> Box<dyn Game> {
+        self.demo.start(&self.options).unwrap()
+    }
+
+    pub fn play_frames(&self, game: &mut dyn Game) {
         if self.traced {
             game.simulator().start_trace(io::sink());
         }
@@ -59,17 +72,16 @@ impl Run {
             game.frame().unwrap();
         }
         game.simulator().finish_trace().unwrap();
-        game
     }
 }
 
 pub fn run() {
     println!("{INSTANCES} instances for {FRAMES} frames, on 2 host threads");
     println!(
-        "demo     ns/instance  rayon  simulated/host  interpreter/JIT  1 thread/2  checker  trace"
+        "demo     ns/instance  rayon  simulated/host  interpreter/JIT  1 thread/2  checker  trace  timing"
     );
-    let (pool, mut engines) =
-        (rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap(), vec![]);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    let mut ratios = Vec::new();
     for (name, _) in GAMES {
         let usual = || Run::new(name, INSTANCES, FRAMES).with(|config| config.threads(2));
         let mut game = usual().play();
@@ -79,33 +91,36 @@ pub fn run() {
             let tasks = plain.tasks(4096);
             pool.install(|| tasks.into_par_iter().for_each(|task| task()));
         };
-        let [interpreter, alone, jit, unchecked, traced] = [0, 1, 2, 3, 4];
-        let rounds = Rounds::new(if matches!(name, "jets" | "pickup") { 7 } else { 3 }, || {
+        let [interpreter, alone, jit, unchecked, traced, untimed] = [0, 1, 2, 3, 4, 5];
+        let rounds = Rounds::new(3, || {
             [
                 usual().with(|config| config.engine(Engine::Interpreter)),
                 usual().with(|config| config.threads(1)),
                 usual(),
                 usual().with(|config| config.check(false)),
                 usual().traced(),
+                usual().untimed(),
             ]
             .map(|run| seconds(|| run.play()))
         });
         let rayon = Rounds::new(3, || [seconds(|| (0..FRAMES).for_each(|_| plain_frame()))]).of(0);
         let each = 1e9 / (INSTANCES as f64 * f64::from(FRAMES));
         println!(
-            "{name:<8} {:11.0} {:6.1} {:15.3} {:16.2} {:11.2} {:8.2} {:6.2}",
+            "{name:<8} {:11.0} {:6.1} {:15.3} {:16.2} {:11.2} {:8.2} {:6.2} {:7.2}",
             rounds.of(jit) * each,
             rayon * each,
             simulated / rounds.of(jit),
             rounds.ratio(interpreter, jit),
             rounds.ratio(alone, jit),
             rounds.ratio(jit, unchecked),
-            rounds.ratio(traced, jit)
+            rounds.ratio(traced, jit),
+            rounds.ratio(jit, untimed)
         );
-        engines.push(rounds.ratio(interpreter, jit));
+        ratios.push([interpreter, alone].map(|side| rounds.ratio(side, jit)));
     }
-    println!("targets {:52} {:11} {:8} {:6}", 3, 1.5, 1.5, 2);
-    println!("interpreter/JIT: geometric mean {:.2}", geometric_mean(&engines));
+    let [engines, threads] =
+        [0, 1].map(|side| geometric_mean(&ratios.iter().map(|it| it[side]).collect::<Vec<_>>()));
+    println!("geometric mean {engines:45.2} {threads:11.2}");
 
     let rounds = Rounds::new(9, || {
         [Engine::Jit, Engine::Interpreter].map(|it| {
@@ -114,4 +129,19 @@ pub fn run() {
     });
     let [jit, interpreter] = [0, 1].map(|side| rounds.of(side) * 1e3);
     println!("one frame of 1000 trucks: {jit:.1} ms with the JIT, {interpreter:.1} ms without");
+}
+
+/// How near a whole game comes to the speed of play.
+pub fn play() {
+    const UNITS: usize = 20_000;
+    const FRAMES: u32 = 300;
+    let usual = || Run::new("skirmish", UNITS, FRAMES).with(|config| config.threads(2));
+    let rounds = Rounds::new(3, || {
+        [usual(), usual().untimed()].map(|run| {
+            let mut game = run.start();
+            f64::from(FRAMES) / seconds(|| run.play_frames(&mut *game))
+        })
+    });
+    println!("`skirmish` with {UNITS} units for {FRAMES} frames, on 2 host threads");
+    println!("frames a host second: {:.1}, and {:.1} without timing", rounds.of(0), rounds.of(1));
 }

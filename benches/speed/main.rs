@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --bench speed -- [PART...]` runs some of the parts, or all.
 
+mod baseline;
 mod demos;
 mod kernels;
 mod scale;
@@ -10,10 +11,12 @@ mod springs;
 use std::hint::black_box;
 use std::time::Instant;
 
-const PARTS: [(&str, fn()); 4] = [
+const PARTS: [(&str, fn()); 6] = [
     ("loop", springs::run),
     ("kernels", kernels::run),
     ("demos", demos::run),
+    ("play", demos::play),
+    ("baseline", baseline::run),
     ("scale", scale::run),
 ];
 

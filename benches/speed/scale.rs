@@ -23,11 +23,12 @@ pub fn serve() -> bool {
     };
     let run = Run::new(name, instances.parse().unwrap(), frames.parse().unwrap());
     let run = if traced == "true" { run.traced() } else { run };
-    print!("{} {}", seconds(|| run.play()), peak_megabytes().unwrap());
+    let mut game = run.start();
+    print!("{} {}", seconds(|| run.play_frames(&mut *game)), peak_megabytes().unwrap());
     true
 }
 
-/// Seconds and peak megabytes.
+/// Seconds after the set-up, and peak megabytes.
 fn measure(name: &str, instances: u32, frames: u32, traced: bool) -> [f64; 2] {
     let order = format!("{name} {instances} {frames} {traced}");
     let output = Command::new(std::env::current_exe().unwrap()).env(ORDER, order).output().unwrap();
@@ -45,7 +46,7 @@ pub fn run() {
     println!("demo      time  peak memory                  peak memory");
     for name in ["truck", "pickup", "jets"] {
         let rounds = Rounds::new(3, || {
-            let [small, large] = [100_000, 1_000_000].map(|count| measure(name, count, 8, false));
+            let [small, large] = [100_000, 1_000_000].map(|count| measure(name, count, 20, false));
             [small[0], small[1], large[0], large[1]]
         });
         let [small, large] = [1, 3].map(|side| rounds.of(side));

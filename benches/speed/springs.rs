@@ -91,7 +91,7 @@ pub fn run() {
     let millions = f64::from(INSTRUCTIONS * ITERATIONS) / 1e6;
     println!("a loop of {INSTRUCTIONS} instructions, with exact floats, timing and the checker");
     println!("  native SIMD  {:6.0} million instructions a second", millions / rounds.of(0));
-    for (name, side, target) in [("interpreter", 1, 40), ("JIT", 2, 4)] {
+    for (name, side, target) in [("interpreter", 1, 40.0), ("JIT", 2, 2.5)] {
         println!(
             "  {name:<12} {:6.0} million: 1/{:.1} of native (target 1/{target}), {:.2} of a PS3's SPU",
             millions / rounds.of(side),

@@ -23,6 +23,9 @@ pub struct Config {
     pub engine: Engine,
     /// Whether to look for races, unfinished transfers and stack overflow.
     pub check: bool,
+    /// Whether to model the pipeline and the bus. Without them results and checks are the same, the host
+    /// is faster, and "cycles" are only a count that no profile or trace can be made of.
+    pub timing: bool,
     /// The simulated time at which a run stops with a `cycle-limit` fault.
     pub max_cycles: Option<u64>,
     /// Whether to keep a [`Profile`](crate::Profile). It changes no result.
@@ -41,6 +44,7 @@ impl Default for Config {
             threads,
             engine: Engine::default(),
             check: true,
+            timing: true,
             max_cycles: None,
             profile: false,
             machine: Machine::default(),
@@ -70,6 +74,11 @@ impl Config {
         Config { check, ..self }
     }
 
+    /// Sets [`Config::timing`](#structfield.timing).
+    pub fn timing(self, timing: bool) -> Self {
+        Config { timing, ..self }
+    }
+
     /// Sets [`Config::max_cycles`](#structfield.max_cycles).
     pub fn max_cycles(self, cycles: u64) -> Self {
         Config { max_cycles: Some(cycles), ..self }
@@ -97,6 +106,9 @@ impl Config {
         if !(1..=MAX_THREADS).contains(&self.threads) {
             return Err(ConfigError::Threads(self.threads));
         }
+        if self.profile && !self.timing {
+            return Err(ConfigError::ProfileWithoutTiming);
+        }
         Ok(self.machine.validate()?)
     }
 }
@@ -111,6 +123,9 @@ pub enum ConfigError {
     /// Too few or too many host threads.
     #[error("{0} host threads were asked for, but there must be from 1 to {MAX_THREADS}")]
     Threads(usize),
+    /// A profile is of cycles.
+    #[error("`Config::profile` needs cycles, and `Config::timing` is off")]
+    ProfileWithoutTiming,
     /// A timing parameter is out of range.
     #[error(transparent)]
     Machine(#[from] MachineError),

@@ -24,7 +24,7 @@ mod memory;
 mod mfc;
 pub mod nested;
 mod order;
-mod prefetch;
+mod processor;
 pub mod profile;
 mod program;
 mod request;

@@ -1,5 +1,7 @@
 //! What an SPU asks of the timeline, and what it hears back.
 
+use std::ops::Range;
+
 use crate::core::Counts;
 use crate::fault::Site;
 use crate::marks::MarkLog;
@@ -78,6 +80,11 @@ pub(crate) enum Request {
     /// Waits for room in the MFC's queue, where an interrupt may end the wait.
     Room,
     Issue(Command),
+    /// Without timing, the commands with these ids have been issued and are complete.
+    Transferred {
+        ids: Range<u64>,
+        bytes: u64,
+    },
     /// Goes on with a stalled list, whose next stretch this is.
     Resume(Box<Command>),
     TagUpdate(TagQuery),

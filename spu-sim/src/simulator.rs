@@ -29,6 +29,7 @@ pub struct Simulator {
     config: Config,
     memory: MainMemory,
     driver: SharedDriver,
+    has_refused_trace: bool,
 }
 
 /// Open grants share the simulator's driver, and each may step or stop the SPUs.
@@ -49,7 +50,7 @@ impl Simulator {
         let memory = MainMemory::new().map_err(ConfigError::Memory)?;
         let driver =
             SharedDriver(Arc::new(Mutex::new(Driver::new(config.clone(), memory.clone()))));
-        Ok(Simulator { config, memory, driver })
+        Ok(Simulator { config, memory, driver, has_refused_trace: false })
     }
 
     pub(crate) fn driver(&self) -> MutexGuard<'_, Driver> {
@@ -157,7 +158,13 @@ impl Simulator {
 
     /// Streams a Chrome trace of all that follows to `out`, in place of any earlier one. It is flushed
     /// at the end of each grant and frame, so it loads even if the game exits or is killed.
+    ///
+    /// Without [timing](Config#structfield.timing) it writes nothing, and the trace has failed.
     pub fn start_trace(&mut self, out: impl Write + Send + 'static) {
+        if !self.config.timing {
+            self.has_refused_trace = true;
+            return;
+        }
         let mut driver = self.driver();
         let now = driver.ppu.clock;
         driver.trace().start_file(Box::new(out), self.config.machine.clock.ghz, now);
@@ -173,12 +180,17 @@ impl Simulator {
 
     /// Whether writing the trace has failed. [`Simulator::finish_trace`] gives the error.
     pub fn trace_has_failed(&self) -> bool {
-        self.driver().timeline.trace.as_ref().is_some_and(|trace| trace.has_failed())
+        self.has_refused_trace
+            || self.driver().timeline.trace.as_ref().is_some_and(|trace| trace.has_failed())
     }
 
     /// Ends the trace, if there is one, and gives the first error in writing it. Dropping the
     /// simulator ends it too, but silently.
     pub fn finish_trace(&mut self) -> io::Result<()> {
+        if std::mem::take(&mut self.has_refused_trace) {
+            let cause = "a trace needs cycles, and `Config::timing` is off";
+            return Err(io::Error::new(io::ErrorKind::Unsupported, cause));
+        }
         let mut driver = self.driver();
         let now = driver.ppu.clock;
         let result = driver.trace().finish_file(now);

@@ -175,6 +175,14 @@ impl Cost {
         self.0[Self::CYCLES] += cycles;
     }
 
+    /// What instructions cost without timing: the least that they could take.
+    pub fn untimed(instructions: usize) -> Cost {
+        let mut cost = Cost::default();
+        cost.charge(CycleClass::Issue, instructions.div_ceil(2) as u32);
+        cost.0[Self::INSTRUCTIONS] = instructions as u32;
+        cost
+    }
+
     pub fn count_instruction(&mut self) {
         self.0[Self::INSTRUCTIONS] += 1;
     }

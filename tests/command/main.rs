@@ -9,5 +9,6 @@ mod quotes;
 mod run;
 mod traces;
 mod truck;
+mod untimed;
 
 use common::Desk;

@@ -57,3 +57,10 @@ impl Output {
 pub fn spu(folder: &Path, args: &[&str]) -> Output {
     Output::of(Command::new(env!("CARGO_BIN_EXE_spu")).current_dir(folder).args(args))
 }
+
+/// Checks that the job system has refused something in these words, and that no SPU has faulted.
+#[track_caller]
+pub fn assert_refused(result: Result<impl std::fmt::Debug, spu_jobs::Error>, words: &str) {
+    let error = result.expect_err(words);
+    assert!(error.fault().is_none() && error.to_string().contains(words), "{error}");
+}

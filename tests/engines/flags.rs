@@ -1,6 +1,7 @@
-//! The FPSCR after short chains of floating-point instructions, each run from a clear one.
+//! The FPSCR after chains of floating-point instructions, each run from a clear one.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use fastrand::Rng;
 use spu_isa::{Class, Opcode, Quad};
@@ -60,6 +61,7 @@ fn double(random: &mut Rng, has_edges: bool) -> u64 {
 fn program(
     random: &mut Rng,
     opcodes: &[Opcode],
+    length: Range<usize>,
     modes: u32,
     mut operands: impl FnMut(&mut Rng, usize) -> [Quad; 4],
 ) -> String {
@@ -68,10 +70,14 @@ fn program(
         let (register, constant) = (random.u8(10..14), random.u16(..0x8000));
         writeln!(chain, "ilhu ${register}, {constant}").unwrap();
     }
-    for _ in 0..random.usize(1..6) {
+    for _ in 0..random.usize(length) {
         let opcode = opcodes[random.usize(..opcodes.len())];
         let registers = [(); 4].map(|()| random.u8(10..14));
         let word = random_instruction(random, opcode, registers).encode();
+        if random.u8(..8) == 0 {
+            let [to, from, ..] = registers;
+            writeln!(chain, "rotqbyi ${to}, ${from}, {}", 2 * random.u8(..8)).unwrap();
+        }
         writeln!(chain, ".long {word:#x} /* {} */", opcode.mnemonic()).unwrap();
     }
     for quad in (0..CASES).flat_map(|case| operands(random, case)) {
@@ -117,9 +123,31 @@ fn compiled_floats_raise_the_flags_that_the_interpreter_does() {
     let raised = compare(200, |random| {
         // The edges of the range, and where products and products of products reach them.
         let exponent = random.choice([0, 1, 22, 63, 75, 86, 87, 95, 159, 190, 253]).unwrap();
-        program(random, &opcodes, 0, |random, case| operands(random, case, exponent))
+        program(random, &opcodes, 1..6, 0, |random, case| operands(random, case, exponent))
     });
     assert_eq!(raised, 0x7_0000_0007_0000_0007_0000_0F07, "the cases reach every flag");
+}
+
+/// These are checked by the host's own flags, and each operand and result is no longer guarded.
+#[test]
+fn long_runs_of_arithmetic_raise_them_too() {
+    if !has_jit() {
+        return;
+    }
+    let mut opcodes = computing_opcodes();
+    opcodes.retain(|it| it.class() == Class::Single);
+    opcodes = opcodes.repeat(4);
+    opcodes.extend([Opcode::Fcgt, Opcode::Fi]);
+    let raised = compare(200, |random| {
+        let exponent = random.choice([88, 100, 112, 120, 134, 142, 159, 190, 253]).unwrap();
+        // The first case that goes out of range brings the guards back, so any kind may come first.
+        let skipped = random.usize(CASES / 4..CASES * 3 / 4);
+        program(random, &opcodes, 7..14, 0, |random, case| match case {
+            0..4 => operands(random, 0, exponent),
+            _ => operands(random, (case + skipped) % CASES, exponent),
+        })
+    });
+    assert_eq!(raised, 0x7_0000_0007_0000_0007_0000_0007, "the cases reach every flag");
 }
 
 #[test]
@@ -132,7 +160,7 @@ fn compiled_doubles_round_and_raise_flags_as_the_interpreter_does() {
     let raised = compare(300, |random| {
         let modes = if random.u8(..16) == 0 { random.u32(..16) << 8 } else { 0 };
         // Once an instruction has met an edge, it is left to the interpreter.
-        program(random, &opcodes, modes, |random, case| {
+        program(random, &opcodes, 1..6, modes, |random, case| {
             let mut half = || u128::from(double(random, case >= CASES * 3 / 4));
             [(); 4].map(|()| Quad::from_u128(half() << 64 | half()))
         })

@@ -1,15 +1,16 @@
 //! Graphs: their results, their order in time, and what stops one.
 
 mod across_frames;
+#[path = "../common/mod.rs"]
+mod common;
 mod failures;
 mod joining;
 mod order;
 mod random;
 mod worklists;
 
-use std::fmt::Debug;
-
-use spu_jobs::{Access, Buffer, Config, Error, JobSystem, UpdateHandle, UpdateType};
+use common::assert_refused;
+use spu_jobs::{Access, Buffer, Config, JobSystem, UpdateHandle, UpdateType};
 
 fn system<G>(spus: usize) -> JobSystem<G> {
     JobSystem::new(Config::default().spus(spus).threads(2)).unwrap()
@@ -42,10 +43,4 @@ fn zeros<G>(system: &JobSystem<G>, name: &str, count: usize) -> Buffer<u32> {
 
 fn counting<G>(system: &JobSystem<G>, name: &str, count: u32) -> Buffer<u32> {
     system.memory().alloc_from(name, &Vec::from_iter(0..count)).unwrap()
-}
-
-#[track_caller]
-fn assert_refused<T: Debug>(result: Result<T, Error>, words: &str) {
-    let message = result.unwrap_err().to_string();
-    assert!(message.contains(words), "{message}");
 }

@@ -21,6 +21,7 @@ tests![
     the_adapter_ends_when_its_editor_goes,
     an_inlined_update_shows_its_arguments,
     other_commands_speak_the_protocol_too,
+    a_request_reaches_only_what_it_names,
 ];
 
 fn desk() -> Desk {
@@ -247,4 +248,27 @@ fn other_commands_speak_the_protocol_too() {
         client.ask("continue", stop.thread);
         assert_eq!(client.end(), status);
     }
+}
+
+fn a_request_reaches_only_what_it_names() {
+    let text =
+        "int n[2] = {1, 2};\nint main(void) {\n    int n[2] = {3, 4};\n    return n[0];\n}\n";
+    let desk = Desk::new(&[("hidden.c", text)]);
+    let mut program = Command::new(env!("CARGO_BIN_EXE_spu"));
+    program.args(["debug", "--dap", "run", "-O0", "hidden.c"]).current_dir(desk.path(""));
+    let mut client = Client::start(&mut program);
+    client.event("initialized");
+    client.set_breakpoints(&desk.path("hidden.c"), json!([{ "line": 4 }]));
+    let refusal = client.refusal("launch", json!({ "cwd": desk.path("..") }));
+    assert!(refusal.contains("`cwd` and `args` come too late"), "{refusal}");
+    client.ask("launch", json!({ "cwd": desk.path("") }));
+    client.ask("configurationDone", json!({}));
+    let stop = client.stop("breakpoint");
+    for (container, name, value) in [("Globals", "n", "{7, 8}"), ("Globals/n", "[0]", "9")] {
+        let container = client.variable(&stop, container)["variablesReference"].clone();
+        let change = json!({ "variablesReference": container, "name": name, "value": value });
+        client.ask("setVariable", change);
+    }
+    assert_eq!(client.variable(&stop, "Globals/n")["value"], "{9, 8}");
+    assert_eq!(client.variable(&stop, "Locals/n")["value"], "{3, 4}");
 }

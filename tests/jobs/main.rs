@@ -9,6 +9,7 @@ mod mismatches;
 mod overlap;
 mod refusals;
 mod streams;
+mod untimed;
 mod values;
 mod visibility;
 

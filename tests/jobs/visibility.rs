@@ -18,6 +18,18 @@ fn a_job_sees_its_own_puts() {
 }
 
 #[test]
+fn a_list_sees_the_puts_of_a_list() {
+    let body = "static mfc_list_element_t list[4] __attribute__((aligned(16)));
+        for (int i = 0; i < 32; i++) a[i] = 100 + i;
+        for (int i = 0; i < 4; i++) list[i] = (mfc_list_element_t){.size = 16, .eal = own + 96 - 32 * i};
+        mfc_putl(a, 0, list, sizeof list, 1, 0, 0); gt->dma_wait(1);
+        for (int i = 0; i < 4; i++) list[i].eal = own + 16 * i;
+        mfc_getl(b, 0, list, sizeof list, 1, 0, 0); gt->dma_wait(1);
+        assert(b[0] == 112 && b[4] == 0 && b[11] == 111 && b[12] == 0);";
+    assert_eq!(Rig::new(machine(1, 1), 3, body).passes().firsts(), [112; 3]);
+}
+
+#[test]
 fn data_and_common_blocks_are_fresh_for_each_job() {
     let body = "static u32 counted = 5, zeroed; volatile u32 *work = (u32 *)work_buffer;
         a[0] += ++counted + ++zeroed + ++*work; put(a, own, 16);";
@@ -37,7 +49,7 @@ fn without_checks_a_get_takes_time_and_jobs_see_the_stages_start() {
 }
 
 /// Takes a lock, adds to a total with plain transfers, and releases the lock in one of three ways.
-const LOCKED: &str = "spin(job * 37 % 200);
+pub const LOCKED: &str = "spin(job * 37 % 200);
     do { do atomic(getllar, at->shared); while (a[0]); a[0] = 1; } while (atomic(putllc, at->shared));
     get(b, at->shared + 128, 16); b[0] += job + 1; b[1] = job; a[0] = 0;
     if (job % 3 == 0) { put(b, at->shared + 128, 16); atomic(putlluc, at->shared); }

@@ -1,15 +1,16 @@
 //! What a game would otherwise write by hand, each held against plain Rust on both engines.
 
 mod atomics;
+#[path = "../common/mod.rs"]
+mod common;
 mod dma;
 mod grid;
 mod lists;
 mod one_job;
 mod tables;
 
-use std::fmt::Debug;
-
-use spu_jobs::{Config, Engine, Error, JobSystem, UpdateType};
+use common::assert_refused;
+use spu_jobs::{Config, Engine, JobSystem, UpdateType};
 
 fn configs() -> [Config; 2] {
     [Engine::Interpreter, Engine::EagerJit].map(|it| Config::default().threads(2).engine(it))
@@ -32,10 +33,4 @@ fn updating(update_type: UpdateType, parameters: &str, body: &str) -> UpdateType
     let update = format!("static void update(const instance_t *self, {parameters})");
     update_type
         .source("test.c", &format!("{headers}#include \"update_type.h\"\n{update} {{\n#line 1\n{body}\n}}\nFOR_EACH_INSTANCE(update)"))
-}
-
-#[track_caller]
-fn assert_refused<T: Debug>(result: Result<T, Error>, words: &str) {
-    let message = result.unwrap_err().to_string();
-    assert!(message.contains(words), "{message}");
 }

@@ -13,6 +13,7 @@ mod zombies;
 
 use std::fmt::Debug;
 
+use common::assert_refused;
 use spu_jobs::{
     Access, Buffer, Config, Group, JobSystem, Result, SpuData, Stage, StageReport, Stream,
     UpdateHandle, UpdateType,
@@ -73,11 +74,4 @@ fn assert_fault(result: Result<impl Debug>, kind: &str, line: Option<u32>, words
     if let Some(line) = line {
         assert_eq!(fault.place.to_string(), format!("test.c:{line}"), "{fault}");
     }
-}
-
-/// The result is an error, and no fault, with these words.
-#[track_caller]
-fn assert_refused(result: Result<impl Debug>, words: &str) {
-    let error = result.expect_err(words);
-    assert!(error.fault().is_none() && error.to_string().contains(words), "{error}");
 }

@@ -245,11 +245,26 @@ impl ValueCheck {
         }
     }
 
+    /// Whether [`ValueCheck::sift`] would doubt no field of these pieces, each with its `start`.
+    #[inline(always)]
+    pub fn passes<'a>(&self, pieces: impl Iterator<Item = (u32, &'a [u8])>) -> bool {
+        let mut has_excess = false;
+        for (mut start, mut bytes) in pieces {
+            while let Some(stride) = bytes.split_off(..STRIDE) {
+                has_excess |= self.has_excess(start, stride);
+                start += STRIDE as u32;
+            }
+            has_excess |= self.has_excess(start, bytes);
+        }
+        !has_excess
+    }
+
     /// The sieves' three parts, for `length` bytes from `start`: at most a stride.
     #[inline(always)]
     fn tables(&self, start: u32, length: usize) -> [&[u8]; 3] {
         let place = (start % self.period) as usize;
-        [&self.lows, &self.masks, &self.limits].map(|table| &table[place..][..length])
+        let part = place..place + length;
+        [&self.lows[part.clone()], &self.masks[part.clone()], &self.limits[part]]
     }
 
     /// Whether any of the bytes of one stride is outside its range.
@@ -258,7 +273,9 @@ impl ValueCheck {
         let [lows, masks, limits] = self.tables(start, bytes.len());
         let mut excess = u8x16::ZERO;
         let (steps, rest) = bytes.as_chunks::<STEP>();
-        let [lows, masks, limits] = [lows, masks, limits].map(|it| it.as_chunks::<STEP>().0);
+        let lows = lows.as_chunks::<STEP>().0;
+        let masks = masks.as_chunks::<STEP>().0;
+        let limits = limits.as_chunks::<STEP>().0;
         for (((&step, &low), &mask), &limit) in steps.iter().zip(lows).zip(masks).zip(limits) {
             let [step, low, mask, limit] = [step, low, mask, limit].map(u8x16::from_array);
             excess |= ((step - low) & mask).saturating_sub(limit);

@@ -11,7 +11,7 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32};
 use cranelift_codegen::ir::{InstBuilder, Value};
-use spu_isa::channel::{MFC_LSA, WR_TAG_MASK};
+use spu_isa::channel::{MFC_LSA, MFC_TAG_ID, WR_TAG_MASK};
 use spu_isa::checks::{BlockCheck, Check};
 use spu_isa::{Class, Instruction, LOCAL_STORE_SIZE, Opcode, Quad, evaluate};
 
@@ -23,12 +23,20 @@ use crate::ir::{BYTES, Ir, Scalar};
 use crate::region::{Environment, Path};
 use crate::registers::Content;
 
+/// Whether this is a channel instruction that is more than a latch's. It ends its block, and generated
+/// code [hands it to the caller](crate::Stop::request).
+pub fn is_request(instruction: &Instruction) -> bool {
+    match instruction.opcode {
+        Opcode::Wrch => !matches!(instruction.imm as u8, MFC_LSA..=MFC_TAG_ID | WR_TAG_MASK),
+        opcode => matches!(opcode, Opcode::Rdch | Opcode::Rchcnt),
+    }
+}
+
 /// Whether generated code can execute this instruction.
 pub fn supports(instruction: &Instruction) -> bool {
     use Opcode::*;
     match instruction.opcode {
-        Wrch => matches!(instruction.imm as u8, MFC_LSA..=WR_TAG_MASK),
-        Rdch | Rchcnt | Stop | Stopd | Sync | Iret | Bisled | Fscrrd | Fscrwr => false,
+        Stop | Stopd | Sync | Iret | Bisled | Fscrrd | Fscrwr => false,
         // The scale must be an ordinary single. No compiler uses the others.
         Csflt | Cuflt | Cflts | Cfltu => (0..127).contains(&instruction.imm),
         opcode if opcode.is_branch() => instruction.features == 0,
@@ -136,6 +144,7 @@ impl<'a> Body<'a, '_> {
                 held |= 1 << register;
             }
         }
+        self.begin_floats(first, instructions);
         self.change_owners(first, false);
         let mut store = None;
         for (offset, instruction) in instructions.iter().enumerate() {
@@ -327,7 +336,7 @@ impl<'a> Body<'a, '_> {
     pub fn mark_dirty(&mut self, address: Value) {
         let page = self.ir.scalar_shift_right(address, PAGE_BITS);
         let flag = self.ir.index(self.environment.frame.at(offset_of!(Frame, dirty)), page);
-        let one = self.ir.builder.ins().iconst(I8, 1);
-        self.ir.store(one, flag);
+        let ones = self.ir.builder.ins().iconst(I8, 0xFF);
+        self.ir.store(ones, flag);
     }
 }

@@ -12,6 +12,7 @@ use spu_isa::{Quad, Tag};
 
 use crate::frame::{Frame, KEPT_TAGS, LOAD_WATCH, OWNERS, QUADS, STORE_WATCH};
 use crate::graph::{Charge, Node, Options};
+use crate::host;
 use crate::region::{self, Translation};
 
 /// Why no code can be made on this host.
@@ -39,7 +40,7 @@ impl Compiler {
     /// Checks that the host has the instructions, and lets a program make code.
     pub fn new() -> Result<Compiler, Unavailable> {
         if !host::is_suitable() {
-            return Err(Unavailable("it needs an x86-64 processor with AVX2 and FMA".into()));
+            return Err(Unavailable("it needs 64-bit Arm, or x86-64 with AVX2 and FMA".into()));
         }
         executable(&[0])?;
         let mut flags = settings::builder();
@@ -83,7 +84,14 @@ fn executable(bytes: &[u8]) -> Result<Mmap, Unavailable> {
         memory.copy_from_slice(bytes);
         memory.make_exec()
     });
-    map.map_err(|error| Unavailable(format!("the system refuses executable memory: {error}")))
+    let map =
+        map.map_err(|error| Unavailable(format!("the system refuses executable memory: {error}")))?;
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: those addresses are mapped.
+    if !unsafe { clear_cache::clear_cache(map.as_ptr_range().start, map.as_ptr_range().end) } {
+        return Err(Unavailable("the system keeps old code in its caches".into()));
+    }
+    Ok(map)
 }
 
 /// A local store. Its first three parts must directly follow each other in memory.
@@ -112,6 +120,8 @@ pub struct Guest<'a> {
     pub store: Store<'a>,
     /// The channels that only hold a value, by their number modulo 8.
     pub latches: &'a mut [u32; 8],
+    /// A bit for each register that only the interpreter may touch, for [`Options::heeds_poison`].
+    pub poisoned: u128,
     /// The lowest address of the stack.
     pub stack_limit: u32,
     /// `$1` has pointed into the stack, and so must stay there.
@@ -132,6 +142,12 @@ pub struct Stop {
     /// How many of its instructions are complete. Its branch never is, and its hints have yet to
     /// be put in force.
     pub completed: usize,
+    /// The node before it, if that has ended with a [request](crate::is_request) for the caller to
+    /// serve. Nothing of `node` is then complete, and it has an entry.
+    pub request: Option<usize>,
+    /// It has stopped because the host's arithmetic overflowed or underflowed. See
+    /// [`Options::reads_host_flags`].
+    pub is_out_of_range: bool,
     /// The cost of the nodes before it.
     pub charge: Charge,
 }
@@ -170,6 +186,7 @@ impl Code {
         frame.common_charge = opening;
         frame.rare_charge = 0;
         frame.latches = *guest.latches;
+        frame.poisoned = [0, 32, 64, 96].map(|first| (guest.poisoned >> first) as u32);
         frame.stack_limit = guest.stack_limit;
         frame.stack_in_use = guest.stack_in_use.into();
         frame.reports_tag_mask = guest.reports_tag_mask.into();
@@ -192,68 +209,9 @@ impl Code {
         Stop {
             node: frame.stop as usize >> 8,
             completed: frame.stop as usize & 255,
+            request: (std::mem::take(&mut frame.request) as usize).checked_sub(1),
+            is_out_of_range: frame.take_out_of_range(),
             charge: Charge::from_words(frame.common_charge - opening, frame.rare_charge),
         }
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-mod host {
-    /// Truncates, reads denormals as zero, flushes them to zero, and masks every exception.
-    const SPU_MXCSR: u32 = 0xFFC0;
-
-    pub fn is_suitable() -> bool {
-        is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
-    }
-
-    /// Calls a System V function, under the SPU's float rules if it `has_floats`. Rust code may never
-    /// run under those, so one block of assembly sets them, calls, and restores the host's.
-    ///
-    /// # Safety
-    /// `function` must be safe to call with `arguments`.
-    #[inline]
-    pub unsafe fn call(function: *const u8, arguments: [usize; 6], has_floats: bool) {
-        // SAFETY: the caller vouches for the function. The stack is aligned for a call on entry, and
-        // the block leaves it and MXCSR as it found them.
-        unsafe {
-            std::arch::asm!(
-                "test r10d, r10d",
-                "jnz 2f",
-                "call rax",
-                "jmp 3f",
-                "2:",
-                "sub rsp, 16",
-                "stmxcsr [rsp]",
-                "mov dword ptr [rsp + 4], {mxcsr}",
-                "ldmxcsr [rsp + 4]",
-                "call rax",
-                "ldmxcsr [rsp]",
-                "add rsp, 16",
-                "3:",
-                mxcsr = const SPU_MXCSR,
-                in("rax") function,
-                in("r10") u32::from(has_floats),
-                in("rdi") arguments[0],
-                in("rsi") arguments[1],
-                in("rdx") arguments[2],
-                in("rcx") arguments[3],
-                in("r8") arguments[4],
-                in("r9") arguments[5],
-                clobber_abi("sysv64"),
-            );
-        }
-    }
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-mod host {
-    pub fn is_suitable() -> bool {
-        false
-    }
-
-    /// # Safety
-    /// None is needed: there is no code to call.
-    pub unsafe fn call(_: *const u8, _: [usize; 6], _: bool) {
-        unreachable!("no compiler can be made on this host")
     }
 }

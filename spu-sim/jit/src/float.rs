@@ -5,6 +5,9 @@
 //! infinities and NaNs where the SPU has one more binade: any operand or result up there leaves a
 //! result of at least [`LIMIT`], which a guard catches. Another guard catches operands that could
 //! [underflow](crate::underflow), so arithmetic that passes both raises no new flag of the FPSCR.
+//! A segment with much arithmetic may [read the host's flags](crate::Options::reads_host_flags) once
+//! instead. It then guards only the operands that it has not made, against denormals, and the results that
+//! no other arithmetic uses, since an infinity or a NaN always leads to another.
 //! Instructions that are known to fail them take a longer way, whose results and flags are exact for all.
 
 use std::mem::offset_of;
@@ -17,6 +20,7 @@ use spu_isa::{Class, Instruction, Opcode, Quad};
 
 use crate::block::Body;
 use crate::frame::Frame;
+use crate::host::FLAG_READER;
 use crate::ir::{DOUBLES, DOUBLEWORDS, Ir, SINGLES, WORDS};
 use crate::registers::{Content, Kind};
 use crate::underflow::{Grain, Margins};
@@ -29,6 +33,14 @@ const REBIAS: u32 = 1023 - 127;
 const ONE: u32 = 1f32.to_bits();
 /// The largest IEEE single, which is also what an overflow truncates to.
 const LIMIT: u32 = f32::MAX.to_bits();
+
+/// Reading the host's flags costs about as much as guarding so many instructions.
+const WORTH_HOST_FLAGS: usize = 6;
+
+/// Whether one of the singles is so small, though not denormal, that arithmetic is likely to underflow.
+pub fn is_tiny(singles: Quad) -> bool {
+    singles.words().iter().any(|single| (1..power_of_two(-100)).contains(&(single & EXPONENT)))
+}
 
 /// Whether the host's arithmetic can be trusted with all four singles.
 pub fn is_ordinary(singles: Quad) -> bool {
@@ -53,6 +65,7 @@ pub(crate) fn raises_flags(opcode: Opcode) -> bool {
 /// What a segment has gathered of its floats.
 #[derive(Default)]
 pub(crate) struct Floats {
+    reads_host_flags: bool,
     /// Twice the largest magnitude among the guarded results.
     largest: Option<Value>,
     /// The least distance of a guarded operand from the start of the margins.
@@ -78,6 +91,21 @@ fn power_of_two(exponent: i32) -> u32 {
 }
 
 impl Body<'_, '_> {
+    /// Chooses how to check the arithmetic of a segment, which starts at `first`.
+    pub fn begin_floats(&mut self, first: usize, instructions: &[Instruction]) {
+        let ordinary = (first..)
+            .zip(instructions)
+            .filter(|(index, it)| self.is_ordinary_arithmetic(it, *index));
+        self.floats.reads_host_flags = FLAG_READER.is_some()
+            && self.environment.options.reads_host_flags
+            && ordinary.count() >= WORTH_HOST_FLAGS;
+    }
+
+    fn is_ordinary_arithmetic(&self, instruction: &Instruction, index: usize) -> bool {
+        use Opcode::*;
+        matches!(instruction.opcode, Fa | Fs | Fm | Fma | Fms | Fnms) && !self.is_extreme(index)
+    }
+
     /// `None` if the instruction is of another kind.
     pub fn float(&mut self, instruction: &Instruction, index: usize) -> Option<Content> {
         use Opcode::*;
@@ -143,12 +171,12 @@ impl Body<'_, '_> {
         self.floats.least = Some(least);
     }
 
-    /// Whether ordinary arithmetic later in the segment multiplies by what instruction `index` leaves
-    /// in `register`.
-    fn becomes_factor(&self, register: u8, index: usize) -> bool {
+    /// Whether ordinary arithmetic later in the segment has what instruction `index` leaves in `register`
+    /// among its `first` operands.
+    fn is_used_later(&self, register: u8, index: usize, first: fn(Opcode) -> usize) -> bool {
         for (later, instruction) in self.rest_of_segment(index) {
-            let factors = factor_count(instruction.opcode);
-            if !self.is_extreme(later) && instruction.reads().take(factors).any(|it| it == register)
+            let mut operands = instruction.reads().take(first(instruction.opcode));
+            if self.is_ordinary_arithmetic(instruction, later) && operands.any(|it| it == register)
             {
                 return true;
             }
@@ -165,7 +193,7 @@ impl Body<'_, '_> {
 
     /// Fails the segment unless all that it guarded was ordinary.
     pub fn test_floats(&mut self) {
-        // Only arithmetic guards its operands, and it also guards its result.
+        // Only arithmetic guards its operands, and a segment's last guards its result.
         let Some(doubled) = self.floats.largest.take() else { return };
         let largest = self.ir.shift_right(WORDS, doubled, 1);
         let mut beyond = self.ir.offset(largest, SIGN - LIMIT);
@@ -177,6 +205,14 @@ impl Body<'_, '_> {
         }
         let lanes = self.ir.signs(WORDS, beyond);
         self.fail_if(lanes);
+        if let Some(reader) = FLAG_READER.filter(|_| self.floats.reads_host_flags) {
+            let frame = self.environment.frame;
+            let place = frame.at(offset_of!(Frame, host_flags));
+            self.ir.call_with(frame.at(offset_of!(Frame, flag_reader)), place);
+            let flags = self.ir.load(I32, place);
+            let out_of_range = self.ir.scalar_and(flags, reader.out_of_range);
+            self.fail_if(out_of_range);
+        }
     }
 
     pub fn raise(&mut self, mut flags: Value) {
@@ -204,6 +240,18 @@ impl Body<'_, '_> {
             self.raise(result.flags);
             return result.singles.into();
         }
+        if self.floats.reads_host_flags {
+            for (register, &operand) in instruction.reads().zip(&operands) {
+                if !self.path.registers.is_result(register) {
+                    self.guard_grain(register, operand, Grain::Normal);
+                }
+            }
+            let result = self.ir.host_arithmetic(instruction.opcode, SINGLES, &operands);
+            if !self.is_used_later(instruction.rt, index, |_| usize::MAX) {
+                self.guard(result);
+            }
+            return Content::vector(result, Kind::RawSingles).with_grain(Grain::Normal);
+        }
         let factors = factor_count(instruction.opcode);
         let mut grain = if factors == 0 { Grain::Factor } else { Grain::Addend };
         for (place, register) in instruction.reads().enumerate() {
@@ -214,7 +262,7 @@ impl Body<'_, '_> {
         let result = self.ir.host_arithmetic(instruction.opcode, SINGLES, &operands);
         let doubled = self.guard(result);
         // Here the two guards can share a step.
-        if grain < Grain::Factor && self.becomes_factor(instruction.rt, index) {
+        if grain < Grain::Factor && self.is_used_later(instruction.rt, index, factor_count) {
             self.guard_margin(doubled);
             grain = Grain::Factor;
         }
@@ -270,10 +318,12 @@ impl Body<'_, '_> {
 
         let offsets = ir.shift_right(WORDS, operand, 16);
         let offsets = ir.mask(offsets, 4 * (rows - 1));
+        let frame = self.environment.frame;
+        let lanes = frame.at(offset_of!(Frame, lanes));
+        ir.store(offsets, lanes);
+        let zero = ir.cast(SINGLES, zero);
         let fractions = (0..4).fold(zero, |fractions, lane| {
-            let offset = ir.lane(offsets, lane);
-            let place = ir.index(self.environment.frame.at(table), offset);
-            let fraction = ir.load(I32, place);
+            let fraction = ir.look_up(frame.at(table), lanes.at(4 * usize::from(lane)));
             ir.builder.ins().insertlane(fractions, fraction, lane)
         });
         let estimate = ir.or(leading, fractions);

@@ -4,7 +4,9 @@ use std::array::from_fn;
 
 use spu_isa::semantics::Fpscr;
 use spu_isa::{Instruction, LOCAL_STORE_SIZE, Opcode, Quad, Tag, evaluate};
+use wide::u8x16;
 
+use crate::host::FLAG_READER;
 use crate::underflow::Margins;
 
 pub(crate) const QUADS: usize = LOCAL_STORE_SIZE as usize / 16;
@@ -20,18 +22,27 @@ pub(crate) const PAGE_BITS: u32 = 12;
 /// The scratch memory of one SPU.
 #[repr(C)]
 pub struct Frame {
-    /// 1 for each page that was stored to.
+    /// All ones for each page that was stored to.
     pub(crate) dirty: [u8; 64],
     pub(crate) latches: [u32; 8],
+    /// A bit for each poisoned register.
+    pub(crate) poisoned: [u32; 4],
     pub(crate) common_charge: i64,
     pub(crate) rare_charge: i64,
     /// The node that stopped, and in the low byte how many of its instructions are complete.
     pub(crate) stop: u32,
+    /// One more than the node whose request led there, or 0.
+    pub(crate) request: u32,
     pub(crate) stack_limit: u32,
     pub(crate) stack_in_use: u32,
     pub(crate) reports_tag_mask: u32,
     /// Not 0 unless both doubles round to nearest.
     pub(crate) rounding_modes: u32,
+    /// The host's float flags, as `flag_reader` last stored them.
+    pub(crate) host_flags: u32,
+    pub(crate) flag_reader: Option<unsafe extern "C" fn()>,
+    /// Where `frest` and `frsqest` take the lanes of a vector apart.
+    pub(crate) lanes: Quad,
     /// The flags that this call has raised, laid out as in the FPSCR.
     pub(crate) raised: Quad,
     /// The two tags of these names.
@@ -63,13 +74,18 @@ impl Frame {
         Box::new(Frame {
             dirty: [0; 64],
             latches: [0; 8],
+            poisoned: [0; 4],
             common_charge: 0,
             rare_charge: 0,
             stop: 0,
+            request: 0,
             stack_limit: 0,
             stack_in_use: 0,
             reports_tag_mask: 0,
             rounding_modes: 0,
+            host_flags: 0,
+            flag_reader: FLAG_READER.map(|reader| reader.function),
+            lanes: Quad::ZERO,
             raised: Quad::ZERO,
             unknown: Tag::UNKNOWN,
             nowhere: Tag::NOWHERE,
@@ -100,12 +116,18 @@ impl Frame {
         }
     }
 
+    #[inline]
+    pub(crate) fn take_out_of_range(&mut self) -> bool {
+        let flags = std::mem::take(&mut self.host_flags);
+        FLAG_READER.is_some_and(|reader| flags & reader.out_of_range != 0)
+    }
+
     /// A bit for each page that was stored to since the last call.
+    #[inline]
     pub(crate) fn take_dirty_pages(&mut self) -> u64 {
-        const GATHER: u64 = 0x0102_0408_1020_4080;
-        let (groups, _) = self.dirty.as_chunks::<8>();
-        let bits = |group: &[u8; 8]| u64::from_le_bytes(*group).wrapping_mul(GATHER) >> 56;
-        let pages = groups.iter().rev().fold(0, |pages, group| pages << 8 | bits(group));
+        let (groups, _) = self.dirty.as_chunks::<16>();
+        let bits = |group: &[u8; 16]| u64::from(u8x16::from_array(*group).to_bitmask());
+        let pages = groups.iter().rev().fold(0, |pages, group| pages << 16 | bits(group));
         self.dirty = [0; 64];
         pages
     }

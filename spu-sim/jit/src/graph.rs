@@ -9,13 +9,15 @@ pub struct Node {
     /// The address of its first instruction.
     pub start: u32,
     /// The instructions to compile, at most 128, all of which [`supports`](crate::supports) accepts.
-    /// Only the last may be a branch.
+    /// Only the last may be a branch or a [request](crate::is_request).
     pub instructions: Box<[Instruction]>,
     /// Their checks in order, all of which [`supports_check`](crate::supports_check) accepts.
     pub checks: Box<[BlockCheck]>,
     /// Bit n says that instruction n meets floats that are not [ordinary](crate::is_ordinary), or that
     /// the [margins](crate::Margins) do not admit, and so takes the long way in place of a guard.
     pub extreme: u128,
+    /// A bit for each register that the block reads or writes, or may pass on.
+    pub registers: u128,
     /// Execution often starts here. Nodes where paths join can be entered in any case.
     pub entry: bool,
     /// The ways on, likeliest first. There are none unless `instructions` is the whole block.
@@ -42,6 +44,11 @@ pub struct Options {
     pub checks_stack: bool,
     /// Gets may be in flight, so loads must look at their watch.
     pub watches_loads: bool,
+    /// Registers may be poisoned, and a node that touches one of those stops at its start.
+    pub heeds_poison: bool,
+    /// Long runs of arithmetic look at the host's own flags for overflow and underflow, which is cheaper
+    /// than guards. But those flags stop them for any lane, even one whose FPSCR flags are up already.
+    pub reads_host_flags: bool,
     /// Each edge has a counter, in the order of the nodes and then of their edges.
     pub counts_edges: bool,
     /// The code can run at other addresses, which costs a few additions.
@@ -77,6 +84,7 @@ impl Charge {
         pack([first, second, third, 0])
     }
 
+    #[inline]
     pub(crate) fn from_words(common: i64, rare: i64) -> Charge {
         let field = |word: i64, index: u32| u32::from((word >> (16 * index)) as u16);
         Charge {

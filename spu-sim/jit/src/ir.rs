@@ -4,18 +4,21 @@
 //! on scalars fold constants, which lets one translation serve a register and an immediate form.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{F32, I32, I64};
 pub use cranelift_codegen::ir::types::{
     F32X4 as SINGLES, F64X2 as DOUBLES, I8X16 as BYTES, I16X8 as HALVES, I32X4 as WORDS,
     I64X2 as DOUBLEWORDS,
 };
-use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{
-    Endianness, InstBuilder, InstructionData, MemFlagsData, Opcode, Type, Value,
+    AbiParam, Endianness, InstBuilder, InstructionData, MemFlagsData, Opcode, Signature, Type,
+    Value,
 };
+use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::FunctionBuilder;
 use spu_isa::Quad;
 
 use crate::frame::bytes;
+use crate::host::IS_X86;
 
 /// The lane of the preferred slot, since registers are kept byte-reversed.
 const PREFERRED: u8 = 3;
@@ -232,7 +235,15 @@ impl Ir<'_> {
     /// Singles as signed words; 0x80000000 for those that do not fit.
     pub fn singles_to_words(&mut self, value: Value) -> Value {
         let value = self.cast(SINGLES, value);
-        self.builder.ins().x86_cvtt2dq(WORDS, value)
+        if IS_X86 {
+            return self.builder.ins().x86_cvtt2dq(WORDS, value);
+        }
+        let words = self.builder.ins().fcvt_to_sint_sat(WORDS, value);
+        let bits = self.cast(WORDS, value);
+        let magnitude = self.mask(bits, u32::MAX >> 1);
+        let too_large = self.exceeds(magnitude, 2_147_483_648f32.to_bits() - 1);
+        let mark = self.splat(1 << 31);
+        self.select(too_large, mark, words)
     }
 
     /// The bits of `set` where `mask` has ones, and elsewhere those of `clear`.
@@ -244,19 +255,25 @@ impl Ir<'_> {
 
     /// The lanes of `set` where those of `signs` are negative, and elsewhere those of `clear`.
     pub fn blend(&mut self, lanes: Type, signs: Value, set: Value, clear: Value) -> Value {
-        if lanes == HALVES {
-            let mask = self.shift_right_signed(HALVES, signs, 15);
+        if lanes == HALVES || !IS_X86 {
+            let mask = self.shift_right_signed(lanes, signs, lanes.lane_bits() - 1);
             return self.select(mask, set, clear);
         }
         let [signs, set, clear] = [signs, set, clear].map(|value| self.cast(lanes, value));
         self.builder.ins().blendv(signs, set, clear)
     }
 
-    /// `pshufb`.
+    /// Picks bytes with 0 to 15, and zeros with 0x80 and above.
     pub fn pick(&mut self, value: Value, picks: Value) -> Value {
         let value = self.cast(BYTES, value);
         let picks = self.cast(BYTES, picks);
-        self.builder.ins().x86_pshufb(value, picks)
+        let ins = self.builder.ins();
+        if IS_X86 { ins.x86_pshufb(value, picks) } else { ins.swizzle(value, picks) }
+    }
+
+    /// Makes picks below 0x80 count modulo 16.
+    pub fn wrap_picks(&mut self, picks: Value) -> Value {
+        if IS_X86 { picks } else { self.mask(picks, 0x8F8F_8F8F) }
     }
 
     pub fn pick_constant(&mut self, value: Value, picks: Quad) -> Value {
@@ -327,6 +344,24 @@ impl Ir<'_> {
 
     pub fn store(&mut self, value: Value, place: Place) {
         self.builder.ins().store(MemFlagsData::trusted(), value, place.base, place.offset);
+    }
+
+    /// Calls the function whose address is at `function`, and which changes no register.
+    pub fn call_with(&mut self, function: Place, argument: Place) {
+        let mut signature = Signature::new(CallConv::PreserveAll);
+        signature.params.push(AbiParam::new(I64));
+        let signature = self.builder.import_signature(signature);
+        let function = self.load(I64, function);
+        let argument = self.builder.ins().iadd_imm_s(argument.base, i64::from(argument.offset));
+        self.builder.ins().call_indirect(signature, function, &[argument]);
+    }
+
+    /// The single at `offset` bytes into `table`, where `offset` is the halfword at that place.
+    pub fn look_up(&mut self, table: Place, offset: Place) -> Value {
+        let offset =
+            self.builder.ins().uload16(I64, MemFlagsData::trusted(), offset.base, offset.offset);
+        let base = self.builder.ins().iadd(table.base, offset);
+        self.load(F32, Place { base, ..table })
     }
 
     /// Adds to the 64-bit number at `place`.

@@ -1,4 +1,4 @@
-//! Compiles SPU code to x86-64 code with Cranelift. This is plumbing for `spu-sim`.
+//! Compiles SPU code to x86-64 or 64-bit Arm code with Cranelift. This is plumbing for `spu-sim`.
 //!
 //! The simulator hands over a graph of [`Node`]s, each a block in one state of the pipeline. So what
 //! an [`Edge`] costs is a constant, and this crate needs no timing model.
@@ -6,7 +6,9 @@
 //! Generated code does only what is common. At anything else it stops, and the interpreter finishes
 //! the block from the instruction that the [`Stop`] names: an edge that is not in the graph, the end
 //! of the cycle budget, a watched quadword, a halt, a failed test of the memory checker's, a float that may raise a flag of the FPSCR, an
-//! instruction that [`supports`] refuses. It never calls out, and it never faults.
+//! instruction that [`supports`] refuses. It calls no Rust code, and it never faults. At a
+//! [request](is_request) to a channel it charges for the block and returns, and can be entered again
+//! just after it.
 
 mod block;
 mod checks;
@@ -15,6 +17,7 @@ mod double;
 mod float;
 mod frame;
 mod graph;
+mod host;
 mod integer;
 mod ir;
 mod quadword;
@@ -22,11 +25,11 @@ mod region;
 mod registers;
 mod underflow;
 
-pub use block::supports;
+pub use block::{is_request, supports};
 pub use checks::supports_check;
 pub use code::{Code, Compiler, Guest, Stop, Store, Unavailable};
 pub use double::takes_doubles;
-pub use float::{is_guarded, is_ordinary};
+pub use float::{is_guarded, is_ordinary, is_tiny};
 pub use frame::Frame;
 pub use graph::{Charge, Edge, Node, Options};
 pub use underflow::Margins;

@@ -10,6 +10,7 @@ use crate::block::Body;
 use crate::frame::{Frame, NO_PICK, bytes, left_shift, right_shift, rotation};
 use crate::ir::{BYTES, DOUBLEWORDS, HALVES, WORDS};
 use crate::registers::{Content, Kind};
+use crate::underflow::Grain;
 
 /// The host's lane for the lowest byte of the preferred slot.
 const PREFERRED_BYTE: u8 = 12;
@@ -39,7 +40,7 @@ impl Body<'_, '_> {
             Gbh => self.gather(HALVES, instruction.ra),
             Gb => self.gather(WORDS, instruction.ra),
             Orx => self.or_across(instruction.ra).into(),
-            Shufb => self.shuffle_bytes(instruction).into(),
+            Shufb => self.shuffle_bytes(instruction),
             Shlqby | Shlqbyi => self.shift_bytes(Left, 0, instruction),
             Rotqby | Rotqbyi => self.shift_bytes(Around, 0, instruction),
             Rotqmby | Rotqmbyi => self.shift_bytes(Right, 0, instruction),
@@ -95,14 +96,38 @@ impl Body<'_, '_> {
         self.ir.and(all, preferred)
     }
 
-    fn shuffle_bytes(&mut self, instruction: &Instruction) -> Value {
+    fn shuffle_bytes(&mut self, instruction: &Instruction) -> Content {
         let Instruction { ra, rb, rc, .. } = *instruction;
-        if let Some(control) = self.path.registers.constant(rc) {
-            return self.shuffle_by_constant([ra, rb], control);
+        match self.path.registers.constant(rc) {
+            Some(control) => {
+                let control = control.to_u128().to_le_bytes();
+                let picks = bytes(|byte| control[byte] & 0x9F ^ 15);
+                self.shuffle_results([ra, rb], picks)
+                    .unwrap_or_else(|| self.shuffle_by_constant([ra, rb], control).into())
+            }
+            None => self.shuffle_by_register([ra, rb, rc]).into(),
         }
+    }
+
+    /// Where whole words are picked from results of arithmetic, what is known of those still holds.
+    fn shuffle_results(&mut self, sources: [u8; 2], picks: Quad) -> Option<Content> {
+        let is_whole =
+            |word: &u32| word & 0xE3 == 0 && *word == (word & 0xFF) * 0x0101_0101 + 0x0302_0100;
+        let registers = &mut self.path.registers;
+        if !picks.words().iter().all(is_whole) || !sources.iter().all(|&it| registers.is_result(it))
+        {
+            return None;
+        }
+        let [a, b] = sources.map(|register| registers.singles(self.ir, register));
+        let picked = self.ir.shuffle(a, b, picks);
+        Some(Content::vector(picked, Kind::RawSingles).with_grain(Grain::Normal))
+    }
+
+    fn shuffle_by_register(&mut self, [ra, rb, rc]: [u8; 3]) -> Value {
         let [a, b, control] = [ra, rb, rc].map(|register| self.vector(register));
         let flip = self.ir.splat(0x0F0F_0F0F);
         let picks = self.ir.xor(control, flip);
+        let picks = self.ir.wrap_picks(picks);
         let from_a = self.ir.pick(a, picks);
         let wants_b = self.ir.shift_left(HALVES, control, 3);
         if self.path.registers.kind(rc) == Kind::Insertion {
@@ -117,8 +142,7 @@ impl Body<'_, '_> {
         self.ir.or(picked, filled)
     }
 
-    fn shuffle_by_constant(&mut self, sources: [u8; 2], control: Quad) -> Value {
-        let control = control.to_u128().to_le_bytes();
+    fn shuffle_by_constant(&mut self, sources: [u8; 2], control: [u8; 16]) -> Value {
         let [a, b] = sources.map(|register| self.vector(register));
         let pick = |byte: usize| control[byte] & 31 ^ 15;
         if control.iter().all(|&byte| byte < 0x80) {
@@ -155,6 +179,11 @@ impl Body<'_, '_> {
         let known = self.ir.known(count);
         if known == Some(0) {
             return self.path.registers.copy(self.ir, instruction.ra);
+        }
+        if let Some(count) = known.filter(|_| to == Direction::Around)
+            && let Some(rotated) = self.shuffle_results([instruction.ra; 2], picks(count))
+        {
+            return rotated;
         }
         let source = self.vector(instruction.ra);
         Content::from(match known {

@@ -15,7 +15,7 @@ use cranelift_codegen::isa::{CallConv, TargetFrontendConfig};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch};
 use spu_isa::{Instruction, LOCAL_STORE_SIZE, Opcode};
 
-use crate::block::{self, inputs_and_outputs};
+use crate::block::{self, inputs_and_outputs, is_request};
 use crate::frame::Frame;
 use crate::graph::{Edge, Node, Options};
 use crate::ir::{Ir, Place, Scalar, WORDS};
@@ -139,9 +139,11 @@ fn heads(ir: &mut Ir<'_>, nodes: &[Node]) -> Vec<Option<Head>> {
     let mut fresh = vec![0; nodes.len()];
     for node in nodes {
         let (_, outputs) = inputs_and_outputs(&node.instructions);
+        let leaves = node.instructions.last().is_some_and(is_request);
         for edge in &node.edges {
-            ways_in[edge.to] += 1;
-            fresh[edge.to] |= outputs;
+            // After a request, the way in is from outside.
+            ways_in[edge.to] += if leaves { 2 } else { 1 };
+            fresh[edge.to] |= if leaves { 0 } else { outputs };
         }
     }
     let mut is_head: Vec<bool> =
@@ -175,10 +177,11 @@ fn break_rings(nodes: &[Node], is_head: &mut [bool]) {
     }
 }
 
-/// A node's instructions before its branch, and its branch.
+/// A node's instructions before its branch or request, and its branch.
 fn split_branch(node: &Node) -> (&[Instruction], Option<&Instruction>) {
     match node.instructions.split_last() {
         Some((last, body)) if last.opcode.is_branch() => (body, Some(last)),
+        Some((last, body)) if is_request(last) => (body, None),
         _ => (&node.instructions, None),
     }
 }
@@ -240,6 +243,9 @@ impl Region<'_, '_> {
     fn node(&mut self, mut path: Path) {
         let node = &self.nodes[path.node];
         let (body, branch) = split_branch(node);
+        if self.environment.options.heeds_poison {
+            self.stop_at_poison(&path);
+        }
         let hinted = block::translate(&mut self.ir, &self.environment, &mut path, node, body);
         let unknown = self.ir.builder.create_block();
         self.ir.builder.set_cold_block(unknown);
@@ -259,6 +265,20 @@ impl Region<'_, '_> {
         }
         self.ir.builder.switch_to_block(unknown);
         path.stop(&mut self.ir, &self.environment, path.charge, body.len());
+    }
+
+    fn stop_at_poison(&mut self, path: &Path) {
+        let mut met = self.ir.word(0);
+        for word in 0..4 {
+            let touched = (self.nodes[path.node].registers >> (32 * word)) as u32;
+            if touched != 0 {
+                let place = self.environment.frame.at(offset_of!(Frame, poisoned) + 4 * word);
+                let poisoned = self.ir.load(I32, place);
+                let here = self.ir.scalar_and(poisoned, touched);
+                met = self.ir.scalar_or(here, met);
+            }
+        }
+        path.stop_if(&mut self.ir, &self.environment, met, 0);
     }
 
     /// What a conditional branch tests, and whether it is taken when that is not 0.
@@ -356,6 +376,11 @@ impl Region<'_, '_> {
         }
         if environment.options.counts_edges {
             ir.increase(environment.counts.at(8 * (self.counters[path.node] + index)), 1);
+        }
+        if node.instructions.last().is_some_and(is_request) {
+            let request = ir.word(path.node as u32 + 1);
+            ir.store(request, environment.frame.at(offset_of!(Frame, request)));
+            return Path { node: to, ..path }.stop(ir, environment, total, 0);
         }
         if let Some(register) = branch.and_then(Instruction::writes) {
             let link = ir.scalar_add(environment.shift, node.start + 4 * (body.len() as u32 + 1));

@@ -120,6 +120,11 @@ impl Registers {
         self.contents[usize::from(register)].grain
     }
 
+    /// Whether it is known to be ordinary singles, of which none is denormal.
+    pub fn is_result(&self, register: u8) -> bool {
+        self.kind(register) == Kind::RawSingles || self.grain(register) == Grain::Normal
+    }
+
     /// Notes that the segment fails unless the value can be a factor.
     pub fn mark_as_factor(&mut self, register: u8) {
         self.contents[usize::from(register)].grain = Grain::Factor;

@@ -21,6 +21,8 @@ const LEAST_FACTOR: u32 = (127 - 40) << 24;
 pub(crate) enum Grain {
     #[default]
     Unknown,
+    /// Nothing but that no lane at all is denormal, which is enough where the host's flags are read.
+    Normal,
     /// 2^-126, so they can be added.
     Addend,
     /// 2^-63, so they can be multiplied too.

@@ -54,7 +54,7 @@ pub(super) struct Block {
 }
 
 impl Block {
-    fn decode(state: &mut State, level: Level, start: u32) -> Block {
+    fn decode(state: &mut State, level: Level, keeps_hints: bool, start: u32) -> Block {
         let store = &state.store;
         let mut instructions = Vec::new();
         let mut pc = start;
@@ -71,7 +71,12 @@ impl Block {
             let Some(instruction) = decoded.filter(|i| i.opcode.class() != Class::Absent) else {
                 break Ending::Trap(Trap::Invalid);
             };
-            instructions.push(instruction);
+            let is_dropped = !keeps_hints && instruction.opcode.class() == Class::Hint;
+            instructions.push(if is_dropped {
+                Instruction::new(Opcode::Lnop)
+            } else {
+                instruction
+            });
             pc += 4;
             if ends_block(&instruction) {
                 break Ending::Control(instruction);
@@ -200,10 +205,12 @@ pub(super) struct Blocks {
     /// Counts the times that blocks have stopped being live.
     pub epoch: u64,
     level: Level,
+    /// Without timing a hint does nothing, and would only tell apart visits that are the same.
+    keeps_hints: bool,
 }
 
 impl Blocks {
-    pub fn new() -> Blocks {
+    pub fn new(keeps_hints: bool) -> Blocks {
         Blocks {
             index: bytemuck::zeroed_box(),
             blocks: Vec::new(),
@@ -211,6 +218,7 @@ impl Blocks {
             versions: FxHashMap::default(),
             epoch: 0,
             level: Level::detect(),
+            keeps_hints,
         }
     }
 
@@ -233,7 +241,8 @@ impl Blocks {
         let is_back = |id: &BlockId| self.blocks[id.0 as usize].is_back(state);
         let id = versions.iter().copied().rfind(is_back).unwrap_or_else(|| {
             let id = BlockId(self.blocks.len() as u32);
-            let block = self.blocks.push_mut(Block::decode(state, self.level, pc));
+            let block =
+                self.blocks.push_mut(Block::decode(state, self.level, self.keeps_hints, pc));
             if let Ending::Trap(Trap::Fetch) = block.ending {
                 // The get will have landed by the next time, so this block must not be kept.
                 state.store.code_stale = true;

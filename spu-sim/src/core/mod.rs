@@ -37,8 +37,8 @@ use tally::Tally;
 pub(crate) use tally::{Counts, PassageId, PassageTable};
 use timer::Timer;
 
+use crate::config::Config;
 use crate::engine::Engines;
-use crate::machine::PipelineTiming;
 use crate::stats::Cost;
 use crate::work::Work;
 
@@ -73,10 +73,10 @@ pub(crate) struct Core {
 
 impl Core {
     #[cfg_attr(not(feature = "jit"), expect(unused_variables))]
-    pub fn new(timing: PipelineTiming, engines: &Engines) -> Core {
+    pub fn new(config: &Config, engines: &Engines) -> Core {
         let state = State::new();
-        let blocks = Blocks::new();
-        let timer = Timer::new(timing);
+        let blocks = Blocks::new(config.timing);
+        let timer = Timer::new(config.machine.pipeline, config.timing);
         Core {
             state,
             pc: 0,
@@ -112,7 +112,7 @@ impl Core {
         self.state.has_line =
             (0..end).step_by(4).map(|pc| image.debug.line(pc).is_some()).collect();
         // Zones are followed by the profile's passages.
-        let marker = Marker::new(image);
+        let marker = Marker::new(image).filter(|_| self.timer.is_timed);
         let is_tallied = profiled || marker.is_some();
         if is_tallied || self.timer.tally.is_some() {
             self.forget();

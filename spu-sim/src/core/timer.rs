@@ -31,6 +31,8 @@ pub(super) struct Timing {
 /// Runs the pipeline model, and gives each state that it meets a number.
 pub(super) struct Timer {
     timing: PipelineTiming,
+    /// If not, the pipeline stays empty and instructions are only counted.
+    pub is_timed: bool,
     /// The first is the empty pipeline.
     states: Vec<Pipeline>,
     ids: FxHashMap<Pipeline, StateId>,
@@ -40,9 +42,10 @@ pub(super) struct Timer {
 }
 
 impl Timer {
-    pub fn new(timing: PipelineTiming) -> Timer {
+    pub fn new(timing: PipelineTiming, is_timed: bool) -> Timer {
         let mut timer = Timer {
             timing,
+            is_timed,
             states: Vec::new(),
             ids: Default::default(),
             current: StateId::default(),
@@ -110,6 +113,9 @@ impl Timer {
 
     /// The cost of a block's first `count` instructions, for a block that will go on.
     pub fn peek(&self, block: &Block, count: usize) -> Cost {
+        if !self.is_timed {
+            return Cost::untimed(count);
+        }
         let mut pipeline = self.state(self.current).clone();
         let code = &block.instructions[..count];
         pipeline.run(&self.timing, block.start, code, Outcome::default(), drop)
@@ -131,7 +137,7 @@ impl Timer {
     /// Forgets all states but the present one. The caller must forget its blocks.
     pub fn forget(&mut self) {
         let current = self.state(self.current).clone();
-        *self = Timer { tally: self.tally.take(), ..Timer::new(self.timing) };
+        *self = Timer { tally: self.tally.take(), ..Timer::new(self.timing, self.is_timed) };
         if let Some(tally) = &mut self.tally {
             tally.forget_passages();
         }
@@ -150,6 +156,10 @@ impl Timer {
     }
 
     fn issue(&mut self, entry: StateId, start: u32, code: &[Instruction], way: Outcome) -> Timing {
+        if !self.is_timed {
+            let cost = Cost::untimed(code.len());
+            return Timing { key: 0, exit: StateId(0), passage: PassageId::default(), cost };
+        }
         let mut costs = Vec::new();
         let profiling = self.tally.is_some();
         let mut pipeline = self.state(entry).clone();

@@ -8,12 +8,12 @@ use super::{Driver, SlotCore};
 use crate::event::{Event, RunError};
 use crate::fault::Fault;
 use crate::grant::{Closed, GrantId, Ticket};
-use crate::isolated::{Assignment, Footprints, Puts, Scope, Visibility};
+use crate::isolated::{self, Assignment, Footprints, Puts, Scope, Visibility};
 use crate::memory::{Loan, Regions, Undo, Writer};
 use crate::profile::Readiness;
 use crate::request::Answer;
 use crate::work::Work;
-use crate::workers::Pending;
+use crate::workers::{Pending, Workers};
 
 static SERIALS: AtomicU64 = AtomicU64::new(0);
 
@@ -125,15 +125,14 @@ impl OpenGrant {
         published.version
     }
 
-    fn write_main_memory(&self, undo: Option<&mut Undo>) {
-        let _span = tracing::info_span!("commit").entered();
-        let writer = &mut Writer { memory: &self.scope.memory, undo };
-        self.scope.published().commit(writer);
-        let committed = self.committed.iter().map(|&index| &self.work[index]);
-        let others = self.work.iter().filter(|prepared| prepared.status != Status::Committed);
-        for prepared in committed.chain(others) {
-            prepared.puts.commit(prepared.published_generations, writer);
-        }
+    fn write_main_memory(&mut self, undo: Option<&mut Undo>, workers: &Workers) {
+        let others = (0..self.work.len()).filter(|&it| self.work[it].status != Status::Committed);
+        let order: Vec<usize> = self.committed.iter().copied().chain(others).collect();
+        let puts = order.into_iter().map(|index| {
+            let prepared = &mut self.work[index];
+            (std::mem::take(&mut prepared.puts), prepared.published_generations)
+        });
+        isolated::commit(&self.scope, puts, undo, workers);
     }
 }
 
@@ -304,11 +303,11 @@ impl Driver {
         if grant.fault.is_none() {
             self.conclude(id, self.bad_value_of_shared_work(id));
         }
-        let grant = self.grant(id);
+        let grant = self.grants[id.place].as_mut().expect("the grant is open");
         if let Some(fault) = &grant.fault {
             return Err(RunError::Fault(fault.clone()));
         }
-        grant.write_main_memory(undo);
+        grant.write_main_memory(undo, &self.workers);
         let closed = Closed { cycles: grant.end - grant.opened, status: grant.status() };
         if grant.work.first().is_some_and(|first| first.is_watched && !first.work.is_isolated()) {
             self.with_hook(|hook, cell| hook.exit(cell, closed.status));
@@ -330,7 +329,6 @@ impl Driver {
             }
             None => self.end_outermost(&grant),
         }
-        grant.footprints.give_back(&self.spares.accesses);
         for prepared in grant.work {
             self.spares.puts.give_back(prepared.puts);
         }

@@ -28,7 +28,7 @@ use crate::engine::Engines;
 use crate::event::{Event, RunError, Until};
 use crate::grant::{GrantId, Ticket};
 use crate::graph::Tracker;
-use crate::isolated::{Assignment, Leftovers, Spares, Stepped};
+use crate::isolated::{Leftovers, Spares, Stepped};
 use crate::memory::MainMemory;
 use crate::mfc::{ATOMIC_TAG, Action};
 use crate::order::Order;
@@ -114,13 +114,12 @@ pub(crate) struct Driver {
     pub engines: Engines,
     spares: Arc<Spares>,
     /// It is dropped last, once all that was pending has been cancelled.
-    workers: Workers<Assignment>,
+    workers: Workers,
 }
 
 impl Driver {
     pub fn new(config: Config, memory: MainMemory) -> Driver {
-        let mut timeline = Timeline::new(&config.machine, config.spus);
-        timeline.stop = config.stop.clone();
+        let mut timeline = Timeline::new(&config);
         timeline.profile = config.profile.then(|| Collector::new(config.spus, &config.machine));
         let engines = Engines::new(config.engine);
         Driver {

@@ -1,7 +1,6 @@
 //! Feeds the timeline from the logs of [isolated work](crate::isolated), and carries out its atomics.
 
 use std::collections::VecDeque;
-use std::vec;
 
 use super::grants::{OpenGrant, Prepared, Status};
 use super::{Active, Driver, Slot, SlotCore};
@@ -11,7 +10,7 @@ use crate::isolated::{
     Assignment, Chunk, Leftovers, Moment, Next, Note, Noted, Release, Releases, Runner, Start,
     Upload, Visibility,
 };
-use crate::prefetch::prefetch;
+use crate::processor::prefetch;
 use crate::request::{Answer, Entry, Request};
 use crate::trace;
 use crate::workers::{Pending, Priority};
@@ -23,7 +22,7 @@ const WORK_AHEAD: usize = 8;
 pub(super) struct Replay {
     /// Until its own code starts.
     upload: Option<Upload>,
-    entries: vec::IntoIter<Entry>,
+    entries: VecDeque<Entry>,
     /// How many entries of its own code the timeline has been given.
     position: u64,
     notes: VecDeque<Noted>,
@@ -132,7 +131,7 @@ impl Driver {
         }
         slot.active.as_mut().expect("it has just been given work").replay = Some(Replay {
             upload: Some(upload),
-            entries: entries.into_iter(),
+            entries: entries.into(),
             position: 0,
             notes: VecDeque::new(),
             next,
@@ -149,17 +148,18 @@ impl Driver {
     /// Gives the timeline the SPU's next entry.
     #[inline]
     pub(super) fn replay_next(&mut self, spu: usize, answer: &Answer) {
-        if self.slots[spu].replay().entries.len() == 0 {
+        if self.slots[spu].replay().entries.is_empty() {
             self.next_chunk(spu, answer);
         }
         let ticket = self.active(spu).ticket;
         let replay = self.slots[spu].replay();
-        let entry = replay.entries.next().expect("a chunk is never empty");
+        let entry = replay.entries.pop_front().expect("a chunk is never empty");
         // Another thread has written these, and other SPUs' entries come between.
-        if let [next, _, later, ..] = replay.entries.as_slice() {
-            prefetch(std::slice::from_ref(later));
+        if let ([next, _, later, ..], _) = replay.entries.as_slices() {
+            prefetch(&later.cost);
+            prefetch(&later.request);
             if let Request::Issue(command) = &next.request {
-                prefetch(&command.elements[..command.elements.len().min(64)]);
+                command.elements.iter().step_by(5).take(8).for_each(prefetch);
             }
         }
         if replay.upload.is_some() {
@@ -176,11 +176,13 @@ impl Driver {
         }
         replay.position += 1;
         let issued = match &entry.request {
-            Request::Issue(command) if self.config.check => Some(command.id),
-            _ => None,
+            _ if !self.config.check => 0..0,
+            Request::Issue(command) => command.id..command.id + 1,
+            Request::Transferred { ids, .. } => ids.clone(),
+            _ => 0..0,
         };
         self.timeline.submit(spu, entry);
-        if let Some(id) = issued {
+        for id in issued {
             let cycle = self.timeline.clock(spu);
             self.grant_mut(ticket.grant).footprints.issue(ticket.index, id, cycle);
         }
@@ -223,7 +225,10 @@ impl Driver {
                 Source::Ended(ending)
             }
         };
-        replay.entries = entries.into_iter();
+        let served = std::mem::replace(&mut replay.entries, entries);
+        if !is_first {
+            self.spares.logs.give_back(served);
+        }
         replay.notes.extend(notes);
         replay.releases.extend(releases);
 
@@ -239,7 +244,9 @@ impl Driver {
     /// The timeline has served the last entry of an SPU's log.
     pub(super) fn end_replay(&mut self, spu: usize) {
         let ticket = self.active(spu).ticket;
-        match std::mem::replace(&mut self.slots[spu].replay().next, Source::Stepped) {
+        let replay = self.slots[spu].replay();
+        self.spares.logs.give_back(std::mem::take(&mut replay.entries));
+        match std::mem::replace(&mut replay.next, Source::Stepped) {
             Source::Ended(Next::Ended(puts)) => {
                 let grant = self.grant_mut(ticket.grant);
                 grant.work[ticket.index].puts = puts;
@@ -276,6 +283,7 @@ impl Driver {
             let generations = &mut grant.work[ticket.index].published_generations;
             *generations = (*generations).max(release.generation + 1);
             publish(&release, grant, &self.slots);
+            self.spares.puts.give_back(release.puts);
         }
     }
 }

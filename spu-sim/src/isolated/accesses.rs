@@ -3,9 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::spares::Reusable;
 use crate::fault::Site;
-use crate::mfc::{Command, Kind};
+use crate::mfc::{Command, Elements, Kind};
 
 /// What the elements of one transfer have in common.
 #[derive(Clone, Copy)]
@@ -50,55 +49,63 @@ impl fmt::Display for Access {
     }
 }
 
+/// One transfer, with those of its elements that lie where jobs may write.
+pub(crate) struct Logged {
+    pub origin: Origin,
+    pub elements: Elements,
+    /// A later put of the job has the same bytes. What meets it meets that too.
+    pub is_covered: bool,
+}
+
+impl Logged {
+    pub fn accesses(&self) -> impl Iterator<Item = Access> {
+        self.elements.iter().map(|it| Access { origin: self.origin, bytes: it.addresses() })
+    }
+}
+
 /// Accesses, by their transfers.
 #[derive(Default)]
 pub(crate) struct Accesses {
-    /// Each with how many of `bytes` are its own.
-    transfers: Vec<(Origin, u32)>,
-    bytes: Vec<Range<u32>>,
+    transfers: Vec<Logged>,
+    elements: usize,
 }
 
 impl Accesses {
     pub fn len(&self) -> usize {
-        self.bytes.len()
+        self.elements
     }
 
     #[inline]
-    pub fn push(&mut self, origin: Origin, bytes: impl IntoIterator<Item = Range<u32>>) {
-        let earlier = self.bytes.len();
-        self.bytes.extend(bytes);
-        if self.bytes.len() > earlier {
-            self.transfers.push((origin, (self.bytes.len() - earlier) as u32));
+    pub fn push(&mut self, origin: Origin, elements: Elements) {
+        /// A stream's put comes within so many transfers of its get.
+        const SEARCHED: usize = 16;
+        if elements.is_empty() {
+            return;
         }
+        if origin.writes && !origin.is_atomic() {
+            let mut recent = self.transfers.iter_mut().rev().take(SEARCHED);
+            if let Some(earlier) = recent.find(|it| it.elements.is(&elements)) {
+                earlier.is_covered = !earlier.origin.is_atomic();
+            }
+        }
+        self.elements += elements.len();
+        self.transfers.push(Logged { origin, elements, is_covered: false });
     }
 
     pub fn append(&mut self, other: Accesses) {
-        if self.bytes.capacity() == 0 {
+        if self.transfers.is_empty() {
             *self = other;
         } else {
             self.transfers.extend(other.transfers);
-            self.bytes.extend(other.bytes);
+            self.elements += other.elements;
         }
     }
 
-    pub fn transfers(&self) -> impl Iterator<Item = (&Origin, &[Range<u32>])> + Clone {
-        self.transfers.iter().scan(&self.bytes[..], |rest, (origin, count)| {
-            Some((origin, rest.split_off(..*count as usize)?))
-        })
+    pub fn transfers(&self) -> &[Logged] {
+        &self.transfers
     }
-}
 
-impl Reusable for Accesses {
-    fn empty(&mut self) -> usize {
-        self.transfers.empty() + self.bytes.empty()
+    pub fn into_transfers(self) -> Vec<Logged> {
+        self.transfers
     }
-}
-
-/// The elements of some transfers.
-pub(super) fn elements<'a>(
-    transfers: impl Iterator<Item = (&'a Origin, &'a [Range<u32>])>,
-) -> impl Iterator<Item = Access> {
-    transfers.flat_map(|(&origin, bytes)| {
-        bytes.iter().map(move |bytes| Access { origin, bytes: bytes.clone() })
-    })
 }

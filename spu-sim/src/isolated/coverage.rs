@@ -1,69 +1,96 @@
-//! Which words of main memory the jobs of a grant have read and written.
+//! Bitmaps of main memory, which take the host's memory only where bits have been set.
 
 use std::ops::Range;
 
-use crate::prefetch::prefetch;
+use crate::processor::prefetch;
 
-/// A cell has a bit for each of 64 words, and a page has the cells of 64 KiB.
-const WORD_BITS: u32 = 2;
-const CELL_BITS: u32 = WORD_BITS + 6;
-const PAGE_BITS: u32 = 16;
-const CELLS: usize = 1 << (PAGE_BITS - CELL_BITS);
+/// The cells of one page.
+const CELLS: usize = 256;
+
+/// A `Cell` for each 64 units of main memory, which have 2^`UNIT_BITS` bytes each.
+#[derive(Clone, Default)]
+pub(super) struct Bitmap<Cell, const UNIT_BITS: u32> {
+    pages: Vec<Option<Box<[Cell; CELLS]>>>,
+}
+
+impl<Cell: Copy + Default, const UNIT_BITS: u32> Bitmap<Cell, UNIT_BITS> {
+    /// Calls `visit` with the page, the cell and the bits of each part of some bytes.
+    #[inline(always)]
+    fn each_cell(bytes: &Range<u32>, mut visit: impl FnMut(usize, usize, u64)) {
+        let (first, last) = (bytes.start >> UNIT_BITS, (bytes.end - 1) >> UNIT_BITS);
+        let mut cell = first as usize / 64;
+        let mut bits = u64::MAX << (first % 64);
+        while cell < last as usize / 64 {
+            visit(cell / CELLS, cell % CELLS, bits);
+            (cell, bits) = (cell + 1, u64::MAX);
+        }
+        visit(cell / CELLS, cell % CELLS, bits & u64::MAX >> (63 - last % 64));
+    }
+
+    /// Has the host start to fetch the cell of `address`, which will be wanted soon.
+    #[inline]
+    pub fn prefetch(&self, address: u32) {
+        let cell = (address >> UNIT_BITS) as usize / 64;
+        if let Some(Some(page)) = self.pages.get(cell / CELLS) {
+            prefetch(&page[cell % CELLS]);
+        }
+    }
+
+    /// Whether one of these bytes has its bit set, in the word that `choose` takes from each cell.
+    #[inline(always)]
+    pub fn any(&self, bytes: &Range<u32>, choose: impl Fn(&Cell) -> u64) -> bool {
+        let mut set = 0;
+        Self::each_cell(bytes, |page, cell, bits| {
+            if let Some(Some(page)) = self.pages.get(page) {
+                set |= bits & choose(&page[cell]);
+            }
+        });
+        set != 0
+    }
+
+    /// Calls `change` with each cell of these bytes, and their bits in it.
+    #[inline(always)]
+    pub fn update(&mut self, bytes: &Range<u32>, change: impl Fn(&mut Cell, u64)) {
+        Self::each_cell(bytes, |page, cell, bits| match self.pages.get_mut(page) {
+            Some(Some(page)) => change(&mut page[cell], bits),
+            _ => change(&mut self.add_page(page)[cell], bits),
+        });
+    }
+
+    #[cold]
+    fn add_page(&mut self, page: usize) -> &mut [Cell; CELLS] {
+        self.pages.resize(self.pages.len().max(page + 1), None);
+        self.pages[page].insert(Box::new([Cell::default(); CELLS]))
+    }
+}
 
 #[derive(Clone, Copy, Default)]
-struct Cell {
+struct Uses {
     used: u64,
     written: u64,
 }
 
+/// Which words the jobs of a grant have read and written.
 #[derive(Clone, Default)]
-pub(super) struct Coverage {
-    pages: Vec<Option<Box<[Cell; CELLS]>>>,
-}
-
-/// Calls `visit` with the page, the cell and the bits of each part of some bytes.
-#[inline(always)]
-fn each_cell(bytes: &Range<u32>, mut visit: impl FnMut(usize, usize, u64)) {
-    let (first, last) = (bytes.start >> WORD_BITS, (bytes.end - 1) >> WORD_BITS);
-    let mut cell = first as usize / 64;
-    let mut bits = u64::MAX << (first % 64);
-    while cell < last as usize / 64 {
-        visit(cell / CELLS, cell % CELLS, bits);
-        (cell, bits) = (cell + 1, u64::MAX);
-    }
-    visit(cell / CELLS, cell % CELLS, bits & u64::MAX >> (63 - last % 64));
-}
+pub(super) struct Coverage(Bitmap<Uses, 2>);
 
 impl Coverage {
-    /// Has the host start to fetch the bits of `address`, which will be wanted soon.
     #[inline]
     pub fn prefetch(&self, address: u32) {
-        if let Some(Some(page)) = self.pages.get((address >> PAGE_BITS) as usize) {
-            prefetch(std::slice::from_ref(&page[(address >> CELL_BITS) as usize % CELLS]));
-        }
+        self.0.prefetch(address);
     }
 
     /// Whether reading these bytes, or writing them, shares a word with what it would conflict with.
-    #[inline]
+    #[inline(always)]
     pub fn meets(&self, bytes: &Range<u32>, writes: bool) -> bool {
-        let mut shared = 0;
-        each_cell(bytes, |page, cell, bits| {
-            if let Some(Some(page)) = self.pages.get(page) {
-                shared |= bits & if writes { page[cell].used } else { page[cell].written };
-            }
-        });
-        shared != 0
+        self.0.any(bytes, |cell| if writes { cell.used } else { cell.written })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn mark(&mut self, bytes: &Range<u32>, writes: bool) {
-        each_cell(bytes, |page, cell, bits| {
-            if page >= self.pages.len() {
-                self.pages.resize(page + 1, None);
-            }
-            let page = self.pages[page].get_or_insert_with(blank_page);
-            page[cell].used |= bits;
-            page[cell].written |= if writes { bits } else { 0 };
+        self.0.update(bytes, |cell, bits| {
+            cell.used |= bits;
+            cell.written |= if writes { bits } else { 0 };
         });
     }
 }
@@ -77,11 +104,6 @@ pub(super) fn join_ranges(mut ranges: Vec<Range<u32>>) -> Vec<Range<u32>> {
         joins
     });
     ranges
-}
-
-#[cold]
-fn blank_page() -> Box<[Cell; CELLS]> {
-    Box::new([Cell::default(); CELLS])
 }
 
 #[cfg(test)]

@@ -11,11 +11,12 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::accesses::{self, Access, Accesses, Origin};
+use super::accesses::{Access, Accesses, Logged};
 use super::coverage::{Coverage, join_ranges};
 use super::races::{self, Clocks, Moment, Race, Side};
-use super::spares::Shelf;
 use crate::memory::LINE;
+use crate::mfc::{Element, Elements};
+use crate::processor::accelerated;
 
 /// Ordinary jobs have fewer accesses and commands than this, and never bring on an audit.
 const LONG_LOG: usize = 1 << 14;
@@ -37,7 +38,7 @@ pub(crate) struct Footprint {
 struct Log {
     accesses: Accesses,
     /// By command id.
-    in_flight: BTreeMap<u32, (Origin, Vec<Range<u32>>)>,
+    in_flight: BTreeMap<u32, Logged>,
     /// The commands that the replay has reached, in the order of their ids.
     moments: Vec<(u32, Moment)>,
     unknown_from: Option<u64>,
@@ -49,9 +50,8 @@ impl Log {
         self.accesses.len() + self.moments.len()
     }
 
-    fn transfers(&self) -> impl Iterator<Item = (&Origin, &[Range<u32>])> + Clone {
-        let in_flight = self.in_flight.values().map(|(origin, bytes)| (origin, &bytes[..]));
-        self.accesses.transfers().chain(in_flight)
+    fn transfers(&self) -> impl Iterator<Item = &Logged> + Clone {
+        self.accesses.transfers().iter().chain(self.in_flight.values())
     }
 
     fn place(&self, id: u32) -> Option<usize> {
@@ -73,7 +73,7 @@ impl Log {
     fn drop_repeats(&mut self, checked: u64) {
         let mut kept: Vec<Access> = Vec::new();
         let mut places = FxHashMap::default();
-        for access in accesses::elements(self.accesses.transfers()) {
+        for access in self.accesses.transfers().iter().flat_map(Logged::accesses) {
             let Access { origin, bytes } = &access;
             let is_checked = self.moment(origin.id).is_some_and(|moment| moment.cycle < checked);
             let key = (bytes.clone(), origin.writes, origin.is_atomic());
@@ -87,9 +87,10 @@ impl Log {
         }
         self.accesses = Accesses::default();
         for Access { origin, bytes } in kept {
-            self.accesses.push(origin, [bytes]);
+            let element = Element { ls: 0, ea: bytes.start, size: bytes.len() as u32 };
+            self.accesses.push(origin, Elements::One(element));
         }
-        let needed: FxHashSet<u32> = self.transfers().map(|(origin, _)| origin.id).collect();
+        let needed: FxHashSet<u32> = self.transfers().map(|it| it.origin.id).collect();
         self.moments.retain(|(id, moment)| moment.cycle >= checked || needed.contains(id));
     }
 }
@@ -106,24 +107,28 @@ struct Sieve {
 
 impl Sieve {
     /// Holds one job against those before it.
-    fn sift<'a>(
-        &mut self,
-        transfers: impl Iterator<Item = (&'a Origin, &'a [Range<u32>])> + Clone,
-    ) {
-        for (origin, elements) in transfers.clone() {
-            if origin.is_atomic() {
-                *self.atomic_lines.entry(elements[0].start).or_default() |= origin.writes;
-            } else {
-                elements.iter().for_each(|bytes| self.coverage.prefetch(bytes.start));
+    #[inline(always)]
+    fn sift<'a>(&mut self, transfers: impl Iterator<Item = &'a Logged> + Clone) {
+        for Logged { origin, elements, .. } in transfers.clone().filter(|it| it.origin.is_atomic())
+        {
+            *self.atomic_lines.entry(elements[0].ea).or_default() |= origin.writes;
+        }
+        let plain = transfers.filter(|it| !it.is_covered && !it.origin.is_atomic());
+        let mut ahead = plain.clone().skip(2);
+        for Logged { origin, elements, .. } in plain.clone() {
+            for later in ahead.next().into_iter().flat_map(|it| &it.elements) {
+                self.coverage.prefetch(later.ea);
+            }
+            for bytes in elements.iter().map(Element::addresses) {
+                if self.coverage.meets(&bytes, origin.writes) {
+                    self.contested.push(bytes);
+                }
             }
         }
-        let plain = transfers.filter(|(origin, _)| !origin.is_atomic());
-        for (origin, elements) in plain.clone() {
-            let met = elements.iter().filter(|bytes| self.coverage.meets(bytes, origin.writes));
-            self.contested.extend(met.cloned());
-        }
-        for (origin, elements) in plain {
-            elements.iter().for_each(|bytes| self.coverage.mark(bytes, origin.writes));
+        for Logged { origin, elements, .. } in plain {
+            for element in elements {
+                self.coverage.mark(&element.addresses(), origin.writes);
+            }
         }
     }
 
@@ -173,12 +178,12 @@ impl Footprints {
             self.growth += accesses.len();
         }
         if !log.in_flight.is_empty() {
-            for (origin, _) in accesses.transfers() {
+            for Logged { origin, .. } in accesses.transfers() {
                 log.in_flight.remove(&origin.id);
             }
         }
-        for (&origin, bytes) in in_flight.transfers() {
-            log.in_flight.insert(origin.id, (origin, bytes.to_vec()));
+        for transfer in in_flight.into_transfers() {
+            log.in_flight.insert(transfer.origin.id, transfer);
         }
         log.unknown_from = unknown_from;
         log.accesses.append(accesses);
@@ -204,7 +209,10 @@ impl Footprints {
 
     pub fn end(&mut self, job: usize) {
         self.logs[job].has_ended = true;
-        self.sieve.sift(self.logs[job].accesses.transfers());
+        accelerated(
+            #[inline(always)]
+            || self.sieve.sift(self.logs[job].accesses.transfers().iter()),
+        );
     }
 
     /// An audit goes through all logs, so it waits until they have about doubled.
@@ -254,7 +262,7 @@ impl Footprints {
         };
         let mut found = Vec::new();
         for (job, log) in self.logs.iter().enumerate() {
-            for access in accesses::elements(log.transfers()) {
+            for access in log.transfers().flat_map(Logged::accesses) {
                 if (access.origin.is_atomic() || is_contested(&access))
                     && let Some(moment) = log.moment(access.origin.id).filter(|it| it.cycle < until)
                 {
@@ -264,11 +272,5 @@ impl Footprints {
         }
         let sides = found.iter().map(|&(job, ref access, moment)| Side { job, access, moment });
         races::find(sides.collect(), is_contested, self.checked, clocks)
-    }
-
-    pub fn give_back(self, shelf: &Shelf<Accesses>) {
-        for log in self.logs {
-            shelf.give_back(log.accesses);
-        }
     }
 }

@@ -12,10 +12,12 @@
 //! [nested](crate::nested) one where no work that is left can see it.
 
 mod accesses;
+mod commit;
 mod coverage;
 mod footprints;
 mod loans;
 mod published;
+mod put_index;
 mod puts;
 mod races;
 mod releases;
@@ -27,6 +29,7 @@ mod view;
 
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
+pub(crate) use commit::commit;
 pub(crate) use footprints::Footprints;
 use published::Published;
 pub(crate) use puts::Puts;

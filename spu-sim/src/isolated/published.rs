@@ -67,6 +67,12 @@ impl Published {
         for (ea, bytes) in puts {
             for line in lines_of(ea, bytes.len()) {
                 let edition = self.edition(line);
+                let from_line = bytes.get((line * LINE).wrapping_sub(ea) as usize..);
+                if let Some(whole) = from_line.and_then(|rest| rest.first_chunk()) {
+                    edition.known = u128::MAX;
+                    edition.bytes = *whole;
+                    continue;
+                }
                 edition.known |= bits_of(line, &(ea..ea + bytes.len() as u32));
                 overlay(&mut edition.bytes, line * LINE, bytes, ea);
             }
@@ -136,10 +142,14 @@ impl Published {
     pub fn commit(&self, writer: &mut Writer<'_>) {
         for (first, page) in (0..).step_by(PAGE_LINES).zip(&self.pages) {
             for (line, &newest) in (first..).zip(page.iter().flat_map(|page| page.iter())) {
-                if let Some(edition) = self.editions.get(newest as usize) {
-                    for (address, run) in edition.runs(line, u128::MAX) {
-                        writer.write(address, run);
+                match self.editions.get(newest as usize) {
+                    Some(Edition { known: u128::MAX, bytes, .. }) => {
+                        writer.write(line * LINE, bytes)
                     }
+                    Some(edition) => {
+                        edition.runs(line, u128::MAX).for_each(|(ea, run)| writer.write(ea, run));
+                    }
+                    None => {}
                 }
             }
         }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::coverage::join_ranges;
 use super::spares::Reusable;
 use crate::memory::Writer;
+use crate::mfc::Element;
 
 /// Copies what `source`, at `source_ea`, has of the bytes that `target` holds at `target_ea`.
 #[inline]
@@ -58,12 +59,30 @@ impl Puts {
         self.data.extend_from_slice(bytes);
     }
 
+    /// Adds elements whose bytes lie side by side in `parts`.
+    #[inline]
+    pub fn push_all<'a>(
+        &mut self,
+        elements: &[Element],
+        parts: impl Iterator<Item = &'a [u8]>,
+        generation: u32,
+    ) {
+        let mut next = self.data.len();
+        self.list.extend(elements.iter().map(|&Element { ea, size, .. }| {
+            let start = next;
+            next += size as usize;
+            Put { ea, size, generation, start }
+        }));
+        parts.for_each(|part| self.data.extend_from_slice(part));
+    }
+
+    #[inline]
     pub fn bytes(&self, put: &Put) -> &[u8] {
         &self.data[put.start..][..put.size as usize]
     }
 
     /// The bytes that a put has at some of its addresses.
-    pub fn part_mut(&mut self, index: usize, addresses: Range<u32>) -> &mut [u8] {
+    fn part_mut(&mut self, index: usize, addresses: Range<u32>) -> &mut [u8] {
         let put = self.list[index];
         &mut self.data[put.start + (addresses.start - put.ea) as usize..][..addresses.len()]
     }
@@ -91,8 +110,14 @@ impl Puts {
         if self.list.is_empty() { *self = other } else { self.extend_from(&other, 0) }
     }
 
-    fn host_bytes(&self) -> usize {
+    pub fn host_bytes(&self) -> usize {
         self.data.len() + size_of_val(&self.list[..])
+    }
+
+    /// What those of this generation and later ones take.
+    pub fn host_bytes_since(&self, generation: u32) -> usize {
+        let puts = self.since(generation);
+        puts.first().map_or(0, |first| self.data.len() - first.start + size_of_val(puts))
     }
 
     /// Whether they have doubled since they were last merged.
@@ -111,7 +136,14 @@ impl Puts {
             let ranges = join_ranges(puts.iter().map(Put::addresses).collect());
             let first = self.list.len();
             for range in &ranges {
-                self.push(range.start, &vec![0; range.len()], generation);
+                let start = self.data.len();
+                self.list.push(Put {
+                    ea: range.start,
+                    size: range.len() as u32,
+                    generation,
+                    start,
+                });
+                self.data.resize(start + range.len(), 0);
             }
             for put in puts {
                 let index = first + ranges.partition_point(|range| range.end <= put.ea);
@@ -127,7 +159,7 @@ impl Puts {
         let puts = self.since(generation);
         for (index, put) in puts.iter().enumerate() {
             if let Some(later) = puts.get(index + AHEAD) {
-                writer.memory.prefetch(later.ea);
+                writer.memory.prefetch(later.addresses());
             }
             writer.write(put.ea, self.bytes(put));
         }
@@ -148,8 +180,12 @@ impl Puts {
 }
 
 impl Reusable for Puts {
-    fn empty(&mut self) -> usize {
+    fn empty(&mut self) -> Option<usize> {
+        let used = self.host_bytes();
         self.merged_bytes = 0;
-        self.list.empty() + self.data.empty()
+        self.list.clear();
+        self.data.clear();
+        // Or in time every job would hold as much as the greediest.
+        (1..=4 * used).contains(&self.data.capacity()).then_some(used)
     }
 }

@@ -5,13 +5,15 @@
 
 mod culprit;
 mod stepped;
+mod untimed;
 
+use std::collections::VecDeque;
 use std::mem::take;
-use std::ops::Range;
 use std::sync::Arc;
 
 use culprit::BadValue;
 pub(crate) use stepped::Stepped;
+use untimed::Folder;
 
 use super::Scope;
 use super::footprints::Footprint;
@@ -71,12 +73,17 @@ pub(crate) struct Runner {
     index: usize,
     spu: Spu,
     view: View,
-    /// How many entries it has logged.
+    /// How many entries it has made, and how many are in its earlier chunks.
+    made: u64,
     logged: u64,
+    /// Without timing, that is fewer.
+    folder: Option<Folder>,
     /// What has been noted since the last chunk.
     notes: Vec<Noted>,
     /// The cycles since its counts were last noted.
     uncounted: u32,
+    /// What its puts took, once it has ended.
+    put_bytes: usize,
     /// What had been published when it was prepared, and the answers that it has waited for.
     version: u64,
     answers: Vec<(Answer, Visibility)>,
@@ -111,7 +118,7 @@ pub(crate) enum Next {
 
 /// A stretch of one log.
 pub(crate) struct Chunk {
-    pub entries: Vec<Entry>,
+    pub entries: VecDeque<Entry>,
     pub releases: Vec<Release>,
     pub footprint: Footprint,
     pub notes: Vec<Noted>,
@@ -139,7 +146,8 @@ impl Task for Assignment {
 
 impl Runner {
     fn new(Start { scope, work, index, version }: Start) -> Box<Runner> {
-        let Spare { mut spu, index: put_index } = *scope.spares.take(&work.image, &scope.config);
+        let Spare { mut spu, index: put_index, put_bytes } =
+            *scope.spares.take(&work.image, &scope.config);
         spu.start(&work);
         spu.text_room = MOST_TEXT;
         if let Some(services) = &work.services
@@ -147,14 +155,19 @@ impl Runner {
         {
             spu.fail(fault);
         }
-        let view = View::new(scope, work, version, put_index);
+        let folder = (!scope.config.timing).then(Folder::default);
+        let puts = scope.spares.puts.take(put_bytes);
+        let view = View::new(scope, work, version, put_index, puts);
         Box::new(Runner {
             index,
             spu,
             view,
+            made: 0,
             logged: 0,
+            folder,
             notes: Vec::new(),
             uncounted: 0,
+            put_bytes,
             version,
             answers: Vec::new(),
         })
@@ -184,13 +197,20 @@ impl Runner {
     }
 
     fn run(mut self: Box<Self>, most: Length) -> Chunk {
-        let mut entries = Vec::with_capacity((most.cycles as usize >> 12).max(4));
+        let mut entries = self.view.scope.spares.logs.take(0);
         let mut length = Length::default();
         let is_suspended = loop {
             let (entry, certain) = self.spu.advance(self.budget(), &mut self.view);
-            length.cycles += entry.cost.cycles();
-            length.bytes += host_bytes(&entry) + self.note(&entry);
-            entries.push(entry);
+            let cycles = entry.cost.cycles();
+            length.cycles += cycles;
+            length.bytes += host_bytes(&entry);
+            match &mut self.folder {
+                Some(folder) => {
+                    folder.add(entry, certain.is_some(), &mut entries, &self.view.scope)
+                }
+                None => entries.push_back(entry),
+            }
+            length.bytes += self.note(cycles, entries.len() - 1);
             let Some(value) = certain else { break true };
             self.answer(&Answer { value, ..Answer::default() });
             if length.reaches(most) {
@@ -208,20 +228,24 @@ impl Runner {
 
     /// Leaves its core for other work.
     fn retire(self) {
-        self.view.scope.spares.give_back(self.spu, self.view.index);
+        let Runner { spu, view: View { scope, index, .. }, put_bytes, .. } = self;
+        scope.spares.give_back(Box::new(Spare { spu, index, put_bytes }));
     }
 
-    /// Notes what goes with its latest entry, and gives how many bytes of text that is.
+    /// Notes what goes with its latest entry, which is at `place` in its chunk, and gives how many bytes
+    /// of text that is.
     #[inline]
-    fn note(&mut self, entry: &Entry) -> usize {
-        let number = self.logged;
-        self.logged += 1;
-        self.uncounted += entry.cost.cycles();
+    fn note(&mut self, cycles: u32, place: usize) -> usize {
+        let number = self.logged + place as u64;
+        self.made += 1;
+        self.uncounted += cycles;
         let has_ended = self.spu.ending.is_some();
         if self.uncounted >= CYCLES_BETWEEN_COUNTS || has_ended {
             self.uncounted = 0;
             let counts = self.spu.core.take_counts();
-            self.notes.push(Noted { entry: number, note: Note::Counts(counts) });
+            if !counts.is_empty() {
+                self.notes.push(Noted { entry: number, note: Note::Counts(counts) });
+            }
         }
         let mut bytes = 0;
         if !self.spu.printed.is_empty() {
@@ -241,7 +265,8 @@ impl Runner {
     }
 
     /// Gathers what goes with these entries. Unless the work has ended, the caller says what is next.
-    fn chunk(&mut self, mut entries: Vec<Entry>) -> Chunk {
+    fn chunk(&mut self, mut entries: VecDeque<Entry>) -> Chunk {
+        self.logged += entries.len() as u64;
         let next = match self.spu.ending.take().map(|ending| self.finish(ending, &mut entries)) {
             Some(Ok(())) => self.hand_back(),
             Some(Err(fault)) => Next::Faulted(fault),
@@ -259,7 +284,11 @@ impl Runner {
     /// What becomes of the puts of work that has run to its end.
     fn hand_back(&mut self) -> Next {
         let view = &mut self.view;
-        let Some(finding) = view.values.left_behind(|ea, bytes| view.read(ea, bytes, true)) else {
+        if view.values.has_suspects() {
+            view.index.file(&view.puts);
+        }
+        let Some(finding) = view.values.left_behind(|ea, bytes| view.read(ea, bytes)) else {
+            self.put_bytes = view.puts.host_bytes();
             return Next::Ended(take(&mut view.puts));
         };
         let start = Start {
@@ -269,11 +298,11 @@ impl Runner {
             version: self.version,
         };
         let answers = take(&mut self.answers);
-        Next::BadValue(Box::new(BadValue { finding, start, answers, entries: self.logged }))
+        Next::BadValue(Box::new(BadValue { finding, start, answers, entries: self.made }))
     }
 
-    fn finish(&mut self, ending: Ending, entries: &mut Vec<Entry>) -> Result<(), Box<Fault>> {
-        let last = entries.last_mut().expect("an entry ends the work");
+    fn finish(&mut self, ending: Ending, entries: &mut VecDeque<Entry>) -> Result<(), Box<Fault>> {
+        let last = entries.back_mut().expect("an entry ends the work");
         let site: Site = last.site;
         match ending {
             Ending::Fault(fault) => return Err(fault),
@@ -296,7 +325,7 @@ impl Runner {
             let (mfc, mut context) = self.spu.split(&mut self.view);
             mfc.retire_tags(u32::MAX, u64::MAX, &mut context);
             last.request = Request::Drain;
-            entries.push(Entry { site, ..Entry::bare(Request::End) });
+            entries.push_back(Entry { site, ..Entry::bare(Request::End) });
         }
         match &self.view.work.services {
             Some(services) => services.finish(&Call { spu: &mut self.spu, site }),
@@ -310,7 +339,7 @@ impl Runner {
 fn host_bytes(entry: &Entry) -> usize {
     let marks = entry.marks.as_ref().map_or(0, |log| size_of_val(&log.steps[..]));
     let Some(command) = entry.request.command() else { return size_of::<Entry>() + marks };
-    let elements = command.elements.len() * (size_of::<Element>() + size_of::<Range<u32>>());
+    let elements = command.elements.len() * size_of::<Element>();
     let data = if command.action().is_get() { 0 } else { command.bytes() as usize };
     size_of::<Entry>() + marks + elements + data
 }

@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use spu_isa::image::Image;
 
-use super::accesses::Accesses;
 use super::published::Published;
+use super::put_index::PutIndex;
 use super::puts::Puts;
 use crate::config::Config;
 use crate::engine::Engines;
-use crate::span_index::SpanIndex;
+use crate::request::Entry;
 use crate::spu::Spu;
 
 /// With this many idle for each host thread, one is retrained for another image. Each takes up to a
@@ -19,7 +19,9 @@ const IDLE_PER_THREAD: usize = 32;
 
 pub(super) struct Spare {
     pub spu: Spu,
-    pub index: SpanIndex<usize>,
+    pub index: PutIndex,
+    /// What the puts of its last job took. The next is likely to be alike.
+    pub put_bytes: usize,
 }
 
 /// Idle cores, the last to be used at the back. A core stays with its image where it can, since all
@@ -30,37 +32,47 @@ pub(crate) struct Spares {
     /// Kept between grants to reuse its allocation.
     published: Mutex<Published>,
     pub puts: Shelf<Puts>,
-    pub accesses: Shelf<Accesses>,
+    pub logs: Shelf<VecDeque<Entry>>,
 }
 
 pub(crate) trait Reusable: Default {
-    /// Empties it, and gives how many bytes of room it keeps.
-    fn empty(&mut self) -> usize;
+    /// Empties it. If its room is worth keeping, this gives the size that it is kept under.
+    fn empty(&mut self) -> Option<usize>;
 }
 
-impl<T> Reusable for Vec<T> {
-    fn empty(&mut self) -> usize {
+/// There are only as many logs as work has run ahead, so any will do for any.
+impl Reusable for VecDeque<Entry> {
+    fn empty(&mut self) -> Option<usize> {
         self.clear();
-        self.capacity() * size_of::<T>()
+        // The debugger makes a log for each entry, and takes none back.
+        (self.capacity() > 1).then_some(0)
     }
 }
 
-/// Buffers that last until a grant's end. Freeing them all then would hand their pages back to the
-/// system, and the next grant would fault them in again.
+/// Buffers for later jobs. Freeing them all at a grant's end would hand their pages back to the system,
+/// and the next grant would fault them in again.
 #[derive(Default)]
-pub(crate) struct Shelf<T>(Mutex<Vec<T>>);
+pub(crate) struct Shelf<T>(Mutex<[Vec<T>; SIZE_CLASSES]>);
+
+/// Sizes are kept apart by their powers of two, up to 4 MiB.
+const SIZE_CLASSES: usize = 23;
+
+fn size_class(bytes: usize) -> usize {
+    (usize::BITS - bytes.leading_zeros()) as usize
+}
 
 impl<T: Reusable> Shelf<T> {
-    /// A larger one is not kept, or in time every job would hold as much as the greediest.
-    const MOST_BYTES: usize = 1 << 18;
-
-    pub fn take(&self) -> T {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default()
+    /// A buffer that has held about so many bytes, or a new one.
+    pub fn take(&self, bytes: usize) -> T {
+        let class = size_class(bytes);
+        let mut classes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let near = [class, class + 1, class.saturating_sub(1)];
+        near.into_iter().find_map(|class| classes.get_mut(class)?.pop()).unwrap_or_default()
     }
 
     pub fn give_back(&self, mut buffer: T) {
-        if (1..=Self::MOST_BYTES).contains(&buffer.empty()) {
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).push(buffer);
+        if let Some(class) = buffer.empty().map(size_class).filter(|&it| it < SIZE_CLASSES) {
+            self.0.lock().unwrap_or_else(PoisonError::into_inner)[class].push(buffer);
         }
     }
 }
@@ -72,7 +84,7 @@ impl Spares {
             engines: engines.clone(),
             published: Mutex::default(),
             puts: Shelf::default(),
-            accesses: Shelf::default(),
+            logs: Shelf::default(),
         })
     }
 
@@ -92,12 +104,12 @@ impl Spares {
         let spare = chosen.and_then(|index| idle.remove(index));
         drop(idle);
         spare.unwrap_or_else(|| {
-            Box::new(Spare { spu: Spu::new(config, &self.engines), index: SpanIndex::new() })
+            let spu = Spu::new(config, &self.engines);
+            Box::new(Spare { spu, index: PutIndex::new(), put_bytes: 0 })
         })
     }
 
-    pub(super) fn give_back(&self, spu: Spu, index: SpanIndex<usize>) {
-        let spare = Box::new(Spare { spu, index });
+    pub(super) fn give_back(&self, spare: Box<Spare>) {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push_back(spare);
     }
 }

@@ -14,6 +14,7 @@ use crate::core::{ADDRESS_MASK, LocalStore, Span};
 use crate::fault::{Fault, FaultKind, Place, Site};
 use crate::memory::Region;
 use crate::mfc::{Action, Command, ZEROS};
+use crate::processor::accelerated;
 use crate::services::Overlay;
 use crate::work::Work;
 
@@ -131,6 +132,9 @@ impl Values {
         if action.is_get() && !self.checks_all {
             return;
         }
+        if self.is_surely_right(command, store, scope) {
+            return;
+        }
         let mut loans = Loans::new(scope);
         for element in &command.elements {
             let holds = |region: &&Region| element.ea.wrapping_sub(region.address) < region.size;
@@ -154,6 +158,33 @@ impl Values {
                 self.inspect_piece(&piece(element.ea + before_wrap, 0, size - before_wrap), scope);
             }
         }
+    }
+
+    /// Whether one pass over a command that lies in one loan finds no byte to doubt.
+    #[inline]
+    fn is_surely_right(&self, command: &Command, store: &LocalStore, scope: &Scope) -> bool {
+        let bounds = command.elements.bounds();
+        let Some(region) = scope.regions.holding(bounds.clone()) else { return false };
+        let overlaid = self.overlays.first().zip(self.overlays.last());
+        if overlaid.is_some_and(|(first, last)| {
+            first.address < bounds.end && bounds.start < last.address + self.largest_overlay
+        }) {
+            return false;
+        }
+        if !self.wants(region.check) {
+            return true;
+        }
+        let Some(last) = command.elements.last() else { return true };
+        let bytes = store.bytes(Span { start: 0, end: LOCAL_STORE_SIZE });
+        let pieces = command.elements.iter().map(|element| {
+            (element.ea - region.address, &bytes[element.ls as usize..][..element.size as usize])
+        });
+        command.action() != Action::Zero
+            && last.ls + last.size <= LOCAL_STORE_SIZE
+            && accelerated(
+                #[inline(always)]
+                || region.check.passes(pieces),
+            )
     }
 
     #[inline(always)]
@@ -242,6 +273,10 @@ impl Values {
     fn is_carried_over(&self, finding: &Finding, to: &Region) -> bool {
         let field = finding.field_id();
         self.infinities.range((field, 0)..=(field, u32::MAX)).any(|&(_, from)| from != to.address)
+    }
+
+    pub fn has_suspects(&self) -> bool {
+        !self.suspects.is_empty()
     }
 
     /// The first bad value that the job has put and not mended. `read` gives main memory as it sees that.

@@ -9,14 +9,14 @@ use super::Scope;
 use super::accesses::{Accesses, Origin};
 use super::footprints::Footprint;
 use super::loans::{self, Loans};
+use super::put_index::PutIndex;
 use super::puts::{Puts, overlay};
 use super::releases::Release;
 use super::values::Values;
 use crate::address_map::SERVICE_WINDOW;
 use crate::core::{LocalStore, Span};
 use crate::memory::{LINE, Permission, Refusal};
-use crate::mfc::{Action, Command, Element, Mfc, Port, ZEROS};
-use crate::span_index::{Interval, SpanIndex};
+use crate::mfc::{Action, Command, Element, Elements, Mfc, Port, ZEROS};
 use crate::work::Work;
 
 /// What a job's last atomic command showed it.
@@ -42,8 +42,7 @@ pub(super) struct View {
     pub visibility: Visibility,
     pub puts: Puts,
     pub values: Values,
-    /// The places in `puts` by address.
-    pub index: SpanIndex<usize>,
+    pub index: PutIndex,
     /// Of the puts that it makes now. Earlier ones have gone into releases.
     generation: u32,
     /// The generations of its latest `putqlluc`s, whose effect it is not told of.
@@ -64,12 +63,13 @@ impl View {
         scope: Arc<Scope>,
         work: Arc<Work>,
         version: u64,
-        mut index: SpanIndex<usize>,
+        mut index: PutIndex,
+        puts: Puts,
     ) -> View {
         index.clear();
         View {
             visibility: Visibility::at(version),
-            puts: scope.spares.puts.take(),
+            puts,
             values: Values::new(&scope, &work),
             index,
             generation: 0,
@@ -78,7 +78,7 @@ impl View {
             lists_stall: false,
             shown: 0,
             releases: Vec::new(),
-            accesses: scope.spares.accesses.take(),
+            accesses: Accesses::default(),
             scope,
             work,
         }
@@ -101,81 +101,60 @@ impl View {
         Footprint { accesses: std::mem::take(&mut self.accesses), in_flight, unknown_from }
     }
 
-    #[inline]
-    pub fn read(&self, ea: u32, bytes: &mut [u8], changeable: bool) {
+    /// Reads bytes that may have changed since the grant's start.
+    pub fn read(&self, ea: u32, bytes: &mut [u8]) {
         self.scope.memory.read(ea, bytes);
-        if !changeable {
-            return;
-        }
         if self.visibility.version > 0 {
             self.scope.published().apply(self.visibility.version, ea, bytes);
         }
-        let mut own = Vec::new();
-        self.index.for_each(ea, ea + bytes.len() as u32, |put| {
-            if self.puts.list()[put.value].generation >= self.visibility.generations {
-                own.push(put.value);
+        for place in self.index.find(&self.puts, ea..ea + bytes.len() as u32) {
+            let put = &self.puts.list()[place];
+            if put.generation >= self.visibility.generations {
+                overlay(bytes, ea, self.puts.bytes(put), put.ea);
             }
+        }
+    }
+
+    fn move_in(&mut self, command: &Command, changeable: &Elements, store: &mut LocalStore) {
+        if self.index.may_meet(changeable) {
+            self.index.file(&self.puts);
+            return fill(command, store, |ea, bytes| self.read(ea, bytes));
+        }
+        let Visibility { version, .. } = self.visibility;
+        let memory = &self.scope.memory;
+        if version == 0 || changeable.is_empty() {
+            return fill(command, store, |ea, bytes| memory.read(ea, bytes));
+        }
+        let published = self.scope.published();
+        fill(command, store, |ea, bytes| {
+            memory.read(ea, bytes);
+            published.apply(version, ea, bytes);
         });
-        if !own.is_empty() {
-            self.overlay_own(own, ea, bytes);
-        }
-    }
-
-    #[cold]
-    fn overlay_own(&self, mut own: Vec<usize>, ea: u32, bytes: &mut [u8]) {
-        own.sort_unstable();
-        own.dedup();
-        for put in own.into_iter().map(|index| &self.puts.list()[index]) {
-            overlay(bytes, ea, self.puts.bytes(put), put.ea);
-        }
-    }
-
-    /// Keeps a put's data. A put that lies within the last put to its bytes reuses that storage.
-    #[inline]
-    fn put(&mut self, start: u32, bytes: &[u8]) {
-        let end = start + bytes.len() as u32;
-        let mut last: Option<Interval<usize>> = None;
-        self.index.for_each(start, end, |&put| {
-            last = last.filter(|last| last.value > put.value).or(Some(put));
-        });
-        if let Some(last) = last {
-            let is_offered = self.puts.list()[last.value].generation < self.generation;
-            if last.start <= start && end <= last.end && !is_offered {
-                return self.puts.part_mut(last.value, start..end).copy_from_slice(bytes);
-            }
-            self.index.remove(start, end, |old| start <= old.start && old.end <= end);
-        }
-        self.index.insert(start, end, self.puts.list().len());
-        self.puts.push(start, bytes, self.generation);
-    }
-
-    fn move_in(&self, command: &Command, store: &mut LocalStore) {
-        let mut loans = Loans::new(&self.scope);
-        for (local, elements) in command.elements.stretches() {
-            store.write_with(local.start, local.end - local.start, |mut rest| {
-                for element in elements {
-                    let bytes = rest.split_off_mut(..element.size as usize);
-                    let bytes = bytes.expect("the elements fill their stretch");
-                    self.read(element.ea, bytes, loans.is_changeable(element.ea));
-                }
-            });
-        }
     }
 
     fn move_out(&mut self, command: &Command, store: &LocalStore) {
-        for &element in &command.elements {
-            if element.ea >= SERVICE_WINDOW.start {
-                self.put_to_services(command.action(), element, store);
-            } else if command.action() == Action::Zero {
-                self.put(element.ea, &ZEROS[..element.size as usize]);
-            } else {
-                let mut ea = element.ea;
-                for span in Span::wrapping(element.ls, element.size) {
-                    self.put(ea, store.bytes(span));
-                    ea += span.end - span.start;
-                }
-            }
+        let elements = &command.elements;
+        if elements.bounds().end > SERVICE_WINDOW.start || command.action() == Action::Zero {
+            return elements.iter().for_each(|&it| self.put_element(command.action(), it, store));
         }
+        for (local, run) in elements.stretches() {
+            let spans = Span::wrapping(local.start, local.end - local.start);
+            self.puts.push_all(run, spans.map(|span| store.bytes(span)), self.generation);
+        }
+        self.index.mark(elements.clone());
+    }
+
+    fn put_element(&mut self, action: Action, element: Element, store: &LocalStore) {
+        if element.ea >= SERVICE_WINDOW.start {
+            return self.put_to_services(action, element, store);
+        }
+        if action == Action::Zero {
+            self.puts.push(element.ea, &ZEROS[..element.size as usize], self.generation);
+        } else {
+            let spans = Span::wrapping(element.ls, element.size);
+            self.puts.push_all(&[element], spans.map(|span| store.bytes(span)), self.generation);
+        }
+        self.index.mark(Elements::One(element));
     }
 
     #[cold]
@@ -200,19 +179,36 @@ impl View {
             let end = ends.filter(|&end| end >= generation).min().unwrap_or(present);
             (generation >= published).then_some(end)
         });
-        self.index.clear();
-        for (place, put) in self.puts.list().iter().enumerate() {
-            self.index.insert(put.ea, put.addresses().end, place);
-        }
+        self.index.rebuild(&self.puts);
     }
 }
 
-/// The bytes of those elements that lie where jobs may write.
+/// Has `read` supply the bytes of each element of a get.
+#[inline(always)]
+fn fill(command: &Command, store: &mut LocalStore, read: impl Fn(u32, &mut [u8])) {
+    for (local, elements) in command.elements.stretches() {
+        store.write_with(local.start, local.end - local.start, |mut rest| {
+            for element in elements {
+                let bytes = rest.split_off_mut(..element.size as usize);
+                read(element.ea, bytes.expect("the elements fill their stretch"));
+            }
+        });
+    }
+}
+
+/// Those of a command's elements that lie where jobs may write.
 #[inline]
-fn changeable(command: &Command, scope: &Scope) -> impl Iterator<Item = Range<u32>> {
-    let mut loans = Loans::new(scope);
-    let elements = command.elements.iter().filter(move |it| loans.is_changeable(it.ea));
-    elements.map(|element| element.ea..element.ea_end())
+fn changeable(command: &Command, scope: &Scope) -> Elements {
+    let elements = &command.elements;
+    match scope.regions.holding(elements.bounds()) {
+        Some(region) if scope.is_changeable(region) => elements.clone(),
+        None if elements.len() > 1 => {
+            let mut loans = Loans::new(scope);
+            let kept = elements.iter().copied().filter(|it| loans.is_changeable(it.ea));
+            Elements::new(&kept.collect::<Vec<_>>())
+        }
+        _ => Elements::None,
+    }
 }
 
 impl Port for View {
@@ -238,8 +234,8 @@ impl Port for View {
 
     fn expect(&self, command: &Command) {
         if command.action().is_get() {
-            for element in command.elements.iter() {
-                self.scope.memory.prefetch(element.ea);
+            for element in &command.elements {
+                self.scope.memory.prefetch(element.addresses());
             }
         }
     }
@@ -252,16 +248,16 @@ impl Port for View {
         } else if self.puts.is_merge_due() && self.pending_atomic.is_none() {
             self.merge_puts();
         }
+        let changeable = changeable(command, &self.scope);
         match action {
-            Action::Get | Action::Getllar => self.move_in(command, store),
+            Action::Get | Action::Getllar => self.move_in(command, &changeable, store),
             Action::Put | Action::Putqlluc | Action::Zero => self.move_out(command, store),
             // These lines went to the replay when they were issued.
             Action::Putllc | Action::Putlluc | Action::Nothing => {}
         }
         if self.scope.config.check {
             let writes = !action.is_get() && (action != Action::Putllc || self.visibility.stored);
-            self.accesses
-                .push(Origin::new(command, writes, next_id), changeable(command, &self.scope));
+            self.accesses.push(Origin::new(command, writes, next_id), changeable);
         }
         if action != Action::Putllc || self.visibility.stored {
             self.values.inspect(command, store, &self.scope);
@@ -291,8 +287,8 @@ impl Port for View {
                 store.read(element.ls, &mut line);
                 (element.ea, line)
             });
-        let mut puts = Puts::default();
         let generation = self.generation;
+        let mut puts = self.scope.spares.puts.take(self.puts.host_bytes_since(generation));
         puts.extend_from(&self.puts, generation);
         self.generation += 1;
         self.releases.push(Release { id: command.id, generation, has_failed: false, puts, line });

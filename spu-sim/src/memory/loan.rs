@@ -118,6 +118,12 @@ impl Regions {
         self.0[..after].last().filter(|region| address < region.end())
     }
 
+    /// The one loan that has all these addresses.
+    #[inline]
+    pub fn holding(&self, addresses: Range<u32>) -> Option<&Region> {
+        self.containing(addresses.start).filter(|region| addresses.end <= region.end())
+    }
+
     /// Checks a transfer, and gives the addresses of its loan. A refusal has the reason and the fix, unless the address is in no loan:
     /// then only [`MainMemory::explain`] can say more.
     #[inline]

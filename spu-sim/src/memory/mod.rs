@@ -135,8 +135,8 @@ impl MainMemory {
     }
 
     #[inline(always)]
-    pub(crate) fn prefetch(&self, address: u32) {
-        self.0.pages.prefetch(address);
+    pub(crate) fn prefetch(&self, addresses: std::ops::Range<u32>) {
+        self.0.pages.prefetch(addresses);
     }
 
     #[inline(always)]

@@ -69,12 +69,12 @@ impl Pages {
         }
     }
 
-    /// Has the host start to fetch the bytes at `address`, which will be wanted soon.
+    /// Has the host start to fetch some bytes, which will be wanted soon.
     #[inline(always)]
-    pub fn prefetch(&self, address: u32) {
-        let (page, offset) = locate(address);
+    pub fn prefetch(&self, addresses: Range<u32>) {
+        let (page, offset) = locate(addresses.start);
         if let Some(words) = self.0.get(page).and_then(OnceLock::get) {
-            words.prefetch(offset);
+            words.prefetch(offset, addresses.end - addresses.start);
         }
     }
 

@@ -8,6 +8,8 @@ pub struct Undo {
     /// The address and size of each, in order.
     places: Vec<(u32, usize)>,
     old: Vec<u8>,
+    /// What came before those.
+    earlier: Vec<Undo>,
 }
 
 impl Undo {
@@ -20,12 +22,22 @@ impl Undo {
         memory.write(address, bytes);
     }
 
+    /// Adds writes that were made after those so far.
+    pub(crate) fn append(&mut self, later: Undo) {
+        let mut earlier = std::mem::take(&mut self.earlier);
+        earlier.extend([std::mem::take(self), later]);
+        self.earlier = earlier;
+    }
+
     /// Puts back what was there before the first write.
     pub fn restore(self, memory: &MainMemory) {
         let mut end = self.old.len();
         for &(address, size) in self.places.iter().rev() {
             memory.write(address, &self.old[end - size..end]);
             end -= size;
+        }
+        for earlier in self.earlier.into_iter().rev() {
+            earlier.restore(memory);
         }
     }
 }

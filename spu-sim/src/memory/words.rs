@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use memmap2::{MmapMut, MmapOptions};
 
-use crate::prefetch::prefetch;
+use crate::processor::prefetch;
 
 /// A multiple of every host's page size, and as large as a huge page on most.
 pub(super) const PAGE_SIZE: usize = 2 << 20;
 
 /// A page, read and written as relaxed atomics. Addresses count from its start.
 ///
-/// Borrowing keeps the PPU off lent memory and jobs only read, so no two threads should meet here.
+/// Borrowing keeps the PPU off lent memory and jobs only read, so no two threads should meet at a byte.
 /// The atomics make that a matter of correctness alone, never of memory safety.
 pub(super) struct Words {
     /// Into `mapping`, so it must not outlive `self`.
@@ -55,12 +55,13 @@ impl Words {
         }
     }
 
-    /// Has the host start to fetch the bytes at `address`, which will be wanted soon.
+    /// Has the host start to fetch some bytes, which will be wanted soon. Its own prefetcher follows
+    /// on from the first two of its lines.
     #[inline(always)]
-    pub fn prefetch(&self, address: u32) {
-        prefetch(
-            self.words.get(address as usize / 8).map(std::slice::from_ref).unwrap_or_default(),
-        );
+    pub fn prefetch(&self, address: u32, size: u32) {
+        for address in [address, address + (size - 1).min(64)] {
+            prefetch(&self.words[address as usize % PAGE_SIZE / 8]);
+        }
     }
 
     fn read_ragged(&self, address: u32, bytes: &mut [u8]) {
@@ -80,8 +81,7 @@ impl Words {
         }
     }
 
-    /// Partial words are merged without a lock: an allocation has one writer at a time, and no two
-    /// share a word.
+    /// Other threads may be writing the other bytes of its first word and its last.
     #[inline(always)]
     pub fn write(&self, address: u32, bytes: &[u8]) {
         let ((chunks, []), 0) = (bytes.as_chunks::<8>(), address % 8) else {
@@ -119,9 +119,12 @@ impl Words {
     #[inline]
     fn merge(&self, index: usize, offset: usize, bytes: &[u8]) {
         if !bytes.is_empty() {
-            let mut word = self.word(index);
-            word[offset..][..bytes.len()].copy_from_slice(bytes);
-            self.words[index].store(u64::from_ne_bytes(word), Relaxed);
+            let old = self.word(index);
+            let mut changes = [0; 8];
+            for (place, byte) in (offset..).zip(bytes) {
+                changes[place] = old[place] ^ byte;
+            }
+            self.words[index].fetch_xor(u64::from_ne_bytes(changes), Relaxed);
         }
     }
 }

@@ -5,9 +5,11 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
 use spu_isa::image::DebugInfo;
 
 use super::command::{ATOMIC_TAG, Command};
+use super::elements::Elements;
 use super::ranges::Ranges;
 use super::transfer::{Transfer, Use};
 use super::{InFlight, position};
@@ -17,9 +19,9 @@ use crate::fault::{Fault, FaultKind, RacingTransfer, Site};
 /// With this many transfers of its tag in flight, a new one is worth holding against them for ranges
 /// that it makes needless.
 const CROWD: usize = 8;
-/// Beyond so many transfers, or pairs of two transfers' elements, an index is quicker than a search.
+/// Beyond so many transfers, or pairs of their elements, an index is quicker than a search.
 const MOST_UNFILED: usize = 16;
-const MOST_PAIRS: usize = 4096;
+const MOST_PAIRS: usize = 1 << 17;
 
 /// A transfer in flight whose elements are in no index.
 struct Unfiled {
@@ -98,16 +100,20 @@ impl Checker {
     #[inline]
     fn keeps_apart(&self, new: &Command, bounds: &Range<u32>, in_flight: &InFlight) -> bool {
         let writes = !new.action().is_get();
-        let may_meet = |old: &Unfiled| {
-            (writes || old.writes)
-                && old.bounds.start < bounds.end
-                && bounds.start < old.bounds.end
-                && unordered(new, old.id, old.tag, in_flight).is_some_and(|old| {
-                    let old = &old.command.elements;
-                    new.elements.len() * old.len() > MOST_PAIRS || new.elements.overlap(old)
-                })
-        };
-        self.unfiled.len() < MOST_UNFILED && !self.unfiled.iter().any(may_meet)
+        let mut near = SmallVec::<[&Elements; MOST_UNFILED]>::new();
+        let mut pairs = 0;
+        for old in &self.unfiled {
+            if (writes | old.writes)
+                & (old.bounds.start < bounds.end)
+                & (bounds.start < old.bounds.end)
+                && let Some(old) = unordered(new, old.id, old.tag, in_flight)
+            {
+                pairs += new.elements.len() * old.command.elements.len();
+                near.push(&old.command.elements);
+            }
+        }
+        self.unfiled.len() < MOST_UNFILED
+            && (pairs == 0 || pairs <= MOST_PAIRS && !new.elements.overlap(&near))
     }
 
     fn admit_by_index(

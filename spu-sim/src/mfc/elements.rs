@@ -1,12 +1,9 @@
 //! The contiguous transfers that a command is made of.
 
 use std::ops::{Deref, Range};
-use std::sync::Arc;
 
 use spu_isa::LOCAL_STORE_SIZE;
-use wide::i32x4;
-
-use super::command::MAX_SIZE;
+use triomphe::ThinArc;
 
 /// One contiguous transfer, never empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,60 +19,94 @@ impl Element {
         self.ea + self.size
     }
 
-    /// Whether `next` could be a part of it. Whole quadwords lie side by side in the local store too.
-    fn joins(&self, next: &Element) -> bool {
-        self.ea_end() == next.ea
-            && (self.size | next.size).is_multiple_of(16)
-            && self.size + next.size <= MAX_SIZE
+    pub fn addresses(&self) -> Range<u32> {
+        self.ea..self.ea_end()
     }
 }
 
-/// A command's elements. The MFC and the timeline share those of a list.
+/// What is known of some elements as a whole, so that most questions need no look at each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Outline {
+    bytes: u32,
+    /// The lowest effective address, and the end of the highest element.
+    start: u32,
+    end: u32,
+    largest: u32,
+}
+
+impl Default for Outline {
+    fn default() -> Outline {
+        Outline { bytes: 0, start: u32::MAX, end: 0, largest: 0 }
+    }
+}
+
+impl Outline {
+    /// With one more element.
+    #[inline(always)]
+    pub fn with(self, element: &Element) -> Outline {
+        Outline {
+            bytes: self.bytes + element.size,
+            start: self.start.min(element.ea),
+            end: self.end.max(element.ea.saturating_add(element.size)),
+            largest: self.largest.max(element.size),
+        }
+    }
+
+    pub fn bounds(&self) -> Range<u32> {
+        self.start..self.end
+    }
+}
+
+/// A command's elements. All that keep a list's share them.
 #[derive(Clone, Debug, Default)]
 pub(crate) enum Elements {
     #[default]
     None,
     One(Element),
-    Many {
-        list: Arc<[Element]>,
-        bytes: u32,
-    },
+    Many(ThinArc<Outline, Element>),
 }
 
 impl Elements {
     pub fn new(list: &[Element]) -> Elements {
+        Elements::outlined(list, list.iter().fold(Outline::default(), Outline::with))
+    }
+
+    pub fn outlined(list: &[Element], outline: Outline) -> Elements {
         match *list {
             [] => Elements::None,
             [only] => Elements::One(only),
-            _ => Elements::Many { list: list.into(), bytes: list.iter().map(|it| it.size).sum() },
+            _ => Elements::Many(ThinArc::from_header_and_slice(outline, list)),
+        }
+    }
+
+    #[inline]
+    pub fn outline(&self) -> Outline {
+        match self {
+            Elements::None => Outline::default(),
+            Elements::One(only) => Outline::default().with(only),
+            Elements::Many(list) => list.header.header,
         }
     }
 
     #[inline]
     pub fn bytes(&self) -> u32 {
-        match self {
-            Elements::None => 0,
-            Elements::One(only) => only.size,
-            Elements::Many { bytes, .. } => *bytes,
-        }
+        self.outline().bytes
     }
 
-    /// The same bytes, with the elements that lie side by side made one. `room` is for the work.
-    pub(super) fn joined(&self, room: &mut Vec<Element>) -> Elements {
-        if !self.windows(2).any(|pair| pair[0].joins(&pair[1])) {
-            return self.clone();
+    /// From the lowest effective address to the highest.
+    #[inline]
+    pub fn bounds(&self) -> Range<u32> {
+        self.outline().bounds()
+    }
+
+    /// Whether the two are one list, or the same single transfer.
+    #[inline]
+    pub fn is(&self, other: &Elements) -> bool {
+        match (self, other) {
+            (Elements::One(ours), Elements::One(theirs)) => ours.addresses() == theirs.addresses(),
+            (Elements::Many(ours), Elements::Many(theirs)) => ours.ptr() == theirs.ptr(),
+            _ => false,
         }
-        room.clear();
-        let mut run = self[0];
-        for next in &self[1..] {
-            if run.joins(next) {
-                run.size += next.size;
-            } else {
-                room.push(std::mem::replace(&mut run, *next));
-            }
-        }
-        room.push(run);
-        Elements::new(room)
     }
 
     /// Runs of elements, each of which fills one stretch of the local store: mostly one run of all.
@@ -87,28 +118,28 @@ impl Elements {
         self.chunks(length).map(move |run| (local(run), run))
     }
 
-    /// From the lowest effective address to the highest.
-    #[inline]
-    pub fn bounds(&self) -> Range<u32> {
-        let start = self.iter().fold(u32::MAX, |start, it| start.min(it.ea));
-        start..self.iter().fold(0, |end, it| end.max(it.ea_end()))
-    }
-
-    /// Whether the two share a byte of main memory. It holds every pair against each other.
-    pub(super) fn overlap(&self, others: &Elements) -> bool {
-        // The host compares four signed numbers at once.
-        let signed = |address: u32| (address ^ 1 << 31) as i32;
-        let mut met = i32x4::ZERO;
-        for four in self.chunks(4) {
-            let four = [0, 1, 2, 3].map(|lane| four.get(lane).unwrap_or(&four[0]));
-            let starts = i32x4::from_array(four.map(|it| signed(it.ea)));
-            let ends = i32x4::from_array(four.map(|it| signed(it.ea_end())));
-            for other in others.iter() {
-                let [start, end] = [other.ea, other.ea_end()].map(|it| i32x4::splat(signed(it)));
-                met |= end.simd_gt(starts) & ends.simd_gt(start);
-            }
+    /// Whether one of `lists` shares a byte of main memory with these.
+    ///
+    /// Memory is cut into granules no smaller than any element, so two that overlap start in the same
+    /// granule or in neighbours. A small table of ours then clears nearly all of theirs at a glance.
+    pub(super) fn overlap(&self, lists: &[&Elements]) -> bool {
+        const SLOTS: usize = 4096;
+        let meets = |theirs: &Element| {
+            self.iter().any(|ours| ours.ea < theirs.ea_end() && theirs.ea < ours.ea_end())
+        };
+        if let Elements::One(_) = self {
+            return lists.iter().any(|list| list.iter().any(meets));
         }
-        met.any()
+        let largest = lists.iter().chain([&self]).map(|list| list.outline().largest).max();
+        let shift = largest.unwrap_or(1).next_power_of_two().trailing_zeros();
+        let slot = |element: &Element| (element.ea >> shift) as usize % SLOTS;
+        let mut near = [0u8; SLOTS + 2];
+        for ours in self {
+            near[slot(ours)..][..3].fill(1);
+        }
+        near[SLOTS] |= near[0];
+        near[1] |= near[SLOTS + 1];
+        lists.iter().any(|list| list.iter().any(|it| near[slot(it) + 1] != 0 && meets(it)))
     }
 }
 
@@ -120,7 +151,7 @@ impl Deref for Elements {
         match self {
             Elements::None => &[],
             Elements::One(only) => std::slice::from_ref(only),
-            Elements::Many { list, .. } => list,
+            Elements::Many(list) => &list.slice,
         }
     }
 }
@@ -145,12 +176,14 @@ mod tests {
             let elements = starts.iter().map(|&ea| Element { ls: 0, ea, size: 16 });
             Elements::new(&elements.collect::<Vec<_>>())
         };
-        let starts = [0x100, 0x7FFF_FFF0, 0x300, 0xF000_0000, 0x200, 0x8000_0010];
+        let starts = [0x100, 0x7FFF_FFF8, 0x308, 0xF000_0000, 0x200, 0x8000_0018];
         for length in 1..=starts.len() {
             let ours = list(&starts[..length]);
             for (place, start) in starts.into_iter().enumerate() {
-                assert_eq!(ours.overlap(&list(&[0, start + 15])), place < length);
-                assert!(!ours.overlap(&list(&[start - 16, start + 16])));
+                for theirs in [start - 15, start, start + 15] {
+                    assert_eq!(ours.overlap(&[&list(&[0, theirs])]), place < length);
+                }
+                assert!(!ours.overlap(&[&list(&[start - 16, start + 16])]));
             }
         }
     }

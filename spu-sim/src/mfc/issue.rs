@@ -59,8 +59,8 @@ impl Mfc {
             let ls = if kind.action == Action::Zero { low_address % LINE } else { ls };
             set_element(command, ls, ea, size, context)?;
         }
-        let command = transfer.join_elements(&mut self.listed);
-        context.port.expect(&transfer.command);
+        let command = transfer.command.clone();
+        context.port.expect(&command);
         self.check(&mut transfer, context)?;
 
         if kind.action == Action::Putqlluc && context.port.runs_ahead() {
@@ -87,7 +87,7 @@ impl Mfc {
         let stalled = &self.tags[usize::from(tag)][index];
         let mut transfer = Transfer::new(stalled.command.clone(), stalled.list);
         self.read_list(&mut transfer, context)?;
-        let command = transfer.join_elements(&mut self.listed);
+        let command = transfer.command.clone();
         self.check(&mut transfer, context)?;
         self.tags[usize::from(tag)][index] = transfer;
         self.settled_below[usize::from(tag)] = self.settled_below[usize::from(tag)].min(id);
@@ -154,8 +154,20 @@ impl Mfc {
             self.settle_predecessors(command, context);
         }
         command.stalls = false;
-        self.listed.clear();
         let mut admitted = 0..0;
+        if let Some(elements) = self.lists.read_plain(list, context.store) {
+            let Element { ls, ea, size } = elements[0];
+            let bounds = elements.bounds();
+            if admit(command, Some(0), (ls, ea.into(), size), &mut admitted, context).is_ok()
+                && admitted.start <= bounds.start
+                && bounds.end <= admitted.end
+            {
+                list.next = list.end;
+                command.elements = elements;
+                return Ok(());
+            }
+        }
+        let mut listed = Vec::new();
         while list.next < list.end && !command.stalls {
             let header = context.store.word(list.next);
             let low = context.store.word(list.next + 4);
@@ -164,7 +176,7 @@ impl Mfc {
             let ls = if size < 16 { list.data & !15 | low & 15 } else { list.data };
             let index = Some((list.next - list.base) / 8);
             if let Err(refusal) = admit(command, index, (ls, ea, size), &mut admitted, context) {
-                command.elements = Elements::new(&self.listed);
+                command.elements = Elements::new(&listed);
                 // An element that has yet to arrive is a race, whatever is in its place.
                 let later = LaterAccess::Command(command);
                 let site = command.site;
@@ -175,13 +187,13 @@ impl Mfc {
                     .unwrap_or(refusal));
             }
             if size > 0 {
-                self.listed.push(Element { ls, ea: low, size });
+                listed.push(Element { ls, ea: low, size });
                 list.data = (ls + size).next_multiple_of(16);
             }
             list.next += 8;
             command.stalls = header & STALL_AND_NOTIFY != 0 && list.next < list.end;
         }
-        command.elements = Elements::new(&self.listed);
+        command.elements = Elements::new(&listed);
         Ok(())
     }
 

@@ -8,6 +8,7 @@ mod checker;
 mod command;
 mod elements;
 mod issue;
+mod lists;
 mod ranges;
 mod transfer;
 
@@ -21,6 +22,7 @@ pub(crate) use checker::LaterAccess;
 pub(crate) use command::{ATOMIC_TAG, Action, Command, Kind, TAGS, ZEROS};
 pub(crate) use elements::{Element, Elements};
 pub(crate) use issue::Parameters;
+use lists::Lists;
 use transfer::Transfer;
 
 use crate::core::{LocalStore, Span};
@@ -80,8 +82,7 @@ pub(crate) struct Mfc {
     checker: Option<Checker>,
     /// Room for the transfers that one wait ends.
     retired: Vec<Transfer>,
-    /// Room for the elements of one list.
-    listed: Vec<Element>,
+    lists: Lists,
 }
 
 impl Mfc {
@@ -97,7 +98,7 @@ impl Mfc {
             backlog_room: backlog::LEAST_GROWTH,
             checker: check.then(Checker::new),
             retired: Vec::new(),
-            listed: Vec::new(),
+            lists: Lists::default(),
         }
     }
 

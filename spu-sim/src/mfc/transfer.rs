@@ -61,13 +61,6 @@ impl Transfer {
         self.aliased = self.command.elements.iter().filter_map(aliased).collect();
     }
 
-    /// Gives the command as it was issued, for the timeline. Nothing else needs to tell a list's
-    /// elements apart, so here those that lie side by side become one.
-    pub fn join_elements(&mut self, room: &mut Vec<Element>) -> Command {
-        let joined = self.command.elements.joined(room);
-        Command { elements: std::mem::replace(&mut self.command.elements, joined), ..self.command }
-    }
-
     /// The very bytes of the local store that it uses.
     pub fn pieces(&self) -> impl Iterator<Item = (Span, Use)> {
         let action = self.command.action();

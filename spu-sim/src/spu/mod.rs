@@ -108,7 +108,7 @@ const TRANSFER_CYCLES: u32 = 4096;
 impl Spu {
     pub fn new(config: &Config, engines: &Engines) -> Spu {
         Spu {
-            core: Core::new(config.machine.pipeline, engines),
+            core: Core::new(config, engines),
             mfc: Mfc::new(config.check),
             image: Arc::default(),
             resident: None,

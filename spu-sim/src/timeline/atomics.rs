@@ -8,7 +8,7 @@
 use smallvec::SmallVec;
 
 use super::NEVER;
-use super::bus::{Bus, FINE, LineTurns};
+use super::bus::{Bus, FINE, LineTurns, Route};
 use crate::machine::AtomicTiming;
 use crate::memory::LINE;
 use crate::mfc::Action;
@@ -102,7 +102,7 @@ impl Atomics {
         action: Action,
         line: u32,
         now: u64,
-        bus: &mut Bus,
+        mut bus: &mut Bus,
     ) {
         let holds = |unit: &Unit| unit.lines.contains(&line);
         let shared = self.units.iter().any(holds);

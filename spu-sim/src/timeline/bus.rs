@@ -113,23 +113,77 @@ impl Bus {
         latency.div_ceil(FINE)
     }
 
-    /// Sends one line that `spu` starts at `start`, and gives when it is done.
+    /// The way between an SPU and main memory, for some lines that are booked at `now`.
     #[inline(always)]
-    pub fn line(&mut self, spu: usize, ea: u32, put: bool, now: Fine, start: Fine) -> Fine {
+    pub fn heap_route(&mut self, spu: usize, put: bool, now: Fine) -> HeapRoute<'_> {
         let direction = usize::from(put);
-        let own_port = self.ports[spu][direction].book(now, self.port_cost);
-        let ready = start.max(own_port).max(self.rings.book(now, self.ring_cost));
+        let servers = [&mut self.ports[spu][direction], &mut self.rings, &mut self.memory];
+        HeapRoute {
+            turns: [0, 1, 2].map(|server| servers[server].free_at.max(now)),
+            servers,
+            costs: [self.port_cost, self.ring_cost, self.memory_cost[direction]],
+            latency: self.memory_latency[direction],
+            writes: &mut self.writes,
+            same_line_write: self.same_line_write,
+        }
+    }
+}
+
+/// Where lines go.
+pub(super) trait Route {
+    /// Sends one line that `spu` starts at `start`, and gives when it is done.
+    fn line(&mut self, spu: usize, ea: u32, put: bool, now: Fine, start: Fine) -> Fine;
+}
+
+/// No other SPU books a line while this lives, so each server's turns are a sum.
+pub(super) struct HeapRoute<'a> {
+    /// The SPU's port, the rings and main memory.
+    servers: [&'a mut Server; 3],
+    turns: [Fine; 3],
+    costs: [Fine; 3],
+    latency: Fine,
+    writes: &'a mut LineTurns,
+    same_line_write: Fine,
+}
+
+impl Route for HeapRoute<'_> {
+    #[inline(always)]
+    fn line(&mut self, _: usize, ea: u32, put: bool, _: Fine, start: Fine) -> Fine {
+        let mut turn = start;
+        for server in 0..3 {
+            turn = turn.max(self.turns[server]);
+            self.turns[server] += self.costs[server];
+        }
+        if put {
+            turn = self.writes.book(ea, turn, self.same_line_write);
+        }
+        turn + self.latency
+    }
+}
+
+impl Drop for HeapRoute<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        for server in 0..3 {
+            self.servers[server].free_at = self.turns[server];
+        }
+    }
+}
+
+impl Route for &mut Bus {
+    fn line(&mut self, spu: usize, ea: u32, put: bool, now: Fine, start: Fine) -> Fine {
+        let direction = usize::from(put);
         match address_map::target(ea) {
-            Target::Spu { spu, .. } => {
-                ready.max(self.ports[spu][1 - direction].book(now, self.port_cost))
-                    + self.local_store_latency
+            Target::Spu { spu: other, .. } => {
+                let own_port = self.ports[spu][direction].book(now, self.port_cost);
+                let rings = self.rings.book(now, self.ring_cost);
+                let other_port = self.ports[other][1 - direction].book(now, self.port_cost);
+                start.max(own_port).max(rings).max(other_port) + self.local_store_latency
             }
+            // Only a line of the heap has writers that take turns.
             target => {
-                let mut turn = ready.max(self.memory.book(now, self.memory_cost[direction]));
-                if put && target == Target::Heap {
-                    turn = self.writes.book(ea, turn, self.same_line_write);
-                }
-                turn + self.memory_latency[direction]
+                let takes_turns = put && target == Target::Heap;
+                self.heap_route(spu, put, now).line(spu, ea, takes_turns, now, start)
             }
         }
     }

@@ -4,10 +4,14 @@ use super::Timeline;
 use crate::machine::Machine;
 
 /// The least time from an SPU's request to any effect on another.
-pub(super) fn least_latency(machine: &Machine) -> u64 {
+pub(super) fn least_latency(machine: &Machine, is_timed: bool) -> u64 {
     let dma = &machine.dma;
     let atomic = machine.atomic.own_line_unconditional.into();
-    if dma.instant { 0 } else { dma.local_store_latency.min(dma.put_latency).min(atomic) as u64 }
+    if dma.instant && is_timed {
+        0
+    } else {
+        dma.local_store_latency.min(dma.put_latency).min(atomic) as u64
+    }
 }
 
 impl Timeline {

@@ -25,6 +25,7 @@ use channels::Channels;
 pub use channels::Mailbox;
 use lane::Lane;
 
+use crate::config::Config;
 use crate::core::Counts;
 use crate::debug::Phase;
 use crate::fault::{Fault, FaultKind, Site};
@@ -84,6 +85,7 @@ pub(crate) struct Timeline {
     touched: u64,
     /// See [`horizon::least_latency`].
     least_latency: u64,
+    is_timed: bool,
     bus: Bus,
     atomics: Atomics,
     machine: Machine,
@@ -93,7 +95,8 @@ pub(crate) struct Timeline {
 }
 
 impl Timeline {
-    pub fn new(machine: &Machine, spus: usize) -> Timeline {
+    pub fn new(config: &Config) -> Timeline {
+        let Config { ref machine, spus, timing: is_timed, .. } = *config;
         Timeline {
             now: 0,
             lanes: (0..spus).map(|_| Lane::new(machine)).collect(),
@@ -101,11 +104,12 @@ impl Timeline {
             next_deadline: NEVER,
             parked: 0,
             touched: 0,
-            least_latency: horizon::least_latency(machine),
+            least_latency: horizon::least_latency(machine, is_timed),
+            is_timed,
             bus: Bus::new(&machine.dma, spus),
             atomics: Atomics::new(machine.atomic, spus),
             machine: machine.clone(),
-            stop: StopSwitch::default(),
+            stop: config.stop.clone(),
             trace: None,
             profile: None,
         }
@@ -150,6 +154,10 @@ impl Timeline {
         let lane = &mut self.lanes[spu];
         lane.pass(start, CycleClass::Idle);
         lane.active = true;
+        if !self.is_timed {
+            // Other SPUs can reach shared work, and without a latency all would have to keep in step.
+            lane.queue.fixed_time = Some(if work.is_isolated() { 0 } else { self.least_latency });
+        }
         lane.expects_ppu = work.expects_ppu;
         lane.deadline = deadline;
         lane.channels = Channels::new(&self.machine);
@@ -239,12 +247,23 @@ impl Timeline {
         }
         let spus = self.lanes.len();
         loop {
-            let mut time = NEVER;
-            let mut index = 0;
-            for (candidate, &due) in self.due.iter().enumerate() {
-                index = std::hint::select_unpredictable(due < time, candidate, index);
-                time = time.min(due);
+            let request = earliest(&self.due[spus..]);
+            let mut mfc = earliest(&self.due[..spus]);
+            // Most of what is due is an MFC's next burst, which changes nothing but that MFC's time.
+            let calm = request.0.min(limit).min(self.next_deadline);
+            while let (time, spu) = mfc
+                && time <= calm
+                && time != NEVER
+                && !self.lanes[spu].queue.has_landed(time)
+                && self.atomics.due(spu) > time
+            {
+                self.now = time;
+                self.send_lines(spu);
+                self.schedule_mfc(spu);
+                mfc = earliest(&self.due[..spus]);
             }
+            let (time, index) =
+                if mfc.0 <= request.0 { mfc } else { (request.0, spus + request.1) };
             if time == NEVER {
                 let stuck = (0..spus).filter(|&spu| self.lanes[spu].active);
                 let stuck = stuck.fold(0, |bits, spu| bits | 1 << spu);
@@ -393,6 +412,7 @@ impl Timeline {
         }
     }
 
+    #[inline]
     fn schedule_mfc(&mut self, spu: usize) {
         self.due[spu] = self.lanes[spu].queue.due().min(self.atomics.due(spu));
     }
@@ -409,6 +429,7 @@ impl Timeline {
         step
     }
 
+    #[inline(never)]
     fn send_lines(&mut self, spu: usize) {
         let queue = &mut self.lanes[spu].queue;
         let bytes = queue.send_lines(spu, self.now, &mut self.bus);
@@ -483,4 +504,15 @@ impl Timeline {
             }
         }
     }
+}
+
+/// The least of some times, and the first place that has it.
+#[inline(always)]
+fn earliest(times: &[u64]) -> (u64, usize) {
+    let mut least = (NEVER, 0);
+    for (place, &time) in times.iter().enumerate() {
+        least.1 = std::hint::select_unpredictable(time < least.0, place, least.1);
+        least.0 = least.0.min(time);
+    }
+    least
 }

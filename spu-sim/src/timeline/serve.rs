@@ -127,6 +127,10 @@ impl Timeline {
                 self.send_lines(spu);
                 self.schedule_mfc(spu);
             }
+            Request::Transferred { ids, bytes } => {
+                lane.stats.transfers += ids.end - ids.start;
+                lane.stats.bytes += bytes;
+            }
             Request::Resume(command) => {
                 lane.queue.resume(*command, now);
                 self.schedule_mfc(spu);

@@ -1,4 +1,4 @@
-//! The host threads that run isolated work ahead, and the two queues that feed them.
+//! The host threads that run isolated work ahead and write its puts, and the two queues that feed them.
 //!
 //! The owner keeps a [`Pending`] for each task that it submits. When it needs a result that is not
 //! there yet, it works too: on that task if nobody has claimed it, and otherwise on others.
@@ -31,16 +31,31 @@ impl<T: Task> Drop for Pending<T> {
     }
 }
 
-pub(crate) struct Workers<T: Task> {
+/// A task of any kind, as the queues hold it.
+trait Claim: Send + Sync {
+    fn try_run(&self);
+}
+
+impl<T: Task> Claim for Handoff<T> {
+    fn try_run(&self) {
+        Handoff::try_run(self);
+    }
+}
+
+/// How often an idle thread looks for work before it sleeps. To wake takes as long as the stretch of a
+/// job between two atomics.
+const PATIENCE: usize = 300;
+
+pub(crate) struct Workers {
     /// By priority. Dropping them ends the threads.
-    senders: Option<[Sender<Arc<Handoff<T>>>; 2]>,
-    queues: [Receiver<Arc<Handoff<T>>>; 2],
+    senders: Option<[Sender<Arc<dyn Claim>>; 2]>,
+    queues: [Receiver<Arc<dyn Claim>>; 2],
     threads: Vec<JoinHandle<()>>,
 }
 
-impl<T: Task> Workers<T> {
+impl Workers {
     /// Starts up to `count` threads. If the host refuses some, the owner does more itself.
-    pub fn new(count: usize) -> Workers<T> {
+    pub fn new(count: usize) -> Workers {
         let (urgent_sender, urgent) = unbounded();
         let (speculative_sender, speculative) = unbounded();
         let queues = [urgent, speculative];
@@ -55,7 +70,7 @@ impl<T: Task> Workers<T> {
         Workers { senders, queues, threads }
     }
 
-    pub fn submit(&self, task: T, priority: Priority) -> Pending<T> {
+    pub fn submit<T: Task>(&self, task: T, priority: Priority) -> Pending<T> {
         let handoff = Arc::new(Handoff::new(task));
         if let Some(senders) = &self.senders {
             senders[priority as usize].send(handoff.clone()).expect("we hold a receiver");
@@ -64,18 +79,30 @@ impl<T: Task> Workers<T> {
     }
 
     /// The task's result. Until it is there, the caller works too.
-    pub fn take(&self, pending: Pending<T>) -> T::Output {
-        while pending.0.is_running()
-            && let Some(other) = self.queues.iter().find_map(|queue| queue.try_recv().ok())
-        {
-            other.try_run();
-        }
+    pub fn take<T: Task>(&self, pending: Pending<T>) -> T::Output {
+        while help(&self.queues, || pending.0.is_running()) {}
         pending.0.take()
     }
 }
 
-fn serve<T: Task>([urgent, speculative]: &[Receiver<Arc<Handoff<T>>>; 2]) {
+/// Runs one task, unless none comes soon or none is `wanted` any more, and says whether it has.
+fn help(queues: &[Receiver<Arc<dyn Claim>>; 2], wanted: impl Fn() -> bool) -> bool {
+    for _ in (0..PATIENCE).take_while(|_| wanted()) {
+        match queues.iter().find_map(|queue| queue.try_recv().ok()) {
+            Some(task) => {
+                task.try_run();
+                return true;
+            }
+            None => thread::yield_now(),
+        }
+    }
+    false
+}
+
+fn serve(queues: &[Receiver<Arc<dyn Claim>>; 2]) {
+    let [urgent, speculative] = queues;
     loop {
+        while help(queues, || true) {}
         let next = select_biased! {
             recv(urgent) -> handoff => handoff,
             recv(speculative) -> handoff => handoff,
@@ -87,7 +114,7 @@ fn serve<T: Task>([urgent, speculative]: &[Receiver<Arc<Handoff<T>>>; 2]) {
     }
 }
 
-impl<T: Task> Drop for Workers<T> {
+impl Drop for Workers {
     fn drop(&mut self) {
         self.senders = None;
         for thread in self.threads.drain(..) {

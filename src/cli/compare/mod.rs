@@ -74,7 +74,7 @@ fn failures(args: &Args, runs: &[Run; 2]) -> Result<Vec<String>> {
     if let Some(threshold) = args.threshold {
         if let Some(run) = runs.iter().find(|run| matches!(run.record.cycles, None | Some(0))) {
             return Ok(vec![format!(
-                "{} took no simulated time, so it measures nothing",
+                "{} took no simulated time or was run with --no-timing, so it measures nothing",
                 run.name
             )]);
         }

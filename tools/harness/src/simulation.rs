@@ -8,6 +8,7 @@ use spu_fragments::OptLevel;
 use spu_sim::{Config, MAX_SPUS, Machine};
 
 use crate::invocation::Invocation;
+use crate::terminal::BadUsage;
 
 /// The value of `-O`.
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -86,6 +87,9 @@ pub(crate) struct MachineArgs {
     /// Do not look for races, unfinished transfers or stack overflow
     #[arg(long)]
     no_check: bool,
+    /// Give the same results and checks sooner, with no cycles, verdict, trace or report
+    #[arg(long)]
+    no_timing: bool,
     /// Stop with a cycle-limit fault at this simulated time
     #[arg(long, value_name = "N")]
     max_cycles: Option<u64>,
@@ -95,8 +99,17 @@ pub(crate) struct MachineArgs {
 }
 
 impl MachineArgs {
+    /// Refuses `--no-timing` for the flag or command of this name.
+    pub fn require_timing(&self, name: &str) -> Result<(), BadUsage> {
+        if self.no_timing {
+            return Err(BadUsage(format!("{name} needs cycles, and --no-timing gives none")));
+        }
+        Ok(())
+    }
+
     pub fn config(&self, invocation: &Invocation) -> Result<Config> {
         let mut config = Config::default().check(!self.no_check).stop(invocation.stop().clone());
+        config.timing = !self.no_timing;
         config.threads = self.threads.unwrap_or(config.threads);
         config.engine = match self.engine {
             Engine::Interp => spu_sim::Engine::Interpreter,
@@ -121,7 +134,13 @@ impl SimulationArgs {
     /// The machine that the flags ask for, which `invocation` can stop.
     pub fn config(&self, default_spus: usize, invocation: &Invocation) -> Result<Config> {
         let config = self.machine.config(invocation)?;
-        Ok(config.spus(self.spus.unwrap_or(default_spus)).profile(!self.no_profile))
+        for (flag, file) in [("--report", &self.report), ("--trace", &self.trace)] {
+            if file.is_some() {
+                self.machine.require_timing(flag)?;
+            }
+        }
+        let is_profiled = config.timing && !self.no_profile;
+        Ok(config.spus(self.spus.unwrap_or(default_spus)).profile(is_profiled))
     }
 
     /// Whether one process can make two such runs. The host's trace can be started only once.
@@ -134,6 +153,7 @@ impl SimulationArgs {
         let flags = [
             ("--spus", self.spus.is_some()),
             ("--no-check", self.machine.no_check),
+            ("--no-timing", self.machine.no_timing),
             ("--max-cycles", self.machine.max_cycles.is_some()),
             ("--machine", self.machine.machine.is_some()),
             ("--report", self.report.is_some()),

@@ -31,8 +31,21 @@ pub fn error(outcome: &Outcome) -> String {
     text
 }
 
+fn work(run: &RunRecord) -> String {
+    format!(
+        "{}, {} of {}",
+        count(run.total.instructions, "instruction"),
+        count(run.total.dma_transfers, "transfer"),
+        count(run.total.dma_bytes, "byte"),
+    )
+}
+
 fn figures(run: &RunRecord) -> String {
-    let Some(cycles @ 1..) = run.cycles else { return String::new() };
+    let cycles = match run.cycles {
+        Some(cycles @ 1..) => cycles,
+        None if run.total.instructions > 0 => return format!("without timing: {}\n", work(run)),
+        _ => return String::new(),
+    };
     let mut text = verdict::render(run);
     let spus = count(run.spus.len() as u64, "SPU");
     let _ = match run.worst_frame() {
@@ -51,13 +64,7 @@ fn figures(run: &RunRecord) -> String {
             run.to_milliseconds(cycles as f64)
         ),
     };
-    let _ = writeln!(
-        text,
-        "{}, {} of {}",
-        count(run.total.instructions, "instruction"),
-        count(run.total.dma_transfers, "transfer"),
-        count(run.total.dma_bytes, "byte"),
-    );
+    let _ = writeln!(text, "{}", work(run));
 
     let classes = &run.total.cycle_classes;
     for (class, cycles) in classes.ranked() {

@@ -51,7 +51,11 @@ pub struct Report {
 impl Report {
     /// Records all that `simulator` does from now until the report is dropped. That changes no
     /// result and no timing.
+    ///
+    /// # Panics
+    /// If the simulator's [`timing`](spu_sim::Config#structfield.timing) is off.
     pub fn start(title: &str, simulator: &mut Simulator) -> Report {
+        assert!(simulator.config().timing, "a report needs cycles, and `Config::timing` is off");
         let config = simulator.config();
         let cycles_per_millisecond = config.machine.clock.ghz * 1e6;
         let frames = Frames::new(BUDGET * cycles_per_millisecond);

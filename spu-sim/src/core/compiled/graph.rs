@@ -42,6 +42,33 @@ impl Key {
     }
 }
 
+/// Where a core is between two blocks: all of a [`Key`] but which code is there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Position {
+    pub pc: u32,
+    pub state: StateId,
+    pub hint: Hint,
+    pub caller: Option<u32>,
+}
+
+impl Position {
+    #[inline(always)]
+    pub fn of(core: &Core) -> Position {
+        let caller = core.timer.tally.as_ref().and_then(|tally| tally.caller);
+        Position { pc: core.pc, state: core.timer.current, hint: core.state.hint, caller }
+    }
+
+    #[inline(always)]
+    pub fn give_to(&self, core: &mut Core) {
+        core.pc = self.pc;
+        core.timer.current = self.state;
+        core.state.hint = self.hint;
+        if let Some(tally) = &mut core.timer.tally {
+            tally.caller = self.caller;
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Edge {
     pub outcome: Outcome,
@@ -52,7 +79,7 @@ pub struct Edge {
 
 pub struct Visit {
     pub key: Key,
-    /// How many of its instructions can be compiled, and how many of those are no branch.
+    /// How many of its instructions can be compiled, and how many of those are no branch or request.
     pub length: usize,
     pub body: usize,
     /// That is all of them, so it can have edges.
@@ -63,6 +90,8 @@ pub struct Visit {
     pub debt: u64,
     /// It has run with a get in flight.
     pub met_gets: bool,
+    /// How often it has run while some register was poisoned.
+    pub met_poison: u32,
     /// A region has been made to start here.
     pub is_entry: bool,
     pub edges: SmallVec<[Edge; 2]>,
@@ -70,6 +99,16 @@ pub struct Visit {
     pub entries: SmallVec<[EntryPoint; 2]>,
     /// The last installed region to include it.
     pub region: Option<u32>,
+}
+
+impl Visit {
+    /// Notes what compiled code would have to look out for here.
+    #[inline(always)]
+    pub fn note_hazards(&mut self, core: &Core) {
+        self.met_gets |= core.state.store.awaits_data();
+        let is_poisoned = core.state.shadow.poisons.registers != 0;
+        self.met_poison = self.met_poison.saturating_add(is_poisoned.into());
+    }
 }
 
 /// A node at which an installed region can start.
@@ -87,6 +126,8 @@ pub struct Facts {
     /// A bit for each instruction that is a hint, and for each that has met extreme floats.
     pub hints: u128,
     pub extreme: u128,
+    /// Its arithmetic has overflowed or underflowed in some lane, or is likely to.
+    pub leaves_range: bool,
     /// It starts in code that the profile gives to the user.
     has_line: bool,
 }
@@ -117,8 +158,8 @@ impl Graph {
         last: Option<(VisitId, Outcome)>,
         core: &Core,
     ) -> VisitId {
-        let caller = core.timer.tally.as_ref().and_then(|tally| tally.caller);
-        let key = Key { block, state: core.timer.current, hint: core.state.hint, caller };
+        let Position { state, hint, caller, .. } = Position::of(core);
+        let key = Key { block, state, hint, caller };
         let id = match self.latest.get(key.place_in_cache()) {
             Some(&Some((known, id))) if known == key => id,
             _ => self.look_up(key, core),
@@ -188,6 +229,7 @@ impl Graph {
                     .rev()
                     .fold(0, |all, it| all << 1 | u128::from(is_hint(it))),
                 extreme: 0,
+                leaves_range: false,
                 has_line: debug.is_some_and(|debug| debug.line(*start).is_some()),
             });
         }
@@ -198,7 +240,8 @@ impl Graph {
         let length = Graph::compilable(block);
         let is_whole =
             length == block.instructions.len() && !matches!(block.ending, Ending::Trap(_));
-        let branches = block.instructions[..length].last().is_some_and(|it| it.opcode.is_branch());
+        let ends = |last: &Instruction| last.opcode.is_branch() || spu_jit::is_request(last);
+        let branches = block.instructions[..length].last().is_some_and(ends);
         let id = VisitId(self.visits.len() as u32);
         let body = length - usize::from(branches);
         self.visits.push(Visit {
@@ -209,6 +252,7 @@ impl Graph {
             heat: 0,
             debt: 0,
             met_gets: false,
+            met_poison: 0,
             is_entry: false,
             edges: SmallVec::new(),
             entries: SmallVec::new(),

@@ -7,7 +7,8 @@
 //! offers to every core that has the same bytes, at any address.
 //!
 //! Compiled code never ends a block but along an edge. Wherever it stops, the interpreter finishes
-//! the block, so pauses, faults and channels have one implementation.
+//! the block, so pauses and faults have one implementation. A request to a channel is an edge too: the
+//! region hands it to the SPU, and goes on from there with the answer.
 
 mod graph;
 mod library;
@@ -20,13 +21,14 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use spu_isa::{Class, Opcode};
-use spu_jit::{Frame, Margins, is_guarded, is_ordinary, takes_doubles};
+use spu_jit::{Frame, Margins, Stop, is_guarded, is_ordinary, is_tiny, takes_doubles};
 
-use graph::{EntryPoint, Graph, VisitId};
+use graph::{EntryPoint, Facts, Graph, Position, VisitId};
 pub(crate) use library::Library;
-use region::Installed;
+use region::{Installed, Station};
 
-use super::block::Block;
+use super::block::{Block, BlockId};
+use super::pipeline::Outcome;
 use super::state::State;
 use super::{Core, Exit};
 
@@ -79,6 +81,14 @@ pub(super) struct Jit {
     frame: Box<Frame>,
     /// The debt that brings on the next survey.
     until_survey: u64,
+    /// Where its last run left the core with a request, and how to go on if it is still there.
+    asked: Option<(Position, Sequel)>,
+}
+
+enum Sequel {
+    /// The next visit follows this one.
+    After(VisitId),
+    Compiled(EntryPoint),
 }
 
 impl Jit {
@@ -95,6 +105,7 @@ impl Jit {
             executed: 0,
             frame,
             until_survey,
+            asked: None,
         })
     }
 
@@ -116,27 +127,45 @@ impl Jit {
         self.report(core);
         self.installed.clear();
         self.graph.clear();
+        self.asked = None;
     }
 
     /// What [`Core::interpret`] does.
     pub fn run(&mut self, core: &mut Core, budget: u32) -> Exit {
         let mut last = None;
-        loop {
-            if self.until_survey == 0 {
-                self.survey(core);
-                last = None;
+        let mut resumed = None;
+        match self.asked.take().filter(|(position, _)| *position == Position::of(core)) {
+            Some((_, Sequel::After(visit))) => last = Some((visit, Outcome::default())),
+            Some((_, Sequel::Compiled(entry))) if !core.state.store.code_stale => {
+                resumed = self.installed[entry.region as usize].is_usable(core).then_some(entry);
             }
-            let block = core.blocks.at(core.pc, &mut core.state);
-            let mut visit = self.graph.arrive(block, last, core);
-            let stopped = match self.entry(visit, core) {
-                Some(entry) => {
-                    let completed;
-                    (visit, completed) = self.run_compiled(entry, core, budget);
-                    self.finish(visit, completed, core)
+            _ => {}
+        }
+        loop {
+            let (visit, stopped) = match resumed.take().map_or_else(|| self.arrive(last, core), Ok)
+            {
+                Ok(entry) => {
+                    let stop = self.run_compiled(entry, core, budget);
+                    let stations = &self.installed[entry.region as usize].stations;
+                    let Station { visit, position, .. } = stations[stop.node];
+                    position.give_to(core);
+                    if stop.is_out_of_range {
+                        self.graph.facts_mut(self.graph[visit].key.block).leaves_range = true;
+                    }
+                    if let Some(request) = stop.request.and_then(|node| stations[node].last) {
+                        let entry = EntryPoint { node: stop.node as u32, ..entry };
+                        self.asked = Some((position, Sequel::Compiled(entry)));
+                        return Exit::External(request);
+                    }
+                    (visit, self.finish(visit, stop.completed, core))
                 }
-                None => self.interpret(visit, core),
+                Err(visit) => (visit, self.interpret(visit, core)),
             };
             match core.end_block(self.graph[visit].key.block, stopped) {
+                ControlFlow::Break(exit @ Exit::External(_)) => {
+                    self.asked = Some((Position::of(core), Sequel::After(visit)));
+                    return exit;
+                }
                 ControlFlow::Break(exit) => return exit,
                 ControlFlow::Continue(outcome) => last = outcome.map(|outcome| (visit, outcome)),
             }
@@ -144,6 +173,22 @@ impl Jit {
                 return Exit::Paused;
             }
         }
+    }
+
+    /// Begins the block at the pc. It gives compiled code that starts there, or else the visit.
+    #[inline(always)]
+    fn arrive(
+        &mut self,
+        mut last: Option<(VisitId, Outcome)>,
+        core: &mut Core,
+    ) -> Result<EntryPoint, VisitId> {
+        if self.until_survey == 0 {
+            self.survey(core);
+            last = None;
+        }
+        let block = core.blocks.at(core.pc, &mut core.state);
+        let visit = self.graph.arrive(block, last, core);
+        self.entry(visit, core).ok_or(visit)
     }
 
     /// A region that can start at this visit, and its node there.
@@ -161,30 +206,23 @@ impl Jit {
         entries.find(|entry| self.installed[entry.region as usize].is_usable(core)).copied()
     }
 
-    /// Gives the visit that it stopped in, and how many instructions of that are complete.
     #[inline(always)]
-    fn run_compiled(
-        &mut self,
-        entry: EntryPoint,
-        core: &mut Core,
-        budget: u32,
-    ) -> (VisitId, usize) {
+    fn run_compiled(&mut self, entry: EntryPoint, core: &mut Core, budget: u32) -> Stop {
         let installed = &mut self.installed[entry.region as usize];
         if !std::mem::replace(&mut installed.unreported, true) {
             self.unreported.push(entry.region as usize);
         }
         let budget = budget.saturating_sub(core.cost.cycles());
-        let (id, stop) = installed.run(entry.node as usize, budget, core, &mut self.frame);
+        let stop = installed.run(entry.node as usize, budget, core, &mut self.frame);
         self.executed += u64::from(stop.charge.instructions) + stop.completed as u64;
+        stop
+    }
 
-        let visit = &self.graph[id];
-        core.timer.current = visit.key.state;
-        core.state.hint = visit.key.hint;
-        if let Some(tally) = &mut core.timer.tally {
-            tally.caller = visit.key.caller;
-        }
-        let block = &core.blocks[visit.key.block];
-        let mut hints = self.graph.facts(visit.key.block).hints & low_bits(stop.completed);
+    /// Puts in force the hints among the instructions of a block that compiled code has completed.
+    #[inline(always)]
+    fn follow_hints(&self, id: BlockId, completed: usize, core: &mut Core) {
+        let block = &core.blocks[id];
+        let mut hints = self.graph.facts(id).hints & low_bits(completed);
         while hints != 0 {
             let index = hints.trailing_zeros() as usize;
             let hint = &block.instructions[index];
@@ -197,13 +235,13 @@ impl Jit {
             core.state.hint.replace(pc.wrapping_add_signed(hint.hinted.into()), target);
             hints &= hints - 1;
         }
-        (id, stop.completed)
     }
 
     /// Runs what compiled code has left of a block's ops.
     #[inline(always)]
     fn finish(&mut self, id: VisitId, completed: usize, core: &mut Core) -> Option<usize> {
         let visit = &self.graph[id];
+        self.follow_hints(visit.key.block, completed, core);
         let block = &core.blocks[visit.key.block];
         let gave_up = completed < visit.body;
         if gave_up || visit.is_whole {
@@ -225,7 +263,7 @@ impl Jit {
         if visit.is_whole || length >= self.policy.shortest {
             self.owe(id, BLOCK_DEBT + length as u64);
         }
-        self.graph[id].met_gets |= core.state.store.awaits_data();
+        self.graph[id].note_hazards(core);
         if heat.is_multiple_of(SAMPLE_EVERY) {
             return self.sample(id, 0, core);
         }
@@ -243,16 +281,17 @@ impl Jit {
     fn sample(&mut self, id: VisitId, first: usize, core: &mut Core) -> Option<usize> {
         let block_id = self.graph[id].key.block;
         let block = &core.blocks[block_id];
-        let extreme = &mut self.graph.facts_mut(block_id).extreme;
+        let facts = self.graph.facts_mut(block_id);
         let stopped = (first..block.ops.len())
-            .find(|&op| run_watching_floats(block, op, &mut core.state, extreme));
+            .find(|&op| run_watching_floats(block, op, &mut core.state, facts));
         self.graph.end_at_extreme_doubles(id, block);
         stopped
     }
 }
 
 /// Says whether the op stops the block.
-fn run_watching_floats(block: &Block, op: usize, state: &mut State, extreme: &mut u128) -> bool {
+fn run_watching_floats(block: &Block, op: usize, state: &mut State, facts: &mut Facts) -> bool {
+    let Facts { extreme, leaves_range, .. } = facts;
     let index = block.origins[op];
     let instruction = &block.instructions[usize::from(index)];
     let is_double = instruction.opcode.class() == Class::Double;
@@ -271,6 +310,7 @@ fn run_watching_floats(block: &Block, op: usize, state: &mut State, extreme: &mu
         let margins = Margins::new(state.fpscr);
         ordinary &= operands.iter().all(|&operand| margins.admit(operand));
         ordinary &= is_ordinary(state.register(instruction.rt));
+        *leaves_range |= ordinary && operands.iter().any(|&operand| is_tiny(operand));
     }
     *extreme |= u128::from(!ordinary) << index;
     stops

@@ -5,11 +5,12 @@ use std::mem::take;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxBuildHasher;
+use spu_isa::Instruction;
 use spu_isa::checks::BlockCheck;
 use spu_jit::{Code, Frame, Guest, Node, Options, Stop};
 
 use super::Jit;
-use super::graph::{Edge, EntryPoint, Key, VisitId};
+use super::graph::{Edge, EntryPoint, Key, Position, VisitId};
 use crate::core::block::BlockId;
 use crate::core::pipeline::{Outcome, Pipeline};
 use crate::core::state::Hint;
@@ -50,7 +51,21 @@ pub fn signature(visits: &[VisitId], nodes: &[Node], options: Options) -> u64 {
         visits.iter().zip(nodes).map(|(id, it)| (id, it.extreme, it.entry, it.edges.len()));
     let mut traits: Vec<_> = traits.collect();
     traits.sort_unstable();
-    FxBuildHasher.hash_one((traits, options.watches_loads))
+    FxBuildHasher.hash_one((
+        traits,
+        options.watches_loads,
+        options.heeds_poison,
+        options.reads_host_flags,
+    ))
+}
+
+/// What a core needs of a node where compiled code stops, all in one place.
+#[derive(Clone, Copy)]
+pub struct Station {
+    pub visit: VisitId,
+    pub position: Position,
+    /// The last instruction of its block.
+    pub last: Option<Instruction>,
 }
 
 /// A region on one core.
@@ -58,10 +73,9 @@ pub struct Installed {
     pub region: Arc<Region>,
     code: Arc<Code>,
     shift: u32,
-    /// For each node.
-    visits: Vec<VisitId>,
+    pub stations: Vec<Station>,
     blocks: Vec<BlockId>,
-    /// The registers that they touch. Compiled code follows no poison.
+    /// The registers that they touch without a look for poison, which compiled code does not follow.
     registers: u128,
     /// The last epoch in which its blocks were looked for.
     checked_epoch: u64,
@@ -88,21 +102,16 @@ impl Installed {
             && (self.region.options.watches_loads || !core.state.store.awaits_data())
     }
 
-    /// Runs from `node`, charges for the blocks that it completes, and gives the visit that it stops in.
+    /// Runs from `node`, and charges for the blocks that it completes.
     #[inline(always)]
-    pub fn run(
-        &mut self,
-        node: usize,
-        budget: u32,
-        core: &mut Core,
-        frame: &mut Frame,
-    ) -> (VisitId, Stop) {
+    pub fn run(&mut self, node: usize, budget: u32, core: &mut Core, frame: &mut Frame) -> Stop {
         let state = &mut core.state;
         let guest = Guest {
             registers: &mut state.registers,
             fpscr: &mut state.fpscr,
             store: state.store.for_compiled_code(),
             latches: &mut state.latches.0,
+            poisoned: state.shadow.poisons.registers,
             stack_limit: state.stack.limit,
             stack_in_use: state.stack.in_use,
             reports_tag_mask: core.reports_tag_mask,
@@ -112,7 +121,7 @@ impl Installed {
         let stop = self.code.run(node, budget, guest, frame);
         core.cost.add(&Cost::from_charge(stop.charge));
         self.in_use = true;
-        (self.visits[stop.node], stop)
+        stop
     }
 
     pub fn report(&mut self, tally: Option<&mut Tally>) {
@@ -167,12 +176,19 @@ impl Jit {
         let mut blocks: Vec<BlockId> = visits.iter().map(|&id| self.graph[id].key.block).collect();
         blocks.sort_unstable();
         blocks.dedup();
+        let registers = region.nodes.iter().fold(0, |all, node| all | node.registers);
+        let station = |&visit: &VisitId| {
+            let Key { block, state, hint, caller } = self.graph[visit].key;
+            let block = &core.blocks[block];
+            let position = Position { pc: block.start, state, hint, caller };
+            Station { visit, position, last: block.instructions.last().copied() }
+        };
         self.installed.push(Installed {
             region: region.clone(),
             code,
             shift,
-            visits,
-            registers: blocks.iter().fold(0, |all, &id| all | core.blocks[id].registers),
+            stations: visits.iter().map(station).collect(),
+            registers: if region.options.heeds_poison { 0 } else { registers },
             blocks,
             checked_epoch: core.blocks.epoch,
             is_live: true,
@@ -237,20 +253,23 @@ impl Jit {
     /// Gives the visits their entries, and all that another core saw of them, so that a later region
     /// made here is no worse.
     fn teach_graph(&mut self, index: usize) {
-        let (Installed { region, code, visits, .. }, warm) =
+        let (Installed { region, code, stations, .. }, warm) =
             (&self.installed[index], self.policy.warm);
         let number = |installed: u32| self.installed[installed as usize].region.number;
         for (place, (node, origin)) in region.nodes.iter().zip(&region.origins).enumerate() {
-            let id = visits[place];
+            let id = stations[place].visit;
             for (edge, &outcome) in node.edges.iter().zip(&origin.outcomes) {
-                self.graph.link(id, Edge { outcome, to: visits[edge.to], count: warm });
+                self.graph.link(id, Edge { outcome, to: stations[edge.to].visit, count: warm });
             }
-            self.graph.facts_mut(self.graph[id].key.block).extreme |= node.extreme;
+            let facts = self.graph.facts_mut(self.graph[id].key.block);
+            facts.extreme |= node.extreme;
+            facts.leaves_range |= !region.options.reads_host_flags;
             let visit = &mut self.graph[id];
             visit.heat = visit.heat.max(warm);
             visit.debt = 0;
             visit.is_entry |= node.entry;
             visit.met_gets |= region.options.watches_loads;
+            visit.met_poison = visit.met_poison.max(warm * u32::from(region.options.heeds_poison));
             visit.region =
                 visit.region.into_iter().chain([index as u32]).max_by_key(|&it| number(it));
             if code.has_entry(place) {

@@ -55,7 +55,7 @@ impl Jit {
         {
             return None;
         }
-        self.graph[id].met_gets |= core.state.store.awaits_data();
+        self.graph[id].note_hazards(core);
         self.compile(&[id], false, core);
         self.usable_entry(id, core)
     }
@@ -149,6 +149,10 @@ impl Jit {
         let options = Options {
             checks_stack: core.state.stack.checked,
             watches_loads: part.iter().any(|&id| self.graph[id].met_gets),
+            heeds_poison: part.iter().any(|&id| self.graph[id].met_poison >= self.policy.warm),
+            reads_host_flags: !part
+                .iter()
+                .any(|&id| self.graph.facts(self.graph[id].key.block).leaves_range),
             counts_edges: core.timer.tally.is_some(),
             movable: false,
         };
@@ -196,6 +200,7 @@ impl Jit {
                 .filter(|it| usize::from(it.index) < visit.length)
                 .collect(),
             extreme: self.graph.facts(key.block).extreme,
+            registers: block.registers,
             entry: visit.is_entry,
             edges,
         };

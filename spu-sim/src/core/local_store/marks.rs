@@ -5,6 +5,7 @@ use std::ops::Range;
 use spu_isa::{LOCAL_STORE_SIZE, Tag};
 
 use super::{LocalStore, QUADS, Span, quad_index};
+use crate::processor::accelerated;
 
 /// What the memory checker keeps for each quadword.
 #[derive(bytemuck::Zeroable)]
@@ -37,7 +38,10 @@ impl LocalStore {
 
     pub(in crate::core) fn set_owner(&mut self, addresses: Range<u32>, owner: Tag) {
         for span in Span::wrapping(addresses.start, addresses.end.wrapping_sub(addresses.start)) {
-            self.marks.owners[span.quads()].fill(owner);
+            accelerated(
+                #[inline(always)]
+                || self.marks.owners[span.quads()].fill(owner),
+            );
             self.dirty_pages |= span.pages();
         }
     }
@@ -58,6 +62,13 @@ impl LocalStore {
         let start = below.len() - below.iter().rev().take_while(is_same).count();
         let end = below.len() + above.iter().take_while(is_same).count();
         16 * start as u32..16 * end as u32
+    }
+
+    /// Whether every byte of the quadwords of `span` has been written.
+    #[inline]
+    pub(in crate::core) fn is_written(&self, span: Span) -> bool {
+        let owners = &self.marks.owners[span.quads()];
+        owners.iter().fold(0, |any, owner| any | owner.state) & Tag::UNWRITTEN == 0
     }
 
     #[inline(always)]

@@ -9,6 +9,8 @@ use spu_isa::image::Segment;
 
 use marks::Marks;
 
+use crate::processor::accelerated;
+
 pub(crate) const ADDRESS_MASK: u32 = LOCAL_STORE_SIZE - 1;
 const QUADS: usize = LOCAL_STORE_SIZE as usize / 16;
 /// Small enough to make a reset cheap, large enough that one bit each fits in a `u64`.
@@ -307,17 +309,27 @@ impl LocalStore {
 
     fn count_watchers(&mut self, span: Span, writes: bool, change: i32) {
         let add = |count: &mut u32| *count = count.wrapping_add_signed(change);
-        self.store_watch[span.quads()].iter_mut().for_each(add);
-        if writes {
-            self.load_watch[span.quads()].iter_mut().for_each(add);
-            add(&mut self.load_watchers);
-        }
+        accelerated(
+            #[inline(always)]
+            || {
+                self.store_watch[span.quads()].iter_mut().for_each(add);
+                if writes {
+                    self.load_watch[span.quads()].iter_mut().for_each(add);
+                    add(&mut self.load_watchers);
+                }
+            },
+        );
     }
 
     /// Whether reading `span`, or writing it, would meet a transfer in flight.
     pub fn is_watched(&self, span: Span, writes: bool) -> bool {
         let counts = if writes { &self.store_watch } else { &self.load_watch };
-        counts[span.quads()].iter().fold(0, |any, count| any | count) & TRANSFERS != 0
+        let counts = &counts[span.quads()];
+        accelerated(
+            #[inline(always)]
+            || counts.iter().fold(0, |any, count| any | count),
+        ) & TRANSFERS
+            != 0
     }
 
     /// Whether `bytes` are at `address`, without wrapping.

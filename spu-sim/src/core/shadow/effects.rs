@@ -216,8 +216,7 @@ impl State {
     pub(crate) fn check_list(&self, start: u32, size: u32, site: Site) -> Checked {
         /// The size's low byte and the address. The size's other bits lie beside reserved ones.
         const USED_BYTES: u16 = 0b1111_1000;
-        let is_unwritten = |(quadword, bytes)| self.has_unwritten(quadword, bytes);
-        if !self.shadow.is_on() || !quadwords(start, size).any(is_unwritten) {
+        if !self.shadow.is_on() || Span::wrapping(start, size).all(|it| self.store.is_written(it)) {
             return Ok(());
         }
         for element in (0..size / 8).map(|index| (start & !7).wrapping_add(8 * index)) {

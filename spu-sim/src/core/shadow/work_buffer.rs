@@ -74,6 +74,7 @@ impl WorkBuffer<'_> {
     }
 
     /// The word at an address of the local store.
+    #[inline]
     pub fn word(&self, address: u32) -> u32 {
         self.0.store.word(address)
     }

@@ -25,7 +25,7 @@ pub(crate) struct BadValue {
     pub(super) finding: Finding,
     pub(super) start: Start,
     pub(super) answers: Vec<(Answer, Visibility)>,
-    /// How many entries it logged.
+    /// How many entries it made.
     pub(super) entries: u64,
 }
 

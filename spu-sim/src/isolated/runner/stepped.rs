@@ -36,7 +36,7 @@ impl Stepped {
 
     /// Reads main memory as the work sees it.
     pub fn read(&self, address: u32, bytes: &mut [u8]) {
-        self.runner.view.read(address, bytes, true);
+        self.runner.view.read(address, bytes);
     }
 
     /// Whether it cannot go on without the timeline's answer.
@@ -63,8 +63,8 @@ impl Stepped {
             ControlFlow::Break(()) => (runner.spu.kill(), None),
         };
         self.owed = certain.map_or(Owed::Answer, Owed::Certain);
-        runner.note(&entry);
-        let chunk = runner.chunk(vec![entry]);
+        runner.note(entry.cost.cycles(), 0);
+        let chunk = runner.chunk([entry].into());
         for noted in &chunk.notes {
             if let Note::Printed(_, text) = &noted.note {
                 self.printed.extend(text);

@@ -12,6 +12,7 @@ mod variables;
 mod wire;
 
 use std::collections::BTreeMap;
+use std::fs::canonicalize;
 
 use dapts::{
     ContinueResponse, ContinuedEvent, DisconnectArguments, IRequest, NextArguments, Request,
@@ -281,8 +282,10 @@ impl Server<'_, '_, '_> {
 
     /// The game has started without waiting for it.
     fn launch_late(&mut self, settings: LaunchSettings) -> Result<Value> {
-        if !settings.args.is_empty() {
-            return Err("`args` come too late: send `launch` straight after `initialize`".into());
+        let is_elsewhere = |folder| canonicalize(folder).ok() != canonicalize(".").ok();
+        if !settings.args.is_empty() || settings.cwd.is_some_and(is_elsewhere) {
+            let help = "send `launch` straight after `initialize`";
+            return Err(format!("`cwd` and `args` come too late: {help}"));
         }
         self.adapter.stop_on_entry = settings.stop_on_entry;
         Ok(Value::Null)
@@ -291,6 +294,9 @@ impl Server<'_, '_, '_> {
     fn step(&mut self, request: &Request, by_line: &str, by_instruction: &str) -> Result<Value> {
         let NextArguments { thread_id, granularity, .. } = arguments(request)?;
         let spu = self.select_thread(thread_id)?;
+        if self.stop.spu != Some(spu) {
+            return Err(format!("SPU {spu} is running nothing"));
+        }
         let is_by_instruction = granularity == Some(SteppingGranularity::Instruction);
         self.go(if is_by_instruction { by_instruction } else { by_line })?;
         if self.flow == Flow::Stay {

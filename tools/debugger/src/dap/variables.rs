@@ -99,8 +99,10 @@ impl Server<'_, '_, '_> {
         let elements = index.map_or(0..0, |index| index..index.saturating_add(1));
         let row = self.rows(&contents, elements).into_iter().find(|row| row.name == asked.name);
         let row = row.ok_or_else(|| format!("there is no `{}` here", asked.name))?;
-        let value = self.stop.value_of(&format!("{} = {}", row.expression, asked.value))?;
-        let shown = self.describe(Row { value: Ok(value), ..row }, frame);
+        // Its name may stand for another variable here, such as a local that hides this global.
+        let new = self.stop.parse(&asked.value)?;
+        self.stop.set(&row.value.clone()?, &new)?;
+        let shown = self.describe(row, frame);
         Ok(SetVariableResponse {
             value: shown.value,
             ty: shown.ty,

@@ -178,13 +178,20 @@ impl Stop<'_, '_> {
             return Ok(value);
         }
         let target = self.evaluate(left)?;
-        match right {
-            Expression::List(items) if operator.is_empty() => self.assign_list(&target, items)?,
-            _ => self
-                .assigned(operator, left, right)
-                .and_then(|value| self.assign(&target, value))?,
+        if operator.is_empty() {
+            self.set(&target, right)?;
+        } else {
+            self.assigned(operator, left, right).and_then(|value| self.assign(&target, value))?;
         }
         Ok(target)
+    }
+
+    /// Gives `target` the value of an expression, or of a list in braces.
+    pub fn set(&mut self, target: &Value, new: &Expression) -> Result<()> {
+        match new {
+            Expression::List(items) => self.assign_list(target, items),
+            _ => self.evaluate(new).and_then(|value| self.assign(target, value)),
+        }
     }
 
     fn assigned(&mut self, operator: &str, left: &Expression, right: &Expression) -> Result<Value> {
@@ -240,10 +247,7 @@ impl Stop<'_, '_> {
                 items.len()
             ));
         }
-        parts.iter().zip(items).try_for_each(|(part, item)| match item {
-            Expression::List(items) => self.assign_list(part, items),
-            _ => self.evaluate(item).and_then(|value| self.assign(part, value)),
-        })
+        parts.iter().zip(items).try_for_each(|(part, item)| self.set(part, item))
     }
 }
 

@@ -62,9 +62,10 @@ impl Watcher {
         };
         if self.shown.elapsed() >= STATUS {
             self.shown = Instant::now();
+            let time = game.simulator().config().timing.then(|| grouped(cycles) + " cycles; ");
             let status =
-                format!("frame {}: {} cycles; {}", self.frames, grouped(cycles), game.score());
-            say(status.trim_end_matches("; "));
+                format!("frame {}: {}{}", self.frames, time.unwrap_or_default(), game.score());
+            say(status.trim_end_matches([';', ':', ' ']));
         }
         self.frames += 1;
         thread::sleep(FRAME.saturating_sub(start.elapsed()));

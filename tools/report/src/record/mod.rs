@@ -31,11 +31,11 @@ pub struct RunRecord {
     /// How it ended.
     #[serde(flatten)]
     pub outcome: Outcome,
-    /// Elapsed simulated time. BIC's internal runner has none.
+    /// Elapsed simulated time. A run without timing has none, nor has BIC's internal runner.
     pub cycles: Option<u64>,
     /// `cycles` in milliseconds.
     pub milliseconds: Option<f64>,
-    /// Each frame's length. A stand-alone program has no frames.
+    /// Each frame's length. A stand-alone program has no frames, and a run without timing no lengths.
     pub frame_cycles: Vec<u64>,
     /// The work that the PPU declared.
     pub ppu_cycles: u64,
@@ -129,7 +129,7 @@ impl RunRecord {
         });
         let spus = stats.spus.len() as u64;
         let verdict = profile.zip(programs.as_deref());
-        RunRecord {
+        let record = RunRecord {
             format: Format(Format::CURRENT),
             outcome,
             cycles: Some(stats.cycles),
@@ -142,13 +142,19 @@ impl RunRecord {
             spus: stats.spus.iter().map(Counts::from).collect(),
             verdict: verdict.map(|(profile, programs)| VerdictRecord::new(profile, programs, spus)),
             profile: programs,
-        }
+        };
+        if simulator.config().timing { record } else { record.untimed() }
     }
 
     /// This record without cycles, for a run that has no simulated time, so
     /// that nobody takes it for a fast one.
     #[must_use]
-    pub fn untimed(self) -> RunRecord {
+    pub fn untimed(mut self) -> RunRecord {
+        self.frame_cycles.clear();
+        for counts in self.spus.iter_mut().chain([&mut self.total]) {
+            counts.dma_wait_cycles = 0;
+            counts.cycle_classes = Cycles::default();
+        }
         RunRecord { cycles: None, milliseconds: None, verdict: None, profile: None, ..self }
     }
 

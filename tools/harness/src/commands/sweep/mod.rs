@@ -73,6 +73,7 @@ fn measure(
 
 /// Sweeps the game whose default `options` these are.
 pub fn run(mut options: Options, args: &SweepArgs, invocation: &Invocation) -> Result<ExitCode> {
+    args.machine.require_timing("`sweep`")?;
     args.common.apply(&mut options)?;
     options.config = args.machine.config(invocation)?.profile(true);
     options.is_quiet = true;

@@ -156,6 +156,7 @@ impl Search<'_> {
 
 /// Tunes the game whose default `options` these are.
 pub fn run(mut options: Options, args: &TuneArgs, invocation: &Invocation) -> Result<ExitCode> {
+    args.machine.require_timing("`tune`")?;
     args.start.apply(&mut options)?;
     options.config = args.machine.config(invocation)?.spus(args.spus).profile(false);
     options.is_quiet = true;
