@@ -10,7 +10,7 @@ mod one_job;
 mod tables;
 
 use common::assert_refused;
-use spu_jobs::{Config, Engine, JobSystem, UpdateType};
+use spu_jobs::{Config, Engine, Error, JobSystem, UpdateType};
 
 fn configs() -> [Config; 2] {
     [Engine::Interpreter, Engine::EagerJit].map(|it| Config::default().threads(2).engine(it))
