@@ -157,6 +157,7 @@ fn a_group_that_uses_another_graphs_buffer_is_told_whose_it_is() -> Result<(), E
         let added = Graph::new("second").add(Group::new(&count).stream("n", stream));
         assert_refused(added, &format!("`count` cannot be added to `second`: {words}"));
     }
-    assert_refused(system.run(graph_of(&[&peek], &mut addresses)?), words);
+    let error = system.run(graph_of(&[&peek], &mut addresses)?).unwrap_err();
+    assert!(error.fault().is_some() && error.to_string().contains(words), "{error}");
     running.wait().map(drop)
 }

@@ -40,7 +40,10 @@ fn a_group_reaches_only_what_it_declares() -> Result<(), Error> {
         graph.add(group)?;
         match (system.run(graph), expected) {
             (result, Ok(value)) => assert_eq!(result.map(|_| own.get(0))?, value),
-            (result, Err(words)) => assert_refused(result, words),
+            (result, Err(words)) => {
+                let error = result.unwrap_err();
+                assert!(error.fault().is_some() && error.to_string().contains(words), "{error}");
+            }
         }
     }
     Ok(())
