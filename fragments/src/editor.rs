@@ -7,7 +7,7 @@ const PRELUDE: &str = "spu_editor.h";
 
 /// The compiler's and the C library's headers, by name, as clang can read them.
 pub fn editor_headers() -> Vec<(&'static str, String)> {
-    let embedded = spu_cc::HEADERS.iter().chain(library::HEADERS);
+    let embedded = spu_cc::HEADERS.iter().chain(library::headers().flatten());
     let embedded = embedded.map(|&(name, text)| (name, text.to_owned()));
     embedded.chain([(PRELUDE, spu_cc::editor_prelude())]).collect()
 }

@@ -51,7 +51,7 @@ pub(crate) struct Translator {
 
 impl Translator {
     pub fn new(mut loader: Loader, definitions: Vec<(String, String)>, level: OptLevel) -> Self {
-        loader.add_embedded(library::HEADERS);
+        library::headers().for_each(|headers| loader.add_embedded(headers));
         let mut options = Options::default();
         (options.defines, options.level) = (definitions, level);
         Translator { loader, diagnostics: Diagnostics::new(), options }

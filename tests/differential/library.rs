@@ -56,3 +56,13 @@ fn general_utilities_and_output() {
 fn mathematics() {
     compare(include_str!("library/math.c"));
 }
+
+#[test]
+fn exact_vector_functions() {
+    compare(include_str!("library/vectors.c"));
+}
+
+#[test]
+fn newlibs_other_functions() {
+    compare(include_str!("library/newlib.c"));
+}

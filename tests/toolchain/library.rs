@@ -95,10 +95,14 @@ fn errors_print_as_text() {
 #[test]
 fn every_header_compiles_alone_and_twice_without_a_warning() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fragments/library/include");
-    for prefix in ["", "sys/", "cell/", "dma/"] {
+    for prefix in ["", "sys/", "cell/", "dma/", "machine/"] {
         for entry in
             fs::read_dir(folder.join(prefix)).unwrap().flatten().filter(|it| it.path().is_file())
         {
+            // Each inclusion of this one makes a cache.
+            if entry.file_name() == "cache-api.h" {
+                continue;
+            }
             let include = format!("#include <{prefix}{}>\n", entry.file_name().display());
             let source = format!("{include}{include}int main(void) {{ return 0; }}");
             let program = Build::new().source("a.c", source).program().unwrap();

@@ -7,6 +7,7 @@ mod commands;
 mod editor;
 mod front_end;
 mod inline_assembly;
+mod kits;
 mod library;
 mod objects;
 mod programs;

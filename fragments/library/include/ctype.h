@@ -18,4 +18,10 @@ int isxdigit(int);
 int tolower(int);
 int toupper(int);
 
+#if __STDC_HOSTED__ || defined _GNU_SOURCE
+#define toascii(c) ((c) & 0x7F)
+#define _tolower(c) tolower(c)
+#define _toupper(c) toupper(c)
+#endif
+
 #endif

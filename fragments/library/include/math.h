@@ -10,6 +10,8 @@ typedef double double_t;
 #define HUGE_VALL __builtin_huge_vall()
 #define INFINITY __builtin_inff()
 #define NAN __builtin_nanf("")
+#define MATH_ERRNO 1
+#define MATH_ERREXCEPT 2
 #define math_errhandling 0
 #define FP_ILOGB0 (-2147483647)
 #define FP_ILOGBNAN 2147483647
@@ -81,6 +83,10 @@ __SPU_UNARY(cbrt);
 __SPU_UNARY(round);
 __SPU_UNARY(rint);
 __SPU_UNARY(nearbyint);
+__SPU_UNARY(erf);
+__SPU_UNARY(erfc);
+__SPU_UNARY(lgamma);
+__SPU_UNARY(tgamma);
 __SPU_BINARY(atan2);
 __SPU_BINARY(pow);
 __SPU_BINARY(hypot);
@@ -111,6 +117,12 @@ double ldexp(double, int);
 float ldexpf(float, int);
 double scalbn(double, int);
 float scalbnf(float, int);
+double scalbln(double, long);
+float scalblnf(float, long);
+double remquo(double, double, int *);
+float remquof(float, float, int *);
+double nexttoward(double, long double);
+float nexttowardf(float, long double);
 int ilogb(double);
 int ilogbf(float);
 double nan(const char *);
@@ -124,7 +136,25 @@ float nanf(const char *);
 #define copysignl(x, sign) __builtin_copysignl(x, sign)
 #define ldexpl(x, exponent) ((long double)ldexp(x, exponent))
 #define frexpl(x, exponent) ((long double)frexp(x, exponent))
+#define fminl(x, y) ((long double)fmin(x, y))
+#define fmaxl(x, y) ((long double)fmax(x, y))
+#define fmal(x, y, z) ((long double)fma(x, y, z))
+#define modfl(x, whole) ((long double)modf(x, (double *)(whole)))
+#define remquol(x, y, quotient) ((long double)remquo(x, y, quotient))
+#define nanl(payload) ((long double)nan(payload))
+#define scalbnl ldexpl
+#define scalblnl ldexpl
+#define nexttowardl nextafterl
+#define ilogbl ilogb
+#define lroundl lround
+#define llroundl llround
+#define lrintl lrint
+#define llrintl llrint
 
 #include <private/math_inline.h>
+
+#if __STDC_HOSTED__ || defined _GNU_SOURCE
+#include <private/more_math.h>
+#endif
 
 #endif

@@ -1,4 +1,5 @@
-/* Mathematics on vectors, all inline. The float functions are good to a few units in the last place. */
+/* Mathematics on vectors. The commonest functions are inline here, and the rest are in the library.
+   Each is also inline as _NAME, in simdmath/NAME.h. */
 #ifndef _SIMDMATH_H
 #define _SIMDMATH_H
 
@@ -264,5 +265,42 @@ static inline vec_double2 rsqrtd2(vec_double2 __x) {
 static inline vec_double2 powd2(vec_double2 __x, vec_double2 __y) {
     return (vec_double2){pow(__x[0], __y[0]), pow(__x[1], __y[1])};
 }
+
+typedef struct { vec_llong2 vll[2]; } llroundf4_t;
+typedef struct { vec_int4 quot, rem; } divi4_t;
+typedef struct { vec_uint4 quot, rem; } divu4_t;
+typedef struct { vec_llong2 quot, rem; } lldivi2_t;
+typedef struct { vec_ullong2 quot, rem; } lldivu2_t;
+
+/* Each list is of functions of the type before it. A test gives all ones or 0 in each lane. */
+__typeof__(fabsf4) rintf4, nearbyintf4, logbf4, cbrtf4, expm1f4, log1pf4, sinhf4, coshf4, tanhf4, asinhf4, acoshf4,
+    atanhf4, erff4, erfcf4, lgammaf4, tgammaf4;
+__typeof__(divf4) fdimf4, remainderf4, nextafterf4;
+__typeof__(vec_uint4(vec_float4)) isnanf4, isinff4, isfinitef4, isnormalf4, is0denormf4, signbitf4;
+__typeof__(vec_uint4(vec_float4, vec_float4)) isequalf4, isgreaterf4, isgreaterequalf4, islessf4, islessequalf4,
+    islessgreaterf4, isunorderedf4;
+__typeof__(vec_int4(vec_float4)) ilogbf4, fpclassifyf4, irintf4, iroundf4;
+__typeof__(llroundf4_t(vec_float4)) llrintf4, llroundf4;
+__typeof__(vec_float4(vec_float4, vec_int4)) ldexpf4, scalbnf4;
+vec_float4 modff4(vec_float4, vec_float4 *), frexpf4(vec_float4, vec_int4 *), remquof4(vec_float4, vec_float4, vec_int4 *);
+
+__typeof__(fabsd2) negated2, rintd2, nearbyintd2, logbd2, cbrtd2, exp2d2, expm1d2, log2d2, log10d2, log1pd2, asind2,
+    acosd2, atand2, sinhd2, coshd2, tanhd2, asinhd2, acoshd2, atanhd2, erfd2, erfcd2, lgammad2, tgammad2;
+__typeof__(divd2) copysignd2, fmind2, fmaxd2, fdimd2, fmodd2, remainderd2, nextafterd2, hypotd2, atan2d2;
+__typeof__(vec_ullong2(vec_double2)) isnand2, isinfd2, isfinited2, isnormald2, is0denormd2, signbitd2;
+__typeof__(vec_ullong2(vec_double2, vec_double2)) isequald2, isgreaterd2, isgreaterequald2, islessd2, islessequald2,
+    islessgreaterd2, isunorderedd2;
+__typeof__(vec_llong2(vec_double2)) ilogbd2, fpclassifyd2, llrintd2, llroundd2;
+__typeof__(vec_double2(vec_double2, vec_llong2)) ldexpd2, scalbllnd2;
+vec_double2 modfd2(vec_double2, vec_double2 *), frexpd2(vec_double2, vec_llong2 *),
+    remquod2(vec_double2, vec_double2, vec_llong2 *), fmad2(vec_double2, vec_double2, vec_double2);
+void sincosd2(vec_double2, vec_double2 *, vec_double2 *);
+
+vec_int4 absi4(vec_int4), negatei4(vec_int4);
+vec_llong2 llabsi2(vec_llong2), negatell2(vec_llong2);
+divi4_t divi4(vec_int4, vec_int4);
+divu4_t divu4(vec_uint4, vec_uint4);
+lldivi2_t lldivi2(vec_llong2, vec_llong2);
+lldivu2_t lldivu2(vec_ullong2, vec_ullong2);
 
 #endif

@@ -41,4 +41,17 @@ void bzero(void *, size_t);
 int bcmp(const void *, const void *, size_t);
 int ffs(int);
 
+#if __STDC_HOSTED__ || defined _GNU_SOURCE
+void *memccpy(void *, const void *, int, size_t);
+void *memrchr(const void *, int, size_t);
+void *memmem(const void *, size_t, const void *, size_t);
+char *stpncpy(char *, const char *, size_t);
+size_t strlcpy(char *, const char *, size_t);
+size_t strlcat(char *, const char *, size_t);
+char *strsep(char **, const char *);
+char *strcasestr(const char *, const char *);
+char *strlwr(char *);
+char *strupr(char *);
+#endif
+
 #endif

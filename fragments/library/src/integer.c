@@ -31,6 +31,10 @@ lldiv_t lldiv(long long x, long long y) {
     return (lldiv_t){x / y, x % y};
 }
 
+imaxdiv_t imaxdiv(intmax_t x, intmax_t y) {
+    return (imaxdiv_t){x / y, x % y};
+}
+
 static uint64_t random_state = 1;
 
 void srand(unsigned seed) {

@@ -3,26 +3,8 @@
 use super::Member;
 
 macro_rules! headers {
-    ($($name:literal)*; $($vector_function:ident)*) => {
-        &[
-            $(($name, include_str!(concat!("../../library/include/", $name))),)*
-            $(vector_header!("simdmath/", $vector_function),)*
-            $(vector_header!("simdmath/_", $vector_function),)*
-        ]
-    };
-}
-
-macro_rules! vector_header {
-    ($prefix:literal, $function:ident) => {
-        (
-            concat!($prefix, stringify!($function), ".h"),
-            concat!(
-                "#include <simdmath.h>\n#define _",
-                stringify!($function),
-                " ",
-                stringify!($function),
-            ),
-        )
+    ($($name:literal)*) => {
+        &[$(($name, include_str!(concat!("../../library/include/", $name)))),*]
     };
 }
 
@@ -36,9 +18,12 @@ macro_rules! members {
     };
 }
 
-/// Each header's name and text. As in IBM's SDK, a function of `simdmath.h` also has a header of its
-/// own, where its name starts with `_`.
-pub(crate) const HEADERS: &[(&str, &str)] = headers! {
+/// Each header's name and text.
+pub(super) const HEADERS: &[(&str, &str)] = headers! {
+    "cache-api.h" "cell.h" "fenv.h" "libsim.h" "locale.h" "signal.h" "spu_mfcio_gcc.h" "spu_timer.h"
+    "tgmath.h" "vec_literal.h" "wctype.h" "cell/atomic.h" "cell/error.h" "machine/endian.h"
+    "private/cache.h" "private/dma_checks.h" "private/more_math.h" "sys/cdefs.h" "sys/param.h"
+    "sys/spu_atomic.h" "sys/sys_fixed_addr.h"
     "alloca.h" "assert.h" "ctype.h" "errno.h" "float.h" "free_align.h" "inttypes.h" "iso646.h"
     "libmisc.h" "limits.h" "malloc.h" "malloc_align.h" "math.h" "memory.h" "setjmp.h" "simdmath.h"
     "spu_atomic.h" "spu_dma.h" "spu_internals.h" "spu_printf.h" "spu_profile.h" "spu_sort.h"
@@ -47,15 +32,12 @@ pub(crate) const HEADERS: &[(&str, &str)] = headers! {
     "wchar.h" "cell/dma.h" "dma/spu_dma.h" "private/checks.h"
     "private/dma.h" "private/float4.h" "private/function.inc"
     "private/libm.h" "private/math_inline.h" "private/services.h" "sys/spu_event.h"
-    "sys/spu_printf.h" "sys/spu_thread.h" "sys/types.h";
-    fabsf4 negatef4 copysignf4 fminf4 fmaxf4 fmaf4 truncf4 floorf4 ceilf4 roundf4 divf4 recipf4
-    sqrtf4 rsqrtf4 hypotf4 fmodf4 sincosf4 sinf4 cosf4 tanf4 atan2f4 atanf4 asinf4 acosf4 exp2f4
-    expf4 logf4 log2f4 log10f4 powf4 divd2 recipd2 rsqrtd2 powd2 fabsd2 floord2 ceild2 truncd2
-    roundd2 sqrtd2 sind2 cosd2 tand2 expd2 logd2
+    "sys/spu_printf.h" "sys/spu_thread.h" "sys/types.h"
 };
 
 pub(super) const MEMBERS: &[Member] = members! {
     "exit.s": __exit_hook exit _Exit _exit abort __spu_fail;
+    "interrupt.s": __spu_interrupt;
     "print.s": printf spu_printf puts putchar;
     "services.s": __spu_vfprintf __spu_vsnprintf __spu_write __spu_grow_heap;
     "setjmp.s": setjmp longjmp;
@@ -66,13 +48,23 @@ pub(super) const MEMBERS: &[Member] = members! {
     "ctype.c": isascii isdigit islower isupper isalpha isalnum isxdigit isblank isspace iscntrl
         isprint isgraph ispunct tolower toupper;
     "dma.c": __dma_get __dma_put __dma_wait dma_get_any dma_put_any dma_wait_tag dma_read dma_write;
+    "dma_wrappers.c": spu_dma_and_wait spu_dma_large_cmd;
     "errno.c": errno;
     "errors.c": strerror perror;
-    "integer.c": abs labs llabs imaxabs div ldiv lldiv srand rand;
+    "fenv.c": fetestexcept feclearexcept feraiseexcept fegetexceptflag fesetexceptflag fegetround
+        fesetround fegetenv fesetenv feholdexcept feupdateenv __fe_default;
+    "integer.c": abs labs llabs imaxabs div ldiv lldiv imaxdiv srand rand;
+    "locale.c": getenv setlocale localeconv mbtowc mblen wctomb mbstowcs wcstombs;
     "malloc.c": malloc free calloc realloc posix_memalign aligned_alloc memalign strdup strndup;
     "memory.c": memcpy memmove memset memcmp strlen;
+    "more_strings.c": memccpy memrchr memmem stpncpy strlcpy strlcat strsep strcasestr strlwr
+        strupr;
     "radix.c": sort_pairs prefix_sum;
+    "random.c": erand48 nrand48 jrand48 drand48 lrand48 mrand48 srand48 seed48 rand_r;
     "search.c": memchr strchr strrchr strstr strspn strcspn strpbrk strtok strtok_r;
+    "signal.c": signal raise;
+    "softcache.c": __softcache_miss __softcache_wait __softcache_line_of __softcache_flush
+        __softcache_print __softcache_straddles;
     "sort.c": qsort bsearch;
     "stdio.c": vfprintf vsnprintf vprintf vsprintf fprintf sprintf snprintf fwrite fputs fputc putc
         fflush setvbuf setbuf write;
@@ -80,9 +72,17 @@ pub(super) const MEMBERS: &[Member] = members! {
     "strings.c": strncasecmp strcasecmp mempcpy bcopy bzero bcmp ffs index rindex;
     "strtod.c": strtod strtof atof;
     "strtol.c": strtol strtoul strtoll strtoull strtoimax strtoumax atoi atol atoll;
+    "timer.c": spu_slih_register __spu_handle_events spu_clock_slih spu_clock_start spu_clock_stop
+        spu_clock_read spu_timebase spu_timer_alloc spu_timer_free spu_timer_start spu_timer_stop;
     "wchar.c": wcslen wcsncmp wcscmp wmemcpy wmemset wcscpy wcscat wcschr;
+    "wide_search.c": wmemcmp wmemchr wmemmove wcsncpy wcsncat wcsrchr wcsstr wcsspn wcscspn wcspbrk
+        wcstok;
     "math/angle.c": atan2 atan asin acos atan2f atanf asinf acosf;
+    "math/error.c": erf erfc erff erfcf;
     "math/exp.c": __pair_exp __exp_rounded exp exp2 __pair_expm1 expm1 expf exp2f expm1f;
+    "math/extras.c": remquo remquof scalbln scalblnf nexttoward nexttowardf exp10 exp10f sincos
+        sincosf;
+    "math/gamma.c": signgam lgamma_r lgamma tgamma lgammaf_r lgammaf tgammaf;
     "math/hyperbolic.c": sinh cosh tanh asinh acosh atanh sinhf coshf tanhf asinhf acoshf atanhf;
     "math/inline.c": fabsf fabs copysignf copysign fminf fmaxf fmaf fma sqrtf truncf floorf ceilf;
     "math/log.c": __pair_log log log2 log10 log1p logf log2f log10f log1pf;

@@ -2,6 +2,7 @@
 //! runtime routines. A member is compiled when a symbol of it is first needed.
 
 mod contents;
+mod families;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,15 +13,22 @@ use spu_cc::OptLevel;
 use spu_isa::service;
 use spu_source::{Loader, SourceFile};
 
-pub(crate) use self::contents::HEADERS;
 use crate::error::BuildError;
 use crate::translate::{Language, Translator};
 
 /// A file's name, the symbols that it defines, and its text.
 type Member = (&'static str, &'static [&'static str], &'static str);
 
+/// A header's name and its text.
+type Header = (&'static str, &'static str);
+
+/// The library's headers, in several lists.
+pub(crate) fn headers() -> impl Iterator<Item = &'static [Header]> {
+    [contents::HEADERS].into_iter().chain(families::HEADERS)
+}
+
 fn built_in_members() -> impl Iterator<Item = &'static Member> {
-    contents::MEMBERS.iter().chain(spu_cc::RUNTIME)
+    contents::MEMBERS.iter().chain(families::MEMBERS).chain(spu_cc::RUNTIME)
 }
 
 /// The symbols that the built-in members define.

@@ -33,6 +33,13 @@ int main(uint64_t spu, uint64_t ea) {
         spu_dma_wait_tag_status_all(1 << 4);
         assert(memcmp(in, out + 16, size) == 0 && in[size] == 0xFF);
     }
+
+    spu_dma_large_cmd((uintptr_t)in, ea + 32, 0x4021, 5, MFC_GET_CMD);
+    mfc_write_tag_update_any();
+    assert(spu_dma_cancel_and_wait_tag_status_all(1 << 5) == 1 << 5 && memcmp(in, out + 32, 0x4021) == 0);
+    spu_dma_small_assert(in + 2, ea + 2, 2, 6);
+    cellDmaAndWait(cellDmaEa2Ls(ea + 2, in), ea + 2, 2, 6, MFC_GET_CMD);
+    assert(in[2] == 2 && in[4] == 36 && mfc_read_tag_mask() == 1 << 6);
     free_align(in);
     return _sqrtf4(spu_splats(4.0f))[0] != 2;
 }

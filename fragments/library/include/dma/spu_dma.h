@@ -3,6 +3,9 @@
 #define _DMA_SPU_DMA_H
 
 #include <private/dma.h>
+#include <private/dma_checks.h>
+
+#define MAX_DMA_BLOCK_SIZE 16384
 
 typedef mfc_list_element_t spu_dma_list_element;
 
@@ -45,11 +48,33 @@ typedef mfc_list_element_t spu_dma_list_element;
 #define spu_dma_wait_tag_status_immediate(mask) __dma_status(mask, MFC_TAG_UPDATE_IMMEDIATE)
 #define spu_dma_wait_tag_status_any(mask) __dma_status(mask, MFC_TAG_UPDATE_ANY)
 #define spu_dma_wait_tag_status_all(mask) __dma_status(mask, MFC_TAG_UPDATE_ALL)
+#define spu_cma_wait_tag_status_any spu_dma_wait_tag_status_any /* as PSL1GHT spells it */
 #define spu_dma_wait_atomic_status mfc_read_atomic_status
+#define spu_dma_cancel_tag_status_update() __DMA_CANCEL()
+#define spu_dma_cancel_and_wait_tag_status_any(mask) (__DMA_CANCEL(), spu_dma_wait_tag_status_any(mask))
+#define spu_dma_cancel_and_wait_tag_status_all(mask) (__DMA_CANCEL(), spu_dma_wait_tag_status_all(mask))
+
+#define spu_dma_ea2ls(ea, ls) __DMA_PLACE(ea, ls)
+/* One command, and a wait for its tag, which is left as the tag mask. */
+void spu_dma_and_wait(void *__ls, uint64_t __at, uint32_t __size, uint32_t __tag, uint32_t __command);
+/* As many commands as the size needs. */
+void spu_dma_large_cmd(uintptr_t __ls, uint64_t __at, uint32_t __size, uint32_t __tag, uint32_t __command);
 
 __DMA_INTEGER(uint8_t, spu_dma_get_uint8, spu_dma_put_uint8)
 __DMA_INTEGER(uint16_t, spu_dma_get_uint16, spu_dma_put_uint16)
 __DMA_INTEGER(uint32_t, spu_dma_get_uint32, spu_dma_put_uint32)
 __DMA_INTEGER(uint64_t, spu_dma_get_uint64, spu_dma_put_uint64)
+
+#ifdef NO_SPU_DMA_ASSERT
+#define spu_dma_assert(condition, ...) ((void)0)
+#else
+#define spu_dma_assert(condition, ...) __DMA_ASSERT(condition, #condition)
+#endif
+#define spu_dma_normal_assert(ls, ea, size, tag) spu_dma_assert(__DMA_NORMAL_OK(ls, ea, size, tag))
+#define spu_dma_small_assert(ls, ea, size, tag) spu_dma_assert(__DMA_SMALL_OK(ls, ea, size, tag))
+#define spu_dma_list_assert(ls, ea, list, size, tag) spu_dma_assert(__DMA_LIST_OK(ls, list, size, tag))
+#define spu_dma_atomic_assert(ls, ea) spu_dma_assert(__DMA_LINE_OK(ls, ea, 0))
+#define spu_dma_putqlluc_assert(ls, ea, tag) spu_dma_assert(__DMA_LINE_OK(ls, ea, tag))
+#define spu_dma_large_assert(ls, ea, tag) spu_dma_assert(__DMA_LARGE_OK(ls, ea, tag))
 
 #endif

@@ -35,6 +35,17 @@ __SPU_INLINE uint32_t __dma_status(uint32_t __mask, uint32_t __mode) {
     return spu_mfcstat(__mode);
 }
 
+/* Ends a request for the tag status, if there is one. */
+#define __DMA_CANCEL() \
+    ({ \
+        mfc_write_tag_update_immediate(); \
+        while (!mfc_stat_tag_update()) {} \
+        (void)mfc_read_tag_status(); \
+    })
+
+/* Where in an aligned buffer a small transfer from this address goes. */
+#define __DMA_PLACE(ea, ls) ((void *)((char *)(ls) + ((uint32_t)(ea) & 15)))
+
 /* Declares the functions that move one integer, and wait for it. */
 #define __DMA_INTEGER(type, get, put) \
     static inline type get(uint64_t __at, uint32_t __tag, uint32_t __tid, uint32_t __rid) { \

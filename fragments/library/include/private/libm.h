@@ -133,4 +133,14 @@ pair __pair_log(pair x);
 #define multiply __pair_multiply
 #define divide __pair_divide
 
+#define PAIRED_TERMS 4
+
+/* A polynomial whose first terms need pairs, and whose others are small enough for doubles. */
+static inline pair pair_polynomial(pair x, const pair *first, const double *rest, int count) {
+    pair sum = exactly(polynomial(x.hi, rest, count));
+    for (int i = PAIRED_TERMS - 1; i >= 0; i--)
+        sum = add(multiply(sum, x), first[i]);
+    return sum;
+}
+
 #endif

@@ -38,6 +38,9 @@ static double angle(pair y, pair x, int leftwards) {
 double atan2(double y, double x) {
     if (isnan(x) || isnan(y))
         return NOT_A_NUMBER;
+    /* So small an angle is its tangent, and the low half of a pair might be denormal. */
+    if (x > 0 && isnormal(y) && exponent_of(y) < exponent_of(x) - 60)
+        return y / x;
     double rise = fabs(y), run = fabs(x);
     int octaves = exponent_of(fmax(rise, run));
     if (octaves == 1024)
