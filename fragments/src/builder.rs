@@ -6,18 +6,22 @@ use spu_asm::object::Object;
 use spu_cc::OptLevel;
 use spu_source::{Diagnostics, Loader, Lookups, SourceFile};
 
+use crate::archive::{Archive, is_archive};
 use crate::elf::{self, Role};
 use crate::error::BuildError;
 use crate::fragment::Fragment;
+use crate::linker::Members;
 use crate::program::Program;
-use crate::sources::Sources;
+use crate::settings::Settings;
+use crate::sources::{Sources, add_checksums};
 use crate::translate::{Language, Translator, names_object};
 use crate::{library, linker};
 
 /// Sources and options, and the means to build them.
 ///
 /// A file's extension gives its language: `.c` is C, `.s` is assembly, and `.S` is assembly that
-/// goes through the C preprocessor first. A `.o` file is an ELF object, which is only linked.
+/// goes through the C preprocessor first. A `.o` file is an ELF object, which is only linked, and a `.a`
+/// file an archive of those, whose members are linked if they are needed.
 ///
 /// ```
 /// use spu_fragments::Build;
@@ -35,17 +39,60 @@ pub struct Build {
     inputs: Vec<Input>,
     library: Vec<SourceFile>,
     loader: Loader,
-    definitions: Vec<(String, String)>,
-    level: OptLevel,
-    entry: Option<String>,
+    settings: Settings,
     keep_unused: bool,
 }
 
 #[derive(Clone, Debug)]
 enum Input {
-    Disk(PathBuf),
+    /// Without a kind, its name says what it is.
+    Disk(PathBuf, Option<FileKind>),
     Memory(SourceFile),
     Object(Box<Object>),
+}
+
+/// What a file is taken for, whatever its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    /// Text in a language.
+    Source(Language),
+    /// An object or an archive, as its contents say.
+    Binary,
+    /// The same, but all the members of an archive are linked.
+    WholeBinary,
+}
+
+/// Where a build stops that makes no program and no fragment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// The macros that the preprocessor ends with.
+    Macros,
+    /// The text after the preprocessor.
+    Preprocessed,
+    /// The assembly.
+    Assembly,
+    /// An object file. Several inputs are joined into one.
+    Object,
+}
+
+/// The result of a build up to some [`Stage`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Partial {
+    /// The file.
+    pub bytes: Vec<u8>,
+    /// What looked wrong.
+    pub warnings: Diagnostics,
+    /// The sources and headers that were read from disk.
+    pub files_read: Vec<PathBuf>,
+}
+
+/// What the inputs of a build have become.
+struct Translated {
+    objects: Vec<Object>,
+    members: Members,
+    /// It has their warnings.
+    translator: Translator,
 }
 
 /// What a build found out besides its result.
@@ -61,9 +108,9 @@ impl Build {
         Self::default()
     }
 
-    /// Adds a source or object file. It is read when the build runs.
+    /// Adds a source, an object file or an archive. It is read when the build runs.
     pub fn file(mut self, path: impl AsRef<Path>) -> Self {
-        self.inputs.push(Input::Disk(path.as_ref().to_owned()));
+        self.inputs.push(Input::Disk(path.as_ref().to_owned(), None));
         self
     }
 
@@ -103,19 +150,22 @@ impl Build {
     /// Defines a C macro. If the value is an integer, `.s` files get a symbol with that value.
     pub fn define(mut self, name: impl Into<String>, value: impl ToString) -> Self {
         let name = name.into();
-        self.definitions.retain(|(earlier, _)| *earlier != name);
-        self.definitions.push((name, value.to_string()));
+        let definitions = &mut self.settings.compiler.defines;
+        definitions.retain(|(earlier, _)| *earlier != name);
+        definitions.push((name, value.to_string()));
         self
     }
 
     /// Sets how C is optimised.
-    pub fn optimize(self, level: OptLevel) -> Self {
-        Build { level, ..self }
+    pub fn optimize(mut self, level: OptLevel) -> Self {
+        self.settings.compiler.level = level;
+        self
     }
 
     /// Names the symbol at which execution starts.
-    pub fn entry(self, symbol: impl Into<String>) -> Self {
-        Build { entry: Some(symbol.into()), ..self }
+    pub fn entry(mut self, symbol: impl Into<String>) -> Self {
+        self.settings.linker.entry = Some(symbol.into());
+        self
     }
 
     /// Builds a fragment. Its entry is the one given to [`Build::entry`], else `fragment_main`, else
@@ -134,20 +184,28 @@ impl Build {
 
     /// The text of the sources after the C preprocessor, one after another.
     pub fn preprocessed(&self) -> Result<String, BuildError> {
-        self.text(Translator::preprocess)
+        Ok(self.text(Translator::preprocess)?.0)
     }
 
     /// The assembly that the sources compile to, one after another.
     pub fn assembly(&self) -> Result<String, BuildError> {
-        self.text(Translator::assembly)
+        Ok(self.text(Translator::assembly)?.0)
     }
 
     fn link(&self, role: Role) -> Result<(elf::Contents, BuildNotes), BuildError> {
-        let (mut units, mut translator) = self.translate()?;
+        let Translated { objects, members, mut translator } = self.translate()?;
+        let settings = &self.settings.linker;
+        let entry = match role {
+            _ if let Some(entry) = &settings.entry => entry,
+            Role::Fragment => "fragment_main",
+            Role::Program if settings.lacks_start_up => "_start",
+            Role::Program => "main",
+        };
+        let mut units = linker::gather(objects, &members, &[entry], settings)?;
         let sections = units.iter_mut().flat_map(|unit| &mut unit.sections);
         sections.for_each(|section| section.retained |= self.keep_unused);
         let library = library::Library::new(&self.library)?;
-        let linked = linker::link(units, library, role, self.entry.as_deref(), &mut translator)?;
+        let linked = linker::link(units, library, role, settings, &mut translator)?;
         let files_read = translator.loader.files_read().map(Path::to_owned).collect();
         let sources = Sources::of(&linked, &translator.loader);
         let file = elf::read(&elf::write(&linked, &sources)?, elf::Origin::Build(sources.texts))
@@ -155,27 +213,41 @@ impl Build {
         Ok((file, BuildNotes { warnings: translator.diagnostics, files_read }))
     }
 
-    /// The object of each input, and the translator that has their warnings.
-    fn translate(&self) -> Result<(Vec<Object>, Translator), BuildError> {
-        let (objects, translator) = self.translate_with(self.translator())?;
+    /// The objects that the inputs make or need, each with the checksums of its sources.
+    fn unlinked(&self) -> Result<(Vec<Object>, Translator), BuildError> {
+        let Translated { mut objects, members, translator } = self.translate()?;
+        for object in objects.iter_mut().filter(|object| object.source.path().is_some()) {
+            add_checksums(object, &translator.loader);
+        }
+        Ok((linker::gather(objects, &members, &[], &self.settings.linker)?, translator))
+    }
+
+    fn translate(&self) -> Result<Translated, BuildError> {
+        let translated = self.translate_with(self.translator())?;
+        let objects = &translated.objects;
         // The compiler sees a file's own use of the FPSCR, but not that of another.
         if objects.len() > 1 && objects.iter().any(Object::uses_fpscr) {
             return self.translate_with(self.translator().with_ordered_floats());
         }
-        Ok((objects, translator))
+        Ok(translated)
     }
 
     /// Goes on after a source with errors, so that one run reports those of them all.
-    fn translate_with(
-        &self,
-        mut translator: Translator,
-    ) -> Result<(Vec<Object>, Translator), BuildError> {
+    fn translate_with(&self, mut translator: Translator) -> Result<Translated, BuildError> {
         let mut objects = Vec::new();
+        let mut members = Members::default();
         for input in &self.inputs {
             match input {
                 Input::Object(object) => objects.push(Object::clone(object)),
-                Input::Disk(path) if names_object(path) => {
-                    objects.push(open_object(path, &mut translator.loader)?);
+                Input::Disk(path, Some(FileKind::WholeBinary)) => {
+                    let mut all = Members::default();
+                    objects.extend(open_binary(path, &mut all, &mut translator.loader)?);
+                    objects.extend(all.read_all()?);
+                }
+                Input::Disk(path, kind)
+                    if kind.map_or(names_object(path), |kind| kind == FileKind::Binary) =>
+                {
+                    objects.extend(open_binary(path, &mut members, &mut translator.loader)?);
                 }
                 _ => {
                     let (file, language) = input.open_source(&mut translator.loader)?;
@@ -184,14 +256,14 @@ impl Build {
             }
         }
         translator.check()?;
-        Ok((objects, translator))
+        Ok(Translated { objects, members, translator })
     }
 
     /// The text that a stage makes of each source, one after another.
     fn text(
         &self,
         stage: fn(&mut Translator, &SourceFile, Language) -> Option<String>,
-    ) -> Result<String, BuildError> {
+    ) -> Result<(String, Translator), BuildError> {
         let mut translator = self.translator();
         let mut text = String::new();
         for input in &self.inputs {
@@ -199,11 +271,11 @@ impl Build {
             text.extend(stage(&mut translator, &file, language));
         }
         translator.check()?;
-        Ok(text)
+        Ok((text, translator))
     }
 
     fn translator(&self) -> Translator {
-        Translator::new(self.loader.clone(), self.definitions.clone(), self.level)
+        Translator::new(self.loader.clone(), self.settings.clone())
     }
 }
 
@@ -211,7 +283,7 @@ impl Input {
     fn open_source(&self, loader: &mut Loader) -> Result<(SourceFile, Language), BuildError> {
         let file = match self {
             Input::Memory(file) => file.clone(),
-            Input::Disk(path) => {
+            Input::Disk(path, _) => {
                 loader.open(path).map_err(|error| BuildError::Read { path: path.clone(), error })?
             }
             Input::Object(object) => {
@@ -222,17 +294,29 @@ impl Input {
                 });
             }
         };
-        let language = Language::of(&file)?;
+        let language = match self {
+            Input::Disk(_, Some(FileKind::Source(language))) => *language,
+            _ => Language::of(&file)?,
+        };
         Ok((file, language))
     }
 }
 
-fn open_object(path: &Path, loader: &mut Loader) -> Result<Object, BuildError> {
+/// Gives an object, or adds an archive to `members`.
+fn open_binary(
+    path: &Path,
+    members: &mut Members,
+    loader: &mut Loader,
+) -> Result<Option<Object>, BuildError> {
     let bytes = loader
         .open_bytes(path)
         .map_err(|error| BuildError::Read { path: path.to_owned(), error })?;
-    elf::read_object(&path.to_string_lossy(), &bytes)
-        .map_err(|error| BuildError::Object { path: path.to_owned(), error })
+    let unfit = |error| BuildError::Object { path: path.to_owned(), error };
+    if is_archive(&bytes) {
+        members.add(path, Archive::from_bytes(&bytes).map_err(unfit)?);
+        return Ok(None);
+    }
+    elf::read_object(&path.to_string_lossy(), &bytes).map(Some).map_err(unfit)
 }
 
 /// What tools and front ends can ask of a [`Build`], and games have no need of.
@@ -241,8 +325,19 @@ pub trait BuildExt {
     #[must_use]
     fn object(self, object: Object) -> Self;
 
+    /// Adds a file whose name need not say what it is.
+    #[must_use]
+    fn file_as(self, path: impl AsRef<Path>, kind: FileKind) -> Self;
+
+    /// Replaces its macros, level and entry, and sets all else that the tools can be told.
+    #[must_use]
+    fn settings(self, settings: Settings) -> Self;
+
     /// The object of each input, not linked.
     fn objects(&self) -> Result<Vec<Object>, BuildError>;
+
+    /// Builds as far as `stage`.
+    fn up_to(&self, stage: Stage) -> Result<Partial, BuildError>;
 
     /// The macros that it defines, each with its value.
     fn definitions(&self) -> &[(String, String)];
@@ -266,11 +361,39 @@ impl BuildExt for Build {
     }
 
     fn objects(&self) -> Result<Vec<Object>, BuildError> {
-        Ok(self.translate()?.0)
+        Ok(self.unlinked()?.0)
+    }
+
+    fn file_as(mut self, path: impl AsRef<Path>, kind: FileKind) -> Self {
+        self.inputs.push(Input::Disk(path.as_ref().to_owned(), Some(kind)));
+        self
+    }
+
+    fn settings(self, settings: Settings) -> Self {
+        Build { settings, ..self }
+    }
+
+    fn up_to(&self, stage: Stage) -> Result<Partial, BuildError> {
+        let text = |stage| self.text(stage).map(|(text, translator)| (text.into(), translator));
+        let (bytes, translator) = match stage {
+            Stage::Macros => text(Translator::macros)?,
+            Stage::Preprocessed => text(Translator::preprocess)?,
+            Stage::Assembly => text(Translator::assembly)?,
+            Stage::Object => {
+                let (objects, translator) = self.unlinked()?;
+                let object = match <[Object; 1]>::try_from(objects) {
+                    Ok([only]) => only,
+                    Err(several) => linker::merge(several)?,
+                };
+                (elf::write_object(&object)?, translator)
+            }
+        };
+        let files_read = translator.loader.files_read().map(Path::to_owned).collect();
+        Ok(Partial { bytes, warnings: translator.diagnostics, files_read })
     }
 
     fn definitions(&self) -> &[(String, String)] {
-        &self.definitions
+        &self.settings.compiler.defines
     }
 
     fn include_dirs(&self) -> &[PathBuf] {

@@ -136,12 +136,12 @@ impl FragmentExt for Fragment {
 
 /// Patches an image that is still at address 0 for running at `base`.
 fn relocate(image: &mut Image, relocations: &[LoadRelocation], base: u32) -> Result<(), String> {
-    for &LoadRelocation { place, kind, target } in relocations {
+    for &LoadRelocation { place, kind, target, target_moves } in relocations {
         let segment = image.segments.iter_mut().rfind(|segment| segment.address <= place);
         let word = segment
             .and_then(|it| it.bytes.get_mut((place - it.address) as usize..)?.first_chunk_mut())
             .ok_or_else(|| format!("the relocation at {place:#x} is outside the fragment"))?;
-        let target = if kind.is_relative() { target } else { target + i64::from(base) };
+        let target = if target_moves { target + i64::from(base) } else { target };
         kind.apply(word, base + place, target).map_err(|reason| {
             let at = image.debug.line(place).map_or(format!("{place:#x}"), ToString::to_string);
             format!("the operand at {at} does not fit: {reason}")

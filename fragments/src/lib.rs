@@ -15,6 +15,7 @@
 //! of the C library that they need, and writes an ELF file. A [`Program`] or [`Fragment`] is always
 //! read from such a file, so one that was just built and one opened later cannot differ.
 
+mod archive;
 mod builder;
 mod disassemble;
 mod dwarf;
@@ -26,10 +27,12 @@ mod library;
 mod linker;
 mod listing;
 mod program;
+mod settings;
 mod sources;
 mod translate;
 
-pub use builder::{Build, BuildExt};
+pub use archive::{Archive, ArchiveMember};
+pub use builder::{Build, BuildExt, FileKind, Partial, Stage};
 pub use disassemble::{disassemble, target};
 pub use dwarf::{MemberLayout, StructLayout};
 pub use editor::{editor_flags, editor_headers};
@@ -38,8 +41,9 @@ pub use error::{BuildError, LoadError};
 pub use fragment::{Fragment, FragmentExt};
 pub use listing::Listing;
 pub use program::Program;
-pub use translate::names_object;
+pub use settings::{LinkSettings, Settings};
+pub use translate::{Language, names_object};
 
 pub use spu_asm::Object;
-pub use spu_cc::OptLevel;
+pub use spu_cc::{Dialect, OptLevel};
 pub use spu_source::{Diagnostics, Location, RenderedDiagnostic, Severity};

@@ -3,31 +3,49 @@
 use std::path::Path;
 
 use spu_asm::{Input, Object, assemble};
-use spu_cc::{OptLevel, Options, Output};
+use spu_cc::{OptLevel, Output};
 use spu_source::{Diagnostics, Loader, SourceFile};
 
 use crate::error::BuildError;
+use crate::settings::Settings;
 use crate::{elf, library};
 
+/// What a source is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Language {
+#[non_exhaustive]
+pub enum Language {
+    /// C, which may have been preprocessed already.
     C,
+    /// Assembly as it stands.
     Assembly,
+    /// Assembly that goes through the C preprocessor first.
     PreprocessedAssembly,
 }
 
 impl Language {
-    pub fn of(file: &SourceFile) -> Result<Language, BuildError> {
+    /// The language that a file's extension stands for.
+    pub fn of_name(path: &Path) -> Option<Language> {
+        let extension = path.extension()?.to_string_lossy();
+        match &*extension.to_lowercase() {
+            _ if extension == "S" => Some(Language::PreprocessedAssembly),
+            "sx" => Some(Language::PreprocessedAssembly),
+            "s" | "asm" => Some(Language::Assembly),
+            "c" | "i" => Some(Language::C),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn of(file: &SourceFile) -> Result<Language, BuildError> {
         let extension = Path::new(&**file.name()).extension().unwrap_or_default().to_string_lossy();
         let reason = match &*extension.to_lowercase() {
             "o" => "is an object file, which has no source text",
+            "a" => "is an archive, which has no source text",
             _ if elf::is_elf(file.text().as_bytes()) => {
                 "is an ELF file, which cannot be linked again; an object file's name must end in `.o`"
             }
-            _ if extension == "S" => return Ok(Language::PreprocessedAssembly),
-            "sx" => return Ok(Language::PreprocessedAssembly),
-            "s" | "asm" => return Ok(Language::Assembly),
-            "c" | "i" => return Ok(Language::C),
+            _ if let Some(language) = Language::of_name(Path::new(&**file.name())) => {
+                return Ok(language);
+            }
             "cpp" | "cc" | "cxx" | "c++" | "hpp" => "is C++, but only C and assembly are supported",
             "h" | "inc" => "is a header; include it from a `.c` or `.s` file",
             _ => "is not a C or assembly source: its name must end in `.c`, `.s` or `.S`",
@@ -36,9 +54,9 @@ impl Language {
     }
 }
 
-/// Whether a file is named as an object file is.
+/// Whether a file is named as an object file is, or an archive of them.
 pub fn names_object(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("o"))
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("o") || it.eq_ignore_ascii_case("a"))
 }
 
 /// The settings of a build, and what it has read and complained of so far. Its stages give `None`
@@ -46,15 +64,15 @@ pub fn names_object(path: &Path) -> bool {
 pub(crate) struct Translator {
     pub loader: Loader,
     pub diagnostics: Diagnostics,
-    options: Options,
+    options: spu_cc::Options,
+    assembler_symbols: Vec<(String, String)>,
 }
 
 impl Translator {
-    pub fn new(mut loader: Loader, definitions: Vec<(String, String)>, level: OptLevel) -> Self {
+    pub fn new(mut loader: Loader, settings: Settings) -> Self {
         library::headers().for_each(|headers| loader.add_embedded(headers));
-        let mut options = Options::default();
-        (options.defines, options.level) = (definitions, level);
-        Translator { loader, diagnostics: Diagnostics::new(), options }
+        let Settings { compiler: options, assembler_symbols, .. } = settings;
+        Translator { loader, diagnostics: Diagnostics::new(), options, assembler_symbols }
     }
 
     /// Keeps float arithmetic where the source has it, for a program that uses the FPSCR.
@@ -79,6 +97,11 @@ impl Translator {
             Language::Assembly => return Some(file.text().to_owned()),
         };
         let text = preprocess(file, &mut self.loader, &self.options);
+        text.map_err(|errors| self.diagnostics.append(errors)).ok()
+    }
+
+    pub fn macros(&mut self, file: &SourceFile, _: Language) -> Option<String> {
+        let text = spu_cc::macros(file, &mut self.loader, &self.options);
         text.map_err(|errors| self.diagnostics.append(errors)).ok()
     }
 
@@ -113,12 +136,16 @@ impl Translator {
     pub fn translate(&mut self, file: &SourceFile, language: Language) -> Option<Object> {
         match language {
             Language::Assembly => {
-                let input = Input::Plain(&self.options.defines);
-                assemble(file, input, &mut self.loader, &mut self.diagnostics)
+                // GCC keeps its macros from the assembler.
+                let macros =
+                    self.options.defines.iter().filter(|_| !self.options.dialect.follows_gcc);
+                let symbols: Vec<_> = macros.chain(&self.assembler_symbols).cloned().collect();
+                assemble(file, Input::Plain(&symbols), &mut self.loader, &mut self.diagnostics)
             }
             Language::PreprocessedAssembly => {
                 let text = self.preprocess(file, language)?;
-                assemble(file, Input::Preprocessed(&text), &mut self.loader, &mut self.diagnostics)
+                let input = Input::Preprocessed(&text, &self.assembler_symbols);
+                assemble(file, input, &mut self.loader, &mut self.diagnostics)
             }
             Language::C => self.translate_c_if(file, |_| true),
         }

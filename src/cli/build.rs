@@ -37,7 +37,7 @@ pub struct Args {
 /// Source files and how to build them.
 #[derive(clap::Args)]
 pub struct SourceArgs {
-    /// C (.c), assembly (.s; .S for the C preprocessor) and object (.o) files
+    /// C (.c), assembly (.s; .S for the C preprocessor) and object (.o) files, and archives (.a)
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
     /// Look for included files in DIR

@@ -1,7 +1,9 @@
 //! Parses the command line and runs one subcommand.
 
+mod ar;
 mod bic;
 mod build;
+mod cc;
 mod compare;
 mod completions;
 mod debug;
@@ -11,6 +13,9 @@ mod new;
 mod run;
 mod timing;
 
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -41,6 +46,8 @@ enum Command {
     Run(run::Args),
     Debug(debug::Args),
     Build(build::Args),
+    Cc(cc::Args),
+    Ar(ar::Args),
     Disasm(disasm::Args),
     Timing(timing::Args),
     Compare(compare::Args),
@@ -56,14 +63,38 @@ enum Command {
     Completions(completions::Args),
 }
 
+/// The command line. Under a name such as `spu-gcc` or `spu-elf-ar`, we are that tool.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = env::args_os().collect();
+    let name = arguments.first().and_then(|own| Path::new(own).file_stem()?.to_str());
+    let start: &[&str] = match name.and_then(|name| name.rsplit('-').next()) {
+        Some("gcc" | "cc") => &["spu", "cc"],
+        Some("ar") => &["spu", "ar"],
+        Some("ranlib") => &["spu", "ar", "s"],
+        _ => return arguments,
+    };
+    arguments.splice(..1, start.iter().map(OsString::from));
+    arguments
+}
+
+/// Ends with a subcommand's help, if `--help` is among arguments that clap has left to it.
+fn help_if_asked(command: &str, arguments: &[String]) -> Result<(), clap::Error> {
+    if arguments.iter().any(|argument| argument == "--help") {
+        Cli::try_parse_from(["spu", command, "--help"])?;
+    }
+    Ok(())
+}
+
 pub fn main() -> ExitCode {
-    Invocation::run(|invocation| match Cli::try_parse()?.command {
+    Invocation::run(|invocation| match Cli::try_parse_from(arguments())?.command {
         Command::Demo(args) => demo::run(&args, invocation),
         Command::Run(args) => run::run(&args, invocation),
         Command::Debug(args) => debug::run(&args, invocation),
         Command::Machine => end_with(&spu_sim::Machine::default().to_toml()),
         Command::Completions(args) => completions::run(args, Cli::command()),
         Command::Build(args) => build::run(args),
+        Command::Cc(args) => cc::run(args),
+        Command::Ar(args) => ar::run(args),
         Command::Timing(args) => timing::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Sweep(args) => demo::sweep(&args, invocation),

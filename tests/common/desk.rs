@@ -22,6 +22,7 @@ impl Desk {
 
     /// Whoever reads the file meanwhile gets the old text or the new.
     pub fn write(&self, name: &str, text: &str) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(".draft"), text).unwrap();
         std::fs::rename(self.path(".draft"), self.path(name)).unwrap();
     }

@@ -1,8 +1,8 @@
 //! Follows a page as its reader does: makes its files, runs its commands and reads what they print.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use crate::common::Output;
 use crate::page::{Block, Page};
@@ -13,6 +13,16 @@ pub fn cargo(folder: &Path) -> Command {
     cargo.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-game"));
     cargo.env("CARGO_NET_OFFLINE", "true").current_dir(folder);
     cargo
+}
+
+/// Make, with our `spu` first on the path.
+fn make(folder: &Path) -> Command {
+    let own = Path::new(env!("CARGO_BIN_EXE_spu")).with_file_name("");
+    let others = env::var_os("PATH").unwrap_or_default();
+    let path = env::join_paths([own].into_iter().chain(env::split_paths(&others))).unwrap();
+    let mut make = Command::new("make");
+    make.env("PATH", path).current_dir(folder);
+    make
 }
 
 pub struct Shell {
@@ -79,6 +89,7 @@ impl Shell {
         let output = match (words, &redirect) {
             (["spu", arguments @ ..], _) => crate::common::spu(&self.folder, arguments),
             (["cargo", arguments @ ..], _) => Output::of(cargo(&self.folder).args(arguments)),
+            (["make", arguments @ ..], _) => Output::of(make(&self.folder).args(arguments)),
             (["cd", folder], _) => {
                 self.folder.push(folder);
                 return Ok(());

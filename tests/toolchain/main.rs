@@ -4,11 +4,14 @@
 mod common;
 
 mod commands;
+mod driver;
 mod editor;
 mod front_end;
+mod gnu;
 mod inline_assembly;
 mod kits;
 mod library;
+mod makefile;
 mod objects;
 mod programs;
 mod references;

@@ -39,6 +39,15 @@ pub enum Item {
     Global(String),
     /// `.weak`
     Weak(String),
+    /// `.comm`: zero-filled data that other objects may define too.
+    Common {
+        /// Its symbol.
+        name: String,
+        /// In bytes.
+        size: u32,
+        /// In bytes.
+        alignment: u32,
+    },
     /// `.type`, which only other assemblers need.
     Type {
         /// The symbol.
@@ -142,6 +151,9 @@ impl fmt::Display for Item {
             Item::Align(power) => write!(out, "\t.align\t{power}"),
             Item::Global(name) => write!(out, "\t.global\t{name}"),
             Item::Weak(name) => write!(out, "\t.weak\t{name}"),
+            Item::Common { name, size, alignment } => {
+                write!(out, "\t.comm\t{name},{size},{alignment}")
+            }
             Item::Type { name, is_function: true } => write!(out, "\t.type\t{name},@function"),
             Item::Type { name, is_function: false } => write!(out, "\t.type\t{name},@object"),
             Item::Label(name) => write!(out, "{name}:"),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
 use spu_isa::image::SourceLine;
 use spu_isa::{Instruction, Opcode};
 use spu_source::SourceFile;
@@ -25,9 +26,35 @@ pub struct Object {
     pub idents: BTreeSet<String>,
     /// For compiled code, what it tells the memory checker.
     pub checks: checks::Unit,
+    /// What a later link knows its source files by.
+    pub checksums: Vec<Checksum>,
+}
+
+/// Tells a source file from its namesakes and from its later versions.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Checksum {
+    /// The folder that the object was built in.
+    pub folder: String,
+    /// The file's name, as source lines have it.
+    pub file: String,
+    /// A hash of its text.
+    pub sum: [u8; 16],
 }
 
 impl Object {
+    /// An object with no sections and no symbols.
+    pub fn named(name: &str) -> Object {
+        Object {
+            source: SourceFile::new(name, ""),
+            sections: Vec::new(),
+            symbols: Vec::new(),
+            declarations: None,
+            idents: BTreeSet::new(),
+            checks: checks::Unit::default(),
+            checksums: Vec::new(),
+        }
+    }
+
     /// Whether its code reads or writes the FPSCR.
     pub fn uses_fpscr(&self) -> bool {
         let code = self.sections.iter().filter(|section| section.kind == SectionKind::Code);
@@ -119,11 +146,6 @@ impl Section {
         format!(".bss.{symbol}")
     }
 
-    /// Whether a section of this name lists constructors or destructors, which nothing would call.
-    pub fn holds_constructors(name: &str) -> bool {
-        [".ctors", ".dtors", ".init_array", ".fini_array"].iter().any(|it| name.starts_with(it))
-    }
-
     /// Whether it belongs at address 0, where an interrupt enters with no reference to show for it.
     pub fn is_interrupt_handler(&self) -> bool {
         self.name == ".interrupt"
@@ -172,6 +194,21 @@ pub struct Symbol {
 }
 
 impl Symbol {
+    /// A symbol of no size, alignment or line.
+    pub fn new(name: &str, definition: Option<Definition>, binding: Binding) -> Symbol {
+        let name = name.to_owned();
+        Symbol { name, definition, binding, size: 0, assumed_alignment: 1, line: None }
+    }
+
+    /// Whether it takes the place of an earlier symbol of its name.
+    pub fn outranks(&self, earlier: &Symbol) -> bool {
+        let rank = |it: &Symbol| {
+            let common_size = if it.binding == Binding::Common { it.size } else { 0 };
+            (it.definition.is_some(), it.binding, common_size)
+        };
+        rank(self) > rank(earlier)
+    }
+
     /// Whether it is a `.L` or numeric label, which is left out of the output.
     pub fn is_temporary(&self) -> bool {
         self.binding == Binding::Local

@@ -44,6 +44,25 @@ float __builtin_sinf(float) __asm__("sinf"), __builtin_cosf(float) __asm__("cosf
 float __builtin_floorf(float) __asm__("floorf"), __builtin_ceilf(float) __asm__("ceilf");
 #define __builtin_bzero(to, size) ((void)__builtin_memset(to, 0, size))
 
+/* The routines behind the operators of `__int128`. */
+typedef __int128 __int128_t;
+typedef unsigned __int128 __uint128_t;
+__int128_t __spu_wide_add(__int128_t, __int128_t) __asm__("__addti3"),
+    __spu_wide_sub(__int128_t, __int128_t) __asm__("__subti3"),
+    __spu_wide_mul(__int128_t, __int128_t) __asm__("__multi3"),
+    __spu_wide_div(__int128_t, __int128_t) __asm__("__divti3"),
+    __spu_wide_udiv(__int128_t, __int128_t) __asm__("__udivti3"),
+    __spu_wide_rem(__int128_t, __int128_t) __asm__("__modti3"),
+    __spu_wide_urem(__int128_t, __int128_t) __asm__("__umodti3"),
+    __spu_wide_shl(__int128_t, int) __asm__("__ashlti3"),
+    __spu_wide_shr(__int128_t, int) __asm__("__ashrti3"),
+    __spu_wide_ushr(__int128_t, int) __asm__("__lshrti3"),
+    __spu_wide_fix(double) __asm__("__fixdfti"), __spu_wide_ufix(double) __asm__("__fixunsdfti");
+int __spu_wide_cmp(__int128_t, __int128_t) __asm__("__cmpti2"),
+    __spu_wide_ucmp(__int128_t, __int128_t) __asm__("__ucmpti2");
+double __spu_wide_float(__int128_t) __asm__("__floattidf"),
+    __spu_wide_ufloat(__int128_t) __asm__("__floatuntidf");
+
 /* Hints. */
 #define __builtin_prefetch(address, ...) ((void)(address))
 #define __builtin_object_size(address, kind) ((kind) & 2 ? (__SIZE_TYPE__)0 : (__SIZE_TYPE__)-1)

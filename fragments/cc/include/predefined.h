@@ -24,7 +24,6 @@
 #define __SPU__ 1
 #define __ELF__ 1
 #define __EA32__ 1
-#define __CHAR_UNSIGNED__ 1
 #define __VECTOR_KEYWORD_SUPPORTED__ 1
 #define __vector __vector
 #define __ORDER_LITTLE_ENDIAN__ 1234
@@ -38,6 +37,7 @@
 #define __SIZEOF_INT__ 4
 #define __SIZEOF_LONG__ 4
 #define __SIZEOF_LONG_LONG__ 8
+#define __SIZEOF_INT128__ 16
 #define __SIZEOF_FLOAT__ 4
 #define __SIZEOF_DOUBLE__ 8
 #define __SIZEOF_LONG_DOUBLE__ 8

@@ -103,7 +103,8 @@ impl<'a> Describer<'a> {
             Kind::Int(int) if int.is_signed() => base(int.spelling(), Encoding::Signed),
             Kind::Int(int) => base(int.spelling(), Encoding::Unsigned),
             Kind::Float(float) => base(float.spelling(), Encoding::Float),
-            Kind::Vector(lane) => {
+            Kind::Vector(_) | Kind::Wide { .. } => {
+                let lane = ty.as_quadword()?;
                 Type::Vector(self.describe(types::Type::of_lane(lane))?, lane.per_vector())
             }
             Kind::Pointer(target) => Type::Pointer(self.describe(*target)),

@@ -94,6 +94,27 @@ pub fn convert(from: Type<'_>, to: Type<'_>, bits: u64) -> Option<u64> {
     }
 }
 
+/// The same, but between `float` and `double` by the numbers that the bits stand for. GCC does that
+/// with constants, where the SPU's instructions follow IEEE.
+pub fn convert_as_gcc(from: Type<'_>, to: Type<'_>, bits: u64) -> Option<u64> {
+    match from.as_float().zip(to.as_float()) {
+        Some((Float::Single, Float::Double | Float::LongDouble)) => {
+            Some(value_of(Float::Single, bits).to_bits() | bits >> 31 << 63)
+        }
+        Some((Float::Double | Float::LongDouble, Float::Single)) => {
+            Some(truncate_double(bits).into())
+        }
+        _ => convert(from, to, bits),
+    }
+}
+
+/// The single nearest to a double on the side of zero.
+pub fn truncate_double(bits: u64) -> u32 {
+    let mantissa = bits & ((1 << 52) - 1) | 1 << 52;
+    let exponent = (bits >> 52 & 0x7FF) as i32 - 1075;
+    truncate(mantissa.into(), exponent) | ((bits >> 63) as u32) << 31
+}
+
 /// The number that the SPU takes the bits for. A single is never denormal, infinite or NaN.
 fn value_of(float: Float, bits: u64) -> f64 {
     if float != Float::Single {

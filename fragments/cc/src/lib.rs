@@ -21,6 +21,7 @@ mod limits;
 mod literal;
 mod lower;
 mod name;
+mod options;
 mod parse;
 mod preprocess;
 mod report;
@@ -34,6 +35,7 @@ use spu_codegen::Generated;
 use spu_source::{Diagnostic, Diagnostics, Loader, SourceFile};
 
 use crate::name::Names;
+pub use crate::options::{Dialect, Headers, OptLevel, Options};
 use crate::preprocess::Purpose;
 use crate::report::Reporter;
 pub use crate::runtime::RUNTIME;
@@ -48,33 +50,6 @@ pub const HEADERS: &[(&str, &str)] = &[
 /// A header that has clang accept SPU C, for editors. It declares what this compiler knows by itself.
 pub fn editor_prelude() -> String {
     include_str!("../include/editor.h").to_owned() + &check::intrinsic_prototypes()
-}
-
-/// How hard to optimise, and for what.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum OptLevel {
-    /// `-O0`: loads, stores and calls happen as the source has them.
-    O0,
-    /// `-O1`: fast code, but no loop is unrolled, vectorised or pipelined.
-    O1,
-    /// `-O2`: fast code.
-    #[default]
-    O2,
-    /// `-Os`: small code.
-    Os,
-}
-
-/// How to compile.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Options {
-    /// Macros as `(name, value)`, as `-D` gives them. A name may have a parameter list.
-    pub defines: Vec<(String, String)>,
-    /// How hard to optimise.
-    pub level: OptLevel,
-    /// Whether another unit reads or writes the FPSCR, so that float arithmetic must stay as written.
-    pub fpscr_is_used: bool,
 }
 
 /// A compiled translation unit.
@@ -108,8 +83,8 @@ pub fn compile_if(
     loader.add_embedded(HEADERS);
     on_large_stack(|| {
         let arena = Bump::new();
-        let mut reporter = Reporter::default();
-        let mut names = Names::new(&arena);
+        let mut reporter = Reporter::new(options.dialect.follows_gcc);
+        let mut names = Names::new(&arena, options.dialect.lacks_restrict);
         let purpose = Purpose::Compile;
         let tokens =
             preprocess::preprocess(file, loader, options, purpose, &mut names, &mut reporter);
@@ -117,7 +92,7 @@ pub fn compile_if(
         if !reporter.has_errors() && !is_wanted(&print) {
             return Ok(None);
         }
-        let unit = parse::parse(&tokens, &arena, &mut names, &mut reporter);
+        let unit = parse::parse(&tokens, options.dialect, &arena, &mut names, &mut reporter);
         match translate(&unit, options, &mut reporter) {
             Some(code) => Ok(Some(Output { code, warnings: reporter.diagnostics })),
             None => Err(reporter.diagnostics),
@@ -136,7 +111,7 @@ fn translate(
     if reporter.has_errors() {
         return None;
     }
-    let lowered = lower::lower(unit, options.level, reporter);
+    let lowered = lower::lower(unit, options, reporter);
     if reporter.has_errors() {
         return None;
     }
@@ -178,6 +153,15 @@ pub fn preprocess_assembly(
     print_preprocessed(file, loader, options, Purpose::PrintAssembly)
 }
 
+/// The macros that are defined at the end of a C file, as `#define` lines in the order of their names.
+pub fn macros(
+    file: &SourceFile,
+    loader: &mut Loader,
+    options: &Options,
+) -> Result<String, Diagnostics> {
+    print_preprocessed(file, loader, options, Purpose::PrintMacros)
+}
+
 fn print_preprocessed(
     file: &SourceFile,
     loader: &mut Loader,
@@ -187,11 +171,14 @@ fn print_preprocessed(
     loader.add_embedded(HEADERS);
     on_large_stack(|| {
         let (arena, mut reporter) = (Bump::new(), Reporter::default());
-        let mut names = Names::new(&arena);
+        let mut names = Names::new(&arena, false);
         let tokens =
             preprocess::preprocess(file, loader, options, purpose, &mut names, &mut reporter);
         if reporter.has_errors() {
             return Err(reporter.diagnostics);
+        }
+        if purpose == Purpose::PrintMacros {
+            return Ok(tokens.macros.concat());
         }
         Ok(preprocess::print(&tokens, &reporter.map, purpose.language()))
     })

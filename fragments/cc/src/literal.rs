@@ -1,5 +1,6 @@
 //! The values of numbers, characters and strings.
 
+use crate::fold;
 use crate::report::{Result, fail, unsupported};
 use crate::token::Token;
 use crate::types::{Float, Int};
@@ -27,6 +28,29 @@ pub fn number(token: Token<'_>) -> Result<Number> {
         _ => return integer(token, digits, radix),
     };
     value.map_or_else(|| invalid_number(token), Ok)
+}
+
+/// The bits of a valid floating constant as a `float`, rounded towards zero.
+pub fn truncated_single(token: Token<'_>) -> u64 {
+    let text = token.text().to_ascii_lowercase();
+    let text = text.strip_suffix('f').unwrap_or(&text);
+    let bits = match text.strip_prefix("0x") {
+        Some(digits) => hexadecimal(digits, Float::Double).unwrap_or(0.0).to_bits(),
+        None => {
+            // The nearest double may be a `float` that lies just above the number.
+            let nearest = text.parse::<f64>().unwrap_or(0.0);
+            let exact = format!("{nearest:.200e}");
+            let (given, exact) = (significant_digits(text), significant_digits(&exact));
+            let is_above = if exact == "1" { given.starts_with('9') } else { given < exact };
+            nearest.to_bits() - u64::from(is_above && nearest.is_normal())
+        }
+    };
+    fold::truncate_double(bits).into()
+}
+
+/// A decimal number's digits, without the zeros at either end.
+fn significant_digits(text: &str) -> String {
+    text.split('e').next().unwrap_or("").replace('.', "").trim_matches('0').to_owned()
 }
 
 fn invalid_number<T>(token: Token<'_>) -> Result<T> {

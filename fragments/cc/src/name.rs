@@ -43,6 +43,7 @@ keywords! {
     If "if",
     Inline "inline" "__inline" "__inline__",
     Int "int",
+    Int128 "__int128",
     Label "__label__",
     Long "long",
     Noreturn "_Noreturn",
@@ -62,7 +63,7 @@ keywords! {
     Union "union",
     Unsigned "unsigned",
     Unsupported "_Atomic" "_Complex" "__complex" "__complex__" "_Imaginary" "__real" "__real__"
-        "__imag" "__imag__" "__int128" "__int128_t" "__uint128_t" "__ea" "_BitInt" "_Decimal32"
+        "__imag" "__imag__" "__ea" "_BitInt" "_Decimal32"
         "_Decimal64" "_Decimal128" "_Float16" "_Float128" "__float128",
     Vector "__vector",
     Void "void",
@@ -117,10 +118,10 @@ pub struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub fn new(arena: &'a Bump) -> Self {
+    pub fn new(arena: &'a Bump, lacks_restrict: bool) -> Self {
         let mut names = Names { arena, by_text: FxHashMap::default() };
         for &(text, keyword) in KEYWORDS {
-            names.add(text, Some(keyword));
+            names.add(text, Some(keyword).filter(|_| !(lacks_restrict && text == "restrict")));
         }
         names
     }

@@ -27,9 +27,23 @@ pub struct Reporter {
     errors: Vec<Diagnostic>,
     warnings: usize,
     stopped: bool,
+    /// Whether a [mistake](Reporter::mistake) is only a warning.
+    is_lenient: bool,
 }
 
 impl Reporter {
+    pub fn new(is_lenient: bool) -> Reporter {
+        Reporter { is_lenient, ..Reporter::default() }
+    }
+
+    /// Reports code that is sure to go wrong if it runs, but that GCC compiles.
+    pub fn mistake(&mut self, error: Diagnostic) {
+        match error.span().filter(|_| self.is_lenient) {
+            Some(at) => self.warn(at, error.message()),
+            None => self.error(error),
+        }
+    }
+
     pub fn error(&mut self, error: Diagnostic) {
         if !self.stopped && !self.errors.contains(&error) {
             self.diagnostics.push(&self.map, error.clone());

@@ -126,8 +126,10 @@ impl Generated {
 
 /// Optimises a module and generates its code. Internal symbols that nothing uses are left out.
 pub fn generate(module: Module, options: Options) -> Result<Generated, Error> {
-    let Module { symbols, files, assembly, mut declarations, variables, objects, marks } = module;
+    let Module { symbols, files, assembly, mut declarations, variables, objects, marks, .. } =
+        module;
     let (mut program, mut functions) = Program::new(symbols);
+    program.reserved_registers = module.reserved_registers;
     if options.fpscr_is_used
         || functions.iter().flatten().any(fpscr::is_used_by)
         || assembly.iter().any(|text| fpscr::is_named_in(text))

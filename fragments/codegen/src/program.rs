@@ -14,6 +14,8 @@ pub type Functions = Vec<Option<Function>>;
 /// The symbols of a unit. Those of functions have lost their code.
 pub struct Program {
     pub symbols: Vec<SymbolData>,
+    /// See [`Module::reserved_registers`](crate::ir::Module::reserved_registers).
+    pub reserved_registers: u128,
     sharing: Vec<Sharing>,
 }
 
@@ -38,7 +40,7 @@ impl Program {
                 Definition::Elsewhere | Definition::Alias(_) => {}
             }
         }
-        (Program { symbols, sharing }, functions)
+        (Program { symbols, reserved_registers: 0, sharing }, functions)
     }
 
     pub fn ids(&self) -> impl Iterator<Item = Symbol> + use<> {
@@ -60,7 +62,9 @@ impl Program {
         let open = self.symbols.iter().filter(|symbol| match symbol.definition {
             Definition::Elsewhere => true,
             Definition::Function(_) => false,
-            Definition::Data(_) | Definition::Alias(_) => symbol.linkage == Linkage::Weak,
+            Definition::Data(_) | Definition::Alias(_) => {
+                symbol.linkage == Linkage::Weak || symbol.is_common
+            }
         });
         let aligned = open.filter(|symbol| symbol.align > 1);
         aligned.map(|symbol| (symbol.name.clone(), symbol.align)).collect()

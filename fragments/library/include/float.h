@@ -1,4 +1,4 @@
-/* The floating types. FLT_MAX is IEEE's, though the SPU has one more binade above it. */
+/* The floating types. FLT_MAX is IEEE's; under `spu cc` it is the SPU's, which has one more binade. */
 #ifndef _FLOAT_H
 #define _FLOAT_H
 
@@ -12,13 +12,13 @@
 #define FLT_DECIMAL_DIG 9
 #define FLT_MIN_EXP (-125)
 #define FLT_MIN_10_EXP (-37)
-#define FLT_MAX_EXP 128
+#define FLT_MAX_EXP __FLT_MAX_EXP__
 #define FLT_MAX_10_EXP 38
 #define FLT_HAS_SUBNORM 0
 #define FLT_EPSILON 0x1p-23F
 #define FLT_MIN 0x1p-126F
 #define FLT_TRUE_MIN FLT_MIN
-#define FLT_MAX 0x1.fffffep127F
+#define FLT_MAX __FLT_MAX__
 
 #define DBL_MANT_DIG 53
 #define DBL_DIG 15

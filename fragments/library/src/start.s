@@ -12,6 +12,6 @@ function _start
     selb    $2, $2, $75, $76        # word 1 of the stack pointer is the room left
     stqd    $2, -32($2)
     ai      $sp, $2, -32
-    brsl    $lr, main
+    brsl    $lr, __spu_main         # the linker makes this main, unless there are constructors
     br      exit
 end _start

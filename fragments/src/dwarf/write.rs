@@ -20,7 +20,8 @@ type Line = (Range<u32>, SourceLine);
 pub(crate) fn write(linked: &Linked, folder: &str) -> Result<Vec<(&'static str, Vec<u8>)>> {
     let mut dwarf = Dwarf::new();
     for (index, linked_unit) in linked.units.iter().enumerate() {
-        let mut unit = compilation_unit(linked_unit, folder);
+        let own_folder = linked_unit.unit.checksums.first().map(|it| &*it.folder);
+        let mut unit = compilation_unit(linked_unit, own_folder.unwrap_or(folder));
         if let Some(declarations) = &linked_unit.unit.declarations {
             let symbols = linked.symbols.iter().filter(|it| it.unit == index);
             describe(&mut unit, linked_unit, declarations, symbols.map(|it| &it.symbol));

@@ -5,6 +5,7 @@ mod relocatable;
 mod write;
 
 pub(crate) use self::read::{Contents, Origin, read, read_file};
+pub(crate) use self::relocatable::exported_symbols;
 pub use self::relocatable::{read_object, write_object};
 pub(crate) use self::write::write;
 
@@ -15,6 +16,8 @@ const NOTE_TYPE: u32 = 0x5350;
 const FORMAT_VERSION: u32 = 1;
 /// Holds the checksums of the [sources](crate::sources).
 const SOURCES_SECTION: &str = ".spu-jobs.sources";
+/// Holds the other folders that its objects were built in, each with a zero byte after it.
+const FOLDERS_SECTION: &str = ".spu-jobs.folders";
 /// Holds the memory checker's side table, in postcard's encoding. Another layout gets another name, so
 /// that a release which does not know it runs the code as foreign.
 const CHECKS_SECTION: &str = ".spu-jobs.checks1";
@@ -22,7 +25,11 @@ const CHECKS_SECTION: &str = ".spu-jobs.checks1";
 /// Holds the texts of `.ident` directives, each with a zero byte after it, as with GNU's tools.
 const IDENT_SECTION: &str = ".comment";
 
-fn read_idents(section: &[u8]) -> impl Iterator<Item = String> {
+fn write_strings<'a>(texts: impl IntoIterator<Item = &'a String>) -> Vec<u8> {
+    texts.into_iter().flat_map(|text| text.bytes().chain([0])).collect()
+}
+
+fn read_strings(section: &[u8]) -> impl Iterator<Item = String> {
     let texts = section.split(|&byte| byte == 0).filter(|text| !text.is_empty());
     texts.map(|text| String::from_utf8_lossy(text).into_owned())
 }

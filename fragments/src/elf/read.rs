@@ -12,8 +12,8 @@ use spu_isa::checks::SideTable;
 use spu_isa::image::{DebugInfo, Dwarf, Image, Segment, Symbol};
 
 use super::{
-    CHECKS_SECTION, FORMAT_VERSION, IDENT_SECTION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE, Role,
-    SOURCES_SECTION, is_elf, read_idents,
+    CHECKS_SECTION, FOLDERS_SECTION, FORMAT_VERSION, IDENT_SECTION, NOTE_OWNER, NOTE_SECTION,
+    NOTE_TYPE, Role, SOURCES_SECTION, is_elf, read_strings,
 };
 use crate::dwarf;
 use crate::error::LoadError;
@@ -94,10 +94,14 @@ pub(crate) fn read(bytes: &[u8], origin: Origin<'_>) -> Result<Contents> {
         Err(error) => return Err(error),
     };
     let code = file.code(&segments);
+    let find_sources = |path| {
+        let folders = read_strings(file.section_named(FOLDERS_SECTION));
+        sources::find(file.section_named(SOURCES_SECTION), folders, path)
+    };
     let sources = match origin {
         Origin::Build(texts) => texts,
-        Origin::Disk(path) => sources::find(file.section_named(SOURCES_SECTION), Some(path)),
-        Origin::Memory => sources::find(file.section_named(SOURCES_SECTION), None),
+        Origin::Disk(path) => find_sources(Some(path)),
+        Origin::Memory => find_sources(None),
     };
     let image = Image {
         segments,
@@ -110,7 +114,7 @@ pub(crate) fn read(bytes: &[u8], origin: Origin<'_>) -> Result<Contents> {
             checks: file.checks()?,
         },
     };
-    let idents = read_idents(file.section_named(IDENT_SECTION)).collect();
+    let idents = read_strings(file.section_named(IDENT_SECTION)).collect();
     Ok(Contents { bytes: bytes.to_vec(), role, image, code, relocations, idents })
 }
 
@@ -128,12 +132,18 @@ pub(super) fn spu_header(bytes: &[u8]) -> Result<&Header> {
     }
 }
 
-/// `None` is `R_SPU_NONE`, which does nothing.
+/// `None` is `R_SPU_NONE`, which does nothing, or `R_SPU_ADD_PIC`. That marks the addition of how far
+/// code has moved since its relocations were applied, which here is always 0.
 pub(super) fn relocation_kind(entry: &elf::Rela32<BigEndian>) -> Result<Option<RelocationKind>> {
-    let number = entry.r_type(BE).0;
-    match RelocationKind::from_number(number) {
-        None if number != 0 => Err(corrupt(format!("relocation type {number} is not supported"))),
-        kind => Ok(kind),
+    match entry.r_type(BE).0 {
+        0 | 17 => Ok(None),
+        15 | 16 => Err(LoadError::WrongKind(
+            "it refers to a symbol of the PPU's program (`@ppu`), which is not supported".into(),
+        )),
+        number => match RelocationKind::from_number(number) {
+            None => Err(corrupt(format!("relocation type {number} is not supported"))),
+            kind => Ok(kind),
+        },
     }
 }
 
@@ -290,7 +300,8 @@ impl<'a> File<'a> {
                 let base = symbol.map_or(0, |symbol| symbol.st_value(BE));
                 if moves != kind.is_relative() {
                     let target = i64::from(base) + i64::from(entry.r_addend(BE));
-                    found.push(LoadRelocation { place: entry.r_offset(BE), kind, target });
+                    let place = entry.r_offset(BE);
+                    found.push(LoadRelocation { place, kind, target, target_moves: moves });
                 }
             }
         }

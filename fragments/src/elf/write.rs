@@ -10,8 +10,8 @@ use object::{Endianness, elf};
 use spu_asm::object::SectionKind;
 
 use super::{
-    CHECKS_SECTION, FORMAT_VERSION, IDENT_SECTION, NOTE_OWNER, NOTE_SECTION, NOTE_TYPE,
-    SOURCES_SECTION,
+    CHECKS_SECTION, FOLDERS_SECTION, FORMAT_VERSION, IDENT_SECTION, NOTE_OWNER, NOTE_SECTION,
+    NOTE_TYPE, SOURCES_SECTION, write_strings,
 };
 use crate::dwarf;
 use crate::error::BuildError;
@@ -45,7 +45,10 @@ pub(crate) fn write(linked: &Linked, sources: &Sources) -> Result<Vec<u8>, Build
     debug.push((SOURCES_SECTION, sources.to_section()));
     let idents: BTreeSet<&String> = linked.units.iter().flat_map(|it| &it.unit.idents).collect();
     if !idents.is_empty() {
-        debug.push((IDENT_SECTION, idents.iter().flat_map(|it| it.bytes().chain([0])).collect()));
+        debug.push((IDENT_SECTION, write_strings(idents)));
+    }
+    if !sources.other_folders.is_empty() {
+        debug.push((FOLDERS_SECTION, write_strings(&sources.other_folders)));
     }
     let checks = postcard::to_stdvec(&linked.checks);
     debug.push((CHECKS_SECTION, checks.map_err(|error| BuildError::Output(error.to_string()))?));
@@ -238,17 +241,22 @@ fn write_symbols<'a>(writer: &mut ElfWriter<'a>, linked: &'a Linked) -> u32 {
 }
 
 /// Gives their offset in the file and their number. An address within the fragment is counted from
-/// `.text`, which is at 0, and a fixed one from no symbol.
+/// `.text`, and a fixed one from no symbol.
 fn write_relocations(writer: &mut ElfWriter, linked: &Linked, kind: SectionKind) -> (u64, usize) {
     let range = &linked.sections[kind as usize];
     let relocations = || linked.relocations.iter().filter(|it| range.contains(&it.place));
     let offset = writer.write_align_relocation();
     for relocation in relocations() {
+        let code = SectionKind::Code;
+        let (r_sym, base) = match relocation.target_moves {
+            true => (index_of(code), linked.sections[code as usize].start),
+            false => (0, 0),
+        };
         let rel = Rel {
             r_offset: relocation.place.into(),
-            r_sym: if relocation.kind.is_relative() { 0 } else { index_of(SectionKind::Code) },
+            r_sym,
             r_type: elf::RelocationType(relocation.kind as u32),
-            r_addend: (relocation.target as i32).into(),
+            r_addend: (relocation.target as i32).wrapping_sub_unsigned(base).into(),
         };
         writer.write_relocation(true, &rel);
     }

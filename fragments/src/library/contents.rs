@@ -42,6 +42,8 @@ pub(super) const MEMBERS: &[Member] = members! {
     "services.s": __spu_vfprintf __spu_vsnprintf __spu_write __spu_grow_heap;
     "setjmp.s": setjmp longjmp;
     "start.s": _start;
+    "init.s": _init _fini;
+    "construct.c": __spu_construct __spu_destruct __spu_construct_and_run;
     "thread.s": spu_thread_exit spu_thread_group_exit spu_thread_group_yield;
     "atexit.c": atexit;
     "atomic.c": __spu_atomic_reserve __spu_atomic_end;

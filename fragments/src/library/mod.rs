@@ -14,6 +14,7 @@ use spu_isa::service;
 use spu_source::{Loader, SourceFile};
 
 use crate::error::BuildError;
+use crate::settings::Settings;
 use crate::translate::{Language, Translator};
 
 /// A file's name, the symbols that it defines, and its text.
@@ -47,7 +48,9 @@ pub(crate) fn built_in(symbol: &str) -> Result<Option<Arc<Object>>, BuildError> 
     let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
     if !compiled.contains_key(name) {
         let file = SourceFile::new(name, text).into_system();
-        let mut translator = Translator::new(Loader::new(), service_codes(), OptLevel::O2);
+        let mut settings = Settings::default();
+        settings.compiler.defines = service_codes();
+        let mut translator = Translator::new(Loader::new(), settings);
         let unit = translator.translate(&file, Language::of(&file)?);
         compiled.insert(name, Arc::new(unit.ok_or(translator.diagnostics)?));
     }
@@ -133,7 +136,7 @@ mod tests {
 
     #[test]
     fn each_member_compiles_and_defines_what_the_index_says() {
-        for (name, symbols, _) in contents::MEMBERS {
+        for (name, symbols, _) in built_in_members() {
             let unit = built_in(symbols[0]).unwrap().unwrap();
             let exported = (unit.symbols.iter())
                 .filter(|symbol| symbol.definition.is_some() && symbol.binding != Binding::Local);

@@ -1,16 +1,26 @@
 //! Decides where execution starts.
 
-use spu_asm::object::{Binding, Definition, SectionKind, Symbol};
+use spu_asm::object::{Binding, Definition, Section, SectionKind, Symbol};
 use spu_source::did_you_mean;
 
 use super::Id;
+use super::group::Group;
 use super::resolve::Resolver;
 use crate::elf::Role;
 use crate::error::BuildError;
 
 impl Resolver<'_> {
-    pub(super) fn entry(&mut self, role: Role, named: Option<&str>) -> Result<Id, BuildError> {
-        if let Some(name) = named {
+    pub(super) fn entry(&mut self, role: Role) -> Result<Id, BuildError> {
+        if role == Role::Fragment
+            && let Some(file) = self.file_with(|group| matches!(group, Group::Table(_)))
+        {
+            return Err(BuildError::NoEntry(format!(
+                "{file} has constructors or destructors, but a fragment has no start-up code to \
+                 run them; call them from its entry"
+            )));
+        }
+        let named = self.settings.entry.as_deref();
+        if let Some(name) = named.filter(|&name| name != "_start" || role == Role::Fragment) {
             let missing = format!("the entry `{name}` is not a function or label of the sources");
             return self.function(name).ok_or_else(|| self.no_entry(missing, name));
         }
@@ -24,6 +34,10 @@ impl Resolver<'_> {
         if let Some(start) = self.function("_start") {
             return Ok(start);
         }
+        if self.settings.lacks_start_up {
+            let message = "without start-up code, a program needs `_start` or a named entry";
+            return Err(self.no_entry(message.into(), "_start"));
+        }
         let start = match self.function("main") {
             Some(main) => {
                 self.export(main);
@@ -32,6 +46,21 @@ impl Resolver<'_> {
             None => None,
         };
         start.ok_or_else(|| self.no_entry("a program needs `main` or `_start`".into(), "main"))
+    }
+
+    /// What the start-up code calls.
+    pub(super) fn first_call(&mut self) -> Result<Option<Id>, BuildError> {
+        match self.file_with(|group| group.runs_at_start_or_exit()) {
+            Some(_) => self.find("__spu_construct_and_run"),
+            None => self.find("main"),
+        }
+    }
+
+    /// One of the user's files that has something in such a group of sections.
+    fn file_with(&self, is_wanted: impl Fn(Group) -> bool) -> Option<&str> {
+        let has_some = |it: &Section| it.size > 0 && is_wanted(Group::of(it).0);
+        let mut units = self.units[..self.user_units].iter();
+        units.find(|unit| unit.sections.iter().any(has_some)).map(|unit| &**unit.source.name())
     }
 
     fn fragment_entry(&self) -> Result<Id, BuildError> {

@@ -11,6 +11,7 @@ use spu_isa::checks::{SideTable, StrayPointer};
 use spu_isa::{LOCAL_STORE_SIZE, image};
 use spu_source::Diagnostic;
 
+use super::group::Group;
 use super::resolve::Resolver;
 use super::{Id, Linked, LinkedSymbol, LinkedUnit};
 use crate::elf::Role;
@@ -23,19 +24,27 @@ const STACK_TOP: u32 = LOCAL_STORE_SIZE - 16;
 /// How many symbols the error for too much code and data lists.
 const LARGEST_LISTED: usize = 8;
 
-/// The symbols that the linker defines.
-pub(super) const LINKER_SYMBOLS: &[(&str, Landmark)] = &[
-    ("_etext", Landmark::EndOf(SectionKind::Code)),
-    ("_edata", Landmark::EndOf(SectionKind::Data)),
-    ("__bss_start", Landmark::StartOf(SectionKind::Zeros)),
-    ("_end", Landmark::EndOf(SectionKind::Zeros)),
-    ("__stack", Landmark::At(STACK_TOP)),
-];
-
-pub(super) enum Landmark {
+/// A place that the linker has a symbol for, unless an object defines that.
+pub(super) enum Landmark<'a> {
     StartOf(SectionKind),
     EndOf(SectionKind),
+    /// The start of a group if true, and else its end.
+    Bound(Group<'a>, bool),
     At(u32),
+}
+
+impl Landmark<'_> {
+    pub fn named(symbol: &str) -> Option<Landmark<'_>> {
+        Some(match symbol {
+            "__executable_start" => Landmark::StartOf(SectionKind::Code),
+            "_etext" | "__etext" | "etext" => Landmark::EndOf(SectionKind::Code),
+            "_edata" | "edata" => Landmark::EndOf(SectionKind::Data),
+            "__bss_start" => Landmark::StartOf(SectionKind::Zeros),
+            "_end" | "end" => Landmark::EndOf(SectionKind::Zeros),
+            "__stack" => Landmark::At(STACK_TOP),
+            _ => Group::bounded_by(symbol).map(|(group, start)| Landmark::Bound(group, start))?,
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -59,22 +68,31 @@ fn section<'a>(resolver: &'a Resolver, id: Id) -> &'a Section {
 
 impl Layout {
     /// Sections go in source order, after the interrupt handler and the start-up code if there are
-    /// any. Code starts on an instruction pair, and no two data sections share a quadword.
+    /// any, and before the other [`Group`]s. Code starts on an instruction pair, and no two data
+    /// sections share a quadword, unless they are parts of one table.
     pub fn new(resolver: &Resolver, role: Role, entry: Id) -> Result<Layout, BuildError> {
         let mut live: Vec<Id> = resolver.live.iter().copied().collect();
         live.sort_by_key(|&id| {
             let is_start_up = id.unit == entry.unit && id.unit >= resolver.user_units;
-            (!section(resolver, id).is_interrupt_handler(), !is_start_up)
+            let section = section(resolver, id);
+            (!section.is_interrupt_handler(), !is_start_up, Group::of(section))
         });
         let mut order = Vec::new();
-        let mut end = 0u64;
+        let mut end = u64::from(resolver.settings.base);
+        let mut previous = Group::Plain;
         let sections = SectionKind::ALL.map(|kind| {
             if kind == SectionKind::Data {
                 end = end.next_multiple_of(role.segment_alignment().into());
             }
             let start = end;
             for &id in live.iter().filter(|&&id| section(resolver, id).kind == kind) {
-                let least = if kind == SectionKind::Code { 8 } else { 16 };
+                let (group, _) = Group::of(section(resolver, id));
+                let continues = std::mem::replace(&mut previous, group) == group;
+                let least = match kind {
+                    SectionKind::Code => 8,
+                    _ if continues && group != Group::Plain => 1,
+                    _ => 16,
+                };
                 end = end.next_multiple_of(section(resolver, id).alignment.max(least).into());
                 order.push((id, end as u32));
                 end += u64::from(section(resolver, id).size);
@@ -121,7 +139,8 @@ impl Layout {
         self.check_assumed_alignments(resolver);
         resolver.check()?;
         let address = self.address_of(resolver, entry).value;
-        if address % 4 != 0 || !(0..self.sections[0].end.into()).contains(&address) {
+        let code = &self.sections[SectionKind::Code as usize];
+        if address % 4 != 0 || !u32::try_from(address).is_ok_and(|it| code.contains(&it)) {
             let name = &resolver.symbol(entry).name;
             return Err(BuildError::NoEntry(format!(
                 "there is no instruction at the entry `{name}`"
@@ -239,8 +258,17 @@ impl Layout {
             resolver
                 .report(Diagnostic::error(span, format!("`{name}` does not fit here: {reason}")));
         }
-        (self.role == Role::Fragment && base.moves != kind.is_relative())
-            .then_some(LoadRelocation { place, kind, target })
+        let is_needed = self.role == Role::Fragment && base.moves != kind.is_relative();
+        let relocation = LoadRelocation { place, kind, target, target_moves: base.moves };
+        (is_needed || resolver.settings.keeps_relocations).then_some(relocation)
+    }
+
+    /// The addresses of a group's sections, if it has any.
+    fn extent(&self, resolver: &Resolver, group: Group) -> Option<Range<u32>> {
+        let is_member = |(id, _): &&(Id, u32)| Group::of(section(resolver, *id)).0 == group;
+        let &(_, start) = self.order.iter().find(is_member)?;
+        let &(last, address) = self.order.iter().rfind(is_member)?;
+        Some(start..address + section(resolver, last).size)
     }
 
     /// An undefined weak symbol is 0.
@@ -248,11 +276,14 @@ impl Layout {
         let fixed = |value: i64| Address { value, moves: false };
         let moving = |value: u32| Address { value: value.into(), moves: true };
         let Some(id) = resolver.definition_of(id) else {
-            let landmark = LINKER_SYMBOLS.iter().find(|it| it.0 == resolver.symbol(id).name);
-            return match landmark.map(|(_, landmark)| landmark) {
-                Some(&Landmark::StartOf(kind)) => moving(self.sections[kind as usize].start),
-                Some(&Landmark::EndOf(kind)) => moving(self.sections[kind as usize].end),
-                Some(&Landmark::At(address)) => fixed(address.into()),
+            return match Landmark::named(&resolver.symbol(id).name) {
+                Some(Landmark::StartOf(kind)) => moving(self.sections[kind as usize].start),
+                Some(Landmark::EndOf(kind)) => moving(self.sections[kind as usize].end),
+                Some(Landmark::Bound(group, is_start)) => match self.extent(resolver, group) {
+                    Some(extent) => moving(if is_start { extent.start } else { extent.end }),
+                    None => fixed(0),
+                },
+                Some(Landmark::At(address)) => fixed(address.into()),
                 None => fixed(0),
             };
         };

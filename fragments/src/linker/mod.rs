@@ -1,7 +1,10 @@
 //! The linker: finds the entry, follows references from it, and places what they reach.
 
 mod entry;
+mod gather;
+mod group;
 mod layout;
+mod merge;
 mod resolve;
 
 use std::ops::Range;
@@ -13,14 +16,17 @@ use spu_asm::object::{Object, SectionKind};
 use spu_isa::checks::SideTable;
 use spu_isa::image::{SourceLine, Symbol};
 
+pub(crate) use self::gather::{Members, gather};
 use self::layout::Layout;
+pub(crate) use self::merge::merge;
 use self::resolve::Resolver;
 use crate::elf::Role;
 use crate::error::BuildError;
 use crate::library::Library;
+use crate::settings::LinkSettings;
 use crate::translate::Translator;
 
-/// A fragment or program, linked at address 0.
+/// A fragment or program with its addresses. A fragment's start at 0.
 pub(crate) struct Linked {
     pub role: Role,
     pub entry: u32,
@@ -29,7 +35,7 @@ pub(crate) struct Linked {
     /// The addresses of each of [`SectionKind::ALL`].
     pub sections: [Range<u32>; 4],
     pub symbols: Vec<LinkedSymbol>,
-    /// Empty for a program.
+    /// Empty for a program, unless it was asked to keep them.
     pub relocations: Vec<LoadRelocation>,
     /// The user's own units.
     pub units: Vec<LinkedUnit>,
@@ -41,8 +47,10 @@ pub(crate) struct Linked {
 pub(crate) struct LoadRelocation {
     pub place: u32,
     pub kind: RelocationKind,
-    /// For a relative kind, a fixed address; otherwise an address within the fragment.
     pub target: i64,
+    /// Whether the target lies within the fragment. Loading needs only the relocations in which either
+    /// this holds or the kind is relative, and not both.
+    pub target_moves: bool,
 }
 
 pub(crate) struct LinkedSymbol {
@@ -75,14 +83,15 @@ struct Id {
 }
 
 pub(crate) fn link(
-    units: Vec<Object>,
+    mut units: Vec<Object>,
     library: Library,
     role: Role,
-    entry: Option<&str>,
+    settings: &LinkSettings,
     translator: &mut Translator,
 ) -> Result<Linked, BuildError> {
-    let mut resolver = Resolver::new(units, library, translator)?;
-    let entry = resolver.entry(role, entry)?;
+    units.iter_mut().flat_map(|unit| &mut unit.sections).for_each(group::unify_kind);
+    let mut resolver = Resolver::new(units, library, settings, translator)?;
+    let entry = resolver.entry(role)?;
     resolver.mark_from(entry)?;
     Layout::new(&resolver, role, entry)?.fill(&mut resolver, entry)
 }

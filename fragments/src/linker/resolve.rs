@@ -1,19 +1,25 @@
 //! Matches references with definitions, drawing in library members, and marks what is used.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spu_asm::object::{Binding, Definition, Object, Relocation, Symbol, Target};
+use spu_asm::object::{Binding, Definition, Object, Relocation, Section, Symbol, Target};
 use spu_asm::point_at;
 use spu_isa::image::SourceLine;
 use spu_source::{Diagnostic, SourceMap, Span};
 
 use super::Id;
-use super::layout::LINKER_SYMBOLS;
+use super::group::Group;
+use super::layout::Landmark;
 use crate::error::BuildError;
 use crate::library::{self, Library};
+use crate::settings::LinkSettings;
 use crate::translate::Translator;
+
+/// What `start.s` calls, which the linker chooses.
+const FIRST_CALL: &str = "__spu_main";
 
 pub(super) struct Resolver<'a> {
     /// The user's units, then library members.
@@ -21,6 +27,7 @@ pub(super) struct Resolver<'a> {
     pub user_units: usize,
     /// The sections to link.
     pub live: BTreeSet<Id>,
+    pub settings: &'a LinkSettings,
     globals: FxHashMap<String, Id>,
     library: Library,
     translator: &'a mut Translator,
@@ -31,12 +38,14 @@ impl<'a> Resolver<'a> {
     pub fn new(
         units: Vec<Object>,
         library: Library,
+        settings: &'a LinkSettings,
         translator: &'a mut Translator,
     ) -> Result<Self, BuildError> {
         let mut resolver = Resolver {
             units: Vec::new(),
             user_units: units.len(),
             live: BTreeSet::new(),
+            settings,
             globals: FxHashMap::default(),
             library,
             translator,
@@ -86,8 +95,7 @@ impl<'a> Resolver<'a> {
                 Some(_) if unit >= self.user_units => {}
                 Some((earlier, old)) => match (old.binding, new.binding) {
                     (Binding::Global, Binding::Global) => self.report_duplicate(earlier, id),
-                    (Binding::Common, Binding::Common) if new.size > old.size => self.export(id),
-                    (old, new) if new > old => self.export(id),
+                    _ if new.outranks(old) => self.export(id),
                     _ => {}
                 },
             }
@@ -96,6 +104,11 @@ impl<'a> Resolver<'a> {
 
     /// The global definition of `name`, from the library if need be.
     pub fn find(&mut self, name: &str) -> Result<Option<Id>, BuildError> {
+        if name == FIRST_CALL
+            && let Some(id) = self.first_call()?
+        {
+            self.globals.insert(name.to_owned(), id);
+        }
         while self.global(name).is_none() {
             let mut member = self.library.take_candidate(name, false, self.translator)?;
             if member.is_none() {
@@ -112,18 +125,45 @@ impl<'a> Resolver<'a> {
         Ok(self.global(name))
     }
 
-    /// Marks the entry's section, those that are retained, and all that they refer to.
+    /// Whether the user's code may have this symbol from the library.
+    fn is_on_offer(&self, name: &str) -> bool {
+        !self.settings.lacks_library
+            || name.starts_with("__")
+            || matches!(name, "memcpy" | "memmove" | "memset" | "memcmp")
+    }
+
+    /// The sections of some units that pass a test.
+    fn sections_of(&self, units: Range<usize>, is_wanted: impl Fn(&Section) -> bool) -> Vec<Id> {
+        let all = units.flat_map(|unit| {
+            let sections = self.units[unit].sections.iter().enumerate();
+            sections.map(move |(index, section)| (Id { unit, index }, section))
+        });
+        all.filter(|(_, section)| is_wanted(section)).map(|(id, _)| id).collect()
+    }
+
+    /// The sections that are linked even if nothing refers to them.
+    fn roots(&mut self) -> Result<Vec<Id>, BuildError> {
+        let mut roots = self.sections_of(0..self.user_units, |it| {
+            it.retained || it.is_interrupt_handler() || Group::of(it).0.runs_at_start_or_exit()
+        });
+        for name in &self.settings.wanted {
+            roots.extend(self.find(name)?.and_then(|id| self.section_of(id)));
+        }
+        if self.settings.keeps_globals {
+            let globals = self.user_symbols().filter(|(id, symbol)| {
+                symbol.binding > Binding::Weak && self.global(&symbol.name) == Some(*id)
+            });
+            roots.extend(globals.filter_map(|(id, _)| self.section_of(id)));
+        }
+        Ok(roots)
+    }
+
+    /// Marks the entry's section, the roots, and all that they refer to.
     pub fn mark_from(&mut self, entry: Id) -> Result<(), BuildError> {
         let mut pending: Vec<Id> = self.section_of(entry).into_iter().collect();
-        for (unit, contents) in self.units[..self.user_units].iter().enumerate() {
-            let retained = contents
-                .sections
-                .iter()
-                .enumerate()
-                .filter(|(_, it)| it.retained || it.is_interrupt_handler());
-            pending.extend(retained.map(|(index, _)| Id { unit, index }));
-        }
+        pending.extend(self.roots()?);
         pending.reverse();
+        let mut known_units = self.user_units;
         // A weak reference draws in no member, but may find one that something else drew in.
         let mut weak = Vec::new();
         let mut missing = FxHashSet::default();
@@ -132,6 +172,9 @@ impl<'a> Resolver<'a> {
             if let Some(section) = section {
                 self.follow(section, &mut pending, &mut weak, &mut missing)?;
             }
+            // The library's `_init` has two halves, of which only the first has a name.
+            let members = std::mem::replace(&mut known_units, self.units.len())..self.units.len();
+            pending.extend(self.sections_of(members, |it| Group::of(it).0.runs_at_start_or_exit()));
             if pending.is_empty() {
                 let defined =
                     weak.iter().filter_map(|&id| self.section_of(self.definition_of(id)?));
@@ -160,10 +203,13 @@ impl<'a> Resolver<'a> {
             let name = &*symbol.name;
             if let Some(definition) = self.definition_of(id) {
                 pending.extend(self.section_of(definition));
+            } else if let Some(sections) = self.sections_behind(name) {
+                pending.extend(sections);
             } else if symbol.binding == Binding::Weak {
                 weak.push(id);
-            } else if !LINKER_SYMBOLS.iter().any(|it| it.0 == name) && !missing.contains(name) {
-                match self.find(name)? {
+            } else if !missing.contains(name) {
+                let may_search = unit >= self.user_units || self.is_on_offer(name);
+                match if may_search { self.find(name)? } else { None } {
                     Some(definition) => pending.extend(self.section_of(definition)),
                     None => {
                         missing.insert(name.to_owned());
@@ -173,6 +219,15 @@ impl<'a> Resolver<'a> {
             }
         }
         Ok(())
+    }
+
+    /// If the linker defines this symbol, the sections that a reference to it keeps.
+    fn sections_behind(&self, name: &str) -> Option<Vec<Id>> {
+        let Landmark::Bound(group @ Group::Named(_), _) = Landmark::named(name)? else {
+            return Some(Vec::new());
+        };
+        let sections = self.sections_of(0..self.user_units, |it| Group::of(it).0 == group);
+        Some(sections).filter(|sections| !sections.is_empty())
     }
 
     fn section_of(&self, id: Id) -> Option<Id> {
@@ -260,6 +315,9 @@ impl<'a> Resolver<'a> {
                 "{} defines it, but not globally: add `.global {name}`, or drop `static`",
                 self.units[local.unit].source.name()
             )),
+            None if library::built_in_symbols().any(|built_in| built_in == name) => {
+                error.help("the C library has it, but the link leaves that out; add `-lc`")
+            }
             None => {
                 let built_in = library::built_in_symbols().map(|name| -> &str { name });
                 error.suggest(name, defined().map(|(_, symbol)| &*symbol.name).chain(built_in))

@@ -120,13 +120,13 @@ fn mistakes_are_named_and_placed() {
         ("nop\nai $3, $3, 512", &["a.s:2:12", "512 is not in -512 to 511"]),
         ("il $3, 32768", &["out of range"]),
         ("ila $3, -1", &["out of range"]),
-        ("andbi $3, $3, 256", &["out of range"]),
+        ("andbi $3, $3, 512", &["out of range"]),
         ("shli $3, $3, 128", &["out of range"]),
         ("csflt $3, $3, 128", &["out of range"]),
         ("stop 0x4000", &["out of range"]),
         ("ai $3, $3, big\nbig = 600", &["a.s:1:", "out of range"]),
         ("a $128, $3, $3", &["128 is not in 0 to 127"]),
-        ("lqd $3, 4($4)", &["not a multiple of 16"]),
+        ("lqd $3, 8192($4)", &["out of range"]),
         ("br .+2", &["not a multiple of 4"]),
         ("br .+131072", &["out of range"]),
         ("hbrr 1f, _start; .space 1024; 1: br _start", &["hinted branch", "out of range"]),
@@ -137,7 +137,7 @@ fn mistakes_are_named_and_placed() {
         ("shufv $3, $4, $5, $6", &["did you mean `shufb`"]),
         (".alingn 4", &["unknown directive"]),
         (".byte 1; nop", &["4-byte boundary"]),
-        (".byte 256", &["out of range"]),
+        (".long x@ppu", &["`@ppu`", "not supported"]),
         (".float 1e39", &["out of range"]),
         (".long 1 / 0", &["division by 0"]),
         (".long 09", &["`09` is not"]),
@@ -187,6 +187,10 @@ fn runaway_sources_are_refused() {
 #[test]
 fn doubtful_lines_draw_warnings() {
     assert_has(program("rotmi $3, $3, 4").unwrap().warnings(), &["negative count: -4"]);
+    assert_has(program("lqd $3, 20($4)").unwrap().warnings(), &["20, does not fit and becomes 16"]);
+    assert_has(program("andbi $3, $3, 257").unwrap().warnings(), &["257, does not fit"]);
+    assert_has(program(".short 65537, 0").unwrap().warnings(), &["becomes 1"]);
+    assert!(program(".short ~0x8000, 0").unwrap().warnings().is_empty());
     assert_has(program("\n#define N 4").unwrap().warnings(), &["a.s:2:1", "`.S`"]);
     assert!(program("rotmi $3, $3, -4 # define nothing").unwrap().warnings().is_empty());
 }
@@ -290,6 +294,16 @@ const TOKENS: &[&str] = &[
     ".endif",
     ".loc ",
     ".file ",
+    ".altmacro",
+    ".struct ",
+    ".subsection ",
+    ".weakref ",
+    ".sleb128 ",
+    "LOCAL ",
+    "%",
+    "<",
+    ">",
+    "&",
 ];
 
 proptest! {

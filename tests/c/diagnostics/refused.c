@@ -1,23 +1,25 @@
 _Complex float z; // error: `_Complex` is not supported
 _Atomic int counter; // error: `_Atomic` is not supported
-unsigned __int128 huge; // error: `__int128` is not supported
 extern __ea int *far; // error: `__ea` is not supported
 double imaginary = 2.0i; // error: an imaginary constant is not supported
 typedef int pair __attribute__((vector_size(8))); // error: a vector of 8 bytes is not supported
 int *wide __attribute__((mode(DI))); // error: `mode` on anything but an integer is not supported
-void early(void) __attribute__((constructor)); // error: the attribute `constructor` is not supported
+register int scratch asm("$75"); // error: cannot hold a global
+register int nowhere asm("$128"); // error: there is no register `$128`
 void body(int n) {
     int inner(void) { return n; } // error: a function within a function is not supported
     struct { int a[n]; } s; // error: a variable-length array in a struct or union is not supported
     int guarded __attribute__((cleanup(body))); // error: the attribute `cleanup` is not supported
-    register int pinned asm("$80"); // error: a variable in a named register is not supported
+    register struct { int a; } pinned asm("$80"); // error: in a named register is not supported
     asm goto("" : : : : out); // error: `asm goto` is not supported
     asm("" : : "f"(n)); // error: the constraint `f` is not supported
     asm("ai %0, %1, 1" : "+r"(n)); // error: `%1` names no operand
     __builtin_return_address(0); // error: `__builtin_return_address` is not supported
 }
 
-#pragma weak f // error: `#pragma weak` is not supported
+#pragma redefine_extname f g // error: `#pragma redefine_extname` is not supported
+
+vector int three = (vector int)(1, 2, 3); // error: takes 1 or 4 numbers here, but has 3
 
 #include <vector> // error: <vector> is C++
 

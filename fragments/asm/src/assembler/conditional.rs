@@ -5,6 +5,28 @@ use spu_source::{Diagnostic, Span};
 use super::cursor::Cursor;
 use super::{Assembler, Result};
 
+pub(super) const CONDITIONALS: &[&str] = &[
+    ".if",
+    ".ifb",
+    ".ifc",
+    ".ifdef",
+    ".ifeq",
+    ".ifeqs",
+    ".ifge",
+    ".ifgt",
+    ".ifle",
+    ".iflt",
+    ".ifnb",
+    ".ifnc",
+    ".ifndef",
+    ".ifne",
+    ".ifnes",
+    ".ifnotdef",
+    ".else",
+    ".elseif",
+    ".endif",
+];
+
 /// An `.if` whose `.endif` has not been met.
 pub(super) struct Conditional {
     pub span: Span,
@@ -27,6 +49,11 @@ impl Assembler<'_> {
         span: Span,
         cursor: &mut Cursor,
     ) -> Option<Result> {
+        let word = match word {
+            ".endc" => ".endif",
+            ".elsec" => ".else",
+            _ => word,
+        };
         if word.starts_with(".if") {
             let decided = self.is_skipping();
             let conditional = Conditional { span, active: false, decided, after_else: false };
@@ -70,7 +97,10 @@ impl Assembler<'_> {
             ".ifnb" => !cursor.take_rest().is_empty(),
             ".ifc" | ".ifeqs" => same_text(cursor)?,
             ".ifnc" | ".ifnes" => !same_text(cursor)?,
-            _ => return Err(Diagnostic::error(span, format!("unknown directive `{word}`"))),
+            _ => {
+                let error = Diagnostic::error(span, format!("unknown directive `{word}`"));
+                return Err(error.suggest(word, CONDITIONALS.iter().copied()));
+            }
         };
         cursor.expect_end()?;
         Ok(holds)

@@ -161,7 +161,7 @@ impl<'a> Cursor<'a> {
                 'v' => Some(11),
                 'f' => Some(12),
                 'r' => Some(13),
-                other => other.is_ascii_punctuation().then_some(other.into()),
+                other => other.is_ascii().then_some(other.into()),
             }
         };
         let byte = value.and_then(|value| u8::try_from(value).ok());

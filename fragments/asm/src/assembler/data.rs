@@ -4,13 +4,15 @@ use spu_isa::LOCAL_STORE_SIZE;
 use spu_source::{Diagnostic, Span};
 
 use super::cursor::{Cursor, is_name_char};
-use super::expression::{Expression, integer};
+use super::expression::{Expression, Term, integer};
 use super::fixup::Field;
-use super::value::Base;
+use super::value::{Base, Value};
 use super::{Assembler, Result};
 use crate::object::SectionKind;
 
-const LARGEST: i64 = i32::MAX as i64;
+pub(super) const LARGEST: i64 = i32::MAX as i64;
+/// What `.align` aligns to if it does not say.
+const QUADWORD: u32 = 16;
 /// Of two, in an alignment.
 pub(super) const LARGEST_POWER: i64 = LOCAL_STORE_SIZE.ilog2() as i64;
 
@@ -46,14 +48,14 @@ impl Assembler<'_> {
     }
 
     /// An operand after a comma, unless it is left out.
-    fn optional(
+    pub(super) fn optional(
         &mut self,
         cursor: &mut Cursor,
         what: &str,
         low: i64,
         high: i64,
     ) -> Result<Option<i64>> {
-        if !cursor.eat(",") || cursor.peek() == Some(',') {
+        if !cursor.eat(",") || matches!(cursor.peek(), None | Some(',')) {
             return Ok(None);
         }
         self.constant_in(cursor, what, low, high).map(Some)
@@ -66,9 +68,46 @@ impl Assembler<'_> {
     /// `.byte`, `.short`, `.long` and `.quad`.
     pub(super) fn integers(&mut self, size: usize, cursor: &mut Cursor) -> Result {
         self.each(cursor, |this, cursor| {
+            if matches!(cursor.peek(), None | Some(',')) {
+                let span = cursor.span_from(cursor.position());
+                this.warn(Diagnostic::warning(span, "a value is missing here, and is taken as 0"));
+                let terms = vec![Term::Value(Value::number(0))];
+                return this.integer(size, Expression { terms, span });
+            }
             let expression = this.expression(cursor)?;
+            if cursor.rest().to_lowercase().starts_with("@ppu") {
+                let message = "`@ppu` needs the linker of the PPU's program, and is not supported";
+                return Err(Diagnostic::error(expression.span, message));
+            }
             this.integer(size, expression)
         })
+    }
+
+    /// `.uleb128`, or `.sleb128` if `signed`: seven bits to a byte, the lowest first.
+    pub(super) fn leb128(&mut self, signed: bool, span: Span, cursor: &mut Cursor) -> Result {
+        self.each(cursor, |this, cursor| {
+            let number = this.constant(cursor)?;
+            let mut rest = if signed { i128::from(number) } else { (number as u64).into() };
+            let mut bytes = Vec::new();
+            loop {
+                let low = rest as u8 & 0x7F;
+                rest >>= 7;
+                let implied = if signed && low & 0x40 != 0 { -1 } else { 0 };
+                if rest == implied {
+                    bytes.push(low);
+                    return this.emit(&bytes, 1, span);
+                }
+                bytes.push(low | 0x80);
+            }
+        })
+    }
+
+    /// `.dcb count [, value]` and `.ds`, of integers of `size` bytes.
+    pub(super) fn block(&mut self, size: usize, span: Span, cursor: &mut Cursor) -> Result {
+        let count = self.constant_in(cursor, "the count", 0, LARGEST)?;
+        let (low, high) = Field::Data(size).range().into_inner();
+        let value = self.optional(cursor, "the value", low, high)?.unwrap_or(0);
+        self.emit(&value.to_be_bytes()[8 - size..], count as u64, span)
     }
 
     pub(super) fn integer(&mut self, size: usize, expression: Expression) -> Result {
@@ -102,7 +141,8 @@ impl Assembler<'_> {
             let start = cursor.position();
             let text = cursor.take_while(|c| c != ',').replace(char::is_whitespace, "");
             let span = cursor.span_from(start);
-            let digits = ["0f", "0F", "0d", "0D", "0r"].iter().find_map(|it| text.strip_prefix(it));
+            let prefixes = ["0f", "0F", "0d", "0D", "0r", "0R", "0e", "0E"];
+            let digits = prefixes.iter().find_map(|it| text.strip_prefix(it));
             let digits = digits.unwrap_or(&text);
             let overflows = |infinite: bool| infinite && digits.contains(char::is_numeric);
             match (digits.parse::<f64>(), digits.parse::<f32>()) {
@@ -118,15 +158,22 @@ impl Assembler<'_> {
         })
     }
 
-    /// `.ascii`, or `.asciz` if `terminated`.
-    pub(super) fn strings(&mut self, terminated: bool, span: Span, cursor: &mut Cursor) -> Result {
+    /// `.ascii`, or `.asciz` if `terminated`. Each character takes `width` bytes.
+    pub(super) fn strings(
+        &mut self,
+        terminated: bool,
+        width: usize,
+        span: Span,
+        cursor: &mut Cursor,
+    ) -> Result {
         self.each(cursor, |this, cursor| {
             let mut bytes = cursor.string()?;
             while cursor.peek() == Some('"') {
                 bytes.extend(cursor.string()?);
             }
             bytes.extend(terminated.then_some(0));
-            this.emit(&bytes, 1, span)
+            let widen = |byte| std::iter::repeat_n(0, width - 1).chain([byte]);
+            this.emit(&bytes.into_iter().flat_map(widen).collect::<Vec<_>>(), 1, span)
         })
     }
 
@@ -140,9 +187,8 @@ impl Assembler<'_> {
     /// `.fill count [, size [, value]]`
     pub(super) fn fill(&mut self, span: Span, cursor: &mut Cursor) -> Result {
         let count = self.constant_in(cursor, "the count", 0, LARGEST)?;
-        let size = self.optional(cursor, "the size", 1, 8)?.unwrap_or(1) as usize;
-        let (low, high) = Field::Data(size).range().into_inner();
-        let value = self.optional(cursor, "the value", low, high)?.unwrap_or(0);
+        let size = self.optional(cursor, "the size", 0, 8)?.unwrap_or(1) as usize;
+        let value = self.optional(cursor, "the value", i64::MIN, i64::MAX)?.unwrap_or(0);
         self.emit(&value.to_be_bytes()[8 - size..], count as u64, span)
     }
 
@@ -168,6 +214,8 @@ impl Assembler<'_> {
     ) -> Result {
         let alignment = if in_bytes {
             self.alignment_in_bytes(cursor)?
+        } else if cursor.at_end() {
+            QUADWORD
         } else {
             1 << self.constant_in(cursor, "the power of two", 0, LARGEST_POWER)?
         };

@@ -57,7 +57,7 @@ impl Assembler<'_> {
         Ok(())
     }
 
-    /// operand = ("-" | "+" | "~" | "!" | "$") operand | "(" binary ")" | atom
+    /// operand = ("-" | "+" | "~" | "!" | "$") operand | "(" binary ")" | "[" binary "]" | atom
     fn operand(&mut self, cursor: &mut Cursor, terms: &mut Vec<Term>, depth: usize) -> Result {
         let start = cursor.position();
         if depth > MAX_DEPTH {
@@ -82,6 +82,9 @@ impl Assembler<'_> {
         } else if cursor.eat("(") {
             self.binary(cursor, 0, terms, depth + 1)?;
             cursor.expect(")")?;
+        } else if cursor.eat("[") {
+            self.binary(cursor, 0, terms, depth + 1)?;
+            cursor.expect("]")?;
         } else if self.names_register_indirectly(cursor) {
             cursor.take(1);
             self.operand(cursor, terms, depth + 1)?;
@@ -115,7 +118,7 @@ impl Assembler<'_> {
         let mut ahead = cursor.clone();
         let Some(name) = ahead.take_while(is_name_char).strip_prefix('$') else { return false };
         match name {
-            "" => ahead.eat("("),
+            "" => ahead.peek().is_some_and(|next| next == '(' || is_name_char(next)),
             _ => named_register(name).is_none() && self.symbols.is_defined(name),
         }
     }

@@ -41,11 +41,10 @@ pub(super) struct Fixup {
 impl Field {
     /// As in GNU as, a field that is only a pattern of bits may be written signed or unsigned.
     pub fn range(self) -> RangeInclusive<i64> {
-        use Opcode::{Andbi, Ceqbi, Cgtbi, Clgtbi, Orbi, Xorbi};
         match self {
             Field::Data(8..) => i64::MIN..=i64::MAX,
             Field::Data(size) => -1 << (8 * size - 1)..=(1 << (8 * size)) - 1,
-            Field::Operand(Andbi | Orbi | Xorbi | Ceqbi | Cgtbi | Clgtbi, ..) => -128..=255,
+            _ if self.takes_byte() => -128..=255,
             Field::Operand(_, operand, _) => match operand {
                 Operand::S7 | Operand::ByteOffset => -64..=127,
                 Operand::S10 => -512..=511,
@@ -105,6 +104,40 @@ impl Field {
         })
     }
 
+    /// What GNU as makes of a number that does not fit but that it lets pass, and whether that loses
+    /// something that the programmer may have wanted.
+    fn cut_to_fit(self, number: i64) -> Option<(i64, bool)> {
+        use Opcode::{Rothi, Roti, Rotqbii, Rotqbyi, Rotqmbii, Shlqbii};
+        let is_in_range = self.range().contains(&number);
+        let (kept, is_loss) = match self {
+            Field::Data(size) if !is_in_range => {
+                (number & ((1 << (8 * size)) - 1), number >> (8 * size) != -1)
+            }
+            Field::Operand(opcode, operand, Part::Whole) => match operand {
+                Operand::QuadOffset if (-8192..8192).contains(&number) => (number & !15, true),
+                Operand::Address if opcode.class() == Class::LoadStore => (number & !3, false),
+                _ if is_in_range => return None,
+                Operand::ByteOffset => (number & 0x7F, false),
+                Operand::S7 => match opcode {
+                    Rothi | Roti | Rotqbii | Rotqbyi | Rotqmbii | Shlqbii => (number & 0x7F, false),
+                    _ => return None,
+                },
+                _ if self.takes_byte() && (-512..512).contains(&number) => {
+                    ((number as i8).into(), number >> 8 != -1)
+                }
+                _ => return None,
+            },
+            _ => return None,
+        };
+        (kept != number).then_some((kept, is_loss))
+    }
+
+    /// Whether the instruction uses only the low 8 bits of its immediate.
+    fn takes_byte(self) -> bool {
+        use Opcode::{Andbi, Ceqbi, Cgtbi, Clgtbi, Orbi, Xorbi};
+        matches!(self, Field::Operand(Andbi | Orbi | Xorbi | Ceqbi | Cgtbi | Clgtbi, ..))
+    }
+
     /// Checks a number, and gives the bits that it sets, right-justified.
     fn bits(self, number: i64, span: Span) -> Result<u64> {
         let number = match self {
@@ -160,7 +193,12 @@ impl Assembler<'_> {
         span: Span,
     ) -> Result {
         let size = if let Field::Data(size) = field { size } else { 4 };
-        let bits = field.bits(number, span)?.to_be_bytes();
+        let (kept, is_loss) = field.cut_to_fit(number).unwrap_or((number, false));
+        if is_loss {
+            let message = format!("{}, {number}, does not fit and becomes {kept}", field.noun());
+            self.warn(Diagnostic::warning(span, message));
+        }
+        let bits = field.bits(kept, span)?.to_be_bytes();
         self.sections.flip(section, at, &bits[8 - size..]);
         if let Field::Operand(opcode, Operand::S7, _) = field {
             self.check_shift_count(opcode, number, span);
@@ -182,11 +220,17 @@ impl Assembler<'_> {
     fn resolve(&mut self, fixup: &Fixup) -> Result {
         let &Fixup { section, offset, field, ref expression, ref line } = fixup;
         let span = expression.span;
-        let value = self.symbols.evaluate_now(expression)?;
+        let mut value = self.symbols.evaluate_now(expression)?;
         let (target, kind) = match (value.base, field.relocation()) {
             (Base::Constant, _) => return self.write(section, offset, field, value.offset, span),
             (Base::Address(target), Some(kind)) => (target, kind),
-            (Base::Register(_), _) => return Err(value.is_not("a number or an address", span)),
+            (Base::Distance(target, from), Some(RelocationKind::Addr32)) if from == section => {
+                value.offset = value.offset.wrapping_add(offset.into());
+                (target, RelocationKind::Rel32)
+            }
+            (Base::Register(_) | Base::Distance(..), _) => {
+                return Err(value.is_not("a number or an address", span));
+            }
             (Base::Address(_), None) => {
                 let external = self.symbols.complain_if_external(value, span);
                 return Err(external.unwrap_or_else(|| value.is_not("a number", span)));

@@ -58,6 +58,7 @@ impl Assembler<'_> {
             | Item::Global(name)
             | Item::Weak(name)
             | Item::Label(name)
+            | Item::Common { name, .. }
             | Item::Size { name, .. } => is_odd(name),
             _ => false,
         }
@@ -94,7 +95,11 @@ impl Assembler<'_> {
             }
             Item::Line { file, line } => self.state_line((*file).into(), *line, Span::default()),
             Item::Section { name, kind, retained } => {
-                self.enter_section(name, &section_flags(*kind, *retained), false, Span::default())
+                self.enter_section(name, &section_flags(*kind, *retained), false);
+                Ok(())
+            }
+            Item::Common { name, size, alignment } => {
+                self.define_common(name, *size, *alignment, false, Span::default())
             }
             Item::Global(name) => {
                 self.symbols.bind(name, Binding::Global, Span::default());

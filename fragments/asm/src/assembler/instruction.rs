@@ -40,6 +40,10 @@ fn look_up(mnemonic: &str) -> Option<(Instruction, &'static [Operand])> {
     }
 }
 
+pub(super) fn is_mnemonic(word: &str) -> bool {
+    look_up(word).is_some()
+}
+
 /// Whether the first operand means nothing or usually 0, and so may be left out.
 fn first_operand_is_optional(opcode: Opcode) -> bool {
     use Opcode::*;
@@ -190,7 +194,7 @@ impl Assembler<'_> {
         Ok(check_range(value.offset, "the number", 0..=127, span)? as u8)
     }
 
-    /// immediate = expression [ "@h" | "@l" ] | ("%hi" | "%lo") "(" expression ")"
+    /// immediate = expression [ "@h" | "@l" ] | ("%hi" | "%lo" | "%pic") "(" expression ")"
     fn immediate(
         &mut self,
         opcode: Opcode,
@@ -201,10 +205,11 @@ impl Assembler<'_> {
             let mut eat_any = |spellings: [&str; 2]| spellings.iter().any(|it| cursor.eat(it));
             eat_any(high).then_some(Part::High).or_else(|| eat_any(low).then_some(Part::Low))
         };
+        cursor.eat("%pic");
         let prefix = part(cursor, ["%hi", "%HI"], ["%lo", "%LO"]);
         let expression = self.expression(cursor)?;
         let part = prefix.or_else(|| part(cursor, ["@h", "@H"], ["@l", "@L"]));
-        if part.is_some() && !matches!(operand, Operand::U16 | Operand::S16) {
+        if part.is_some() && !matches!(operand, Operand::U16 | Operand::S16 | Operand::U18) {
             let message = format!("`{}` has no 16-bit immediate for a half", opcode.mnemonic());
             return Err(Diagnostic::error(expression.span, message)
                 .help("`ilhu` takes the high half, and `iohl` the low"));

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use spu_source::{Diagnostic, Span};
 
+use super::alternate;
 use super::cursor::{Cursor, is_name_char};
 use super::reader::MAX_BYTES;
 use super::statement::{Statement, quoted_length};
 use super::{Assembler, Result};
 
-pub(super) const REPETITIONS: &[&str] = &[".rept", ".irp", ".irpc"];
+pub(super) const REPETITIONS: &[&str] = &[".rept", ".rep", ".irp", ".irep", ".irpc", ".irepc"];
 const MAX_PARAMETERS: usize = 256;
 
 pub(super) struct Macro {
@@ -70,10 +71,13 @@ impl Assembler<'_> {
 
     pub(super) fn call_macro(&mut self, called: &Macro, call: Span, cursor: &mut Cursor) -> Result {
         self.reader.charge(0, called.parameters.len(), call)?;
-        let arguments = called
-            .bind(cursor, call)
+        let text = self.arguments_text(cursor)?;
+        let mut arguments = called
+            .bind(&mut Cursor::new(&text, call, false), call)
             .map_err(|error| error.note_at(called.span, "the macro is defined here"))?;
-        let mut statements = self.substitute(&called.body, &arguments, call)?;
+        let (locals, body) = self.local_labels(&called.body);
+        arguments.extend(locals.iter().map(|(name, label)| (*name, &**label)));
+        let mut statements = self.substitute(body, &arguments, call)?;
         self.macro_calls += 1;
         let mut expansions = FxHashMap::default();
         for Statement { span, .. } in &mut statements {
@@ -102,6 +106,8 @@ impl Assembler<'_> {
         let body = self.reader.block(REPETITIONS, ".endr", span)?;
         let (name, _) = cursor.name()?;
         cursor.eat(",");
+        let text = self.arguments_text(cursor)?;
+        let cursor = &mut Cursor::new(&text, span, false);
         let mut values = Vec::new();
         while !cursor.at_end() {
             let value = argument(cursor);
@@ -131,8 +137,11 @@ impl Assembler<'_> {
     ) -> Result<Vec<Statement>> {
         let mut statements = Vec::with_capacity(body.len());
         for statement in body {
-            if statement.text().contains('\\') {
-                let text = replace_parameters(statement.text(), arguments, self.macro_calls);
+            let marked =
+                self.alternate_macros.then(|| alternate::mark(statement.text(), arguments));
+            let text = marked.as_deref().unwrap_or(statement.text());
+            if text.contains('\\') {
+                let text = replace_parameters(text, arguments, self.macro_calls);
                 self.reader.charge(0, text.len().max(statement.text().len()), call)?;
                 statements.extend(Statement::substituted(&text, statement.span)?);
             } else {

@@ -4,6 +4,7 @@
 //! is enough. An operand that names something later waits as a [`Fixup`] until the end, when it
 //! becomes a number or a relocation.
 
+mod alternate;
 mod conditional;
 mod cursor;
 mod data;
@@ -46,8 +47,8 @@ type Result<T = (), E = Diagnostic> = std::result::Result<T, E>;
 pub enum Input<'a> {
     /// The file itself, with these symbols defined first.
     Plain(&'a [(String, String)]),
-    /// What a C preprocessor made of the file, with its line markers.
-    Preprocessed(&'a str),
+    /// What a C preprocessor made of the file, with its line markers, and such symbols.
+    Preprocessed(&'a str, &'a [(String, String)]),
     /// What a compiler made of the file.
     Compiled(&'a [Item]),
 }
@@ -70,6 +71,7 @@ pub fn assemble(
         conditionals: Vec::new(),
         macros: FxHashMap::default(),
         macro_calls: 0,
+        alternate_macros: false,
         symbols: SymbolTable::default(),
         formulas: FxHashMap::default(),
         sections: Sections::new(!compiled && !source.is_system()),
@@ -79,7 +81,7 @@ pub fn assemble(
     };
     match input {
         Input::Plain(definitions) => assembler.read_plain(definitions),
-        Input::Preprocessed(text) => assembler.read_preprocessed(text),
+        Input::Preprocessed(text, definitions) => assembler.read_preprocessed(text, definitions),
         Input::Compiled(items) => assembler.take_items(items),
     }
     let (object, found) = assembler.finish();
@@ -99,6 +101,8 @@ struct Assembler<'a> {
     /// By lower-case name.
     macros: FxHashMap<String, Rc<Macro>>,
     macro_calls: usize,
+    /// Whether `.altmacro` is in force.
+    alternate_macros: bool,
     symbols: SymbolTable,
     /// The text of each symbol that `.eqv` has defined.
     formulas: FxHashMap<String, Rc<str>>,
@@ -120,7 +124,7 @@ impl Assembler<'_> {
         }
     }
 
-    /// statement = label | name "=" expression | directive | macro call | instruction
+    /// statement = label | name ("=" | "==") expression | directive | macro call | instruction
     fn statement(&mut self, statement: &Statement) -> Result {
         let cursor = &mut statement.cursor();
         let span = statement.span;
@@ -132,14 +136,20 @@ impl Assembler<'_> {
             Err(_) => return Err(cursor.expected("an instruction, a directive or a label")),
             Ok(found) => found,
         };
-        let lower = &*cursor::lowercase(word);
+        let mut lower = cursor::lowercase(word);
+        if self.is_undotted_directive(&lower, cursor) {
+            lower = format!(".{lower}").into();
+        }
+        let lower = &*lower;
         if let Some(result) = self.conditional(lower, word_span, cursor) {
             return result;
         }
         if self.is_skipping() {
             return Ok(());
         }
-        if cursor.eat("=") {
+        if cursor.eat("==") {
+            self.define_formula(word, word_span, cursor)?;
+        } else if cursor.eat("=") {
             self.assign(word, word_span, cursor, true)?;
         } else if let Some(called) = self.macros.get(lower).cloned() {
             self.call_macro(&called, span, cursor)?;
@@ -149,6 +159,15 @@ impl Assembler<'_> {
             self.instruction(lower, word_span, cursor)?;
         }
         cursor.expect_end()
+    }
+
+    /// On the SPU, GNU as lets a directive go without its dot, as in `global main`.
+    fn is_undotted_directive(&self, word: &str, cursor: &Cursor) -> bool {
+        !word.starts_with('.')
+            && !instruction::is_mnemonic(word)
+            && !self.macros.contains_key(word)
+            && cursor.peek() != Some('=')
+            && directive::is_directive(&format!(".{word}"))
     }
 
     /// The line that code from this place is credited to.
@@ -198,6 +217,7 @@ impl Assembler<'_> {
             declarations: None,
             idents: self.idents,
             checks: Default::default(),
+            checksums: Vec::new(),
         };
         (object, self.diagnostics)
     }

@@ -1,5 +1,7 @@
 //! The stack of files, macro expansions and repetitions that statements are read from.
 
+use std::path::{self, Path};
+
 use spu_source::{Diagnostic, IncludeStyle, SourceFile, SourceId, Span};
 
 use super::cursor::Cursor;
@@ -146,9 +148,10 @@ impl Assembler<'_> {
         self.read_pieces(&[(file.clone(), id)]);
     }
 
-    pub(super) fn read_preprocessed(&mut self, text: &str) {
+    pub(super) fn read_preprocessed(&mut self, text: &str, definitions: &[(String, String)]) {
         let pieces = self.cut_at_line_markers(text).into_iter();
         let pieces: Vec<_> = pieces.map(|piece| (piece.clone(), self.map.add(piece))).collect();
+        self.predefine(definitions);
         self.read_pieces(&pieces);
     }
 
@@ -211,7 +214,16 @@ impl Assembler<'_> {
         let span = cursor.span_from(start);
         // A piece of generated text has no path of its own.
         let named = self.loader.file_named(self.map.file(span.source).name());
-        Ok((name, span, named.unwrap_or(self.source).clone()))
+        let from = named.unwrap_or(self.source).clone();
+        // GNU as looks in the working folder too.
+        let is_not_beside = from.path().is_some_and(|own| !own.with_file_name(&name).is_file());
+        if is_not_beside
+            && Path::new(&name).is_file()
+            && let Ok(path) = path::absolute(&name)
+        {
+            return Ok((path.display().to_string(), span, from));
+        }
+        Ok((name, span, from))
     }
 }
 

@@ -5,6 +5,7 @@ use spu_isa::image::SourceLine;
 use spu_source::{Diagnostic, Span};
 
 use super::cursor::Cursor;
+use super::data::LARGEST;
 use super::value::{Base, Value};
 use super::{Assembler, Result};
 use crate::object::{Relocation, Section, SectionKind, Target};
@@ -18,6 +19,10 @@ struct Open {
     section: Section,
     /// False for notes and debugging sections, whose contents are ignored.
     loaded: bool,
+    /// Whether `.struct` began it, so that its labels are plain numbers and it takes no room.
+    absolute: bool,
+    /// The name that the source gave, if this is a numbered subsection of that.
+    parent: Option<String>,
     /// What the last `.loc` in this section said, if there was one.
     stated_line: Option<Option<SourceLine>>,
 }
@@ -57,7 +62,8 @@ impl Sections {
             retained: self.retain_all && kind.is_some(),
             ..Section::new(name, kind.unwrap_or(SectionKind::ReadOnly))
         };
-        self.all.push(Open { section, loaded: kind.is_some(), stated_line: None });
+        let loaded = kind.is_some();
+        self.all.push(Open { section, loaded, absolute: false, parent: None, stated_line: None });
         self.all.len() - 1
     }
 
@@ -65,6 +71,15 @@ impl Sections {
         let index = self.by_name.get(name).copied().unwrap_or_else(|| self.add(name, kind));
         self.by_name.insert(name.to_owned(), index);
         (self.previous, self.current) = (self.current, index);
+    }
+
+    /// A subsection is a section of its own, whose name ends in its number.
+    fn switch_to_subsection(&mut self, name: &str, number: i64, kind: Option<SectionKind>) {
+        if number == 0 {
+            return self.switch(name, kind);
+        }
+        self.switch(&format!("{name}.{number}"), kind);
+        self.all[self.current].parent = Some(name.to_owned());
     }
 
     /// Makes a zero-filled section for one object, and gives its address.
@@ -93,6 +108,9 @@ impl Sections {
     /// The value of `.`.
     pub fn here(&self) -> Value {
         let (section, offset) = self.position();
+        if self.all[section].absolute {
+            return Value::number(offset.into());
+        }
         Value { base: Base::Address(Target::Section(section)), offset: offset.into() }
     }
 
@@ -157,7 +175,11 @@ impl Sections {
     }
 
     pub fn finish(self) -> Vec<Section> {
-        self.all.into_iter().map(|open| open.section).collect()
+        let finish = |open: Open| match open.absolute {
+            true => Section::new(&open.section.name, SectionKind::Zeros),
+            false => open.section,
+        };
+        self.all.into_iter().map(finish).collect()
     }
 }
 
@@ -183,15 +205,32 @@ fn kind_by_name(name: &str) -> Option<SectionKind> {
 impl Assembler<'_> {
     /// `.text [subsection]`, and likewise `.data`, `.rodata` and `.bss`.
     pub(super) fn standard_section(&mut self, name: &str, cursor: &mut Cursor) -> Result {
-        match if cursor.at_end() { 0 } else { self.constant(cursor)? } {
-            0 => self.sections.switch(name, kind_by_name(name)),
-            subsection => self.sections.switch(&format!("{name}.{subsection}"), kind_by_name(name)),
-        }
+        let number = if cursor.at_end() { 0 } else { self.constant(cursor)? };
+        self.sections.switch_to_subsection(name, number, kind_by_name(name));
         Ok(())
     }
 
-    /// `.section name [, "flags" [, @type ...]]`
-    pub(super) fn section(&mut self, span: Span, cursor: &mut Cursor) -> Result {
+    /// `.subsection number`
+    pub(super) fn subsection(&mut self, cursor: &mut Cursor) -> Result {
+        let number = self.constant(cursor)?;
+        let Open { section, loaded, parent, .. } = &self.sections.all[self.sections.current];
+        let name = parent.as_ref().unwrap_or(&section.name).clone();
+        self.sections.switch_to_subsection(&name, number, loaded.then_some(section.kind));
+        Ok(())
+    }
+
+    /// `.struct offset`
+    pub(super) fn absolute_section(&mut self, cursor: &mut Cursor) -> Result {
+        let offset =
+            if cursor.at_end() { 0 } else { self.constant_in(cursor, "the offset", 0, LARGEST)? };
+        self.sections.switch(".bss.struct.", Some(SectionKind::Zeros));
+        let open = &mut self.sections.all[self.sections.current];
+        (open.absolute, open.section.size) = (true, offset as u32);
+        Ok(())
+    }
+
+    /// `.section name [, subsection] [, "flags" [, @type ...]]`
+    pub(super) fn section(&mut self, cursor: &mut Cursor) -> Result {
         let name = match cursor.peek() {
             Some('"') => cursor.text_string()?,
             _ => cursor.take_while(|c| c != ',' && !c.is_whitespace()).to_owned(),
@@ -199,22 +238,20 @@ impl Assembler<'_> {
         if name.is_empty() {
             return Err(cursor.expected("the section's name"));
         }
-        let flags = if cursor.eat(",") { cursor.text_string()? } else { String::new() };
+        let mut has_more = cursor.eat(",");
+        let mut subsection = 0;
+        if has_more && cursor.peek().is_some_and(|next| next.is_ascii_digit()) {
+            subsection = self.constant(cursor)?;
+            has_more = cursor.eat(",");
+        }
+        let flags = if has_more { cursor.text_string()? } else { String::new() };
         let zeros = cursor.take_rest().contains("nobits");
-        self.enter_section(&name, &flags, zeros, span)
+        let name = if subsection == 0 { name } else { format!("{name}.{subsection}") };
+        self.enter_section(&name, &flags, zeros);
+        Ok(())
     }
 
-    pub(super) fn enter_section(
-        &mut self,
-        name: &str,
-        flags: &str,
-        zeros: bool,
-        span: Span,
-    ) -> Result {
-        if Section::holds_constructors(name) {
-            return Err(Diagnostic::error(span, "constructors and destructors are not supported")
-                .help("call them from `main`"));
-        }
+    pub(super) fn enter_section(&mut self, name: &str, flags: &str, zeros: bool) {
         let kind = kind_by_name(name).map(|by_name| match by_name {
             _ if zeros => SectionKind::Zeros,
             _ if flags.contains('x') => SectionKind::Code,
@@ -227,12 +264,11 @@ impl Assembler<'_> {
         });
         self.sections.switch(name, kind);
         self.sections.current().retained |= flags.contains('R');
-        Ok(())
     }
 
-    pub(super) fn push_section(&mut self, span: Span, cursor: &mut Cursor) -> Result {
+    pub(super) fn push_section(&mut self, cursor: &mut Cursor) -> Result {
         self.sections.stack.push((self.sections.current, self.sections.previous));
-        self.section(span, cursor)
+        self.section(cursor)
     }
 
     pub(super) fn pop_section(&mut self, span: Span) -> Result {

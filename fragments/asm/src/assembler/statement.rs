@@ -32,10 +32,13 @@ impl Statement {
         self.text().strip_suffix(':').map(str::trim_end).filter(|name| is_one_word(name))
     }
 
-    /// Whether it is one of these directives.
+    /// Whether it is one of these directives, with or without the dot.
     pub fn is_one_of(&self, directives: &[&str]) -> bool {
-        let word = self.cursor().name().map_or("", |(word, _)| word);
-        self.label().is_none() && directives.iter().any(|it| it.eq_ignore_ascii_case(word))
+        let mut cursor = self.cursor();
+        let word = cursor.name().map_or("", |(word, _)| word.strip_prefix('.').unwrap_or(word));
+        self.label().is_none()
+            && cursor.peek() != Some('=')
+            && directives.iter().any(|it| it[1..].eq_ignore_ascii_case(word))
     }
 
     /// The statements of `text`, which is what a macro made of the statement at `span`.

@@ -32,6 +32,8 @@ pub(super) struct Entry {
     /// Whether some [`Term::Symbol`] points here.
     referred_to: bool,
     pub binding: Option<Binding>,
+    /// Whether `.weakref` names it.
+    pub is_weak_if_undefined: bool,
     pub size: u32,
 }
 
@@ -67,6 +69,7 @@ impl SymbolTable {
             variable: false,
             referred_to: false,
             binding: None,
+            is_weak_if_undefined: false,
             size: 0,
         });
         self.entries.len() - 1
@@ -214,6 +217,14 @@ impl SymbolTable {
     fn operate(&self, operator: Operator, left: Value, right: Value, span: Span) -> Result<Value> {
         let both_addresses =
             matches!((left.base, right.base), (Base::Address(_), Base::Address(_)));
+        if let (Operator::Subtract, Base::Address(target)) = (operator, left.base)
+            && let from @ Value { base: Base::Address(Target::Section(section)), .. } =
+                self.locate(right)
+            && self.locate(left).base != from.base
+        {
+            let offset = left.offset.wrapping_sub(from.offset);
+            return Ok(Value { base: Base::Distance(target, section), offset });
+        }
         let result = if both_addresses {
             operator.apply(self.locate(left), self.locate(right), span)
         } else {
@@ -306,6 +317,7 @@ impl Entry {
             _ => None,
         };
         let binding = match (self.binding, definition) {
+            (None, None) if self.is_weak_if_undefined => Binding::Weak,
             (None | Some(Binding::Local), None) => Binding::Global,
             (binding, _) => binding.unwrap_or(Binding::Local),
         };

@@ -21,6 +21,8 @@ pub(super) enum Base {
     Register(Bank),
     /// An address that only the linker knows.
     Address(Target),
+    /// An address less that of another section, which only a word of that section can hold.
+    Distance(Target, usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,9 +60,14 @@ impl Value {
             Base::Constant => "a number",
             Base::Register(bank) => bank.noun(),
             Base::Address(_) => "an address",
+            Base::Distance(..) => return sections_differ(span),
         };
         Diagnostic::error(span, format!("expected {wanted}, found {found}"))
     }
+}
+
+fn sections_differ(span: Span) -> Diagnostic {
+    Diagnostic::error(span, "these addresses are not in the same section")
 }
 
 pub(super) fn check_range(
@@ -151,9 +158,7 @@ impl Operator {
             (_, Base::Constant, Base::Constant) => Base::Constant,
             (Add | Subtract, base, Base::Constant) | (Add, Base::Constant, base) => base,
             (_, a, b) if a == b && measures => Base::Constant,
-            (Subtract, Base::Address(_), Base::Address(_)) => {
-                return Err(Diagnostic::error(span, "these addresses are not in the same section"));
-            }
+            (Subtract, Base::Address(_), Base::Address(_)) => return Err(sections_differ(span)),
             (_, Base::Constant, _) => return Err(right.is_not("a number", span)),
             _ => return Err(left.is_not("a number", span)),
         };

@@ -27,6 +27,9 @@ impl<'a> Checker<'a, '_> {
         if place.bit_field().is_some() {
             return fail(place.at, "a bit-field has no address");
         }
+        if place.register().is_some_and(|register| register.holds_value) {
+            return fail(place.at, "a variable in a register has no address");
+        }
         Ok(self.address_as(place, place.ty, at))
     }
 

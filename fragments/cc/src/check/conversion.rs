@@ -75,6 +75,9 @@ impl<'a> Checker<'a, '_> {
         if e.ty.is_scalar() {
             return Ok(e);
         }
+        if let Some(is_true) = self.wide_conversion(e, Type::BOOL) {
+            return Ok(is_true);
+        }
         fail(e.at, format!("a condition must be a number or a pointer, not `{}`", e.ty))
     }
 
@@ -113,7 +116,8 @@ impl<'a> Checker<'a, '_> {
     /// Converts a scalar value to a scalar type, which the caller has found allowed.
     pub fn convert(&mut self, e: ExprRef<'a>, to: Type<'a>) -> ExprRef<'a> {
         let to = to.unqualified();
-        if let Some(bits) = e.constant().and_then(|bits| fold::convert(e.ty, to, bits)) {
+        let fold = if self.truncates_floats(e.at) { fold::convert_as_gcc } else { fold::convert };
+        if let Some(bits) = e.constant().and_then(|bits| fold(e.ty, to, bits)) {
             return self.node(ExprKind::Constant(bits), to, e.at);
         }
         let same =
@@ -131,11 +135,13 @@ impl<'a> Checker<'a, '_> {
         let from = e.ty;
         // A vector pointer is how code gets at the quadwords around any address.
         if let Some(target) = to.pointee().filter(|target| !target.is_vector()) {
-            self.check_packed(e, target)?;
+            self.check_packed(e, target);
         }
         let cast = if to.is_void() {
             self.node(ExprKind::Convert(e), to, at)
-        } else if to.is_vector() && from.is_vector() {
+        } else if let Some(converted) = self.wide_conversion(e, to) {
+            converted
+        } else if to.is_quadword() && from.is_quadword() {
             self.reinterpret(e, to)
         } else if to.is_arithmetic() && from.is_arithmetic()
             || to.as_int_or_address().is_some() && from.as_int_or_address().is_some()
@@ -147,8 +153,7 @@ impl<'a> Checker<'a, '_> {
             union
         } else {
             let error = Diagnostic::error(at, format!("`{from}` cannot be cast to `{to}`"));
-            let help =
-                "write a vector with braces, as in `(vec_int4){1, 2, 3, 4}`, or use `spu_splats`";
+            let help = "write a vector as `(vec_int4){1, 2, 3, 4}` or `(vec_int4)(1)`, or use `spu_splats`";
             return Err(if to.is_vector() { error.help(help) } else { error });
         };
         Ok(self.arena.alloc(Expr { at, ..*cast }))
@@ -175,12 +180,15 @@ impl<'a> Checker<'a, '_> {
         let (e, to) = (self.value(e)?, to.unqualified());
         let from = e.ty;
         let mismatch = || format!("{role} is `{from}`, but `{to}` is needed");
+        if let Some(converted) = self.wide_conversion(e, to) {
+            return Ok(converted);
+        }
         match (from.kind, to.kind) {
             _ if from.is_arithmetic() && to.is_arithmetic() => self.warn_of_overflow(e, to),
             (Kind::Pointer(_), Kind::Int(Int::Bool)) => {}
             (_, Kind::Pointer(_)) if e.is_null_pointer() => {}
             (Kind::Pointer(source), Kind::Pointer(target)) => {
-                self.check_packed(e, *target)?;
+                self.check_packed(e, *target);
                 if !may_point_alike(*source, *target) {
                     self.reporter.warn(e.at, mismatch());
                 } else if source.qualifiers.constant && !target.qualifiers.constant {
@@ -195,6 +203,15 @@ impl<'a> Checker<'a, '_> {
             (Kind::Vector(lane), Kind::Vector(wanted))
                 if lane.unsigned() == wanted.unsigned() && has_either_sign(e) =>
             {
+                return Ok(self.reinterpret(e, to));
+            }
+            // GCC took these until 4.3, and since then with a flag.
+            (Kind::Vector(lane), Kind::Vector(wanted))
+                if self.dialect.follows_gcc && !lane.is_float() && !wanted.is_float() =>
+            {
+                if !self.dialect.has_lax_vectors {
+                    self.reporter.warn(e.at, mismatch());
+                }
                 return Ok(self.reinterpret(e, to));
             }
             (Kind::Vector(_), Kind::Vector(_)) => {

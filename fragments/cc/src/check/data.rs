@@ -156,7 +156,7 @@ impl<'a> Image<'a> {
 
     fn value(&mut self, offset: u32, e: ExprRef<'a>) -> Option<()> {
         let size = e.ty.size()?;
-        if let Some(lane) = e.ty.as_vector() {
+        if let Some(lane) = e.ty.as_quadword() {
             self.write(offset, size, vector(e, lane)?);
         } else if let (ExprKind::Load(place), true) = (e.kind, e.ty.is_aggregate()) {
             self.load(offset, place)?;
@@ -221,7 +221,7 @@ fn vector(e: ExprRef<'_>, lane: Lane) -> Option<u128> {
             build(&|index| elements.get(index as usize).map_or(Some(0), |e| number(e)))
         }
         ExprKind::Splat(inner) => number(inner).and_then(|bits| build(&|_| Some(bits))),
-        ExprKind::Reinterpret(inner) => vector(inner, inner.ty.as_vector()?),
+        ExprKind::Reinterpret(inner) => vector(inner, inner.ty.as_quadword()?),
         ExprKind::Negate(inner) => {
             vector(inner, lane).and_then(|a| build(&|index| fold::negate(element, get(a, index))))
         }

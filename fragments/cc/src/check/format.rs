@@ -88,13 +88,13 @@ impl<'a> Checker<'a, '_> {
         for (text, wanted) in conversions {
             let Some(value) = values.next() else {
                 let message = format!("`{text}` has no argument");
-                return self.reporter.error(Diagnostic::error(format.at, message));
+                return self.reporter.mistake(Diagnostic::error(format.at, message));
             };
             if !wanted.accepts(value.ty) {
                 let message =
                     format!("`{text}` prints {}, but this is `{}`", wanted.description(), value.ty);
                 if wanted.cannot_print(value.ty) {
-                    self.reporter.error(Diagnostic::error(value.at, message));
+                    self.reporter.mistake(Diagnostic::error(value.at, message));
                 } else {
                     self.reporter.warn(value.at, message);
                 }

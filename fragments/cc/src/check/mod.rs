@@ -16,6 +16,7 @@ mod packed;
 mod parameters;
 mod results;
 mod specific;
+mod wide;
 
 use std::cell::Cell;
 
@@ -27,15 +28,16 @@ pub use builtin::{Builtin, knows_builtin};
 pub use operator::truth;
 pub use results::check_results;
 
-use crate::limits;
 use crate::name::Name;
 use crate::report::{Reporter, Result, fail};
 use crate::tree::{Data, Definition, Expr, ExprKind, ExprRef, Object, Storage};
 use crate::types::{Int, Length, Qualifiers, Type};
+use crate::{Dialect, limits};
 
 pub struct Checker<'a, 'r> {
     pub arena: &'a Bump,
     pub reporter: &'r mut Reporter,
+    pub dialect: Dialect,
     /// The height of the tallest expression made since this was last reset.
     pub tallest: u32,
     /// Whether the function being read may be inlined, which can make its variables constants.
@@ -46,13 +48,16 @@ pub struct Checker<'a, 'r> {
     strings: FxHashMap<(&'a [u8], Int), &'a Object<'a>>,
     /// The results of `__builtin_named_argument`, by their address.
     argument_names: FxHashMap<*const Expr<'a>, &'a str>,
+    /// The functions behind the operators of `__int128`.
+    routines: FxHashMap<&'a str, &'a Object<'a>>,
 }
 
 impl<'a, 'r> Checker<'a, 'r> {
-    pub fn new(arena: &'a Bump, reporter: &'r mut Reporter) -> Self {
+    pub fn new(arena: &'a Bump, dialect: Dialect, reporter: &'r mut Reporter) -> Self {
         Checker {
             arena,
             reporter,
+            dialect,
             tallest: 0,
             in_inline_function: false,
             saw_alloca: false,
@@ -60,7 +65,18 @@ impl<'a, 'r> Checker<'a, 'r> {
             initialised: 0,
             strings: FxHashMap::default(),
             argument_names: FxHashMap::default(),
+            routines: FxHashMap::default(),
         }
+    }
+
+    /// The type that the keyword `char` stands for.
+    pub fn plain_char(&self) -> Int {
+        if self.dialect.has_signed_char { Int::SignedChar } else { Int::Char }
+    }
+
+    /// Whether a `float` constant here is truncated. The functions of our headers mean the nearest.
+    pub fn truncates_floats(&self, at: Span) -> bool {
+        self.dialect.follows_gcc && self.reporter.map.user_line(at).is_some()
     }
 
     pub fn fresh_id(&mut self) -> u32 {
@@ -140,6 +156,7 @@ impl<'a, 'r> Checker<'a, 'r> {
 
     /// A string literal with these bytes and a terminator. Equal ones are one object.
     pub fn string(&mut self, bytes: &[u8], element: Int, at: Span) -> ExprRef<'a> {
+        let element = if element == Int::Char { self.plain_char() } else { element };
         let bytes: &[u8] = self.arena.alloc_slice_copy(bytes);
         let size = bytes.len() as u32 + element.size();
         let ty = Type::from(element).array(Length::Fixed(size / element.size()), self.arena);

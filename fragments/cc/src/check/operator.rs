@@ -19,6 +19,9 @@ impl<'a> Checker<'a, '_> {
     /// `+`, `-`, `~` or `!`.
     pub fn unary(&mut self, punct: Punct, operand: ExprRef<'a>, at: Span) -> Result<ExprRef<'a>> {
         let operand = self.value(operand)?;
+        if operand.ty.is_wide() {
+            return self.wide_unary(punct, operand, at);
+        }
         let e = self.promote(operand);
         let lane = e.ty.as_vector();
         let element = lane.map_or(e.ty, Type::of_lane);
@@ -42,7 +45,7 @@ impl<'a> Checker<'a, '_> {
     }
 
     /// A vector with a scalar, converted to its element type, in every element.
-    pub(super) fn splat(&mut self, scalar: ExprRef<'a>, lane: Lane) -> ExprRef<'a> {
+    pub fn splat(&mut self, scalar: ExprRef<'a>, lane: Lane) -> ExprRef<'a> {
         let element = self.convert(scalar, Type::of_lane(lane));
         self.node(ExprKind::Splat(element), lane.into(), scalar.at)
     }
@@ -84,6 +87,8 @@ impl<'a> Checker<'a, '_> {
         let (a, b) = (self.value(a)?, self.value(b)?);
         let result = if a.ty.is_vector() || b.ty.is_vector() {
             self.vector_binary(punct, a, b, at)
+        } else if a.ty.is_wide() || b.ty.is_wide() {
+            self.wide_binary(punct, a, b, at)?
         } else if let Some(op) = punct.comparison() {
             self.comparison(op, a, b, at)
         } else if let Some(op) = punct.binary_op() {
@@ -289,6 +294,9 @@ impl<'a> Checker<'a, '_> {
                 return Ok((self.cast(a, Type::VOID, a.at)?, self.cast(b, Type::VOID, b.at)?));
             }
             (None, None) if a.ty.matches(b.ty) => return Ok((a, b)),
+            _ if a.ty.is_wide() || b.ty.is_wide() => {
+                return self.wide_balance(a, b).ok_or_else(|| Diagnostic::error(at, mismatch()));
+            }
             (Some(_), _) if b.is_null_pointer() => a.ty,
             (_, Some(_)) if a.is_null_pointer() => b.ty,
             (Some(x), Some(y)) => {

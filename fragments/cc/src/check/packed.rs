@@ -6,7 +6,6 @@
 use spu_source::Diagnostic;
 
 use super::Checker;
-use crate::report::Result;
 use crate::tree::{BinaryOp, ExprKind, ExprRef};
 use crate::types::{QUADWORD, Type, alignment_at};
 
@@ -66,22 +65,22 @@ impl Position {
 
 impl<'a> Checker<'a, '_> {
     /// Checks a pointer that becomes a pointer to `target`.
-    pub(super) fn check_packed(&mut self, pointer: ExprRef<'a>, target: Type<'a>) -> Result<()> {
+    pub(super) fn check_packed(&mut self, pointer: ExprRef<'a>, target: Type<'a>) {
         if let ExprKind::Conditional(_, then, otherwise) = pointer.kind {
-            self.check_packed(then, target)?;
+            self.check_packed(then, target);
             return self.check_packed(otherwise, target);
         }
-        let Some(source) = pointer.ty.pointee() else { return Ok(()) };
+        let Some(source) = pointer.ty.pointee() else { return };
         let needed = target.align().min(QUADWORD);
         if source.aligned.is_none() || source.align() >= needed || !source.matches(target) {
-            return Ok(());
+            return;
         }
         let Position { step, offset, is_certain, is_member } = of_pointer(pointer);
         let needs = format!("a pointer to `{}` needs a multiple of {needed}", target.unqualified());
         if is_member && alignment_at(step, offset) < needed {
             let message = format!("this address of a packed member is not aligned, and {needs}");
             let help = "copy the member to a variable and point to that, or use `memcpy`";
-            return Err(Diagnostic::error(pointer.at, message).help(help));
+            return self.reporter.mistake(Diagnostic::error(pointer.at, message).help(help));
         }
         if is_member && !is_certain {
             let message = format!(
@@ -89,6 +88,5 @@ impl<'a> Checker<'a, '_> {
             );
             self.reporter.warn(pointer.at, message);
         }
-        Ok(())
     }
 }

@@ -53,7 +53,7 @@ pub fn check_results(unit: &Unit<'_>, reporter: &mut Reporter) {
         {
             let message = format!("the result of `{name}` is used, but it never returns one");
             let error = Diagnostic::error(at, message).note_at(body.end, "it ends here");
-            reporter.error(error.help("give it a `return` with a value"));
+            reporter.mistake(error.help("give it a `return` with a value"));
         }
     }
 }

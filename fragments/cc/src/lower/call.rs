@@ -1,5 +1,6 @@
 //! Calls, and `asm` statements.
 
+use spu_codegen::ir::AsmPiece::{Input, Output, Text};
 use spu_codegen::ir::{self, Callee, Emit, Memory, Parameter, Value};
 
 use super::function::Function;
@@ -12,7 +13,7 @@ const MOST_INLINE_BYTES: u64 = 64;
 
 /// How a value of a type is passed, unless it is `void`.
 pub fn parameter(ty: Type<'_>) -> Option<Parameter> {
-    if ty.is_vector() {
+    if ty.is_quadword() {
         Some(Parameter::Vector)
     } else if ty.is_aggregate() {
         Some(Parameter::Aggregate { size: size(ty), align: ty.align() })
@@ -85,6 +86,18 @@ impl<'a> Function<'a, '_, '_> {
             self.builder.clear(to, size)
         }
         Some(to.address)
+    }
+
+    /// The whole of a register that a variable lives in.
+    pub fn read_register(&mut self, number: u8) -> Value {
+        let pieces = [Text("lr\t".into()), Output(0), Text(format!(",${number}"))].into();
+        self.builder.asm(ir::Asm { pieces, outputs: 1, ..ir::Asm::default() }, &[])[0]
+    }
+
+    pub fn write_register(&mut self, number: u8, value: Value) {
+        let pieces = [Text(format!("lr\t${number},")), Input(0)].into();
+        let inputs = vec![ir::AsmInput::Register];
+        self.builder.asm(ir::Asm { pieces, inputs, ..ir::Asm::default() }, &[value]);
     }
 
     pub fn asm(&mut self, asm: &Asm<'a>, at: spu_source::Span) {

@@ -170,7 +170,7 @@ impl<'a> Function<'a, '_, '_> {
 
     /// A whole register as a value of `ty`, of which a narrow integer is held extended.
     pub fn narrowed(&mut self, ty: Type<'a>, register: Value) -> Value {
-        if ty.is_vector() { register } else { self.builder.extend(scalar(ty), register) }
+        if ty.is_quadword() { register } else { self.builder.extend(scalar(ty), register) }
     }
 
     fn load_from(&mut self, place: ExprRef<'a>, e: ExprRef<'a>) -> Value {

@@ -95,12 +95,13 @@ pub fn lower<'a>(
         function.builder.leave_unchecked();
     }
     function.block(body.statements, false, |function| function.fall_off_end(result));
-    function.finish(inlining(object.attributes.get()))
+    let attributes = object.attributes.get();
+    ir::Function { is_naked: attributes.naked, ..function.finish(inlining(attributes)) }
 }
 
 fn inlining(attributes: Attributes<'_>) -> Inlining {
     match attributes {
-        Attributes { noinline: true, .. } => Inlining::Never,
+        Attributes { noinline: true, .. } | Attributes { naked: true, .. } => Inlining::Never,
         Attributes { always_inline: true, .. } => Inlining::Always,
         Attributes { inline: true, .. } => Inlining::Hinted,
         _ => Inlining::Unspecified,

@@ -16,11 +16,11 @@ use spu_source::Diagnostic;
 
 pub use lines::Lines;
 
-use crate::OptLevel;
 use crate::describe::describe;
 use crate::report::Reporter;
-use crate::tree::{Data, Definition, Object, Storage, Unit};
-use crate::types::{Kind, Type};
+use crate::tree::{Attributes, Data, Definition, LAST_PRIORITY, Object, Storage, Unit};
+use crate::types::Type;
+use crate::{OptLevel, Options};
 
 pub struct Lowered {
     pub module: Module,
@@ -29,6 +29,7 @@ pub struct Lowered {
 
 struct Lowering<'a, 'r> {
     level: OptLevel,
+    has_common_symbols: bool,
     reporter: &'r mut Reporter,
     output: Lowered,
     /// The definitions by symbol, since `asm` labels can give several objects one symbol.
@@ -49,10 +50,13 @@ enum SymbolKey<'a> {
     Private(u32),
 }
 
-pub fn lower(unit: &Unit<'_>, level: OptLevel, reporter: &mut Reporter) -> Lowered {
-    let module = Module { assembly: unit.assembly.clone(), ..Module::default() };
+pub fn lower(unit: &Unit<'_>, options: &Options, reporter: &mut Reporter) -> Lowered {
+    let reserved_registers = unit.reserved_registers | options.dialect.fixed_registers;
+    let module =
+        Module { assembly: unit.assembly.clone(), reserved_registers, ..Module::default() };
     let mut lowering = Lowering {
-        level,
+        level: options.level,
+        has_common_symbols: options.dialect.has_common_symbols,
         reporter,
         output: Lowered { module, lines: Lines::default() },
         defined: FxHashMap::default(),
@@ -73,8 +77,14 @@ pub fn lower(unit: &Unit<'_>, level: OptLevel, reporter: &mut Reporter) -> Lower
         }
     }
     for object in emitted() {
-        if object.storage() == Storage::External || object.attributes.get().used {
+        let Attributes { used, constructor, destructor, .. } = object.attributes.get();
+        if object.storage() == Storage::External || used {
             lowering.symbol(object);
+        }
+        for (table, priority) in [(".ctors", constructor), (".dtors", destructor)] {
+            if let Some(priority) = priority.filter(|_| object.ty().is_function()) {
+                lowering.list_in(table, priority, object);
+            }
         }
     }
     while let Some((symbol, object)) = lowering.waiting.pop() {
@@ -108,6 +118,30 @@ impl<'a> Lowering<'a, '_> {
         let symbol = self.declare(SymbolKey::Named(name), name.to_owned(), linkage, object);
         self.waiting.extend(definition.map(|object| (symbol, object)));
         symbol
+    }
+
+    /// Adds a function to the table of constructors or of destructors.
+    fn list_in(&mut self, table: &str, priority: u16, function: &'a Object<'a>) {
+        let section = match LAST_PRIORITY - priority {
+            0 => table.to_owned(),
+            rank => format!("{table}.{rank:05}"),
+        };
+        let symbol = self.symbol(function);
+        let module = &mut self.output.module;
+        module[symbol].keep = true;
+        let name = &module[symbol].name;
+        let entry = format!(".section\t{section},\"aw\"\n\t.align\t2\n\t.long\t{name}");
+        module.assembly.push(entry);
+    }
+
+    /// Whether other units may define the same variable.
+    fn is_common(&self, object: &Object<'a>) -> bool {
+        let Attributes { common, weak, section, .. } = object.attributes.get();
+        matches!(object.definition.get(), Definition::Tentative)
+            && object.storage() == Storage::External
+            && common.unwrap_or(self.has_common_symbols)
+            && !weak
+            && section.is_none()
     }
 
     /// The symbol to call a function by.
@@ -150,6 +184,7 @@ impl<'a> Lowering<'a, '_> {
 
     fn define(&mut self, symbol: Symbol, object: &'a Object<'a>) {
         let zeros = Data { size: object.ty().size().unwrap_or(0), bytes: &[], relocations: &[] };
+        self.output.module[symbol].is_common = self.is_common(object);
         self.output.module[symbol].definition = match object.definition.get() {
             Definition::None | Definition::Tentative => self.data(object, &zeros),
             Definition::Data(data) => self.data(object, data),
@@ -172,7 +207,8 @@ impl<'a> Lowering<'a, '_> {
             size: data.size,
             bytes: data.bytes.to_vec(),
             relocations: relocations.collect(),
-            read_only: ty.qualifiers.constant && !ty.is_volatile(),
+            // Another unit may give a common constant its value.
+            read_only: ty.qualifiers.constant && !ty.is_volatile() && !self.is_common(object),
             description: checks::description(object),
         })
     }
@@ -180,8 +216,8 @@ impl<'a> Lowering<'a, '_> {
 
 /// How the IR knows a scalar type, or a vector's elements.
 fn scalar(ty: Type<'_>) -> Scalar {
-    match ty.kind {
-        Kind::Vector(lane) => lane,
+    match ty.as_quadword() {
+        Some(lane) => lane,
         _ if ty.is_bool() => Scalar::U8,
         _ => ty.as_lane().unwrap_or(Scalar::U32),
     }

@@ -19,6 +19,8 @@ enum Part {
     Bits(BitField),
     /// The element at this index.
     Lane(Value),
+    /// No memory at all, but this register.
+    Register(u8),
 }
 
 /// The unsigned type in which a number of so many bytes is worked on.
@@ -47,6 +49,9 @@ impl<'a> Function<'a, '_, '_> {
     pub fn place(&mut self, e: ExprRef<'a>) -> Place {
         let whole = |memory| (memory, Part::Whole);
         let (memory, part) = match e.kind {
+            _ if let Some(register) = e.register().filter(|it| it.holds_value) => {
+                (Memory::new(self.builder.undefined(), 1), Part::Register(register.number))
+            }
             ExprKind::Object(object) => whole(self.object(object)),
             ExprKind::Deref(pointer) => {
                 let address = self.value(pointer);
@@ -113,7 +118,7 @@ impl<'a> Function<'a, '_, '_> {
 
     /// What memory holds. An aggregate is given as the address of plain, aligned memory.
     pub fn load(&mut self, ty: Type<'a>, from: Memory) -> Value {
-        if ty.is_vector() {
+        if ty.is_quadword() {
             self.builder.load_vector(from)
         } else if !ty.is_aggregate() {
             let value = self.builder.load(scalar(ty), from);
@@ -128,7 +133,7 @@ impl<'a> Function<'a, '_, '_> {
     }
 
     pub fn store(&mut self, ty: Type<'a>, to: Memory, value: Value) {
-        if ty.is_vector() {
+        if ty.is_quadword() {
             self.builder.store_vector(to, value);
         } else if ty.is_aggregate() {
             self.builder.copy(to, Memory::new(value, ty.align()), size(ty));
@@ -140,6 +145,11 @@ impl<'a> Function<'a, '_, '_> {
     pub fn read(&mut self, ty: Type<'a>, from: Place) -> Value {
         match from.part {
             Part::Whole => self.load(ty, from.memory),
+            Part::Register(number) => {
+                let register = self.read_register(number);
+                let value = self.narrowed(ty, register);
+                self.converted(Type::QWORD, ty, value)
+            }
             Part::Bits(field) => self.read_bits(scalar(ty), from.memory, field),
             Part::Lane(index) => {
                 let vector = self.builder.load_vector(from.memory);
@@ -152,6 +162,7 @@ impl<'a> Function<'a, '_, '_> {
     pub fn write(&mut self, ty: Type<'a>, to: Place, value: Value) -> Value {
         match to.part {
             Part::Whole => self.store(ty, to.memory, value),
+            Part::Register(number) => self.write_register(number, value),
             Part::Bits(field) => {
                 self.write_bits(scalar(ty), to.memory, field, value);
                 return self.low_bits(scalar(ty), field.width, value);

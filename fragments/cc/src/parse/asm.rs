@@ -4,10 +4,11 @@ use spu_codegen::ir::AsmInput;
 use spu_source::Span;
 
 use super::Parser;
+use super::register::register_number;
 use crate::name::{Keyword, Name};
 use crate::report::{Result, fail, unsupported};
 use crate::token::{Punct, TokenKind};
-use crate::tree::{Asm, AsmOperand, AsmPart, ExprRef, StmtKind};
+use crate::tree::{Asm, AsmOperand, AsmPart, ExprRef, Register, StmtKind};
 use crate::types::Type;
 
 /// As in GCC.
@@ -20,6 +21,10 @@ struct Operands<'a> {
     inputs: Vec<AsmOperand<'a>>,
     /// In the order written: each one's name, and what stands for it in the template.
     written: Vec<(Option<Name<'a>>, Vec<AsmPart<'a>>)>,
+    /// The moves into named registers before the template, and out of them after it.
+    before: Vec<AsmPart<'a>>,
+    after: Vec<AsmPart<'a>>,
+    clobbers: Vec<u8>,
 }
 
 impl<'a> Operands<'a> {
@@ -43,12 +48,16 @@ impl<'a> Operands<'a> {
     }
 
     fn template(&self, mut text: &'a str, at: Span) -> Result<Vec<AsmPart<'a>>> {
-        let mut parts = Vec::new();
+        let mut parts = self.before.clone();
         while let Some((before, after)) = text.split_once('%') {
             parts.push(AsmPart::Text(before));
             let (replacement, rest) = match after.split_at_checked(1) {
                 Some(("%", rest)) => (&[AsmPart::Text("%")][..], rest),
                 Some(("=", rest)) => (&[AsmPart::Unique][..], rest),
+                // The last letter of a load or store, as in `lq%p1 %0, %1`.
+                Some(("p", operand)) if let Some((_, rest)) = self.find(operand) => {
+                    (&[AsmPart::Text("d")][..], rest)
+                }
                 _ => match self.find(after.strip_prefix('c').unwrap_or(after)) {
                     Some(found) => found,
                     None => {
@@ -63,6 +72,7 @@ impl<'a> Operands<'a> {
             text = rest;
         }
         parts.push(AsmPart::Text(text));
+        parts.extend(&self.after);
         Ok(parts)
     }
 }
@@ -78,24 +88,26 @@ impl<'a> Parser<'a, '_> {
         self.expect(Punct::OpenParen)?;
         let at = self.peek().at;
         let text: &str = self.arena.alloc_str(&self.text()?);
-        let (is_extended, mut operands, mut clobbers) =
-            (self.at(Punct::Colon), Operands::default(), Vec::new());
+        let is_extended = self.at(Punct::Colon);
+        let mut operands = Operands::default();
         for is_output in [true, false] {
             if self.eat(Punct::Colon) && !self.at(Punct::Colon) && !self.at(Punct::CloseParen) {
                 self.separated(|p| p.asm_operand(is_output, &mut operands))?;
             }
         }
         if self.eat(Punct::Colon) && self.peek().kind == TokenKind::String {
-            clobbers.extend(self.separated(Self::clobber)?.into_iter().flatten());
+            operands.clobbers.extend(self.separated(Self::clobber)?.into_iter().flatten());
         }
         self.expect(Punct::CloseParen)?;
         let template =
             if is_extended { operands.template(text, at)? } else { vec![AsmPart::Text(text)] };
+        operands.clobbers.sort_unstable();
+        operands.clobbers.dedup();
         Ok(StmtKind::Asm(self.arena.alloc(Asm {
             template: self.arena.alloc_slice_copy(&template),
             outputs: self.arena.alloc_slice_copy(&operands.outputs),
             inputs: self.arena.alloc_slice_copy(&operands.inputs),
-            clobbers: self.arena.alloc_slice_copy(&clobbers),
+            clobbers: self.arena.alloc_slice_copy(&operands.clobbers),
         })))
     }
 
@@ -117,10 +129,18 @@ impl<'a> Parser<'a, '_> {
             );
         }
         let fits_register = e.ty.is_scalar()
-            || e.ty.is_vector()
+            || e.ty.is_quadword()
             || !is_output && (e.ty.is_array() || e.ty.is_function());
         let in_register = constraint.contains(['r', 'g', 'X', 'p']) && fits_register;
-        let parts = if !in_register && constraint.contains(['m', 'o', 'g', 'X']) {
+        let register = match operands.find(&constraint) {
+            Some((&[AsmPart::Text(name)], "")) => {
+                register_number(name).map(|number| Register { number, holds_value: false })
+            }
+            _ => e.register().filter(|_| in_register),
+        };
+        let parts = if let Some(register) = register.filter(|_| fits_register) {
+            vec![self.named_register_operand(register, e, &constraint, operands)?]
+        } else if !in_register && constraint.contains(['m', 'o', 'g', 'X']) {
             let address = self.check.address(e, e.at)?;
             vec![
                 AsmPart::Text("0("),
@@ -139,7 +159,7 @@ impl<'a> Parser<'a, '_> {
             vec![AsmPart::Output(index)]
         } else {
             let mut value = self.check.value(e)?;
-            let allows_immediate = constraint.contains(|c| "insIJKLMNOP".contains(c));
+            let allows_immediate = constraint.contains(|c| "insaAcCdDIJKLMNOPUW".contains(c));
             let how = match operands.find(constraint.trim_start_matches('%')) {
                 Some((&[AsmPart::Output(index)], "")) => {
                     let output = operands.outputs[index].ty;
@@ -163,16 +183,41 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
-    /// The register that a clobber names. Every `asm` is taken to touch memory anyway.
+    /// An operand that must be in a certain register. It is moved there and back, unless it lives there.
+    fn named_register_operand(
+        &mut self,
+        register: Register,
+        e: ExprRef<'a>,
+        constraint: &str,
+        operands: &mut Operands<'a>,
+    ) -> Result<AsmPart<'a>> {
+        use AsmPart::{Output, Text};
+        let name = Text(self.arena.alloc_str(&format!("${}", register.number)));
+        if register.holds_value {
+            return Ok(name);
+        }
+        operands.clobbers.push(register.number);
+        if !constraint.contains('=') {
+            let input = operands.input(AsmInput::Register, self.check.value(e)?);
+            operands.before.extend([Text("lr\t"), name, Text(","), input, Text("\n\t")]);
+        }
+        if constraint.contains(['=', '+']) {
+            self.check.require_modifiable(e)?;
+            let output = Output(operands.outputs.len());
+            operands.outputs.push(e);
+            operands.after.extend([Text("\n\tlr\t"), output, Text(","), name]);
+        }
+        Ok(name)
+    }
+
+    /// The register that a clobber names. Every `asm` is taken to touch memory anyway, and to leave
+    /// the stack pointer as it was.
     fn clobber(&mut self) -> Result<Option<u8>> {
         let (at, text) = (self.peek().at, self.text()?);
-        match text.trim_start_matches(['$', 'r']) {
-            "memory" | "cc" | "hbr" => Ok(None),
-            "lr" => Ok(Some(0)),
-            number => match number.parse() {
-                Ok(register @ (0 | 2..128)) => Ok(Some(register)),
-                _ => fail(at, format!("an `asm` cannot clobber `{text}`")),
-            },
+        match register_number(&text) {
+            Some(number) => Ok(Some(number).filter(|&number| number != 1)),
+            None if matches!(&*text, "memory" | "cc" | "hbr") => Ok(None),
+            None => fail(at, format!("an `asm` cannot clobber `{text}`")),
         }
     }
 }

@@ -7,22 +7,22 @@ use crate::limits;
 use crate::name::{Keyword, Name};
 use crate::report::{Result, fail, unsupported};
 use crate::token::Punct;
-use crate::tree::{Attributes, ExprRef};
-use crate::types::{Int, QUADWORD, Type};
+use crate::tree::{Attributes, ExprRef, LAST_PRIORITY};
+use crate::types::{Int, Kind, QUADWORD, Type};
 
-const OBEYED: &str = "alias aligned always_inline deprecated format gnu_inline mode noclone \
-    noinline noipa noreturn no_sanitize no_sanitize_address packed returns_twice section spu_vector \
-    used vector_size weak";
+const OBEYED: &str = "alias aligned always_inline common constructor deprecated destructor format \
+    gnu_inline mode naked noclone nocommon noinline noipa noreturn no_sanitize no_sanitize_address \
+    packed returns_twice section spu_vector used vector_size weak weakref";
 
 /// Hints and promises, which a compiler is free to make nothing of.
-const IGNORED: &str = "access alloc_align alloc_size artificial assume_aligned cold common const \
+const IGNORED: &str = "access alloc_align alloc_size artificial assume_aligned cold const \
     designated_init error externally_visible fallthrough flatten format_arg gcc_struct hot leaf \
     malloc may_alias no_icf no_instrument_function no_reorder \
-    no_stack_protector nocommon nonnull nonstring nothrow optimize pure returns_nonnull sentinel \
+    no_stack_protector nonnull nonstring nothrow optimize pure returns_nonnull sentinel \
     target tls_model unused visibility warn_unused_result warning";
 
-const REFUSED: &str = "cleanup constructor copy destructor ifunc interrupt ms_struct naked \
-    scalar_storage_order transparent_union weakref";
+const REFUSED: &str =
+    "cleanup copy ifunc interrupt ms_struct scalar_storage_order transparent_union";
 
 fn is_in(list: &str, name: &str) -> bool {
     list.split(' ').any(|entry| entry == name)
@@ -63,19 +63,24 @@ impl<'a> Parser<'a, '_> {
             "aligned" => into.aligned = into.aligned.max(Some(QUADWORD)),
             "alias" => into.alias = Some(self.parenthesised(Self::symbol_name)?),
             "always_inline" => into.always_inline = true,
+            "common" => into.common = Some(true),
+            "nocommon" => into.common = Some(false),
+            "constructor" => into.constructor = Some(self.priority()?),
+            "destructor" => into.destructor = Some(self.priority()?),
+            "naked" => into.naked = true,
             "deprecated" => into.deprecated = true,
             "format" if plain(self.peek_ahead(1).text()) == "printf" => {
                 into.format =
                     self.peek_ahead(3).text().parse::<u8>().ok().and_then(|n| n.checked_sub(1));
             }
             "gnu_inline" => into.gnu_inline = true,
-            "mode" => into.mode = Some(self.parenthesised(Self::mode)?),
+            "mode" => self.parenthesised(|p| p.mode(into))?,
             "noinline" | "noipa" => into.noinline = true,
             "noreturn" => into.noreturn = true,
             "no_sanitize" | "no_sanitize_address" => into.unchecked = true,
             "packed" => into.packed = true,
             "returns_twice" => into.returns_twice = true,
-            "section" => into.section = Some(self.parenthesised(Self::symbol_name)?),
+            "section" => into.section = Some(self.parenthesised(Self::section_name)?),
             "spu_vector" => into.vector = Some(at),
             "used" => into.used = true,
             "vector_size" => match self.parenthesised(|p| p.constant("a vector's size"))? {
@@ -86,6 +91,10 @@ impl<'a> Parser<'a, '_> {
                 }
             },
             "weak" => into.weak = true,
+            "weakref" if self.at(Punct::OpenParen) => {
+                (into.weak, into.symbol) = (true, Some(self.parenthesised(Self::symbol_name)?));
+            }
+            "weakref" => return Err(unsupported(at, "`weakref` without its target in brackets")),
             refused if is_in(REFUSED, refused) => {
                 return Err(unsupported(at, format!("the attribute `{refused}`")));
             }
@@ -106,7 +115,27 @@ impl<'a> Parser<'a, '_> {
         std::mem::replace(&mut self.position, start) - start
     }
 
-    /// A string that names a symbol or a section in the assembly.
+    /// priority = ("(" constant ")")?
+    fn priority(&mut self) -> Result<u16> {
+        let at = self.peek().at;
+        if !self.at(Punct::OpenParen) || self.peek_ahead(1).is(Punct::CloseParen) {
+            return Ok(LAST_PRIORITY);
+        }
+        let priority = self.parenthesised(|p| p.constant("a priority"))?;
+        u16::try_from(priority).or_else(|_| fail(self.since(at), "a priority is from 0 to 65535"))
+    }
+
+    /// A string that names a section. Some code slips flags for the assembler in after a comma.
+    fn section_name(&mut self) -> Result<Name<'a>> {
+        let (at, text) = (self.peek().at, self.text()?);
+        let name = text.split(',').next().unwrap_or_default().trim();
+        if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "_.$-".contains(c)) {
+            return fail(at, "this name can have only letters, digits, `_`, `.`, `-` and `$`");
+        }
+        Ok(self.names.intern(name))
+    }
+
+    /// A string that names a symbol in the assembly.
     pub(super) fn symbol_name(&mut self) -> Result<Name<'a>> {
         let (at, text) = (self.peek().at, self.text()?);
         if text.is_empty() || !text.chars().all(|c| c.is_alphanumeric() || "_.$".contains(c)) {
@@ -115,16 +144,25 @@ impl<'a> Parser<'a, '_> {
         Ok(self.names.intern(&text))
     }
 
-    /// The size of a machine mode.
-    fn mode(&mut self) -> Result<u32> {
+    /// A machine mode: the size of an integer, or a vector of the declared type.
+    fn mode(&mut self, into: &mut Attributes<'a>) -> Result<()> {
         let (name, at) = self.identifier()?;
-        match plain(name.text()) {
-            "QI" | "byte" => Ok(1),
-            "HI" => Ok(2),
-            "SI" | "word" | "pointer" => Ok(4),
-            "DI" => Ok(8),
-            mode => Err(unsupported(at, format!("the mode `{mode}`"))),
-        }
+        let (size, is_vector) = match plain(name.text()) {
+            "QI" | "byte" => (Some(1), false),
+            "HI" => (Some(2), false),
+            "SI" | "word" | "pointer" => (Some(4), false),
+            "DI" => (Some(8), false),
+            "TI" => (Some(16), false),
+            "V16QI" => (Some(1), true),
+            "V8HI" => (Some(2), true),
+            "V4SI" => (Some(4), true),
+            "V2DI" => (Some(8), true),
+            "V4SF" | "V2DF" => (None, true),
+            mode => return Err(unsupported(at, format!("the mode `{mode}`"))),
+        };
+        into.mode = size;
+        into.vector = into.vector.or(is_vector.then_some(at));
+        Ok(())
     }
 
     /// The value of `aligned` or `_Alignas`. Zero asks for nothing.
@@ -144,7 +182,12 @@ impl<'a> Parser<'a, '_> {
 pub fn apply_to_base<'a>(mut ty: Type<'a>, attributes: &Attributes<'a>) -> Result<Type<'a>> {
     let qualifiers = ty.qualifiers;
     if let (Some(size), Some(int)) = (attributes.mode, ty.as_int()) {
-        ty = Type { qualifiers, ..Int::of_size(size, int.is_signed()).into() };
+        let is_signed = int.is_signed();
+        let kind = match size {
+            16 => Kind::Wide { is_signed },
+            _ => Kind::Int(Int::of_size(size, is_signed)),
+        };
+        ty = Type { qualifiers, ..kind.into() };
     }
     attributes.vector.map_or(Ok(ty), |at| vector_of(ty, at))
 }

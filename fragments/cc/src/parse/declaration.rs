@@ -8,8 +8,8 @@ use super::declarator::{Declared, Naming};
 use super::scope::{Meaning, Space};
 use super::specifier::Specifiers;
 use crate::name::{Keyword, Name};
-use crate::report::{Result, fail, unsupported};
-use crate::token::Punct;
+use crate::report::{Result, fail};
+use crate::token::{Punct, Token};
 use crate::tree::{Attributes, Definition, Initialiser, Item, Object, Stmt, StmtKind, Storage};
 use crate::types::{Length, Type, Typedef};
 
@@ -97,8 +97,14 @@ impl<'a> Parser<'a, '_> {
         }
         match class {
             Some(Keyword::Typedef) => self.declare_typedef(name, &declared),
-            Some(Keyword::Register) if declared.attributes.symbol.is_some() => {
-                Err(unsupported(*at, "a variable in a named register"))
+            Some(Keyword::Register) if let Some(register) = declared.attributes.symbol => {
+                self.declare_in_register(name, register, &declared, block)
+            }
+            // A weak reference is `static`, but stands for something in another unit.
+            Some(Keyword::Static)
+                if declared.attributes.weak && declared.attributes.symbol.is_some() =>
+            {
+                self.declare_linked(name, Some(Keyword::Extern), &declared).map(drop)
             }
             _ if ty.is_function() => self.declare_linked(name, class, &declared).map(drop),
             Some(Keyword::Auto | Keyword::Register) if !is_local => {
@@ -163,6 +169,7 @@ impl<'a> Parser<'a, '_> {
             None => {
                 let object = self.check.new_object(Some(name), ty, storage, at);
                 self.unit.objects.push(object);
+                self.check.note_routine(object);
                 object
             }
         };
@@ -308,6 +315,9 @@ impl<'a> Parser<'a, '_> {
 
     /// At the end of the unit, completes tentative definitions and finds what aliases name.
     pub(super) fn finish_objects(&mut self) {
+        for &(name, alias) in &self.input.weak {
+            self.make_weak(name, alias);
+        }
         for index in 0..self.unit.objects.len() {
             if let Err(error) = self.finish_object(self.unit.objects[index]) {
                 self.check.reporter.error(error);
@@ -315,10 +325,29 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
+    /// `#pragma weak name`, or with an `alias`, which needs no declaration, `#pragma weak name = alias`.
+    fn make_weak(&mut self, name: Token<'a>, alias: Option<Name<'a>>) {
+        let declared = |name| self.linked.get(&name).map(|entry| entry.0);
+        let object = match (declared(name.spelling), alias) {
+            (Some(object), _) => object,
+            (None, None) => return,
+            (None, Some(alias)) => {
+                let ty = declared(alias).map_or(Type::INT, Object::ty);
+                let object = self.check.new_object(name.name(), ty, Storage::External, name.at);
+                self.unit.objects.push(object);
+                object
+            }
+        };
+        let weak = Attributes { weak: true, alias, ..Attributes::default() };
+        object.attributes.set(object.attributes.get().merge(weak));
+    }
+
     fn finish_object(&mut self, object: &'a Object<'a>) -> Result<()> {
         let (at, Attributes { alias, .. }) = (object.at.get(), object.attributes.get());
         if let Some(alias) = alias {
-            let target = self.linked.get(&alias).map(|entry| entry.0);
+            let has_label = |object: &&Object<'a>| object.attributes.get().symbol == Some(alias);
+            let named = self.linked.get(&alias).map(|entry| entry.0);
+            let target = named.or_else(|| self.unit.objects.iter().copied().find(has_label));
             let Some(target) = target
                 .filter(|target| target.is_defined() && target.attributes.get().alias.is_none())
             else {

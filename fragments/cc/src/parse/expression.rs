@@ -8,7 +8,7 @@ use crate::name::Keyword;
 use crate::report::{Result, fail};
 use crate::token::Punct;
 use crate::tree::{Definition, ExprKind, ExprRef, Initialiser, Storage};
-use crate::types::Type;
+use crate::types::{Lane, Type};
 
 impl<'a> Parser<'a, '_> {
     /// expression = assignment ("," assignment)*
@@ -82,7 +82,7 @@ impl<'a> Parser<'a, '_> {
         Ok((ty, self.pending_lengths.split_off(first_length)))
     }
 
-    /// cast = "(" type-name ")" (cast | initialiser postfixes) | unary
+    /// cast = "(" type-name ")" (cast | initialiser postfixes | vector-literal) | unary
     fn cast(&mut self) -> Result<ExprRef<'a>> {
         if !self.at_bracketed_type() {
             return self.unary();
@@ -92,9 +92,44 @@ impl<'a> Parser<'a, '_> {
         if self.at(Punct::OpenBrace) {
             return self.compound_literal(ty, &lengths, start);
         }
+        if let Some(lane) = ty.as_vector()
+            && self.at(Punct::OpenParen)
+            && !self.at_bracketed_type()
+            && !self.peek_ahead(1).is(Punct::OpenBrace)
+        {
+            return self.vector_literal(ty, lane, start);
+        }
         let operand = self.nested(Self::cast)?;
         let cast = self.check.cast(operand, ty, self.since(start))?;
         Ok(self.check.after(&lengths, cast))
+    }
+
+    /// vector-literal = "(" assignment ("," assignment)* ")" postfixes
+    ///
+    /// Sony's and AltiVec's form: a number for each element, or one for all. If the brackets give
+    /// anything but a number, they are the operand of a cast.
+    fn vector_literal(&mut self, ty: Type<'a>, lane: Lane, start: Span) -> Result<ExprRef<'a>> {
+        let open = self.peek().at;
+        let items = self.parenthesised(|p| p.separated(Self::assignment))?;
+        if items.len() == 1 || !items[items.len() - 1].ty.is_arithmetic() {
+            let inside = items[1..].iter().try_fold(items[0], |e, it| self.check.comma(e, it))?;
+            let operand = self.postfixes(inside, open)?;
+            let mut operand = self.check.value(operand)?;
+            if operand.ty.is_arithmetic() {
+                operand = self.check.splat(operand, lane);
+            }
+            return self.check.cast(operand, ty, self.since(start));
+        }
+        let (at, wanted) = (self.since(start), lane.per_vector());
+        if items.len() != wanted as usize {
+            let given = items.len();
+            return fail(at, format!("`{ty}` takes 1 or {wanted} numbers here, but has {given}"));
+        }
+        let element = |e| self.check.coerce(e, Type::of_lane(lane), format_args!("this element"));
+        let elements = items.into_iter().map(element).collect::<Result<Vec<_>>>()?;
+        let kind = ExprKind::Vector(self.arena.alloc_slice_copy(&elements));
+        let literal = self.check.node(kind, ty.unqualified(), at);
+        self.postfixes(literal, start)
     }
 
     fn compound_literal(

@@ -11,7 +11,7 @@ use super::specifier::Specifiers;
 use crate::name::{Keyword, Name};
 use crate::report::{Result, fail, unsupported};
 use crate::token::Punct;
-use crate::tree::{Attributes, Body, Definition, ExprKind, Object, Stmt, Storage};
+use crate::tree::{Attributes, Body, Definition, Object, Stmt, Storage};
 use crate::types::{Signature, Type};
 
 /// The function whose body is being read.
@@ -166,10 +166,7 @@ impl<'a> Parser<'a, '_> {
             return parameter;
         }
         let arrival = self.check.new_object(None, passed, Storage::Automatic, at);
-        let (value, place) =
-            (self.check.load_object(arrival, at), self.check.object(parameter, at));
-        let value = self.check.convert(value, ty);
-        block.push(Stmt::expression(self.check.node(ExprKind::Assign(place, value), value.ty, at)));
+        self.copy_object(parameter, arrival, at, block);
         arrival
     }
 }

@@ -13,6 +13,7 @@ mod initialiser;
 mod jump;
 mod primary;
 mod recover;
+mod register;
 mod scope;
 mod specifier;
 mod statement;
@@ -27,14 +28,13 @@ pub use attribute::knows_attribute;
 use self::function::Function;
 use self::scope::Scopes;
 use crate::check::Checker;
-use crate::limits;
-use crate::literal;
 use crate::name::{Keyword, Name, Names};
 use crate::preprocess::Preprocessed;
 use crate::report::{Reporter, Result, fail, unsupported};
 use crate::token::{Punct, Token, TokenKind};
 use crate::tree::{ExprRef, Object, Unit};
 use crate::types::Int;
+use crate::{Dialect, limits, literal};
 
 struct Parser<'a, 'r> {
     input: &'r Preprocessed<'a>,
@@ -63,6 +63,7 @@ struct Parser<'a, 'r> {
 /// translation-unit = external-declaration*
 pub fn parse<'a>(
     input: &Preprocessed<'a>,
+    dialect: Dialect,
     arena: &'a Bump,
     names: &mut Names<'a>,
     reporter: &mut Reporter,
@@ -73,13 +74,13 @@ pub fn parse<'a>(
         depth: 0,
         arena,
         names,
-        check: Checker::new(arena, reporter),
+        check: Checker::new(arena, dialect, reporter),
         scopes: Scopes::default(),
         linked: FxHashMap::default(),
         pending_lengths: Vec::new(),
         prototypes: 0,
         contraction_pragmas: 0,
-        contracts: true,
+        contracts: !dialect.never_fuses,
         recoveries: 0,
         function: None,
         unit: Unit::default(),

@@ -8,9 +8,9 @@ use crate::check::Builtin;
 use crate::literal::{self, Number};
 use crate::name::{Keyword, Name};
 use crate::report::{Result, fail, unsupported};
-use crate::token::{Punct, TokenKind};
+use crate::token::{Punct, Token, TokenKind};
 use crate::tree::{Attributes, ExprKind, ExprRef, Object, Storage};
-use crate::types::{Int, Kind, Type};
+use crate::types::{Float, Int, Kind, Type};
 
 impl<'a> Parser<'a, '_> {
     /// primary = number | character | string+ | name | generic-selection
@@ -20,11 +20,14 @@ impl<'a> Parser<'a, '_> {
         let (bits, ty) = match token.kind {
             TokenKind::Number => match literal::number(token)? {
                 Number::Int(bits, int) => (bits, Kind::Int(int)),
-                Number::Float(bits, float) => (bits, Kind::Float(float)),
+                Number::Float(bits, float) => self.floating_constant(token, bits, float),
             },
-            TokenKind::Character => {
-                literal::character(token).map(|(bits, int)| (bits, Kind::Int(int)))?
-            }
+            TokenKind::Character => match literal::character(token)? {
+                (bits @ ..=0xFF, int) if token.text().starts_with('\'') => {
+                    (self.check.plain_char().wrap(bits), Kind::Int(int))
+                }
+                (bits, int) => (bits, Kind::Int(int)),
+            },
             TokenKind::String => {
                 let (bytes, element) = self.strings()?;
                 return Ok(self.check.string(&bytes, element, self.since(token.at)));
@@ -39,6 +42,19 @@ impl<'a> Parser<'a, '_> {
         };
         self.advance();
         Ok(self.check.node(ExprKind::Constant(bits), ty.into(), token.at))
+    }
+
+    /// What the dialect makes of a constant whose nearest value has these bits.
+    fn floating_constant(&self, token: Token<'a>, bits: u64, float: Float) -> (u64, Kind<'a>) {
+        let is_single = match float {
+            Float::Single => true,
+            Float::Double => self.check.dialect.has_single_constants,
+            Float::LongDouble => false,
+        };
+        if is_single && self.check.truncates_floats(token.at) {
+            return (literal::truncated_single(token), Kind::Float(Float::Single));
+        }
+        (bits, Kind::Float(float))
     }
 
     fn name(&mut self) -> Result<ExprRef<'a>> {

@@ -56,6 +56,7 @@ impl<'a> Base<'a> {
             Keyword::Bool => self.set_core(Type::BOOL, true),
             Keyword::Char => self.set_core(Type::CHAR, true),
             Keyword::Int => self.set_core(Type::INT, true),
+            Keyword::Int128 => self.set_core(Kind::Wide { is_signed: true }.into(), true),
             Keyword::Float => self.set_core(Type::FLOAT, true),
             Keyword::Double => self.set_core(Type::DOUBLE, true),
             Keyword::Short => self.shorts += 1,
@@ -68,14 +69,18 @@ impl<'a> Base<'a> {
         true
     }
 
-    fn resolve(&self) -> Option<Type<'a>> {
+    fn resolve(&self, plain_char: Int) -> Option<Type<'a>> {
         let core = self.core.unwrap_or(Type::INT);
         let int = match (core.kind, self.shorts, self.longs) {
             _ if self.conflicts => return None,
+            (Kind::Int(Int::Char), ..) if self.is_basic && self.is_unmodified() => plain_char,
             _ if self.is_unmodified() => return Some(core),
             _ if self.core.is_some() && !self.is_basic => return None,
             (Kind::Float(Float::Double), 0, 1) if self.signed.is_none() => {
                 return Some(Kind::Float(Float::LongDouble).into());
+            }
+            (Kind::Wide { .. }, 0, 0) => {
+                return Some(Kind::Wide { is_signed: self.signed != Some(false) }.into());
             }
             (Kind::Int(Int::Char), 0, 0) => Int::SignedChar,
             (Kind::Int(Int::Signed), 1, 0) => Int::Short,
@@ -185,7 +190,7 @@ impl<'a> Parser<'a, '_> {
         if base.is_empty() && !found.is_inferred {
             self.assume_int(self.position > start)?;
         }
-        let Some(ty) = base.resolve() else {
+        let Some(ty) = base.resolve(self.check.plain_char()) else {
             return fail(found.at, "these words do not make a type");
         };
         found.ty = vector.map_or(Ok(ty), |at| vector_of(ty, at))?.qualified(qualifiers, self.arena);

@@ -75,7 +75,8 @@ impl<'a> Parser<'a, '_> {
         let changes = &self.input.packing;
         let pack = changes[..changes.partition_point(|change| change.0 <= self.position)]
             .last()
-            .and_then(|change| change.1);
+            .and_then(|change| change.1)
+            .or(self.check.dialect.packing);
         self.expect(Punct::CloseBrace)?;
         self.attributes(&mut attributes)?;
         fields.iter_mut().for_each(|field| field.packed |= attributes.packed);
@@ -200,7 +201,8 @@ impl<'a> Parser<'a, '_> {
         self.expect(Punct::CloseBrace)?;
         self.attributes(&mut attributes)?;
         let signed = values.iter().any(|value| value.1 < 0);
-        let least = attributes.mode.unwrap_or(if attributes.packed { 1 } else { 4 });
+        let is_short = attributes.packed || self.check.dialect.has_short_enums;
+        let least = attributes.mode.unwrap_or(if is_short { 1 } else { 4 });
         let mut candidates = [1, 2, 4, 8]
             .into_iter()
             .filter(|&size| size >= least)

@@ -25,6 +25,18 @@ pub struct Macro<'a> {
     pub active: Cell<bool>,
 }
 
+impl Macro<'_> {
+    /// The line that defines it, unless the preprocessor computes it.
+    pub fn as_directive(&self) -> Option<String> {
+        let space = match self.kind {
+            MacroKind::Object => " ",
+            MacroKind::Function { .. } => "",
+            MacroKind::Dynamic => return None,
+        };
+        Some(format!("#define {}{space}{}\n", self.name, spell(&self.definition)))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum MacroKind {
     Object,

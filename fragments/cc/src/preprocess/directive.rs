@@ -152,7 +152,12 @@ impl<'a> Preprocessor<'a, '_> {
                 Some(None) => drop(self.macros.remove(&name)),
                 None => {}
             },
-            (pragma @ ("weak" | "redefine_extname" | "scalar_storage_order"), _) => {
+            ("weak", _) => self.output.weak.push(match *operands {
+                [name] if name.identifier().is_some() => (name, None),
+                [name, equal, target] if equal.is(Punct::Equal) => (name, Some(target.spelling)),
+                _ => return fail(word.at, "`#pragma weak` takes `name`, or `name = other`"),
+            }),
+            (pragma @ ("redefine_extname" | "scalar_storage_order"), _) => {
                 return Err(unsupported(word.at, format!("`#pragma {pragma}`")));
             }
             _ => {}

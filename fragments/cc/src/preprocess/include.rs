@@ -1,12 +1,13 @@
 //! The stack of open files, and `#include`.
 
 use std::cell::Cell;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use spu_source::{Diagnostic, IncludeError, IncludeStyle, SourceFile, SourceId, Span};
 
-use super::Preprocessor;
 use super::directive::Conditional;
+use super::{COMMAND_LINE, Preprocessor};
 use crate::name::Name;
 use crate::report::{Result, cplusplus, fail};
 use crate::token::{Punct, Token, TokenKind, spell};
@@ -75,6 +76,17 @@ fn is_cplusplus_header(name: &str) -> bool {
         cstdarg cstddef cstdint cstdio cstdlib cstring functional iostream limits list map memory \
         new numeric set sstream string thread type_traits unordered_map utility vector";
     HEADERS.split_whitespace().any(|header| header == name)
+}
+
+/// Whether GCC itself brings a header of this name, and not its C library.
+fn is_compilers_header(name: &str) -> bool {
+    const HEADERS: &str = "float.h iso646.h limits.h spu_internals.h spu_intrinsics.h spu_mfcio.h \
+        stdalign.h stdarg.h stdbool.h stddef.h stdint.h stdnoreturn.h vec_types.h";
+    HEADERS.split_whitespace().any(|header| header == name)
+}
+
+fn first_file<'d>(directories: impl IntoIterator<Item = &'d Path>, name: &str) -> Option<PathBuf> {
+    directories.into_iter().map(|directory| directory.join(name)).find(|path| path.is_file())
 }
 
 impl<'a> Preprocessor<'a, '_> {
@@ -158,7 +170,8 @@ impl<'a> Preprocessor<'a, '_> {
         opened.map_err(|error| self.reporter.fatal(error))
     }
 
-    /// Looks for a header. A `word` that ends in `_next` looks only among the system's.
+    /// Looks for a header. A `word` that ends in `_next` looks only in the places that come after the
+    /// present file's.
     pub(super) fn find_header(
         &mut self,
         word: Token<'a>,
@@ -166,12 +179,55 @@ impl<'a> Preprocessor<'a, '_> {
         style: IncludeStyle,
     ) -> std::result::Result<SourceFile, IncludeError> {
         let source = self.files.last().map_or(self.end.at.source, |file| file.source);
-        if word.text().ends_with("_next")
-            && let Some(file) = self.loader.system_file(name)
-        {
-            return Ok(file);
+        let from = self.reporter.map.file(source).clone();
+        let is_next = word.text().ends_with("_next");
+        let early = match style {
+            _ if from.is_system() => None,
+            _ if is_next => self.next_header(name, &from),
+            IncludeStyle::Quoted => self.quoted_header(name, &from),
+            IncludeStyle::Angled => None,
+        };
+        let not_found = || IncludeError::NotFound { name: name.to_owned(), similar: None };
+        let found = match early {
+            Some(path) => return self.open_header(path),
+            None if is_next => self.loader.system_file(name).ok_or_else(not_found),
+            None => self.loader.include(name, style, &from),
+        };
+        let is_hidden =
+            self.headers.hides_library && !from.is_system() && !is_compilers_header(name);
+        let error = match found {
+            Ok(file) if file.is_system() && is_hidden => not_found(),
+            Err(error @ IncludeError::NotFound { .. }) => error,
+            found => return found,
+        };
+        match first_file(self.headers.last_dirs.iter().map(PathBuf::as_path), name) {
+            Some(path) => self.open_header(path),
+            None => Err(error),
         }
-        self.loader.include(name, style, self.reporter.map.file(source))
+    }
+
+    fn open_header(&mut self, path: PathBuf) -> std::result::Result<SourceFile, IncludeError> {
+        self.loader.open(&path).map_err(|error| IncludeError::Unreadable(path, error))
+    }
+
+    /// The header in the include directories after the one that `from` is in.
+    fn next_header(&self, name: &str, from: &SourceFile) -> Option<PathBuf> {
+        let directories = self.headers.quote_dirs.iter().chain(self.loader.directories());
+        let directories: Vec<&Path> = directories.map(PathBuf::as_path).collect();
+        let own = from.path()?;
+        let home = (directories.iter().rposition(|directory| directory.join(name) == own))
+            .or_else(|| directories.iter().position(|directory| own.starts_with(directory)));
+        first_file(directories[home.map_or(0, |home| home + 1)..].iter().copied(), name)
+    }
+
+    /// The header in the places that the loader does not know: the working folder for `-include`, and
+    /// the directories of `-iquote`, which come after that of `from`.
+    fn quoted_header(&self, name: &str, from: &SourceFile) -> Option<PathBuf> {
+        let beside = match from.path() {
+            None if **from.name() == *COMMAND_LINE => Some(Path::new("")),
+            path => path.and_then(Path::parent).filter(|_| !self.headers.quote_dirs.is_empty()),
+        };
+        first_file(beside.into_iter().chain(self.headers.quote_dirs.iter().map(|it| &**it)), name)
     }
 
     /// Reads `"name"`, `<name>`, or macros that expand to either.

@@ -21,9 +21,13 @@ use crate::lexer::Language;
 use crate::name::{Name, Names};
 use crate::report::{Reporter, Result, cplusplus};
 use crate::token::{Token, TokenKind};
-use crate::{OptLevel, Options, limits};
+use crate::{Headers, OptLevel, Options, limits};
+
+/// The name of the source that holds the command line's macros and includes.
+const COMMAND_LINE: &str = "<command line>";
 
 /// A translation unit after phase 4.
+#[derive(Default)]
 pub struct Preprocessed<'a> {
     /// The last is of kind `End`.
     pub tokens: Vec<Token<'a>>,
@@ -31,6 +35,10 @@ pub struct Preprocessed<'a> {
     pub packing: Vec<(usize, Option<u32>)>,
     /// Likewise each `#pragma STDC FP_CONTRACT`, and whether it lets a product fuse with a sum.
     pub contraction: Vec<(usize, bool)>,
+    /// Each `#pragma weak`: the name, and the one that it is to be an alias of.
+    pub weak: Vec<(Token<'a>, Option<Name<'a>>)>,
+    /// For [`Purpose::PrintMacros`], a `#define` line for each macro.
+    pub macros: Vec<String>,
 }
 
 /// What the tokens are wanted for.
@@ -40,6 +48,7 @@ pub enum Purpose {
     Compile,
     PrintC,
     PrintAssembly,
+    PrintMacros,
 }
 
 impl Purpose {
@@ -52,6 +61,7 @@ struct Preprocessor<'a, 'r> {
     names: &'r mut Names<'a>,
     reporter: &'r mut Reporter,
     loader: &'r mut Loader,
+    headers: &'r Headers,
     language: Language,
     macros: FxHashMap<Name<'a>, Rc<Macro<'a>>>,
     /// What `#pragma push_macro` has saved.
@@ -86,6 +96,7 @@ pub fn preprocess<'a>(
         names,
         reporter,
         loader,
+        headers: &options.headers,
         language: purpose.language(),
         macros: FxHashMap::default(),
         saved_macros: FxHashMap::default(),
@@ -97,11 +108,11 @@ pub fn preprocess<'a>(
         counter: 0,
         saved_packing: Vec::new(),
         end,
-        output: Preprocessed { tokens: Vec::new(), packing: Vec::new(), contraction: Vec::new() },
+        output: Preprocessed::default(),
     };
     preprocessor.define_dynamic_macros();
     // Files are a stack, so what is to be read first is opened last.
-    let preludes = [command_line(options), predefined(options.level, purpose)];
+    let preludes = [command_line(options), predefined(options, purpose)];
     let preludes = preludes.map(|prelude| preprocessor.reporter.map.add(prelude));
     if [".cc", ".cpp", ".cxx", ".c++", ".hpp"].iter().any(|suffix| file.name().ends_with(suffix)) {
         _ = preprocessor
@@ -114,13 +125,20 @@ pub fn preprocess<'a>(
         }
     }
     preprocessor.run();
+    if purpose == Purpose::PrintMacros {
+        let lines = preprocessor.macros.values().filter_map(|it| it.as_directive());
+        preprocessor.output.macros = lines.collect();
+        preprocessor.output.macros.sort();
+    }
     preprocessor.output
 }
 
-fn predefined(level: OptLevel, purpose: Purpose) -> SourceFile {
+fn predefined(options: &Options, purpose: Purpose) -> SourceFile {
+    let Options { level, dialect, .. } = *options;
     let mut text = include_str!("../../include/predefined.h").to_owned();
     let conditional = [
         ("__ASSEMBLER__", purpose == Purpose::PrintAssembly),
+        ("__CHAR_UNSIGNED__", !dialect.has_signed_char),
         ("__OPTIMIZE__", level != OptLevel::O0),
         ("__OPTIMIZE_SIZE__", level == OptLevel::Os),
     ];
@@ -130,15 +148,23 @@ fn predefined(level: OptLevel, purpose: Purpose) -> SourceFile {
     if purpose == Purpose::Compile {
         text += include_str!("../../include/builtins.h");
     }
+    if dialect.follows_gcc {
+        text += include_str!("../../include/gcc_macros.h");
+    }
+    if dialect.follows_gcc && purpose == Purpose::Compile {
+        text += include_str!("../../include/gcc_builtins.h");
+    }
     SourceFile::new("<built-in>", &text).into_system()
 }
 
 fn command_line(options: &Options) -> SourceFile {
-    let line = |(name, value): &(String, String)| {
-        // The blank line keeps a final backslash from joining two definitions.
-        format!("#define {name} {value}").replace(['\n', '\r'], " ") + "\n\n"
-    };
-    SourceFile::new("<command line>", &options.defines.iter().map(line).collect::<String>())
+    let undefines = options.undefines.iter().map(|name| format!("#undef {name}"));
+    let defines = options.defines.iter().map(|(name, value)| format!("#define {name} {value}"));
+    let includes = options.headers.first.iter().map(|name| format!("#include \"{name}\""));
+    // The blank line keeps a final backslash from joining two directives.
+    let line = |directive: String| directive.replace(['\n', '\r'], " ") + "\n\n";
+    let text: String = undefines.chain(defines).chain(includes).map(line).collect();
+    SourceFile::new(COMMAND_LINE, &text)
 }
 
 impl<'a> Preprocessor<'a, '_> {

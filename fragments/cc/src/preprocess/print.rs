@@ -47,6 +47,10 @@ pub fn print(unit: &Preprocessed<'_>, map: &SourceMap, language: Language) -> St
         text += token.text();
         previous = Some(token);
     }
+    for (name, target) in &unit.weak {
+        text += &format!("\n#pragma weak {}", name.text());
+        text.extend(target.map(|target| format!(" = {target}")));
+    }
     text + "\n"
 }
 

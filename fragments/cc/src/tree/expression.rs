@@ -5,7 +5,7 @@ use spu_isa::Opcode;
 use spu_isa::checks::Effect;
 use spu_source::Span;
 
-use super::{Definition, Object, Stmt};
+use super::{Definition, Object, Register, Stmt};
 use crate::token::Punct;
 use crate::types::{BitField, Member, Type};
 
@@ -165,9 +165,17 @@ impl<'a> Expr<'a> {
     /// Whether it is a place that is not part of a mere value.
     pub fn is_lvalue(&self) -> bool {
         match self.kind {
-            ExprKind::Member(whole, _) | ExprKind::Lane(whole, _) => whole.is_lvalue(),
+            ExprKind::Member(whole, _) | ExprKind::Lane(whole, _) => {
+                whole.is_lvalue() && !whole.register().is_some_and(|it| it.holds_value)
+            }
             _ => self.is_place(),
         }
+    }
+
+    /// The register of a variable whose declaration names one.
+    pub fn register(&self) -> Option<Register> {
+        let ExprKind::Object(object) = self.kind else { return None };
+        object.attributes.get().register
     }
 
     /// The bit-field that it is, or whose value it gives.

@@ -21,6 +21,8 @@ pub struct Unit<'a> {
     pub objects: Vec<&'a Object<'a>>,
     /// The `asm` declarations at file scope.
     pub assembly: Vec<String>,
+    /// A bit for each register that a variable's declaration has taken from the compiler.
+    pub reserved_registers: u128,
 }
 
 /// A variable, a function, or the unnamed object of a literal or of the compiler's own.
@@ -86,6 +88,17 @@ pub struct Body<'a> {
     pub end: Span,
 }
 
+/// The register that a variable's declaration names.
+#[derive(Clone, Copy)]
+pub struct Register {
+    pub number: u8,
+    /// Whether the variable is always there. If not, it is there only as an operand of an `asm`.
+    pub holds_value: bool,
+}
+
+/// The priority of a constructor or destructor that states none.
+pub const LAST_PRIORITY: u16 = u16::MAX;
+
 /// What `__attribute__`, `_Alignas`, `_Noreturn`, `inline` and an `asm` label say.
 #[derive(Clone, Copy, Default)]
 pub struct Attributes<'a> {
@@ -107,6 +120,14 @@ pub struct Attributes<'a> {
     pub returns_twice: bool,
     pub weak: bool,
     pub used: bool,
+    pub naked: bool,
+    /// What `common` or `nocommon` says.
+    pub common: Option<bool>,
+    /// The priority with which the function runs before `main`.
+    pub constructor: Option<u16>,
+    /// The priority with which it runs at exit.
+    pub destructor: Option<u16>,
+    pub register: Option<Register>,
     pub deprecated: bool,
     /// The index of a `printf` format among the parameters.
     pub format: Option<u8>,
@@ -132,6 +153,11 @@ impl<'a> Attributes<'a> {
             returns_twice: self.returns_twice || later.returns_twice,
             weak: self.weak || later.weak,
             used: self.used || later.used,
+            naked: self.naked || later.naked,
+            common: later.common.or(self.common),
+            constructor: later.constructor.or(self.constructor),
+            destructor: later.destructor.or(self.destructor),
+            register: later.register.or(self.register),
             deprecated: self.deprecated || later.deprecated,
             format: later.format.or(self.format),
             section: later.section.or(self.section),

@@ -15,6 +15,7 @@ impl<'a> Type<'a> {
             (Kind::Void, Kind::Void) => true,
             (Kind::Enum(a), Kind::Enum(b)) => std::ptr::eq(a, b),
             (Kind::Int(_) | Kind::Enum(_), _) => self.as_int() == other.as_int(),
+            (Kind::Wide { is_signed: a }, Kind::Wide { is_signed: b }) => a == b,
             (Kind::Float(a), Kind::Float(b)) => a == b,
             (Kind::Vector(a), Kind::Vector(b)) => a == b,
             (Kind::Pointer(a), Kind::Pointer(b)) => a.is_compatible(*b),

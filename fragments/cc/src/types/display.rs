@@ -21,6 +21,8 @@ fn spell(ty: Type<'_>, declarator: String) -> String {
         (Some(typedef), _) => typedef.name.to_string(),
         (_, Kind::Void) => "void".to_owned(),
         (_, Kind::Int(int)) => int.spelling().to_owned(),
+        (_, Kind::Wide { is_signed: true }) => "__int128".to_owned(),
+        (_, Kind::Wide { is_signed: false }) => "unsigned __int128".to_owned(),
         (_, Kind::Float(float)) => float.spelling().to_owned(),
         (_, Kind::Vector(lane)) => format!("vector {}", Type::of_lane(lane)),
         (_, Kind::Enum(enumeration)) => tagged("enum", enumeration.tag),

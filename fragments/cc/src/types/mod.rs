@@ -65,6 +65,10 @@ pub struct Type<'a> {
 pub enum Kind<'a> {
     Void,
     Int(Int),
+    /// `__int128`. It is not counted among the integers or the scalars, which fit 64 bits.
+    Wide {
+        is_signed: bool,
+    },
     Enum(&'a Enum<'a>),
     Float(Float),
     Vector(Lane),
@@ -199,7 +203,7 @@ impl<'a> Type<'a> {
             Kind::Int(int) => Some(int.size()),
             Kind::Enum(enumeration) => enumeration.underlying.get().map(Int::size),
             Kind::Float(float) => Some(float.size()),
-            Kind::Vector(_) => Some(QUADWORD),
+            Kind::Vector(_) | Kind::Wide { .. } => Some(QUADWORD),
             Kind::Pointer(_) => Some(4),
             Kind::Array(array) => array.size,
             Kind::Record(record) => record.layout.get().map(|layout| layout.size),
@@ -260,6 +264,11 @@ impl<'a> Type<'a> {
         if let Kind::Vector(lane) = self.kind { Some(lane) } else { None }
     }
 
+    /// The lanes of a value that fills a register: a vector's, or the halves of an `__int128`.
+    pub fn as_quadword(self) -> Option<Lane> {
+        if self.is_wide() { Some(Lane::U64) } else { self.as_vector() }
+    }
+
     pub fn pointee(self) -> Option<Type<'a>> {
         if let Kind::Pointer(target) = self.kind { Some(*target) } else { None }
     }
@@ -306,6 +315,14 @@ impl<'a> Type<'a> {
 
     pub fn is_vector(self) -> bool {
         matches!(self.kind, Kind::Vector(_))
+    }
+
+    pub fn is_wide(self) -> bool {
+        matches!(self.kind, Kind::Wide { .. })
+    }
+
+    pub fn is_quadword(self) -> bool {
+        self.as_quadword().is_some()
     }
 
     pub fn is_function(self) -> bool {

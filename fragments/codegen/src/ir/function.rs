@@ -232,6 +232,8 @@ pub struct Function {
     pub named_registers: Option<u32>,
     /// Whether it calls `setjmp` or its like, so that its locals must stay in memory.
     pub calls_setjmp: bool,
+    /// Whether it goes without a prologue and an epilogue, as start-up code may.
+    pub is_naked: bool,
     /// Whether the memory checker is to leave it alone.
     pub is_unchecked: bool,
     /// What the source says about inlining it.

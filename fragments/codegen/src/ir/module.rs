@@ -57,6 +57,8 @@ pub struct SymbolData {
     pub section: Option<String>,
     /// Whether to emit it even if nothing uses it.
     pub keep: bool,
+    /// Whether it is zero-filled data that other units may define too, so that one object results.
+    pub is_common: bool,
 }
 
 /// The initial contents of an object.
@@ -103,6 +105,9 @@ pub struct Module {
     pub objects: Vec<Object>,
     /// The zones and counters. The code generator works out which zones lie within which.
     pub marks: Vec<Mark>,
+    /// A bit for each register that only inline assembly may change. Those up to 1, and those from 75
+    /// to 79, cannot be reserved.
+    pub reserved_registers: u128,
 }
 
 /// What a debugger is told of a parameter or a local, besides its place.
@@ -129,6 +134,7 @@ impl Module {
             align: 1,
             section: None,
             keep: false,
+            is_common: false,
         });
         Symbol(self.symbols.len() as u32 - 1)
     }

@@ -49,7 +49,7 @@ impl Usage {
     }
 }
 
-pub(super) fn allocate(code: &mut Code) {
+pub(super) fn allocate(code: &mut Code, reserved: u128) {
     let (mut taken, usage) = (live_ranges(code), Usage::new(code));
     let virtual_ranges: Vec<Ranges> = taken.split_off(Reg::FIRST_VIRTUAL.index());
     let registers = (Reg::FIRST_VIRTUAL.0..)
@@ -64,7 +64,7 @@ pub(super) fn allocate(code: &mut Code) {
     let unsaved = (2..Reg::SCRATCH[0].0).rev().map(Reg);
     let saved =
         (Reg::FIRST_SAVED.0..Reg::FIRST_VIRTUAL.0).map(Reg).filter(|&reg| reg != code.frame.base());
-    let all: Vec<Reg> = unsaved.chain(saved).collect();
+    let all: Vec<Reg> = unsaved.chain(saved).filter(|reg| !reg.is_among(reserved)).collect();
     let across_calls = &all[all.partition_point(|&reg| reg < Reg::FIRST_SAVED)..];
     let mut locations: Vec<_> =
         (0..code.registers as u32).map(|reg| Location::Register(Reg(reg))).collect();

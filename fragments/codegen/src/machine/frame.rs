@@ -24,6 +24,7 @@ pub struct Frame {
     slot_offsets: Vec<u32>,
     is_dynamic: bool,
     calls_setjmp: bool,
+    is_naked: bool,
     /// The first argument register that may hold an unnamed argument, if the function reads them.
     first_unnamed: Option<u32>,
 }
@@ -54,6 +55,7 @@ impl Frame {
             slot_offsets,
             is_dynamic: function.has_dynamic_stack(),
             calls_setjmp: function.calls_setjmp,
+            is_naked: function.is_naked,
             first_unnamed: function.named_registers,
         })
     }
@@ -169,7 +171,9 @@ pub(super) fn build_frame(code: &mut Code, line: Line) {
     let mut saved: Vec<_> = kept.map(|reg| (reg, frame.add_quad())).collect();
     let unnamed = frame.first_unnamed.unwrap_or(ARGUMENT_REGISTERS)..ARGUMENT_REGISTERS;
     let mut size = (frame.used + 16 * unnamed.len() as u32) as i32;
-    if is_written[Reg::LINK.index()] {
+    if frame.is_naked {
+        size = 0;
+    } else if is_written[Reg::LINK.index()] {
         saved.insert(0, (Reg::LINK, size + LINK_SLOT));
     } else if size == STACK_ARGUMENTS as i32 {
         size = 0;

@@ -58,6 +58,11 @@ impl Reg {
         self.0 as usize
     }
 
+    /// Whether its bit is set.
+    fn is_among(self, registers: u128) -> bool {
+        registers >> self.0 & 1 != 0
+    }
+
     fn is_virtual(self) -> bool {
         self >= Reg::FIRST_VIRTUAL
     }
@@ -260,7 +265,11 @@ pub fn compile(
     if level.is_for_speed() {
         schedule::reorder(&mut code);
     }
-    allocate::allocate(&mut code);
+    allocate::allocate(&mut code, names.program.reserved_registers);
+    if code.frame.base().is_among(names.program.reserved_registers) {
+        let message = "`alloca` and variable-length arrays need register 127, which is reserved";
+        return Err(Error { line: function.line, message: message.into() });
+    }
     frame::build_frame(&mut code, function.line);
     let order = layout::lay_out(&mut code, level.is_for_speed());
     let mut timetable = schedule::timetable(&mut code, reorders);

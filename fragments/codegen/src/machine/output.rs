@@ -127,8 +127,27 @@ impl<'p> Output<'p> {
         self.items.push(Item::Alias { name: self.name(symbol), target: self.name(target) });
     }
 
-    /// Adds an object, padded so that no other shares its last quadword.
     pub fn data(&mut self, symbol: Symbol, data: &Data) {
+        if self.program[symbol].is_common {
+            let alignment = self.program[symbol].align.max(QUADWORD);
+            self.items.push(Item::Common { name: self.name(symbol), size: data.size, alignment });
+        } else {
+            self.contents(symbol, data);
+        }
+        // Code may walk from one object to the next in a section that the source has named.
+        if self.program[symbol].section.is_none() && data.size > 0 {
+            let object = self.checks.objects.len() as u32;
+            self.checks.objects.push(Object { name: data.description.clone(), is_dense: false });
+            self.checks.statics.push(checks::Static {
+                label: self.name(symbol),
+                size: data.size,
+                object,
+            });
+        }
+    }
+
+    /// Adds an object, padded so that no other shares its last quadword.
+    fn contents(&mut self, symbol: Symbol, data: &Data) {
         let is_zero = data.relocations.is_empty() && data.bytes.iter().all(|&byte| byte == 0);
         let kind = match (data.read_only, is_zero) {
             (true, _) => SectionKind::ReadOnly,
@@ -149,16 +168,6 @@ impl<'p> Output<'p> {
         let end = if is_table { data.size } else { data.size.max(1).saturating_add(15) & !15 };
         self.bytes(data, done, end);
         self.items.push(Item::Size { name: self.name(symbol), bytes: Some(data.size) });
-        // Code may walk from one object to the next in a section that the source has named.
-        if self.program[symbol].section.is_none() && data.size > 0 {
-            let object = self.checks.objects.len() as u32;
-            self.checks.objects.push(Object { name: data.description.clone(), is_dense: false });
-            self.checks.statics.push(checks::Static {
-                label: self.name(symbol),
-                size: data.size,
-                object,
-            });
-        }
     }
 
     fn bytes(&mut self, data: &Data, start: u32, end: u32) {

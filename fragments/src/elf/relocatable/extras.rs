@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use spu_asm::object::Section;
+use spu_asm::object::{Checksum, Section};
 use spu_asm::{Object, checks, debug};
 use spu_isa::image::SourceLine;
 use spu_source::SourceFile;
@@ -24,7 +24,7 @@ struct Extras {
     source: String,
     /// The names of the files that lines are in.
     files: Vec<String>,
-    /// By the name of their section.
+    /// By the [key](keys) of their section.
     lines: BTreeMap<String, Vec<Run>>,
     /// By the name of their symbol.
     assumed_alignments: BTreeMap<String, u32>,
@@ -32,6 +32,8 @@ struct Extras {
     #[serde(default)]
     idents: BTreeSet<String>,
     checks: checks::Unit,
+    #[serde(default)]
+    checksums: Vec<Checksum>,
 }
 
 /// Some bytes of a section that come from one line.
@@ -43,12 +45,24 @@ struct Run {
     line: u32,
 }
 
+/// What each section is known by: its name, and a number if an earlier one has that name too. Other
+/// tools keep the names, but not the indices.
+fn keys(sections: &[Section]) -> Vec<String> {
+    let mut counts = BTreeMap::new();
+    let key = |name| match *counts.entry(name).and_modify(|count| *count += 1).or_insert(1) {
+        1 => String::from(name),
+        count => format!("{name} {count}"),
+    };
+    sections.iter().map(|section| section.name.as_str()).map(key).collect()
+}
+
 /// The contents of the section.
 pub(super) fn of(object: &Object) -> serde_json::Result<Vec<u8>> {
     let mut files = Vec::new();
     let mut file_numbers = BTreeMap::new();
     let mut lines = BTreeMap::new();
-    for section in object.sections.iter().filter(|section| !section.lines.is_empty()) {
+    let sections = object.sections.iter().zip(keys(&object.sections));
+    for (section, key) in sections.filter(|(section, _)| !section.lines.is_empty()) {
         let mut runs = Vec::new();
         for (bytes, line) in &section.lines {
             let file = *file_numbers.entry(&line.file).or_insert_with(|| {
@@ -57,7 +71,7 @@ pub(super) fn of(object: &Object) -> serde_json::Result<Vec<u8>> {
             });
             runs.push(Run { bytes: bytes.clone(), file, line: line.line });
         }
-        lines.insert(section.name.clone(), runs);
+        lines.insert(key, runs);
     }
     let aligned = object.symbols.iter().filter(|symbol| symbol.assumed_alignment > 1);
     serde_json::to_vec(&Extras {
@@ -69,6 +83,7 @@ pub(super) fn of(object: &Object) -> serde_json::Result<Vec<u8>> {
         declarations: object.declarations.clone(),
         idents: object.idents.clone(),
         checks: object.checks.clone(),
+        checksums: object.checksums.clone(),
     })
 }
 
@@ -79,7 +94,10 @@ pub(super) fn restore(object: &mut Object, contents: &[u8]) -> Result<(), LoadEr
         format: u32,
     }
     let damaged = |error: serde_json::Error| corrupt(format!("`{SECTION}` is damaged: {error}"));
-    let Header { format } = serde_json::from_slice(contents).map_err(damaged)?;
+    let headers = serde_json::Deserializer::from_slice(contents).into_iter();
+    let headers: Vec<Header> = headers.collect::<Result<_, _>>().map_err(damaged)?;
+    // GNU's `ld -r` joins those of several objects, and moves what they describe.
+    let [Header { format }] = headers[..] else { return Ok(()) };
     if format != FORMAT {
         return Err(LoadError::WrongKind(format!(
             "this object has format version {format}, but only {FORMAT} can be read; build it again"
@@ -92,8 +110,8 @@ pub(super) fn restore(object: &mut Object, contents: &[u8]) -> Result<(), LoadEr
         return Err(corrupt(format!("the declarations in `{SECTION}` are damaged")));
     }
     let files: Vec<Arc<str>> = extras.files.into_iter().map(Arc::from).collect();
-    for section in &mut object.sections {
-        if let Some(runs) = extras.lines.remove(&section.name) {
+    for (key, section) in keys(&object.sections).into_iter().zip(&mut object.sections) {
+        if let Some(runs) = extras.lines.remove(&key) {
             restore_lines(section, runs, &files)?;
         }
     }
@@ -106,6 +124,7 @@ pub(super) fn restore(object: &mut Object, contents: &[u8]) -> Result<(), LoadEr
     object.declarations = extras.declarations;
     object.idents = extras.idents;
     object.checks = extras.checks;
+    object.checksums = extras.checksums;
     Ok(())
 }
 

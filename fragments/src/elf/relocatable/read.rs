@@ -6,11 +6,10 @@ use rustc_hash::FxHashMap;
 use spu_asm::Object;
 use spu_asm::object::{Binding, Definition, Relocation, Section, SectionKind, Symbol, Target};
 use spu_isa::LOCAL_STORE_SIZE;
-use spu_source::SourceFile;
 
 use super::extras;
 use crate::elf::read::{BE, Header, Result, corrupt, relocation_kind, spu_header};
-use crate::elf::{IDENT_SECTION, read_idents};
+use crate::elf::{IDENT_SECTION, read_strings};
 use crate::error::LoadError;
 
 /// A sound file shares the ends of some names, but holds nothing like this many times its own size.
@@ -26,14 +25,7 @@ pub fn read_object(name: &str, bytes: &[u8]) -> Result<Object> {
     let mut reader = Reader {
         bytes,
         table,
-        object: Object {
-            source: SourceFile::new(name, ""),
-            sections: Vec::new(),
-            symbols: Vec::new(),
-            declarations: None,
-            idents: Default::default(),
-            checks: Default::default(),
-        },
+        object: Object::named(name),
         sections: Vec::new(),
         placeholders: FxHashMap::default(),
         budget: bytes.len().saturating_mul(MOST_GROWTH),
@@ -45,9 +37,37 @@ pub fn read_object(name: &str, bytes: &[u8]) -> Result<Object> {
         extras::restore(&mut reader.object, section.data(BE, bytes).map_err(corrupt)?)?;
     }
     if let Some((_, section)) = table.section_by_name(BE, IDENT_SECTION.as_bytes()) {
-        reader.object.idents.extend(read_idents(section.data(BE, bytes).map_err(corrupt)?));
+        reader.object.idents.extend(read_strings(section.data(BE, bytes).map_err(corrupt)?));
     }
     Ok(reader.object)
+}
+
+/// The symbols that an object file defines for others, without reading the rest of it.
+pub(crate) fn exported_symbols(bytes: &[u8]) -> Result<Vec<(String, Binding)>> {
+    let sections = spu_header(bytes)?.sections(BE, bytes).map_err(corrupt)?;
+    let table = sections.symbols(BE, bytes, elf::SHT_SYMTAB).map_err(corrupt)?;
+    let exported = table.iter().filter(|it| !it.is_local() && !it.is_undefined(BE));
+    let mut budget = bytes.len().saturating_mul(MOST_GROWTH);
+    let describe = |entry| {
+        let name = table.symbol_name(BE, entry).map_err(corrupt)?;
+        charge(&mut budget, name.len())?;
+        Ok((String::from_utf8_lossy(name).into_owned(), binding(entry)))
+    };
+    exported.map(describe).collect()
+}
+
+fn binding(entry: &elf::Sym32<BigEndian>) -> Binding {
+    match entry.st_bind() {
+        _ if entry.st_shndx(BE) == elf::SHN_COMMON => Binding::Common,
+        elf::STB_LOCAL => Binding::Local,
+        elf::STB_WEAK => Binding::Weak,
+        _ => Binding::Global,
+    }
+}
+
+fn charge(budget: &mut usize, bytes: usize) -> Result<()> {
+    *budget = budget.checked_sub(bytes).ok_or_else(|| corrupt("its parts overlap"))?;
+    Ok(())
 }
 
 struct Reader<'a> {
@@ -64,8 +84,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn charge(&mut self, bytes: usize) -> Result<()> {
-        self.budget = self.budget.checked_sub(bytes).ok_or_else(|| corrupt("its parts overlap"))?;
-        Ok(())
+        charge(&mut self.budget, bytes)
     }
 
     fn name(&mut self, found: object::Result<&[u8]>) -> Result<String> {
@@ -102,10 +121,6 @@ impl<'a> Reader<'a> {
 
     fn section(&mut self, header: &elf::SectionHeader32<BigEndian>) -> Result<Section> {
         let name = self.name(self.table.section_name(BE, header))?;
-        if Section::holds_constructors(&name) {
-            let message = format!("constructors and destructors (`{name}`) are not supported");
-            return Err(LoadError::WrongKind(message));
-        }
         let flags = header.sh_flags(BE);
         let kind = if header.sh_type(BE) == elf::SHT_NOBITS {
             SectionKind::Zeros
@@ -154,16 +169,11 @@ impl<'a> Reader<'a> {
         let name = self.name(table.symbol_name(BE, entry))?;
         let size = entry.st_size(BE);
         let value = i64::from(entry.st_value(BE) as i32);
-        let mut binding = match entry.st_bind() {
-            elf::STB_LOCAL => Binding::Local,
-            elf::STB_WEAK => Binding::Weak,
-            _ => Binding::Global,
-        };
+        let binding = binding(entry);
         let definition = match (section, entry.st_shndx(BE)) {
             (Some(section), _) => Some(Definition::Label { section, offset: value }),
             (None, elf::SHN_ABS) => Some(Definition::Constant(value)),
             (None, elf::SHN_COMMON) => {
-                binding = Binding::Common;
                 let section = self.common_section(&name, size, entry.st_value(BE))?;
                 Some(Definition::Label { section, offset: 0 })
             }
@@ -171,7 +181,7 @@ impl<'a> Reader<'a> {
             (None, _) => None,
         };
         let symbols = &mut self.object.symbols;
-        symbols.push(Symbol { name, definition, binding, size, assumed_alignment: 1, line: None });
+        symbols.push(Symbol { size, ..Symbol::new(&name, definition, binding) });
         Ok(Some(Target::Symbol(symbols.len() - 1)))
     }
 
@@ -204,7 +214,15 @@ impl<'a> Reader<'a> {
                 if u64::from(offset) + 4 > section.bytes.len() as u64 {
                     return Err(bad("lies outside it"));
                 }
-                let target = targets.get(entry.r_sym(BE) as usize).copied().flatten();
+                let target = match entry.r_sym(BE) as usize {
+                    // With no symbol, the addend is the whole address.
+                    0 => {
+                        let (symbols, zero) = (&mut self.object.symbols, Definition::Constant(0));
+                        symbols.push(Symbol::new("0", Some(zero), Binding::Local));
+                        Some(Target::Symbol(symbols.len() - 1))
+                    }
+                    number => targets.get(number).copied().flatten(),
+                };
                 let target = target.ok_or_else(|| bad("refers to nothing that is loaded"))?;
                 let addend = entry.r_addend(BE);
                 section.relocations.push(Relocation { offset, kind, target, addend, line: None });

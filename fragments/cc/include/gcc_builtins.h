@@ -1,0 +1,80 @@
+
+/* The further built-ins that code written for GCC may count on. */
+
+#define __builtin_inff() __FLT_MAX__
+
+/* A call of one of these has the right type even if its header was not included. */
+#define __spu_unary(f) \
+    double __builtin_##f(double) __asm__(#f); float __builtin_##f##f(float) __asm__(#f "f");
+#define __spu_binary(f, second, single) \
+    double __builtin_##f(double, second) __asm__(#f); float __builtin_##f##f(float, single) __asm__(#f "f");
+__spu_unary(acos) __spu_unary(acosh) __spu_unary(asin) __spu_unary(asinh) __spu_unary(atan)
+__spu_unary(atanh) __spu_unary(cbrt) __spu_unary(cosh) __spu_unary(exp) __spu_unary(exp2)
+__spu_unary(expm1) __spu_unary(log) __spu_unary(log10) __spu_unary(log1p) __spu_unary(log2)
+__spu_unary(logb) __spu_unary(nearbyint) __spu_unary(rint) __spu_unary(round) __spu_unary(sinh)
+__spu_unary(tan) __spu_unary(tanh) __spu_unary(trunc)
+__spu_binary(atan2, double, float) __spu_binary(fdim, double, float) __spu_binary(fmax, double, float)
+__spu_binary(fmin, double, float) __spu_binary(fmod, double, float) __spu_binary(hypot, double, float)
+__spu_binary(nextafter, double, float) __spu_binary(remainder, double, float)
+__spu_binary(frexp, int *, int *) __spu_binary(modf, double *, float *)
+__spu_binary(ldexp, int, int) __spu_binary(scalbn, int, int)
+#undef __spu_unary
+#undef __spu_binary
+double __builtin_fma(double, double, double) __asm__("fma");
+float __builtin_fmaf(float, float, float) __asm__("fmaf");
+double __builtin_powi(double, int) __asm__("__powidf2");
+float __builtin_powif(float, int) __asm__("__powisf2");
+char *__builtin_stpcpy(char *, const char *) __asm__("stpcpy");
+char *__builtin_strdup(const char *) __asm__("strdup");
+void *__builtin_mempcpy(void *, const void *, __SIZE_TYPE__) __asm__("mempcpy");
+int __builtin_vprintf(const char *, __builtin_va_list) __asm__("vprintf");
+int __builtin_vsnprintf(char *, __SIZE_TYPE__, const char *, __builtin_va_list) __asm__("vsnprintf");
+
+/* The stack, by its back chain. To name the link register as a clobber has the prologue save it. */
+#define __builtin_frame_address(level) ({                                     \
+        void *__frame;                                                        \
+        __asm__("lr %0, $sp" : "=r"(__frame) : : "lr");                       \
+        for (unsigned __left = (level); __left > 0; __left--)                 \
+            __asm__("lqd %0, 0(%0)" : "+r"(__frame));                         \
+        __frame;                                                              \
+    })
+#define __builtin_return_address(level) ({                                    \
+        void *__address = __builtin_frame_address((level) + 1);               \
+        __asm__("lqd %0, 16(%0)" : "+r"(__address));                          \
+        __address;                                                            \
+    })
+#define __builtin_extract_return_addr(address) (address)
+#define __builtin___clear_cache(start, end) ((void)(start), (void)(end), __builtin_si_sync())
+
+/* Only its own SPU runs code on a local store, so these need no more than to stay in their places. */
+#define __sync_synchronize() ({ __asm__("dsync"); })
+#define __spu_sync(pointer, value, update, result) ({                         \
+        __auto_type __at = (pointer);                                         \
+        __auto_type __value = (value);                                        \
+        __asm__("");                                                          \
+        __auto_type __old = *__at;                                            \
+        __typeof__(__old) __new = update;                                     \
+        *__at = __new;                                                        \
+        __asm__("");                                                          \
+        result;                                                               \
+    })
+#define __sync_fetch_and_add(p, v) __spu_sync(p, v, __old + __value, __old)
+#define __sync_fetch_and_sub(p, v) __spu_sync(p, v, __old - __value, __old)
+#define __sync_fetch_and_or(p, v) __spu_sync(p, v, __old | __value, __old)
+#define __sync_fetch_and_and(p, v) __spu_sync(p, v, __old & __value, __old)
+#define __sync_fetch_and_xor(p, v) __spu_sync(p, v, __old ^ __value, __old)
+#define __sync_fetch_and_nand(p, v) __spu_sync(p, v, ~(__old & __value), __old)
+#define __sync_add_and_fetch(p, v) __spu_sync(p, v, __old + __value, __new)
+#define __sync_sub_and_fetch(p, v) __spu_sync(p, v, __old - __value, __new)
+#define __sync_or_and_fetch(p, v) __spu_sync(p, v, __old | __value, __new)
+#define __sync_and_and_fetch(p, v) __spu_sync(p, v, __old & __value, __new)
+#define __sync_xor_and_fetch(p, v) __spu_sync(p, v, __old ^ __value, __new)
+#define __sync_nand_and_fetch(p, v) __spu_sync(p, v, ~(__old & __value), __new)
+#define __sync_lock_test_and_set(p, v) __spu_sync(p, v, __value, __old)
+#define __sync_lock_release(p) ((void)__spu_sync(p, 0, __value, 0))
+#define __spu_compare_and_swap(p, expected, v, result) ({                     \
+        __auto_type __expected = (__typeof__(*(p)))(expected);                \
+        __spu_sync(p, v, __old == __expected ? __value : __old, result);      \
+    })
+#define __sync_val_compare_and_swap(p, expected, v) __spu_compare_and_swap(p, expected, v, __old)
+#define __sync_bool_compare_and_swap(p, expected, v) __spu_compare_and_swap(p, expected, v, __old == __expected)
