@@ -69,6 +69,7 @@ fn arguments() -> Vec<OsString> {
     let name = arguments.first().and_then(|own| Path::new(own).file_stem()?.to_str());
     let start: &[&str] = match name.and_then(|name| name.rsplit('-').next()) {
         Some("gcc" | "cc") => &["spu", "cc"],
+        Some("as") => &["spu", "cc", "-c", "-x", "assembler"],
         Some("ar") => &["spu", "ar"],
         Some("ranlib") => &["spu", "ar", "s"],
         _ => return arguments,

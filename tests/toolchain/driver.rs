@@ -86,6 +86,38 @@ fn fixed_registers_are_left_alone() {
 }
 
 #[test]
+fn position_independent_code_runs_where_it_is_copied_to() {
+    let desk = Desk::new(&[("a.c", include_str!("moved.c")), ("b.c", "int n, *p = &n;")]);
+    for level in ["-O0", "-O2"] {
+        assert_eq!(printed(&desk, &format!("{level} -fpic -DMOVES=0 a.c")), "here\n! 80 1\n");
+        desk.spu(0, &format!("cc {level} -fpic -DMOVES -c a.c"));
+        desk.spu(0, "cc a.o");
+        assert_eq!(desk.spu(0, "run a.out --no-check").stdout, "here\n! 80 1\n");
+    }
+    assert!(desk.spu(0, "cc -fPIC -c b.c").stderr.contains("will not move"));
+}
+
+#[test]
+fn ea_pointers_reach_main_memory() {
+    let desk = Desk::new(&[("a.c", include_str!("ea.c")), ("in", &"\0".repeat(1 << 16))]);
+    for level in ["-O0", "-O2"] {
+        assert_eq!(desk.spu(0, &format!("cc {level} a.c")).stderr, "");
+        assert_eq!(desk.spu(0, "run a.out --input in --output out").stdout, "");
+        let words = desk.read("out");
+        let word = |index: usize| i32::from_be_bytes(words.as_chunks().0[index]);
+        assert_eq!([0, 3, 4095, 8191].map(word), [77, -3, 4096, 4095]);
+    }
+    for (source, flag, message) in [
+        ("extern __ea int x;", "-O0", "itself `__ea`"),
+        ("int *f(__ea int *p) { return p; }", "-O0", "`int *` is needed"),
+        ("__ea int *p;", "-mea64", "use -mea32"),
+    ] {
+        desk.write("b.c", source);
+        assert!(desk.spu(1, &format!("cc -c {flag} b.c")).stderr.contains(message), "{source}");
+    }
+}
+
+#[test]
 fn a_flag_that_is_not_honoured_is_harmless_or_refused() {
     let desk = Desk::new(&[("a.c", EMPTY_MAIN)]);
     desk.spu(0, "cc -O3 a.c -o plain");
@@ -96,7 +128,6 @@ fn a_flag_that_is_not_honoured_is_harmless_or_refused() {
         -Wl,--sort-section=alignment -Wl,--local-store=0:0x3ffff -Wl,-(,-)";
     assert_eq!(desk.spu(0, &format!("cc -O3 a.c -o flagged {harmless}")).stderr, "");
     assert!(desk.read("plain") == desk.read("flagged"));
-    assert!(desk.spu(0, "cc -fpic -c a.c").stderr.contains("-fpic has no effect"));
     for flag in [
         "-ftrapv",
         "-fshort-wchar",

@@ -43,6 +43,7 @@ int __builtin_vsnprintf(char *, __SIZE_TYPE__, const char *, __builtin_va_list) 
         __asm__("lqd %0, 16(%0)" : "+r"(__address));                          \
         __address;                                                            \
     })
+#define __builtin_spu_align_hint(pointer, base, offset) ((void)0)
 #define __builtin_extract_return_addr(address) (address)
 #define __builtin___clear_cache(start, end) ((void)(start), (void)(end), __builtin_si_sync())
 

@@ -71,3 +71,15 @@
 #define __UINT_FAST16_MAX__ __UINT32_MAX__
 #define __UINT_FAST32_MAX__ __UINT32_MAX__
 #define __UINT_FAST64_MAX__ __UINT64_MAX__
+#define __SCHAR_WIDTH__ 8
+#define __SHRT_WIDTH__ 16
+#define __INT_WIDTH__ 32
+#define __LONG_WIDTH__ 32
+#define __LONG_LONG_WIDTH__ 64
+#define __WCHAR_WIDTH__ 32
+#define __WINT_WIDTH__ 32
+#define __PTRDIFF_WIDTH__ 32
+#define __SIZE_WIDTH__ 32
+#define __INTMAX_WIDTH__ 64
+#define __INTPTR_WIDTH__ 32
+#define __SIG_ATOMIC_WIDTH__ 32

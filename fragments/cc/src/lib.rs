@@ -42,10 +42,14 @@ pub use crate::runtime::RUNTIME;
 
 /// The headers that belong to the compiler, as `(name, text)`. It finds them by itself.
 pub const HEADERS: &[(&str, &str)] = &[
+    ("spu_cache.h", include_str!("../include/spu_cache.h")),
     ("spu_intrinsics.h", include_str!("../include/spu_intrinsics.h")),
     ("spu_mfcio.h", include_str!("../include/spu_mfcio.h")),
     ("vec_types.h", include_str!("../include/vec_types.h")),
 ];
+
+/// The `.ident` of an object that was compiled to be position-independent.
+pub const POSITION_INDEPENDENT: &str = "position-independent";
 
 /// A header that has clang accept SPU C, for editors. It declares what this compiler knows by itself.
 pub fn editor_prelude() -> String {

@@ -32,6 +32,7 @@ keywords! {
     Default "default",
     Do "do",
     Double "double",
+    Ea "__ea",
     Else "else",
     Enum "enum",
     Extension "__extension__",
@@ -63,7 +64,7 @@ keywords! {
     Union "union",
     Unsigned "unsigned",
     Unsupported "_Atomic" "_Complex" "__complex" "__complex__" "_Imaginary" "__real" "__real__"
-        "__imag" "__imag__" "__ea" "_BitInt" "_Decimal32"
+        "__imag" "__imag__" "_BitInt" "_Decimal32"
         "_Decimal64" "_Decimal128" "_Float16" "_Float128" "__float128",
     Vector "__vector",
     Void "void",

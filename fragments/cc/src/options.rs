@@ -72,6 +72,10 @@ pub struct Dialect {
     pub never_fuses: bool,
     /// `-fpack-struct`: the greatest alignment of a member.
     pub packing: Option<u32>,
+    /// `-fpic`: the code runs wherever it is copied to, together with its data.
+    pub is_position_independent: bool,
+    /// `-mea64`, under which `__ea` is refused.
+    pub has_wide_ea: bool,
     /// `-mfixed-range`: a bit for each register that compiled code leaves alone.
     pub fixed_registers: u128,
 }

@@ -17,6 +17,9 @@ pub const RUNTIME: &[(&str, &[&str], &str)] = members! {
         __ashldi3 __lshrdi3 __ashrdi3 __cmpdi2 __ucmpdi2 __unorddf2 __floatsidf __floatunsidf
         __floatdidf __floatundidf __float_unssidf __float_unsdidf __divv2df3 __udivmoddi4 __powidf2
         __powisf2 __muldc3 __divdc3;
+    "cache.c": __ea_local_store __cache_flush __cache_evict __cache_fetch_dirty
+        __cache_fetch __cache_touch __cache_read __cache_write;
+    "tags.c": __mfc_tag_reserve __mfc_tag_release __mfc_multi_tag_reserve __mfc_multi_tag_release;
     "trapping.c": __addvsi3 __subvsi3 __mulvsi3 __addvdi3 __subvdi3 __mulvdi3 __negvsi2 __absvsi2
         __negvdi2 __absvdi2;
     "wide.c": __addti3 __subti3 __ashlti3 __lshrti3 __ashrti3 __ucmpti2 __cmpti2 __multi3

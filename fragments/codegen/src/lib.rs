@@ -130,6 +130,7 @@ pub fn generate(module: Module, options: Options) -> Result<Generated, Error> {
         module;
     let (mut program, mut functions) = Program::new(symbols);
     program.reserved_registers = module.reserved_registers;
+    program.is_position_independent = module.is_position_independent;
     if options.fpscr_is_used
         || functions.iter().flatten().any(fpscr::is_used_by)
         || assembly.iter().any(|text| fpscr::is_named_in(text))

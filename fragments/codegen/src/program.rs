@@ -16,6 +16,7 @@ pub struct Program {
     pub symbols: Vec<SymbolData>,
     /// See [`Module::reserved_registers`](crate::ir::Module::reserved_registers).
     pub reserved_registers: u128,
+    pub is_position_independent: bool,
     sharing: Vec<Sharing>,
 }
 
@@ -40,7 +41,7 @@ impl Program {
                 Definition::Elsewhere | Definition::Alias(_) => {}
             }
         }
-        (Program { symbols, reserved_registers: 0, sharing }, functions)
+        (Program { symbols, reserved_registers: 0, is_position_independent: false, sharing }, functions)
     }
 
     pub fn ids(&self) -> impl Iterator<Item = Symbol> + use<> {

@@ -1,4 +1,11 @@
 /* Common types. */
+
+/* Other C libraries ask GCC's header for this. */
+#ifdef __need_wint_t
+#undef __need_wint_t
+typedef __WINT_TYPE__ wint_t;
+#endif
+
 #ifndef _STDDEF_H
 #define _STDDEF_H
 

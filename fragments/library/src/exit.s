@@ -31,7 +31,7 @@ end _Exit
     .zero   16
 
 function abort
-    ila     $3, .Laborted
+    address $3, .Laborted
     br      __spu_fail
 end abort
 

@@ -12,7 +12,7 @@ end printf
 
 function puts
     lr      $4, $3
-    ila     $3, .Lline
+    address $3, .Lline
     stop    SERVICE_PRINTF
     bi      $lr
 end puts
@@ -23,7 +23,7 @@ end puts
 
 function putchar
     andi    $4, $3, 255
-    ila     $3, .Lcharacter
+    address $3, .Lcharacter
     stop    SERVICE_PRINTF
     lr      $3, $4
     bi      $lr

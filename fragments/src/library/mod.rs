@@ -37,24 +37,29 @@ pub(crate) fn built_in_symbols() -> impl Iterator<Item = &'static str> {
     built_in_members().flat_map(|(_, symbols, _)| symbols.iter().copied())
 }
 
-/// The built-in member that defines `symbol`. It depends on no build's settings, so a process
+/// The built-in member that defines `symbol`. It depends on no other setting of a build, so a process
 /// compiles it once.
-pub(crate) fn built_in(symbol: &str) -> Result<Option<Arc<Object>>, BuildError> {
-    static COMPILED: Mutex<BTreeMap<&str, Arc<Object>>> = Mutex::new(BTreeMap::new());
+pub(crate) fn built_in(symbol: &str, is_position_independent: bool) -> Result<Option<Arc<Object>>, BuildError> {
+    static COMPILED: Mutex<BTreeMap<(&str, bool), Arc<Object>>> = Mutex::new(BTreeMap::new());
     let Some(&(name, _, text)) = built_in_members().find(|member| member.1.contains(&symbol))
     else {
         return Ok(None);
     };
     let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
-    if !compiled.contains_key(name) {
+    let key = (name, is_position_independent);
+    if !compiled.contains_key(&key) {
         let file = SourceFile::new(name, text).into_system();
         let mut settings = Settings::default();
         settings.compiler.defines = service_codes();
+        if is_position_independent {
+            settings.compiler.dialect.is_position_independent = true;
+            settings.compiler.defines.push(("__PIC__".into(), "1".into()));
+        }
         let mut translator = Translator::new(Loader::new(), settings);
         let unit = translator.translate(&file, Language::of(&file)?);
-        compiled.insert(name, Arc::new(unit.ok_or(translator.diagnostics)?));
+        compiled.insert(key, Arc::new(unit.ok_or(translator.diagnostics)?));
     }
-    Ok(compiled.get(name).cloned())
+    Ok(compiled.get(&key).cloned())
 }
 
 fn service_codes() -> Vec<(String, String)> {
@@ -137,7 +142,7 @@ mod tests {
     #[test]
     fn each_member_compiles_and_defines_what_the_index_says() {
         for (name, symbols, _) in built_in_members() {
-            let unit = built_in(symbols[0]).unwrap().unwrap();
+            let unit = built_in(symbols[0], false).unwrap().unwrap();
             let exported = (unit.symbols.iter())
                 .filter(|symbol| symbol.definition.is_some() && symbol.binding != Binding::Local);
             let mut exported: Vec<_> = exported.map(|symbol| &*symbol.name).collect();

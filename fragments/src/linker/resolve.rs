@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spu_asm::object::{Binding, Definition, Object, Relocation, Section, Symbol, Target};
 use spu_asm::point_at;
+use spu_cc::POSITION_INDEPENDENT;
 use spu_isa::image::SourceLine;
 use spu_source::{Diagnostic, SourceMap, Span};
 
@@ -30,6 +31,8 @@ pub(super) struct Resolver<'a> {
     pub settings: &'a LinkSettings,
     globals: FxHashMap<String, Id>,
     library: Library,
+    /// Whether some of the user's code is, so that the library's must be.
+    is_position_independent: bool,
     translator: &'a mut Translator,
     map: SourceMap,
 }
@@ -48,6 +51,7 @@ impl<'a> Resolver<'a> {
             settings,
             globals: FxHashMap::default(),
             library,
+            is_position_independent: units.iter().any(|it| it.idents.contains(POSITION_INDEPENDENT)),
             translator,
             map: SourceMap::new(),
         };
@@ -112,7 +116,7 @@ impl<'a> Resolver<'a> {
         while self.global(name).is_none() {
             let mut member = self.library.take_candidate(name, false, self.translator)?;
             if member.is_none() {
-                member = library::built_in(name)?;
+                member = library::built_in(name, self.is_position_independent)?;
             }
             if member.is_none() {
                 member = self.library.take_candidate(name, true, self.translator)?;

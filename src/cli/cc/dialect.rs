@@ -37,7 +37,17 @@ impl Request {
             "-ffreestanding" => self.define("__STDC_HOSTED__", if is_on { "0" } else { "1" }),
             "-fhosted" => self.define("__STDC_HOSTED__", if is_on { "1" } else { "0" }),
             "-ffast-math" if is_on => self.define("__FAST_MATH__", "1"),
+            "-fpic" | "-fPIC" | "-fpie" | "-fPIE" => {
+                dialect.is_position_independent = is_on;
+                for symbol in ["__pic__", "__PIC__"] {
+                    self.undefine(symbol);
+                    if is_on {
+                        self.define(symbol, if name.contains('P') { "2" } else { "1" });
+                    }
+                }
+            }
             "-mea32" | "-mea64" => {
+                dialect.has_wide_ea = name == "-mea64";
                 self.undefine("__EA32__");
                 self.undefine("__EA64__");
                 self.define(&format!("__EA{}__", &name["-mea".len()..]), "1");

@@ -91,7 +91,6 @@ pub struct Request {
     /// What to print in place of building, as for `--version`.
     pub answer: Option<String>,
     pub is_verbose: bool,
-    pub wants_pic: bool,
     /// `-P`
     pub drops_line_markers: bool,
     /// `-fsyntax-only`
@@ -240,8 +239,6 @@ impl Request {
             "-Werror" | "-Wno-error" if self.warnings == Warnings::Dropped => {}
             "-Werror" => self.warnings = Warnings::Fatal,
             "-Wno-error" => self.warnings = Warnings::Shown,
-            "-fpic" | "-fPIC" | "-fpie" | "-fPIE" => self.wants_pic = true,
-            "-fno-pic" | "-fno-PIC" | "-fno-pie" | "-fno-PIE" => self.wants_pic = false,
             "-nostdinc" => compiler.headers.hides_library = true,
             "-nostartfiles" => linker.lacks_start_up = true,
             "-nodefaultlibs" | "-nolibc" => linker.lacks_library = true,

@@ -78,11 +78,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         bail!(BadUsage("there are no input files".into()));
     }
-    if request.wants_pic && request.warnings != Warnings::Dropped && request.sources().count() > 0 {
-        say(
-            "warning: -fpic has no effect: the code runs only at the address that it is linked for",
-        );
-    }
     match request.goal {
         Goal::Each(stage) => request.translate_each(stage)?,
         Goal::Program | Goal::Relocatable => request.link()?,

@@ -3,7 +3,7 @@ _Atomic int counter; // error: `_Atomic` is not supported
 extern __ea int *far; // error: `__ea` is not supported
 double imaginary = 2.0i; // error: an imaginary constant is not supported
 typedef int pair __attribute__((vector_size(8))); // error: a vector of 8 bytes is not supported
-int *wide __attribute__((mode(DI))); // error: `mode` on anything but an integer is not supported
+int *wide __attribute__((mode(DI))); // error: `mode` on anything but a number is not supported
 register int scratch asm("$75"); // error: cannot hold a global
 register int nowhere asm("$128"); // error: there is no register `$128`
 void body(int n) {

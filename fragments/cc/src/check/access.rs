@@ -7,7 +7,7 @@ use crate::name::Name;
 use crate::report::{Result, fail};
 use crate::token::Punct;
 use crate::tree::{BinaryOp, ExprKind, ExprRef};
-use crate::types::{Kind, Length, Member, Type, alignment_at};
+use crate::types::{Kind, Length, Member, QUADWORD, Type, alignment_at};
 
 impl<'a> Checker<'a, '_> {
     /// `*pointer`
@@ -81,6 +81,18 @@ impl<'a> Checker<'a, '_> {
             align if align < ty.align() => Type { aligned: Some(align as u16), ..ty },
             _ => ty,
         }
+    }
+
+    /// A struct or union that fills a register, as a `qword`. Anything else stays as it is.
+    pub fn record_as_quadword(&mut self, place: ExprRef<'a>) -> ExprRef<'a> {
+        let ty = place.ty;
+        if ty.as_record().is_none() || ty.size() != Some(QUADWORD) || !place.is_lvalue() {
+            return place;
+        }
+        let aligned = Some(ty.align() as u16);
+        let quadword = Type { aligned, qualifiers: ty.qualifiers, ..Type::QWORD };
+        let address = self.address_as(place, quadword, place.at);
+        self.node(ExprKind::Deref(address), quadword, place.at)
     }
 
     /// `base[index]`

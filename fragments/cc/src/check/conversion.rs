@@ -187,6 +187,10 @@ impl<'a> Checker<'a, '_> {
             _ if from.is_arithmetic() && to.is_arithmetic() => self.warn_of_overflow(e, to),
             (Kind::Pointer(_), Kind::Int(Int::Bool)) => {}
             (_, Kind::Pointer(_)) if e.is_null_pointer() => {}
+            (_, Kind::Pointer(_)) if from.points_far() && !to.points_far() => {
+                let note = "an `__ea` pointer leads to main memory, and any other to the local store";
+                return Err(Diagnostic::error(e.at, mismatch()).note(note));
+            }
             (Kind::Pointer(source), Kind::Pointer(target)) => {
                 self.check_packed(e, *target);
                 if !may_point_alike(*source, *target) {

@@ -189,8 +189,8 @@ impl Parameter {
             (Vector(shape) | VectorOrScalar(shape), Some(given)) => {
                 given == shape.of(lane) || is_mask && given.unsigned() == shape.of(lane)
             }
-            (VectorOrScalar(_), None) => !lane.is_float() && argument.ty.is_arithmetic(),
-            (Count, None) => argument.ty.is_arithmetic(),
+            (VectorOrScalar(_), None) => !lane.is_float() && argument.ty.is_scalar(),
+            (Count, None) => argument.ty.is_scalar(),
             _ => false,
         }
     }

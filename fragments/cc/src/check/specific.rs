@@ -119,7 +119,7 @@ impl<'a> Checker<'a, '_> {
         let ty = if opcode.writes_rt() { Type::QWORD } else { Type::VOID };
         let immediate = match immediate {
             Some((_, value))
-                if self.in_inline_function
+                if (self.in_inline_function || self.dialect.follows_gcc)
                     && value.ty.is_integer()
                     && value.constant().is_none() =>
             {

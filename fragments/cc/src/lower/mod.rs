@@ -3,6 +3,7 @@
 mod call;
 mod checks;
 mod expression;
+mod far;
 mod function;
 mod lines;
 mod marks;
@@ -20,7 +21,7 @@ use crate::describe::describe;
 use crate::report::Reporter;
 use crate::tree::{Attributes, Data, Definition, LAST_PRIORITY, Object, Storage, Unit};
 use crate::types::Type;
-use crate::{OptLevel, Options};
+use crate::{OptLevel, Options, POSITION_INDEPENDENT};
 
 pub struct Lowered {
     pub module: Module,
@@ -52,8 +53,11 @@ enum SymbolKey<'a> {
 
 pub fn lower(unit: &Unit<'_>, options: &Options, reporter: &mut Reporter) -> Lowered {
     let reserved_registers = unit.reserved_registers | options.dialect.fixed_registers;
+    let is_position_independent = options.dialect.is_position_independent;
+    let mut assembly = unit.assembly.clone();
+    assembly.extend(is_position_independent.then(|| format!(".ident\t\"{POSITION_INDEPENDENT}\"")));
     let module =
-        Module { assembly: unit.assembly.clone(), reserved_registers, ..Module::default() };
+        Module { assembly, reserved_registers, is_position_independent, ..Module::default() };
     let mut lowering = Lowering {
         level: options.level,
         has_common_symbols: options.dialect.has_common_symbols,
@@ -118,6 +122,15 @@ impl<'a> Lowering<'a, '_> {
         let symbol = self.declare(SymbolKey::Named(name), name.to_owned(), linkage, object);
         self.waiting.extend(definition.map(|object| (symbol, object)));
         symbol
+    }
+
+    /// A function of the runtime, which the unit need not declare.
+    fn routine(&mut self, name: &'static str) -> Symbol {
+        if let Some(&own) = self.defined.get(name) {
+            return self.symbol(own);
+        }
+        let declare = || self.output.module.declare(name.to_owned(), Linkage::External);
+        *self.symbols.entry(SymbolKey::Named(name)).or_insert_with(declare)
     }
 
     /// Adds a function to the table of constructors or of destructors.
@@ -198,6 +211,10 @@ impl<'a> Lowering<'a, '_> {
 
     fn data(&mut self, object: &Object<'a>, data: &Data<'a>) -> ir::Definition {
         let ty = object.ty();
+        if self.output.module.is_position_independent && !data.relocations.is_empty() {
+            let message = "this holds an address, which will not move with code that -fpic makes";
+            self.reporter.warn(object.at.get(), message);
+        }
         let relocations = data.relocations.iter().map(|relocation| ir::Relocation {
             offset: relocation.offset,
             symbol: self.symbol(relocation.target),

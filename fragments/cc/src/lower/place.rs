@@ -5,12 +5,14 @@ use spu_codegen::ir::{Binary, Emit, Memory, Origin, Scalar, Value};
 use super::function::Function;
 use super::{scalar, size};
 use crate::tree::{ExprKind, ExprRef, Initialiser, Item, Object, Storage};
-use crate::types::{BitField, Type, alignment_at};
+use crate::types::{BitField, QUADWORD, Type, alignment_at};
 
 #[derive(Clone, Copy)]
 pub struct Place {
     memory: Memory,
     part: Part,
+    /// If it is in main memory, how many bytes there hold it.
+    far: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -77,7 +79,12 @@ impl<'a> Function<'a, '_, '_> {
                 whole(memory)
             }
         };
-        Place { memory: Memory { volatile: e.ty.is_volatile(), ..memory }, part }
+        let far = (e.ty.qualifiers.far && e.is_place()).then(|| match part {
+            Part::Bits(field) => field.unit,
+            Part::Lane(_) => QUADWORD,
+            Part::Whole | Part::Register(_) => size(e.ty),
+        });
+        Place { memory: Memory { volatile: e.ty.is_volatile(), ..memory }, part, far }
     }
 
     fn object(&mut self, object: &'a Object<'a>) -> Memory {
@@ -143,6 +150,10 @@ impl<'a> Function<'a, '_, '_> {
     }
 
     pub fn read(&mut self, ty: Type<'a>, from: Place) -> Value {
+        if let Some(bytes) = from.far {
+            let memory = self.fetch(ty, from.memory, bytes);
+            return self.read(ty, Place { memory, far: None, ..from });
+        }
         match from.part {
             Part::Whole => self.load(ty, from.memory),
             Part::Register(number) => {
@@ -160,6 +171,11 @@ impl<'a> Function<'a, '_, '_> {
 
     /// Writes a value, and gives what the place then holds.
     pub fn write(&mut self, ty: Type<'a>, to: Place, value: Value) -> Value {
+        if let Some(bytes) = to.far {
+            return self.change_far(ty, to.memory, bytes, |this, memory| {
+                this.write(ty, Place { memory, far: None, ..to }, value)
+            });
+        }
         match to.part {
             Part::Whole => self.store(ty, to.memory, value),
             Part::Register(number) => self.write_register(number, value),
@@ -267,7 +283,7 @@ impl<'a> Function<'a, '_, '_> {
         let memory = self.within(object, item.offset);
         self.write(
             item.value.ty,
-            Place { memory, part: item.bit_field.map_or(Part::Whole, Part::Bits) },
+            Place { memory, part: item.bit_field.map_or(Part::Whole, Part::Bits), far: None },
             value,
         );
     }

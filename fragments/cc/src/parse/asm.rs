@@ -58,7 +58,17 @@ impl<'a> Operands<'a> {
                 Some(("p", operand)) if let Some((_, rest)) = self.find(operand) => {
                     (&[AsmPart::Text("d")][..], rest)
                 }
-                _ => match self.find(after.strip_prefix('c').unwrap_or(after)) {
+                // The last letter of an instruction with an immediate, as in `a%i2 %0, %1, %2`.
+                Some(("i", operand)) if let Some((found, rest)) = self.find(operand) => {
+                    let is_constant = matches!(*found, [AsmPart::Input(index)]
+                        if matches!(self.inputs[index].0, AsmInput::Immediate));
+                    (&[AsmPart::Text("i")][..usize::from(is_constant)], rest)
+                }
+                Some(("n", operand)) if let Some((found, rest)) = self.find(operand) => {
+                    parts.extend([&[AsmPart::Text("-(")], found].concat());
+                    (&[AsmPart::Text(")")][..], rest)
+                }
+                _ => match self.find(after.strip_prefix(['a', 'c']).unwrap_or(after)) {
                     Some(found) => found,
                     None => {
                         return fail(
@@ -119,7 +129,10 @@ impl<'a> Parser<'a, '_> {
             self.expect(Punct::CloseBracket)?;
         }
         let (at, constraint) = (self.peek().at, self.text()?);
-        let e = self.parenthesised(Self::expression)?;
+        let mut e = self.parenthesised(Self::expression)?;
+        if constraint.contains('r') {
+            e = self.check.record_as_quadword(e);
+        }
         if operands.written.len() == MOST_OPERANDS {
             return fail(at, format!("an `asm` can have at most {MOST_OPERANDS} operands"));
         } else if is_output != constraint.contains(['=', '+']) {
@@ -159,7 +172,7 @@ impl<'a> Parser<'a, '_> {
             vec![AsmPart::Output(index)]
         } else {
             let mut value = self.check.value(e)?;
-            let allows_immediate = constraint.contains(|c| "insaAcCdDIJKLMNOPUW".contains(c));
+            let allows_immediate = constraint.contains(|c| "insaABcCdDIJKLMNOPUWY".contains(c));
             let how = match operands.find(constraint.trim_start_matches('%')) {
                 Some((&[AsmPart::Output(index)], "")) => {
                     let output = operands.outputs[index].ty;

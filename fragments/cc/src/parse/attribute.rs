@@ -7,11 +7,11 @@ use crate::limits;
 use crate::name::{Keyword, Name};
 use crate::report::{Result, fail, unsupported};
 use crate::token::Punct;
-use crate::tree::{Attributes, ExprRef, LAST_PRIORITY};
+use crate::tree::{Attributes, ExprKind, ExprRef, LAST_PRIORITY};
 use crate::types::{Int, Kind, QUADWORD, Type};
 
-const OBEYED: &str = "alias aligned always_inline common constructor deprecated destructor format \
-    gnu_inline mode naked noclone nocommon noinline noipa noreturn no_sanitize no_sanitize_address \
+const OBEYED: &str = "alias aligned always_inline common constructor copy deprecated destructor \
+    format gnu_inline mode naked noclone nocommon noinline noipa noreturn no_sanitize no_sanitize_address \
     packed returns_twice section spu_vector used vector_size weak weakref";
 
 /// Hints and promises, which a compiler is free to make nothing of.
@@ -22,7 +22,7 @@ const IGNORED: &str = "access alloc_align alloc_size artificial assume_aligned c
     target tls_model unused visibility warn_unused_result warning";
 
 const REFUSED: &str =
-    "cleanup copy ifunc interrupt ms_struct scalar_storage_order transparent_union";
+    "cleanup ifunc interrupt ms_struct scalar_storage_order transparent_union";
 
 fn is_in(list: &str, name: &str) -> bool {
     list.split(' ').any(|entry| entry == name)
@@ -66,6 +66,7 @@ impl<'a> Parser<'a, '_> {
             "common" => into.common = Some(true),
             "nocommon" => into.common = Some(false),
             "constructor" => into.constructor = Some(self.priority()?),
+            "copy" => self.parenthesised(|p| p.copy_attributes(into))?,
             "destructor" => into.destructor = Some(self.priority()?),
             "naked" => into.naked = true,
             "deprecated" => into.deprecated = true,
@@ -115,6 +116,19 @@ impl<'a> Parser<'a, '_> {
         std::mem::replace(&mut self.position, start) - start
     }
 
+    /// `copy(name)` takes what is said of a function's behaviour or a variable's place, but not of linkage.
+    fn copy_attributes(&mut self, into: &mut Attributes<'a>) -> Result<()> {
+        let named = self.expression()?;
+        let ExprKind::Object(object) = named.kind else {
+            return Err(unsupported(named.at, "`copy` of anything but a name"));
+        };
+        let Attributes { aligned, format, noreturn, returns_twice, section, .. } =
+            object.attributes.get();
+        let none = Attributes::default();
+        *into = into.merge(Attributes { aligned, format, noreturn, returns_twice, section, ..none });
+        Ok(())
+    }
+
     /// priority = ("(" constant ")")?
     fn priority(&mut self) -> Result<u16> {
         let at = self.peek().at;
@@ -144,14 +158,14 @@ impl<'a> Parser<'a, '_> {
         Ok(self.names.intern(&text))
     }
 
-    /// A machine mode: the size of an integer, or a vector of the declared type.
+    /// A machine mode: the size of a number, or a vector of the declared type.
     fn mode(&mut self, into: &mut Attributes<'a>) -> Result<()> {
         let (name, at) = self.identifier()?;
         let (size, is_vector) = match plain(name.text()) {
             "QI" | "byte" => (Some(1), false),
             "HI" => (Some(2), false),
-            "SI" | "word" | "pointer" => (Some(4), false),
-            "DI" => (Some(8), false),
+            "SI" | "SF" | "word" | "pointer" => (Some(4), false),
+            "DI" | "DF" => (Some(8), false),
             "TI" => (Some(16), false),
             "V16QI" => (Some(1), true),
             "V8HI" => (Some(2), true),
@@ -188,6 +202,9 @@ pub fn apply_to_base<'a>(mut ty: Type<'a>, attributes: &Attributes<'a>) -> Resul
             _ => Kind::Int(Int::of_size(size, is_signed)),
         };
         ty = Type { qualifiers, ..kind.into() };
+    }
+    if let Some(size) = attributes.mode.filter(|_| ty.is_float()) {
+        ty = Type { qualifiers, ..if size == 4 { Type::FLOAT } else { Type::DOUBLE } };
     }
     attributes.vector.map_or(Ok(ty), |at| vector_of(ty, at))
 }

@@ -86,9 +86,9 @@ impl<'a> Parser<'a, '_> {
         }
         self.attributes(&mut declared.attributes)?;
         if declared.attributes.mode.is_some()
-            && !(derivations.is_empty() && declared.ty.is_integer())
+            && !(derivations.is_empty() && declared.ty.is_arithmetic())
         {
-            return Err(unsupported(declared.at, "`mode` on anything but an integer"));
+            return Err(unsupported(declared.at, "`mode` on anything but a number"));
         }
         declared.ty = apply_to_base(declared.ty, &declared.attributes)?;
         for derivation in derivations {
@@ -98,6 +98,15 @@ impl<'a> Parser<'a, '_> {
                 Derivation::Array(_, qualifiers) => (None, qualifiers),
                 Derivation::Pointer(_) => (None, Qualifiers::NONE),
             };
+        }
+        let is_object = match naming {
+            Naming::Required => specifiers.class != Some(Keyword::Typedef),
+            Naming::Optional => !declared.ty.is_array(),
+            Naming::Absent => false,
+        };
+        if is_object && declared.ty.qualifiers.far {
+            let error = unsupported(declared.at, "a variable or member that is itself `__ea`");
+            return Err(error.help("pass its address to the program, and use an `__ea` pointer"));
         }
         Ok(declared)
     }

@@ -143,6 +143,9 @@ impl<'a> Parser<'a, '_> {
         } else {
             Storage::Static
         };
+        if ty.qualifiers.far {
+            return fail(start, "a compound literal cannot be `__ea`");
+        }
         let object = self.check.new_object(None, ty, storage, start);
         let mut initialiser = self.initialiser(object)?;
         let (ty, at) = (object.ty(), self.since(start));

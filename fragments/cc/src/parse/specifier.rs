@@ -6,7 +6,7 @@ use super::attribute::vector_of;
 use super::scope::Space;
 use super::{Parser, Terminal};
 use crate::name::Keyword;
-use crate::report::{Result, fail};
+use crate::report::{Result, fail, unsupported};
 use crate::token::{Punct, Token, TokenKind};
 use crate::tree::Attributes;
 use crate::types::{Float, Int, Kind, Qualifiers, Type};
@@ -103,6 +103,7 @@ fn add_qualifier(qualifiers: &mut Qualifiers, keyword: Keyword) -> bool {
         Keyword::Const => &mut qualifiers.constant,
         Keyword::Volatile => &mut qualifiers.volatile,
         Keyword::Restrict => &mut qualifiers.restrict,
+        Keyword::Ea => &mut qualifiers.far,
         _ => return false,
     } = true;
     true
@@ -130,7 +131,7 @@ impl<'a> Parser<'a, '_> {
         use Keyword::*;
         match self.peek_ahead(ahead).keyword() {
             Some(Struct | Union | Enum | Typeof | Vector) => true,
-            Some(Alignas | Attribute | Const | Volatile | Restrict) => true,
+            Some(Alignas | Attribute | Const | Volatile | Restrict | Ea) => true,
             Some(keyword) => Base::default().add(keyword),
             None => self.names_typedef(self.peek_ahead(ahead)) || self.is_vector_keyword(ahead),
         }
@@ -151,16 +152,30 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    /// qualifiers = ("const" | "volatile" | "restrict" | attributes)*
+    /// qualifiers = ("const" | "volatile" | "restrict" | "__ea" | attributes)*
     pub(super) fn qualifiers(&mut self, attributes: &mut Attributes<'a>) -> Result<Qualifiers> {
         let mut qualifiers = Qualifiers::NONE;
         loop {
             self.attributes(attributes)?;
+            if self.at(Keyword::Ea) {
+                self.check_ea()?;
+            }
             if !self.peek().keyword().is_some_and(|keyword| add_qualifier(&mut qualifiers, keyword))
             {
                 return Ok(qualifiers);
             }
             self.advance();
+        }
+    }
+
+    fn check_ea(&self) -> Result<()> {
+        let (dialect, at) = (self.check.dialect, self.peek().at);
+        if !dialect.follows_gcc {
+            Err(unsupported(at, "`__ea`").help("`spu cc` takes it, for a stand-alone program"))
+        } else if dialect.has_wide_ea {
+            Err(unsupported(at, "`__ea` under -mea64").help("use -mea32: main memory is below 4 GB"))
+        } else {
+            Ok(())
         }
     }
 

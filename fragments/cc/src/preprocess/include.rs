@@ -80,8 +80,8 @@ fn is_cplusplus_header(name: &str) -> bool {
 
 /// Whether GCC itself brings a header of this name, and not its C library.
 fn is_compilers_header(name: &str) -> bool {
-    const HEADERS: &str = "float.h iso646.h limits.h spu_internals.h spu_intrinsics.h spu_mfcio.h \
-        stdalign.h stdarg.h stdbool.h stddef.h stdint.h stdnoreturn.h vec_types.h";
+    const HEADERS: &str = "float.h iso646.h limits.h spu_cache.h spu_internals.h spu_intrinsics.h \
+        spu_mfcio.h stdalign.h stdarg.h stdbool.h stddef.h stdint.h stdnoreturn.h vec_types.h";
     HEADERS.split_whitespace().any(|header| header == name)
 }
 

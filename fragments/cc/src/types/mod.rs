@@ -31,10 +31,12 @@ pub struct Qualifiers {
     pub constant: bool,
     pub volatile: bool,
     pub restrict: bool,
+    /// `__ea`: it is in main memory.
+    pub far: bool,
 }
 
 impl Qualifiers {
-    pub const NONE: Self = Qualifiers { constant: false, volatile: false, restrict: false };
+    pub const NONE: Self = Qualifiers { constant: false, volatile: false, restrict: false, far: false };
     pub const CONST: Self = Qualifiers { constant: true, ..Self::NONE };
 
     pub fn union(self, other: Self) -> Self {
@@ -42,6 +44,7 @@ impl Qualifiers {
             constant: self.constant || other.constant,
             volatile: self.volatile || other.volatile,
             restrict: self.restrict || other.restrict,
+            far: self.far || other.far,
         }
     }
 }
@@ -307,6 +310,11 @@ impl<'a> Type<'a> {
 
     pub fn is_pointer(self) -> bool {
         matches!(self.kind, Kind::Pointer(_))
+    }
+
+    /// Whether it is an `__ea` pointer.
+    pub fn points_far(self) -> bool {
+        self.pointee().is_some_and(|target| target.qualifiers.far)
     }
 
     pub fn is_scalar(self) -> bool {

@@ -108,6 +108,9 @@ pub struct Module {
     /// A bit for each register that only inline assembly may change. Those up to 1, and those from 75
     /// to 79, cannot be reserved.
     pub reserved_registers: u128,
+    /// Whether the code is to run at any multiple of 128 bytes from where it is linked. Addresses in its
+    /// data do not follow it.
+    pub is_position_independent: bool,
 }
 
 /// What a debugger is told of a parameter or a local, besides its place.

@@ -67,13 +67,7 @@ impl Translator<'_> {
         match op {
             Op::Constant(bits) => self.make_constant(bits, to),
             Op::Address(symbol, offset) if self.is_inside(symbol, offset) => {
-                smallvec![Instr::spu(
-                    Opcode::Ila,
-                    Some(to),
-                    &[],
-                    Immediate::Symbol(symbol, offset),
-                    line
-                )]
+                self.make_address(Immediate::Symbol(symbol, offset), to)
             }
             Op::Address(symbol, offset) => {
                 let base = self.new_reg();

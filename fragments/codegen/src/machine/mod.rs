@@ -13,6 +13,7 @@ mod liveness;
 mod marks;
 mod notes;
 mod output;
+mod position;
 mod remarks;
 mod schedule;
 mod select;

@@ -29,6 +29,8 @@ pub(super) struct Translator<'a> {
     pub line: Line,
     /// The block being added to. Those of the function keep their numbers.
     pub block: usize,
+    /// How far the code is from where it was linked, if that is needed.
+    pub distance_moved: Option<Reg>,
     /// For each block, where its constants are made: before the outermost loop that has no call.
     constants_home: Vec<usize>,
     /// What goes at the end of each preheader.
@@ -63,6 +65,7 @@ pub(super) fn translate(
         code: Code { blocks: blocks.collect(), registers, frame: Frame::new(function)? },
         line: function.line,
         block: 0,
+        distance_moved: None,
         constants_home: constant_homes(function, &loops, level),
         hoisted: vec![Vec::new(); function.blocks.len()],
         hoisted_leaves: FxHashMap::default(),
@@ -74,6 +77,7 @@ pub(super) fn translate(
     for &block in &cfg.order {
         translator.translate_block(block, &probabilities(function, &loops, block))?;
     }
+    translator.measure_distance_moved();
     let Translator { mut code, hoisted, .. } = translator;
     for (block, constants) in code.blocks.iter_mut().zip(hoisted) {
         let end = block.instrs.len().saturating_sub(1);
@@ -272,18 +276,18 @@ impl Translator<'_> {
         let is_wide = entries.len() <= LONGEST_WIDE_TABLE;
         let (index, table) = (self.reg(index), self.new_reg());
         let offset = self.compute(Opcode::Shli, &[index], if is_wide { 4 } else { 2 });
-        self.push(Instr::spu(
-            Opcode::Ila,
-            Some(table),
-            &[],
-            Immediate::Table(self.block),
-            self.line,
-        ));
+        let address = self.make_address(Immediate::Table(self.block), table);
+        self.code.blocks[self.block].instrs.extend(address);
         let mut target = self.new_reg();
         let load = Instr::new(Kind::Spu(Opcode::Lqx), Some(target), &[table, offset], self.line);
         self.push(Instr { place: Some(POOL), ..load });
         if !is_wide {
             target = self.compute(Opcode::Rotqby, &[target, offset], 0);
+        }
+        if self.program.is_position_independent {
+            let linked = std::mem::replace(&mut target, self.new_reg());
+            let sum = self.moved(linked, target);
+            self.push(sum);
         }
         self.spu(Opcode::Bi, None, &[target], 0);
         self.code.blocks[self.block].table = entries.to_vec();
