@@ -43,6 +43,10 @@ impl Archive {
             let message = "thin archives are not supported; make it without `T`";
             return Err(LoadError::WrongKind(message.into()));
         }
+        // A file that is cut between two members shows that only in its index.
+        for symbol in file.symbols().map_err(damaged)?.into_iter().flatten() {
+            file.member(symbol.map_err(damaged)?.offset()).map_err(damaged)?;
+        }
         let members = file.members().map(|member| {
             let member = member?;
             let name = String::from_utf8_lossy(member.name()).into_owned();

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use spu_fragments::{Build, BuildExt, OptLevel, read_object, write_object};
+use spu_fragments::{Archive, ArchiveMember, Build, BuildExt, OptLevel, read_object, write_object};
 
 use crate::common::{shared, spu};
 use crate::references::readelf;
@@ -143,6 +143,22 @@ fn the_command_links_objects_and_names_their_mistakes() {
         assert!(output.status != 0 && output.stderr.contains(complaint), "{output:?}");
     }
     assert_eq!(fs::read(folder.path().join("main.o")).unwrap(), file);
+}
+
+#[test]
+fn an_object_or_an_archive_that_is_cut_anywhere_is_refused() {
+    let object = object_file(&Build::new().source("a.c", "int n = 1; int f(void) { return n; }"));
+    let member = |name: &str| ArchiveMember { name: name.into(), bytes: object.clone() };
+    let members = vec![member("a.o"), member("a_name_of_over_sixteen_letters.o")];
+    let archive = Archive { members }.to_bytes();
+    assert_eq!(Archive::from_bytes(&archive).unwrap().members[1].bytes, object);
+    for length in 0..object.len() {
+        assert!(read_object("a.o", &object[..length]).is_err(), "{length}");
+    }
+    // The first eight bytes are an empty archive, and the last may be padding.
+    for length in (0..8).chain(9..archive.len() - 1) {
+        assert!(Archive::from_bytes(&archive[..length]).is_err(), "{length}");
+    }
 }
 
 #[test]

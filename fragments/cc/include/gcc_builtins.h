@@ -22,6 +22,10 @@ __spu_binary(ldexp, int, int) __spu_binary(scalbn, int, int)
 #undef __spu_binary
 double __builtin_fma(double, double, double) __asm__("fma");
 float __builtin_fmaf(float, float, float) __asm__("fmaf");
+long __builtin_lround(double) __asm__("lround"), __builtin_lroundf(float) __asm__("lroundf");
+long __builtin_lrint(double) __asm__("lrint"), __builtin_lrintf(float) __asm__("lrintf");
+#define __builtin_finite(x) __builtin_isfinite(x)
+#define __builtin_finitef(x) __builtin_isfinite(x)
 double __builtin_powi(double, int) __asm__("__powidf2");
 float __builtin_powif(float, int) __asm__("__powisf2");
 char *__builtin_stpcpy(char *, const char *) __asm__("stpcpy");

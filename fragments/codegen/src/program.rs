@@ -41,7 +41,10 @@ impl Program {
                 Definition::Elsewhere | Definition::Alias(_) => {}
             }
         }
-        (Program { symbols, reserved_registers: 0, is_position_independent: false, sharing }, functions)
+        (
+            Program { symbols, reserved_registers: 0, is_position_independent: false, sharing },
+            functions,
+        )
     }
 
     pub fn ids(&self) -> impl Iterator<Item = Symbol> + use<> {

@@ -39,7 +39,10 @@ pub(crate) fn built_in_symbols() -> impl Iterator<Item = &'static str> {
 
 /// The built-in member that defines `symbol`. It depends on no other setting of a build, so a process
 /// compiles it once.
-pub(crate) fn built_in(symbol: &str, is_position_independent: bool) -> Result<Option<Arc<Object>>, BuildError> {
+pub(crate) fn built_in(
+    symbol: &str,
+    is_position_independent: bool,
+) -> Result<Option<Arc<Object>>, BuildError> {
     static COMPILED: Mutex<BTreeMap<(&str, bool), Arc<Object>>> = Mutex::new(BTreeMap::new());
     let Some(&(name, _, text)) = built_in_members().find(|member| member.1.contains(&symbol))
     else {

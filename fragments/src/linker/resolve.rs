@@ -51,7 +51,9 @@ impl<'a> Resolver<'a> {
             settings,
             globals: FxHashMap::default(),
             library,
-            is_position_independent: units.iter().any(|it| it.idents.contains(POSITION_INDEPENDENT)),
+            is_position_independent: units
+                .iter()
+                .any(|it| it.idents.contains(POSITION_INDEPENDENT)),
             translator,
             map: SourceMap::new(),
         };

@@ -168,6 +168,8 @@ impl Request {
             words.into_iter().rev().for_each(|word| rest.push_front(word.to_owned()));
         } else if self.switch(word)? || self.dialect_flag(word)? || harmless::is_for_compiler(word)
         {
+        } else if let Some(refusal) = harmless::refusal(word) {
+            return Err(refusal);
         } else if let Some(flag) = WITH_VALUES.iter().find(|flag| word.starts_with(**flag)) {
             let value = match &word[flag.len()..] {
                 "" => rest.pop_front().ok_or_else(|| needs_value(flag))?,
@@ -175,7 +177,7 @@ impl Request {
             };
             self.flag_with_value(flag, value, rest)?;
         } else {
-            return Err(harmless::refusal(word));
+            return Err(harmless::unknown(word));
         }
         Ok(())
     }

@@ -52,6 +52,7 @@ const REFUSED: &[(&str, &str)] = &[
     ("-pg -p --coverage -fprofile-* -ftest-coverage", "`spu run` profiles any program as it is"),
     ("-fsanitize* -fstack-protector*", "`spu run` checks the pointers of any program as it is"),
     ("-imacros", "use -include"),
+    ("-undef", "use -U for each macro"),
     ("-MG", "make the header before its dependencies are listed"),
 ];
 
@@ -80,11 +81,13 @@ pub fn is_for_linker(name: &str) -> bool {
     is_in(FOR_LINKER, name)
 }
 
-/// The error for a flag that is neither honoured nor harmless.
-pub fn refusal(flag: &str) -> BadUsage {
-    if let Some((_, reason)) = REFUSED.iter().find(|(flags, _)| is_in(flags, flag)) {
-        return unsupported(flag, reason);
-    }
+/// The error for a flag that is known, and refused.
+pub fn refusal(flag: &str) -> Option<BadUsage> {
+    REFUSED.iter().find(|(flags, _)| is_in(flags, flag)).map(|(_, why)| unsupported(flag, why))
+}
+
+/// The error for a flag that is not known.
+pub fn unknown(flag: &str) -> BadUsage {
     let known = EITHER_WAY.split_whitespace().filter(|name| !name.ends_with('*'));
     match flag.strip_prefix("-f").and_then(|name| did_you_mean(name, known)) {
         Some(similar) => unsupported(flag, &format!("did you mean `-f{similar}`?")),

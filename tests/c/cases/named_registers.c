@@ -13,7 +13,7 @@ __attribute__((noinline)) static int through_registers(int x) {
     register int output __asm__("$81");
     register int both __asm__("r3") = 100;
     __asm__("a $81, $20, $3\n\tai $3, $3, 1" : "=r"(output), "+r"(both) : "r"(input));
-    __asm__("ai $81, $81, 1000" : "=r"(output) : "0"(output + 1));
+    __asm__("ai $81, $81, 500" : "=r"(output) : "0"(output + 1));
     return output + both;
 }
 
@@ -27,7 +27,7 @@ int main(void) {
     __asm__("il $126, 40" : "=r"(counter));
     EQ(41, ++counter);
 
-    EQ(1 + 100 + 1001 + 101, through_registers(1));
+    EQ(1 + 100 + 501 + 101, through_registers(1));
     EQ(7, seven());
 
     register vec_uint4 stack __asm__("1");

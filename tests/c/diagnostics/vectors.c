@@ -1,7 +1,7 @@
 #include <spu_intrinsics.h>
 void misuse(vec_float4 f, vec_int4 i, vec_uint4 u, qword q, int n) {
     i = u; // error: the cast `(vec_int4)` keeps the bits
-    i = (vec_int4)(1, 2, 3, 4); // error: write a vector with braces
+    i = (vec_int4)n; // error: write a vector as
     f + i; // error: `+` cannot take `vec_float4` and `vec_int4`
     spu_add(i, u); // error: it takes (vector int, vector int or a scalar)
     spu_add(f, 1.0f); // error: `spu_add` cannot take (vec_float4, float)

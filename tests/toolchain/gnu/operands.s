@@ -9,7 +9,7 @@ entry:  lqd     $3, 4($4)
         cwd     $3, 200($sp)
         rotqbyi $3, $3, -100
         roti    $3, $3, 130
-        andbi   $3, $3, ~0x80
+        andbi   $3, $3, ~0x0F
         a       $base, $next, $ 12
         a       base, next, (next + 1)
         ila     $3, %pic(data)

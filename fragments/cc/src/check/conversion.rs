@@ -188,7 +188,8 @@ impl<'a> Checker<'a, '_> {
             (Kind::Pointer(_), Kind::Int(Int::Bool)) => {}
             (_, Kind::Pointer(_)) if e.is_null_pointer() => {}
             (_, Kind::Pointer(_)) if from.points_far() && !to.points_far() => {
-                let note = "an `__ea` pointer leads to main memory, and any other to the local store";
+                let note =
+                    "an `__ea` pointer leads to main memory, and any other to the local store";
                 return Err(Diagnostic::error(e.at, mismatch()).note(note));
             }
             (Kind::Pointer(source), Kind::Pointer(target)) => {

@@ -87,8 +87,25 @@ fn scalar<'a>(e: ExprRef<'a>) -> Option<Scalar<'a>> {
             image.load(0, place)?;
             image.scalar(e.ty)?
         }
+        ExprKind::Call(callee, &[argument]) => Scalar::number(call(callee, argument, e.ty)?),
         _ => return None,
     })
+}
+
+/// The result of a library function that GCC takes for a constant, if that has only one right value.
+fn call<'a>(callee: ExprRef<'a>, argument: ExprRef<'a>, result: Type<'a>) -> Option<u64> {
+    let function = callee.function().filter(|it| it.storage() == Storage::External)?;
+    match (function.symbol()?, argument.kind) {
+        ("sqrt" | "sqrtf", _) if argument.ty.is_float() && result.is_float() => {
+            let square = fold::convert(argument.ty, Type::DOUBLE, number(argument)?)?;
+            let root = Some(f64::from_bits(square).sqrt()).filter(|root| !root.is_nan())?;
+            fold::convert_as_gcc(Type::DOUBLE, result, root.to_bits())
+        }
+        ("strlen", ExprKind::Address(text)) if result.is_integer() => {
+            Some(text.string_literal()?.iter().take_while(|&&byte| byte != 0).count() as u64)
+        }
+        _ => None,
+    }
 }
 
 fn address<'a>(place: ExprRef<'a>) -> Option<Scalar<'a>> {
@@ -157,7 +174,10 @@ impl<'a> Image<'a> {
     fn value(&mut self, offset: u32, e: ExprRef<'a>) -> Option<()> {
         let size = e.ty.size()?;
         if let Some(lane) = e.ty.as_quadword() {
-            self.write(offset, size, vector(e, lane)?);
+            match vector(e, lane) {
+                Some(bits) => self.write(offset, size, bits),
+                None => self.vector_of_addresses(offset, e, lane)?,
+            }
         } else if let (ExprKind::Load(place), true) = (e.kind, e.ty.is_aggregate()) {
             self.load(offset, place)?;
         } else {
@@ -170,6 +190,20 @@ impl<'a> Image<'a> {
             }
         }
         Some(())
+    }
+
+    /// A vector that the linker must finish.
+    fn vector_of_addresses(&mut self, offset: u32, e: ExprRef<'a>, lane: Lane) -> Option<()> {
+        self.write(offset, QUADWORD, 0);
+        match e.kind {
+            ExprKind::Vector(elements) => {
+                let offsets = (offset..).step_by(lane.size() as usize);
+                elements.iter().zip(offsets).try_for_each(|(e, offset)| self.value(offset, e))
+            }
+            ExprKind::Reinterpret(inner) if inner.ty.is_quadword() => self.value(offset, inner),
+            ExprKind::Load(place) => self.load(offset, place),
+            _ => None,
+        }
     }
 
     /// Copies from a literal, or from a `const` object whose initialiser has been seen.

@@ -94,8 +94,10 @@ pub fn lower<'a>(
     if object.attributes.get().unchecked {
         function.builder.leave_unchecked();
     }
-    function.block(body.statements, false, |function| function.fall_off_end(result));
     let attributes = object.attributes.get();
+    // A naked function returns by itself.
+    let owed = if attributes.naked { Type::VOID } else { result };
+    function.block(body.statements, false, |function| function.fall_off_end(owed));
     ir::Function { is_naked: attributes.naked, ..function.finish(inlining(attributes)) }
 }
 

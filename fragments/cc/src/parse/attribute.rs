@@ -21,8 +21,7 @@ const IGNORED: &str = "access alloc_align alloc_size artificial assume_aligned c
     no_stack_protector nonnull nonstring nothrow optimize pure returns_nonnull sentinel \
     target tls_model unused visibility warn_unused_result warning";
 
-const REFUSED: &str =
-    "cleanup ifunc interrupt ms_struct scalar_storage_order transparent_union";
+const REFUSED: &str = "cleanup ifunc interrupt ms_struct scalar_storage_order transparent_union";
 
 fn is_in(list: &str, name: &str) -> bool {
     list.split(' ').any(|entry| entry == name)
@@ -125,7 +124,8 @@ impl<'a> Parser<'a, '_> {
         let Attributes { aligned, format, noreturn, returns_twice, section, .. } =
             object.attributes.get();
         let none = Attributes::default();
-        *into = into.merge(Attributes { aligned, format, noreturn, returns_twice, section, ..none });
+        *into =
+            into.merge(Attributes { aligned, format, noreturn, returns_twice, section, ..none });
         Ok(())
     }
 

@@ -173,7 +173,8 @@ impl<'a> Parser<'a, '_> {
         if !dialect.follows_gcc {
             Err(unsupported(at, "`__ea`").help("`spu cc` takes it, for a stand-alone program"))
         } else if dialect.has_wide_ea {
-            Err(unsupported(at, "`__ea` under -mea64").help("use -mea32: main memory is below 4 GB"))
+            Err(unsupported(at, "`__ea` under -mea64")
+                .help("use -mea32: main memory is below 4 GB"))
         } else {
             Ok(())
         }

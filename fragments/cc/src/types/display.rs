@@ -56,7 +56,8 @@ fn spell(ty: Type<'_>, declarator: String) -> String {
 
 fn spell_qualifiers(qualifiers: Qualifiers) -> String {
     let Qualifiers { constant, volatile, restrict, far } = qualifiers;
-    let words = [(far, "__ea "), (constant, "const "), (volatile, "volatile "), (restrict, "restrict ")];
+    let words =
+        [(far, "__ea "), (constant, "const "), (volatile, "volatile "), (restrict, "restrict ")];
     words.iter().filter(|word| word.0).map(|word| word.1).collect()
 }
 

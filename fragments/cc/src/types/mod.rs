@@ -36,7 +36,8 @@ pub struct Qualifiers {
 }
 
 impl Qualifiers {
-    pub const NONE: Self = Qualifiers { constant: false, volatile: false, restrict: false, far: false };
+    pub const NONE: Self =
+        Qualifiers { constant: false, volatile: false, restrict: false, far: false };
     pub const CONST: Self = Qualifiers { constant: true, ..Self::NONE };
 
     pub fn union(self, other: Self) -> Self {

@@ -144,7 +144,7 @@ impl Translator<'_> {
                 AsmInput::Immediate => {
                     let text = self.immediate_text(arg);
                     inputs.push(text.ok_or_else(|| {
-                        error("an immediate operand of this `asm` is not a constant")
+                        error("an immediate operand of this `asm` or intrinsic is not a constant")
                     })?);
                     continue;
                 }
