@@ -41,7 +41,7 @@ fn linked_bytes(desk: &Desk, name: &str) -> Vec<u8> {
     names.retain(|name| !name.starts_with(".bss") && !name.starts_with(".eh_frame"));
     let place = |name| format!("{name} ALIGN(128) : {{ *({name}) }}\n");
     let places: String = names.iter().map(place).collect();
-    let rest = ".bss 0x20000 : { *(.bss) *(SORT(.bss.*)) *(SORT(COMMON)) } /DISCARD/ : { *(*) }";
+    let rest = ".bss 0x20000 : { *(.bss .bss.*) *(SORT(COMMON)) } /DISCARD/ : { *(*) }";
     desk.write("script", &format!("SECTIONS {{ {places} {rest} }}"));
     let flags = "-T script -e 0 --unresolved-symbols=ignore-all --no-overlays";
     gnu(desk, &format!("ld {flags} {name} -o linked"));
@@ -59,7 +59,10 @@ fn the_assembler_makes_the_bytes_that_gnu_as_does() {
     }
     assert!(paths.len() > 10);
     for path in paths {
-        let desk = Desk::new(&[("a.s", &fs::read_to_string(&path).unwrap())]);
+        // GNU as 2.40 mistakes GCC's `nop 127` for its own `.nop`, whose operand is a size.
+        let text = fs::read_to_string(&path).unwrap();
+        let text = text.replace("nop\t127", "nop").replace("nop\t$127", "nop");
+        let desk = Desk::new(&[("a.s", &text)]);
         gnu(&desk, "as a.s -o theirs.o");
         desk.spu(0, "cc -c a.s -o ours.o");
         let [theirs, ours] = ["theirs.o", "ours.o"].map(|name| linked_bytes(&desk, name));

@@ -4,7 +4,7 @@
 mod contents;
 mod families;
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use spu_asm::find_word;
@@ -50,7 +50,7 @@ pub(crate) fn built_in(
     };
     let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
     let key = (name, is_position_independent);
-    if !compiled.contains_key(&key) {
+    if let Entry::Vacant(vacant) = compiled.entry(key) {
         let file = SourceFile::new(name, text).into_system();
         let mut settings = Settings::default();
         settings.compiler.defines = service_codes();
@@ -60,7 +60,7 @@ pub(crate) fn built_in(
         }
         let mut translator = Translator::new(Loader::new(), settings);
         let unit = translator.translate(&file, Language::of(&file)?);
-        compiled.insert(key, Arc::new(unit.ok_or(translator.diagnostics)?));
+        vacant.insert(Arc::new(unit.ok_or(translator.diagnostics)?));
     }
     Ok(compiled.get(&key).cloned())
 }

@@ -189,7 +189,10 @@ impl Assembler<'_> {
         let count = self.constant_in(cursor, "the count", 0, LARGEST)?;
         let size = self.optional(cursor, "the size", 0, 8)?.unwrap_or(1) as usize;
         let value = self.optional(cursor, "the value", i64::MIN, i64::MAX)?.unwrap_or(0);
-        self.emit(&value.to_be_bytes()[8 - size..], count as u64, span)
+        // GNU as writes at most four bytes of the value, and then zeros.
+        let mut unit = value.to_be_bytes()[8 - size.min(4)..].to_vec();
+        unit.resize(size, 0);
+        self.emit(&unit, count as u64, span)
     }
 
     /// `.incbin "file" [, skip [, count]]`
