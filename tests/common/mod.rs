@@ -64,3 +64,10 @@ pub fn assert_refused(result: Result<impl std::fmt::Debug, spu_jobs::Error>, wor
     let error = result.expect_err(words);
     assert!(error.fault().is_none() && error.to_string().contains(words), "{error}");
 }
+
+/// The result is a fault with these words.
+#[track_caller]
+pub fn assert_faulted(result: Result<impl std::fmt::Debug, spu_jobs::Error>, words: &str) {
+    let error = result.expect_err(words);
+    assert!(error.fault().is_some() && error.to_string().contains(words), "{error}");
+}

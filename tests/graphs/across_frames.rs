@@ -5,7 +5,7 @@ use spu_jobs::{
     UpdateHandle,
 };
 
-use crate::{assert_refused, counting, of_numbers, register, system, zeros};
+use crate::{assert_faulted, assert_refused, counting, of_numbers, register, system, zeros};
 
 const ASK: &str = "vec_float4 from = {*n, 0, 0, 0}; *n = sweep_sphere(self->gt, from, from, 1, 0);";
 const READ: &str = "coll_result_t hit; self->gt->coll_get_result(&hit, *n, 0); self->gt->dma_wait(0); *n = hit.m_object;";
@@ -157,7 +157,6 @@ fn a_group_that_uses_another_graphs_buffer_is_told_whose_it_is() -> Result<(), E
         let added = Graph::new("second").add(Group::new(&count).stream("n", stream));
         assert_refused(added, &format!("`count` cannot be added to `second`: {words}"));
     }
-    let error = system.run(graph_of(&[&peek], &mut addresses)?).unwrap_err();
-    assert!(error.fault().is_some() && error.to_string().contains(words), "{error}");
+    assert_faulted(system.run(graph_of(&[&peek], &mut addresses)?), words);
     running.wait().map(drop)
 }

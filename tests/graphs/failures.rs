@@ -2,7 +2,9 @@
 
 use spu_jobs::{Access, Ea, Error, FaultKind, Graph, Group, JobSystem, SpuData, Task, UpdateType};
 
-use crate::{assert_refused, counting, of_numbers, register, system, updating, zeros};
+use crate::{
+    assert_faulted, assert_refused, counting, of_numbers, register, system, updating, zeros,
+};
 
 /// Each instance gets or puts the word at one address.
 fn by_address(name: &str, transfer: &str) -> UpdateType {
@@ -40,10 +42,7 @@ fn a_group_reaches_only_what_it_declares() -> Result<(), Error> {
         graph.add(group)?;
         match (system.run(graph), expected) {
             (result, Ok(value)) => assert_eq!(result.map(|_| own.get(0))?, value),
-            (result, Err(words)) => {
-                let error = result.unwrap_err();
-                assert!(error.fault().is_some() && error.to_string().contains(words), "{error}");
-            }
+            (result, Err(words)) => assert_faulted(result, words),
         }
     }
     Ok(())

@@ -9,7 +9,7 @@ mod order;
 mod random;
 mod worklists;
 
-use common::assert_refused;
+use common::{assert_faulted, assert_refused};
 use spu_jobs::{Access, Buffer, Config, JobSystem, UpdateHandle, UpdateType};
 
 fn system<G>(spus: usize) -> JobSystem<G> {

@@ -7,7 +7,7 @@ use spu_jobs::{
     UpdateType,
 };
 
-use crate::{assert_refused, on_both_engines, updating};
+use crate::{assert_faulted, assert_refused, on_both_engines, updating};
 
 #[derive(SpuData, Clone, Copy, Debug, PartialEq)]
 struct Order {
@@ -184,8 +184,8 @@ fn lists_that_cannot_be_streamed_are_refused() {
         run("", vec![vec![], vec![0.0; 20_000]]),
         "the lists of instance 1 take 80016 bytes",
     );
-    assert_refused(run("", vec![vec![1.0, f32::NAN]]), "Rust hands over a NaN");
-    assert_refused(run("list_push(a, 3e38f * self->buf_size);", vec![vec![]]), "bad-value");
+    assert_faulted(run("", vec![vec![1.0, f32::NAN]]), "Rust hands over a NaN");
+    assert_faulted(run("list_push(a, 3e38f * self->buf_size);", vec![vec![]]), "bad-value");
 
     let mut system = JobSystem::<()>::new(Config::default()).unwrap();
     let two = updating(one.list::<f32>("b", Access::Write), "a_list_t *a, b_list_t *b", "");

@@ -9,7 +9,7 @@ mod lists;
 mod one_job;
 mod tables;
 
-use common::assert_refused;
+use common::{assert_faulted, assert_refused};
 use spu_jobs::{Config, Engine, Error, JobSystem, UpdateType};
 
 fn configs() -> [Config; 2] {

@@ -6,7 +6,7 @@ use spu_jobs::{
     Access, Config, CycleClass, FragmentTest, Group, JobSystem, SpuData, Stage, UpdateType,
 };
 
-use crate::{assert_refused, on_both_engines, updating};
+use crate::{assert_faulted, assert_refused, on_both_engines, updating};
 
 #[derive(SpuData, Clone, Copy, Debug, PartialEq)]
 struct Kind {
@@ -135,7 +135,7 @@ fn a_table_that_cannot_be_shared_is_refused() {
         FragmentTest::new(reader()).table("t", table).stream("x", &mut [0.0_f32]).run()
     };
     assert_refused(run(&vec![0.0; 40_000]), "table `t`: its 40000 elements have 160000 bytes");
-    assert_refused(run(&[0.0, f32::NAN]), "of element 1 of table `t`");
+    assert_faulted(run(&[0.0, f32::NAN]), "of element 1 of table `t`");
 
     let mut system = JobSystem::<()>::new(Config::default()).unwrap();
     let update = system.register(reader()).unwrap();
