@@ -380,7 +380,8 @@ impl BuildExt for Build {
             Stage::Preprocessed => text(Translator::preprocess)?,
             Stage::Assembly => text(Translator::assembly)?,
             Stage::Object => {
-                let (objects, translator) = self.unlinked()?;
+                let (mut objects, translator) = self.unlinked()?;
+                linker::join_library(&mut objects, &self.settings.linker)?;
                 let object = match <[Object; 1]>::try_from(objects) {
                     Ok([only]) => only,
                     Err(several) => linker::merge(several)?,

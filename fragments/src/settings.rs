@@ -34,4 +34,8 @@ pub struct LinkSettings {
     pub lacks_start_up: bool,
     /// `-nodefaultlibs`: of our library there is only what compiled code and our headers call.
     pub lacks_library: bool,
+    /// `-r -lgcc`: a relocatable result takes in the compiler's routines that it needs.
+    pub joins_runtime: bool,
+    /// `-r -lc`: it takes in all that it needs of our library.
+    pub joins_library: bool,
 }

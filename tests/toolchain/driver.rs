@@ -41,6 +41,7 @@ fn the_defaults_are_those_of_gcc() {
     assert_eq!(printf("", "", &format!("\"%x %x %x %x %x\", {floats}")), expected);
     let limits = "\"%x %x %d %.3g\", BITS(FLT_MAX), BITS(__builtin_inff()), FLT_MAX_EXP, 6e38f";
     assert_eq!(printf("-O2", "", limits), "7fffffff 7fffffff 129 6e+38");
+    assert_eq!(printf("", "#include <math.h>\ndouble none = NAN;", "\"%g\", none"), "nan");
     let macros = "__GNUC__, __STDC_VERSION__, __STDC_HOSTED__, _Generic((intptr_t)0, long: 1)";
     assert_eq!(printf("", "", &format!("\"%d %ld %d %d\", {macros}")), "9 201710 1 1");
     let old = "int n = 3; int none(void) {} int f(void) { return 1 + none(); }\n\
@@ -58,6 +59,7 @@ fn flags_change_the_language() {
         ("-fsigned-char", "", chars, "-56 -1 -1 -128"),
         ("-fshort-enums", "enum E { A = 200 };", "\"%d\", (int)sizeof(enum E)", "1"),
         ("-fpack-struct=2", "struct S { char c; int i; };", "\"%d\", (int)sizeof(struct S)", "6"),
+        ("-fpack-struct", "", "\"%d\", (int)sizeof(__builtin_va_list)", "32"),
         ("-fsingle-precision-constant", "", "\"%d\", (int)sizeof 0.1", "4"),
         ("-std=gnu99", "", "\"%ld\", __STDC_VERSION__", "199901"),
         ("-ansi", "int restrict = __STRICT_ANSI__;", "\"%d\", restrict", "1"),
@@ -71,6 +73,23 @@ fn flags_change_the_language() {
     ] {
         assert_eq!(printf(flags, declarations, arguments), expected, "{flags}");
     }
+}
+
+#[test]
+fn an_immediate_that_is_not_constant_gives_what_a_constant_does() {
+    let names = "ai ahi sfi sfhi andi andhi andbi ori orhi orbi xori xorhi xorbi ceqi ceqhi ceqbi cgti \
+        cgthi cgtbi clgti clgthi clgtbi mpyi mpyui shli shlhi roti rothi rotmi rothmi rotmai rotmahi \
+        shlqbii rotqbii rotqmbii shlqbyi rotqbyi rotqmbyi";
+    let checks = names.split_whitespace().map(|name| format!("BOTH({name}, 3) BOTH({name}, -5)"));
+    let source = format!(
+        "#include <spu_intrinsics.h>\n#include <string.h>\n\
+         #define BOTH(name, k) n = k, a = si_##name(v, k), b = si_##name(v, n); \
+             if (memcmp(&a, &b, 16)) return #name;\n\
+         qword v = (qword)(vec_int4){{3, -5, 0x03FB0003, 0x8421FFFB}}, a, b; volatile int n;\n\
+         const char *first_wrong(void) {{ {} return \"none\"; }}",
+        checks.collect::<Vec<_>>().join(" ")
+    );
+    assert_eq!(printf("", &source, "\"%s\", first_wrong()"), "none");
 }
 
 #[test]

@@ -123,6 +123,22 @@ fn gnu_ld_links_our_objects_and_archives() {
 }
 
 #[test]
+fn a_partial_link_takes_our_library_to_gnu_ld() {
+    let Some(folder) = shared("objects").filter(|_| has_binutils()) else { return };
+    let desk = sources();
+    for name in ["main.c", "main.expected", "scores.c"] {
+        desk.write(name, &fs::read_to_string(folder.join(name)).unwrap());
+    }
+    desk.spu(0, "cc -c start.s");
+    desk.spu(0, "cc -r main.c -lc -o main.o");
+    desk.spu(0, "cc -r scores.c -lgcc -o scores.o");
+    gnu(&desk, "ld start.o main.o scores.o -o a.elf");
+    assert_eq!(desk.spu(0, "run a.elf").stdout.as_bytes(), desk.read("main.expected"));
+    desk.spu(0, "cc -r main.c -lgcc -o bare.o");
+    assert!(gnu(&desk, "nm -u bare.o").stdout.contains("printf"));
+}
+
+#[test]
 fn we_link_what_gnu_as_ar_ld_and_strip_make_of_our_code() {
     if !has_binutils() {
         return;

@@ -1,5 +1,6 @@
 /* Runs a function where it was linked, and then in a copy of the whole program. */
 
+#include <spu_intrinsics.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -26,6 +27,7 @@ __attribute__((noinline)) static int choose(int n) {
 static void work(char *where) {
     int (*volatile function)(int) = twice;
     int total = 0;
+    spu_idisable();
     for (volatile int n = 0; n < 7; n++)
         total += function(choose(n));
     printf(" %d %d\n", total, (char *)function > where && (char *)counts > where);

@@ -47,7 +47,6 @@ int __builtin_vsnprintf(char *, __SIZE_TYPE__, const char *, __builtin_va_list) 
         __asm__("lqd %0, 16(%0)" : "+r"(__address));                          \
         __address;                                                            \
     })
-#define __builtin_spu_align_hint(pointer, base, offset) ((void)0)
 #define __builtin_extract_return_addr(address) (address)
 #define __builtin___clear_cache(start, end) ((void)(start), (void)(end), __builtin_si_sync())
 
@@ -83,3 +82,12 @@ int __builtin_vsnprintf(char *, __SIZE_TYPE__, const char *, __builtin_va_list) 
     })
 #define __sync_val_compare_and_swap(p, expected, v) __spu_compare_and_swap(p, expected, v, __old)
 #define __sync_bool_compare_and_swap(p, expected, v) __spu_compare_and_swap(p, expected, v, __old == __expected)
+
+/* What a project's own copy of GCC's `spu_intrinsics.h` is made of, beside the intrinsics that we know. */
+#define __builtin_spu_align_hint(pointer, base, offset) ((void)0)
+#define __builtin_spu_maskb(bits) ((__vector unsigned char)__builtin_si_fsmb(__builtin_si_from_uint(bits)))
+#define __builtin_spu_maskh(bits) ((__vector unsigned short)__builtin_si_fsmh(__builtin_si_from_uint(bits)))
+#define __builtin_spu_maskw(bits) ((__vector unsigned)__builtin_si_fsm(__builtin_si_from_uint(bits)))
+#define __builtin_spu_idisable() ({ __asm__("brsl $75, .+4\n\tai $75, $75, 8\n\tbid $75"); })
+#define __builtin_spu_ienable() ({ __asm__("brsl $75, .+4\n\tai $75, $75, 8\n\tbie $75"); })
+#define __builtin_si_syncc() ({ __asm__("syncc"); })

@@ -55,9 +55,16 @@
 #define spu_sync_c() si_syncc()
 #define spu_dsync() si_dsync()
 
+/* Assembly that loads the address so many bytes after its own last instruction. */
+#ifdef __PIC__
+#define __spu_ahead(to, bytes) "brsl " to ", .+4\n\tai " to ", " to ", " #bytes "\n\t"
+#else
+#define __spu_ahead(to, bytes) "ila " to ", .+" #bytes "\n\t"
+#endif
+
 /* Interrupts are switched by a branch, which here goes to the next instruction. */
 #define __spu_switch_interrupts(branch) \
-    ({ unsigned __next; __asm__("ila %0, .+8\n\t" branch " %0" : "=r"(__next)); })
+    ({ unsigned __next; __asm__(__spu_ahead("%0", 8) branch " %0" : "=r"(__next)); })
 #define spu_idisable() __spu_switch_interrupts("bid")
 #define spu_ienable() __spu_switch_interrupts("bie")
 
@@ -66,7 +73,7 @@
 #define __spu_bisled(branch, handler) ({                                                  \
         void (*__handler)(void) = (void (*)(void))(handler);                              \
         unsigned __skipped, __scratch;                                                    \
-        __asm__("il %0, 0\n\tila %1, .+12\n\t" branch " %1, %1\n\til %0, 1"               \
+        __asm__("il %0, 0\n\t" __spu_ahead("%1", 12) branch " %1, %1\n\til %0, 1"         \
                 : "=r"(__skipped), "=r"(__scratch));                                      \
         if (!__skipped)                                                                   \
             __handler();                                                                  \

@@ -97,7 +97,15 @@ pub fn convert(from: Type<'_>, to: Type<'_>, bits: u64) -> Option<u64> {
 /// The same, but between `float` and `double` by the numbers that the bits stand for. GCC does that
 /// with constants, where the SPU's instructions follow IEEE.
 pub fn convert_as_gcc(from: Type<'_>, to: Type<'_>, bits: u64) -> Option<u64> {
+    /// What `NAN` is as a single. Other singles with its exponent are numbers.
+    const NAN: u64 = 0x7FC0_0000;
     match from.as_float().zip(to.as_float()) {
+        Some((Float::Single, _)) if bits & !Float::Single.sign_bit() == NAN => {
+            convert(from, to, bits)
+        }
+        Some((Float::Double | Float::LongDouble, _)) if f64::from_bits(bits).is_nan() => {
+            convert(from, to, bits)
+        }
         Some((Float::Single, Float::Double | Float::LongDouble)) => {
             Some(value_of(Float::Single, bits).to_bits() | bits >> 31 << 63)
         }

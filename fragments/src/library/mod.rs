@@ -37,6 +37,11 @@ pub(crate) fn built_in_symbols() -> impl Iterator<Item = &'static str> {
     built_in_members().flat_map(|(_, symbols, _)| symbols.iter().copied())
 }
 
+/// Whether an object can move, so that the members that it calls must be able to.
+pub(crate) fn is_position_independent(object: &Object) -> bool {
+    object.idents.contains(spu_cc::POSITION_INDEPENDENT)
+}
+
 /// The built-in member that defines `symbol`. It depends on no other setting of a build, so a process
 /// compiles it once.
 pub(crate) fn built_in(

@@ -7,9 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spu_asm::object::{Binding, Definition, Object, Symbol};
 
 use crate::archive::{Archive, ArchiveMember};
-use crate::elf;
 use crate::error::BuildError;
 use crate::settings::LinkSettings;
+use crate::{elf, library};
 
 /// The members of all the archives of a link, in order.
 #[derive(Default)]
@@ -96,6 +96,41 @@ pub(crate) fn gather(
         };
         if let Some(&member) = member.filter(|&&member| taken.insert(member)) {
             objects.push(members.read(member)?);
+        }
+    }
+}
+
+/// Adds to the objects of a partial link the members of our library that the settings ask for. Their
+/// symbols are weak, so that they give way to any others, now or in the final link.
+pub(crate) fn join_library(
+    objects: &mut Vec<Object>,
+    settings: &LinkSettings,
+) -> Result<(), BuildError> {
+    let is_in_runtime = |name: &str| spu_cc::RUNTIME.iter().any(|member| member.1.contains(&name));
+    let is_on_offer =
+        |name: &str| settings.joins_library || settings.joins_runtime && is_in_runtime(name);
+    let is_position_independent = objects.iter().any(library::is_position_independent);
+    let mut needs: VecDeque<String> = settings.wanted.iter().cloned().collect();
+    let mut defined = FxHashSet::default();
+    let mut seen = 0;
+    loop {
+        for symbol in objects[seen..].iter().flat_map(|object| &object.symbols) {
+            match (symbol.definition, symbol.binding) {
+                (_, Binding::Local) | (None, Binding::Weak) => {}
+                (None, _) => needs.push_back(symbol.name.clone()),
+                (Some(_), _) => _ = defined.insert(symbol.name.clone()),
+            }
+        }
+        seen = objects.len();
+        let Some(name) = needs.pop_front() else { return Ok(()) };
+        if is_on_offer(&name)
+            && !defined.contains(&name)
+            && let Some(member) = library::built_in(&name, is_position_independent)?
+        {
+            let mut member = Object::clone(&member);
+            let exported = member.symbols.iter_mut().filter(|it| it.binding == Binding::Global);
+            exported.filter(|it| it.definition.is_some()).for_each(|it| it.binding = Binding::Weak);
+            objects.push(member);
         }
     }
 }

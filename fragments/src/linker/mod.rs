@@ -16,7 +16,7 @@ use spu_asm::object::{Object, SectionKind};
 use spu_isa::checks::SideTable;
 use spu_isa::image::{SourceLine, Symbol};
 
-pub(crate) use self::gather::{Members, gather};
+pub(crate) use self::gather::{Members, gather, join_library};
 use self::layout::Layout;
 pub(crate) use self::merge::merge;
 use self::resolve::Resolver;

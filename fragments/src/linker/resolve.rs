@@ -7,7 +7,6 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spu_asm::object::{Binding, Definition, Object, Relocation, Section, Symbol, Target};
 use spu_asm::point_at;
-use spu_cc::POSITION_INDEPENDENT;
 use spu_isa::image::SourceLine;
 use spu_source::{Diagnostic, SourceMap, Span};
 
@@ -51,9 +50,7 @@ impl<'a> Resolver<'a> {
             settings,
             globals: FxHashMap::default(),
             library,
-            is_position_independent: units
-                .iter()
-                .any(|it| it.idents.contains(POSITION_INDEPENDENT)),
+            is_position_independent: units.iter().any(library::is_position_independent),
             translator,
             map: SourceMap::new(),
         };

@@ -199,17 +199,25 @@ impl Request {
     }
 
     fn link(&self) -> Result<()> {
-        let mut build = self.empty_build();
+        let (mut build, mut settings) = (self.empty_build(), self.settings.clone());
         for input in &self.inputs {
             build = match input {
                 Input::Source(path, language) => self.add_source(build, path, *language)?,
                 Input::Binary(path, kind) => build.file_as(path, *kind),
                 Input::Library(name, kind) => match self.find_library(name)? {
                     Some(path) => build.file_as(path, *kind),
-                    None => build,
+                    None if name.starts_with("gcc") => {
+                        settings.linker.joins_runtime = true;
+                        build
+                    }
+                    None => {
+                        settings.linker.joins_library = true;
+                        build
+                    }
                 },
             };
         }
+        let build = build.settings(settings);
         let output = self.output.as_deref().unwrap_or(Path::new("a.out"));
         let files_read = if self.goal == Goal::Relocatable {
             let built = build.up_to(Stage::Object)?;

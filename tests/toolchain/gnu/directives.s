@@ -47,3 +47,13 @@ other:
 table:  .long   entry - table, entry - . + 4, later - table
         .data
 later:  .long   table - later
+
+        # Sizes that wait for later labels, as in GCC's tables for exceptions.
+        .uleb128 3f - 1f
+1:      .uleb128 3f - 2f
+2:      .space  room_needed, 7
+        .fill   (5f - 4f) / 2, 2, 0x0809
+3:      .byte   0xEE
+4:      .long   0
+5:
+room_needed = 124

@@ -86,7 +86,7 @@ impl Assembler<'_> {
     /// `.uleb128`, or `.sleb128` if `signed`: seven bits to a byte, the lowest first.
     pub(super) fn leb128(&mut self, signed: bool, span: Span, cursor: &mut Cursor) -> Result {
         self.each(cursor, |this, cursor| {
-            let number = this.constant(cursor)?;
+            let number = this.size_or_guess(cursor)?;
             let mut rest = if signed { i128::from(number) } else { (number as u64).into() };
             let mut bytes = Vec::new();
             loop {
@@ -177,16 +177,23 @@ impl Assembler<'_> {
         })
     }
 
+    /// How much to emit, which may depend on later labels.
+    fn amount(&mut self, cursor: &mut Cursor, what: &str) -> Result<i64> {
+        let start = cursor.position();
+        let amount = self.size_or_guess(cursor)?;
+        super::value::check_range(amount, what, 0..=LARGEST, cursor.span_from(start))
+    }
+
     /// `.space size [, fill]`
     pub(super) fn space(&mut self, span: Span, cursor: &mut Cursor) -> Result {
-        let size = self.constant_in(cursor, "the size", 0, LARGEST)?;
+        let size = self.amount(cursor, "the size")?;
         let fill = self.fill_byte(cursor)?;
         self.emit(&[fill.unwrap_or(0)], size as u64, span)
     }
 
     /// `.fill count [, size [, value]]`
     pub(super) fn fill(&mut self, span: Span, cursor: &mut Cursor) -> Result {
-        let count = self.constant_in(cursor, "the count", 0, LARGEST)?;
+        let count = self.amount(cursor, "the count")?;
         let size = self.optional(cursor, "the size", 0, 8)?.unwrap_or(1) as usize;
         let value = self.optional(cursor, "the value", i64::MIN, i64::MAX)?.unwrap_or(0);
         // GNU as writes at most four bytes of the value, and then zeros.

@@ -2,7 +2,7 @@
 //!
 //! Every instruction is one word, so a label's offset is known when the label is met and one pass
 //! is enough. An operand that names something later waits as a [`Fixup`] until the end, when it
-//! becomes a number or a relocation.
+//! becomes a number or a relocation. Only a size that names something later takes more: see [`guess`].
 
 mod alternate;
 mod conditional;
@@ -12,6 +12,7 @@ mod directive;
 mod expression;
 mod fixup;
 mod generated;
+mod guess;
 mod instruction;
 mod macros;
 mod reader;
@@ -21,6 +22,7 @@ mod symbol;
 mod value;
 
 use std::collections::BTreeSet;
+use std::ops::ControlFlow;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -31,6 +33,7 @@ use spu_source::{Diagnostic, Diagnostics, Loader, SourceFile, SourceMap, Span};
 use self::conditional::Conditional;
 use self::cursor::Cursor;
 use self::fixup::Fixup;
+use self::guess::Guesses;
 use self::macros::Macro;
 use self::reader::Reader;
 use self::section::Sections;
@@ -60,6 +63,21 @@ pub fn assemble(
     loader: &mut Loader,
     diagnostics: &mut Diagnostics,
 ) -> Option<Object> {
+    let mut guesses = Guesses::default();
+    let (object, found) = loop {
+        match pass(source, input, loader, guesses) {
+            ControlFlow::Continue(better) => guesses = better,
+            ControlFlow::Break(result) => break result,
+        }
+    };
+    let failed = found.has_errors();
+    diagnostics.append(found);
+    (!failed).then_some(object)
+}
+
+type Outcome = ControlFlow<(Object, Diagnostics), Guesses>;
+
+fn pass(source: &SourceFile, input: Input, loader: &mut Loader, guesses: Guesses) -> Outcome {
     let compiled = matches!(input, Input::Compiled(_));
     let mut assembler = Assembler {
         source,
@@ -76,6 +94,7 @@ pub fn assemble(
         formulas: FxHashMap::default(),
         sections: Sections::new(!compiled && !source.is_system()),
         fixups: Vec::new(),
+        guesses,
         files: FxHashMap::default(),
         idents: BTreeSet::new(),
     };
@@ -84,10 +103,7 @@ pub fn assemble(
         Input::Preprocessed(text, definitions) => assembler.read_preprocessed(text, definitions),
         Input::Compiled(items) => assembler.take_items(items),
     }
-    let (object, found) = assembler.finish();
-    let failed = found.has_errors();
-    diagnostics.append(found);
-    (!failed).then_some(object)
+    assembler.finish()
 }
 
 struct Assembler<'a> {
@@ -108,6 +124,7 @@ struct Assembler<'a> {
     formulas: FxHashMap<String, Rc<str>>,
     sections: Sections,
     fixups: Vec<Fixup>,
+    guesses: Guesses,
     /// The numbered `.file` names.
     files: FxHashMap<i64, Arc<str>>,
     idents: BTreeSet<String>,
@@ -199,7 +216,7 @@ impl Assembler<'_> {
         }
     }
 
-    fn finish(mut self) -> (Object, Diagnostics) {
+    fn finish(mut self) -> Outcome {
         // After a limit was hit, the rest would only be complaints about what was never read.
         if !self.reader.was_abandoned() {
             if let Some(open) = self.conditionals.pop() {
@@ -208,7 +225,11 @@ impl Assembler<'_> {
             for error in self.symbols.settle() {
                 self.report(error, None);
             }
-            self.resolve_fixups();
+            match self.better_guesses() {
+                Ok(Some(better)) => return ControlFlow::Continue(better),
+                Ok(None) => self.resolve_fixups(),
+                Err(error) => self.report(error, None),
+            }
         }
         let object = Object {
             source: self.source.clone(),
@@ -219,7 +240,7 @@ impl Assembler<'_> {
             checks: Default::default(),
             checksums: Vec::new(),
         };
-        (object, self.diagnostics)
+        ControlFlow::Break((object, self.diagnostics))
     }
 
     /// Parses an expression whose value must be known now.

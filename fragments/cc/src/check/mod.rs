@@ -76,7 +76,12 @@ impl<'a, 'r> Checker<'a, 'r> {
 
     /// Whether a `float` constant here is truncated. The functions of our headers mean the nearest.
     pub fn truncates_floats(&self, at: Span) -> bool {
-        self.dialect.follows_gcc && self.reporter.map.user_line(at).is_some()
+        self.dialect.follows_gcc && self.is_users(at)
+    }
+
+    /// Whether a place is outside our own headers, whose types must stay those of the library.
+    pub fn is_users(&self, at: Span) -> bool {
+        self.reporter.map.user_line(at).is_some()
     }
 
     pub fn fresh_id(&mut self) -> u32 {

@@ -11,7 +11,7 @@ use super::call::check_count;
 use super::{Builtin, Checker};
 use crate::report::{Result, fail};
 use crate::tree::{Asm, AsmPart, ExprKind, ExprRef, Stmt, StmtKind, Storage};
-use crate::types::{Int, Qualifiers, Type};
+use crate::types::{Int, Lane, Qualifiers, Type};
 
 /// The intrinsic whose name is `si_` and then `name`.
 pub fn find<'a>(name: &str, arena: &'a Bump) -> Option<Builtin<'a>> {
@@ -91,6 +91,21 @@ fn field(opcode: Opcode, operand: Operand, value: i32) -> i32 {
     }
 }
 
+/// The instruction that does the same with a register in place of the immediate, and the elements of that.
+fn register_form(opcode: Opcode) -> Option<(Opcode, Lane)> {
+    let is_simple =
+        matches!(opcode.operands(), [Operand::Rt, Operand::Ra, Operand::S7 | Operand::S10]);
+    let stem = opcode.mnemonic().strip_suffix('i').filter(|_| is_simple)?;
+    let lane = match stem.trim_end_matches('m').chars().last()? {
+        'b' => Lane::I8,
+        'h' => Lane::I16,
+        _ => Lane::I32,
+    };
+    // `andbi` and its like have one such form for all widths.
+    let twin = Opcode::from_mnemonic(stem).or(Opcode::from_mnemonic(&stem[..stem.len() - 1]))?;
+    Some((twin, lane))
+}
+
 impl<'a> Checker<'a, '_> {
     pub(super) fn specific_intrinsic(
         &mut self,
@@ -123,6 +138,10 @@ impl<'a> Checker<'a, '_> {
                     && value.ty.is_integer()
                     && value.constant().is_none() =>
             {
+                if let Some((twin, lane)) = register_form(opcode) {
+                    let sources = [registers[0].1, self.splat(value, lane)];
+                    return Ok(self.instruction(twin, 0, &sources, ty, at));
+                }
                 return Ok(self.deferred_instruction(opcode, &registers, value, at));
             }
             Some((operand, value)) => {

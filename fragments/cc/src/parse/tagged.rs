@@ -76,7 +76,7 @@ impl<'a> Parser<'a, '_> {
         let pack = changes[..changes.partition_point(|change| change.0 <= self.position)]
             .last()
             .and_then(|change| change.1)
-            .or(self.check.dialect.packing);
+            .or(self.check.dialect.packing.filter(|_| self.check.is_users(at)));
         self.expect(Punct::CloseBrace)?;
         self.attributes(&mut attributes)?;
         fields.iter_mut().for_each(|field| field.packed |= attributes.packed);
@@ -201,7 +201,8 @@ impl<'a> Parser<'a, '_> {
         self.expect(Punct::CloseBrace)?;
         self.attributes(&mut attributes)?;
         let signed = values.iter().any(|value| value.1 < 0);
-        let is_short = attributes.packed || self.check.dialect.has_short_enums;
+        let is_short =
+            attributes.packed || self.check.dialect.has_short_enums && self.check.is_users(at);
         let least = attributes.mode.unwrap_or(if is_short { 1 } else { 4 });
         let mut candidates = [1, 2, 4, 8]
             .into_iter()
