@@ -57,10 +57,11 @@ pub mod sim {
     pub use spu_isa::image::{DebugInfo, Dwarf, Segment, Symbol};
     pub use spu_sim::{
         Arranged, Batch, Buffer, Call, Closed, Config, ConfigError, CycleClass, Cycles, Engine,
-        EngineReport, Event, Fault, FaultKind, Grant, GrantId, Guard, Host, Image, Launch, Loan,
-        MAX_SPUS, Machine, Mailbox, MainMemory, Object, OutOfMemory, Overlay, Permission, Place,
-        Profile, ProgramRun, Refusal, Region, RunError, SERVICE_WINDOW, Services, Simulator,
-        SourceLine, SpuStats, Stats, StopSwitch, StreamShape, TextStream, Ticket, Until, Work,
-        WorkBuffer, graph, machine, profile, run_program,
+        EngineReport, Event, Fault, FaultKind, Files, Grant, GrantId, Guard, Host, Image,
+        KernelCall, Launch, Loan, MAX_SPUS, Machine, Mailbox, MainMemory, Object, OutOfMemory,
+        Overlay, Permission, Place, Profile, ProgramRun, Refusal, Region, RunError, SERVICE_WINDOW,
+        SentMail, Services, SignalRegister, Simulator, SourceLine, SpuStats, Stats, StopSwitch,
+        StreamShape, TextStream, Ticket, Until, Work, WorkBuffer, graph, machine, profile,
+        run_program,
     };
 }

@@ -67,6 +67,25 @@ pub enum Event {
         /// What it wrote.
         word: u32,
     },
+    /// Shared work has read from its inbound mailbox, which was full and now has room.
+    #[non_exhaustive]
+    MailRoom {
+        /// Which work.
+        ticket: Ticket,
+        /// Where it runs.
+        spu: usize,
+    },
+    /// Shared work has met a `stop` whose code the simulator does not answer. It keeps its SPU, and waits
+    /// to be [resumed](crate::Simulator::resume).
+    #[non_exhaustive]
+    Stopped {
+        /// Which work.
+        ticket: Ticket,
+        /// Where it runs.
+        spu: usize,
+        /// The instruction's 14 bits.
+        code: u16,
+    },
     /// Shared work is still running. This comes about once in a million cycles.
     Running,
     /// The SPUs have reached the [cycle](Until::Cycle) that was asked for.
@@ -82,7 +101,9 @@ impl Event {
             Event::Ended { ticket, .. }
             | Event::Faulted { ticket, .. }
             | Event::Printed { ticket, .. }
-            | Event::Mail { ticket, .. } => Some(*ticket),
+            | Event::Mail { ticket, .. }
+            | Event::MailRoom { ticket, .. }
+            | Event::Stopped { ticket, .. } => Some(*ticket),
             Event::Running | Event::Reached | Event::Idle => None,
         }
     }

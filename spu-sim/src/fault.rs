@@ -42,7 +42,7 @@ kinds! {
     Interrupted "interrupted" "the run was stopped from outside, as by Ctrl-C.";
     Halt "halt" "a halt instruction, a failed assertion or an unknown `stop` code.";
     BadCommand "bad-command" "a job sent the PPU a command that it cannot take.";
-    BadCall "bad-call" "a job asked a service for something that it does not have.";
+    BadCall "bad-call" "a job or a program asked the host for something that it does not have.";
     ReadOnly "read-only" "a job changed data that it may only read.";
     BadValue "bad-value" "a field comes back that its Rust type cannot hold or that Rust would read as another number, or Rust hands over a NaN.";
     TextLimit "text-limit" "a job, or one call of `printf`, made more text than the host keeps.";

@@ -105,7 +105,9 @@ pub(crate) enum Request {
     Delay(u32, CycleClass),
     /// Waits until the MFC is idle.
     Drain,
-    /// The SPU has stopped.
+    /// The SPU stops with this code, and its next request waits until the PPU resumes it.
+    Stop(u16),
+    /// The SPU has stopped for good.
     End,
 }
 

@@ -135,6 +135,14 @@ impl Simulator {
         self.driver().exchange_mail(ticket, Some(mailbox), &[])
     }
 
+    /// Lets shared work go on after an [`Event::Stopped`].
+    pub fn resume(&self, ticket: Ticket) -> Result<(), RunError> {
+        let mut driver = self.driver();
+        let spu = driver.running(ticket, "resume")?;
+        driver.hold(spu, None);
+        Ok(())
+    }
+
     /// Declares that the PPU spends `cycles` on something.
     pub fn ppu_work(&self, name: &str, cycles: u64) {
         self.driver().ppu_work(name, cycles);

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use spu_isa::image::Image;
 use spu_isa::{LOCAL_STORE_SIZE, Quad};
 
+use crate::files::Files;
 use crate::nested::Window;
 use crate::profile::{Area, Workload};
 use crate::services::Services;
@@ -19,6 +20,17 @@ const MOST_ARGUMENTS: usize = 72;
 pub(crate) enum Isolation {
     Isolated,
     Shared,
+}
+
+/// What [`Work`] can expect of the PPU while it runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Feeder {
+    /// Nothing, as it is isolated.
+    Nobody,
+    /// What a [`Launch`](crate::Launch) holds, and answers to its own mail.
+    Launch,
+    /// Anything at any time. So a wait on a mailbox is no deadlock while other SPUs run.
+    Caller,
 }
 
 /// One run of a program on one SPU, with a local store that is otherwise zero.
@@ -42,9 +54,12 @@ pub struct Work {
     pub(crate) cycle_budget: u64,
     pub(crate) services: Option<Arc<dyn Services>>,
     pub(crate) signals_accumulate: [bool; 2],
-    /// The PPU may use its mailboxes at any time, and not only in answer to its mail. So a wait on one is
-    /// no deadlock while other SPUs run.
-    pub(crate) expects_ppu: bool,
+    pub(crate) feeder: Feeder,
+    pub(crate) files: Option<Files>,
+    /// A group exit ends the work of its grant that has the same number here.
+    pub(crate) group: usize,
+    /// It is loaded, and waits for the PPU before its first instruction.
+    pub(crate) awaits_start: bool,
     /// What a debugger calls it, if not the index of its ticket.
     pub(crate) number: Option<usize>,
     /// All that it may use of the writable loans, if that is not all of them.
@@ -108,7 +123,13 @@ impl Work {
             cycle_budget: u64::MAX,
             services: None,
             signals_accumulate: [false; 2],
-            expects_ppu: isolation == Isolation::Shared,
+            feeder: match isolation {
+                Isolation::Isolated => Feeder::Nobody,
+                Isolation::Shared => Feeder::Caller,
+            },
+            files: None,
+            group: 0,
+            awaits_start: false,
             number: None,
             windows: None,
         }
@@ -128,6 +149,12 @@ impl Work {
     /// Passes a C `unsigned long long` in the next register, as a PS3 passes a thread's arguments.
     pub fn argument_u64(mut self, value: u64) -> Work {
         self.arguments.push(Quad::from_u128(u128::from(value) << 64));
+        self
+    }
+
+    /// Passes a whole register, such as a C `vector`. Its first byte is the value's highest.
+    pub fn argument_u128(mut self, value: u128) -> Work {
+        self.arguments.push(Quad::from_u128(value));
         self
     }
 
@@ -190,6 +217,11 @@ impl Work {
         Work { signals_accumulate, ..self }
     }
 
+    /// Gives shared work an input and a folder. Without this it can only print.
+    pub fn files(self, files: Files) -> Work {
+        Work { files: Some(files), ..self }
+    }
+
     pub(crate) fn is_isolated(&self) -> bool {
         self.isolation == Isolation::Isolated
     }
@@ -207,6 +239,9 @@ impl Work {
         if self.arguments.len() > MOST_ARGUMENTS {
             let count = self.arguments.len();
             return Some(format!("it has {count} arguments, and registers hold {MOST_ARGUMENTS}"));
+        }
+        if self.is_isolated() && self.files.is_some() {
+            return Some("it is isolated and may run ahead, so it cannot have files".into());
         }
         if let Some(limit) = self.stack_limit.filter(|&limit| limit > LOCAL_STORE_SIZE) {
             return Some(format!("its stack limit, {limit:#x}, is beyond the local store"));

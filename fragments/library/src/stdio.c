@@ -5,10 +5,17 @@
 #include <private/services.h>
 #include <stdarg.h>
 #include <string.h>
-#include <unistd.h>
+
+/* A service gives a length, or an error's number negated. */
+static int checked(int result) {
+    if (result >= 0)
+        return result;
+    errno = -result;
+    return EOF;
+}
 
 int vfprintf(FILE *stream, const char *format, va_list arguments) {
-    return __spu_vfprintf(stream, format, arguments.__args, arguments.__skip);
+    return checked(__spu_vfprintf(stream, format, arguments.__args, arguments.__skip));
 }
 
 int vsnprintf(char *buffer, size_t size, const char *format, va_list arguments) {
@@ -48,34 +55,20 @@ int snprintf(char *buffer, size_t size, const char *format, ...) {
 }
 
 size_t fwrite(const void *items, size_t size, size_t count, FILE *stream) {
-    __spu_write(stream, items, size * count);
-    return size > 0 ? count : 0;
-}
-
-ssize_t write(int stream, const void *bytes, size_t length) {
-    if (stream == STDOUT_FILENO || stream == STDERR_FILENO)
-        return (ssize_t)__spu_write((FILE *)stream, bytes, length);
-    errno = EBADF;
-    return -1;
+    return size > 0 && checked(__spu_write(stream, items, size * count)) >= 0 ? count : 0;
 }
 
 int fputs(const char *text, FILE *stream) {
-    return (int)__spu_write(stream, text, strlen(text));
+    return checked(__spu_write(stream, text, strlen(text)));
 }
 
 int fputc(int character, FILE *stream) {
     unsigned char byte = (unsigned char)character;
-    __spu_write(stream, &byte, 1);
-    return byte;
+    return checked(__spu_write(stream, &byte, 1)) < 0 ? EOF : byte;
 }
 
 int putc(int character, FILE *stream) {
     return fputc(character, stream);
-}
-
-int fflush(FILE *stream) {
-    (void)stream;
-    return 0;
 }
 
 int setvbuf(FILE *stream, char *buffer, int mode, size_t size) {

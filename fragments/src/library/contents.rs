@@ -33,6 +33,7 @@ pub(super) const HEADERS: &[(&str, &str)] = headers! {
     "private/dma.h" "private/float4.h" "private/function.inc"
     "private/libm.h" "private/math_inline.h" "private/services.h" "sys/spu_event.h"
     "sys/spu_printf.h" "sys/spu_thread.h" "sys/types.h"
+    "fcntl.h" "private/host.h" "sys/stat.h" "sys/syscall.h" "sys/time.h"
 };
 
 pub(super) const MEMBERS: &[Member] = members! {
@@ -55,12 +56,19 @@ pub(super) const MEMBERS: &[Member] = members! {
     "errors.c": strerror perror;
     "fenv.c": fetestexcept feclearexcept feraiseexcept fegetexceptflag fesetexceptflag fegetround
         fesetround fegetenv fesetenv feholdexcept feupdateenv __fe_default;
+    "file.c": fopen freopen tmpfile tmpnam fclose fflush fileno feof ferror clearerr ftell fgetpos
+        fseek fsetpos rewind fgetc getc getchar ungetc fgets gets fread vfscanf vsscanf vscanf fscanf
+        sscanf scanf remove rename;
+    "host.c": __send_to_ppe __spu_host_call;
     "integer.c": abs labs llabs imaxabs div ldiv lldiv imaxdiv srand rand;
     "locale.c": getenv setlocale localeconv mbtowc mblen wctomb mbstowcs wcstombs;
     "malloc.c": malloc free calloc realloc posix_memalign aligned_alloc memalign strdup strndup;
     "memory.c": memcpy memmove memset memcmp strlen;
     "more_strings.c": memccpy memrchr memmem stpncpy strlcpy strlcat strsep strcasestr strlwr
         strupr;
+    "posix.c": open creat close dup dup2 read write pread pwrite lseek fsync ftruncate truncate fstat
+        stat lstat access unlink mkdir rmdir chdir getcwd getpagesize isatty time gettimeofday
+        nanosleep usleep sleep;
     "radix.c": sort_pairs prefix_sum;
     "random.c": erand48 nrand48 jrand48 drand48 lrand48 mrand48 srand48 seed48 rand_r;
     "search.c": memchr strchr strrchr strstr strspn strcspn strpbrk strtok strtok_r;
@@ -69,7 +77,7 @@ pub(super) const MEMBERS: &[Member] = members! {
         __softcache_print __softcache_straddles;
     "sort.c": qsort bsearch;
     "stdio.c": vfprintf vsnprintf vprintf vsprintf fprintf sprintf snprintf fwrite fputs fputc putc
-        fflush setvbuf setbuf write;
+        setvbuf setbuf;
     "string.c": strnlen stpcpy strcpy strncpy strcat strncat strncmp strcmp strcoll strxfrm;
     "strings.c": strncasecmp strcasecmp mempcpy bcopy bzero bcmp ffs index rindex;
     "strtod.c": strtod strtof atof;

@@ -2,7 +2,8 @@
 //!
 //! A service takes its arguments in the preferred slots of `$3` onwards, leaves its result in `$3`,
 //! changes no other register, and resumes at the next instruction. A stream is 1 for standard
-//! output or 2 for standard error. `next` and `skip` are the two pointers of a `va_list`.
+//! output, 2 for standard error, 3 for standard input, or what newlib's `fopen` call gave. A write to
+//! one that fails gives the error's number, negated. `next` and `skip` are the two pointers of a `va_list`.
 
 /// `stop EXIT + n` ends a stand-alone program with status `n`, 0 to 255.
 pub const EXIT: u16 = 0x2000;

@@ -6,8 +6,9 @@ use crate::event::Event;
 use crate::fault::{Fault, FaultKind, RacingTransfer, Site};
 use crate::grant::GrantId;
 use crate::isolated::Race;
-use crate::timeline::NEVER;
+use crate::timeline::{Hold, NEVER};
 use crate::trace;
+use crate::work::Feeder;
 
 impl Driver {
     /// Places a fault on an SPU at the present time, and stops all the work of its grant.
@@ -28,6 +29,13 @@ impl Driver {
         self.conclude(ticket.grant, Some(fault));
         let fault = self.grant(ticket.grant).fault.clone().expect("it has just faulted");
         self.events.push_back(Event::Faulted { ticket, fault });
+    }
+
+    /// The same for a mistake that the caller has found in the SPU's last request.
+    #[cold]
+    pub fn refuse(&mut self, spu: usize, kind: FaultKind, cause: String, help: &str) {
+        let place = self.timeline.site(spu).place(&self.active(spu).work.image.debug);
+        self.fail(spu, Fault::new(kind, place, cause, help));
     }
 
     /// Searches a grant's work for races. The earlier of a race and `stopped` becomes its fault.
@@ -68,9 +76,14 @@ impl Driver {
     #[cold]
     pub(super) fn stalled(&mut self, stuck: u64) {
         // A caller that has set a limit may yet send mail to shared work.
-        let is_hopeless = |&spu: &usize| self.limit == NEVER || !self.active(spu).work.expects_ppu;
+        let is_hopeless =
+            |&spu: &usize| self.limit == NEVER || self.active(spu).work.feeder != Feeder::Caller;
+        // An SPU that is suspended only shares the wait of another.
+        let blame = |&spu: &usize| {
+            (self.timeline.hold_of(spu) == Some(Hold::Suspended), self.timeline.clock(spu))
+        };
         let stuck = (0..self.slots.len()).filter(|spu| stuck >> spu & 1 != 0);
-        match stuck.filter(is_hopeless).min_by_key(|&spu| self.timeline.clock(spu)) {
+        match stuck.filter(is_hopeless).min_by_key(blame) {
             Some(spu) => self.deadlock(spu),
             None => match self.timeline.overdue(self.limit + 1) {
                 Some(spu) => self.overdue(spu),

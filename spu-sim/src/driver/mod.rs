@@ -5,6 +5,7 @@
 //! makes each one [now](shared). All else is the same for both: starting, ending, faults, the PPU's
 //! waits and the [debugger](debug).
 
+mod access;
 mod ahead;
 mod debug;
 mod faults;

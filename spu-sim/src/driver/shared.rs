@@ -7,19 +7,18 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use spu_isa::channel::{WR_OUT_INTR_MBOX, WR_OUT_MBOX};
+use spu_isa::channel::{RD_IN_MBOX, WR_OUT_INTR_MBOX, WR_OUT_MBOX};
 
 use super::ahead::Lead;
-use super::grants::{Prepared, Status};
 use super::port::{Signal, Surroundings};
 use super::{Active, Driver, Slot, SlotCore};
-use crate::event::{Event, RunError};
-use crate::grant::{GrantId, Ticket};
+use crate::event::Event;
+use crate::grant::GrantId;
 use crate::isolated::Scope;
 use crate::request::{Answer, Entry, Request};
 use crate::services::Call;
 use crate::spu::{Ending, Spu};
-use crate::timeline::{Mailbox, NEVER};
+use crate::timeline::{INBOX_DEPTH, Mailbox, NEVER};
 
 /// The longest that one SPU runs without the caller hearing from it.
 pub(super) const LONGEST_SLICE: u64 = 1 << 20;
@@ -28,10 +27,12 @@ pub(super) const LONGEST_SLICE: u64 = 1 << 20;
 pub(crate) struct SharedCore {
     pub spu: Spu,
     scope: Arc<Scope>,
-    signals_accumulate: [bool; 2],
+    pub(super) signals_accumulate: [bool; 2],
     pub(super) lead: Lead,
-    /// What its last request writes to an outbound mailbox.
-    mail: Option<(Mailbox, u32)>,
+    /// What its last request means to the PPU.
+    notice: Option<Notice>,
+    /// The inbound mail that it gets, if the next thing that it does is to wait for some.
+    pub(super) standing_answer: Option<u32>,
     /// Set from the program's exit, though its last transfers may still be under way.
     exit: Option<Exit>,
     /// Other SPUs' transfers reach it, until its SPU is given isolated work.
@@ -40,6 +41,13 @@ pub(crate) struct SharedCore {
     pub(super) is_announced: bool,
     /// Kept between transfers to reuse its allocation.
     scratch: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+enum Notice {
+    WritesMail(Mailbox, u32),
+    ReadsMail,
+    Stops(u16),
 }
 
 #[derive(Clone, Copy)]
@@ -84,7 +92,8 @@ impl Driver {
             scope: self.grant(ticket.grant).scope.clone(),
             signals_accumulate: work.signals_accumulate,
             lead: Lead::default(),
-            mail: None,
+            notice: None,
+            standing_answer: None,
             exit: None,
             is_reachable: true,
             is_announced: false,
@@ -102,49 +111,33 @@ impl Driver {
         self.timeline.submit(spu, Entry::bare(Request::Nothing));
     }
 
-    pub fn exchange_mail(
-        &mut self,
-        ticket: Ticket,
-        collected: Option<Mailbox>,
-        words: &[u32],
-    ) -> Result<(), RunError> {
-        let Prepared { work, status, spu, .. } = self.find(ticket)?;
-        let reason = if work.is_isolated() {
-            "it is isolated, and may have run ahead".into()
-        } else if *status != Status::Running {
-            status.to_string()
-        } else {
-            let spu = *spu;
-            self.call_back(spu);
-            if let Some(order) = &mut self.order
-                && (collected.is_some() || !words.is_empty())
-            {
-                order.use_mailbox(spu, collected);
-            }
-            self.timeline.exchange_mail(spu, collected, words);
-            return Ok(());
-        };
-        Err(RunError::Refused(format!("cannot use the mailboxes of `{}`: {reason}", work.label)))
-    }
-
     /// The SPU's request has been served. If the caller is to hear of that, it may answer before the
     /// SPU goes on.
     pub(super) fn serve_shared(&mut self, spu: usize, answer: &Answer) {
         self.confirm(spu);
         let ticket = self.active(spu).ticket;
         let core = self.slots[spu].shared().expect("the SPU has shared work");
-        let mail = core.mail.take().filter(|_| !answer.interrupted);
+        let event = match core.notice.take().filter(|_| !answer.interrupted) {
+            Some(Notice::WritesMail(mailbox, word)) => {
+                Some(Event::Mail { ticket, spu, mailbox, word })
+            }
+            Some(Notice::ReadsMail) if self.timeline.unread_mail(spu) == INBOX_DEPTH - 1 => {
+                Some(Event::MailRoom { ticket, spu })
+            }
+            Some(Notice::Stops(code)) => Some(Event::Stopped { ticket, spu, code }),
+            Some(Notice::ReadsMail) | None => None,
+        };
         if let Some(order) = &mut self.order {
             order.answer(spu, answer, core.spu.core.interrupts_enabled);
-            if mail.is_some() || !core.spu.printed.is_empty() {
+            if event.is_some() || !core.spu.printed.is_empty() {
                 order.tell_ppu(spu);
             }
         }
         for (stream, text) in core.spu.printed.drain(..) {
             self.events.push_back(Event::Printed { ticket, spu, stream, text });
         }
-        if let Some((mailbox, word)) = mail {
-            self.events.push_back(Event::Mail { ticket, spu, mailbox, word });
+        if let Some(event) = event {
+            self.events.push_back(event);
         }
         if self.events.is_empty() {
             self.advance_shared(spu, answer);
@@ -160,6 +153,7 @@ impl Driver {
         // After a long request, others may have to catch up first.
         let may_run = clock == self.timeline.now() || clock < horizon;
         let budget = horizon.saturating_sub(clock).min(LONGEST_SLICE) as u32;
+        self.shared(spu).spu.clock = clock;
         self.with_port(spu, false, |core, port| core.answer(answer, port));
         let entry = if !may_run {
             let site = self.timeline.site(spu);
@@ -171,11 +165,23 @@ impl Driver {
         } else {
             self.with_port(spu, false, |core, port| core.advance(budget, port).0)
         };
-        self.shared(spu).mail = match entry.request {
-            Request::Write(WR_OUT_MBOX, word) => Some((Mailbox::Plain, word)),
-            Request::Write(WR_OUT_INTR_MBOX, word) => Some((Mailbox::Interrupt, word)),
+        let core = self.shared(spu);
+        core.notice = match entry.request {
+            Request::Write(WR_OUT_MBOX, word) => Some(Notice::WritesMail(Mailbox::Plain, word)),
+            Request::Write(WR_OUT_INTR_MBOX, word) => {
+                Some(Notice::WritesMail(Mailbox::Interrupt, word))
+            }
+            Request::Read(RD_IN_MBOX) => Some(Notice::ReadsMail),
+            Request::Stop(code) => Some(Notice::Stops(code)),
             _ => None,
         };
+        if let Some(word) =
+            core.standing_answer.take_if(|_| !matches!(entry.request, Request::Nothing))
+            && matches!(entry.request, Request::Read(RD_IN_MBOX))
+            && self.timeline.unread_mail(spu) == 0
+        {
+            self.timeline.exchange_mail(spu, None, &[word]);
+        }
         if let (Some(order), Some(core)) = (&mut self.order, self.slots[spu].shared()) {
             order.request(spu, &entry.request, &core.spu.mfc);
         }
@@ -219,6 +225,7 @@ impl Driver {
             None => unreachable!("an SPU stops only at its program's end"),
         };
         let &Active { ticket, ref work, .. } = self.active(spu);
+        let group = work.group;
         if let Some(services) = work.services.clone() {
             let site = self.timeline.site(spu);
             if let Err(fault) = services.finish(&Call { spu: &mut self.shared(spu).spu, site }) {
@@ -228,22 +235,29 @@ impl Driver {
         self.shared(spu).exit = Some(Exit { status, cycle });
         self.end_if_drained(spu);
         if ends_group {
-            self.end_group(ticket.grant, status);
+            self.end_group(ticket.grant, group, status);
         }
     }
 
-    /// Has all of a grant's programs exit where they stand. Their MFCs go on, as after any exit.
-    fn end_group(&mut self, id: GrantId, status: u32) {
+    fn end_group(&mut self, id: GrantId, group: usize, status: u32) {
         let grant = self.grant_mut(id);
         grant.group_status = Some(status);
         grant.stop_unstarted();
         for spu in self.spus_of(id) {
-            if self.shared(spu).exit.is_none() {
-                self.pause_shared(spu);
-                let cycle = self.timeline.stop_program(spu, self.timeline.now());
-                self.shared(spu).exit = Some(Exit { status, cycle });
-                self.end_if_drained(spu);
+            if self.active(spu).work.group == group {
+                self.force_exit(spu, status);
             }
+        }
+    }
+
+    /// Has a program exit where it stands, unless it has already. Its MFC goes on, as after any exit.
+    pub fn force_exit(&mut self, spu: usize, status: u32) {
+        if self.shared(spu).exit.is_none() {
+            self.held.take_if(|(held, _)| *held == spu);
+            self.pause_shared(spu);
+            let cycle = self.timeline.stop_program(spu, self.timeline.now());
+            self.shared(spu).exit = Some(Exit { status, cycle });
+            self.end_if_drained(spu);
         }
     }
 

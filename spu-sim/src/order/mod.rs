@@ -153,6 +153,11 @@ impl Order {
         self.tell(spu, self.ppu());
     }
 
+    /// The PPU resumes an SPU, or writes to its local store.
+    pub fn tell_spu(&mut self, spu: usize) {
+        self.tell(self.ppu(), spu);
+    }
+
     /// The PPU reads one of an SPU's outbound mailboxes, or else writes to its inbound one.
     pub fn use_mailbox(&mut self, spu: usize, collected: Option<Mailbox>) {
         let channel = match collected {

@@ -7,11 +7,9 @@ use super::{FollowUp, Outcome, Spu, TagRequests};
 use crate::core::ADDRESS_MASK;
 use crate::core::instruction_address;
 use crate::fault::{FaultKind, Site};
+use crate::lv2::PRINTF_EVENT;
 use crate::mfc::{Parameters, Port, TAGS};
 use crate::request::{Answer, IdleTags, Request, TagMode, TagQuery};
-
-/// What Sony's `spu_printf` writes to the interrupt mailbox.
-const PRINTF_EVENT: u32 = 0x0100_0000;
 
 impl Spu {
     pub(super) fn channel<P: Port>(
@@ -128,9 +126,10 @@ impl Spu {
                 Request::Nothing
             }
             SET_BOOKMARK | MONITOR_START | MONITOR_STOP => Request::Nothing,
-            WR_OUT_INTR_MBOX if value == PRINTF_EVENT => {
-                Request::Printed(self.print_block(self.session.last_mail, site)?)
-            }
+            WR_OUT_INTR_MBOX if value == PRINTF_EVENT => match self.session.last_mail.take() {
+                Some(block) => Request::Printed(self.print_block(block, site)?),
+                None => Request::Write(channel, value),
+            },
             _ => Request::Write(channel, value),
         };
         Ok((request, Some(0)))
@@ -184,7 +183,7 @@ impl Spu {
                 return self.session.follow_ups.extend(resumptions);
             }
             (Opcode::Wrch, WR_OUT_MBOX) => {
-                return self.session.last_mail = self.core.state.preferred(instruction.rt);
+                return self.session.last_mail = Some(self.core.state.preferred(instruction.rt));
             }
             (Opcode::Wrch, _) => return,
             (Opcode::Rdch, RD_TAG_STAT) => {

@@ -6,7 +6,9 @@
 mod channels;
 mod doubts;
 mod idle;
+mod newlib;
 mod printf;
+mod scanf;
 mod services;
 
 use std::sync::Arc;
@@ -18,11 +20,13 @@ use doubts::Doubts;
 use idle::IdleWatch;
 pub(crate) use printf::MOST_TEXT;
 pub use services::TextStream;
+pub(crate) use services::unanswered_stop;
 
 use crate::config::Config;
 use crate::core::{ADDRESS_MASK, Core, Exit, Span, Stack, Trap};
 use crate::engine::Engines;
 use crate::fault::{Fault, FaultKind, Site};
+use crate::files::Files;
 use crate::mfc::{Command, Context, LaterAccess, Mfc, Port};
 use crate::request::{Answer, Entry, Request, TagQuery};
 use crate::services::{Call, Services};
@@ -54,6 +58,12 @@ enum FollowUp {
     Issue(u32, Site),
     /// Acts on what the core met when it ran ahead.
     Exit(Exit),
+    /// Serves this `stop` code, now that the timeline has reached it.
+    HostCall(u16, Site),
+    /// Sleeps for this many more cycles.
+    Sleep(u64, Site),
+    /// Asks for nothing, so as to wait at a `stop` until the PPU resumes it.
+    Stay(Site),
     /// Ends with a fault that was found outside the SPU.
     Fault(Box<Fault>),
 }
@@ -77,7 +87,12 @@ struct Session {
     ageing_cycles: u32,
     doubts: Doubts,
     idle: IdleWatch,
-    last_mail: u32,
+    /// Its last word of plain mail, unless a call of the kernel has taken that as its argument.
+    last_mail: Option<u32>,
+    /// The PPU hears of the `stop` codes that the simulator does not answer.
+    is_shared: bool,
+    /// Work that was given none gets its own when it first prints.
+    files: Option<Files>,
     heap_grows: bool,
 }
 
@@ -88,6 +103,9 @@ pub(crate) struct Spu {
     resident: Option<Arc<Image>>,
     session: Session,
     host_call_cycles: u32,
+    cycles_per_second: u64,
+    /// For shared work, the cycle at which its next entry begins.
+    pub clock: u64,
     profiled: bool,
     services: Option<Arc<dyn Services>>,
     /// Text that the owner has yet to take.
@@ -114,6 +132,8 @@ impl Spu {
             resident: None,
             session: Session::default(),
             host_call_cycles: config.machine.system.host_call,
+            cycles_per_second: (config.machine.clock.ghz * 1e9).round().max(1.0) as u64,
+            clock: 0,
             profiled: config.profile,
             services: None,
             printed: Vec::new(),
@@ -153,7 +173,12 @@ impl Spu {
             self.core.state.store.write(input.address, &input.bytes);
         }
         self.attach(work.services.clone());
-        self.session = Session { heap_grows: work.stack_limit.is_none(), ..Session::default() };
+        self.session = Session {
+            heap_grows: work.stack_limit.is_none(),
+            is_shared: !work.is_isolated(),
+            files: work.files.clone(),
+            ..Session::default()
+        };
         self.printed.clear();
         self.ending = None;
     }
@@ -181,6 +206,11 @@ impl Spu {
         !self.session.follow_ups.is_empty()
     }
 
+    /// Its last word of plain mail, until a call of the kernel takes that.
+    pub fn last_mail(&mut self) -> &mut Option<u32> {
+        &mut self.session.last_mail
+    }
+
     /// Makes this fault its next entry.
     pub fn fail(&mut self, fault: Box<Fault>) {
         self.session.follow_ups.push(FollowUp::Fault(fault));
@@ -199,6 +229,15 @@ impl Spu {
             Some(FollowUp::Fault(fault)) => {
                 return self.entry(self.site(fault.place.pc), Err(fault));
             }
+            Some(FollowUp::HostCall(code, site)) => {
+                let outcome = self.serve_stop(code, site);
+                return self.entry(site, outcome);
+            }
+            Some(FollowUp::Sleep(cycles, site)) => {
+                let outcome = self.sleep(cycles, site);
+                return self.entry(site, outcome);
+            }
+            Some(FollowUp::Stay(site)) => return self.entry(site, Ok((Request::Nothing, None))),
             Some(FollowUp::Issue(command, site)) => return self.issue_late(command, site, port),
             Some(FollowUp::Resume(id, tag, site)) => return self.resume(id, tag, site, port),
         };
@@ -225,7 +264,10 @@ impl Spu {
         } else if let Some(instruction) = waiting {
             self.complete(instruction, answer, port);
         }
-        let is_within_instruction = matches!(self.session.follow_ups[..], [FollowUp::Exit(_)]);
+        let is_within_instruction = matches!(
+            self.session.follow_ups[..],
+            [FollowUp::Exit(_) | FollowUp::HostCall(..) | FollowUp::Sleep(..) | FollowUp::Stay(_)]
+        );
         if answer.event_pending && self.core.interrupts_enabled && !is_within_instruction {
             self.core.interrupt();
         }
@@ -356,7 +398,7 @@ impl Spu {
     fn external<P: Port>(&mut self, instruction: Instruction, site: Site, port: &mut P) -> Outcome {
         match instruction.opcode {
             Opcode::Stop => self.stop(instruction.imm as u16, site),
-            Opcode::Stopd => self.stop(0x3FFF, site),
+            Opcode::Stopd => self.stop(services::STOPD, site),
             _ => {
                 self.session.waiting = Some(instruction);
                 self.channel(instruction, site, port)

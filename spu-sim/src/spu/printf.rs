@@ -102,16 +102,21 @@ fn parse<A: Arguments>(format: &mut &[u8], arguments: &mut A) -> Result<Spec, A:
         let precision = usize::try_from(number(format, arguments)?).ok();
         spec.precision = precision.map(|precision| precision.min(LONGEST));
     }
-    spec.bits = match eat(format, b"hljztLq") {
+    spec.bits = integer_bits(format);
+    Ok(spec)
+}
+
+/// Reads a length modifier, if there is one, and gives the width of the integer that it stands for.
+pub(super) fn integer_bits(format: &mut &[u8]) -> u32 {
+    match eat(format, b"hljztLq") {
         Some(b'h') => eat(format, b"h").map_or(16, |_| 8),
         Some(b'l') => eat(format, b"l").map_or(32, |_| 64),
         Some(b'j' | b'q' | b'L') => 64,
         _ => 32,
-    };
-    Ok(spec)
+    }
 }
 
-fn eat(format: &mut &[u8], any_of: &[u8]) -> Option<u8> {
+pub(super) fn eat(format: &mut &[u8], any_of: &[u8]) -> Option<u8> {
     format.first().filter(|byte| any_of.contains(byte))?;
     format.split_off_first().copied()
 }

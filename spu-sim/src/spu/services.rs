@@ -5,19 +5,18 @@ use std::sync::Arc;
 use spu_isa::{LOCAL_STORE_SIZE, Quad, service};
 
 use super::printf::{self, Arguments, MOST_TEXT};
-use super::{Ending, Outcome, Spu};
-use crate::core::{ADDRESS_MASK, Span};
+use super::{Ending, FollowUp, Outcome, Spu, newlib};
+use crate::core::{ADDRESS_MASK, Span, instruction_address};
 use crate::fault::{Fault, FaultKind, Site};
+use crate::files::{Errno, Files, STDERR, STDIN, STDOUT};
+use crate::lv2::{EXIT_GROUP, EXIT_THREAD, YIELD};
 use crate::mfc::LaterAccess;
 use crate::request::Request;
 use crate::services::{self, Services};
 use crate::stats::CycleClass;
 
-// The PS3's thread calls.
-const YIELD: u16 = 0x100;
-const EXIT_GROUP: u16 = 0x101;
-const EXIT_THREAD: u16 = 0x102;
-
+/// The code that `stopd` gives.
+pub(super) const STOPD: u16 = 0x3FFF;
 const LAST_ARGUMENT_REGISTER: u8 = 74;
 /// Stack arguments start this far above a function's entry stack pointer.
 const STACK_ARGUMENTS: u32 = 32;
@@ -38,14 +37,8 @@ pub enum TextStream {
     Err,
 }
 
-impl TextStream {
-    fn from_number(number: u32) -> TextStream {
-        if number == 2 { TextStream::Err } else { TextStream::Out }
-    }
-}
-
 /// Where the next variadic argument is.
-enum Cursor {
+pub(super) enum Cursor {
     Register(u8),
     /// A `va_list`: from `skip`, arguments go on above the caller's frame header.
     Memory {
@@ -54,10 +47,10 @@ enum Cursor {
     },
 }
 
-struct Call<'a> {
-    spu: &'a Spu,
-    site: Site,
-    cursor: Cursor,
+pub(super) struct Call<'a> {
+    pub spu: &'a Spu,
+    pub site: Site,
+    pub cursor: Cursor,
 }
 
 impl Arguments for Call<'_> {
@@ -116,45 +109,52 @@ impl Spu {
         self.services = services;
     }
 
+    /// Files and the time are the same for all SPUs, so a call that may use them waits for its turn.
     pub(super) fn stop(&mut self, code: u16, site: Site) -> Outcome {
+        let needs_turn = match code {
+            newlib::STDIO | newlib::POSIX => true,
+            service::VFPRINTF | service::WRITE => !matches!(self.core.state.preferred(3), 1 | 2),
+            _ => false,
+        };
+        if needs_turn && self.session.is_shared {
+            self.session.follow_ups.push(FollowUp::HostCall(code, site));
+            return Ok((Request::Nothing, None));
+        }
+        self.serve_stop(code, site)
+    }
+
+    pub(super) fn serve_stop(&mut self, code: u16, site: Site) -> Outcome {
         let [first, second, third, fourth, fifth] =
             [3, 4, 5, 6, 7].map(|r| self.core.state.preferred(r));
         let result = match code {
             YIELD => return Ok((Request::Nothing, Some(0))),
-            EXIT_GROUP => return Ok(self.end(Ending::GroupExit(self.session.last_mail))),
-            EXIT_THREAD => return Ok(self.end(Ending::Exit(self.session.last_mail))),
+            EXIT_GROUP | EXIT_THREAD => {
+                let status = self.session.last_mail.take().unwrap_or(0);
+                let ending = if code == EXIT_GROUP { Ending::GroupExit } else { Ending::Exit };
+                return Ok(self.end(ending(status)));
+            }
             _ if is_exit(code) => {
                 return Ok(self.end(Ending::Exit((code & 0xFF).into())));
             }
+            newlib::STDIO | newlib::POSIX => return self.serve_newlib(code, site),
             service::PRINTF => {
-                self.print(TextStream::Out, self.format(first, Cursor::Register(4), site)?, site)?
+                let text = self.format(first, Cursor::Register(4), site)?;
+                self.write_for_service(1, text, site)?
             }
             service::VFPRINTF => {
                 let text =
                     self.format(second, Cursor::Memory { next: third, skip: fourth }, site)?;
-                self.print(TextStream::from_number(first), text, site)?
+                self.write_for_service(first, text, site)?
             }
             service::VSNPRINTF => {
                 let text =
                     self.format(third, Cursor::Memory { next: fourth, skip: fifth }, site)?;
-                if let Some(room) = second.min(LOCAL_STORE_SIZE).checked_sub(1) {
-                    let kept = [&text[..text.len().min(room as usize)], &[0]].concat();
-                    let bytes = first..first.saturating_add(kept.len() as u32);
-                    self.core.state.check_text(first, bytes, true, site)?;
-                    self.write_checked(first, &kept, site)?;
-                }
+                self.store_text(first, second, &text, site)?;
                 text.len() as u32
             }
             service::WRITE => {
-                let mut text = vec![0; third.min(LOCAL_STORE_SIZE) as usize];
-                self.read_checked(second, &mut text, site)?;
-                self.core.state.check_text(
-                    second,
-                    second..second.saturating_add(third),
-                    false,
-                    site,
-                )?;
-                self.print(TextStream::from_number(first), text, site)?
+                let bytes = self.load_bytes(second, third, matches!(first, 1 | 2), site)?;
+                self.write_for_service(first, bytes, site)?
             }
             service::FAIL => {
                 let text = self.format(first, Cursor::Register(4), site)?;
@@ -172,7 +172,7 @@ impl Spu {
                 return Ok((Request::Delay(cycles, CycleClass::HostCall), Some(0)));
             }
             service::GROW_HEAP => self.grow_heap(first).unwrap_or(0),
-            _ => return Err(self.unknown_stop(code, site)),
+            _ => return self.stop_for_ppu(code, site),
         };
         self.core.state.set_result(3, Quad::from_preferred(result));
         Ok((Request::Delay(self.host_call_cycles, CycleClass::HostCall), Some(0)))
@@ -187,13 +187,137 @@ impl Spu {
         self.print(TextStream::Out, text, site)
     }
 
-    fn format(&self, format: u32, cursor: Cursor, site: Site) -> Result<Vec<u8>, Box<Fault>> {
+    pub(super) fn format(
+        &self,
+        format: u32,
+        cursor: Cursor,
+        site: Site,
+    ) -> Result<Vec<u8>, Box<Fault>> {
         let mut call = Call { spu: self, site, cursor };
         let format = call.string(format, usize::MAX)?;
         printf::format(&format, &mut call)
     }
 
-    fn print(&mut self, stream: TextStream, text: Vec<u8>, site: Site) -> Result<u32, Box<Fault>> {
+    /// Stores as much of `text` as a buffer of `size` bytes holds, and a zero after it.
+    pub(super) fn store_text(
+        &mut self,
+        address: u32,
+        size: u32,
+        text: &[u8],
+        site: Site,
+    ) -> Result<(), Box<Fault>> {
+        let Some(room) = size.min(LOCAL_STORE_SIZE).checked_sub(1) else { return Ok(()) };
+        self.store_bytes(address, &[&text[..text.len().min(room as usize)], &[0]].concat(), site)
+    }
+
+    /// Stores a result of the host's through the program's pointer.
+    pub(super) fn store_bytes(
+        &mut self,
+        address: u32,
+        bytes: &[u8],
+        site: Site,
+    ) -> Result<(), Box<Fault>> {
+        self.core.state.check_text(
+            address,
+            address..address.saturating_add(bytes.len() as u32),
+            true,
+            site,
+        )?;
+        self.check_within_store(address, bytes.len() as u32, site)?;
+        self.write_checked(address, bytes, site)
+    }
+
+    /// The bytes that the program hands the host. Unless they are text, they may hold padding.
+    pub(super) fn load_bytes(
+        &self,
+        address: u32,
+        length: u32,
+        is_text: bool,
+        site: Site,
+    ) -> Result<Vec<u8>, Box<Fault>> {
+        let mut bytes = vec![0; length.min(LOCAL_STORE_SIZE) as usize];
+        self.read_checked(address, &mut bytes, site)?;
+        let range = address..address.saturating_add(length);
+        if is_text {
+            self.core.state.check_text(address, range, false, site)?;
+        } else {
+            self.core.state.check_data(range, site)?;
+        }
+        self.check_within_store(address, length, site)?;
+        Ok(bytes)
+    }
+
+    fn check_within_store(&self, address: u32, length: u32, site: Site) -> Result<(), Box<Fault>> {
+        if !self.mfc.checks() || length <= LOCAL_STORE_SIZE - (address & ADDRESS_MASK) {
+            return Ok(());
+        }
+        let cause = format!(
+            "the host is to use {length} bytes at {address:#07x}, which go past the end of the local store"
+        );
+        Err(self.fault(FaultKind::BadPointer, site, cause, "check the call's pointer and size"))
+    }
+
+    pub(super) fn files(&mut self) -> Files {
+        self.session.files.get_or_insert_default().clone()
+    }
+
+    /// Writes to a stream as [`service`] numbers them, and gives the result as that describes it.
+    fn write_for_service(
+        &mut self,
+        stream: u32,
+        bytes: Vec<u8>,
+        site: Site,
+    ) -> Result<u32, Box<Fault>> {
+        let stream = match stream {
+            1 => STDOUT,
+            2 => STDERR,
+            3 => STDIN,
+            other => other,
+        };
+        self.check_stream(stream, site)?;
+        Ok(self
+            .write_stream(stream, bytes, site)?
+            .unwrap_or_else(|Errno(number)| number.wrapping_neg()))
+    }
+
+    /// To use a stream that is not open is undefined in C, and mostly follows an `fopen` that failed.
+    pub(super) fn check_stream(&mut self, stream: u32, site: Site) -> Result<(), Box<Fault>> {
+        if !self.mfc.checks() || self.files().table().is_open(stream) {
+            return Ok(());
+        }
+        let (cause, help) = match stream {
+            0 => (
+                "the host is given a null stream",
+                "test the result of `fopen`. Only a stand-alone program opens files, and only under `--files`",
+            ),
+            _ => (
+                "the host is given a stream that is not open",
+                "do not use a stream after `fclose`",
+            ),
+        };
+        Err(self.fault(FaultKind::BadCall, site, cause, help))
+    }
+
+    pub(super) fn write_stream(
+        &mut self,
+        stream: u32,
+        bytes: Vec<u8>,
+        site: Site,
+    ) -> Result<Result<u32, Errno>, Box<Fault>> {
+        let written = self.files().table().write_stream(stream, &bytes);
+        Ok(match written {
+            Ok(Some(terminal)) => Ok(self.print(terminal, bytes, site)?),
+            Ok(None) => Ok(bytes.len() as u32),
+            Err(errno) => Err(errno),
+        })
+    }
+
+    pub(super) fn print(
+        &mut self,
+        stream: TextStream,
+        text: Vec<u8>,
+        site: Site,
+    ) -> Result<u32, Box<Fault>> {
         let length = text.len();
         self.text_room = self.text_room.checked_sub(length).ok_or_else(|| {
             let cause = format!("the job has printed more than {} MiB", MOST_TEXT >> 20);
@@ -253,17 +377,52 @@ impl Spu {
         Ok(())
     }
 
+    /// Hands a `stop` to the PPU, if there is one to hear of it.
+    fn stop_for_ppu(&mut self, code: u16, site: Site) -> Outcome {
+        if !self.session.is_shared || matches!(code, 0 | STOPD) {
+            return Err(self.unknown_stop(code, site));
+        }
+        if code & !0xFF == newlib::STDIO {
+            self.take_word_after_stop();
+        }
+        self.session.follow_ups.push(FollowUp::Stay(site));
+        Ok((Request::Stop(code), None))
+    }
+
+    /// The word after a `stop 0x21nn` is its operand, and is not run.
+    pub(super) fn take_word_after_stop(&mut self) -> u32 {
+        let word = self.core.state.store.word(self.core.pc);
+        self.core.pc = instruction_address(self.core.pc + 4);
+        word
+    }
+
+    pub(super) fn sleep(&mut self, cycles: u64, site: Site) -> Outcome {
+        let now = u32::try_from(cycles).unwrap_or(u32::MAX);
+        if cycles > now.into() {
+            self.session.follow_ups.push(FollowUp::Sleep(cycles - u64::from(now), site));
+        }
+        Ok((Request::Delay(now, CycleClass::HostCall), Some(0)))
+    }
+
     fn unknown_stop(&self, code: u16, site: Site) -> Box<Fault> {
         let (cause, help) = match self.core.state.store.word(site.pc & ADDRESS_MASK) {
             0 => (
                 "the SPU reached a zero word, which is `stop 0`".into(),
                 "look for a missing return or a bad function pointer; to exit with status n, use `stop 0x2000 + n`",
             ),
-            _ => (
-                format!("the SPU stopped with code {code:#x}, which nothing answers"),
-                "to exit with status n, use `stop 0x2000 + n`",
-            ),
+            _ => unanswered_stop(code),
         };
         self.fault(FaultKind::Halt, site, cause, help)
     }
+}
+
+/// The cause and the fix of a `stop` that neither the simulator nor the PPU answers.
+pub(crate) fn unanswered_stop(code: u16) -> (String, &'static str) {
+    let help = match code {
+        0x2104 => "that is a raw Linux system call: use the C library's function for it",
+        0x2105 => "that is an allocator of `ea.h`: pass the program a buffer, as `--input` does",
+        0x2102..=0x21FF => "that is a callback of libspe2, which a PPU in Rust can serve",
+        _ => "to exit with status n, use `stop 0x2000 + n`",
+    };
+    (format!("the SPU stopped with code {code:#x}, which nothing answers"), help)
 }

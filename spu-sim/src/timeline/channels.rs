@@ -12,7 +12,7 @@ use super::events::{self, Events};
 use crate::machine::Machine;
 use crate::request::{IdleTags, TagMode, TagQuery};
 
-const INBOX_DEPTH: usize = 4;
+pub(crate) const INBOX_DEPTH: usize = 4;
 
 /// One of an SPU's two outbound mailboxes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,15 @@ pub enum Mailbox {
     Plain,
     /// `SPU_WrOutIntrMbox`.
     Interrupt,
+}
+
+/// One of an SPU's two signal notification registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SignalRegister {
+    /// `SPU_RdSigNotify1`.
+    One,
+    /// `SPU_RdSigNotify2`.
+    Two,
 }
 
 /// The answer to a tag status request.
@@ -36,9 +45,11 @@ pub(super) struct Channels {
     pub events: Events,
     decrementer: Decrementer,
     signals: [Option<u32>; 2],
+    /// Values that the PPU writes as soon as their register has been read.
+    later_signals: [VecDeque<u32>; 2],
     /// Past the fourth, words are ones that the PPU writes as soon as there is room.
     inbox: VecDeque<u32>,
-    outbox_full: [bool; 2],
+    outbox: [Option<u32>; 2],
     /// The request that has yet to be met.
     pub tag_query: Option<TagQuery>,
     pub tag_status: Option<TagStatus>,
@@ -53,8 +64,9 @@ impl Channels {
             events: Events::default(),
             decrementer: Decrementer::new(machine.clock.decrementer_tick),
             signals: [None; 2],
+            later_signals: Default::default(),
             inbox: VecDeque::new(),
-            outbox_full: [false; 2],
+            outbox: [None; 2],
             tag_query: None,
             tag_status: None,
             stalled_tags: 0,
@@ -107,6 +119,31 @@ impl Channels {
         self.signals[register] = Some(value | old.filter(|_| accumulate).unwrap_or(0));
     }
 
+    /// Writes a signal register as soon as that overwrites nothing.
+    pub fn signal_in_turn(&mut self, register: usize, value: u32) {
+        match self.signals[register] {
+            Some(_) => self.later_signals[register].push_back(value),
+            None => self.signal(register, value, false),
+        }
+    }
+
+    fn take_signal(&mut self, register: usize) -> Option<u32> {
+        let value = self.signals[register].take();
+        if let Some(next) = self.later_signals[register].pop_front() {
+            self.signal(register, next, false);
+        }
+        value
+    }
+
+    /// How many words the SPU has yet to read.
+    pub fn unread_mail(&self) -> usize {
+        self.inbox.len()
+    }
+
+    pub fn outbound(&self, mailbox: Mailbox) -> Option<u32> {
+        self.outbox[mailbox as usize]
+    }
+
     pub fn mail(&mut self, words: &[u32]) {
         if self.inbox.is_empty() && !words.is_empty() {
             self.events.raise(events::INBOUND_MAIL);
@@ -122,7 +159,7 @@ impl Channels {
 
     /// The PPU reads an outbound mailbox.
     pub fn collect(&mut self, mailbox: Mailbox) {
-        self.outbox_full[mailbox as usize] = false;
+        self.outbox[mailbox as usize] = None;
         self.events.raise(match mailbox {
             Mailbox::Plain => events::MAILBOX_ROOM,
             Mailbox::Interrupt => events::INTERRUPT_MAILBOX_ROOM,
@@ -142,8 +179,8 @@ impl Channels {
             }),
             RD_LIST_STALL_STAT => self.stalled_tags != 0,
             RD_ATOMIC_STAT => self.atomic_status.is_some(),
-            WR_OUT_MBOX => !self.outbox_full[0],
-            WR_OUT_INTR_MBOX => !self.outbox_full[1],
+            WR_OUT_MBOX => self.outbox[0].is_none(),
+            WR_OUT_INTR_MBOX => self.outbox[1].is_none(),
             _ => describe(channel).is_some(),
         };
         ready.into()
@@ -154,8 +191,8 @@ impl Channels {
         let value = match channel {
             RD_EVENT_STAT => Some(self.events.read()),
             RD_EVENT_MASK => Some(self.events.mask()),
-            RD_SIG_NOTIFY_1 => self.signals[0].take(),
-            RD_SIG_NOTIFY_2 => self.signals[1].take(),
+            RD_SIG_NOTIFY_1 => self.take_signal(0),
+            RD_SIG_NOTIFY_2 => self.take_signal(1),
             RD_DEC => Some(self.decrementer.value(now)),
             RD_TAG_STAT => self.tag_status.take().map(|status| status.idle.mask),
             RD_LIST_STALL_STAT => Some(std::mem::take(&mut self.stalled_tags)),
@@ -182,7 +219,7 @@ impl Channels {
             }
             // Transfers land whole, so none is ever part of the way to this SPU.
             WR_MS_SYNC_REQ => self.events.raise(events::MULTISOURCE_SYNC),
-            _ => self.outbox_full[usize::from(channel == WR_OUT_INTR_MBOX)] = true,
+            _ => self.outbox[usize::from(channel == WR_OUT_INTR_MBOX)] = Some(value),
         }
     }
 }

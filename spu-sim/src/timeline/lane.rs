@@ -2,14 +2,16 @@
 
 use spu_isa::channel::*;
 
+use super::Hold;
 use super::channels::Channels;
 use super::marks::LaneMarks;
 use super::queue::Queue;
 use crate::fault::Site;
 use crate::machine::Machine;
-use crate::mfc::{Command, tags_of};
-use crate::request::{Answer, Request, TagMode, TagQuery};
+use crate::mfc::Command;
+use crate::request::{Answer, Request};
 use crate::stats::{CycleClass, SpuStats};
+use crate::work::Feeder;
 
 pub(super) struct Lane {
     /// Every cycle before this one has been charged.
@@ -23,8 +25,8 @@ pub(super) struct Lane {
     pub blocked: bool,
     pub site: Site,
     pub interruptible: bool,
-    /// See [`Work::expects_ppu`](crate::Work).
-    pub expects_ppu: bool,
+    pub feeder: Feeder,
+    pub hold: Option<Hold>,
     /// Its job is being loaded, so all waiting is [`CycleClass::Upload`].
     pub loading: bool,
     pub deadline: u64,
@@ -47,7 +49,8 @@ impl Lane {
             blocked: false,
             site: Site::default(),
             interruptible: false,
-            expects_ppu: false,
+            feeder: Feeder::Nobody,
+            hold: None,
             loading: false,
             deadline: super::NEVER,
             awaited_tags: 0,
@@ -117,66 +120,11 @@ impl Lane {
             Some(Request::Read(RD_IN_MBOX) | Request::Write(WR_OUT_MBOX | WR_OUT_INTR_MBOX, _))
         );
         self.interruptible
-            || waits_for_mailbox && self.expects_ppu
+            || self.hold.is_some()
+            || waits_for_mailbox && self.feeder == Feeder::Caller
             || matches!(
                 self.request,
                 Some(Request::Read(RD_EVENT_STAT | RD_SIG_NOTIFY_1 | RD_SIG_NOTIFY_2))
             )
-    }
-
-    /// Why the wait can never end, and the fix.
-    pub fn explain_deadlock(&self) -> (String, &'static str) {
-        let stalled = self.queue.stalled().fold(0, |tags, command| tags | 1 << command.tag);
-        let (cause, help) = match (&self.request, self.channels.tag_query) {
-            (Some(Request::Idle(idle)), _) => {
-                let name = describe(idle.channel).map_or("an unassigned channel", |(name, _)| name);
-                let cause = format!("it polls {name} in a loop, and nothing will end that");
-                return (cause, "check what should change the channel's count, and that it runs");
-            }
-            (Some(Request::Read(RD_TAG_STAT)), None) => (
-                "the tag status is read without having been requested",
-                "write MFC_WrTagUpdate before each read, as `mfc_read_tag_status_all` does",
-            ),
-            (
-                Some(Request::Read(RD_TAG_STAT)),
-                Some(TagQuery { mask: 0, mode: TagMode::Any, .. }),
-            ) => ("it waits for any tag of an empty mask", "write the mask to MFC_WrTagMask first"),
-            (
-                Some(
-                    Request::Read(RD_TAG_STAT) | Request::Room | Request::Issue(_) | Request::Drain,
-                ),
-                _,
-            ) => {
-                let tag = tags_of(stalled).next().unwrap_or(0);
-                let cause =
-                    format!("it waits for the MFC, where a list with tag {tag} has stalled");
-                return (cause, "write the tag's number to MFC_WrListStallAck to resume the list");
-            }
-            (Some(Request::Read(RD_LIST_STALL_STAT)), _) => (
-                "it waits for a list to stall, and none will",
-                "set the notify bit on an element before the last, and acknowledge each stall",
-            ),
-            (Some(Request::Read(RD_ATOMIC_STAT)), _) => (
-                "the atomic status is read with no atomic command pending",
-                "read it once after each getllar, putllc or putlluc",
-            ),
-            (Some(Request::Read(RD_EVENT_STAT)), _) => (
-                "it waits for an event that nothing will raise",
-                "check the mask written to SPU_WrEventMask, and that the event has not been read already",
-            ),
-            (Some(Request::Read(RD_IN_MBOX)), _) => (
-                "it waits for inbound mail that nothing will send",
-                "check the channel's count before reading",
-            ),
-            (Some(Request::Read(_)), _) => (
-                "it waits for a signal that no SPU will send",
-                "check that the sender runs, and the address that it signals",
-            ),
-            _ => (
-                "it waits for room in an outbound mailbox that nothing reads",
-                "check the channel's count before writing",
-            ),
-        };
-        (cause.into(), help)
     }
 }

@@ -6,12 +6,14 @@
 mod atomics;
 mod bus;
 mod channels;
+mod deadlock;
 mod decrementer;
 mod events;
 mod horizon;
 mod idle;
 mod lane;
 mod marks;
+mod ppu;
 mod queue;
 mod serve;
 
@@ -22,8 +24,10 @@ use spu_isa::image::Image;
 use atomics::Atomics;
 use bus::Bus;
 use channels::Channels;
-pub use channels::Mailbox;
+pub(crate) use channels::INBOX_DEPTH;
+pub use channels::{Mailbox, SignalRegister};
 use lane::Lane;
+pub(crate) use ppu::Hold;
 
 use crate::config::Config;
 use crate::core::Counts;
@@ -158,7 +162,8 @@ impl Timeline {
             // Other SPUs can reach shared work, and without a latency all would have to keep in step.
             lane.queue.fixed_time = Some(if work.is_isolated() { 0 } else { self.least_latency });
         }
-        lane.expects_ppu = work.expects_ppu;
+        lane.feeder = work.feeder;
+        lane.hold = work.awaits_start.then_some(Hold::NotStarted);
         lane.deadline = deadline;
         lane.channels = Channels::new(&self.machine);
         self.next_deadline = self.next_deadline.min(deadline);
@@ -337,7 +342,7 @@ impl Timeline {
 
     /// The fault of a [`Step::Deadlock`].
     pub fn deadlock(&self, spu: usize, image: &Image) -> Box<Fault> {
-        let (cause, help) = self.lanes[spu].explain_deadlock();
+        let (cause, help) = self.lanes[spu].explain_deadlock(spu);
         Fault::new(FaultKind::Deadlock, self.site(spu).place(&image.debug), cause, help)
     }
 
@@ -358,23 +363,6 @@ impl Timeline {
             Some(Request::Issue(command)) if command.id == id => Phase::Unqueued,
             _ => self.lanes[spu].queue.phase(id),
         }
-    }
-
-    /// Writes one of an SPU's signal registers.
-    pub fn signal(&mut self, spu: usize, register: usize, value: u32, accumulate: bool) {
-        self.lanes[spu].channels.signal(register, value, accumulate);
-        self.wake(spu);
-    }
-
-    /// The PPU reads an outbound mailbox, if one is named, and writes to the inbound one.
-    pub fn exchange_mail(&mut self, spu: usize, collected: Option<Mailbox>, words: &[u32]) {
-        let channels = &mut self.lanes[spu].channels;
-        if let Some(mailbox) = collected {
-            channels.collect(mailbox);
-        }
-        channels.mail(words);
-        self.touched |= 1 << spu;
-        self.wake(spu);
     }
 
     /// If the stop switch is set, an active SPU: where possible one that has a line to show.

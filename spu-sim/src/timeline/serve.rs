@@ -2,7 +2,7 @@
 
 use spu_isa::channel::{MFC_CMD, RD_DEC, RD_EVENT_STAT, RD_LIST_STALL_STAT, RD_TAG_STAT};
 
-use super::{Mailbox, NEVER, Step, Timeline, events};
+use super::{Hold, Mailbox, NEVER, Step, Timeline, events};
 use crate::profile::Bound;
 use crate::request::{Answer, IdleTags, Request, TagMode};
 use crate::stats::CycleClass;
@@ -22,6 +22,7 @@ impl Timeline {
         if !self.can_serve(spu) {
             let lane = &mut self.lanes[spu];
             let interruptible = lane.interruptible
+                && lane.hold.is_none()
                 && matches!(
                     lane.request,
                     Some(Request::Read(_) | Request::Write(..) | Request::Room)
@@ -52,6 +53,7 @@ impl Timeline {
     fn can_serve(&self, spu: usize) -> bool {
         let lane = &self.lanes[spu];
         match lane.request {
+            _ if lane.hold.is_some() => false,
             Some(Request::Room | Request::Issue(_)) => lane.queue.room() > 0,
             // A status that is known is on its way, and that wait is the channel's own.
             Some(Request::Read(channel) | Request::Write(channel, _)) => {
@@ -171,6 +173,7 @@ impl Timeline {
                 let reply: &[u32] = if is_heard { &[0, length] } else { &[] };
                 self.exchange_mail(spu, Some(Mailbox::Plain), reply);
             }
+            Request::Stop(code) => lane.hold = Some(Hold::Stopped(code)),
             Request::Delay(cycles, class) => self.delay(spu, now + u64::from(cycles), class),
         }
     }

@@ -66,6 +66,11 @@ impl Invocation {
         self.signals.stop()
     }
 
+    /// Whether a debugger is attached, which has standard input for its commands.
+    pub fn has_debugger(&self) -> bool {
+        self.debugger.is_some()
+    }
+
     /// A line that counts `unit`s, up to `total` if that is known. The terminal may be the debugger's,
     /// or no terminal, and then nothing is shown.
     pub fn progress(&self, unit: &'static str, total: Option<u64>) -> Progress {

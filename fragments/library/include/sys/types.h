@@ -9,6 +9,9 @@ typedef long ssize_t;
 typedef long off_t;
 typedef long time_t;
 typedef unsigned long clock_t;
+typedef unsigned int mode_t;
+typedef long suseconds_t;
+typedef unsigned long useconds_t;
 typedef char *caddr_t;
 
 typedef unsigned char u_char;

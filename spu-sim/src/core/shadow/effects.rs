@@ -238,8 +238,35 @@ impl State {
         is_store: bool,
         site: Site,
     ) -> Checked {
-        if !self.shadow.is_on() || self.shadow.table().described.is_empty() || bytes.is_empty() {
+        if self.check_host_access(start, bytes.clone(), is_store, site)? && !is_store {
+            self.check_written(bytes, site)?;
+        }
+        Ok(())
+    }
+
+    /// The same for data that goes to a file. As in a put, padding need not have been written.
+    pub(crate) fn check_data(&self, bytes: Range<u32>, site: Site) -> Checked {
+        if !self.check_host_access(bytes.start, bytes.clone(), false, site)? {
             return Ok(());
+        }
+        let value =
+            |(quadword, bytes)| self.poison_at(quadword, bytes).filter(|it| it.origin.is_value);
+        match quadwords(bytes.start, bytes.len() as u32).find_map(value) {
+            Some(poison) => Err(wording::used(self, poison.origin, &Sink::Host, site)),
+            None => Ok(()),
+        }
+    }
+
+    /// Checks the bounds, and says whether the checker knows anything of these bytes.
+    fn check_host_access(
+        &self,
+        start: u32,
+        bytes: Range<u32>,
+        is_store: bool,
+        site: Site,
+    ) -> Result<bool, Box<Fault>> {
+        if !self.shadow.is_on() || self.shadow.table().described.is_empty() || bytes.is_empty() {
+            return Ok(false);
         }
         let tag = self.store.tag_of(start);
         if !self.may_reach(&tag, bytes.end - 1) {
@@ -251,10 +278,7 @@ impl State {
                 &self.origin_at(site.pc, Source::Outside(stray)),
             ));
         }
-        if is_store {
-            return Ok(());
-        }
-        self.check_written(bytes, site)
+        Ok(true)
     }
 
     /// Refuses to hand the host bytes that nothing wrote.

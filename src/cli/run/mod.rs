@@ -1,35 +1,38 @@
 //! `spu run`: a stand-alone program.
 
+mod ppu;
+mod terminal;
+
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use spu_harness::ending;
 use spu_harness::invocation::Invocation;
-use spu_harness::progress::Progress;
 use spu_harness::recording::Recording;
 use spu_harness::simulation::SimulationArgs;
 use spu_harness::terminal::{StdoutClosed, forgive_closed_pipe, say, stdout_failure};
 use spu_report::record::{Ending, Outcome, RunRecord};
-use spu_sim::{Buffer, Host, Launch, MainMemory, RunError, Simulator, TextStream};
+use spu_sim::{Buffer, Files, Launch, MainMemory, RunError, Simulator};
 use spu_source::{OutputFile, open_input};
 
 use super::build::SourceArgs;
+use ppu::PpuArgs;
+use terminal::Terminal;
 
 /// Files are copied to and from main memory in pieces of this size.
 const PIECE: usize = 1 << 20;
 /// No input this large fits in main memory, so a pipe is not read beyond it.
 const INPUT_LIMIT: u64 = 0xE000_0000;
-/// A program that is still running this long after its reader has gone is taken to be endless.
-const TIME_WITHOUT_READER: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   spu run hello.c
   spu run blur.c kernel.s -D RADIUS=2 --spus 6 --input in.bin --output out.bin
+  spu run part.elf --spus 6 --input in.bin --arg input+128*spu --arg 128 --signal 1=1
+  spu run server.elf --mail 7 --mail 0xFFFFFFFF --files data
   spu run program.elf --trace trace.json --stats stats.json")]
 pub struct Args {
     #[command(flatten)]
@@ -40,59 +43,24 @@ pub struct Args {
     /// Save that buffer, as the program leaves it; a run that fails replaces no file
     #[arg(long, value_name = "FILE", requires = "input")]
     output: Option<PathBuf>,
+    /// Let the program read and write files in this folder, and nowhere else
+    #[arg(long = "files", value_name = "DIR")]
+    folder: Option<PathBuf>,
+    #[command(flatten)]
+    ppu: PpuArgs,
     #[command(flatten)]
     pub simulation: SimulationArgs,
 }
 
-/// The program's text goes to our own streams, unbuffered beyond a line.
-struct Terminal {
-    progress: Progress,
-    /// When standard output turned out to be closed.
-    closed_at: Option<Instant>,
-}
-
-impl Terminal {
-    /// Lets the run go on for a while without a reader, since its status still matters.
-    fn outlast_closed_pipe(&mut self, written: io::Result<()>) -> io::Result<()> {
-        match written {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => {
-                self.closed_at.get_or_insert_with(Instant::now);
-            }
-            written => written?,
-        }
-        match self.closed_at {
-            Some(closed_at) if closed_at.elapsed() > TIME_WITHOUT_READER => {
-                Err(ErrorKind::BrokenPipe.into())
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
-impl Host for Terminal {
-    fn print(&mut self, _: usize, stream: TextStream, text: &[u8]) -> io::Result<()> {
-        let Terminal { progress, closed_at } = &*self;
-        let written = match stream {
-            TextStream::Out if closed_at.is_some() => Ok(()),
-            TextStream::Out => {
-                progress.make_way(&io::stdout(), text, || io::stdout().write_all(text))
-            }
-            // There is nowhere left to report a failure to write there.
-            TextStream::Err => {
-                progress.make_way(&io::stderr(), text, || io::stderr().write_all(text)).or(Ok(()))
-            }
-        };
-        self.outlast_closed_pipe(written)
-    }
-
-    fn progress(&mut self, cycles: u64) -> io::Result<()> {
-        self.progress.set(cycles);
-        self.outlast_closed_pipe(Ok(()))
-    }
-}
-
 pub fn run(args: &Args, invocation: &Invocation) -> Result<ExitCode> {
     let config = args.simulation.config(1, invocation)?.threads(1);
+    let spus = config.spus;
+    args.ppu.check(spus, args.input.is_some())?;
+    let mut files = Files::default();
+    if let Some(folder) = &args.folder {
+        let failure = || format!("cannot use {} as the folder of --files", folder.display());
+        files = files.folder(folder).with_context(failure)?;
+    }
     let mut recording = Recording::open(&args.simulation, invocation)?;
     let output = args.output.as_deref().map(OutputFile::create).transpose()?;
     let program = args.sources.program()?;
@@ -107,12 +75,23 @@ pub fn run(args: &Args, invocation: &Invocation) -> Result<ExitCode> {
     }
     recording.attach(&args.sources.title(), &mut simulator)?;
 
-    let launch = Launch::new(program.image());
+    let mut terminal = Terminal::new(invocation.progress("cycles", None));
+    if !invocation.has_debugger() {
+        files = files.stdin(terminal.keyboard());
+    }
+    let launch = Launch::new(program.image()).files(files.clone());
+    let launch = args.ppu.add_to(launch, spus, input.as_ref())?;
     let launch = input.iter_mut().fold(launch, Launch::input);
-    let mut terminal = Terminal { progress: invocation.progress("cycles", None), closed_at: None };
     let result = simulator.run(launch, &mut terminal);
     drop(terminal);
     let flushed = forgive_closed_pipe(io::stdout().flush().map_err(stdout_failure));
+    for name in files.refused() {
+        let reason = match &args.folder {
+            Some(folder) => format!("only plain files within {} can be used", folder.display()),
+            None => "`--files DIR` gives it a folder".into(),
+        };
+        say(format_args!("note: the program was refused {name:?}: {reason}"));
+    }
     let outcome = match result {
         Ok(status) => {
             flushed?;

@@ -1,19 +1,24 @@
 //! Stand-alone programs: the simplest caller of the machine, which starts one image on every SPU.
 
-use std::io;
+mod launch;
+mod post;
+
+use std::io::{self, Write};
 
 use spu_isa::image::Image;
 
+pub use launch::Launch;
+use post::Post;
+pub use post::SentMail;
+
 use crate::config::Config;
-use crate::event::{Event, RunError, Until};
+use crate::event::{RunError, Until};
 use crate::fault::Fault;
-use crate::memory::{Buffer, Loan};
 use crate::profile::Profile;
 use crate::simulator::Simulator;
 use crate::spu::TextStream;
 use crate::stats::Stats;
 use crate::timeline::Mailbox;
-use crate::work::Work;
 
 /// The PPU's side of a stand-alone program.
 pub trait Host {
@@ -25,6 +30,10 @@ pub trait Host {
     fn mail(&mut self, _spu: usize, _mailbox: Mailbox, _word: u32) -> Option<Vec<u32>> {
         None
     }
+
+    /// Hears again of a word that [`Host::mail`] has read, once it has turned out to be no part of lv2's
+    /// calls to print, to exit or to receive an event.
+    fn show_mail(&mut self, _mail: SentMail) {}
 
     /// Hears the time now and then. An error ends the run.
     fn progress(&mut self, _cycles: u64) -> io::Result<()> {
@@ -40,84 +49,28 @@ impl Host for Vec<u8> {
     }
 }
 
-/// What a stand-alone program is given.
-#[derive(Debug)]
-pub struct Launch<'a> {
-    image: &'a Image,
-    loans: Vec<Loan<'a>>,
-    input: [u32; 2],
-    mail: Vec<u32>,
-    signals_accumulate: [bool; 2],
-}
-
-impl<'a> Launch<'a> {
-    /// The program alone. `$3` is each SPU's index.
-    pub fn new(image: &'a Image) -> Self {
-        Launch {
-            image,
-            loans: Vec::new(),
-            input: [0; 2],
-            mail: Vec::new(),
-            signals_accumulate: [false; 2],
+/// Writes to the process's standard output and standard error.
+impl Host for io::Stdout {
+    fn print(&mut self, _: usize, stream: TextStream, text: &[u8]) -> io::Result<()> {
+        match stream {
+            TextStream::Out => self.write_all(text),
+            TextStream::Err => io::stderr().write_all(text),
         }
-    }
-
-    /// Lends `buffer` for any use, and passes its address in `$4` and its size in bytes in `$5`.
-    pub fn input<T: spu_data::SpuData>(mut self, buffer: &'a mut Buffer<T>) -> Self {
-        let loan = buffer.lend_atomic();
-        self.input = [loan.region().address, loan.region().size];
-        self.lend(loan)
-    }
-
-    /// Lets the program reach another buffer.
-    pub fn lend(mut self, loan: Loan<'a>) -> Self {
-        self.loans.push(loan);
-        self
-    }
-
-    /// Sends these words to each SPU's inbound mailbox, as fast as it has room.
-    pub fn mail(mut self, words: &[u32]) -> Self {
-        self.mail.extend(words);
-        self
-    }
-
-    /// Sets whether each of the two signal registers ORs new values in. By default they overwrite.
-    pub fn signals_accumulate(self, signals_accumulate: [bool; 2]) -> Self {
-        Launch { signals_accumulate, ..self }
     }
 }
 
 impl Simulator {
     /// Runs a program on every SPU until all have stopped. The result is the first exit status, in
     /// the order of the SPUs, that is not 0.
-    pub fn run(&mut self, launch: Launch<'_>, host: &mut dyn Host) -> Result<u32, RunError> {
+    pub fn run(&mut self, mut launch: Launch<'_>, host: &mut dyn Host) -> Result<u32, RunError> {
         let _span = tracing::info_span!("run").entered();
-        let Launch { image, loans, input: [address, size], mail, signals_accumulate } = launch;
-        let grant = self.grant("program", loans);
-        let mut program = Work::shared("program", image.clone())
-            .label("stand-alone")
-            .signals_accumulate(signals_accumulate);
-        program.expects_ppu = false;
-        for spu in 0..self.config().spus {
-            let arguments = [spu as u64, address.into(), size.into()];
-            let ticket =
-                grant.prepare(arguments.into_iter().fold(program.clone(), Work::argument_u64))?;
-            self.start(ticket, spu)?;
-            self.send_mail(ticket, &mail)?;
-        }
+        let grant = self.grant("program", std::mem::take(&mut launch.loans));
+        launch.start(self, &grant)?;
+        let mut post = Post::new(self, host, launch.events);
         while !grant.is_finished() {
-            match self.run_until(Until::Event) {
-                Event::Printed { spu, stream, text, .. } => host.print(spu, stream, &text)?,
-                Event::Mail { ticket, spu, mailbox, word } => {
-                    if let Some(reply) = host.mail(spu, mailbox, word) {
-                        self.collect_mail(ticket, mailbox)?;
-                        self.send_mail(ticket, &reply)?;
-                    }
-                }
-                Event::Running => host.progress(self.cycles())?,
-                Event::Ended { .. } | Event::Faulted { .. } | Event::Reached | Event::Idle => {}
-            }
+            post.handle(self.run_until(Until::Event))?;
         }
+        post.show_all();
         Ok(grant.close()?.status)
     }
 }
