@@ -52,6 +52,15 @@ pub mod harness {
     };
 }
 
+/// The PPU's side of programs that were written for libspe2 or for the PS3's lv2.
+pub mod ppu {
+    pub use spu_sim::ppu::{
+        Condition, EventFlag, EventQueue, GroupEnd, Process, Proxy, QueuedEvent, Stop, Thread,
+        ThreadGroup, Wait, local_store,
+    };
+    pub use spu_sim::{Files, Mailbox, RunError, SignalRegister, Work};
+}
+
 /// The machine itself: for stand-alone programs, and for a scheduler of your own.
 pub mod sim {
     pub use spu_isa::image::{DebugInfo, Dwarf, Segment, Symbol};

@@ -18,6 +18,9 @@ struct Graphs;
 #[doc = include_str!("../docs/harness.md")]
 struct Harness;
 
+#[doc = include_str!("../docs/ppu-in-rust.md")]
+struct PpuInRust;
+
 #[doc = include_str!("../docs/profiling.md")]
 struct Profiling;
 

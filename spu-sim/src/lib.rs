@@ -26,6 +26,7 @@ mod memory;
 mod mfc;
 pub mod nested;
 mod order;
+pub mod ppu;
 mod processor;
 pub mod profile;
 mod program;

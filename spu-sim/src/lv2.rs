@@ -11,7 +11,10 @@ pub(crate) const TRY_RECEIVE_EVENT: u16 = 0x111;
 pub(crate) const PRINTF_EVENT: u32 = 0x0100_0000;
 
 pub(crate) const OK: u32 = 0;
+pub(crate) const EINVAL: u32 = 0x8001_0002;
+pub(crate) const ESRCH: u32 = 0x8001_0005;
 pub(crate) const EBUSY: u32 = 0x8001_000A;
+pub(crate) const ENOTCONN: u32 = 0x8001_0016;
 
 /// What a word of plain mail and then one of interrupt mail ask of lv2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

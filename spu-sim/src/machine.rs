@@ -224,6 +224,8 @@ parameters! {
         load_issue: u32 = 10 in 0..=1_000_000,
         /// One call of a host service such as `print`.
         host_call: u32 = 1000 in 0..=100_000_000,
+        /// One access of a PPU in Rust to an SPU's registers or local store, or to memory that it has lent.
+        ppu_access: u32 = 200 in 1..=100_000_000,
     }
 }
 

@@ -152,6 +152,11 @@ impl Work {
         self
     }
 
+    /// Passes several of those, such as the four of a thread of lv2.
+    pub fn arguments(self, values: impl IntoIterator<Item = u64>) -> Work {
+        values.into_iter().fold(self, Work::argument_u64)
+    }
+
     /// Passes a whole register, such as a C `vector`. Its first byte is the value's highest.
     pub fn argument_u128(mut self, value: u128) -> Work {
         self.arguments.push(Quad::from_u128(value));

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use spu_jobs::sim::{Files, Launch, run_program};
+use spu_jobs::sim::{Event, Files, Launch, Until, Work, run_program};
 use spu_jobs::{Build, Config, Simulator};
 
 use crate::common::Output;
@@ -11,7 +11,8 @@ use crate::{Desk, assert_has, desk_with, source};
 
 fn names_in(desk: &Desk, folder: &str) -> Vec<String> {
     let entries = fs::read_dir(desk.path(folder)).unwrap();
-    let mut names: Vec<_> = entries.map(|it| it.unwrap().file_name().display().to_string()).collect();
+    let mut names: Vec<_> =
+        entries.map(|it| it.unwrap().file_name().display().to_string()).collect();
     names.sort();
     names
 }
@@ -29,14 +30,17 @@ fn files_are_read_and_written_in_the_folder() {
 
 #[test]
 fn scanf_converts_as_c_says() {
-    let program = Build::new().source("a.c", include_str!("programs/scanning.c")).program().unwrap();
+    let program =
+        Build::new().source("a.c", include_str!("programs/scanning.c")).program().unwrap();
     let run = run_program(program.image(), Config::default().spus(1), &[]);
     assert_eq!(run.result.unwrap_or_else(|fault| panic!("{fault}")), 0);
 }
 
 #[test]
 fn without_a_folder_no_file_opens() {
-    let desk = desk_with(r#"assert(!fopen("a.c", "r") && errno == EACCES && !fopen("new", "w") && !tmpfile());"#);
+    let desk = desk_with(
+        r#"assert(!fopen("a.c", "r") && errno == EACCES && !fopen("new", "w") && !tmpfile());"#,
+    );
     assert_has(desk.spu(0, "run a.c").stderr, "refused \"a.c\": `--files DIR` gives it a folder");
     assert_eq!(names_in(&desk, ""), ["a.c"]);
 }
@@ -68,7 +72,10 @@ fn no_name_leads_out_of_the_folder() {
         desk.path("outside")
     );
     desk.write("a.c", &source(&body));
-    assert_has(desk.spu(0, "run a.c --files data").stderr, "refused \"../outside\": only plain files within data");
+    assert_has(
+        desk.spu(0, "run a.c --files data").stderr,
+        "refused \"../outside\": only plain files within data",
+    );
     assert_eq!(desk.read("outside"), b"kept");
     assert_eq!(names_in(&desk, ""), ["a.c", "data", "outside"]);
 }
@@ -147,13 +154,44 @@ fn the_time_is_simulated() {
 }
 
 #[test]
+fn isolated_work_prints_and_scans_but_has_no_files_or_time() {
+    let body = r#"int n; sscanf("12", "%d", &n); assert(n == 12 && getchar() == EOF && !fopen("a", "w"));
+        write(1, "ok", 2);
+        time(0);"#;
+    let simulator = Simulator::new(Config::default()).unwrap();
+    let grant = simulator.grant("job", []);
+    let work = Work::isolated("job", crate::process::image(&source(body)));
+    assert_has(
+        grant.prepare(work.clone().files(Files::default())).unwrap_err(),
+        "cannot have files",
+    );
+    simulator.start(grant.prepare(work).unwrap(), 0).unwrap();
+    assert!(
+        matches!(simulator.run_until(Until::Event), Event::Printed { text, .. } if text == b"ok")
+    );
+    assert!(matches!(simulator.run_until(Until::Event), Event::Faulted { .. }));
+    assert_has(grant.close().unwrap_err(), "bad-call at a.c:3");
+}
+
+#[test]
+fn a_program_may_have_its_own_function_of_a_name_that_it_does_not_include() {
+    let text = "#include <stdio.h>\nint time = 3; int read(void) { return 4; } long write(int, const void *, unsigned long);
+        int main(void) { write(1, \"a\", 1); return time + read(); }";
+    assert_eq!(Desk::new(&[("a.c", text)]).spu(7, "run a.c").stdout, "a");
+}
+
+#[test]
 fn mistakes_in_host_calls_are_faults_at_their_line() {
     for (body, kind, words) in [
         (r#"fgetc(fopen("missing", "r"));"#, "bad-call", "null stream"),
         (r#"fprintf(fopen("no/such", "w"), "x");"#, "bad-call", "null stream"),
         (r#"FILE *f = fopen("a.c", "r"); fclose(f); fclose(f);"#, "bad-call", "not open"),
         (r#"char small[8]; fread(small, 1, 64, fopen("a.c", "r"));"#, "bad-pointer", "small"),
-        (r#"char small[4]; sscanf("abcdefghijklmnopqrstuvwxyz", "%s", small);"#, "bad-pointer", "small"),
+        (
+            r#"char small[4]; sscanf("abcdefghijklmnopqrstuvwxyz", "%s", small);"#,
+            "bad-pointer",
+            "small",
+        ),
         (r#"sscanf("1", "%d", 0);"#, "bad-pointer", "null"),
         (
             r#"static qword q; mfc_get(&q, b, 16, 0, 0, 0); fwrite(&q, 16, 1, tmpfile());"#,

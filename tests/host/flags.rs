@@ -90,6 +90,21 @@ fn mail_goes_in_as_there_is_room_and_all_that_comes_out_is_shown() {
     assert_eq!(output.stdout, "");
 }
 
+/// Other toolchains' `spu_printf` mails the address of its arguments, and then an event.
+#[test]
+fn the_words_of_a_print_or_an_exit_are_not_shown_as_mail() {
+    let desk = desk_with(
+        r#"static volatile vec_uint4 block[2];
+           block[0][0] = (unsigned)"%d", block[1][0] = 42;
+           spu_write_out_mbox(5);
+           spu_write_out_mbox((unsigned)block), spu_write_out_intr_mbox(EVENT_PRINTF_PORT << 24);
+           assert(spu_read_in_mbox() == 0);
+           spu_thread_exit(spu_read_in_mbox());"#,
+    );
+    let output = desk.spu(2, "run a.c");
+    assert_eq!((&*output.stdout, sent(&output)), ("42", vec!["SPU 0 sent mail 5 (0x00000005)"]));
+}
+
 #[test]
 fn signals_wait_their_turn_or_are_ored() {
     let desk = desk_with(
@@ -106,8 +121,14 @@ fn a_deadlock_names_the_flag_that_would_feed_it() {
     for (body, flag) in [
         ("spu_read_in_mbox();", "`--mail WORD`, adding `@0`"),
         ("spu_read_signal2();", "`--signal 2=WORD`"),
-        ("while (!spu_stat_in_mbox() && !spu_stat_signal1()) {}", "`--mail WORD` or `--signal 1=WORD`"),
-        ("spu_write_event_mask(MFC_SIGNAL_NOTIFY_2_EVENT); spu_read_event_status();", "`--signal 2="),
+        (
+            "while (!spu_stat_in_mbox() && !spu_stat_signal1()) {}",
+            "`--mail WORD` or `--signal 1=WORD`",
+        ),
+        (
+            "spu_write_event_mask(MFC_SIGNAL_NOTIFY_2_EVENT); spu_read_event_status();",
+            "`--signal 2=",
+        ),
         ("uint32_t x; spu_thread_receive_event(7, &x, &x, &x);", "`--event 7="),
         ("spu_write_out_intr_mbox(5); spu_read_in_mbox();", "`--mail WORD`"),
     ] {

@@ -5,6 +5,8 @@ mod calls;
 #[path = "../common/mod.rs"]
 mod common;
 mod flags;
+mod groups;
+mod process;
 
 use common::Desk;
 
@@ -16,7 +18,8 @@ const CHAIN: &str = include_str!("programs/chain.c");
 fn source(body: &str) -> String {
     let headers = "assert errno fcntl spu_mfcio stdio string sys/spu_event sys/spu_printf sys/spu_thread \
                    sys/stat sys/syscall sys/time unistd";
-    let includes: String = headers.split(' ').map(|name| format!("#include <{name}.h>\n")).collect();
+    let includes: String =
+        headers.split(' ').map(|name| format!("#include <{name}.h>\n")).collect();
     format!(
         "{includes}int main(uint64_t a, uint64_t b, uint64_t c, uint64_t d) {{\n#line 1\n{body}\nreturn 0; }}"
     )

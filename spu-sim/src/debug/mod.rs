@@ -27,8 +27,8 @@ pub struct Code<'a> {
     pub image: &'a Arc<Image>,
     /// The [resident](crate::Work::resident) code that calls it, if there is any.
     pub resident: Option<&'a Arc<Image>>,
-    /// Whether it runs as isolated work, in jobs.
-    pub is_isolated: bool,
+    /// Whether other code may be loaded later, as it may for all but a stand-alone program.
+    pub may_be_followed: bool,
 }
 
 /// What an SPU is about to run.

@@ -3,8 +3,10 @@
 
 use super::Driver;
 use super::grants::{Prepared, Status};
+use crate::address_map::{self, Target};
 use crate::event::RunError;
-use crate::grant::Ticket;
+use crate::grant::{GrantId, Ticket};
+use crate::memory::Permission;
 use crate::spu::Spu;
 use crate::timeline::{Hold, Mailbox, SignalRegister};
 
@@ -20,6 +22,17 @@ impl Driver {
             return Ok(*spu);
         };
         Err(RunError::Refused(format!("cannot {action} `{}`: {reason}", work.label)))
+    }
+
+    /// Whether the SPU on which shared work was started still has its local store and channels.
+    pub fn holds(&mut self, ticket: Ticket) -> bool {
+        let spu = self.prepared_mut(ticket).spu;
+        self.slots[spu].shared().is_some_and(|core| core.ticket == ticket)
+    }
+
+    /// Whether an SPU's shared work has ended with a group exit of its own.
+    pub fn has_ended_group(&mut self, spu: usize) -> bool {
+        self.slots[spu].exit().is_some_and(|exit| exit.ends_group)
     }
 
     /// The core of an SPU that has, or last had, shared work.
@@ -57,13 +70,23 @@ impl Driver {
         self.shared(spu).standing_answer = Some(word);
     }
 
+    pub fn signal(&mut self, spu: usize, register: SignalRegister, value: u32) {
+        let register = register as usize;
+        self.call_back(spu);
+        if let Some(order) = &mut self.order {
+            order.signal(spu, register);
+        }
+        let accumulates = self.shared(spu).signals_accumulate[register];
+        self.timeline.signal(spu, register, value, accumulates);
+        self.timeline.touch(spu);
+    }
+
     /// Writes a signal register of an SPU that has yet to run, as soon as that loses no value.
     pub fn signal_in_turn(&mut self, spu: usize, register: SignalRegister, value: u32) {
-        let register = register as usize;
-        if self.shared(spu).signals_accumulate[register] {
-            self.timeline.signal(spu, register, value, true);
+        if self.shared(spu).signals_accumulate[register as usize] {
+            self.signal(spu, register, value);
         } else {
-            self.timeline.signal_in_turn(spu, register, value);
+            self.timeline.signal_in_turn(spu, register as usize, value);
         }
     }
 
@@ -74,5 +97,57 @@ impl Driver {
             order.tell_spu(spu);
         }
         self.timeline.hold(spu, hold);
+    }
+
+    /// Checks that a grant's loans allow this use of main memory. A refusal has the reason and the fix.
+    pub fn admit(
+        &self,
+        id: GrantId,
+        address: u32,
+        size: usize,
+        needed: Permission,
+    ) -> Result<(), (String, &'static str)> {
+        let size = size.min((u32::MAX - address) as usize) as u32;
+        match self.grant(id).scope.regions.admit(address.into(), size, needed) {
+            Ok(_) => Ok(()),
+            Err(refusal) => Err(refusal.unwrap_or_else(|| self.memory.explain(address.into()))),
+        }
+    }
+
+    /// Reads main memory that is lent, or the local store of shared work.
+    pub fn ppu_read(&mut self, address: u32, bytes: &mut [u8]) {
+        let Target::Spu { spu, offset } = address_map::target(address) else {
+            if let Some(order) = &mut self.order {
+                order.ppu_reads(address..address + bytes.len() as u32);
+            }
+            return self.memory.read(address, bytes);
+        };
+        self.call_back(spu);
+        if let Some(order) = &mut self.order {
+            order.tell_ppu(spu);
+        }
+        if let Some(core) = self.slots[spu].shared() {
+            core.spu.core.state.store.read(offset, bytes);
+        }
+    }
+
+    /// Writes either.
+    pub fn ppu_write(&mut self, address: u32, bytes: &[u8]) {
+        let Target::Spu { spu, offset } = address_map::target(address) else {
+            let addresses = address..address + bytes.len() as u32;
+            if let Some(order) = &mut self.order {
+                order.ppu_writes(addresses.clone());
+            }
+            self.memory.write(address, bytes);
+            return self.timeline.store(addresses);
+        };
+        self.call_back(spu);
+        if let Some(order) = &mut self.order {
+            order.tell_spu(spu);
+        }
+        if let Some(core) = self.slots[spu].shared() {
+            core.spu.core.state.store.write(offset, bytes);
+            self.timeline.touch(spu);
+        }
     }
 }

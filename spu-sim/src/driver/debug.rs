@@ -16,6 +16,7 @@ use crate::fault::{Fault, FaultKind};
 use crate::grant::{GrantId, Ticket};
 use crate::isolated::{Chunk, Next, Race, Stepped, Visibility};
 use crate::request::Answer;
+use crate::work::Feeder;
 
 impl Driver {
     /// The machine as it stands.
@@ -48,7 +49,7 @@ impl Driver {
         let code = prepared.iter().map(|it| Code {
             image: &it.image,
             resident: it.resident_image(),
-            is_isolated: it.is_isolated(),
+            may_be_followed: it.feeder != Feeder::Launch,
         });
         let code: Vec<Code<'_>> = code.collect();
         if !code.is_empty() {

@@ -13,7 +13,7 @@ use super::ahead::Lead;
 use super::port::{Signal, Surroundings};
 use super::{Active, Driver, Slot, SlotCore};
 use crate::event::Event;
-use crate::grant::GrantId;
+use crate::grant::{GrantId, Ticket};
 use crate::isolated::Scope;
 use crate::request::{Answer, Entry, Request};
 use crate::services::Call;
@@ -26,6 +26,7 @@ pub(super) const LONGEST_SLICE: u64 = 1 << 20;
 /// An SPU's core, while it holds shared work.
 pub(crate) struct SharedCore {
     pub spu: Spu,
+    pub(super) ticket: Ticket,
     scope: Arc<Scope>,
     pub(super) signals_accumulate: [bool; 2],
     pub(super) lead: Lead,
@@ -54,6 +55,8 @@ enum Notice {
 pub(super) struct Exit {
     status: u32,
     pub cycle: u64,
+    /// The program has asked for its whole group to end.
+    pub ends_group: bool,
 }
 
 impl Slot {
@@ -89,6 +92,7 @@ impl Driver {
         let next_report = started + LONGEST_SLICE;
         let mut core = Box::new(SharedCore {
             spu: Spu::new(&self.config, &self.engines),
+            ticket: *ticket,
             scope: self.grant(ticket.grant).scope.clone(),
             signals_accumulate: work.signals_accumulate,
             lead: Lead::default(),
@@ -232,7 +236,7 @@ impl Driver {
                 return self.fail(spu, fault);
             }
         }
-        self.shared(spu).exit = Some(Exit { status, cycle });
+        self.shared(spu).exit = Some(Exit { status, cycle, ends_group });
         self.end_if_drained(spu);
         if ends_group {
             self.end_group(ticket.grant, group, status);
@@ -256,7 +260,7 @@ impl Driver {
             self.held.take_if(|(held, _)| *held == spu);
             self.pause_shared(spu);
             let cycle = self.timeline.stop_program(spu, self.timeline.now());
-            self.shared(spu).exit = Some(Exit { status, cycle });
+            self.shared(spu).exit = Some(Exit { status, cycle, ends_group: false });
             self.end_if_drained(spu);
         }
     }
@@ -264,7 +268,7 @@ impl Driver {
     /// The MFC goes on after its program's exit, and the SPU is free only when that has stopped too.
     #[inline]
     fn end_if_drained(&mut self, spu: usize) {
-        if let Some(Exit { status, cycle }) = self.shared(spu).exit
+        if let Some(Exit { status, cycle, .. }) = self.shared(spu).exit
             && self.timeline.drain(spu)
         {
             self.end_work(spu, status, cycle);

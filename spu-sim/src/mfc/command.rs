@@ -204,11 +204,11 @@ impl fmt::Display for Command {
 }
 
 /// A broken rule: its kind, what is wrong, and the fix.
-pub(super) type Breach = (FaultKind, String, &'static str);
+pub(crate) type Breach = (FaultKind, String, &'static str);
 
 /// Checks the size and alignment of one transfer.
 #[inline(always)]
-pub(super) fn check_transfer(ls: u32, ea: u64, size: u32) -> Result<(), Breach> {
+pub(crate) fn check_transfer(ls: u32, ea: u64, size: u32) -> Result<(), Breach> {
     let is_quadwords = (ls | ea as u32 | size).is_multiple_of(16) && size <= MAX_SIZE;
     if is_quadwords { Ok(()) } else { check_any_transfer(ls, ea, size) }
 }

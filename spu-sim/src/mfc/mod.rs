@@ -19,7 +19,7 @@ use spu_isa::image::DebugInfo;
 
 use checker::Checker;
 pub(crate) use checker::LaterAccess;
-pub(crate) use command::{ATOMIC_TAG, Action, Command, Kind, TAGS, ZEROS};
+pub(crate) use command::{ATOMIC_TAG, Action, Command, Kind, Order, TAGS, ZEROS, check_transfer};
 pub(crate) use elements::{Element, Elements};
 pub(crate) use issue::Parameters;
 use lists::Lists;

@@ -158,6 +158,25 @@ impl Order {
         self.tell(self.ppu(), spu);
     }
 
+    /// The PPU writes one of an SPU's signal registers.
+    pub fn signal(&mut self, spu: usize, register: usize) {
+        let clock = self.parties[self.ppu()].clock.clone();
+        self.send(spu, [RD_SIG_NOTIFY_1, RD_SIG_NOTIFY_2][register], &clock);
+    }
+
+    /// The PPU reads main memory.
+    pub fn ppu_reads(&mut self, addresses: Range<u32>) {
+        self.see(self.ppu(), addresses);
+    }
+
+    /// The PPU writes main memory. Its stores are not kept, so every SPU is taken to see this one.
+    pub fn ppu_writes(&mut self, addresses: Range<u32>) {
+        self.ppu_reads(addresses);
+        for spu in 0..self.ppu() {
+            self.tell_spu(spu);
+        }
+    }
+
     /// The PPU reads one of an SPU's outbound mailboxes, or else writes to its inbound one.
     pub fn use_mailbox(&mut self, spu: usize, collected: Option<Mailbox>) {
         let channel = match collected {

@@ -117,8 +117,7 @@ impl<'a> Launch<'a> {
         for spu in 0..spus {
             let arguments =
                 self.arguments.get(&spu).copied().unwrap_or([spu as u64, address, size, 0]);
-            let ticket =
-                grant.prepare(arguments.into_iter().fold(program.clone(), Work::argument_u64))?;
+            let ticket = grant.prepare(program.clone().arguments(arguments))?;
             simulator.start(ticket, spu)?;
             let mail = self.mail.iter().filter(|(receiver, _)| receiver.is_none_or(|it| it == spu));
             simulator.send_mail(ticket, &mail.map(|&(_, word)| word).collect::<Vec<_>>())?;

@@ -237,7 +237,7 @@ impl Spu {
     ) -> Result<Vec<u8>, Box<Fault>> {
         let mut bytes = vec![0; length.min(LOCAL_STORE_SIZE) as usize];
         self.read_checked(address, &mut bytes, site)?;
-        let range = address..address.saturating_add(length);
+        let range = address..address.saturating_add(bytes.len() as u32);
         if is_text {
             self.core.state.check_text(address, range, false, site)?;
         } else {

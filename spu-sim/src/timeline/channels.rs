@@ -15,7 +15,7 @@ use crate::request::{IdleTags, TagMode, TagQuery};
 pub(crate) const INBOX_DEPTH: usize = 4;
 
 /// One of an SPU's two outbound mailboxes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mailbox {
     /// `SPU_WrOutMbox`.
     Plain,

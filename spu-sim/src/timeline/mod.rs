@@ -14,6 +14,7 @@ mod idle;
 mod lane;
 mod marks;
 mod ppu;
+mod proxy;
 mod queue;
 mod serve;
 
@@ -28,6 +29,7 @@ pub(crate) use channels::INBOX_DEPTH;
 pub use channels::{Mailbox, SignalRegister};
 use lane::Lane;
 pub(crate) use ppu::Hold;
+pub(crate) use proxy::ProxyQueue;
 
 use crate::config::Config;
 use crate::core::Counts;
@@ -152,7 +154,7 @@ impl Timeline {
     pub fn begin(&mut self, spu: usize, cycles: Range<u64>, work: &Work, readiness: Readiness) {
         let Range { start, end: deadline } = cycles;
         // With nothing else under way, no time before the start can matter any more.
-        if self.due.iter().all(|&due| due == NEVER) {
+        if self.is_still() {
             self.pass_to(start);
         }
         let lane = &mut self.lanes[spu];

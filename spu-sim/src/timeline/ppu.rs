@@ -1,6 +1,8 @@
 //! What the PPU does to an SPU's channels, and to its running.
 
-use super::{Mailbox, Timeline};
+use std::ops::Range;
+
+use super::{Mailbox, NEVER, Timeline};
 
 /// Why an SPU's next request waits for the PPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +55,17 @@ impl Timeline {
     pub fn hold(&mut self, spu: usize, hold: Option<Hold>) {
         self.lanes[spu].hold = hold;
         self.touch(spu);
+    }
+
+    /// The PPU has stored to main memory.
+    pub fn store(&mut self, addresses: Range<u32>) {
+        self.atomics.written(addresses.start, addresses.end, self.now);
+        self.after_store();
+    }
+
+    /// Whether nothing will happen until the PPU acts.
+    pub fn is_still(&self) -> bool {
+        self.due.iter().all(|&due| due == NEVER)
     }
 
     /// Something that the SPU can see has changed.

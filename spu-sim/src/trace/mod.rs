@@ -19,6 +19,9 @@ use crate::mfc::Command;
 use crate::simulator::Simulator;
 use crate::stats::CycleClass;
 
+/// The entries of the proxy queue are numbered from here, after any that the SPU's own can have.
+const PROXY_SLOTS: u32 = 32;
+
 /// Something on the simulated timeline, as an [observer](observe) hears of it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -294,6 +297,16 @@ impl Trace {
         if awaited {
             self.spus[spu].awaited = Some(transfer);
         }
+    }
+
+    /// A command of the PPU's, whose `slot` is in the proxy queue.
+    pub fn proxy_transfer(&mut self, spu: usize, slot: u32, command: &Command, cycles: Range<u64>) {
+        // Its id must not be taken for that of a racing command of the SPU's.
+        let transfer = &Transfer { id: u64::MAX, line: None, ..self.describe(spu, command) };
+        self.record(
+            cycles,
+            &Event::Transfer { spu, slot: PROXY_SLOTS + slot, transfer, awaited: false },
+        );
     }
 
     /// A command that was still in its queue when its work was stopped.

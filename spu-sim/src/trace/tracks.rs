@@ -28,7 +28,7 @@ fn spu_track(spu: usize) -> Track {
 #[derive(Default)]
 struct SpuTrace {
     /// Which queue entries have a named track.
-    named_slots: u32,
+    named_slots: u64,
     /// The arrow from the last transfer that the SPU waited for.
     flow: u64,
     depth: usize,
@@ -172,7 +172,11 @@ impl Tracks {
         let track = Track { pid: TRANSFERS, tid: 1000 + 100 * spu as u32 + slot };
         if state.named_slots >> slot & 1 == 0 {
             state.named_slots |= 1 << slot;
-            self.out.name_track(track, &format!("SPU {spu} DMA {slot}"));
+            let name = match slot.checked_sub(super::PROXY_SLOTS) {
+                Some(slot) => format!("SPU {spu} proxy DMA {slot}"),
+                None => format!("SPU {spu} DMA {slot}"),
+            };
+            self.out.name_track(track, &name);
         }
         let mut flow = None;
         if awaited {

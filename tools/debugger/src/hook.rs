@@ -120,10 +120,10 @@ impl Engine {
     /// Reads the programs that are new, and forgets those that the game has dropped.
     fn learn(&mut self, cell: &mut Cell<'_>, code: &[Code<'_>]) {
         let known = self.programs.len();
-        for &Code { image, resident, is_isolated } in code {
+        for &Code { image, resident, may_be_followed } in code {
             if self.program_of(image).is_none() {
                 let mut program = Program::new(image, resident, &mut self.types);
-                program.runs_in_jobs = is_isolated;
+                program.may_be_followed = may_be_followed;
                 self.programs.push(Arc::new(program));
             }
         }

@@ -95,10 +95,10 @@ impl Stop<'_, '_> {
         Ok((text.into(), self.parse(text)?))
     }
 
-    /// Whether a later stage may bring code that is not yet known.
+    /// Whether a later stage or thread may bring code that is not yet known.
     fn may_load_more(&self) -> bool {
         let programs = &self.engine.programs;
-        programs.is_empty() || programs.iter().any(|program| program.runs_in_jobs)
+        programs.is_empty() || programs.iter().any(|program| program.may_be_followed)
     }
 
     pub fn add_breakpoint(&mut self, argument: &str, life: Life) -> Result<u32> {

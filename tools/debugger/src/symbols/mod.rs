@@ -19,7 +19,7 @@ pub struct Program {
     pub image: Arc<Image>,
     /// The job manager, which calls a fragment.
     resident: Option<Arc<Image>>,
-    pub runs_in_jobs: bool,
+    pub may_be_followed: bool,
     /// Each comes after its parent.
     pub scopes: Vec<Scope>,
     /// By unit, which is a source file.
@@ -88,7 +88,7 @@ impl Program {
         let files = lines.map(|line| (line.file.clone(), OnceLock::new())).collect();
         let image = image.clone();
         let resident = resident.cloned();
-        Program { image, resident, runs_in_jobs: false, scopes, units, innermost, files }
+        Program { image, resident, may_be_followed: false, scopes, units, innermost, files }
     }
 
     fn images(&self) -> impl Iterator<Item = &Arc<Image>> {
