@@ -66,3 +66,8 @@ fn exact_vector_functions() {
 fn newlibs_other_functions() {
     compare(include_str!("library/newlib.c"));
 }
+
+#[test]
+fn dates() {
+    compare(include_str!("library/dates.c"));
+}

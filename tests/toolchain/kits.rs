@@ -83,7 +83,7 @@ fn misuse_is_a_fault_that_names_the_cause() {
         ),
         (&own_handler, "spu_clock_start();", "needs its interrupt handler at address 0"),
         (
-            "#include <cell/atomic.h>\n_Alignas(128) char line[128];",
+            "#include <cell/atomic.h>\n_Alignas(128) uint64_t line[16];",
             "cellAtomicIncr64(line, ea + 4);",
             "is not aligned to 8 bytes",
         ),

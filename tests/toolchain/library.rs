@@ -24,6 +24,11 @@ fn the_heap_and_the_tags_run_out_and_come_back() {
 }
 
 #[test]
+fn sbrk_and_malloc_share_the_heap() {
+    check(include_str!("library/sbrk.c"));
+}
+
+#[test]
 fn vector_mathematics_agrees_with_scalar() {
     check(include_str!("library/simdmath.c"));
 }

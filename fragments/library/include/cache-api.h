@@ -104,4 +104,7 @@ static inline vec_uint4 __CACHE(read_four)(vec_uint4 __addresses) {
     return __words;
 }
 
+/* A later cache would lose its stores if it became read-only unawares. */
+#undef CACHE_TYPE
+
 #endif

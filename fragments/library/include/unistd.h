@@ -36,6 +36,7 @@ int rmdir(const char *);
 int chdir(const char *);
 char *getcwd(char *, size_t);
 
+void *sbrk(ptrdiff_t);
 int getpagesize(void);
 unsigned sleep(unsigned);
 int usleep(useconds_t);

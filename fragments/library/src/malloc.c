@@ -149,6 +149,27 @@ __UNCHECKED void *memalign(size_t alignment, size_t bytes) {
     return aligned_alloc(alignment, bytes);
 }
 
+/* The break lies in the last stretch that sbrk has had from the host. Once malloc has taken what follows
+   that, a new stretch starts. */
+__UNCHECKED void *sbrk(ptrdiff_t bytes) {
+    static uintptr_t start, position, end;
+    const uintptr_t top = (uintptr_t)__spu_grow_heap(0);
+    if (top != end)
+        start = position = end = top;
+    if (!top || bytes < (ptrdiff_t)(start - position))
+        return errno = ENOMEM, (void *)-1;
+    if (bytes > (ptrdiff_t)(end - position)) {
+        const size_t more = (bytes - (end - position) + 15) & -16u;
+        if (!__spu_grow_heap(more))
+            return errno = ENOMEM, (void *)-1;
+        end += more;
+        /* No free block can be made longer now. */
+        heap_end = NULL;
+    }
+    position += bytes;
+    return (void *)(position - bytes);
+}
+
 char *strndup(const char *text, size_t most) {
     size_t length = strnlen(text, most);
     char *copy = calloc(length + 1, 1);

@@ -20,20 +20,19 @@ macro_rules! members {
 
 /// Each header's name and text.
 pub(super) const HEADERS: &[(&str, &str)] = headers! {
-    "cache-api.h" "cell.h" "fenv.h" "libsim.h" "locale.h" "signal.h" "spu_mfcio_gcc.h" "spu_timer.h"
-    "tgmath.h" "vec_literal.h" "wctype.h" "cell/atomic.h" "cell/error.h" "machine/endian.h"
-    "private/cache.h" "private/dma_checks.h" "private/more_math.h" "sys/cdefs.h" "sys/param.h"
-    "sys/spu_atomic.h" "sys/sys_fixed_addr.h"
-    "alloca.h" "assert.h" "ctype.h" "errno.h" "float.h" "free_align.h" "inttypes.h" "iso646.h"
-    "libmisc.h" "limits.h" "malloc.h" "malloc_align.h" "math.h" "memory.h" "setjmp.h" "simdmath.h"
-    "spu_atomic.h" "spu_dma.h" "spu_internals.h" "spu_printf.h" "spu_profile.h" "spu_sort.h"
-    "stdalign.h" "stdarg.h" "stdbool.h" "stddef.h" "stdint.h"
-    "stdio.h" "stdlib.h" "stdnoreturn.h" "string.h" "strings.h" "time.h" "uchar.h" "unistd.h"
-    "wchar.h" "cell/dma.h" "dma/spu_dma.h" "private/checks.h"
-    "private/dma.h" "private/float4.h" "private/function.inc"
-    "private/libm.h" "private/math_inline.h" "private/services.h" "sys/spu_event.h"
-    "sys/spu_printf.h" "sys/spu_thread.h" "sys/types.h"
-    "fcntl.h" "private/host.h" "sys/stat.h" "sys/syscall.h" "sys/time.h"
+    "alloca.h" "assert.h" "cache-api.h" "cell.h" "ctype.h" "errno.h" "fcntl.h" "fenv.h" "float.h"
+    "free_align.h" "inttypes.h" "iso646.h" "libmisc.h" "libsim.h" "limits.h" "locale.h" "malloc.h"
+    "malloc_align.h" "math.h" "memory.h" "setjmp.h" "signal.h" "simdmath.h" "spu_atomic.h"
+    "spu_dma.h" "spu_internals.h" "spu_mfcio_gcc.h" "spu_printf.h" "spu_profile.h" "spu_sort.h"
+    "spu_timer.h" "stdalign.h" "stdarg.h" "stdbool.h" "stddef.h" "stdint.h" "stdio.h" "stdlib.h"
+    "stdnoreturn.h" "string.h" "strings.h" "tgmath.h" "time.h" "uchar.h" "unistd.h" "vec_literal.h"
+    "wchar.h" "wctype.h" "cell/atomic.h" "cell/dma.h" "cell/error.h" "dma/spu_dma.h"
+    "machine/endian.h" "private/cache.h" "private/checks.h" "private/dma.h" "private/dma_checks.h"
+    "private/float4.h" "private/function.inc" "private/host.h" "private/libm.h"
+    "private/math_inline.h" "private/more_math.h" "private/services.h" "sys/cdefs.h" "sys/errno.h"
+    "sys/fcntl.h" "sys/param.h" "sys/spu_atomic.h" "sys/spu_event.h" "sys/spu_printf.h"
+    "sys/spu_thread.h" "sys/stat.h" "sys/sys_fixed_addr.h" "sys/syscall.h" "sys/time.h"
+    "sys/types.h" "sys/unistd.h"
 };
 
 pub(super) const MEMBERS: &[Member] = members! {
@@ -48,6 +47,7 @@ pub(super) const MEMBERS: &[Member] = members! {
     "thread.s": spu_thread_exit spu_thread_group_exit spu_thread_group_yield;
     "atexit.c": atexit;
     "atomic.c": __spu_atomic_reserve __spu_atomic_end;
+    "calendar.c": clock gmtime_r gmtime mktime difftime strftime asctime ctime;
     "ctype.c": isascii isdigit islower isupper isalpha isalnum isxdigit isblank isspace iscntrl
         isprint isgraph ispunct tolower toupper;
     "dma.c": __dma_get __dma_put __dma_wait dma_get_any dma_put_any dma_wait_tag dma_read dma_write;
@@ -61,8 +61,16 @@ pub(super) const MEMBERS: &[Member] = members! {
         sscanf scanf remove rename;
     "host.c": __send_to_ppe __spu_host_call;
     "integer.c": abs labs llabs imaxabs div ldiv lldiv imaxdiv srand rand;
+    "line_atomics.c": spu_atomic_nop32 spu_atomic_incr32 spu_atomic_decr32
+        spu_atomic_test_and_decr32 spu_atomic_add32 spu_atomic_sub32 spu_atomic_and32
+        spu_atomic_or32 spu_atomic_store32 spu_atomic_compare_and_swap32 spu_atomic_nop64
+        spu_atomic_incr64 spu_atomic_decr64 spu_atomic_test_and_decr64 spu_atomic_add64
+        spu_atomic_sub64 spu_atomic_and64 spu_atomic_or64 spu_atomic_store64
+        spu_atomic_compare_and_swap64 __spu_atomic_compare_exchange32
+        __spu_atomic_compare_exchange64;
     "locale.c": getenv setlocale localeconv mbtowc mblen wctomb mbstowcs wcstombs;
-    "malloc.c": malloc free calloc realloc posix_memalign aligned_alloc memalign strdup strndup;
+    "malloc.c": malloc free calloc realloc posix_memalign aligned_alloc memalign sbrk strdup
+        strndup;
     "memory.c": memcpy memmove memset memcmp strlen;
     "more_strings.c": memccpy memrchr memmem stpncpy strlcpy strlcat strsep strcasestr strlwr
         strupr;

@@ -36,6 +36,12 @@ typedef struct {
 #define CACHE_LOG2NWAY 1
 #include <cache-api.h>
 
+#undef CACHE_NAME
+#undef CACHED_TYPE
+#define CACHE_NAME later
+#define CACHED_TYPE unsigned
+#include <cache-api.h>
+
 enum { WORDS = 1024 };
 static unsigned model[WORDS], memory[WORDS];
 
@@ -58,6 +64,7 @@ int main(uint64_t spu, uint64_t ea) {
     mfc_write_tag_mask(0x55);
     EXERCISE(small);
     EXERCISE(direct);
+    EXERCISE(later);
     for (int i = 0; i < WORDS; i += 4)
         assert(cache_rd(rows, ea + 4 * i).words[3] == model[i + 3] && cache_rw(rows, ea)->words[1] == model[1]);
     cache_pr_stats(rows);

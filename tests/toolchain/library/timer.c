@@ -2,6 +2,7 @@
 #include <spu_mfcio.h>
 #include <spu_timer.h>
 #include <stdlib.h>
+#include <time.h>
 
 static volatile int calls[SPU_TIMER_NTIMERS];
 
@@ -59,5 +60,5 @@ int main(void) {
         while (!spu_stat_event_status()) {}
         spu_ienable();
     }
-    assert(spu_clock_read() - 3ULL * 0x7FFFFFFF < 200);
+    assert(spu_clock_read() - 3ULL * 0x7FFFFFFF < 200 && clock() / CLOCKS_PER_SEC == 80);
 }

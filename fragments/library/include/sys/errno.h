@@ -1,0 +1,2 @@
+/* errno.h, under the name that it also has in newlib. */
+#include <errno.h>

@@ -1,0 +1,2 @@
+/* fcntl.h, under the name that it also has in newlib. */
+#include <fcntl.h>

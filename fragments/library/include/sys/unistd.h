@@ -1,0 +1,2 @@
+/* unistd.h, under the name that it also has in newlib. */
+#include <unistd.h>
