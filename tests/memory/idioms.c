@@ -377,3 +377,52 @@ int main(void) {
     *other(block + one, block, local) = 6;
     return block[1] + local[1] != 11;
 }
+
+//// a pointer that is written only if the loop will use it
+static int from[40], to[40];
+CALLED int copy(int wanted, int *in, int *out, int n) {
+    int *spare, sum = 0;
+    if (wanted) spare = out;
+    for (int i = 0; i < n; i++) {
+        sum += in[i];
+        if (wanted) spare[i] = in[i];
+    }
+    return sum;
+}
+int main(void) { return copy(one - 1, from + one, to + one, 30 * one) + copy(one, from, to + one, 30 * one); }
+
+//// a search that ends before what is unwritten, and a limit beyond the array
+static int ids[22];
+int main(void) {
+    int known[22], at = 0, n = 1000 * one;
+    for (int i = 0; i < 10 * one; i++) known[i] = i;
+    for (int i = 0; i < 22; i++) ids[i] = known[i];
+    for (; at < 22; at++) if (ids[at] == 9 * one) break;
+    for (int i = 0, wanted = 8 * one; i < n; i++) if (ids[i] == wanted) return at + i != 17;
+    return 1;
+}
+
+//// a copy in lanes of what is partly unwritten
+CALLED void copy(short *to, const short *from, int n) { for (int i = 0; i < n; i++) to[i] = from[i]; }
+int main(void) {
+    short some[40], again[40];
+    some[one * 17] = 4;
+    copy(again, some, 40 * one);
+    return again[17] != 4;
+}
+
+//// an index that is written only if it will be used
+static const int prices[256] = { 1, 2, 3 };
+CALLED int total(const unsigned char *kinds, unsigned present) {
+    int sum = 0;
+    for (int i = 0; i < 20; i++) {
+        unsigned char kind = kinds[i];
+        if (present >> i & 1) sum += prices[kind];
+    }
+    return sum;
+}
+int main(void) {
+    unsigned char kinds[20];
+    kinds[one] = 2;
+    return total(kinds, 2 * one) != 3;
+}

@@ -471,3 +471,43 @@ int main(void) {
     puts("wrong");
     return 1;
 }
+
+//// bad-pointer: a store of 4 bytes is at offset 80 of the static `out`
+static float out[20], in[40];
+CALLED void scale(float *to, const float *from, int n) {
+    for (int i = 0; i < n + WRONG(4, 0); i++) to[i] = from[i] * 2 + 1;
+}
+int main(void) {
+    scale(out + one - 1, in + one, 20 * one);
+    return out[3] != 1;
+}
+
+//// bad-pointer: a store of 2 bytes is at offset 36 of the static `health`
+static short health[18];
+static unsigned char is_hit[32];
+int main(void) {
+    is_hit[one * 3] = is_hit[one * 18] = 1;
+    for (int i = 0, n = one * WRONG(32, 18); i < n; i++) if (is_hit[i]) health[i] = 0;
+    return health[one];
+}
+
+//// bad-pointer: a load of 4 bytes is at offset 40 of the static `ids`
+static int ids[10];
+int main(void) {
+    int at = 0, n = 64 * one;
+    ids[9 * one] = 7;
+    for (int wanted = one * WRONG(8, 7); at < n; at++) if (ids[at] == wanted) break;
+    return at != 9;
+}
+
+//// uninitialised: the local `marks`
+CALLED int total(const int *marks, int n) {
+    int sum = 0;
+    for (int i = 0; i < n + WRONG(1, 0); i++) sum += marks[i];
+    return sum;
+}
+int main(void) {
+    int marks[24];
+    for (int i = 0; i < 15 * one; i++) marks[i] = i;
+    return printf("%d\n", total(marks, 15 * one)) < 0;
+}

@@ -17,20 +17,17 @@ fn each_loop_says_what_was_done_or_why_not() {
     let cases = [
         ("float *restrict a, float *restrict b", "a[i] = b[i] * b[i] + 1;", "vectorised: each"),
         ("float *restrict a, float *restrict b", "a[i] = b[i] * b[i] + 1;", "pipelined in"),
-        (
-            "float *a, float *b",
-            "a[i] = b[i] * b[i] + 1;",
-            "not vectorised: test.c:3: a store may touch",
-        ),
-        (
-            "float *a, float *b",
-            "a[i] = b[i] * b[i] + 1;",
-            "not pipelined: test.c:3: a store may touch",
-        ),
+        ("float *a, float *b", "a[i] = b[i] * b[i] + 1;", "vectorised: each"),
+        ("float *a, float *b", "a[i] = b[i] * b[i] + 1;", "it runs in place of a faster loop"),
+        ("struct { int n; short *p; } *s", "s->p[i] += s->n;", "vectorised: each"),
+        ("int *a, int *b", "a[i] = b[a[i]] * 9;", "not vectorised: test.c:3: a store may touch"),
+        ("int *a, int *b", "a[i] = b[a[i]] * 9;", "not pipelined: test.c:3: a store may touch"),
+        ("int x", "if (list[i] == x) { list[0] = i; break; }", "vectorised: each"),
+        ("int *a", "if (a[i]) list[i] = 4;", "vectorised: each"),
         ("float *a", "a[i + 1] = a[i] * 3;", "not vectorised: test.c:3: a store may touch"),
         (
             "float *a, float x",
-            "a[i] = x = x * x;",
+            "a[i] = x = x * a[i];",
             "not vectorised: test.c:3: each iteration waits",
         ),
         ("void (*g)(void)", "g();", "not pipelined: test.c:3: it makes a call"),
@@ -42,14 +39,16 @@ fn each_loop_says_what_was_done_or_why_not() {
         ),
         (
             "char *a",
-            "a[i] = a[i] * a[i] * a[i] / 3;",
+            "a[3 * i] = a[3 * i] * a[3 * i] * a[3 * i] / 3;",
             "not pipelined: test.c:3: a store may share a",
         ),
         ("double *a", "a[i] *= 3;", "not pipelined: test.c:3: double precision"),
         ("__vector float *a", "a[i] *= a[i];", "not vectorised: test.c:2: it has no arithmetic"),
     ];
     for (parameters, body, wanted) in cases {
-        let head = format!("void f({parameters}, int n) {{\nfor (int i = 0; i < n; i++)");
+        let head = format!(
+            "static int list[99]; void f({parameters}, int n) {{\nfor (int i = 0; i < n; i++)"
+        );
         let remarks = remarks(&format!("{head}\n{body}\n}}"));
         assert!(remarks.iter().any(|it| it.starts_with(wanted)), "{body}: {remarks:#?}");
     }
@@ -135,4 +134,50 @@ fn a_restrict_pointer_is_an_ordinary_one_once_its_call_has_returned() {
             return all[0][0] + (*ends[1])[0];
         }";
     assert_exits(source, 24);
+}
+
+#[test]
+fn a_restrict_local_is_not_apart_from_the_parameter_that_it_is_made_from() {
+    let source = "int all[8]; int *volatile at = all;
+        __attribute__((noinline)) int f(int *restrict out, int *in) {
+            int *restrict mine = in;
+            *in = 1, *mine = 2, *out = 3;
+            return *in;
+        }
+        int main(void) { return f(at, at + 4); }";
+    assert_exits(source, 2);
+}
+
+#[test]
+fn a_loop_may_store_its_own_limit_or_pointer() {
+    let source =
+        "struct List { int *items, count, room[40]; } list; struct List *volatile at = &list;
+        __attribute__((noinline)) int fill(struct List *list, int with) {
+            int i = 0;
+            for (; i < list->count; i++) list->items[i] = with;
+            return i;
+        }
+        int main(void) {
+            list.items = &list.count, list.count = 30;
+            int stopped = fill(at, 7);
+            list.items = list.room, list.count = 40;
+            return stopped + fill(at, 2) + list.room[39];
+        }";
+    assert_exits(source, 49);
+}
+
+#[test]
+fn a_counter_may_leave_its_range_when_a_pipelined_loop_ends() {
+    let source = "static struct { unsigned a, b, c; float d; unsigned e; } all[12];
+        int main(void) {
+            for (volatile int i = 0; i < 12; i++) all[i].a = 255, all[i].c = 3, all[i].d = i;
+            for (int i = 1; i <= 7; i++) {
+                float x = (float)(signed char)all[i].c * (float)(signed char)all[i].a + all[i].d;
+                all[i].d = (int)(x * 4) % 1024 * 0.25f;
+                all[i].b = all[i].a & i;
+            }
+            volatile int last = 7;
+            return all[last].b + all[last + 1].b;
+        }";
+    assert_exits(source, 7);
 }

@@ -98,6 +98,18 @@ fn a_vectorised_or_pipelined_loop_reads_no_further_than_the_source() {
 }
 
 #[test]
+fn a_loop_touches_nothing_beyond_a_static_that_the_source_stays_inside() {
+    let functions = "int before[32]; static int found[8], bumped[8]; int after[32];
+        APART int find(int n, int x) { for (int i = 0; i < n; i++) if (found[i + 1] == x) return i; return 99; }
+        APART void bump(int n) { for (int i = -n; i < n; i++) if (i == 2) bumped[i]++; }";
+    let body = "found[7 * always] = 5;
+        mfc_get(before, ea, 128, 0, 0, 0); mfc_get(after, ea, 128, 0, 0, 0); mfc_get(buffer, ea, 128, 0, 0, 0);
+        bump(30 * always); int x = find(30 * always, 5 * always) + bumped[2 * always];
+        WAIT(); return x;";
+    assert_exits(&program(functions, body), 7);
+}
+
+#[test]
 fn the_rest_of_an_element_is_left_alone_if_a_transfer_can_reach_it() {
     let functions = "static struct { int is_ready, spare[3], words[4]; } slots[4];
         APART int take(int i) { return slots[i].is_ready ? slots[i].words[0]++ : 5; }";

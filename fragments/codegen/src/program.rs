@@ -17,6 +17,8 @@ pub struct Program {
     /// See [`Module::reserved_registers`](crate::ir::Module::reserved_registers).
     pub reserved_registers: u128,
     pub is_position_independent: bool,
+    /// Roughly how large their code is, before it is optimised.
+    pub code_bytes: u64,
     sharing: Vec<Sharing>,
 }
 
@@ -24,7 +26,7 @@ impl Program {
     /// Takes the functions' code out of a module's symbols.
     pub fn new(mut symbols: Vec<SymbolData>) -> (Program, Functions) {
         let mut sharing = vec![Sharing::Shared; symbols.len()];
-        let mut functions = vec![None; symbols.len()];
+        let mut functions: Functions = vec![None; symbols.len()];
         for (index, symbol) in symbols.iter_mut().enumerate() {
             match &mut symbol.definition {
                 Definition::Function(code) => {
@@ -41,8 +43,10 @@ impl Program {
                 Definition::Elsewhere | Definition::Alias(_) => {}
             }
         }
+        let code_bytes = functions.iter().flatten().map(|it| 4 * it.size() as u64).sum();
+        let (reserved_registers, is_position_independent) = (0, false);
         (
-            Program { symbols, reserved_registers: 0, is_position_independent: false, sharing },
+            Program { symbols, reserved_registers, is_position_independent, code_bytes, sharing },
             functions,
         )
     }

@@ -1,7 +1,7 @@
 //! Programs of loops over arrays, most of which can be vectorised or pipelined, and many only nearly.
 //!
-//! Each function walks a few *streams*. Those that are not `restrict` may overlap at any distance, and
-//! those that are lie side by side, so that they share quadwords.
+//! Each function walks a few *streams*. Those that are not `restrict` may overlap at any distance. Those
+//! that are, and some others, lie side by side, so that they share quadwords.
 
 use super::{Program, Random};
 
@@ -38,6 +38,11 @@ struct Writer {
     streams: Vec<Stream>,
     /// Whether the present loop hands values from one iteration to the next.
     carries: bool,
+    /// Whether it keeps totals, and whether it may stop halfway through an iteration.
+    totals: bool,
+    breaks: bool,
+    /// Whether the program has only arrays of bytes and halfwords, and mostly arithmetic that fits them.
+    is_narrow: bool,
     globals: String,
     calls: String,
     /// Every array, with its element.
@@ -51,6 +56,9 @@ impl Program {
             elements: Vec::new(),
             streams: Vec::new(),
             carries: false,
+            totals: false,
+            breaks: false,
+            is_narrow: seed % 4 == 3,
             globals: String::new(),
             calls: String::new(),
             arrays: Vec::new(),
@@ -68,8 +76,9 @@ impl Program {
 impl Writer {
     fn define_element(&mut self, index: usize) {
         let mut element = Element { ty: format!("@e{index}"), fields: Vec::new() };
-        let definition = if self.random.one_in(2) {
-            element.fields.push((String::new(), self.random.pick(&SCALARS)));
+        let definition = if self.is_narrow || self.random.one_in(2) {
+            let types = if self.is_narrow { &SCALARS[..4] } else { &SCALARS[..] };
+            element.fields.push((String::new(), self.random.pick(types)));
             element.fields[0].1.to_owned()
         } else {
             let types = if self.random.one_in(2) { &SCALARS[4..] } else { &SCALARS[..] };
@@ -94,31 +103,47 @@ impl Writer {
     }
 
     fn define_function(&mut self, index: usize) {
-        let is_restricted = !self.random.one_in(3);
-        let usual = self.random.pick(&[Way::Named, Way::Named, Way::Pointer, Way::Instances]);
-        let (mut parameters, mut arguments, mut start) =
-            (String::new(), String::new(), String::new());
-        let mut taken = format!("{}", self.random.below(4));
+        let is_restricted = self.random.one_in(3);
+        let are_apart = is_restricted || self.random.one_in(2);
+        let usual = self.random.pick(&[Way::Named, Way::Pointer, Way::Pointer, Way::Instances]);
+        let [mut parameters, mut arguments, mut locals, mut start] = [const { String::new() }; 4];
+        let mut taken = format!("{}", self.random.pick(&[0, 0, 1, 2, 3]));
         self.streams.clear();
         for number in 0..self.random.between(1, 3) {
             let way = if self.random.one_in(5) { Way::Pointer } else { usual };
             let element = self.random.below(self.elements.len());
             let reach = if way != Way::Instances && self.random.one_in(4) { REACH } else { 0 };
             let (ty, own) = (self.elements[element].ty.clone(), format!("@a{index}_{number}"));
-            let name = if way == Way::Named { own.clone() } else { format!("s{number}") };
+            let mut name = if way == Way::Named { own.clone() } else { format!("s{number}") };
             if way != Way::Pointer {
                 self.define_array(own.clone(), element, MOST_TRIPS + REACH);
             }
             match way {
                 Way::Named => {}
-                Way::Pointer if is_restricted => {
-                    parameters += &format!(", {ty} *restrict {name}");
-                    arguments += &format!(", @pool{element} + {taken}");
-                    taken += &format!(" + n + {reach}");
-                }
                 Way::Pointer => {
-                    parameters += &format!(", {ty} *{name}");
-                    arguments += &format!(", @pool{element} + {}", self.random.below(6));
+                    let offset = if are_apart {
+                        let next = match self.random.one_in(2) {
+                            true => format!("{taken} + n + {reach}"),
+                            false => format!("{taken} + 48"),
+                        };
+                        std::mem::replace(&mut taken, next)
+                    } else {
+                        self.random.pick(&["0", "1", "2", "4", "5", "16", "n", "n / 2"]).into()
+                    };
+                    let qualifier = if is_restricted { "restrict" } else { "" };
+                    let pointer = format!("@pool{element} + {offset}");
+                    if self.random.one_in(3) {
+                        parameters += &format!(", {ty} **{name}_at");
+                        arguments += &format!(", &({ty} *){{ {pointer} }}");
+                        if is_restricted {
+                            locals += &format!("{ty} *restrict {name} = *{name}_at;\n");
+                        } else {
+                            name = format!("(*{name}_at)");
+                        }
+                    } else {
+                        parameters += &format!(", {ty} *{qualifier} {name}");
+                        arguments += &format!(", {pointer}");
+                    }
                 }
                 Way::Instances => {
                     self.globals += &format!("{ty} *{own}_at[{MOST_TRIPS}];\n");
@@ -133,18 +158,23 @@ impl Writer {
             }
             self.streams.push(Stream { name, element, way, reach });
         }
-        self.carries = self.random.one_in(2);
-        let body = start + &self.statements(4, 2);
+        self.carries = !self.is_narrow && self.random.one_in(3);
+        self.totals = self.random.one_in(3);
+        self.breaks = self.random.one_in(6);
+        let body = start + &self.statements(if self.is_narrow { 2 } else { 4 }, 2);
         let (head, tail) = self.loop_ends();
         let kind = self.random.pick(&["static", "static __attribute__((noinline))", ""]);
         self.globals += &format!(
-            "{kind} void @f{index}(int n, u32 k{parameters}) {{\n\
-             u32 x = k, y = 1, z = 2; float w = 1; int i;\n{head}\n{body}{tail}\n\
-             mix(x ^ y << 1 ^ z << 2); mix((i32)(w * 4) + i);\n}}\n"
+            "{kind} void @f{index}(int n, int *count, u32 k{parameters}) {{\n{locals}\
+             u32 x = k, y = 1, z = 2, t = k, u = 9; float w = 1; int i;\n{head}\n{body}{tail}\n\
+             mix(x ^ y << 1 ^ z << 2); mix(t); mix(u); mix((i32)(w * 4) + i);\n}}\n"
         );
-        let call = format!("@f{index}(n, hash{arguments});");
+        let call = format!("@f{index}(n, &(int){{ n }}, hash{arguments});");
         self.calls += &if self.random.one_in(3) {
-            format!("{{ int n = {}; {call} }}\n", self.random.between(8, MOST_TRIPS))
+            format!(
+                "{{ int n = {}; {call} }}\n",
+                self.random.pick(&[8, 13, 16, 32, 35, MOST_TRIPS])
+            )
         } else {
             format!("for (int n = 0; n <= {MOST_TRIPS}; n += 1 + n / 16 * 4) {call}\n")
         };
@@ -164,6 +194,7 @@ impl Writer {
                     format!("if ((i + 1 >= n) | ({test} % 16 == 3)) break; i++; }}"),
                 );
             }
+            6 | 7 => "for (i = 0; i < *count; i++) {",
             _ => "for (i = 0; i < n; i++) {",
         };
         (head.into(), "}".into())
@@ -175,6 +206,7 @@ impl Writer {
         let index = match stream.way {
             Way::Instances => "0".into(),
             Way::Named if self.random.one_in(24) => format!("(x + i * i) % {MOST_TRIPS}"),
+            _ if stream.reach > 0 && self.random.one_in(8) => "1".into(),
             _ => format!("i + {}", self.random.between(0, stream.reach)),
         };
         (format!("{}[{index}]{field}", stream.name), ty)
@@ -202,12 +234,51 @@ impl Writer {
                 3 => "x = x * 1664525 + 1013904223;".into(),
                 _ => format!("z += {};", self.integer(2)),
             },
+            5..=7 if self.totals => self.total(),
+            8 if self.breaks => format!("if (({} & 31) == 1) break;", self.integer(1)),
             _ => match self.place() {
+                (place, _) if self.is_narrow => format!("{place} = {};", self.small(2)),
                 (place, "float") => {
                     format!("{place} = EXACT({} * {} + {});", self.real(), self.real(), self.real())
                 }
                 (place, _) => format!("{place} = {};", self.integer(2)),
             },
+        }
+    }
+
+    /// A step of a reduction, unless another statement spoils it.
+    fn total(&mut self) -> String {
+        let (total, term) = (self.random.pick(&["t", "u"]), self.integer(1));
+        let (relation, ty) =
+            (self.random.pick(&["<", ">", ">="]), self.random.pick(&["i32", "u32"]));
+        match self.random.below(12) {
+            0..4 => format!("if (({ty}){term} {relation} ({ty}){total}) {total} = {term};"),
+            4 => format!("{total} += {};", self.random.pick(&["t", "u", "1"])),
+            _ => format!("{total} {}= {term};", self.random.pick(&["+", "+", "-", "^", "|", "&"])),
+        }
+    }
+
+    /// An `int` that is computed from narrow elements as C promotes them.
+    fn small(&mut self, depth: usize) -> String {
+        if depth == 0 || self.random.one_in(4) {
+            let others = ["i", "(u8)k", "(i16)k", "3", "200", "-7", "40000"];
+            return if self.random.one_in(4) {
+                self.random.pick(&others).into()
+            } else {
+                self.place().0
+            };
+        }
+        let (a, b) = (self.small(depth - 1), self.small(depth - 1));
+        match self.random.below(10) {
+            0 => format!("({a} >> {})", self.random.pick(&[1, 7, 9])),
+            1 => format!("(i16)((u32){a} << {})", self.random.pick(&[1, 7, 9])),
+            2 | 3 => {
+                let relation = self.random.pick(&["<", ">", "==", ">="]);
+                format!("({a} {relation} {b} ? {} : {a})", self.small(0))
+            }
+            4 => format!("({}){a}", self.random.pick(&SCALARS[..4])),
+            5 => format!("(u16)((u32){a} * {b})"),
+            _ => format!("({a} {} {b})", self.random.pick(&["+", "+", "-", "&", "|", "^"])),
         }
     }
 
@@ -251,6 +322,7 @@ impl Writer {
         }
         let (a, b) = (self.integer(depth - 1), self.integer(depth - 1));
         match self.random.below(12) {
+            5 => format!("({a} {} ({b} | 1))", self.random.pick(&["/", "%"])),
             0 => format!("({a} {} ({b} & 31))", self.random.pick(&["<<", ">>"])),
             1 => format!("(u32)((i32){a} >> {})", self.random.pick(&["3", "(k & 7)"])),
             2 => format!("({} ? {a} : {b})", self.test()),

@@ -9,7 +9,7 @@ use spu_source::Span;
 use super::call::parameter;
 use super::checks::Living;
 use super::{Lowering, size};
-use crate::tree::{Attributes, Body, Label, Object};
+use crate::tree::{Attributes, Body, Label, Object, StmtKind};
 use crate::types::{QUADWORD, Type};
 
 pub struct Function<'a, 'u, 'r> {
@@ -34,6 +34,8 @@ pub struct Function<'a, 'u, 'r> {
     pub open_labels: Vec<u32>,
     /// The `case` and `default` labels of the `switch`es so far.
     pub cases: FxHashSet<u32>,
+    /// The `restrict` locals of the outermost block, each with the token of the call that it lasts for.
+    pub restricted: FxHashMap<u32, Value>,
 }
 
 #[derive(Clone, Copy)]
@@ -69,12 +71,25 @@ pub fn lower<'a>(
         living: Vec::new(),
         open_labels: Vec::new(),
         cases: FxHashSet::default(),
+        restricted: FxHashMap::default(),
     };
     // Our headers count on fusion, wherever they are included.
     function.builder.set_contraction(body.contracts || line == Line::NONE);
     let is_restricted = |parameter: &Object<'a>| parameter.ty().qualifiers.restrict;
     let has_restrict = body.parameters.iter().any(|parameter| is_restricted(parameter));
-    let call = has_restrict.then(|| function.builder.emit(Op::Token, Width::Word, &[]));
+    let mut call = None;
+    let mut token = |builder: &mut Builder| {
+        *call.get_or_insert_with(|| builder.emit(Op::Token, Width::Word, &[]))
+    };
+    for statement in body.statements {
+        if let StmtKind::Declare(local) = statement.kind
+            && is_restricted(local)
+            && local.ty().is_pointer()
+        {
+            function.restricted.insert(local.id, token(&mut function.builder));
+        }
+    }
+    let call = has_restrict.then(|| token(&mut function.builder));
     for (parameter, argument) in body.parameters.iter().zip(arguments) {
         function.declare(parameter);
         if parameter.ty().is_aggregate() {

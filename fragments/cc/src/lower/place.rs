@@ -1,6 +1,6 @@
 //! Finding, reading and writing places: plain memory, bit-fields and vector elements.
 
-use spu_codegen::ir::{Binary, Emit, Memory, Origin, Scalar, Value};
+use spu_codegen::ir::{Binary, Emit, Memory, Origin, Region, Scalar, Value};
 
 use super::function::Function;
 use super::{scalar, size};
@@ -261,7 +261,13 @@ impl<'a> Function<'a, '_, '_> {
             (item.offset == end && item.bit_field.is_none()).then(|| item.end())
         };
         if initialiser.items.iter().try_fold(0, covers) == Some(size) {
-            initialiser.items.iter().for_each(|item| self.initialise_item(memory, item, None));
+            for item in initialiser.items {
+                let mut value = self.value(item.value);
+                if let Some(&call) = self.restricted.get(&object.id) {
+                    value = self.builder.within(Region::Parameter(object.id), value, call);
+                }
+                self.initialise_item(memory, item, Some(value));
+            }
             return memory;
         }
         // A literal in a loop may read its own earlier value, so clearing it waits for its items.

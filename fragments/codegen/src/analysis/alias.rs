@@ -8,6 +8,8 @@
 
 use std::collections::BTreeSet;
 
+use spu_isa::Opcode;
+
 use super::cfg::reverse_postorder;
 use super::regions::{Promise, Regions};
 use crate::ir::{Block, Function, Int, Op, Part, Slot, Symbol, Value};
@@ -253,9 +255,13 @@ impl<'p> Roots<'p> {
                 let harmless = match inst.op {
                     Op::Int(Int::Equal | Int::GreaterSigned | Int::GreaterUnsigned) => 2,
                     op if (op.is_load() || op.is_store()) && !op.is_volatile() => 1,
+                    // These take only an address's place in its quadword.
+                    Op::Spu(Opcode::Cbd | Opcode::Chd | Opcode::Cwd | Opcode::Cdd, _) => 1,
+                    Op::Int(Int::And) if function[inst.args[1]].known.max() < 16 => 2,
                     _ => 0,
                 };
-                for &arg in &inst.args[harmless..] {
+                let is_rotation = matches!(inst.op, Op::Spu(Opcode::Rotqby, _));
+                for &arg in &inst.args[harmless..inst.args.len() - usize::from(is_rotation)] {
                     self.flow(arg, self.of(value));
                 }
             }

@@ -45,7 +45,7 @@ fn low_half(bits: Bits) -> Bits {
     of_int(Int::And, bits, Bits::exactly(0xFFFF))
 }
 
-fn of_int(op: Int, a: Bits, b: Bits) -> Bits {
+pub fn of_int(op: Int, a: Bits, b: Bits) -> Bits {
     let signs = a.signs.min(b.signs);
     let count = b.value().map(|count| count & 63).filter(|&count| count < 32);
     let are_non_negative = a.is_non_negative() && b.is_non_negative();

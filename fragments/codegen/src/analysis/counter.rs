@@ -4,6 +4,7 @@ use super::loops::Loops;
 use crate::ir::{Bits, Block, Emit, ExitKind, Function, Int, Op, Value};
 
 /// The counter of a loop. The loop goes round again while `param + bias` has not reached `limit`.
+#[derive(Clone, Copy)]
 pub struct Counter {
     pub param: Value,
     pub start: Value,
@@ -110,11 +111,25 @@ impl Counter {
     /// A mask of whether the test holds of `tested` and the next `more` values. It must be known that
     /// `tested` is not far past the limit.
     pub fn lasts(&self, out: &mut impl Emit, tested: Value, more: u32) -> Value {
-        let limit = self.limit.unwrap_or_else(|| out.word(0));
-        let (high, low) = if self.step > 0 { (limit, tested) } else { (tested, limit) };
-        let distance = out.int(Int::Sub, high, low);
+        let distance = self.distance(out, tested);
         let needed = (more * self.step.unsigned_abs()).wrapping_sub(self.inclusive.into());
         out.int_with(Int::GreaterSigned, distance, needed)
+    }
+
+    /// How many iterations follow one that tests `tested`, which is not past the limit. It gives all ones
+    /// if the limit is too far off to tell.
+    pub fn repeats(&self, out: &mut impl Emit, tested: Value) -> Value {
+        let (distance, stride) = (self.distance(out, tested), self.step.unsigned_abs());
+        let rounded = out.offset(distance, stride - 1 + u32::from(self.inclusive));
+        let repeats = out.int_with(Int::DivUnsigned, rounded, stride);
+        let is_far = out.int_with(Int::GreaterUnsigned, distance, u32::MAX / 2);
+        out.int(Int::Or, repeats, is_far)
+    }
+
+    fn distance(&self, out: &mut impl Emit, tested: Value) -> Value {
+        let limit = self.limit.unwrap_or_else(|| out.word(0));
+        let (high, low) = if self.step > 0 { (limit, tested) } else { (tested, limit) };
+        out.int(Int::Sub, high, low)
     }
 
     /// A mask of whether `tested` is past the limit.

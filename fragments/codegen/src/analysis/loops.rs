@@ -52,7 +52,8 @@ impl Loops {
         (cfg, loops)
     }
 
-    fn find(function: &Function, cfg: &Cfg) -> Loops {
+    /// Finds those that have one edge in and one back as it is. Their preheaders may do more than jump.
+    pub fn find(function: &Function, cfg: &Cfg) -> Loops {
         let mut loops = Loops { all: Vec::new(), innermost: vec![None; function.blocks.len()] };
         let mut outermost = Vec::new();
         for &header in cfg.order.iter().rev() {

@@ -13,3 +13,4 @@ pub mod neighbours;
 pub mod pointers;
 pub mod regions;
 pub mod strides;
+pub mod sweeps;

@@ -43,6 +43,12 @@ impl Neighbours {
     }
 
     pub fn may_load(&self, function: &Function, program: &Program, place: &Place) -> bool {
+        if place
+            .promise
+            .is_some_and(|it| matches!(it.region, Region::Tested { is_inside: true, .. }))
+        {
+            return true;
+        }
         if place.base.is_none() {
             let is_inside = |size| place.offset >= 0 && place.offset as u32 + place.size <= size;
             return place.sharing != Sharing::Shared

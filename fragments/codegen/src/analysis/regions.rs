@@ -22,8 +22,13 @@ impl Promise {
     /// Whether two accesses are apart, where the value of a key has grown by `growth` between this one
     /// and `later`, if that is known.
     pub fn is_apart(&self, later: &Promise, growth: Option<i32>) -> bool {
-        let growth =
-            growth.filter(|_| self.key == later.key && !(self.is_ragged && later.is_ragged));
+        let growth = growth.filter(|_| self.key == later.key);
+        if let (Region::Tested { number: a, .. }, Region::Tested { number: b, .. }) =
+            (self.region, later.region)
+        {
+            return a.zip(b).is_some_and(|(a, b)| a != b) && growth == Some(0);
+        }
+        let growth = growth.filter(|_| !(self.is_ragged && later.is_ragged));
         match (self.region, later.region) {
             (Region::Parameter(a), Region::Parameter(b)) => a != b && growth == Some(0),
             (Region::Instance { size: a, .. }, Region::Instance { size: b, .. }) => {
@@ -116,11 +121,12 @@ impl Regions {
     fn derive(&self, function: &Function, value: Value) -> Option<Promise> {
         let args = &function[value].args;
         match function[value].op {
-            // What a job says of a pointer tells more than what a callee says of it.
+            // What a job says of a pointer tells more than what a callee says of it. And a local that is
+            // made from a parameter is not apart from that.
             Op::Within(Region::Parameter(_))
-                if self
-                    .of(args[0])
-                    .is_some_and(|it| !matches!(it.region, Region::Parameter(_))) =>
+                if self.of(args[0]).is_some_and(|it| {
+                    !matches!(it.region, Region::Parameter(_)) || it.key == args[1]
+                }) =>
             {
                 self.of(args[0])
             }
@@ -173,7 +179,7 @@ impl Regions {
         match lost.map(|promise| promise.region) {
             Some(Region::Instance { .. }) => self.instances_escape = true,
             Some(Region::Parameter(_)) => self.parameters_escape = true,
-            Some(Region::Common) | None => {}
+            Some(Region::Common | Region::Tested { .. }) | None => {}
         }
     }
 }

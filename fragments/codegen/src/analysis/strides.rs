@@ -1,11 +1,12 @@
-//! How the values of a loop of one block change from each iteration to the next, and so which accesses of
+//! How the values of a loop change from each iteration to the next, and so which accesses of
 //! different iterations may overlap.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::alias::Place;
+use super::bits::of_int;
 use super::loops::Loop;
-use crate::ir::{Function, Int, Op, Value};
+use crate::ir::{Bits, Function, Int, Op, Value};
 
 /// Iterations that are further apart than this are never reordered.
 pub const FARTHEST: u32 = 4;
@@ -15,23 +16,57 @@ const LONGEST_STEP: u32 = 1 << 20;
 pub struct Strides {
     /// For each value of the loop.
     steps: FxHashMap<Value, Option<i32>>,
+    /// What is known of those values, and of their operands, in the first iteration.
+    firsts: FxHashMap<Value, Bits>,
 }
 
 impl Strides {
     pub fn new(function: &Function, it: &Loop) -> Strides {
-        let mut strides = Strides { steps: FxHashMap::default() };
-        for (&param, &next) in function[it.header].params.iter().zip(&it.back_edge(function).args) {
-            let (base, step) = function.split_offset(next);
+        Strides::supposing(function, it, &FxHashSet::default())
+    }
+
+    /// The same, if these loads always give the same.
+    pub fn supposing(function: &Function, it: &Loop, fixed_loads: &FxHashSet<Value>) -> Strides {
+        let mut strides = Strides { steps: FxHashMap::default(), firsts: FxHashMap::default() };
+        let (starts, nexts) = (&it.entry_edge(function).args, &it.back_edge(function).args);
+        for (position, &param) in function[it.header].params.iter().enumerate() {
+            let (base, step) = function.split_offset(nexts[position]);
             strides.add(param, (base == param).then_some(step as i32));
+            strides.firsts.insert(param, function[starts[position]].known);
         }
-        for &value in &function[it.header].insts {
-            strides.add(value, strides.derive(function, value));
+        for &block in &it.blocks {
+            for &param in function[block].params.iter().filter(|_| block != it.header) {
+                strides.add(param, None);
+            }
+            for &value in &function[block].insts {
+                let step = strides.derive(function, value);
+                strides.add(value, if fixed_loads.contains(&value) { Some(0) } else { step });
+                strides.find_first(function, value);
+            }
         }
         strides
     }
 
     fn add(&mut self, value: Value, step: Option<i32>) {
         self.steps.insert(value, step.filter(|step| step.unsigned_abs() <= LONGEST_STEP));
+    }
+
+    fn find_first(&mut self, function: &Function, value: Value) {
+        let inst = &function[value];
+        for &arg in &inst.args {
+            self.firsts.entry(arg).or_insert(function[arg].known);
+        }
+        let first = match inst.op {
+            Op::Int(op) => of_int(op, self.first(inst.args[0]), self.first(inst.args[1])),
+            Op::Within(_) => self.first(inst.args[0]),
+            _ => Bits::UNKNOWN,
+        };
+        self.firsts.insert(value, first.both(inst.known));
+    }
+
+    /// What is known of a value in the first iteration.
+    pub fn first(&self, value: Value) -> Bits {
+        self.firsts.get(&value).copied().unwrap_or(Bits::UNKNOWN)
     }
 
     /// Whether the loop defines a value.

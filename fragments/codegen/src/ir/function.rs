@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Asm, Bits, Int, Module, Op, Origin, Part, Remark, Scope, Width};
 
@@ -48,6 +48,9 @@ identifier!(
     Slot indexes slots of SlotData
 );
 
+/// A list of values. Most are short, and a long function is faster to walk if they are not scattered.
+pub type Values = SmallVec<[Value; 4]>;
+
 /// A line of the user's source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Line {
@@ -79,7 +82,7 @@ pub struct Inst {
     /// What is known of the result's preferred word.
     pub known: Bits,
     /// What it does it to.
-    pub args: SmallVec<[Value; 4]>,
+    pub args: Values,
     /// Where it came from.
     pub line: Line,
     /// What it is to the pointers that are made from it.
@@ -102,12 +105,12 @@ pub struct Edge {
     /// Where it leads.
     pub to: Block,
     /// The values of that block's parameters.
-    pub args: Vec<Value>,
+    pub args: Values,
 }
 
 impl From<Block> for Edge {
     fn from(to: Block) -> Edge {
-        Edge { to, args: Vec::new() }
+        Edge { to, args: Values::new() }
     }
 }
 
@@ -138,9 +141,9 @@ pub struct Exit {
     /// How it chooses an edge.
     pub kind: ExitKind,
     /// What it tests or returns.
-    pub args: Vec<Value>,
+    pub args: Values,
     /// Where it may go.
-    pub edges: Vec<Edge>,
+    pub edges: SmallVec<[Edge; 2]>,
     /// Where it came from.
     pub line: Line,
     /// What there is to say of the loop that it goes round.
@@ -150,13 +153,13 @@ pub struct Exit {
 impl Exit {
     /// An exit that always takes `edge`.
     pub fn jump(edge: Edge, line: Line) -> Exit {
-        Exit { kind: ExitKind::Jump, edges: vec![edge], line, ..Exit::default() }
+        Exit { kind: ExitKind::Jump, edges: smallvec![edge], line, ..Exit::default() }
     }
 
     /// An exit that takes the first edge if `condition` is not zero, and otherwise the second.
     pub fn branch(condition: Value, edges: [Edge; 2], line: Line) -> Exit {
         let kind = ExitKind::Branch { expected: None };
-        Exit { kind, args: vec![condition], edges: edges.into(), line, remarks: Vec::new() }
+        Exit { kind, args: smallvec![condition], edges: edges.into(), line, remarks: Vec::new() }
     }
 
     /// Every value that it uses, its edges' included.
@@ -174,9 +177,9 @@ impl Exit {
 #[derive(Clone, Debug, Default)]
 pub struct BlockData {
     /// The values that its edges supply.
-    pub params: Vec<Value>,
+    pub params: Values,
     /// Its instructions in order.
-    pub insts: Vec<Value>,
+    pub insts: Values,
     /// Its end.
     pub exit: Exit,
 }

@@ -35,6 +35,7 @@ pub use build::{
 pub use emit::Emit;
 pub use function::{
     Block, BlockData, Edge, Exit, ExitKind, Function, Inlining, Inst, Line, Slot, SlotData, Value,
+    Values,
 };
 pub use module::{Data, Definition, Linkage, Module, Relocation, Symbol, SymbolData, Variable};
 pub use op::{Access, Asm, AsmInput, AsmPiece, Int, Op, Routine, Width};

@@ -11,12 +11,21 @@ pub enum Remark {
     Vectorised,
     /// It does the few iterations that an unrolled loop leaves.
     Leftover,
+    /// It runs only until its faster version can.
+    Fallback,
     /// It works on so many passes at once.
     Pipelined(u32),
     /// Why it is not vectorised, and where.
     NotVectorised(Obstacle, Line),
     /// Why it is not pipelined, and where.
     NotPipelined(Obstacle, Line),
+}
+
+impl Remark {
+    /// Whether it says that another loop does most of the iterations.
+    pub fn is_of_spare_loop(self) -> bool {
+        matches!(self, Remark::Leftover | Remark::Fallback)
+    }
 }
 
 /// What keeps a loop from being vectorised or pipelined.

@@ -81,7 +81,8 @@ impl Span {
 
     /// Minus the offset of the first byte in its quadword, which is how shifts to the right count.
     fn negated_offset(&self, out: &mut Rewriter) -> Value {
-        let (zero, offset) = (out.word(0), out.int_with(Int::And, self.address, 15));
+        let low_bits = rotation(out, self.address, 0);
+        let (zero, offset) = (out.word(0), out.int_with(Int::And, low_bits, 15));
         out.int(Int::Sub, zero, offset)
     }
 }

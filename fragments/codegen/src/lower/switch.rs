@@ -1,6 +1,7 @@
 //! Switches become jump tables where their cases are dense, and comparisons elsewhere.
 
 use rustc_hash::FxHashMap;
+use smallvec::smallvec;
 
 use crate::OptLevel;
 use crate::ir::{Block, Edge, Emit, Exit, ExitKind, Function, Int, Line, Op, Value, Width};
@@ -30,7 +31,8 @@ pub fn lower_switches(function: &mut Function, level: OptLevel) {
         let size: usize = edges.iter().map(|edge| size_before_join(function, edge)).sum();
         let is_small = level.is_for_speed() && size <= 2 * LONGEST_CHAIN_OF_SELECTS;
         let chain = if is_small { LONGEST_CHAIN_OF_SELECTS } else { LONGEST_CHAIN };
-        Switch { function, value: args[0], edges, line }.decide(block, &runs, chain);
+        Switch { function, value: args[0], edges: edges.into_vec(), line }
+            .decide(block, &runs, chain);
     }
 }
 
@@ -124,8 +126,8 @@ impl Switch<'_> {
         }
         self.function[block].exit = Exit {
             kind: ExitKind::Table(entries),
-            args: vec![index],
-            edges,
+            args: smallvec![index],
+            edges: edges.into(),
             line: self.line,
             remarks: Vec::new(),
         };

@@ -21,6 +21,10 @@ pub(super) fn loop_note(remarks: &[Remark], files: &[String], address: u32) -> L
             }
             Remark::Vectorised => "vectorised: each lane does one iteration".into(),
             Remark::Leftover => "it does the few iterations that the unrolled loop leaves".into(),
+            Remark::Fallback => {
+                "it runs in place of a faster loop while its pointers overlap or are not aligned"
+                    .into()
+            }
             Remark::Pipelined(stages) => format!("pipelined in {stages} stages"),
             Remark::NotVectorised(obstacle, line) => refusal("vectorised", obstacle, line),
             Remark::NotPipelined(obstacle, line) => refusal("pipelined", obstacle, line),

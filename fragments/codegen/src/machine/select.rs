@@ -5,7 +5,7 @@ use spu_isa::Opcode;
 use spu_isa::checks::Check;
 
 use super::constant::{fits, one_instruction, repeated_element};
-use super::marks::{Lineage, Marks};
+use super::marks::Marks;
 use super::translate::{Translator, home};
 use super::{Immediate, Instr, Kind, Reg};
 use crate::Error;
@@ -263,18 +263,13 @@ impl Translator<'_> {
                 let opposite = self.function.complemented(guard);
                 let (address, guard) =
                     (self.reg(inst.args[0]), self.reg(opposite.unwrap_or(guard)));
-                // The quadword where a callee would save its link register is free when none is running.
-                let scratch = self.compute_once(Opcode::Ai, Reg::STACK, 16);
-                let chosen = self.new_reg();
+                let scratch = self.scratch_address();
                 let uses = if opposite.is_some() {
                     [address, scratch, guard]
                 } else {
                     [scratch, address, guard]
                 };
-                let mut select =
-                    Instr::new(Kind::Spu(Opcode::Selb), Some(chosen), &uses, self.line);
-                select.marks.lineage = Lineage::Chosen;
-                self.push(select);
+                let chosen = self.choose_address(uses);
                 (AddressingMode::displaced(inst.args[0], 0), SmallVec::from_slice(&[chosen]))
             }
             None => self.addressing_mode(value),

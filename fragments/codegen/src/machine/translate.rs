@@ -5,6 +5,7 @@ use spu_isa::Opcode;
 
 use super::constant::POOL;
 use super::frame::Frame;
+use super::marks::Lineage;
 use super::{Block, Code, Immediate, Instr, Kind, Reg};
 use crate::analysis::alias::Roots;
 use crate::analysis::frequency::{frequencies, probabilities};
@@ -40,6 +41,7 @@ pub(super) struct Translator<'a> {
     local_leaves: FxHashMap<Op, Reg>,
     /// Results that several instructions of the current block may want.
     shared: FxHashMap<(Opcode, Reg), Reg>,
+    chosen: FxHashMap<[Reg; 3], Reg>,
 }
 
 pub(super) fn translate(
@@ -71,6 +73,7 @@ pub(super) fn translate(
         hoisted_leaves: FxHashMap::default(),
         local_leaves: FxHashMap::default(),
         shared: FxHashMap::default(),
+        chosen: FxHashMap::default(),
     };
     translator.receive_arguments();
     translator.begin_frame();
@@ -157,6 +160,27 @@ impl Translator<'_> {
         reg
     }
 
+    /// A `selb` between two addresses, which a store shares with the load before it.
+    pub fn choose_address(&mut self, uses: [Reg; 3]) -> Reg {
+        if let Some(&chosen) = self.chosen.get(&uses) {
+            return chosen;
+        }
+        let chosen = self.new_reg();
+        let mut select = Instr::new(Kind::Spu(Opcode::Selb), Some(chosen), &uses, self.line);
+        select.marks.lineage = Lineage::Chosen;
+        self.push(select);
+        self.chosen.insert(uses, chosen);
+        chosen
+    }
+
+    /// The address of the quadword where a callee would save its link register, which is free when none is
+    /// running.
+    pub fn scratch_address(&mut self) -> Reg {
+        self.made_once(Op::StackPointer, |this, reg| {
+            vec![Instr::spu(Opcode::Ai, Some(reg), &[Reg::STACK], Immediate::Number(16), this.line)]
+        })
+    }
+
     pub fn copy(&mut self, to: Reg, from: Reg) {
         self.push(Instr::new(Kind::Move, Some(to), &[from], self.line));
     }
@@ -182,12 +206,21 @@ impl Translator<'_> {
 
     /// A register that holds a constant or a fixed address.
     pub fn leaf(&mut self, op: Op) -> Reg {
+        self.made_once(op, |this, reg| this.make_leaf(op, reg))
+    }
+
+    /// A register that `make` fills, before the loop if it can be. `op` stands for what it holds.
+    fn made_once<I: IntoIterator<Item = Instr>>(
+        &mut self,
+        op: Op,
+        make: impl FnOnce(&mut Self, Reg) -> I,
+    ) -> Reg {
         let home = self.constants_home[self.block];
         if let Some(reg) = self.made_leaf(op) {
             return reg;
         }
         let reg = self.new_reg();
-        let instrs = self.make_leaf(op, reg);
+        let instrs = make(self, reg);
         if home != self.block && self.hoisted[home].len() < MOST_HOISTED {
             self.hoisted[home].extend(instrs);
             self.hoisted_leaves.insert((op, home), reg);
@@ -209,6 +242,7 @@ impl Translator<'_> {
     /// Stops sharing what has been made so far. After a call, making it again is cheaper than keeping it.
     pub fn forget_shared(&mut self) {
         self.shared.clear();
+        self.chosen.clear();
         self.local_leaves.clear();
     }
 

@@ -82,6 +82,12 @@ impl Rewriter<'_> {
                 let moved = Op::Address(symbol, offset.wrapping_add(constant as i32));
                 return Some(self.emit(moved, Width::Word, &[]));
             }
+            (Int::And, 0xFFFF_FFF0)
+                if let (Op::Address(..), (residue, 16)) =
+                    (function[a].op, self.known(a).residue()) =>
+            {
+                (Int::Add, a, residue.wrapping_neg())
+            }
             (Int::And, _)
                 if let Op::SignExtend(bytes) = function[a].op
                     && constant >> (8 * bytes) == 0 =>
@@ -122,6 +128,14 @@ impl Rewriter<'_> {
             Int::And | Int::Or if a == b => Some(a),
             Int::Sub | Int::Xor | Int::GreaterSigned | Int::GreaterUnsigned if a == b => {
                 Some(self.word(0))
+            }
+            Int::GreaterSigned | Int::GreaterUnsigned
+                if let (Op::Address(left, x @ 0..0x40000), Op::Address(right, y @ 0..0x40000)) =
+                    (self.function[a].op, self.function[b].op)
+                    && left == right
+                    && self.program.data(left).is_some() =>
+            {
+                Some(self.word(if x > y { u32::MAX } else { 0 }))
             }
             Int::Equal if a == b => Some(self.word(u32::MAX)),
             Int::Add | Int::Sub => self.simplify_sum(op, a, b),

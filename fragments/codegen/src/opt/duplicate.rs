@@ -68,7 +68,9 @@ pub fn isolate<'a>(function: &mut Function, regions: impl Iterator<Item = &'a [B
                 exported.push((value, slot));
                 slot
             });
-            Appender(function, block).load_slot(slot)
+            let imported = Appender(function, block).load_slot(slot);
+            function[imported].known = function[value].known;
+            imported
         };
         for &value in &insts {
             for position in 0..function[value].args.len() {
@@ -112,9 +114,9 @@ impl Duplicate {
         copy
     }
 
-    /// A copy of one block that was made by other means.
-    pub fn of_block(original: Block, copy: Block, values: FxHashMap<Value, Value>) -> Duplicate {
-        Duplicate { blocks: [(original, copy)].into_iter().collect(), values }
+    /// A copy that was made by other means: each block and value with its own.
+    pub fn of_blocks(blocks: [(Block, Block); 2], values: FxHashMap<Value, Value>) -> Duplicate {
+        Duplicate { blocks: blocks.into_iter().collect(), values }
     }
 
     pub fn block(&self, original: Block) -> Block {

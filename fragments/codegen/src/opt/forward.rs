@@ -173,7 +173,7 @@ pub fn remove_dead_stores(function: &mut Function, program: &Program) {
         let mut locals_are_dead = exit.kind == ExitKind::Return;
         let mut insts = std::mem::take(&mut function[block].insts);
         insts.reverse();
-        insts.retain(|&value| {
+        insts.retain(|&mut value| {
             let op = function[value].op;
             if op.is_barrier() {
                 doomed.retain(|it| it.place.survives_barriers());

@@ -4,11 +4,15 @@
 //! an access that every pass makes is as safe before or after the loop as in it. Other accesses move
 //! only if no DMA can reach their object.
 
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashSet;
+
 use super::duplicate::Appender;
 use crate::analysis::alias::{Place, Roots};
 use crate::analysis::cfg::{Cfg, defining_blocks};
 use crate::analysis::loops::Loops;
-use crate::ir::{Access, Block, Emit, Function, Op, Value, Width};
+use crate::ir::{Access, Block, Emit, Function, Op, Remark, Value, Width};
 use crate::program::Program;
 
 /// Each value moved takes a register all through the loop, and few registers survive a call.
@@ -89,6 +93,68 @@ pub fn hoist_invariants(function: &mut Function, program: &Program) {
                 function[to].insts.push(value);
             }
         }
+    }
+}
+
+/// Moves work above the ways out of inner loops, where it can overlap the test that it followed.
+pub fn hoist_past_exits(function: &mut Function, program: &Program) {
+    /// What is moved is wasted when the loop ends.
+    const MOST_MOVED: usize = 16;
+    let (cfg, loops) = Loops::prepare(function);
+    let branching =
+        loops.all.iter().enumerate().filter(|it| it.1.is_innermost() && it.1.blocks.len() > 1);
+    let roots = OnceCell::new();
+    let mut home = defining_blocks(function);
+    for (index, it) in branching {
+        for &block in it.blocks.iter().rev() {
+            let &[(above, edge)] = cfg.incoming(block) else { continue };
+            let exit = &function[above].exit;
+            if exit.edges.len() != 2 || loops.contains(index, exit.edges[1 - edge].to) {
+                continue;
+            }
+            let (mut room, mut is_memory_as_above) = (MOST_MOVED, true);
+            for value in function[block].insts.clone() {
+                let op = function[value].op;
+                is_memory_as_above &= !op.has_effect();
+                let is_harmless = || {
+                    let roots = roots.get_or_init(|| Roots::new(function, program));
+                    roots.place(function, value).is_beyond_dma(function, program)
+                };
+                let is_ready = function[value].args.iter().all(|arg| home[arg.index()] != block);
+                if room > 0
+                    && is_ready
+                    && (function.is_speculable(value)
+                        || op.is_load() && is_memory_as_above && is_harmless())
+                {
+                    room -= 1;
+                    home[value.index()] = above;
+                    function[above].insts.push(value);
+                    function[value].parts.iter_mut().for_each(|part| part.is_certain = false);
+                }
+            }
+            function[block].insts.retain(|value| home[value.index()] == block);
+        }
+    }
+}
+
+/// Moves after each vectorised loop what only the code after it uses, such as the total of its lanes.
+pub fn sink_results(function: &mut Function) {
+    let (_, loops) = Loops::prepare(function);
+    for it in loops.all.iter().filter(|it| it.blocks.len() == 1) {
+        let body = &function[it.header];
+        if !body.exit.remarks.contains(&Remark::Vectorised) {
+            continue;
+        }
+        let mut needed: FxHashSet<Value> =
+            body.exit.args.iter().chain(&it.back_edge(function).args).copied().collect();
+        for &value in body.insts.iter().rev() {
+            if needed.contains(&value) || !function[value].op.is_pure() {
+                needed.extend(function[value].args.iter().chain([&value]));
+            }
+        }
+        let (kept, sunk) = body.insts.iter().copied().partition(|value| needed.contains(value));
+        let after = function.split_edge(it.header, 1 - it.latch.1);
+        (function[it.header].insts, function[after].insts) = (kept, sunk);
     }
 }
 

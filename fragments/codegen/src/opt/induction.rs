@@ -56,34 +56,42 @@ fn reduce_loop(function: &mut Function, loops: &Loops, index: usize, home: &[Blo
             variables.insert(param, Variable { start, step, is_scaled: false });
         }
     }
-    let most = variables.len() + MOST_VARIABLES;
+    let mut room = MOST_VARIABLES;
     for value in it.insts(function).collect::<Vec<_>>() {
         let (Op::Int(op), &[a, b]) = (function[value].op, &function[value].args[..]) else {
             continue;
         };
         let (from, other) = match (variables.get(&a), variables.get(&b)) {
             (Some(&from), None) => (from, b),
-            (None, Some(&from)) if op.commutes() => (from, a),
+            (None, Some(&from)) if op != Int::Shl => (from, a),
             _ => continue,
         };
-        let is_worthwhile = match op {
-            Int::Mul | Int::Shl => true,
-            Int::Add => from.is_scaled && function.constant(other).is_none(),
-            _ => false,
-        };
-        if !is_worthwhile || !is_fixed(other) || variables.len() == most {
+        let is_sum = matches!(op, Int::Add | Int::Sub);
+        let is_linear =
+            is_sum && function.constant(other).is_none() || matches!(op, Int::Mul | Int::Shl);
+        if !is_linear || !is_fixed(other) || room == 0 {
             continue;
         }
         let mut before = Appender(function, it.preheader);
-        let start = before.int(op, from.start, other);
-        let step = if op == Int::Add { from.step } else { before.int(op, from.step, other) };
-        let param = function.add_param(it.header, Width::Word);
-        function[param].known = function[value].known;
-        let next = Appender(function, it.latch.0).int(Int::Add, param, step);
-        function[it.preheader].exit.edges[0].args.push(start);
-        function[it.latch.0].exit.edges[it.latch.1].args.push(next);
-        function.replace(value, param);
-        variables.insert(value, Variable { start, step, is_scaled: true });
+        let [left, right] = [a, b].map(|arg| if arg == other { other } else { from.start });
+        let start = before.int(op, left, right);
+        let step = match op {
+            Int::Sub if a == other => before.int_with(Int::Mul, from.step, u32::MAX),
+            _ if is_sum => from.step,
+            _ => before.int(op, from.step, other),
+        };
+        let is_scaled = from.is_scaled || !is_sum;
+        variables.insert(value, Variable { start, step, is_scaled });
+        // A sum of a plain counter costs no more than a variable would, but a multiple of it may.
+        if is_scaled {
+            room -= 1;
+            let param = function.add_param(it.header, Width::Word);
+            function[param].known = function[value].known;
+            let next = Appender(function, it.latch.0).int(Int::Add, param, step);
+            function[it.preheader].exit.edges[0].args.push(start);
+            function[it.latch.0].exit.edges[it.latch.1].args.push(next);
+            function.replace(value, param);
+        }
     }
 }
 

@@ -16,6 +16,8 @@ const CALL_SIZE: usize = 12;
 const SMALL: usize = 24;
 const IN_LOOP: usize = 80;
 const HINTED: usize = 160;
+/// The same, for one with a loop that is given a static. Its copy knows what its pointer leads to.
+const GIVEN_STATIC: usize = 240;
 /// A function this large takes in only what makes it smaller or says `always_inline`.
 const LARGE_CALLER: usize = 3000;
 /// Not even that may grow a function past this, which no local store could hold.
@@ -32,6 +34,7 @@ const FRAME_GROWTH: u64 = 2048;
 struct Summary {
     size: usize,
     frame: u64,
+    has_loop: bool,
     /// The longest chain of callees above [`CALL_SIZE`] that were inlined one into the next.
     depth: usize,
 }
@@ -80,8 +83,12 @@ impl<'p> Inliner<'p> {
             && self.program[symbol].linkage != Linkage::Weak
         {
             let slots = function.used_slots().map(|slot| u64::from(function[slot].size));
-            self.summaries[symbol.index()] =
-                Some(Summary { size: function.size(), frame: slots.sum(), depth });
+            self.summaries[symbol.index()] = Some(Summary {
+                size: function.size(),
+                frame: slots.sum(),
+                has_loop: super::has_cycle(function),
+                depth,
+            });
         }
     }
 
@@ -103,12 +110,17 @@ impl<'p> Inliner<'p> {
             );
         }
         sites.sort_by_cached_key(|site| std::cmp::Reverse(loops.around(site.0).count()));
-        let mut grown = Summary { size: caller.size(), frame: 0, depth: self.depth };
+        let mut grown =
+            Summary { size: caller.size(), frame: 0, has_loop: false, depth: self.depth };
         let callee = |symbol: Symbol| functions[symbol.index()].as_ref().expect("it was offered");
         sites.retain(|&(block, at, symbol)| {
             let is_cold = caller[block].exit.kind == ExitKind::Unreachable;
+            let is_static = |&arg: &Value| matches!(caller[arg].op, Op::Address(it, _) if self.program.data(it).is_some());
+            let gives_static = caller[caller[block].insts[at]].args.iter().any(is_static);
             let heat = if is_cold {
                 CALL_SIZE
+            } else if gives_static && self.level == OptLevel::Speed && self.summaries[symbol.index()].is_some_and(|it| it.has_loop) {
+                GIVEN_STATIC
             } else if loops.innermost(block).is_some() {
                 IN_LOOP
             } else {
@@ -136,13 +148,16 @@ impl<'p> Inliner<'p> {
         largest: usize,
         caller: &mut Summary,
     ) -> bool {
-        let Some(Summary { size, frame, depth }) = self.summaries[symbol.index()] else {
+        let Some(Summary { size, frame, depth, .. }) = self.summaries[symbol.index()] else {
             return false;
         };
         let is_only_use =
             self.mentions[symbol.index()] == 1 && self.program[symbol].linkage == Linkage::Internal;
-        let largest =
-            if inlining == Inlining::Hinted && largest > CALL_SIZE { HINTED } else { largest };
+        let largest = if inlining == Inlining::Hinted && largest > CALL_SIZE {
+            largest.max(HINTED)
+        } else {
+            largest
+        };
         let accepted = if inlining == Inlining::Always {
             caller.size + size <= LARGEST_CALLER && (size <= CALL_SIZE || depth < DEEPEST_ALWAYS)
         } else if self.level == OptLevel::None || caller.frame + frame > FRAME_GROWTH {
@@ -170,7 +185,7 @@ impl<'p> Inliner<'p> {
 /// Replaces the call at this place with a copy of the callee.
 fn splice(caller: &mut Function, block: Block, at: usize, symbol: Symbol, callee: &Function) {
     let rest = caller.add_block();
-    let mut after = caller[block].insts.split_off(at);
+    let mut after: Vec<Value> = caller[block].insts.drain(at..).collect();
     let call = after.remove(0);
     let line = caller[call].line;
     let results: Vec<(Value, usize)> = after
@@ -196,7 +211,7 @@ fn splice(caller: &mut Function, block: Block, at: usize, symbol: Symbol, callee
     }
     caller[rest].insts.extend(after);
     let entry = append_copy(caller, symbol, callee, line);
-    let exit = Exit::jump(Edge { to: entry, args: caller[call].args.to_vec() }, line);
+    let exit = Exit::jump(Edge { to: entry, args: caller[call].args.clone() }, line);
     caller[rest].exit = std::mem::replace(&mut caller[block].exit, exit);
     for copy in (entry.0..caller.blocks.len() as u32).map(Block) {
         if caller[copy].exit.kind == ExitKind::Return {

@@ -14,10 +14,12 @@ pub mod fpscr;
 mod hoist;
 mod induction;
 mod inline;
+mod iteration;
 mod latch;
 mod merge;
 mod narrow;
 mod obstacles;
+mod pack;
 mod pipeline;
 mod predicate;
 mod promote;
@@ -27,11 +29,12 @@ mod simplify;
 mod tidy;
 mod unroll;
 mod vectorise;
+mod version;
 
 use super::analysis::bits::propagate_alignment;
 use super::program::{Functions, Program};
 use super::{OptLevel, lower};
-use crate::ir::{Function, Inlining, Symbol};
+use crate::ir::{Definition, Function, Inlining, Symbol, SymbolData};
 use arguments::Arguments;
 use inline::Inliner;
 use rewrite::{Simplify, rewrite};
@@ -42,6 +45,17 @@ const GROWTH: usize = 1000;
 /// How often inlining or unrolling is tried again on what it has uncovered.
 const ROUNDS: usize = 4;
 
+/// How many instructions each may add to this unit. A program is loaded only once, so one that leaves half
+/// the local store free may grow more.
+fn growth(program: &Program) -> usize {
+    let sizes =
+        program.ids().filter_map(|symbol| program.data(symbol)).map(|it| u64::from(it.size));
+    let is_main =
+        |it: &SymbolData| it.name == "main" && matches!(it.definition, Definition::Function(_));
+    let has_room = sizes.sum::<u64>() + program.code_bytes < 128 << 10;
+    if has_room && program.symbols.iter().any(is_main) { 3 * GROWTH } else { GROWTH }
+}
+
 /// Takes `growth` out of a budget, if it is there.
 fn afford(budget: &mut usize, growth: usize) -> bool {
     budget.checked_sub(growth).map(|left| *budget = left).is_some()
@@ -49,7 +63,7 @@ fn afford(budget: &mut usize, growth: usize) -> bool {
 
 /// Optimises the functions in use, and leaves them in terms that the code generator knows.
 pub fn optimise(program: &mut Program, functions: &mut Functions, level: OptLevel) {
-    let growth = if level.is_for_speed() { GROWTH } else { 0 };
+    let growth = if level.is_for_speed() { growth(program) } else { 0 };
     let used = program.used_symbols(functions);
     let mut inliner = Inliner::new(program, functions, &used, level, growth);
     let mut optimiser = Optimiser::new(program, level);
@@ -100,18 +114,13 @@ struct Optimiser<'p> {
 
 impl<'p> Optimiser<'p> {
     fn new(program: &'p Program, level: OptLevel) -> Optimiser<'p> {
-        let growth = if level == OptLevel::Speed { GROWTH } else { 0 };
+        let growth = if level == OptLevel::Speed { growth(program) } else { 0 };
         Optimiser { program, level, unrolling: growth, pipelining: growth }
     }
 
     /// Whether to do more than the least. `setjmp` adds paths that no pass knows of.
     fn is_on(&self, function: &Function) -> bool {
         self.level != OptLevel::None && !function.calls_setjmp
-    }
-
-    /// The most that the sides of a branch may cost for both to be run.
-    fn select_limit(&self) -> usize {
-        if self.level.is_for_speed() { 40 } else { 6 }
     }
 
     fn simplify(&self, function: &mut Function) {
@@ -141,15 +150,12 @@ impl<'p> Optimiser<'p> {
 
     /// The passes that make a function smaller, or show its caller more.
     fn settle(&mut self, function: &mut Function) {
-        tidy(function);
-        if self.is_on(function) && has_cycle(function) {
-            let largest = if self.level.is_for_speed() { 48 } else { 10 };
-            rotate::rotate_loops(function, largest);
-        }
         self.promote(function);
         if !self.is_on(function) || !has_cycle(function) {
             return;
         }
+        // This comes once the body shares the loads of the test, which it then gets from the pass before.
+        self.rotate(function);
         for _ in 0..ROUNDS {
             if !unroll::unroll_wholly(function, self.program, &mut self.unrolling) {
                 break;
@@ -178,6 +184,7 @@ impl<'p> Optimiser<'p> {
         }
         forward::remove_dead_stores(function, self.program);
         if self.level.is_for_speed() {
+            merge::merge_loads(function, self.program);
             merge::merge_stores(function, self.program);
         }
         lower::expand(function, self.program, self.level);
@@ -193,8 +200,16 @@ impl<'p> Optimiser<'p> {
         if self.predicate(function) {
             self.hoist(function);
         }
+        if self.level == OptLevel::Speed && pack::pack(function, self.program) {
+            narrow::narrow(function);
+            self.simplify(function);
+            self.hoist(function);
+        }
         if !has_cycle(function) {
-            return;
+            return tidy(function);
+        }
+        if self.level.is_for_speed() {
+            hoist::hoist_past_exits(function, self.program);
         }
         if self.level == OptLevel::Speed
             && pipeline::pipeline(function, self.program, &mut self.pipelining)
@@ -206,6 +221,15 @@ impl<'p> Optimiser<'p> {
         latch::arrange_latches(function);
     }
 
+    fn rotate(&self, function: &mut Function) -> bool {
+        let changed =
+            rotate::rotate_loops(function, if self.level.is_for_speed() { 32 } else { 6 });
+        if changed {
+            self.promote(function);
+        }
+        changed
+    }
+
     fn hoist(&self, function: &mut Function) {
         if has_cycle(function) {
             hoist::hoist_invariants(function, self.program);
@@ -214,7 +238,7 @@ impl<'p> Optimiser<'p> {
     }
 
     fn predicate(&self, function: &mut Function) -> bool {
-        let changed = predicate::predicate(function, self.program, self.select_limit());
+        let changed = predicate::predicate(function, self.program, self.level);
         if changed {
             self.simplify(function);
         }
@@ -222,19 +246,40 @@ impl<'p> Optimiser<'p> {
     }
 
     fn improve_loops(&mut self, function: &mut Function) {
+        self.keep_in_registers(function);
+        // A limit such as `min(a, b)` has only now left its loop.
+        if self.rotate(function) {
+            induction::bound_counters(function);
+            self.simplify(function);
+            self.keep_in_registers(function);
+        }
+        if self.level == OptLevel::Speed {
+            if version::version_loops(function, self.program, &mut self.unrolling) {
+                self.promote(function);
+                self.predicate(function);
+                self.keep_in_registers(function);
+            }
+            if lower::expand_divisions(function, self.program, self.level) {
+                tidy(function);
+                self.hoist(function);
+            }
+            if unroll::unroll_partly(function, self.program, &mut self.unrolling) {
+                self.promote(function);
+                hoist::sink_results(function);
+            }
+        }
+        induction::reduce_strength(function);
+        self.simplify(function);
+        propagate_alignment(function, self.program);
+    }
+
+    /// Takes out of each loop what it does not change, and the memory that it updates.
+    fn keep_in_registers(&self, function: &mut Function) {
         hoist::hoist_invariants(function, self.program);
         if hoist::cache_updated_places(function, self.program) {
             self.promote(function);
             self.predicate(function);
         }
-        propagate_alignment(function, self.program);
-        if self.level == OptLevel::Speed
-            && unroll::unroll_partly(function, self.program, &mut self.unrolling)
-        {
-            self.promote(function);
-        }
-        induction::reduce_strength(function);
-        self.simplify(function);
         propagate_alignment(function, self.program);
     }
 }

@@ -12,6 +12,7 @@ use crate::ir::{Access, Bits, Function, Int, Op, Pattern, Pick, Value, Width};
 type Bytes = u16;
 
 const WORD: Bytes = 0xF;
+const LOW_HALFWORDS: Bytes = 0xCCCC;
 const ALL: Bytes = Bytes::MAX;
 
 pub fn narrow(function: &mut Function) {
@@ -31,6 +32,9 @@ pub fn narrow(function: &mut Function) {
                 function[value].width = function[value].width.min(width);
             }
             Op::SignExtend(size) if needed & WORD & !slot_of(size.into()) == 0 => {
+                function.replace(value, function[value].args[0]);
+            }
+            Op::Spu(Opcode::Xshw, _) if needed & !LOW_HALFWORDS == 0 => {
                 function.replace(value, function[value].args[0]);
             }
             Op::Int(Int::And) => {
@@ -108,6 +112,9 @@ fn needed_of(function: &Function, value: Value, position: usize, result: Bytes) 
             Op::Spu(Opcode::Cwd, _) => WORD,
             _ => ALL,
         },
+        (Op::Spu(Opcode::Mpy | Opcode::Mpyu, _), _) => {
+            LOW_HALFWORDS & if is_preferred_word(result) { WORD } else { ALL }
+        }
         (Op::Spu(..), _) if is_preferred_word(result) && works_by_word(inst.op) => WORD,
         _ => ALL,
     }

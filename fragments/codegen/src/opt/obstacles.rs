@@ -1,10 +1,16 @@
 //! What keeps a loop's iterations from being mixed, whether in lanes or in a pipeline.
 
-use crate::analysis::loops::Loops;
+use crate::analysis::loops::{Loop, Loops};
 use crate::ir::{ExitKind, Function, Line, Obstacle, Op};
 
 /// An obstacle, and where it is.
 pub type Refusal = (Obstacle, Line);
+
+/// Whether a loop has something that would keep its iterations apart even if it were one block.
+pub fn stays_in_order(function: &Function, it: &Loop) -> bool {
+    let stops = |op: Op| op.is_barrier() || op.is_volatile() || matches!(op, Op::Runtime(_));
+    it.insts(function).any(|value| stops(function[value].op))
+}
 
 /// Requires a loop to be one block, which does nothing but compute, load and store.
 pub fn check_plain(function: &Function, loops: &Loops, index: usize) -> Result<(), Refusal> {

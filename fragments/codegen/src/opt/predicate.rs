@@ -10,26 +10,37 @@ use std::cell::OnceCell;
 use spu_isa::Class;
 
 use super::duplicate::Appender;
+use super::obstacles::stays_in_order;
 use super::tidy::{absorb_successor, count_entries};
+use crate::OptLevel;
 use crate::analysis::alias::Roots;
 use crate::analysis::cfg::Cfg;
+use crate::analysis::loops::Loops;
 use crate::analysis::neighbours::Neighbours;
 use crate::ir::{
-    Access, Block, Cargo, Edge, Emit, Exit, ExitKind, Function, Int, Op, Part, Value, Width,
+    Access, Block, BlockData, Cargo, Edge, Emit, Exit, ExitKind, Function, Int, Op, Part, Value,
+    Width,
 };
 use crate::program::Program;
 
 /// The most that a branch's sides may cost if the source says which way it goes.
 const PREDICTED_COST: usize = 4;
+/// A loop of more blocks is unlikely to become one.
+const MOST_BLOCKS: usize = 16;
 
-/// Converts the branches whose sides cost no more than `limit` together. Blocks must be numbered in
-/// order. Says whether there were any.
-pub fn predicate(function: &mut Function, program: &Program, limit: usize) -> bool {
+/// Converts the branches whose sides cost little. Blocks must be numbered in order. Says whether there
+/// were any.
+pub fn predicate(function: &mut Function, program: &Program, level: OptLevel) -> bool {
     if function.blocks.len() == 1 {
         return false;
     }
+    let cfg = Cfg::new(function);
+    let is_predicted =
+        |it: &BlockData| matches!(it.exit.kind, ExitKind::Branch { expected: Some(_) });
+    let needs_loops = level == OptLevel::Speed && function.blocks.iter().any(is_predicted);
     let mut converter = Converter {
-        cfg: Cfg::new(function),
+        loops: needs_loops.then(|| Loops::find(function, &cfg)),
+        cfg,
         head: Function::ENTRY,
         neighbours: OnceCell::new(),
         entries: count_entries(function),
@@ -39,7 +50,7 @@ pub fn predicate(function: &mut Function, program: &Program, limit: usize) -> bo
         first_new: function.insts.len(),
         function,
         program,
-        limit,
+        limit: if level.is_for_speed() { 40 } else { 6 },
     };
     let mut changed = false;
     for head in converter.function.block_ids().rev() {
@@ -56,6 +67,7 @@ struct Converter<'a> {
     roots: Roots<'a>,
     /// As it was at the start. That still tells what dominates the blocks yet to be converted.
     cfg: Cfg,
+    loops: Option<Loops>,
     /// The block whose branch is being converted, and the accesses that lead up to that.
     head: Block,
     neighbours: OnceCell<Neighbours>,
@@ -63,6 +75,7 @@ struct Converter<'a> {
     may_guard: bool,
     /// The first value made here. Those that are masks mostly simplify away.
     first_new: usize,
+    /// The most that the sides of a branch may cost for both to be run.
     limit: usize,
 }
 
@@ -89,9 +102,27 @@ impl Converter<'_> {
     fn limit_at(&self, head: Block) -> Option<usize> {
         match self.function[head].exit.kind {
             ExitKind::Branch { expected: None } => Some(self.limit),
-            ExitKind::Branch { .. } => Some(self.limit.min(PREDICTED_COST)),
+            ExitKind::Branch { .. } => {
+                Some(self.limit.min(PREDICTED_COST.max(self.worth_of_pipelining(head))))
+            }
             _ => None,
         }
+    }
+
+    /// What it is worth to have no branch in the loop around a block, if that could then be pipelined.
+    fn worth_of_pipelining(&self, block: Block) -> usize {
+        let function = &*self.function;
+        let Some(loops) = &self.loops else { return 0 };
+        let Some(index) = loops.innermost(block) else { return 0 };
+        let it = &loops.all[index];
+        if !it.is_innermost()
+            || it.blocks.len() > MOST_BLOCKS
+            || stays_in_order(function, it)
+            || loops.exits(function, index).len() > 1
+        {
+            return 0;
+        }
+        it.blocks.iter().map(|&block| function.size_of(block)).sum::<usize>() / 2
     }
 
     fn is_short(&self, block: Block) -> bool {
@@ -163,6 +194,7 @@ impl Converter<'_> {
                 && second.edges[shared].to == edges[1 - side].to
                 && self.cost(&edges[side]).is_some_and(|cost| cost <= limit / 2)
                 && !self.has_masked_load(edges[side].to)
+                && !self.is_better_as_latch(edges[side].to, second.edges[1 - shared].to)
         });
         let Some((side, shared)) = found else { return false };
         let reached = self.masks(head, self.function[head].exit.args[0])[side];
@@ -182,6 +214,28 @@ impl Converter<'_> {
         let kind = ExitKind::Branch { expected };
         self.function[head].exit = Exit { kind, remarks: second.remarks, ..exit };
         true
+    }
+
+    /// Whether a block goes round a loop to `next`, and tests a counter or what it loads. A way out of a loop
+    /// costs nothing until it is taken, and joining it to that would hide the counter or hold the load up.
+    fn is_better_as_latch(&self, block: Block, next: Block) -> bool {
+        let (function, body) = (&*self.function, &self.function[block]);
+        let is_stepped = |arg: &Value| {
+            let (base, step) = function.split_offset(*arg);
+            step != 0
+                && function[next].params.contains(&base)
+                && body.exit.edges.iter().any(|edge| edge.args.contains(arg))
+        };
+        let mut tested = body.exit.args.clone();
+        let counts = function[tested[0]].args.iter().chain(&tested).any(is_stepped);
+        let mut loads = false;
+        for value in body.insts.iter().rev() {
+            if tested.contains(value) {
+                tested.extend_from_slice(&function[*value].args);
+                loads |= matches!(function[*value].op, Op::LoadQuad { .. });
+            }
+        }
+        next <= self.head && (counts || loads)
     }
 
     /// A masked load waits for its condition, so a chain of them is slower than the branches.
@@ -215,6 +269,8 @@ impl Converter<'_> {
                 speculate(self.function, head, value, mask);
             } else if op.is_store() || op.is_count() || op.is_load() && !is_harmless() {
                 add_mask(self.function, head, value, mask);
+            } else {
+                self.function[value].parts.iter_mut().for_each(|part| part.is_certain = false);
             }
             self.function[head].insts.push(value);
         }

@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 use crate::analysis::bits;
 use crate::analysis::cfg::Cfg;
 use crate::ir::{
-    Bits, Block, BlockData, Edge, Emit, Exit, ExitKind, Function, Int, Line, Op, Part, Value, Width,
+    Bits, Block, BlockData, Edge, Emit, Exit, ExitKind, Function, Int, Line, Op, Part, Value,
+    Values, Width,
 };
 use crate::program::Program;
 
@@ -48,7 +49,7 @@ pub struct Rewriter<'a> {
     line: Line,
     /// What the next load or store is to serve.
     pub parts: Vec<Part>,
-    leaves: Vec<Value>,
+    leaves: Values,
     /// The latest value of each computation. In this walk an earlier one cannot be in scope.
     computed: FxHashMap<(Op, Width, [Value; 4]), (Value, Block)>,
     /// Conditions that a branch has tested: the answer, and the block where that holds.
@@ -190,7 +191,7 @@ pub fn rewrite(function: &mut Function, program: &Program, pass: &mut impl Pass)
         cfg: &cfg,
         line: Line::NONE,
         parts: Vec::new(),
-        leaves: Vec::new(),
+        leaves: Values::new(),
         computed: FxHashMap::with_capacity_and_hasher(old.insts.len() / 2, Default::default()),
         decided: FxHashMap::default(),
         depth: 0,
@@ -208,7 +209,7 @@ pub fn rewrite(function: &mut Function, program: &Program, pass: &mut impl Pass)
         }
     }
     *function = walk.out.function;
-    function[Function::ENTRY].insts.splice(0..0, walk.out.leaves);
+    function[Function::ENTRY].insts.insert_from_slice(0, &walk.out.leaves);
 }
 
 impl Walk<'_> {

@@ -3,7 +3,7 @@
 use spu_isa::{Instruction, Opcode, Operand, Quad};
 
 use super::rewrite::Rewriter;
-use crate::ir::{Emit, Int, Op, Pattern, Pick, Routine, Value, Width};
+use crate::ir::{Emit, Int, Op, Pattern, Pick, Region, Routine, Value, Width};
 
 impl Rewriter<'_> {
     pub(super) fn simplify(&mut self, op: Op, width: Width, args: &[Value]) -> Option<Value> {
@@ -13,6 +13,7 @@ impl Rewriter<'_> {
                 (residue, 16) => Some(self.offset(args[0], residue.wrapping_neg())),
                 _ => None,
             },
+            Op::Within(Region::Tested { .. }) => None,
             // An object that is known says more than the promise.
             Op::Within(_) => {
                 self.function[self.function.split_offset(args[0]).0].op.is_leaf().then_some(args[0])

@@ -7,7 +7,7 @@
 use super::afford;
 use super::duplicate::{Appender, Duplicate, isolate};
 use super::obstacles::{Refusal, check_plain};
-use super::vectorise::{LANES, Plan, Vectoriser, widen};
+use super::vectorise::{FEWEST_LANES, Plan, Vectoriser, widen};
 use crate::analysis::alias::{Root, Roots};
 use crate::analysis::cfg::defining_blocks;
 use crate::analysis::counter::Counter;
@@ -17,8 +17,8 @@ use crate::program::Program;
 
 /// The largest that a loop may become by unrolling it wholly.
 const WHOLE_SIZE: usize = 128;
-/// The same, if that may bring a local array into registers.
-const WHOLE_SIZE_WITH_ARRAY: usize = 320;
+/// The same, if that may bring a local array into registers, or spares each pass of an outer loop a few trips.
+const LARGER_WHOLE_SIZE: usize = 320;
 /// The largest that a loop's body may become by unrolling it partly.
 const PARTIAL_SIZE: usize = 128;
 
@@ -64,7 +64,9 @@ pub fn unroll_wholly(function: &mut Function, program: &Program, budget: &mut us
                     && place.survives_barriers()
             }
         });
-        let largest = if indexes_array { WHOLE_SIZE_WITH_ARRAY } else { WHOLE_SIZE };
+        let is_nested_and_short = it.parent.is_some() && trips < 2 * FEWEST_LANES;
+        let largest =
+            if indexes_array || is_nested_and_short { LARGER_WHOLE_SIZE } else { WHOLE_SIZE };
         let unrolled = trips * size.saturating_sub(OVERHEAD);
         (unrolled <= largest && afford(budget, unrolled.saturating_sub(size)))
             .then_some((it, trips))
@@ -75,7 +77,8 @@ pub fn unroll_wholly(function: &mut Function, program: &Program, budget: &mut us
     }
     isolate(function, chosen.iter().map(|(it, _)| &it.blocks[..]));
     for (it, trips) in chosen {
-        let (first, last) = chain(function, it, trips);
+        let copies = copy(function, it, trips);
+        let (first, last) = chain(function, it, copies);
         function[it.preheader].exit.edges[0].to = first;
         keep_only(function, last.block(it.latch.0), 1 - it.latch.1);
     }
@@ -145,18 +148,24 @@ fn choose<'l>(
     let mut chosen = Vec::new();
     for index in loops.innermost_deepest_first() {
         let (it, candidate) = (&loops.all[index], candidates[index].take());
-        let line = function[it.latch.0].exit.line;
+        let Exit { line, ref remarks, .. } = function[it.latch.0].exit;
+        if remarks.contains(&Remark::Fallback) {
+            continue;
+        }
         let mut vectorise = || -> Result<Plan, Refusal> {
-            check_plain(function, loops, index)?;
+            let search = candidate.as_ref().and_then(|_| vectoriser.search(function, it));
+            if search.is_none() {
+                check_plain(function, loops, index)?;
+            }
             let candidate = candidate.as_ref().ok_or((Obstacle::Uncounted, line))?;
-            if !candidate.lasts(function, LANES) {
+            if !candidate.lasts(function, FEWEST_LANES) {
                 return Err((Obstacle::FewTrips, line));
             }
-            let plan = vectoriser.plan(function, it)?;
+            let plan = vectoriser.plan(function, it, search, candidate.counter.trips(function))?;
             if afford(budget, plan.size) { Ok(plan) } else { Err((Obstacle::TooLarge, line)) }
         };
         let (factor, lanes) = match vectorise() {
-            Ok(plan) => (Some(LANES), Some(plan)),
+            Ok(plan) => (Some(plan.factor()), Some(plan)),
             Err((obstacle, line)) => {
                 function[it.latch.0].exit.remarks.push(Remark::NotVectorised(obstacle, line));
                 let factor = candidate.as_ref().and_then(|it| {
@@ -181,25 +190,31 @@ pub fn unroll_partly(function: &mut Function, program: &Program, budget: &mut us
     if chosen.is_empty() {
         return false;
     }
+    let guard = |Unrolling { candidate, lanes, .. }: &Unrolling| {
+        lanes.as_ref()?.guard(function, candidate.it, &candidate.counter)
+    };
+    let guards: Vec<Option<Value>> = chosen.iter().map(guard).collect();
     isolate(function, chosen.iter().map(|it| &it.candidate.it.blocks[..]));
     // Isolating may have given a loop a new value for its start or its limit.
     let home = defining_blocks(function);
-    for Unrolling { candidate, factor, lanes } in chosen {
+    for (Unrolling { candidate, factor, lanes }, guard) in chosen.into_iter().zip(guards) {
         let Candidate { it, index, .. } = candidate;
         let Some(counter) = Counter::of(function, &loops, index, &home) else { continue };
-        let (first, last) = match &lanes {
-            Some(plan) => {
-                let copy = widen(function, it, plan);
-                (copy.block(it.header), copy)
-            }
-            None => chain(function, it, factor),
+        let copies = match &lanes {
+            Some(plan) => widen(function, it, plan),
+            None => copy(function, it, factor),
         };
+        let (first, last) = chain(function, it, copies);
         let latch = last.block(it.latch.0);
         let mut remarks = std::mem::take(&mut function[latch].exit.remarks);
         remarks.push(Remark::Unrolled(factor as u32));
         remarks.extend(lanes.map(|_| Remark::Vectorised));
         function[it.latch.0].exit.remarks = vec![Remark::Leftover];
-        if candidate.divides(function, factor) {
+        if counter.trips(function) == Some(factor as u32) {
+            function[it.preheader].exit.edges[0].to = first;
+            keep_only(function, latch, 1 - it.latch.1);
+            remarks.clear();
+        } else if candidate.divides(function, factor) {
             function[it.preheader].exit.edges[0].to = first;
             function[latch].exit.edges[it.latch.1].to = first;
         } else {
@@ -219,8 +234,20 @@ pub fn unroll_partly(function: &mut Function, program: &Program, budget: &mut us
                 Exit::branch(lasts, [again, rest.into()], function[rest].exit.line);
         }
         function[latch].exit.remarks = remarks;
+        if let Some(guard) = guard {
+            enter_if(function, it, guard);
+        }
     }
     true
+}
+
+/// Puts a test on the preheader's way to the unrolled loop. If it fails, the original loop does it all.
+fn enter_if(function: &mut Function, it: &Loop, guard: Value) {
+    let block = function.split_edge(it.preheader, 0);
+    let Exit { edges, line, .. } = std::mem::take(&mut function[block].exit);
+    let exit =
+        Exit::branch(guard, [edges[0].clone(), Edge { to: it.header, ..edges[0].clone() }], line);
+    function[block].exit = Exit { kind: ExitKind::Branch { expected: Some(true) }, ..exit };
 }
 
 /// Makes the preheader go to the unrolled loop if there are `factor` iterations to do. The original
@@ -244,19 +271,19 @@ fn enter_if_long(
     function[it.preheader].exit = Exit { kind: ExitKind::Branch { expected: Some(true) }, ..exit };
 }
 
-/// Makes copies of a loop's body, each running into the next with no test. Gives the first copy's
-/// header, and the last copy.
-fn chain(function: &mut Function, it: &Loop, count: usize) -> (Block, Duplicate) {
-    let mut last = Duplicate::new(function, &it.blocks);
-    let first = last.block(it.header);
-    for _ in 1..count {
-        let next = Duplicate::new(function, &it.blocks);
-        let latch = last.block(it.latch.0);
+fn copy(function: &mut Function, it: &Loop, count: usize) -> Vec<Duplicate> {
+    (0..count).map(|_| Duplicate::new(function, &it.blocks)).collect()
+}
+
+/// Makes each copy of a loop's body run into the next with no test. Gives the first copy's header, and
+/// the last copy.
+fn chain(function: &mut Function, it: &Loop, mut copies: Vec<Duplicate>) -> (Block, Duplicate) {
+    for pair in copies.windows(2) {
+        let latch = pair[0].block(it.latch.0);
         keep_only(function, latch, it.latch.1);
-        function[latch].exit.edges[0].to = next.block(it.header);
-        last = next;
+        function[latch].exit.edges[0].to = pair[1].block(it.header);
     }
-    (first, last)
+    (copies[0].block(it.header), copies.swap_remove(copies.len() - 1))
 }
 
 fn keep_only(function: &mut Function, block: Block, edge: usize) {

@@ -9,6 +9,7 @@ mod types;
 mod vector;
 
 use rustc_hash::FxHashSet;
+use smallvec::smallvec;
 use spu_isa::Opcode;
 
 pub use call::{Argument, Callee, Parameter, Returned, Signature};
@@ -125,8 +126,13 @@ impl Builder {
     }
 
     fn end(&mut self, kind: ExitKind, args: Vec<Value>, edges: Vec<Edge>) {
-        self.function[self.current].exit =
-            Exit { kind, args, edges, line: self.line, remarks: Vec::new() };
+        self.function[self.current].exit = Exit {
+            kind,
+            args: args.into(),
+            edges: edges.into(),
+            line: self.line,
+            remarks: Vec::new(),
+        };
         self.current = self.new_block();
     }
 
@@ -263,13 +269,13 @@ impl Builder {
             done = size & !15;
             let (body, after) = (self.new_block(), self.new_block());
             let offset = self.function.add_param(body, Width::Word);
-            let first = Edge { to: body, args: vec![self.word(0)] };
+            let first = Edge { to: body, args: smallvec![self.word(0)] };
             self.function[self.current].exit = Exit::jump(first, self.line);
             self.current = body;
             piece(self, offset, 16);
             let next = self.offset(offset, 16);
             let finished = self.int_with(Int::Equal, next, done);
-            let edges = [after.into(), Edge { to: body, args: vec![next] }];
+            let edges = [after.into(), Edge { to: body, args: smallvec![next] }];
             self.function[body].exit = Exit::branch(finished, edges, self.line);
             self.current = after;
         }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::graph::{Graph, Remade, Work};
 use super::modulo::Schedule;
 use crate::analysis::loops::Loop;
-use crate::ir::{Block, Edge, Emit, Exit, ExitKind, Function, Value};
+use crate::ir::{Bits, Block, Edge, Emit, Exit, ExitKind, Function, Value};
 use crate::opt::duplicate::Appender;
 
 /// What one block hands to the next.
@@ -59,6 +59,13 @@ pub fn expand(function: &mut Function, it: &Loop, graph: &Graph, schedule: &Sche
 
     // The one at index `n` finishes the iteration of age `n + 1`.
     let epilogue: Vec<Block> = (1..schedule.stages).map(|_| out.add_block()).collect();
+    // There a variable has gone a step past the last iteration, and out of the range that is known of it.
+    for &block in &epilogue {
+        for position in 0..old.params.len() {
+            let variable = out.function[block].params[position];
+            out.function[variable].known = Bits::UNKNOWN;
+        }
+    }
     let kernel = out.add_block();
     for (oldest, &finish) in (0..).zip(&epilogue) {
         let next = if finish == epilogue[epilogue.len() - 1] { kernel } else { out.add_block() };

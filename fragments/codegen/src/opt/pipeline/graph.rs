@@ -144,7 +144,7 @@ impl Graph {
             if let Some(helper) = helper {
                 self.overhead[usize::from(helper.pipe() == Pipe::Odd)] += 1;
             }
-            self.nodes[node].pipe = Some(usize::from(class.pipe() == Pipe::Odd));
+            self.nodes[node].pipe = pipe_of(function, value);
             self.nodes[node].latency = class.latency() + helper.map_or(0, Class::latency);
         }
         Ok(())
@@ -241,6 +241,11 @@ fn held_in_registers(function: &Function, it: &Loop) -> FxHashSet<Value> {
         held.extend(&args[usize::from(is_displaced)..]);
     }
     held
+}
+
+/// The pipe of the instruction that will give a value, if one will: 0 for the even, 1 for the odd.
+pub fn pipe_of(function: &Function, value: Value) -> Option<usize> {
+    class_of(function, value).map(|class| usize::from(class.pipe() == Pipe::Odd))
 }
 
 /// The class of the instruction that will give a value, if one will.

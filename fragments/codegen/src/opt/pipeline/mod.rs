@@ -24,6 +24,7 @@ mod modulo;
 use rustc_hash::FxHashSet;
 
 use self::graph::Graph;
+pub use self::graph::pipe_of;
 use super::afford;
 use super::counts::only_for_counts;
 use super::obstacles::{Refusal, check_plain};
@@ -50,7 +51,7 @@ pub fn pipeline(function: &mut Function, program: &Program, budget: &mut usize) 
     let mut plans = Vec::new();
     for index in loops.innermost_deepest_first() {
         let latch = loops.all[index].latch.0;
-        if function[latch].exit.remarks.contains(&Remark::Leftover) {
+        if function[latch].exit.remarks.iter().any(|remark| remark.is_of_spare_loop()) {
             continue;
         }
         let trips = Counter::of(function, &loops, index, &home).and_then(|it| it.trips(function));
