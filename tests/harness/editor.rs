@@ -251,8 +251,11 @@ fn other_commands_speak_the_protocol_too() {
 }
 
 fn a_request_reaches_only_what_it_names() {
-    let text =
-        "int n[2] = {1, 2};\nint main(void) {\n    int n[2] = {3, 4};\n    return n[0];\n}\n";
+    let text = "int n[2] = {1, 2};
+        int main(void) {
+            int *outer = n, n[2] = {3, 4};
+            return n[0] + outer[0];
+        }";
     let desk = Desk::new(&[("hidden.c", text)]);
     let mut program = Command::new(env!("CARGO_BIN_EXE_spu"));
     program.args(["debug", "--dap", "run", "-O0", "hidden.c"]).current_dir(desk.path(""));
