@@ -20,10 +20,12 @@
 _start:
         bisl    $lr, $10
         lqa     $3, SYSTEM_INFO         # its first word is `returns`
-        brz     $3, 1f
-        brsl    $lr, return_commons
-1:      brsl    $lr, flush
-        stop    EXIT
+        lqa     $4, filled
+        or      $3, $3, $4
+        brnz    $3, 2f
+1:      stop    EXIT
+2:      brsl    $lr, end_commands
+        br      1b
 
 print:
         stop    PRINTF
@@ -163,6 +165,7 @@ global_funcs:
         .word   print, dma_get, dma_put, dma_get_list, dma_put_list, dma_wait
         .word   get_current_time, get_time_step, read_decrementer, send_command
         .word   coll_swept_sphere, coll_get_result, coll_get_results, coll_status, get_spu_api
+        .word   end_commands
 
         .align  4
         .global filled

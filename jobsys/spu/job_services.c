@@ -11,9 +11,13 @@ extern vec_uint4 filled;
 void flush(void);
 void send_command(u32 command, u32 instance, const void *payload, u32 size);
 
-__UNCHECKED void return_commons(const ReturnInfo *fields) {
-    for (u32 index = 0; fields[index].length; index++)
+/* Sends the combining fields, unless those have gone already, and what is left of the commands. */
+__UNCHECKED void end_commands(void) {
+    const ReturnInfo *fields = (const ReturnInfo *)job->returns;
+    job->returns = 0;
+    for (u32 index = 0; fields && fields[index].length; index++)
         send_command(CMD_COMBINE, index, (const void *)fields[index].address, fields[index].length);
+    flush();
 }
 
 /* Whether the PPU would read any of a query's seven numbers as a NaN. */

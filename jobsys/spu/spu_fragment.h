@@ -70,6 +70,8 @@ typedef struct global_funcs_t {
     u32 (*coll_status)(u32 handle);
     /* The function table of an interface that the game has published. NAME_api.h declares it. */
     void *(*get_spu_api)(const char *name);
+    /* The stream helper's own: does what the job's end does, while the last puts are on their way. */
+    void (*end_commands_)(void);
 } global_funcs_t;
 
 static inline __attribute__((always_inline)) u32 sweep_sphere(const global_funcs_t *gt, vec_float4 from, vec_float4 to,
@@ -119,6 +121,13 @@ enum {
     STREAM_RAGGED     /* apart, and some need several transfers or are null */
 };
 
+/* The quickest way to move scattered elements. */
+enum {
+    STREAM_BY_LIST,    /* a list with an element for each */
+    STREAM_BY_RUNS,    /* a list with an element for each run of neighbours, which are whole quadwords */
+    STREAM_BY_COMMANDS /* partly a list, and partly a command for each */
+};
+
 /* One instance stream. Whatever its addressing mode, the element of instance i is at
    m_ea_array[m_indices[i]] + m_offset. A followed address that is null is 0 in m_ea_array. */
 typedef struct instance_streams_t {
@@ -133,7 +142,8 @@ typedef struct instance_streams_t {
     u32 m_layout;
     u32 m_same_as; /* the first stream with these very elements, usually this one */
     u32 m_item_size, m_item_access, m_item_has_enum; /* if the elements are the headers of lists */
-    u32 m_reserved[3];
+    u32 m_method;
+    u32 m_reserved[2];
 } __attribute__((aligned(16))) instance_streams_t;
 
 /* The parameters of a fragment's entry: `void fragment_main(FRAGMENT_PARAMETERS)`. */
@@ -171,14 +181,28 @@ typedef struct stream_batches_t {
 
     /* The rest is the helper's own. */
     const instance_streams_t *streams_;
-    u32 stream_count_, total_, batch_, slot_;
-    const u32 *tags_;
-    struct stream_buffer_t *buffers_;
+    u32 stream_count_, unused_[4];
+    struct stream_helper_t *helper_; /* at the start of its part of the work buffer */
 } __attribute__((aligned(16))) stream_batches_t;
 
 void streams_begin(stream_batches_t *batches, const update_set_info_t *info,
                    const instance_streams_t *streams, u8 *work_buffer, u32 buf_size, const u32 tags[4]);
 int streams_next(stream_batches_t *batches);
+
+/* For the macros of update_type.h. Where an update type builds its own fragment for speed, they get a helper
+   that is made for its streams. */
+void own_streams_begin_(stream_batches_t *batches, const update_set_info_t *info, const instance_streams_t *streams,
+                        u8 *work_buffer, u32 buf_size, const u32 tags[4], u32 has_cheap_batches);
+int own_streams_next_(stream_batches_t *batches, const global_funcs_t *gt);
+#define ANY_STREAMS_BEGIN_(batches, info, streams, buffer, size, tags, ...) \
+    streams_begin(batches, info, streams, buffer, size, tags)
+#if defined STREAMS_OWN_SHAPES && defined __OPTIMIZE__ && !defined __OPTIMIZE_SIZE__
+#define OWN_STREAMS_BEGIN_ own_streams_begin_
+#define OWN_STREAMS_NEXT_ own_streams_next_
+#else
+#define OWN_STREAMS_BEGIN_ ANY_STREAMS_BEGIN_
+#define OWN_STREAMS_NEXT_(batches, gt) streams_next(batches)
+#endif
 
 /* What FOR_EACH_INSTANCE tells an update about the instance and its job. FOR_EACH_BATCH tells the same
    of a batch's first instance. */

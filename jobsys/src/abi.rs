@@ -13,12 +13,15 @@ use crate::collision::TableEntry;
 use crate::guppys::{Guppy, GuppyDraw};
 use crate::lists;
 
-// The local store, from the bottom: the job manager, the command buffer, the fragment, the job's
-// data, the work buffer and the stack.
+// The local store, from the bottom: the job manager, the command buffer, the fragments, the job's
+// data, the work buffer, the staging area for the next job, the annex, tables and lists, the libraries
+// of SPU APIs, and the stack.
 pub(crate) const COMMAND_BUFFER: u32 = 0x1000;
 pub(crate) const COMMAND_BUFFER_SIZE: u32 = 0x1000;
-pub(crate) const FRAGMENT: u32 = COMMAND_BUFFER + COMMAND_BUFFER_SIZE;
-pub(crate) const JOB_DATA: u32 = FRAGMENT + 32 * 1024;
+pub(crate) const FRAGMENTS: Range<u32> = COMMAND_BUFFER + COMMAND_BUFFER_SIZE..JOB_DATA;
+pub(crate) const JOB_DATA: u32 = COMMAND_BUFFER + COMMAND_BUFFER_SIZE + 32 * 1024;
+/// More room for fragments. A job that needs these addresses for its data takes them.
+pub(crate) const ANNEX: Range<u32> = 0x2_4000..0x3_4000;
 pub(crate) const SYSTEM_INFO: u32 = JOB_DATA + JobInfo::SIZE as u32;
 
 /// The four tags of a fragment. They are high, so that its own choices do not meet them.
@@ -69,6 +72,18 @@ pub(crate) enum Layout {
     Ragged,
 }
 
+/// The quickest way to move a job's scattered elements.
+#[derive(SpuData, Clone, Copy, PartialEq, Eq)]
+#[spu(name = "stream_method_t")]
+pub(crate) enum Method {
+    /// A list with an element for each.
+    List,
+    /// A list with an element for each run of neighbours.
+    Runs,
+    /// Partly a list, and partly a command for each.
+    Commands,
+}
+
 /// One instance stream.
 #[derive(SpuData)]
 #[spu(name = "instance_streams_t", align = 16)]
@@ -86,7 +101,8 @@ pub(crate) struct StreamInfo {
     pub m_item_size: u32,
     pub m_item_access: u32,
     pub m_item_has_enum: u32,
-    pub m_reserved: [u32; 3],
+    pub m_method: Method,
+    pub m_reserved: [u32; 2],
 }
 
 /// What only the job manager reads.
@@ -191,7 +207,7 @@ impl CommandHeader {
 }
 
 /// The entries of `global_funcs_t`, in order.
-const FUNCTIONS: [&str; 15] = [
+const FUNCTIONS: [&str; 16] = [
     "print",
     "dma_get",
     "dma_put",
@@ -207,6 +223,7 @@ const FUNCTIONS: [&str; 15] = [
     "coll_get_results",
     "coll_status",
     "get_spu_api",
+    "end_commands_",
 ];
 
 /// Assembly symbols for the offsets in the structs that a fragment is given.
@@ -239,7 +256,7 @@ pub fn fragment_headers() -> Vec<(&'static str, String)> {
 }
 
 /// What the job system's own sources include.
-fn private_headers() -> [(&'static str, String); 2] {
+fn private_headers() -> [(&'static str, String); 3] {
     let mut types = Declarations::new();
     types
         .add::<SystemInfo>()
@@ -274,7 +291,8 @@ fn private_headers() -> [(&'static str, String); 2] {
     ] {
         let _ = writeln!(assembly, ".equ {name}, {code}");
     }
-    [("job_system.h", c), ("job_system.inc", assembly)]
+    let stream_helper = include_str!("../spu/stream_helper.h").into();
+    [("job_system.h", c), ("job_system.inc", assembly), ("stream_helper.h", stream_helper)]
 }
 
 /// Adds [`fragment_headers`] to a build, and the code behind them. Registering an
@@ -286,6 +304,7 @@ pub fn with_fragment_library(build: Build) -> Build {
         .fold(build, |build, (name, text)| build.system_header(name, text))
         .library_source("job_call.s", include_str!("../spu/job_call.s"))
         .library_source("streams.c", include_str!("../spu/streams.c"))
+        .library_source("own_streams.c", include_str!("../spu/own_streams.c"))
         .library_source("pools.c", include_str!("../spu/pools.c"))
         .library_source("guppys.c", include_str!("../spu/guppys.c"))
         .library_source("arrays.c", include_str!("../spu/arrays.c"))

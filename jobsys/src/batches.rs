@@ -6,7 +6,7 @@ use spu_sim::{Batch, WorkBuffer};
 use crate::abi::StreamInfo;
 use crate::update_type::{Access, UpdateType};
 
-// Offsets in `stream_batches_t`, which streams.c holds to.
+// Offsets in `stream_batches_t`, which stream_helper.h holds to.
 const COUNT: u32 = 4;
 const SPARE: u32 = 8;
 const ELEMENTS: u32 = 16;

@@ -1,4 +1,11 @@
 //! Which job goes next, of all the graphs and stages in flight.
+//!
+//! An SPU that starts a job also *claims* the one that it is likely to run next, and fetches that
+//! meanwhile. Other SPUs leave a claimed job alone while its node has others, until it is overdue, and
+//! then take it. So no SPU idles for a claim's sake, and jobs start nearly in order.
+//!
+//! A job may wait for an earlier one of its node, through an atomic. So an SPU claims no job of its
+//! node that comes before the one that it runs.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -38,6 +45,13 @@ struct Ready {
     image: Arc<Image>,
     /// The bytes that an SPU which has just run a job of its group need not load.
     resident_bytes: u64,
+    is_claimed: bool,
+}
+
+/// What an SPU has been given.
+struct Held {
+    image: Arc<Image>,
+    claim: Option<Key>,
 }
 
 /// Tells images apart while they are kept.
@@ -50,8 +64,8 @@ fn identity(image: &Arc<Image>) -> usize {
 pub(crate) struct Queue {
     ready: BTreeMap<Key, Ready>,
     by_image: BTreeSet<(usize, Key)>,
-    /// By SPU, the image that it ran last.
-    held: HashMap<usize, Arc<Image>>,
+    /// By SPU.
+    held: Vec<Option<Held>>,
     /// By the grant of a node that has started, its flight and its place there.
     nodes: HashMap<GrantId, (GrantId, usize)>,
 }
@@ -71,7 +85,7 @@ impl Queue {
         let tables = group.extras.tables.iter().map(|table| table.bytes.len());
         let resident_bytes = code.chain(tables).sum::<usize>() as u64;
         self.by_image.insert((identity(&image), (rank, job)));
-        self.ready.insert((rank, job), Ready { ticket, image, resident_bytes });
+        self.ready.insert((rank, job), Ready { ticket, image, resident_bytes, is_claimed: false });
     }
 
     /// Drops the jobs of one node.
@@ -93,34 +107,95 @@ impl Queue {
 
     /// Gives a job to each free SPU, while there are any.
     fn fill(&mut self, simulator: &Simulator) {
-        let mut free = if self.ready.is_empty() { 0 } else { nested::free_spus(simulator) };
-        while free != 0
-            && let Some((&best, _)) = self.ready.first_key_value()
-        {
-            let lowest = free.trailing_zeros() as usize;
-            let mut spus = (lowest..=free.ilog2() as usize).filter(|spu| free >> spu & 1 != 0);
-            let staying = spus.find_map(|spu| Some((spu, self.job_without_reload(spu, best)?)));
-            let (spu, key) = staying.unwrap_or((lowest, best));
-            let Ready { ticket, image, .. } = self.take(key);
-            // The one refusal is of a job whose node has faulted, which is not to run anyway.
-            if simulator.start(ticket, spu).is_ok() {
-                self.held.insert(spu, image);
-                free &= !(1 << spu);
+        self.held.resize_with(simulator.config().spus, || None);
+        while !self.ready.is_empty() {
+            let chosen = self.choose(nested::free_spus(simulator));
+            let mut has_started_all = true;
+            for (spu, key, Ready { ticket, image, .. }) in chosen {
+                let claim = self.job_after(key, &image);
+                self.held[spu] = Some(Held { image, claim });
+                let next = claim.and_then(|claim| self.ready.get_mut(&claim)).map(|next| {
+                    next.is_claimed = true;
+                    next.ticket
+                });
+                // The one refusal is of a job whose node has faulted, which is not to run anyway.
+                has_started_all &= simulator.start_with_next(ticket, spu, next).is_ok();
+            }
+            if has_started_all {
+                break;
             }
         }
     }
 
-    /// The first job with the fragment that an SPU holds, if it is nearly as urgent as the `best`. A node's
-    /// jobs keep their order, since one may wait for an earlier one.
-    fn job_without_reload(&self, spu: usize, best: Key) -> Option<Key> {
-        let image = identity(self.held.get(&spu)?);
-        let &(_, key) =
-            self.by_image.range((image, best)..).next().filter(|&&(it, _)| it == image)?;
-        let ((rank, _), (best, _)) = (key, best);
+    /// Takes a job for each of the `free` SPUs, which have a bit each.
+    fn choose(&mut self, mut free: u64) -> Vec<(usize, Key, Ready)> {
+        let mut chosen = Vec::new();
+        while free != 0
+            && let Some((&best, _)) = self.ready.first_key_value()
+        {
+            let lowest = free.trailing_zeros() as usize;
+            let spus = (lowest..=free.ilog2() as usize).filter(|spu| free >> spu & 1 != 0);
+            let claimed = spus.clone().find_map(|spu| Some((spu, self.claimed_job(spu, best)?)));
+            let staying = |spu: usize| {
+                let key = self.job_without_reload(&self.held[spu].as_ref()?.image, best)?;
+                (!self.is_too_early(key)).then_some((spu, key))
+            };
+            let (spu, key) = (claimed.or_else(|| spus.clone().find_map(staying)))
+                .unwrap_or_else(|| (lowest, self.next_of(best.0).unwrap_or(best)));
+            let claim = self.held[spu].as_mut().and_then(|held| held.claim.take());
+            if let Some(claimed) = claim.and_then(|claim| self.ready.get_mut(&claim)) {
+                claimed.is_claimed = false;
+            }
+            chosen.push((spu, key, self.take(key)));
+            free &= !(1 << spu);
+        }
+        chosen
+    }
+
+    fn first_unclaimed_of(&self, rank: Rank) -> Option<Key> {
+        let mut jobs = self.ready.range((rank, 0)..=(rank, usize::MAX));
+        jobs.find(|(_, job)| !job.is_claimed).map(|(&key, _)| key)
+    }
+
+    /// Whether a node's first job has been passed by as many as there are SPUs, if `key` goes now.
+    fn is_too_early(&self, (rank, job): Key) -> bool {
+        self.first_of(rank).is_some_and(|(_, first)| first + self.held.len() <= job)
+    }
+
+    /// The job of a node for an SPU that has no claim.
+    fn next_of(&self, rank: Rank) -> Option<Key> {
+        self.first_unclaimed_of(rank).filter(|&key| !self.is_too_early(key))
+    }
+
+    /// The job for an SPU to claim as it starts this one.
+    fn job_after(&self, started: Key, image: &Arc<Image>) -> Option<Key> {
+        let (&first, _) = self.ready.iter().find(|(_, job)| !job.is_claimed)?;
+        Some(self.job_without_reload(image, first).unwrap_or(first))
+            .filter(|&key| key.0 != started.0 || key > started)
+    }
+
+    /// The job that an SPU has claimed, if that is still to run and is nearly as urgent as the `best`.
+    fn claimed_job(&self, spu: usize, best: Key) -> Option<Key> {
+        let claim = self.held[spu].as_ref()?.claim.filter(|it| self.ready.contains_key(it))?;
+        let is_in_turn = self.first_unclaimed_of(claim.0).is_none_or(|other| claim < other);
+        (is_in_turn && !self.is_too_early(claim) && self.is_near(claim, best)).then_some(claim)
+    }
+
+    /// The first job with this fragment that no SPU has claimed, if it is nearly as urgent as the `best`.
+    /// A node's jobs keep their order, since one may wait for an earlier one.
+    fn job_without_reload(&self, image: &Arc<Image>, best: Key) -> Option<Key> {
+        let image = identity(image);
+        let jobs = self.by_image.range((image, best)..).take_while(|&&(it, _)| it == image);
+        let key = jobs.map(|&(_, key)| key).find(|key| !self.ready[key].is_claimed)?;
+        (self.is_near(key, best) && self.first_unclaimed_of(key.0) == Some(key)).then_some(key)
+    }
+
+    /// Whether a job is worth running before the `best` to spare a load.
+    fn is_near(&self, key: Key, (best, _): Key) -> bool {
+        let (rank, _) = key;
         let reload = LEAST_RELOAD + self.ready[&key].resident_bytes / BYTES_PER_CYCLE;
-        let is_near = (rank.priority, rank.flight) == (best.priority, best.flight)
-            && best.path.0 - rank.path.0 <= reload;
-        (is_near && self.first_of(rank) == Some(key)).then_some(key)
+        (rank.priority, rank.flight) == (best.priority, best.flight)
+            && best.path.0 - rank.path.0 <= reload
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::any::{TypeId, type_name};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use spu_data::SpuData;
 
@@ -62,6 +62,21 @@ pub struct Group<'a> {
     pub(crate) placement: Placement,
     /// Set when it has ended well.
     pub(crate) ran: Option<Arc<AtomicBool>>,
+    pub(crate) stopwatch: Option<Stopwatch>,
+}
+
+/// The sum of the time steps of some groups that have ended well.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Stopwatch(Arc<AtomicU64>);
+
+impl Stopwatch {
+    pub fn seconds(&self) -> f64 {
+        f64::from_bits(self.0.load(Ordering::Relaxed))
+    }
+
+    pub fn advance(&self, step: f32) {
+        self.0.store((self.seconds() + f64::from(step)).to_bits(), Ordering::Relaxed);
+    }
 }
 
 impl<'a> Group<'a> {
@@ -75,6 +90,7 @@ impl<'a> Group<'a> {
             pool_buffers: Vec::new(),
             placement: Placement::default(),
             ran: None,
+            stopwatch: None,
         }
     }
 
@@ -129,6 +145,11 @@ impl<'a> Group<'a> {
     pub fn priority(mut self, priority: i32) -> Self {
         self.placement.priority = Some(priority);
         self
+    }
+
+    /// Has it add its time step to `stopwatch`.
+    pub(crate) fn timed_by(self, stopwatch: &Stopwatch) -> Self {
+        Group { stopwatch: Some(stopwatch.clone()), ..self }
     }
 
     /// An address in each buffer that it is given.

@@ -123,6 +123,19 @@ pub(crate) fn c(update: &UpdateType) -> Result<String, DeclarationError> {
     Ok(text + "\n#endif\n")
 }
 
+/// `STREAMS_OWN_SHAPES`, which `spu/own_streams.c` is built for.
+pub(crate) fn stream_shapes(update: &UpdateType) -> String {
+    let shape = |(number, (slot, access)): (usize, &(Slot, Access))| {
+        let (size, align) = (slot.ty.size(), slot.ty.align());
+        format!("SHAPE({number}, {size}, {align}, {}) ", *access as u32)
+    };
+    update.streams.iter().enumerate().map(shape).collect()
+}
+
+fn has_lists(update: &UpdateType) -> bool {
+    update.slots().any(|slot| slot.list().is_some())
+}
+
 /// An argument of the update, after its comma. The compiler holds the parameter to its type and name.
 fn named_argument(name: &str, argument: &str) -> String {
     format!(", NAMED_ARGUMENT_(\"{name}\", {argument})")
@@ -172,9 +185,12 @@ impl Pieces {
         for (index, (slot, access)) in update.streams.iter().enumerate() {
             // A guppy is changed where it has landed, and leaves through its school's pool.
             let writable = access.writes() || update.is_school && index == 0;
-            it.before_batch += &format!(
-                " \\\n            void **stream{index}_ = __COMMON(batch_->elements[{index}]);"
-            );
+            let mut elements = format!("batch_->elements[{index}]");
+            if !has_lists(update) {
+                elements = format!("(void **)__builtin_assume_aligned({elements}, 16)");
+            }
+            it.before_batch +=
+                &format!(" \\\n            void **stream{index}_ = __COMMON({elements});");
             for (form, (stars, element)) in
                 [("*", "[i_]"), ("*const *", "")].into_iter().enumerate()
             {
@@ -183,8 +199,15 @@ impl Pieces {
                 let argument =
                     format!("({})stream{index}_{element}", pointer(slot, writable, stars));
                 let is_fetched = u8::from(*access != Access::Write);
+                let size = slot.ty.size();
                 let argument = match form {
                     0 if slot.list().is_some() => format!("__INSTANCE({argument})"),
+                    // The helper aligns such elements, whether their type asks for that or not.
+                    0 if size.is_multiple_of(16) && slot.ty.align() < 16 => format!(
+                        "({})__ELEMENT((qword (*)[{}])__builtin_assume_aligned(__INSTANCE({argument}), 16), i_, {is_fetched})",
+                        pointer(slot, writable, stars),
+                        size / 16
+                    ),
                     0 => format!("__ELEMENT(__INSTANCE({argument}), i_, {is_fetched})"),
                     _ => argument,
                 };
@@ -217,11 +240,21 @@ fn for_each_instance(update: &UpdateType) -> String {
     let Pieces { parameters, arguments, before, before_batch, after_batch, after } =
         Pieces::new(update);
     let ([one_parameters, batch_parameters], [one, batch]) = (parameters, arguments);
-    let (batch_declaration, next_batch) = if update.slots().any(|slot| slot.list().is_some()) {
-        ("list_batches_t *const batch_ = lists_begin(&batches_, info)", "lists_next")
+    let (begin, batch_declaration, next_batch) = if has_lists(update) {
+        (
+            "ANY_STREAMS_BEGIN_",
+            "list_batches_t *const batch_ = lists_begin(&batches_, info)",
+            "lists_next(batch_)",
+        )
     } else {
-        ("stream_batches_t *const batch_ = &batches_", "streams_next")
+        (
+            "OWN_STREAMS_BEGIN_",
+            "stream_batches_t *const batch_ = &batches_",
+            "OWN_STREAMS_NEXT_(batch_, gt)",
+        )
     };
+    // A pool's writer has an atomic update to make for each batch.
+    let has_cheap_batches = u8::from(after_batch.is_empty());
     format!(
         r"
 #ifdef __SPU_CC__
@@ -230,14 +263,14 @@ fn for_each_instance(update: &UpdateType) -> String {
 #define NAMED_ARGUMENT_(name, argument) argument
 #endif
 
-#define FRAGMENT_OF_BATCHES_(...) \
+#define FRAGMENT_OF_BATCHES_(has_cheap_batches, ...) \
     void fragment_main(FRAGMENT_PARAMETERS) {{ \
         stream_batches_t batches_; \
         u32 taken_ = 0;{before} \
-        streams_begin(&batches_, info, instance_streams, work_buffer + taken_, buf_size - taken_, tags); \
+        {begin}(&batches_, info, instance_streams, work_buffer + taken_, buf_size - taken_, tags, has_cheap_batches); \
         instance_t self_ = {{gt, __COMMON(info), __COMMON(instance_streams), 0, tags[3], batches_.spare, batches_.spare_size}}; \
         {batch_declaration}; \
-        while ({next_batch}(batch_)) {{ \
+        while ({next_batch}) {{ \
             const u32 count_ = batch_->count;{before_batch} \
             __VA_ARGS__;{after_batch} \
         }}{after} \
@@ -247,12 +280,12 @@ fn for_each_instance(update: &UpdateType) -> String {
 
        void update(const instance_t *self{one_parameters}); */
 #define FOR_EACH_INSTANCE(update) \
-    FRAGMENT_OF_BATCHES_(for (u32 i_ = 0; i_ < count_; i_++, self_.index++) update(&self_{one}))
+    FRAGMENT_OF_BATCHES_({has_cheap_batches}, for (u32 i_ = 0; i_ < count_; i_++, self_.index++) update(&self_{one}))
 
 /* The same for up to STREAMS_BATCH_MAX instances at a time, so that it can prefetch for all of them:
 
        void update(const instance_t *self, u32 count{batch_parameters}); */
-#define FOR_EACH_BATCH(update) FRAGMENT_OF_BATCHES_(update(&self_, count_{batch}); self_.index += count_)
+#define FOR_EACH_BATCH(update) FRAGMENT_OF_BATCHES_(0, update(&self_, count_{batch}); self_.index += count_)
 "
     )
 }

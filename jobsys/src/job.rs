@@ -9,13 +9,13 @@ use spu_sim::Work;
 use spu_sim::profile::{Helpers, StreamLayout, StreamShape, Workload};
 
 use crate::abi::{
-    COMMAND_BUFFER, FRAGMENT, JOB_DATA, JOB_MANAGER, JobInfo, Layout, SYSTEM_INFO, StreamInfo,
-    SystemInfo,
+    ANNEX, COMMAND_BUFFER, FRAGMENTS, JOB_DATA, JOB_MANAGER, JobInfo, Layout, Method, SYSTEM_INFO,
+    StreamInfo, SystemInfo,
 };
 use crate::error::Result;
 use crate::preamble::Preamble;
 use crate::services::Job;
-use crate::slot::Slot;
+use crate::slot::{Container, Slot};
 use crate::stage::BoundStream;
 use crate::update_type::{Access, UpdateType};
 
@@ -24,10 +24,16 @@ pub(crate) const JOBS_PER_ROUND: usize = 24;
 /// Larger jobs would gain little, and balance worse.
 const DEFAULT_BATCH: usize = 1024;
 const LINE: usize = 128;
+/// The most that a job sets aside for the next one, of what its work buffer need not have.
+const MOST_STAGING: u32 = 8 * 1024;
+/// With more SPUs than this, main memory limits scattered streams sooner than an MFC's lists do.
+const MOST_SPUS_FOR_COMMANDS: usize = 2;
+/// An update of more bytes than this is likely to take longer than its lists do.
+const MOST_BYTES_FOR_COMMANDS: usize = 32;
 /// Our code within a fragment, which the profile tells from the game's.
 const HELPERS: Helpers = Helpers {
-    each_job: &["streams_begin", "lay_out", "lists_begin", "pool_begin", "pool_end"],
-    each_batch: &["streams_next", "lists_next", "pool_settle", "guppys_keep"],
+    each_job: &["streams_begin", "own_streams_begin_", "lists_begin", "pool_begin", "pool_end"],
+    each_batch: &["streams_next", "own_streams_next_", "lists_next", "pool_settle", "guppys_keep"],
     macros: &["FOR_EACH_INSTANCE", "FOR_EACH_BATCH"],
 };
 
@@ -81,6 +87,34 @@ pub(crate) fn free_bytes(update: &UpdateType) -> Result<usize> {
     }
 }
 
+/// The local store that a job should have after its data. The stream helper takes what three of the largest
+/// elements need, whatever the type has asked for.
+fn needed_buffer(update: &UpdateType) -> usize {
+    update.work_buffer + 4 * instance_size(update)
+}
+
+/// The bytes of one element of each stream.
+fn instance_size(update: &UpdateType) -> usize {
+    update.streams.iter().map(|(slot, _)| slot.ty.size()).sum()
+}
+
+/// Whether a type's jobs lose nothing if they always keep their data below the [`ANNEX`].
+pub(crate) fn fits_below_annex(update: &UpdateType) -> bool {
+    let has_extras = update.slots().any(|slot| {
+        matches!(
+            slot.container(),
+            Some(Container::Table | Container::LargeTable | Container::List(_))
+        )
+    });
+    let batch = update.settings.batch.unwrap_or(0).max(DEFAULT_BATCH);
+    let addresses = batch.saturating_mul(bytes_per_instance(update));
+    let below = (ANNEX.start as usize).saturating_sub(Preamble::new(update).data.end() as usize);
+    !has_extras
+        && !update.is_one_job
+        && work_buffer_end(update) >= ANNEX.end as usize
+        && below.saturating_sub(addresses) >= needed_buffer(update) + MOST_STAGING as usize
+}
+
 /// The instances of each job. The number of SPUs has no say, so that results do not depend on it.
 pub(crate) fn cut(count: usize, batch: Option<usize>, capacity: usize) -> Vec<Range<usize>> {
     let most = batch.unwrap_or(DEFAULT_BATCH).min(capacity);
@@ -93,6 +127,9 @@ pub(crate) fn cut(count: usize, batch: Option<usize>, capacity: usize) -> Vec<Ra
     };
     let units = count.div_ceil(unit);
     let jobs = units.div_ceil(most / unit).next_multiple_of(JOBS_PER_ROUND).min(units);
+    // Short jobs would be too uneven in such steps. Four elements of most sizes are whole quadwords too.
+    let is_coarse = batch.is_none() && unit == 16 && (jobs + 1..8 * jobs).contains(&units);
+    let (unit, units) = if is_coarse { (4, count.div_ceil(4)) } else { (unit, units) };
     let boundary =
         |job: usize| ((units as u64 * job as u64 / jobs as u64) as usize * unit).min(count);
     (0..jobs).map(|job| boundary(job)..boundary(job + 1)).collect()
@@ -114,12 +151,32 @@ fn layout(stream: &BoundStream, objects: &[u32]) -> Layout {
         objects.iter().zip(objects.iter().skip(1)).fold(0, |gaps, (a, b)| gaps | (a + size) ^ b);
     if has_null {
         Layout::Ragged
+    } else if size.is_multiple_of(16) && !bits.is_multiple_of(16) {
+        // The stream helper puts these together in whole quadwords, which updates are compiled for.
+        Layout::Ragged
     } else if gaps == 0 {
         Layout::Packed
     } else if movable && bits.is_multiple_of(size.min(16)) {
         Layout::Scattered
     } else {
         Layout::Ragged
+    }
+}
+
+/// How to move the `objects` of one of a job's streams, if they are scattered.
+fn method(job: &Job, stream: &BoundStream, objects: &[u32], spus: usize) -> Method {
+    let size = stream.size;
+    let pairs = objects.iter().zip(objects.iter().skip(1));
+    let joined: u32 = pairs.map(|(a, b)| u32::from(a + size == *b)).sum();
+    // Finding a run takes the SPU half as long as an element takes the MFC.
+    if size.is_multiple_of(16) && 2 * joined as usize >= objects.len() {
+        Method::Runs
+    } else if spus <= MOST_SPUS_FOR_COMMANDS
+        && instance_size(job.update()) <= MOST_BYTES_FOR_COMMANDS
+    {
+        Method::Commands
+    } else {
+        Method::List
     }
 }
 
@@ -153,8 +210,14 @@ fn workload(job: &Job, streams: &[StreamInfo]) -> Workload {
 }
 
 /// A job as work for an SPU. `info` has its number, its stage and the time, and `place` says where in the
-/// frame it is.
-pub(crate) fn work(job: &Arc<Job>, info: JobInfo, offset_table: u32, place: &str) -> Work {
+/// frame it is. The machine has so many `spus`.
+pub(crate) fn work(
+    job: &Arc<Job>,
+    info: JobInfo,
+    offset_table: u32,
+    place: &str,
+    spus: usize,
+) -> Work {
     let instances = &job.instances;
     let linked = &job.group.linked;
     let count = instances.len() as u32;
@@ -191,6 +254,7 @@ pub(crate) fn work(job: &Arc<Job>, info: JobInfo, offset_table: u32, place: &str
     let indices = data.array(0..count as u16);
     let stream = |(stream, (slot, _)): (&BoundStream, &(Slot, _))| {
         let objects = &stream.objects[instances.clone()];
+        let layout = layout(stream, objects);
         StreamInfo {
             m_ea_array: data.array(objects.iter().copied()),
             m_indices: indices,
@@ -200,19 +264,29 @@ pub(crate) fn work(job: &Arc<Job>, info: JobInfo, offset_table: u32, place: &str
             m_size: stream.size,
             m_ea_base: objects.first().copied().unwrap_or(0),
             m_access: stream.access as u32,
-            m_layout: layout(stream, objects),
+            m_layout: layout,
             m_same_as: stream.same_as as u32,
             m_item_size: slot.list().map_or(0, |(item, _)| item.size() as u32),
             m_item_access: slot.list().map_or(0, |(_, access)| access as u32),
             m_item_has_enum: slot.contents.as_ref().is_some_and(|it| it.check.has_enum()).into(),
-            m_reserved: [0; 3],
+            m_method: match layout {
+                Layout::Scattered => method(job, stream, objects, spus),
+                Layout::Packed | Layout::Ragged => Method::List,
+            },
+            m_reserved: [0; 2],
         }
     };
     let streams: Vec<StreamInfo> = streams.iter().zip(&update.streams).map(stream).collect();
     let workload = workload(job, &streams);
     let streams = data.array(streams.into_iter());
 
-    let buffer = data.end().next_multiple_of(LINE as u32)..extras.addresses.start;
+    let mut rest = data.end().next_multiple_of(LINE as u32)..extras.addresses.start;
+    let needed = needed_buffer(update);
+    if linked.spares_annex && (rest.start..ANNEX.start).len() >= needed + MOST_STAGING as usize {
+        rest.end = rest.end.min(ANNEX.start);
+    }
+    let spare = rest.len().saturating_sub(needed) / LINE * LINE;
+    let buffer = rest.start..rest.end - (spare as u32).min(MOST_STAGING);
     let arguments = [
         JOB_MANAGER.function_table,
         JOB_DATA,
@@ -232,8 +306,9 @@ pub(crate) fn work(job: &Arc<Job>, info: JobInfo, offset_table: u32, place: &str
         .workload(workload)
         .resident("job manager", JOB_MANAGER.image.clone())
         .input(JOB_DATA, data.0)
-        .area("command buffer", COMMAND_BUFFER..FRAGMENT)
+        .area("command buffer", COMMAND_BUFFER..FRAGMENTS.start)
         .area("job data", JOB_DATA..buffer.start)
+        .staging(buffer.end..rest.end)
         .work_buffer(buffer)
         .stack_limit(stack_limit(update) as u32)
         .cycle_budget(update.cycle_budget)
@@ -269,6 +344,7 @@ mod tests {
         let jobs = cut(4000, None, 9000);
         assert_eq!(jobs.len(), 24);
         assert!(jobs.iter().all(|job| [160, 176].contains(&job.len())));
+        assert!(cut(1000, None, 9000).iter().all(|job| [40, 44].contains(&job.len())));
     }
 
     #[test]

@@ -36,6 +36,7 @@ mod pool;
 mod preamble;
 mod reload;
 mod report;
+mod residence;
 mod running;
 mod services;
 mod slot;

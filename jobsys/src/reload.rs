@@ -136,7 +136,9 @@ impl Watches {
 /// Gives all the types that load a library its new code or, if one has no room for it, none of them.
 fn replace_api_code(library: &Library, code: Fragment, users: &[&UpdateHandle]) -> Result<()> {
     let old = library.replace_code(code);
-    let relink = |user: &&UpdateHandle| Linked::new(user.declaration(), user.fragment());
+    let relink = |user: &&UpdateHandle| {
+        Linked::new(user.declaration(), user.fragment(), user.0.linked().address)
+    };
     let relinked: Result<Vec<Linked>> = users.iter().map(relink).collect();
     if relinked.is_err() {
         library.replace_code(old);

@@ -22,6 +22,7 @@ use crate::frame_check::{FrameCheck, Marks};
 use crate::graph::{Borrowers, Flight, Graph, Outcome, Plan, Setting};
 use crate::reload::Watches;
 use crate::report::StageReport;
+use crate::residence::Vacancies;
 use crate::running::{Inbox, Running, Stages, lock};
 use crate::stage::{STANDARD, Stage};
 use crate::tuning::{Journal, Results, Tuning};
@@ -46,6 +47,7 @@ pub struct JobSystem<G = ()> {
     batch: Option<NonZero<usize>>,
     opt_level: Option<OptLevel>,
     tuning: Tuning,
+    vacancies: Vacancies,
     clock: Mutex<Clock>,
     time_step: f32,
 }
@@ -70,6 +72,7 @@ impl<G> JobSystem<G> {
             batch: None,
             opt_level: None,
             tuning: Tuning::new(),
+            vacancies: Vacancies::new(),
             clock: Mutex::default(),
             time_step: 1.0 / 60.0,
         })
@@ -100,7 +103,8 @@ impl<G> JobSystem<G> {
         }
         let lookups = Lookups::default();
         let in_flight = self.stages().dispatcher.in_flight.clone();
-        let handle = UpdateHandle::new(update_type.tuned(&self.tuning), &lookups, in_flight)?;
+        let update_type = update_type.tuned(&self.tuning);
+        let handle = UpdateHandle::new(update_type, &mut self.vacancies, &lookups, in_flight)?;
         self.watches.add_type(&handle, lookups);
         Ok(handle)
     }

@@ -10,7 +10,7 @@ use spu_fragments::{Build, BuildExt, Fragment, OptLevel};
 use spu_isa::image::Image;
 use spu_source::Lookups;
 
-use crate::abi::{self, MAX_STREAMS};
+use crate::abi::{self, ANNEX, MAX_STREAMS};
 use crate::api::{self, Library};
 use crate::atomic_pool::{LentPool, PoolInfo};
 use crate::combine::{Combinable, Combine, Combining};
@@ -18,6 +18,7 @@ use crate::commands::CommandType;
 use crate::error::{Error, Result};
 use crate::graph::InFlight;
 use crate::preamble::Preamble;
+use crate::residence::{self, Vacancies};
 use crate::slot::{Container, Slot};
 use crate::tuning::Settings;
 use crate::{header, job, outline, warnings};
@@ -212,7 +213,7 @@ impl UpdateType {
     }
 
     /// Has the stream helper move this many instances at a time, from 1 to 128, or fewer if they do not
-    /// fit in the work buffer. By default it moves about 4 KiB, and at least 16 instances.
+    /// fit in the work buffer. By default it moves 4 to 8 KiB, and less at the ends of a job.
     pub fn stream_batch(mut self, instances: usize) -> Self {
         self.settings.stream_batch = Some(instances);
         self
@@ -289,6 +290,7 @@ impl UpdateType {
                 let build = abi::with_fragment_library(Build::clone(build)).note_lookups(lookups);
                 let settings = self.settings.definitions();
                 let build = settings.fold(build, |build, (name, value)| build.define(name, value));
+                let build = build.define("STREAMS_OWN_SHAPES", header::stream_shapes(self));
                 let apis = self.apis.iter().map(|library| &library.header);
                 let build = apis.fold(build, |build, (name, text)| build.system_header(name, text));
                 Ok(headers
@@ -408,6 +410,11 @@ impl fmt::Debug for UpdateType {
 /// What depends on a type's fragment or on the code of its APIs, and so changes in a reload.
 pub(crate) struct Linked {
     pub fragment: Fragment,
+    /// Where that is in the local store.
+    pub address: u32,
+    /// A job's data and buffers end here at the latest.
+    pub data_end: usize,
+    pub spares_annex: bool,
     /// The fragment with the type's libraries.
     pub image: Arc<Image>,
     pub preamble: Preamble,
@@ -416,11 +423,23 @@ pub(crate) struct Linked {
 }
 
 impl Linked {
-    pub fn new(declaration: &UpdateType, fragment: Fragment) -> Result<Linked> {
-        let free = job::free_bytes(declaration)?;
+    /// The fragment goes at `address` if it fits there, and else where any does.
+    pub fn new(declaration: &UpdateType, fragment: Fragment, address: u32) -> Result<Linked> {
+        let address = residence::settle(declaration, &fragment, address);
+        let highest = job::work_buffer_end(declaration);
+        let data_end = if ANNEX.contains(&address) { ANNEX.start as usize } else { highest };
+        let free = job::free_bytes(declaration)? - (highest - data_end);
         outline::check(declaration, &fragment)?;
-        let image = Arc::new(api::link(declaration, &fragment)?);
-        Ok(Linked { fragment, image, preamble: Preamble::new(declaration), free })
+        let image = Arc::new(api::link(declaration, &fragment, address)?);
+        Ok(Linked {
+            fragment,
+            address,
+            data_end,
+            spares_annex: residence::spares_annex(&image),
+            image,
+            preamble: Preamble::new(declaration),
+            free,
+        })
     }
 }
 
@@ -441,7 +460,7 @@ impl Registration {
     }
 
     pub fn replace(&self, fragment: Fragment) -> Result<()> {
-        self.set_linked(Linked::new(&self.declaration, fragment)?);
+        self.set_linked(Linked::new(&self.declaration, fragment, self.linked().address)?);
         Ok(())
     }
 }
@@ -453,11 +472,13 @@ pub struct UpdateHandle(pub(crate) Arc<Registration>);
 impl UpdateHandle {
     pub(crate) fn new(
         declaration: UpdateType,
+        vacancies: &mut Vacancies,
         lookups: &Lookups,
         in_flight: InFlight,
     ) -> Result<UpdateHandle> {
         let fragment = declaration.compile_noting(lookups).inspect(warnings::show)?;
-        let linked = Linked::new(&declaration, fragment)?;
+        let address = vacancies.take(&declaration, &fragment);
+        let linked = Linked::new(&declaration, fragment, address)?;
         let linked = RwLock::new(Arc::new(linked));
         Ok(UpdateHandle(Arc::new(Registration { declaration, linked, in_flight })))
     }

@@ -102,7 +102,19 @@ impl Simulator {
     /// Gives prepared work to a free SPU. It begins at the SPUs' present, or when it was prepared if that
     /// is later, so a scheduler that answers [`Event::Ended`] with this loses no cycle.
     pub fn start(&self, ticket: Ticket, spu: usize) -> Result<(), RunError> {
-        self.driver().start(ticket, spu)
+        self.driver().start(ticket, spu, None)
+    }
+
+    /// The same for isolated work, and the SPU fetches `next` while that runs, as far as it has
+    /// [room](crate::Work::staging). If it is then given `next`, it need not wait to take and load that.
+    /// Nothing is promised: `next` may still be started on any SPU, or on none.
+    pub fn start_with_next(
+        &self,
+        ticket: Ticket,
+        spu: usize,
+        next: Option<Ticket>,
+    ) -> Result<(), RunError> {
+        self.driver().start(ticket, spu, next)
     }
 
     /// Runs the SPUs to their next event. If that is later than the PPU's time, the PPU has waited.

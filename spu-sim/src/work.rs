@@ -35,8 +35,8 @@ pub(crate) enum Feeder {
 
 /// One run of a program on one SPU, with a local store that is otherwise zero.
 ///
-/// Clones share their image. An SPU that has just run isolated work with the same one does not upload
-/// the code again.
+/// Clones share their image. An SPU that has run isolated work with the same one does not upload the
+/// code again, unless other work has used those addresses since.
 #[derive(Clone)]
 #[must_use = "work does nothing until it is prepared and started"]
 pub struct Work {
@@ -50,6 +50,7 @@ pub struct Work {
     pub(crate) stack_limit: Option<u32>,
     pub(crate) areas: Vec<Area>,
     pub(crate) scratch: Range<u32>,
+    pub(crate) staging: Range<u32>,
     pub(crate) workload: Workload,
     pub(crate) cycle_budget: u64,
     pub(crate) services: Option<Arc<dyn Services>>,
@@ -78,17 +79,8 @@ pub(crate) struct Resident {
 pub(crate) struct Input {
     pub address: u32,
     pub bytes: Arc<[u8]>,
-    /// It need not be uploaded to an SPU whose last work had it too.
+    /// It need not be uploaded to an SPU that still has it.
     pub is_constant: bool,
-}
-
-impl Input {
-    /// Whether it is still in a local store from `earlier` work.
-    pub fn is_left_by(&self, earlier: &[Input]) -> bool {
-        let is_same =
-            |it: &Input| it.address == self.address && Arc::ptr_eq(&it.bytes, &self.bytes);
-        self.is_constant && earlier.iter().any(is_same)
-    }
 }
 
 impl Work {
@@ -119,6 +111,7 @@ impl Work {
             stack_limit: None,
             areas: Vec::new(),
             scratch: 0..0,
+            staging: 0..0,
             workload: Workload::default(),
             cycle_budget: u64::MAX,
             services: None,
@@ -170,7 +163,7 @@ impl Work {
     }
 
     /// The same for bytes that the work does not change. Like code, they are not uploaded again if the
-    /// SPU's last work had a clone of this `Arc` at this address.
+    /// SPU still has a clone of this `Arc` at this address.
     pub fn constant_input(mut self, address: u32, bytes: Arc<[u8]>) -> Work {
         self.inputs.push(Input { address, bytes, is_constant: true });
         self
@@ -200,6 +193,14 @@ impl Work {
         let end = addresses.end.min(LOCAL_STORE_SIZE);
         let scratch = addresses.start.min(end)..end;
         Work { scratch, ..self.area("work buffer", addresses) }
+    }
+
+    /// Sets aside whole lines of its local store, where its SPU can
+    /// [fetch its next work](crate::Simulator::start_with_next) while it runs.
+    pub fn staging(self, addresses: Range<u32>) -> Work {
+        let end = addresses.end.min(LOCAL_STORE_SIZE);
+        let staging = addresses.start.min(end).next_multiple_of(128)..end;
+        Work { staging, ..self.area("next job", addresses) }
     }
 
     /// Says what it is for, to the profile.
@@ -237,6 +238,13 @@ impl Work {
 
     pub(crate) fn lowest_stack_address(&self) -> u32 {
         self.stack_limit.unwrap_or_else(|| self.image.end())
+    }
+
+    /// Whether any of these addresses is in its stack, its heap or one of its areas.
+    pub(crate) fn may_change(&self, addresses: &Range<u32>) -> bool {
+        let meets = |area: &Range<u32>| area.start < addresses.end && addresses.start < area.end;
+        addresses.end > self.lowest_stack_address()
+            || self.areas.iter().any(|area| meets(&area.addresses))
     }
 
     /// Why no SPU could run it, if none could.

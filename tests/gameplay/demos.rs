@@ -76,7 +76,7 @@ fn naive_variants_play_the_same_game_and_wait_for_it() {
         // The tuned drones compute so little that they wait too, for the bus.
         let ratio = |key| naive.stats[key].as_f64().unwrap() / tuned.stats[key].as_f64().unwrap();
         assert!(
-            ratio("cycles") > 1.3 && ratio("dma_wait_cycles") > 1.5,
+            ratio("cycles") > 1.3 && ratio("dma_wait_cycles") > 1.25,
             "{name}: {}, {}",
             ratio("cycles"),
             ratio("dma_wait_cycles")

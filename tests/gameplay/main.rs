@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod cycles;
 mod demos;
 mod effects;
 mod joining;

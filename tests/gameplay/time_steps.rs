@@ -117,3 +117,21 @@ fn a_step_that_is_no_length_of_time_is_refused() {
         assert!(error.contains(&format!("the time step is {step} seconds")), "{error}");
     }
 }
+
+#[test]
+fn effects_keep_their_course_for_hours() -> Result<()> {
+    let cast = [
+        Effect::linear(0, Vec3A::X * 0.25).lifespan(8000.0).colour(Vec4::ONE, 4000.0),
+        Effect::angular(0, Vec3A::ZERO, Vec3A::Y * 0.5).scale(1.0, 0.125),
+    ];
+    let steps = [[700.0, 0.25]; 10].concat();
+    let seconds: f32 = steps.iter().sum();
+    let [linear, angular] = play(&cast, steps)?[..] else { panic!("neither expires") };
+    let found = Vec4::new(linear.position.x, linear.lifespan, linear.colour.w, angular.scale);
+    let left = 8000.0 - seconds;
+    let expected = Vec4::new(seconds / 4.0, left, left / 4000.0, 1.0 + seconds / 8.0);
+    assert!(found.abs_diff_eq(expected, 0.002), "{found} is not {expected}");
+    let turned = DQuat::from_rotation_y(f64::from(seconds) / 2.0).as_quat();
+    assert!(angular.orientation.abs_diff_eq(turned, 0.001), "{angular:?} is not {turned}");
+    Ok(())
+}

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use spu_jobs::{Error, Graph, Group, JobSystem, Stage, Task, UpdateHandle};
+use spu_jobs::{CycleClass, Error, Graph, Group, JobSystem, Stage, Task, UpdateHandle};
 
 use crate::{assert_refused, of_numbers, register, system, zeros};
 
@@ -111,6 +111,31 @@ fn an_spu_stays_with_the_fragment_that_it_holds() -> Result<(), Error> {
         Ok(system.run(graph)?.cycles)
     };
     assert!(uploads(true)?.abs_diff(uploads(false)?) < 500);
+    Ok(())
+}
+
+#[test]
+fn an_spu_keeps_the_fragments_of_a_frame_and_fetches_its_next_job_ahead() -> Result<(), Error> {
+    let mut system: JobSystem = system(1);
+    // Together they need more than the 32 KiB that any fragment may have.
+    let body = "static const u32 steps[1000] = {1}; *n += steps[*n >> 8];";
+    let names = ["a", "b", "c", "d", "e", "f"];
+    let types = names.map(|name| register(&mut system, of_numbers(name).batch(2), body));
+    let mut numbers = zeros(&system, "numbers", 20);
+    let mut uploads = Vec::new();
+    for update_type in types.iter().chain(&types) {
+        let uploaded = || system.simulator().stats().total().cycles[CycleClass::Upload];
+        let before = uploaded();
+        let mut graph = Graph::new("frame");
+        let all = graph.lend_mut(&mut numbers);
+        graph.add(Group::new(update_type).stream("n", all))?;
+        system.run(graph)?;
+        uploads.push(uploaded() - before);
+    }
+    assert_eq!(numbers.to_vec(), [12; 20]);
+    // Of ten jobs, only the first waits the 1,100 cycles that it takes to get one with no code.
+    let (first, again) = uploads.split_at(types.len());
+    assert!(first.iter().all(|&it| it > 2500) && again.iter().all(|&it| it < 2200), "{uploads:?}");
     Ok(())
 }
 

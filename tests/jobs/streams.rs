@@ -74,6 +74,55 @@ fn the_helper_moves_elements_of_any_size_and_place() {
     check_shapes::<17_000>(identity);
 }
 
+/// Long jobs of elements of `N` words, in each order that the helper moves in a way of its own.
+fn check_orders<const N: usize>(spus: usize) {
+    let mut system = system::<()>(spus, 2);
+    let declaration = UpdateType::new("orders")
+        .stream::<[u32; N]>("sum", Access::ReadWrite)
+        .stream::<[u32; N]>("out", Access::Write);
+    let parameters = format!("u32 (*sum)[{N}], u32 (*out)[{N}]");
+    let body =
+        format!("if (((*sum)[{N} - 1] += self->info->m_first + self->index) & 1) **out = 5;");
+    let update_type =
+        register(&mut system, each_instance(declaration.batch(1500), &parameters, &body));
+    let mut random = fastrand::Rng::with_seed(N as u64);
+    for (count, holes, is_shuffled) in
+        [(2999, 0, false), (3000, 0, false), (2001, 2, false), (1000, 30, false), (1601, 0, true)]
+    {
+        let mut indices: Vec<u32> =
+            (3..).filter(|_| random.u32(..100) >= holes).take(count).collect();
+        if is_shuffled {
+            random.shuffle(&mut indices);
+        }
+        let mut expected = [(); 2].map(|()| vec![[7_u32; N]; 2 * count]);
+        let [mut sums, mut outs] =
+            ["sums", "outs"].map(|name| system.memory().alloc_from(name, &expected[0]).unwrap());
+        for (&index, place) in indices.iter().zip(0..) {
+            let [sum, out] = expected.each_mut().map(|it| &mut it[index as usize]);
+            sum[N - 1] += place;
+            *out = [0; N];
+            out[0] = sum[N - 1] % 2 * 5;
+        }
+        let mut stage = Stage::update();
+        let (sum, out) =
+            (stage.add(&mut sums).indexed(&indices), stage.add(&mut outs).indexed(&indices));
+        stage.add(Group::new(&update_type).stream("sum", sum).stream("out", out)).unwrap();
+        system.run(stage).unwrap_or_else(|error| panic!("{error}"));
+        assert!([sums.to_vec(), outs.to_vec()] == expected, "{count} of {N} words on {spus} SPUs");
+    }
+}
+
+#[test]
+fn the_helper_moves_packed_holed_and_shuffled_elements() {
+    for spus in [1, 6] {
+        check_orders::<1>(spus);
+        check_orders::<4>(spus);
+        check_orders::<12>(spus);
+    }
+    check_orders::<3>(1);
+    check_orders::<260>(6);
+}
+
 #[test]
 fn the_helper_works_with_any_batch_and_buffers() {
     for (batch, buffers) in [(1, 1), (7, 1), (128, 1), (1, 2), (6, 2), (16, 2), (5, 3), (128, 3)] {

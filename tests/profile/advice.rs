@@ -128,9 +128,9 @@ fn chain(steps: &str) -> String {
 }
 
 #[test]
-fn streaming_of_tiny_elements() {
+fn tiny_elements() {
     let game = Game::new(49_152, INCREMENT);
-    check(game.play::<u32>(), Bound::Streaming, &["stream `it`", "Stream 32 as one"], |_| {
+    check(game.play::<u32>(), Bound::Compute, &["stream `it`", "Stream 32 as one"], |_| {
         let arrays = "static void update(const instance_t *self, u32 (*it)[32]) {
                 for (int i = 0; i < 32; i++) ++(*it)[i];
             }
@@ -140,16 +140,19 @@ fn streaming_of_tiny_elements() {
 }
 
 #[test]
-fn one_increment_of_a_small_struct_is_streaming() {
-    fn bound<const WORDS: usize>(instances: usize) -> Bound {
+fn one_increment_of_a_small_struct_is_never_told_to_use_vectors() {
+    fn check<const WORDS: usize>(instances: usize) {
         let code = INCREMENT.replace("u32 *it", &format!("u32 (*it)[{WORDS}]"));
         let game =
             Game::new(instances, &code.replace("++*it", "++(*it)[1]")).play::<[u32; WORDS]>();
-        game.verdict.unwrap().bound
+        let verdict = game.verdict.unwrap();
+        let is_about_streams = verdict.advice[0].line.is_none();
+        assert!(is_about_streams, "{instances} of {WORDS} words: {:?}", verdict.advice);
     }
     for instances in [12_000, 100_000] {
-        let bounds = [bound::<2>(instances), bound::<3>(instances), bound::<4>(instances)];
-        assert_eq!(bounds, [Bound::Streaming; 3], "{instances}");
+        check::<2>(instances);
+        check::<3>(instances);
+        check::<4>(instances);
     }
 }
 
@@ -190,10 +193,10 @@ fn uploads() {
 }
 
 #[test]
-fn dispatch() {
+fn tiny_jobs() {
     let game = Game { batch: Some(4), ..Game::new(2400, INCREMENT) };
     let words = ["600 jobs", "`.batch(400)`"];
-    check(game.play::<u32>(), Bound::Dispatch, &words, |advice| with_batch::<u32>(game, advice));
+    check(game.play::<u32>(), Bound::Streaming, &words, |advice| with_batch::<u32>(game, advice));
 }
 
 #[test]
@@ -268,7 +271,7 @@ fn play_in_turn(instances: usize, updates: &[(&str, &str)]) -> RunRecord {
 fn an_update_that_is_all_overhead_joins_another() {
     let [grow, cool] = ["*it += 1;", "*it *= 0.5f;"];
     let apart = play_in_turn(192, &[("grow", grow), ("cool", cool)]);
-    check(apart, Bound::Uploads, &["in another update of the same instances"], |_| {
+    check(apart, Bound::Dispatch, &["in another update of the same instances"], |_| {
         play_in_turn(192, &[("both", &[grow, cool].concat())])
     });
 }

@@ -138,7 +138,10 @@ fn the_time_without_dma_wait_is_that_of_a_machine_with_instant_transfers() {
         let ideal = game.play(instant(6)).0.simulator().cycles();
         let verdict = of_game(game);
         assert!(verdict.cycles > ideal + ideal / 10, "{body} {verdict:?} {ideal}");
-        // Which SPU has to load the code can differ.
-        assert!(verdict.cycles_without_dma_wait.abs_diff(ideal) <= 20, "{verdict:?} {ideal}");
+        // An SPU claims its next job before it knows when it will be free, so the jobs are dealt out otherwise.
+        assert!(
+            verdict.cycles_without_dma_wait.abs_diff(ideal) <= ideal / 10,
+            "{verdict:?} {ideal}"
+        );
     }
 }

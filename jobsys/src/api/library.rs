@@ -10,7 +10,7 @@ use spu_isa::image::Image;
 use spu_source::Lookups;
 
 use super::{SpuApi, glue};
-use crate::abi::{self, FRAGMENT};
+use crate::abi;
 use crate::bytes::bytes_of;
 use crate::error::Result;
 use crate::job;
@@ -103,9 +103,9 @@ pub(crate) fn addresses(update: &UpdateType) -> impl Iterator<Item = u32> {
     update.apis.iter().scan(job::work_buffer_end(update) as u32, place)
 }
 
-/// One image of a fragment and its type's libraries.
-pub(crate) fn link(update: &UpdateType, fragment: &Fragment) -> Result<Image> {
-    let mut image = fragment.load(FRAGMENT)?;
+/// One image of a fragment, at `address`, and its type's libraries.
+pub(crate) fn link(update: &UpdateType, fragment: &Fragment, address: u32) -> Result<Image> {
+    let mut image = fragment.load(address)?;
     let mut namesakes = Vec::new();
     for (library, address) in update.apis.iter().zip(addresses(update)) {
         let part = library.code().load(address)?;

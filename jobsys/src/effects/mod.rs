@@ -9,10 +9,11 @@ use spu_data::SpuData;
 use spu_fragments::Build;
 use spu_sim::Buffer;
 
-use course::Course;
+use course::{Course, LONGEST_COURSE, Moment};
 pub use effect::{Effect, Movement};
 
 use crate::error::{Error, Result};
+use crate::group::Stopwatch;
 use crate::pool::{Handle, Pool, PoolFull};
 use crate::stage::Stage;
 use crate::system::JobSystem;
@@ -78,6 +79,8 @@ pub struct Effects {
     pool: Pool<Effect>,
     /// One for each of the pool's slots.
     courses: Buffer<Course>,
+    /// By movement, the clock that its courses go by.
+    clocks: [Stopwatch; 4],
     /// It lives as long as the system has the command handlers that were set for these effects.
     handlers: Weak<()>,
     updater: Updater<Movement>,
@@ -103,8 +106,9 @@ impl Effects {
         ] {
             let build = Build::new().source("effect.c", include_str!("../../spu/effect.c"));
             let update_type = UpdateType::new(name)
-                .stream::<Effect>("effect", Access::ReadWrite)
-                .stream::<Course>("course", Access::ReadWrite)
+                .common::<Moment>("clock")
+                .stream::<Effect>("effect", Access::Write)
+                .stream::<Course>("course", Access::Read)
                 .command::<EffectExpired>()
                 .fixed()
                 .build(build.define("MOVEMENT", movement as u32));
@@ -125,13 +129,15 @@ impl Effects {
             let _kept_by_this_handler = &token;
             find(game).pool.despawn(sender);
         });
-        Ok(Effects { pool, courses, handlers, updater, requests: Vec::new() })
+        let clocks = Default::default();
+        Ok(Effects { pool, courses, clocks, handlers, updater, requests: Vec::new() })
     }
 
     /// Starts an effect.
     pub fn spawn(&mut self, effect: &Effect) -> Result<EffectName, PoolFull> {
         let name = self.pool.spawn(effect)?;
-        self.courses.set(name.index(), &Course::of(effect));
+        let now = Moment::at(self.clocks[effect.movement as usize].seconds());
+        self.courses.set(name.index(), &Course::of(effect, now));
         Ok(name)
     }
 
@@ -167,7 +173,8 @@ impl Effects {
 
     /// Adds every effect's update to `stage`. Call it once a frame, with any stage.
     pub fn add_to<'a>(&'a mut self, stage: &mut Stage<'a>) -> Result<()> {
-        let Effects { pool, courses, handlers, updater, requests } = self;
+        self.restart_old_courses();
+        let Effects { pool, courses, clocks, handlers, updater, requests } = self;
         if handlers.strong_count() == 0 {
             return Err(Error::ReplacedEffects);
         }
@@ -181,9 +188,28 @@ impl Effects {
         let courses = stage.add(courses);
         stage.together("effects", |stage| {
             updater.add_as("update", stage, |group, members| {
-                let group = group.stream("effect", all.clone().indexed(members.indices));
-                group.stream("course", courses.clone().indexed(members.indices))
+                let clock = &clocks[members.state as usize];
+                let bounces = members.state == Movement::RigidBody;
+                (if bounces { group.writes(courses.clone()) } else { group })
+                    .timed_by(clock)
+                    .common("clock", &Moment::at(clock.seconds()))
+                    .stream("effect", all.clone().indexed(members.indices))
+                    .stream("course", courses.clone().indexed(members.indices))
             })
         })
+    }
+
+    /// Keeps every age small enough for floats.
+    fn restart_old_courses(&mut self) {
+        for (movement, clock) in self.clocks.iter_mut().enumerate() {
+            if clock.seconds() > LONGEST_COURSE {
+                *clock = Stopwatch::default();
+                for (name, effect) in self.pool.iter() {
+                    if effect.movement as usize == movement {
+                        self.courses.set(name.index(), &Course::of(&effect, Moment::at(0.0)));
+                    }
+                }
+            }
+        }
     }
 }

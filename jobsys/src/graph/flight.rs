@@ -318,8 +318,8 @@ impl Flight {
             let windows = step.writes.windows([&group.uses, &step.node.uses], cut, is_followed);
             (format!("graph {name}, node {node} ({})", step.node.name), Some(windows))
         };
-        let work =
-            nested::place(job::work(&job, info, answered.offset_table(), &place), number, windows);
+        let work = job::work(&job, info, answered.offset_table(), &place, simulator.config().spus);
+        let work = nested::place(work, number, windows);
         let grant = progress.grant.as_ref().expect("a node with jobs has a grant");
         match grant.prepare(work) {
             Ok(ticket) => {
@@ -501,6 +501,9 @@ impl Flight {
             }
             for group in &progress.groups {
                 Marks::set(&group.ran);
+                if let Some(stopwatch) = &group.stopwatch {
+                    stopwatch.advance(self.setting.info.m_time_step);
+                }
             }
             self.collected = node + 1;
         }

@@ -11,7 +11,7 @@ use super::extras::{Array, Extras};
 use super::{Loans, Use, members};
 use crate::bytes::bytes_of;
 use crate::error::{Error, Result};
-use crate::group::{Binding, Common, Group};
+use crate::group::{Binding, Common, Group, Stopwatch};
 use crate::slot::Slot;
 use crate::stream::{Selection, Shape, Source};
 use crate::update_type::{Access, Linked, UpdateHandle, UpdateType};
@@ -87,6 +87,7 @@ pub(crate) struct BoundGroup {
     pub indices: Vec<u32>,
     /// Set when it has ended well.
     pub ran: Vec<Arc<AtomicBool>>,
+    pub stopwatch: Option<Stopwatch>,
 }
 
 impl BoundGroup {
@@ -229,6 +230,7 @@ pub(super) fn declare<'g>(
         uses: Vec::new(),
         indices: Vec::new(),
         ran: Vec::from_iter(group.ran),
+        stopwatch: group.stopwatch,
     };
     Ok((declared, shapes))
 }

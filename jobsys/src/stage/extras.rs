@@ -138,7 +138,7 @@ impl BoundGroup {
     pub fn place_extras(&mut self, loans: &Loans) -> Result<()> {
         let update = self.update_type.declaration();
         let linked = &self.linked;
-        let end = job::work_buffer_end(update);
+        let end = linked.data_end;
         let kept = self.len().min(LEAST_INSTANCES) * job::bytes_per_instance(update);
         let mut room = Room { bottom: end - linked.free.saturating_sub(kept), top: end };
 

@@ -47,7 +47,7 @@ impl Settings {
         Ok(())
     }
 
-    /// The macros that tell `spu/streams.c` of them.
+    /// The macros that tell `spu/stream_helper.h` of them.
     pub(crate) fn definitions(&self) -> impl Iterator<Item = (&'static str, usize)> {
         let macros =
             [("STREAMS_OWN_BATCH", self.stream_batch), ("STREAMS_OWN_BUFFERS", self.buffers)];

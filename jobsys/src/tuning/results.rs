@@ -86,7 +86,9 @@ impl Journal {
             return;
         }
         let has_stream_helper = update.build_of_sources().is_some()
-            && job.group.linked.image.debug.symbol("streams_begin").is_some();
+            && ["streams_begin", "own_streams_begin_"]
+                .iter()
+                .any(|name| job.group.linked.image.debug.symbol(name).is_some());
         match self.types.iter_mut().find(|known| *known.name == *update.name) {
             Some(known) => {
                 known.has_stream_helper |= has_stream_helper;

@@ -51,7 +51,7 @@ impl Driver {
         self.stop_work(id);
         // A job manager would have to be restarted, and its code with it.
         for slot in &mut self.slots {
-            slot.uploaded = None;
+            slot.uploaded = Default::default();
         }
         let end = self.grant(id).end;
         self.timeline.record(end..end, &trace::Event::Fault(&fault));

@@ -367,7 +367,7 @@ impl Driver {
             let exited = self.slots[spu].exit().map(|exit| exit.cycle);
             self.vacate(spu, exited.unwrap_or(self.timeline.clock(spu)));
             // It may have been stopped in the middle of an upload.
-            self.slots[spu].uploaded = None;
+            self.slots[spu].uploaded = Default::default();
         }
 
         let grant = self.grants[id.place].as_mut().expect("the grant is open");

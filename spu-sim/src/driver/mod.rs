@@ -29,7 +29,7 @@ use crate::engine::Engines;
 use crate::event::{Event, RunError, Until};
 use crate::grant::{GrantId, Ticket};
 use crate::graph::Tracker;
-use crate::isolated::{Leftovers, Spares, Stepped};
+use crate::isolated::{Leftovers, Spares, Stepped, UPLOAD_ID};
 use crate::memory::MainMemory;
 use crate::mfc::{ATOMIC_TAG, Action};
 use crate::order::Order;
@@ -48,7 +48,7 @@ pub(crate) struct Slot {
     active: Option<Active>,
     /// It outlives its work, for the debugger and for transfers to its local store.
     pub core: SlotCore,
-    uploaded: Option<Leftovers>,
+    uploaded: Leftovers,
 }
 
 /// The core that runs an SPU's code on the caller's thread.
@@ -169,7 +169,12 @@ impl Driver {
         self.slots.iter().rfold(0, |bits, slot| bits << 1 | u64::from(slot.active.is_none()))
     }
 
-    pub fn start(&mut self, ticket: Ticket, spu: usize) -> Result<(), RunError> {
+    pub fn start(
+        &mut self,
+        ticket: Ticket,
+        spu: usize,
+        next: Option<Ticket>,
+    ) -> Result<(), RunError> {
         let prepared = self.find(ticket)?;
         let refusal = match self.slots.get(spu) {
             _ if prepared.status != Status::Prepared => Some(prepared.status.to_string()),
@@ -199,7 +204,7 @@ impl Driver {
         let is_isolated = work.is_isolated();
         self.slots[spu].active = Some(Active { ticket, work, started, is_watched, replay: None });
         if is_isolated {
-            self.begin_replay(spu);
+            self.begin_replay(spu, next);
         } else {
             self.begin_shared(spu);
         }
@@ -241,6 +246,7 @@ impl Driver {
         match step {
             Step::Served(spu) if self.is_replayed(spu) => self.replay_next(spu, answer),
             Step::Served(spu) => self.serve_shared(spu, answer),
+            Step::Landed { id: UPLOAD_ID, .. } => {}
             Step::Landed { spu, id, action, .. } if self.is_replayed(spu) => {
                 if action == Action::Putqlluc {
                     self.take_effect(spu, id, true);

@@ -7,8 +7,8 @@ use super::{Active, Driver, Slot, SlotCore};
 use crate::event::Event;
 use crate::grant::Ticket;
 use crate::isolated::{
-    Assignment, Chunk, Leftovers, Moment, Next, Note, Noted, Release, Releases, Runner, Start,
-    Upload, Visibility,
+    Assignment, Chunk, Moment, Next, Note, Noted, Release, Releases, Runner, Start, Upload,
+    Visibility,
 };
 use crate::processor::prefetch;
 use crate::request::{Answer, Entry, Request};
@@ -106,9 +106,9 @@ impl Driver {
         }
     }
 
-    /// Starts the upload of the work that an SPU has just been given.
-    pub(super) fn begin_replay(&mut self, spu: usize) {
-        let &Active { ticket, is_watched, ref work, .. } = self.active(spu);
+    /// Starts the upload of the work that an SPU has just been given, and of the `following` work.
+    pub(super) fn begin_replay(&mut self, spu: usize, following: Option<Ticket>) {
+        let &Active { ticket, is_watched, started, ref work, .. } = self.active(spu);
         let work = work.clone();
         let next = match self.prepared_mut(ticket).first_chunk.take() {
             Some(first_chunk) => {
@@ -119,15 +119,22 @@ impl Driver {
             None => Source::Worker(self.submit(ticket, Priority::Urgent)),
         };
         let version = self.prepared_mut(ticket).version;
+        let following = following.and_then(|it| Some((it, self.find(it).ok()?.work.clone())));
 
         let slot = &mut self.slots[spu];
         if let SlotCore::Shared(core) = &mut slot.core {
             core.is_reachable = false;
         }
-        let left = slot.uploaded.replace(Leftovers::of(&work));
-        let (upload, entries) = Upload::new(&work, left.as_ref(), &self.config.machine.system);
+        let mut upload = Upload::new(
+            (ticket, &work),
+            following.as_ref().map(|(ticket, work)| (*ticket, &**work)),
+            &mut slot.uploaded,
+            started,
+            self.config.machine.system,
+        );
+        let entries = std::mem::take(&mut upload.entries);
         if let Some(profile) = &mut self.timeline.profile {
-            profile.uploading(spu, Upload::sizes(&work, left.as_ref()));
+            profile.uploading(spu, upload.sizes, upload.bytes);
         }
         slot.active.as_mut().expect("it has just been given work").replay = Some(Replay {
             upload: Some(upload),
@@ -192,7 +199,7 @@ impl Driver {
         let &Active { ticket, started, .. } = self.active(spu);
         let replay = self.slots[spu].replay();
         let is_first = replay.upload.is_some();
-        if let Some(Upload { with_code, bytes }) = replay.upload.take() {
+        if let Some(Upload { with_code, bytes, .. }) = replay.upload.take() {
             self.timeline.set_loading(spu, false);
             let cycles = started..self.timeline.clock(spu);
             self.timeline.record(cycles, &trace::Event::Upload { spu, with_code, bytes });

@@ -110,7 +110,7 @@ impl Driver {
             order.begin(spu, work);
         }
         self.slots[spu].replace_core(SlotCore::Shared(core));
-        self.slots[spu].uploaded = None;
+        self.slots[spu].uploaded = Default::default();
         self.next_report = self.next_report.min(next_report);
         self.timeline.submit(spu, Entry::bare(Request::Nothing));
     }

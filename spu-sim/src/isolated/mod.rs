@@ -37,7 +37,7 @@ pub(crate) use races::{Moment, Race};
 pub(crate) use releases::{Release, Releases};
 pub(crate) use runner::{Assignment, Chunk, Next, Note, Noted, Runner, Start, Stepped};
 pub(crate) use spares::Spares;
-pub(crate) use upload::{Leftovers, Upload};
+pub(crate) use upload::{Leftovers, UPLOAD_ID, Upload};
 pub(crate) use view::Visibility;
 
 use crate::config::Config;

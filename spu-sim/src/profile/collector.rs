@@ -94,6 +94,10 @@ pub(crate) struct Collector {
     idle_for_ppu: u64,
     /// What it costs to take a job and to load its first line.
     least_upload: u64,
+    /// What it costs to take a job, which an SPU may do while it runs the one before.
+    dispatch: u64,
+    /// What one get and then one put take at the least.
+    round_trip: u64,
     /// The cycles that main memory needs for a line.
     memory_line: f64,
     /// By how much the PPU's second clock is behind.
@@ -110,6 +114,8 @@ impl Collector {
         Box::new(Collector {
             spus: vec![SpuAccount::default(); spus],
             least_upload: u64::from(system.dispatch + system.load_issue) + dma.get_latency as u64,
+            dispatch: system.dispatch.into(),
+            round_trip: if dma.instant { 0 } else { (dma.get_latency + dma.put_latency) as u64 },
             memory_line: if dma.instant {
                 0.0
             } else {
@@ -283,7 +289,13 @@ impl Collector {
         }
         let memory_kibibyte = (self.memory_line * f64::from(1024 / LINE)) as u64;
         for (stage, jobs) in by_stage {
-            let run = SampleRun { jobs, spus: self.spus.len(), memory_kibibyte };
+            let run = SampleRun {
+                jobs,
+                spus: self.spus.len(),
+                memory_kibibyte,
+                least_upload: self.least_upload,
+                round_trip: self.round_trip,
+            };
             let kept = &mut self.stages[stage].sample;
             if run.instances() >= kept.instances() {
                 *kept = run;
@@ -347,11 +359,11 @@ impl Collector {
         &mut self.marks[self.ledgers[self.spus[spu].ledger].part.program]
     }
 
-    /// The SPU loads these bytes for its job.
-    pub fn uploading(&mut self, spu: usize, bytes: Uploaded) {
+    /// These `bytes` have been loaded for the SPU's job. During it, so many are `moved` for it and the next.
+    pub fn uploading(&mut self, spu: usize, bytes: Uploaded, moved: u32) {
         let account = &self.spus[spu];
         self.ledgers[account.ledger].part.uploaded += bytes;
-        self.period.work[account.job].uploaded += bytes.total();
+        self.period.work[account.job].uploaded += u64::from(moved);
     }
 
     /// `after` is all that the SPU has done so far.
@@ -377,7 +389,9 @@ impl Collector {
             ledger.part.longest_job_instances = piece.instances;
         }
         piece.causes = causes;
-        piece.free_length = cycles.total().saturating_sub(account.saved + piece.earlier_cycles);
+        let least = if cycles[CycleClass::Upload] > 0 { self.dispatch } else { 0 };
+        let free_length = cycles.total().saturating_sub(account.saved).max(least);
+        piece.free_length = free_length.saturating_sub(piece.earlier_cycles);
         piece.bytes = after.bytes - account.before.bytes;
         self.period.cycles += cycles;
         self.period.ended.push(account.job);

@@ -11,11 +11,9 @@ use super::stages::{StagePart, StageProfile};
 use super::verdict::{Bound, Causes};
 use crate::graph::{GraphRun, JobRun, replay};
 
-/// Starting and ending a job's streams takes this many times as long as dispatching it.
-const STREAM_SETUP: f64 = 0.4;
-/// Nothing hides the latency of a job's first get and last put, which is this many times its dispatch,
-const STREAM_LATENCY: f64 = 0.45;
-/// nor the bytes of so many instances.
+/// The most cycles that it takes to start and end a job and its streams.
+const SETUP: f64 = 1000.0;
+/// Nothing hides the latency of a job's first get and last put, nor the bytes of so many instances.
 const UNHIDDEN_INSTANCES: f64 = 32.0;
 /// An upload takes this many times as long as it would with main memory to itself, unless it is one of
 /// a stage's first, which all come at once.
@@ -32,6 +30,10 @@ pub(super) struct SampleRun {
     pub spus: usize,
     /// The cycles that main memory needs for 1,024 bytes.
     pub memory_kibibyte: u64,
+    /// What an SPU waits for its first job, which it has not fetched ahead.
+    pub least_upload: u64,
+    /// The latency of a get and a put.
+    pub round_trip: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -124,7 +126,7 @@ impl SampleRun {
         let stream_waits = waits * (part.stream_waits as f64 / all_waits as f64).min(1.0);
         Cost {
             instances: job.instances as f64,
-            spu: (own as f64 - stream_waits - STREAM_SETUP * dispatch(part)).max(0.0),
+            spu: (own as f64 - stream_waits - setup(part)).max(0.0),
             memory: self.memory_cycles((job.bytes + 4 * job.instances) as f64),
             upload: 0.0,
         }
@@ -135,8 +137,7 @@ impl SampleRun {
         let upload = self
             .memory_cycles((part.uploaded.data + part.uploaded.inputs) as f64 / part.jobs as f64);
         let unhidden = contents.memory * (UNHIDDEN_INSTANCES / contents.instances).min(1.0);
-        let fixed =
-            (1.0 + STREAM_SETUP + STREAM_LATENCY) * dispatch(part) + UPLOAD_CONTENTION * upload;
+        let fixed = setup(part) + self.round_trip as f64 + UPLOAD_CONTENTION * upload;
         Cost {
             spu: contents.spu + fixed + unhidden,
             memory: contents.memory + upload,
@@ -147,7 +148,7 @@ impl SampleRun {
 
     /// The cycles from the first job's start to the last one's end.
     fn length(&self, jobs: &[Cost]) -> f64 {
-        let mut free_at = BinaryHeap::from(vec![Reverse(0); self.spus]);
+        let mut free_at = BinaryHeap::from(vec![Reverse(self.least_upload); self.spus]);
         let first = jobs.len().min(self.spus);
         for (place, job) in jobs.iter().enumerate() {
             let crowding = if place < first { first as f64 - UPLOAD_CONTENTION } else { 0.0 };
@@ -160,8 +161,8 @@ impl SampleRun {
     }
 }
 
-fn dispatch(part: &StagePart) -> f64 {
-    part.causes[Bound::Dispatch] as f64 / part.jobs as f64
+fn setup(part: &StagePart) -> f64 {
+    (part.causes.sum(&[Bound::Dispatch, Bound::Streaming]) as f64 / part.jobs as f64).min(SETUP)
 }
 
 impl StageProfile {

@@ -10,6 +10,8 @@ use crate::figures::{count, grouped, mean};
 
 /// Fewer bytes than this are not worth shrinking.
 const SMALL_UPLOAD: u64 = 2048;
+/// About the cycles of a job's first get and last put, with the code that starts them.
+const STREAM_ENDS: u64 = 1500;
 
 /// The cycles that the jobs would have had even with next to no instances.
 fn fixed_cycles(subject: &Subject<'_>) -> u64 {
@@ -23,8 +25,7 @@ fn fixed_cycles(subject: &Subject<'_>) -> u64 {
 
 /// About what one more job would cost.
 pub fn job_cost(part: &StagePart) -> u64 {
-    // Its streams' first get and last put take about as long as dispatch does.
-    (2 * part.causes[Bound::Dispatch] + part.causes[Bound::Uploads]) / part.jobs.max(1)
+    STREAM_ENDS + part.causes.sum(&[Bound::Dispatch, Bound::Uploads]) / part.jobs.max(1)
 }
 
 /// A job size, and an estimate of the elapsed cycles that it would save.

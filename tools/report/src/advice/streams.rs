@@ -8,6 +8,8 @@ use crate::figures::count;
 
 /// The bytes that main memory moves at a time.
 const LINE: u32 = 128;
+/// An element of fewer bytes has hardly any fields to leave out.
+const NARROW: u32 = 32;
 
 /// How much of main memory's time one element takes, in bytes.
 fn traffic(stream: &StreamShape) -> u64 {
@@ -89,8 +91,11 @@ pub fn light(subject: &Subject<'_>) -> Option<Draft> {
     let streams = subject.streams();
     let is_packed = streams.iter().all(|stream| stream.layout == StreamLayout::Packed);
     let bytes: u32 = streams.iter().map(|stream| stream.size).sum();
-    let cost = subject.causes[Bound::Streaming];
-    let is_light = cost > own / 2 && subject.is_much(cost);
+    let waits = if bytes < NARROW { subject.stream_waits } else { 0 };
+    let cost = subject.causes[Bound::Streaming] + waits;
+    // To change part of a quadword takes several instructions, and waits for the neighbour's store.
+    let is_tiny = streams.iter().any(|stream| stream.is_written && stream.size < 16);
+    let is_light = cost > own / if is_tiny { 4 } else { 2 } && subject.is_much(cost);
     if !is_packed || !is_light || !(1..=LINE).contains(&bytes) || subject.has_small_jobs() {
         return None;
     }
@@ -123,14 +128,10 @@ pub fn light(subject: &Subject<'_>) -> Option<Draft> {
             by_merging,
         )
     };
-    Some(Draft {
-        causes: vec![Bound::Streaming],
-        finding,
-        change,
-        most_saved,
-        streams: names,
-        ..Draft::default()
-    })
+    let mut causes = vec![Bound::Streaming];
+    causes.extend(is_tiny.then_some(Bound::Compute));
+    causes.extend((waits > 0).then_some(Bound::DmaBandwidth));
+    Some(Draft { causes, finding, change, most_saved, streams: names, ..Draft::default() })
 }
 
 /// Streams that main memory cannot deliver as fast as they are updated.
@@ -141,7 +142,7 @@ pub fn wide(subject: &Subject<'_>) -> Option<Draft> {
     let is_held_up = subject.stream_waits > subject.causes[Bound::DmaLatency]
         && subject.stream_waits > subject.causes[Bound::Dispatch]
         && subject.is_much(subject.stream_waits);
-    if is_short || widest.size < 32 || !is_held_up {
+    if is_short || widest.size < NARROW || !is_held_up {
         return None;
     }
     let finding = format!(
