@@ -196,7 +196,7 @@ fn uploads() {
 fn tiny_jobs() {
     let game = Game { batch: Some(4), ..Game::new(2400, INCREMENT) };
     let words = ["600 jobs", "`.batch(400)`"];
-    check(game.play::<u32>(), Bound::Streaming, &words, |advice| with_batch::<u32>(game, advice));
+    check(game.play::<u32>(), Bound::Dispatch, &words, |advice| with_batch::<u32>(game, advice));
 }
 
 #[test]

@@ -368,7 +368,7 @@ fn small_jobs_are_blamed_only_where_the_graph_waits_for_them() {
     );
 
     let follows = |batch| [parallel("first", 1, 1), steps(0, batch)[1]];
-    check(as_graph(&follows(4)), Bound::Streaming, &["`tiny`", "`.batch("], |advice| {
+    check(as_graph(&follows(4)), Bound::Dispatch, &["`tiny`", "`.batch("], |advice| {
         as_graph(&follows(advice.batch.unwrap() as usize))
     });
 }

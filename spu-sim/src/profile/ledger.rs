@@ -163,6 +163,11 @@ impl Ledger {
             }
             part.stream_waits += cycles.dma_wait();
         }
+        let first_batches = first_batches_share(&part);
+        for causes in [&mut part.causes, &mut critical] {
+            let cycles = (causes[Bound::Streaming] as f64 * first_batches) as u64;
+            causes.reassign(Bound::Streaming, Bound::Dispatch, cycles);
+        }
         // The instances' addresses are loaded only for the sake of the streams.
         let addresses = part.uploaded.addresses as f64 / part.uploaded.total().max(1) as f64;
         for causes in [&mut part.causes, &mut critical] {
@@ -310,4 +315,15 @@ fn sum_by<K: Ord>(
         sum.add(work);
     }
     sums.into_iter().map(|(key, (first, sum))| (key, first, sum))
+}
+
+/// The share of some jobs' streaming that they would have had with next to no instances.
+fn first_batches_share(part: &StagePart) -> f64 {
+    /// Starting and ending a batch costs about as much as streaming so many instances does,
+    const LIKE_INSTANCES: u64 = 32;
+    /// and no more cycles than this.
+    const MOST: u64 = 1000;
+    let fixed = part.jobs * LIKE_INSTANCES;
+    let share = fixed as f64 / (fixed + part.instances).max(1) as f64;
+    share.min((part.jobs * MOST) as f64 / part.causes[Bound::Streaming].max(1) as f64)
 }

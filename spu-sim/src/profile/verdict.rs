@@ -44,7 +44,7 @@ bounds! {
     DmaLatency "dma-latency" "DMA latency" "Waiting for a transfer whose first line cannot have arrived yet.";
     DmaBandwidth "dma-bandwidth" "DMA bandwidth" "Waiting for a transfer's other lines, or for its turn on the bus.";
     Branches "branches" "branches" "The program's own missed branches and late hints.";
-    Dispatch "dispatch" "dispatch" "What a job costs whatever its size: taking it, the first line of its upload, and setting up its streams and pools.";
+    Dispatch "dispatch" "dispatch" "What a job costs whatever its size: taking it, the first line of its upload, setting up its streams and pools, and starting and ending their first batch.";
     Uploads "code-uploads" "uploads" "Loading the rest of jobs' code and data.";
     Synchronisation "synchronisation" "synchronisation" "Waiting for atomics, signals, mailboxes and events.";
     HostCalls "host-calls" "host calls" "Host services such as `print`.";

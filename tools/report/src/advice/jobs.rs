@@ -10,8 +10,8 @@ use crate::figures::{count, grouped, mean};
 
 /// Fewer bytes than this are not worth shrinking.
 const SMALL_UPLOAD: u64 = 2048;
-/// About the cycles of a job's first get and last put, with the code that starts them.
-const STREAM_ENDS: u64 = 1500;
+/// About the cycles that a job waits for its first get and last put.
+const STREAM_ENDS: u64 = 1000;
 
 /// The cycles that the jobs would have had even with next to no instances.
 fn fixed_cycles(subject: &Subject<'_>) -> u64 {
