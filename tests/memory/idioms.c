@@ -426,3 +426,16 @@ int main(void) {
     kinds[one] = 2;
     return total(kinds, 2 * one) != 3;
 }
+
+//// a loop that never reaches the element after a small array
+static long long wide[1] = { 5 }, total[1];
+CALLED long long sum(int rounds, int count) {
+    long long all = 0;
+    for (int round = 0; round < rounds; round++) {
+        if (count > 1) all += wide[1], total[1] += round;
+        all += wide[0] * round;
+    }
+    wide[0] = all;
+    return all + total[0];
+}
+int main(void) { return sum(3 * one, one) != 15; }

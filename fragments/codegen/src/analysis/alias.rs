@@ -137,13 +137,14 @@ impl Place {
         start >= 0 && start + i64::from(part.size) <= size.into()
     }
 
-    /// Whether no DMA can be writing it, so that it may be read where the source does not read it.
-    /// Unless it is constant no DMA can be reading it either.
-    pub fn is_beyond_dma(&self, function: &Function, program: &Program) -> bool {
+    /// Whether `access` may read it where the source does not: no DMA can be writing it, and the checker
+    /// has nothing against it. Unless it is constant no DMA can be reading it either.
+    pub fn is_harmless(&self, function: &Function, program: &Program, access: Value) -> bool {
         let end = i64::from(self.offset) + i64::from(self.size);
         let is_inside = |size: u32| self.offset >= 0 && end <= i64::from(size.div_ceil(16)) * 16;
         self.sharing != Sharing::Shared
             && self.object_size(function, program).is_some_and(is_inside)
+            && self.holds_parts(function, program, access)
     }
 }
 

@@ -78,7 +78,7 @@ pub fn hoist_invariants(function: &mut Function, program: &Program) {
                     op if op.is_load() && !op.is_volatile() => {
                         let place = roots.place(function, value);
                         let stores = |it: &(Value, Place)| !function[it.0].op.is_load();
-                        (always_runs || place.is_beyond_dma(function, program))
+                        (always_runs || place.is_harmless(function, program, value))
                             && effects
                                 .overlapping(place)
                                 .is_some_and(|mut others| !others.any(stores))
@@ -118,7 +118,7 @@ pub fn hoist_past_exits(function: &mut Function, program: &Program) {
                 is_memory_as_above &= !op.has_effect();
                 let is_harmless = || {
                     let roots = roots.get_or_init(|| Roots::new(function, program));
-                    roots.place(function, value).is_beyond_dma(function, program)
+                    roots.place(function, value).is_harmless(function, program, value)
                 };
                 let is_ready = function[value].args.iter().all(|arg| home[arg.index()] != block);
                 if room > 0
@@ -177,7 +177,7 @@ pub fn cache_updated_places(function: &mut Function, program: &Program) -> bool 
             let Op::Store(access) = function[store].op else { continue };
             let address = function[store].args[0];
             let is_safe = || {
-                place.is_beyond_dma(function, program)
+                place.is_harmless(function, program, store)
                     || effects.always_runs(&cfg, home[store.index()])
             };
             let Some(others) = effects.overlapping(place) else { continue };

@@ -263,7 +263,11 @@ impl Converter<'_> {
                 continue;
             }
             let is_harmless = || {
-                self.roots.place(self.function, value).is_beyond_dma(self.function, self.program)
+                self.roots.place(self.function, value).is_harmless(
+                    self.function,
+                    self.program,
+                    value,
+                )
             };
             if matches!(op, Op::Load(_) | Op::Store(_)) {
                 speculate(self.function, head, value, mask);
