@@ -1,9 +1,9 @@
 //! A PPU in Rust, with what lv2 gives it.
 
-use spu_jobs::ppu::{Condition, GroupEnd, Mailbox, QueuedEvent, Stop, Wait};
+use spu_jobs::ppu::{Condition, GroupEnd, Mailbox, QueuedEvent, SignalRegister, Stop, Wait, Work};
 
-use crate::assert_has;
-use crate::process::{play, work};
+use crate::process::{image, play, work};
+use crate::{CHAIN, assert_has};
 
 #[test]
 fn a_group_ends_in_one_of_three_ways_and_leaves_the_others_alone() {
@@ -87,6 +87,51 @@ fn the_whole_group_waits_while_one_thread_receives() {
     };
     run(true).unwrap();
     assert_has(run(false).unwrap_err(), "deadlock at a.c:1: it waits to receive an event");
+}
+
+#[test]
+fn the_threads_of_a_group_count_one_another_from_its_first() {
+    let chain = Work::shared("chain", image(CHAIN));
+    let run = |groups: &[&[usize]], links: u64| {
+        play(|ppu, _| {
+            for spus in groups {
+                let group = ppu.create_group();
+                let mut threads = Vec::new();
+                for (rank, &spu) in (0..).zip(*spus) {
+                    threads.push(ppu.load_into(
+                        group,
+                        spu,
+                        chain.clone().arguments([rank, links]),
+                    )?);
+                }
+                ppu.start_group(group)?;
+                ppu.write_signal(threads[0], SignalRegister::One, 1)?;
+            }
+            Ok(())
+        })
+    };
+    assert_eq!(run(&[&[4, 0, 2], &[5, 3, 1]], 3).unwrap(), "8 16 24 32\n".repeat(2));
+    assert_has(run(&[&[1, 2]], 3).unwrap_err(), "that is thread 2 of a group of 2");
+}
+
+#[test]
+fn any_thread_is_reached_by_its_own_address_and_as_a_raw_spu() {
+    let sender = "static vec_uint4 words = {0, 0, 0, 7};
+        static mfc_list_element_t list = {.size = 16};
+        list.eal = 0xE0000000 + 0x100000 * b + 0x20000;
+        mfc_putl(&words, 0, &list, 8, 0, 0, 0);
+        mfc_sndsigf((char *)&words + 12, a, 0, 0, 0);";
+    let receiver =
+        r#"unsigned signal = spu_read_signal1(); printf("%u %u", signal, *(unsigned *)0x2000C);"#;
+    let text = play(|ppu, _| {
+        let receiver = ppu.load(3, work(receiver))?;
+        let signal = receiver.signal_address(SignalRegister::One).address();
+        let group = ppu.create_group();
+        ppu.load_into(group, 1, work(sender).arguments([signal.into(), 3]))?;
+        ppu.start(receiver)?;
+        ppu.start_group(group)
+    });
+    assert_eq!(text.unwrap(), "7 7");
 }
 
 #[test]

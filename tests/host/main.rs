@@ -7,6 +7,7 @@ mod common;
 mod flags;
 mod groups;
 mod process;
+mod races;
 
 use common::Desk;
 

@@ -4,9 +4,13 @@
 use super::Driver;
 use super::grants::{Prepared, Status};
 use crate::address_map::{self, Target};
+use crate::core::Span;
 use crate::event::RunError;
+use crate::fault::{Fault, FaultKind};
 use crate::grant::{GrantId, Ticket};
 use crate::memory::Permission;
+use crate::mfc::{Action, Element};
+use crate::order::Order;
 use crate::spu::Spu;
 use crate::timeline::{Hold, Mailbox, SignalRegister};
 
@@ -114,40 +118,94 @@ impl Driver {
         }
     }
 
-    /// Reads main memory that is lent, or the local store of shared work.
-    pub fn ppu_read(&mut self, address: u32, bytes: &mut [u8]) {
-        let Target::Spu { spu, offset } = address_map::target(address) else {
-            if let Some(order) = &mut self.order {
-                order.ppu_reads(address..address + bytes.len() as u32);
+    pub fn has_faulted(&self, id: GrantId) -> bool {
+        self.grant(id).fault.is_some()
+    }
+
+    /// Tells the threads on these SPUs that they are a group, in this order.
+    pub fn form_group(&mut self, spus: &[usize]) {
+        for &spu in spus {
+            if let Some(core) = self.slots[spu].shared() {
+                core.group = spus.to_vec();
             }
-            return self.memory.read(address, bytes);
-        };
-        self.call_back(spu);
-        if let Some(order) = &mut self.order {
-            order.tell_ppu(spu);
         }
-        if let Some(core) = self.slots[spu].shared() {
-            core.spu.core.state.store.read(offset, bytes);
+    }
+
+    /// Has the checker follow the PPU's loads and stores from now on, even beside a single SPU.
+    pub fn check_ppu(&mut self) {
+        if self.config.check {
+            self.order.get_or_insert_with(|| Order::new(self.config.spus)).expect_ppu();
+        }
+    }
+
+    /// Starts or ends the watch for an SPU's loads and stores in bytes that a proxy transfer uses.
+    pub fn watch_proxy(&mut self, spu: usize, span: Span, writes: bool, is_on: bool) {
+        self.call_back(spu);
+        let store = &mut self.core(spu).core.state.store;
+        if is_on { store.watch(span, writes) } else { store.unwatch(span, writes) }
+    }
+
+    /// Reads main memory that is lent, or the local store of shared work. The address is resolved.
+    pub fn ppu_read(&mut self, id: GrantId, address: u32, bytes: &mut [u8]) {
+        let owner = self.call_back_owner(address);
+        let addresses = address..address + bytes.len() as u32;
+        let scope = self.grant(id).scope.clone();
+        let race = self.order.as_mut().and_then(|order| order.ppu_reads(addresses, &scope.regions));
+        self.fail_in_race(race);
+        match owner {
+            None => self.memory.read(address, bytes),
+            Some((spu, offset)) => {
+                if let Some(core) = self.slots[spu].shared() {
+                    core.spu.core.state.store.read(offset, bytes);
+                }
+            }
         }
     }
 
     /// Writes either.
-    pub fn ppu_write(&mut self, address: u32, bytes: &[u8]) {
-        let Target::Spu { spu, offset } = address_map::target(address) else {
-            let addresses = address..address + bytes.len() as u32;
-            if let Some(order) = &mut self.order {
-                order.ppu_writes(addresses.clone());
-            }
+    pub fn ppu_write(&mut self, id: GrantId, address: u32, bytes: &[u8]) {
+        let owner = self.call_back_owner(address);
+        let addresses = address..address + bytes.len() as u32;
+        let scope = self.grant(id).scope.clone();
+        let race = (self.order.as_mut())
+            .and_then(|order| order.ppu_writes(addresses.clone(), &scope.regions));
+        let Some((spu, offset)) = owner else {
             self.memory.write(address, bytes);
-            return self.timeline.store(addresses);
+            self.timeline.store(addresses);
+            return self.fail_in_race(race);
         };
+        let Some(core) = self.slots[spu].shared() else { return };
+        core.spu.core.state.store.write(offset, bytes);
+        let span = Span { start: offset, end: offset + bytes.len() as u32 };
+        let race = race.or_else(|| Some((spu, race_in_local_store(&core.spu, span)?)));
+        self.timeline.touch(spu);
+        self.fail_in_race(race);
+    }
+
+    /// The SPU in whose local store an address lies, and its offset there.
+    fn call_back_owner(&mut self, address: u32) -> Option<(usize, u32)> {
+        let Target::Spu { spu, offset } = address_map::target(address) else { return None };
         self.call_back(spu);
-        if let Some(order) = &mut self.order {
-            order.tell_spu(spu);
-        }
-        if let Some(core) = self.slots[spu].shared() {
-            core.spu.core.state.store.write(offset, bytes);
-            self.timeline.touch(spu);
+        Some((spu, offset))
+    }
+
+    fn fail_in_race(&mut self, race: Option<(usize, Box<Fault>)>) {
+        if let Some((spu, fault)) = race.filter(|(spu, _)| self.slots[*spu].active.is_some()) {
+            self.fail(spu, fault);
         }
     }
+}
+
+/// The race of the PPU's store with a transfer of the SPU's own that nobody can know to be complete.
+fn race_in_local_store(spu: &Spu, span: Span) -> Option<Box<Fault>> {
+    let meets =
+        |element: &Element| Span::wrapping(element.ls, element.size).any(|it| it.overlaps(span));
+    let mut commands = spu.mfc.unsettled().filter(|it| it.action() != Action::Zero);
+    let command = commands.find(|it| it.elements.iter().any(meets)).filter(|_| spu.mfc.checks())?;
+    let cause = format!(
+        "the PPU writes local store {:#07x} while the {command} may still be using it",
+        span.start
+    );
+    let help = format!("have the SPU wait for tag {} before it lets the PPU go on", command.tag);
+    Some(spu.fault(FaultKind::DmaRace, command.site, cause, &help))
 }

@@ -24,6 +24,8 @@ pub(super) struct Surroundings<'a> {
     pub regions: &'a Regions,
     /// The SPUs before this one, and those after it.
     pub peers: [&'a mut [Slot]; 2],
+    /// The SPUs of its lv2 group, if it is in one.
+    pub group: &'a [usize],
     pub signals: Vec<Signal>,
     pub scratch: &'a mut Vec<u8>,
     /// The atomic command that is settling is a `putllc` that failed.
@@ -121,8 +123,17 @@ fn changed_bytes(element: Element, store: &LocalStore, memory: &MainMemory) -> u
 
 impl Port for Surroundings<'_> {
     fn admit(&self, ea: u64, size: u32, needed: Permission) -> Result<Range<u32>, Refusal> {
-        let Ok(Target::Spu { spu, offset }) = u32::try_from(ea).map(address_map::target) else {
-            return self.regions.admit(ea, size, needed);
+        let resolved = u32::try_from(ea).map(|ea| address_map::resolve(ea, self.group));
+        let (spu, offset) = match resolved.map(|resolved| resolved.map(address_map::target)) {
+            Ok(Ok(Target::Spu { spu, offset })) => (spu, offset),
+            Ok(Err(thread)) => {
+                let reason = format!("that is thread {thread} of a group of {}", self.group.len());
+                return Err(Some((
+                    reason,
+                    "a group's threads count from 0, in the order of loading",
+                )));
+            }
+            _ => return self.regions.admit(ea, size, needed),
         };
         let spus = self.peers[0].len() + 1 + self.peers[1].len();
         let is_signal = SIGNALS.contains(&offset) && size == 4 && needed == Permission::Write;
@@ -139,6 +150,11 @@ impl Port for Surroundings<'_> {
             return Ok(0..0);
         };
         Err(Some(refusal))
+    }
+
+    #[inline]
+    fn resolve(&self, ea: u32) -> u32 {
+        address_map::resolve(ea, self.group).unwrap_or(ea)
     }
 
     fn alias(&self) -> Range<u32> {

@@ -29,6 +29,8 @@ pub(crate) struct SharedCore {
     pub(super) ticket: Ticket,
     scope: Arc<Scope>,
     pub(super) signals_accumulate: [bool; 2],
+    /// The SPUs of its lv2 group, if it is in one.
+    pub(super) group: Vec<usize>,
     pub(super) lead: Lead,
     /// What its last request means to the PPU.
     notice: Option<Notice>,
@@ -95,6 +97,7 @@ impl Driver {
             ticket: *ticket,
             scope: self.grant(ticket.grant).scope.clone(),
             signals_accumulate: work.signals_accumulate,
+            group: Vec::new(),
             lead: Lead::default(),
             notice: None,
             standing_answer: None,
@@ -135,6 +138,9 @@ impl Driver {
             order.answer(spu, answer, core.spu.core.interrupts_enabled);
             if event.is_some() || !core.spu.printed.is_empty() {
                 order.tell_ppu(spu);
+            }
+            if matches!(event, Some(Event::Mail { .. })) {
+                order.mail(spu, &core.spu.mfc);
             }
         }
         for (stream, text) in core.spu.printed.drain(..) {
@@ -315,6 +321,7 @@ impl Driver {
             memory: &self.memory,
             regions: &own.scope.regions,
             peers: [before, after],
+            group: &own.group,
             signals: Vec::new(),
             scratch: &mut own.scratch,
             store_failed,

@@ -231,6 +231,33 @@ pub(crate) enum LaterAccess<'a> {
     Command(&'a Command),
 }
 
+impl LaterAccess<'_> {
+    fn describe(self) -> String {
+        match self {
+            LaterAccess::Load => "a load reads".into(),
+            LaterAccess::Store => "a store writes".into(),
+            LaterAccess::Fetch => "the SPU runs the code at".into(),
+            LaterAccess::Command(command) => format!("a {command} uses"),
+        }
+    }
+}
+
+/// Words a race with a transfer of the PPU's.
+pub(crate) fn proxy_race(
+    later: LaterAccess<'_>,
+    address: u32,
+    site: Site,
+    debug: &DebugInfo,
+) -> Box<Fault> {
+    let cause = format!(
+        "{} {} while a proxy transfer may still be using it",
+        later.describe(),
+        local_name(address, debug)
+    );
+    let help = "have the PPU wait for the transfer's tag before it lets the SPU go on";
+    Fault::new(FaultKind::DmaRace, site.place(debug), cause, help)
+}
+
 /// Words a race in the local store. `span` is what the later access touches.
 pub(super) fn local_race(
     later: LaterAccess<'_>,
@@ -242,12 +269,7 @@ pub(super) fn local_race(
 ) -> Box<Fault> {
     let (old_span, usage) = old_span;
     let address = span.start.max(old_span.start);
-    let what = match later {
-        LaterAccess::Load => "a load reads".into(),
-        LaterAccess::Store => "a store writes".into(),
-        LaterAccess::Fetch => "the SPU runs the code at".into(),
-        LaterAccess::Command(command) => format!("a {command} uses"),
-    };
+    let what = later.describe();
     let doing = match usage {
         Use::Fills => "writing it",
         Use::Sends => "reading it",

@@ -10,6 +10,8 @@ use crate::fault::{FaultKind, Site};
 pub(super) const MAX_SIZE: u32 = 16 * 1024;
 /// What the largest `sdcrz` writes.
 pub(crate) static ZEROS: [u8; MAX_SIZE as usize] = [0; _];
+/// A transfer of up to this size arrives whole, so its bytes may be polled while it is in flight.
+pub(crate) const LARGEST_FLAG: u32 = 16;
 pub(crate) const TAGS: u8 = 32;
 /// Atomic commands have no tag, and are filed under this one.
 pub(crate) const ATOMIC_TAG: u8 = TAGS;

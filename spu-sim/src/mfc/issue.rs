@@ -187,7 +187,7 @@ impl Mfc {
                     .unwrap_or(refusal));
             }
             if size > 0 {
-                listed.push(Element { ls, ea: low, size });
+                listed.push(Element { ls, ea: context.port.resolve(low), size });
                 list.data = (ls + size).next_multiple_of(16);
             }
             list.next += 8;
@@ -266,7 +266,7 @@ fn set_element<P: Port>(
 ) -> Result<(), Box<Fault>> {
     admit(command, None, (ls, ea, size), &mut (0..0), context)?;
     if size > 0 {
-        command.elements = Elements::One(Element { ls, ea: ea as u32, size });
+        command.elements = Elements::One(Element { ls, ea: context.port.resolve(ea as u32), size });
     }
     Ok(())
 }
@@ -294,7 +294,8 @@ fn admit<P: Port>(
     };
     *admitted = (context.port.admit(ea, size, needed))
         .map_err(|refusal| refuse_address(command, index, (ea, size), refusal, context.debug))?;
-    command.addresses_spus |= matches!(address_map::target(ea as u32), Target::Spu { .. });
+    command.addresses_spus |=
+        matches!(address_map::target(context.port.resolve(ea as u32)), Target::Spu { .. });
     Ok(())
 }
 

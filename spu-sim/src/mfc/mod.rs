@@ -18,8 +18,10 @@ use std::ops::Range;
 use spu_isa::image::DebugInfo;
 
 use checker::Checker;
-pub(crate) use checker::LaterAccess;
-pub(crate) use command::{ATOMIC_TAG, Action, Command, Kind, Order, TAGS, ZEROS, check_transfer};
+pub(crate) use checker::{LaterAccess, proxy_race};
+pub(crate) use command::{
+    ATOMIC_TAG, Action, Command, Kind, LARGEST_FLAG, Order, TAGS, ZEROS, check_transfer,
+};
 pub(crate) use elements::{Element, Elements};
 pub(crate) use issue::Parameters;
 use lists::Lists;
@@ -34,6 +36,12 @@ pub(crate) trait Port {
     /// Checks that `size` bytes at `ea` may be used so. It gives the addresses around them, if it knows of
     /// any, at which all such transfers would be admitted too.
     fn admit(&self, ea: u64, size: u32, needed: Permission) -> Result<Range<u32>, Refusal>;
+
+    /// The one address that the machine knows a place by, which the program calls `ea`.
+    #[inline(always)]
+    fn resolve(&self, ea: u32) -> u32 {
+        ea
+    }
 
     /// The effective addresses of the SPU's own local store, if its transfers can reach that.
     fn alias(&self) -> Range<u32> {
@@ -139,6 +147,12 @@ impl Mfc {
         let mut commands: Vec<_> = self.tags.iter().flatten().map(|t| &t.command).collect();
         commands.sort_unstable_by_key(|command| command.id);
         commands
+    }
+
+    /// The queued commands whose data has yet to move.
+    pub fn unsettled(&self) -> impl Iterator<Item = &Command> {
+        let queued = self.tags[..usize::from(TAGS)].iter().flatten();
+        queued.filter(|transfer| !transfer.settled).map(|transfer| &transfer.command)
     }
 
     /// Whether any tag of `mask` has a command in flight.

@@ -1,4 +1,5 @@
 //! Lost updates between SPUs that run shared work: a put over another's put that it does not come after.
+//! The [PPU's](ppu) stores count as puts.
 //!
 //! ```c
 //! // SPU 0                        // SPU 1
@@ -17,6 +18,7 @@
 
 mod clock;
 mod last_puts;
+mod ppu;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -25,6 +27,7 @@ use spu_isa::channel::*;
 
 use clock::{Clock, Stream};
 use last_puts::LastPuts;
+use ppu::Unfinished;
 
 use crate::address_map::{self, SIGNALS, Target};
 use crate::fault::{Fault, FaultKind, RacingTransfer, Site};
@@ -48,6 +51,8 @@ pub(crate) struct Order {
     /// The SPUs, and then the PPU.
     parties: Vec<Party>,
     streams: usize,
+    /// Whether the PPU loads and stores while SPUs run.
+    has_ppu: bool,
     /// By effective address, so local stores are here too.
     puts: LastPuts<Arc<Put>>,
 }
@@ -72,6 +77,9 @@ struct Party {
     /// The addresses of its last `getllar`.
     reserved: Range<u32>,
     race: Option<Box<Fault>>,
+    /// Its puts that were in flight at its last mail, and at the last that the PPU has read.
+    mailed: Vec<Unfinished>,
+    announced: Vec<Unfinished>,
 }
 
 #[derive(Clone, Copy)]
@@ -88,11 +96,26 @@ pub(crate) struct Put {
     /// What is known to whoever sees it, apart from the put itself.
     clock: Clock,
     action: Action,
-    /// Of its command.
+    /// A store of the PPU's has none.
+    origin: Option<Origin>,
+}
+
+/// The command of an SPU's put.
+struct Origin {
     id: u64,
     name: &'static str,
     site: Site,
     work: Arc<Work>,
+}
+
+impl Origin {
+    fn new(command: &Command, work: Arc<Work>) -> Origin {
+        Origin { id: command.id, name: command.kind.name, site: command.site, work }
+    }
+
+    fn race(&self, cause: String, help: &str) -> Box<Fault> {
+        Fault::new(FaultKind::DmaRace, self.site.place(&self.work.image.debug), cause, help)
+    }
 }
 
 impl Put {
@@ -105,7 +128,7 @@ impl Put {
 impl Order {
     pub fn new(spus: usize) -> Order {
         let parties = (0..=spus).map(|_| Party::default()).collect();
-        Order { parties, streams: 0, puts: LastPuts::new() }
+        Order { parties, streams: ppu::STREAM + 1, has_ppu: false, puts: LastPuts::new() }
     }
 
     fn ppu(&self) -> usize {
@@ -164,19 +187,6 @@ impl Order {
         self.send(spu, [RD_SIG_NOTIFY_1, RD_SIG_NOTIFY_2][register], &clock);
     }
 
-    /// The PPU reads main memory.
-    pub fn ppu_reads(&mut self, addresses: Range<u32>) {
-        self.see(self.ppu(), addresses);
-    }
-
-    /// The PPU writes main memory. Its stores are not kept, so every SPU is taken to see this one.
-    pub fn ppu_writes(&mut self, addresses: Range<u32>) {
-        self.ppu_reads(addresses);
-        for spu in 0..self.ppu() {
-            self.tell_spu(spu);
-        }
-    }
-
     /// The PPU reads one of an SPU's outbound mailboxes, or else writes to its inbound one.
     pub fn use_mailbox(&mut self, spu: usize, collected: Option<Mailbox>) {
         let channel = match collected {
@@ -184,6 +194,10 @@ impl Order {
             Some(Mailbox::Interrupt) => WR_OUT_INTR_MBOX,
             None => RD_IN_MBOX,
         };
+        let party = &mut self.parties[spu];
+        if collected.is_some() && !party.mailed.is_empty() {
+            party.announced = std::mem::take(&mut party.mailed);
+        }
         let clock = self.parties[self.ppu()].clock.clone();
         self.send(spu, channel, &clock);
     }
@@ -278,14 +292,11 @@ impl Order {
         }
         Some(Arc::new(Put {
             party: spu,
-            id: command.id,
             stream,
             number,
             clock,
             action: command.action(),
-            name: command.kind.name,
-            site: command.site,
-            work: party.work.clone()?,
+            origin: Some(Origin::new(command, party.work.clone()?)),
         }))
     }
 
@@ -315,12 +326,10 @@ impl Order {
             && let Some((part, old)) = self.puts.within(addresses.clone()).find(is_lost)
         {
             let race = &mut self.parties[put.party].race;
-            race.get_or_insert_with(|| lost_update(put, old, part.start, regions));
+            *race = race.take().or_else(|| lost_update(put, old, part.start, regions));
         }
 
-        if self.puts.len() * (PUT_BYTES + size_of::<u64>() * self.streams) > MOST_BYTES {
-            self.puts.clear();
-        }
+        self.make_room();
         if put.action != Action::Putllc {
             return self.puts.set(addresses, put.clone());
         }
@@ -334,6 +343,12 @@ impl Order {
         }
     }
 
+    fn make_room(&mut self) {
+        if self.puts.len() * (PUT_BYTES + size_of::<u64>() * self.streams) > MOST_BYTES {
+            self.puts.clear();
+        }
+    }
+
     /// The first race that one of the SPU's puts has come second in.
     pub fn take_race(&mut self, spu: usize) -> Option<Box<Fault>> {
         self.parties[spu].race.take()
@@ -344,29 +359,38 @@ fn is_put(command: &Command) -> bool {
     !command.action().is_get() && !command.elements.is_empty()
 }
 
-#[cold]
-fn lost_update(new: &Put, old: &Put, address: u32, regions: &Regions) -> Box<Fault> {
-    let bytes = match (address_map::target(address), regions.containing(address)) {
+fn name_of(address: u32, regions: &Regions) -> String {
+    match (address_map::target(address), regions.containing(address)) {
         (Target::Spu { spu, offset }, _) => format!("SPU {spu}'s local store at {offset:#07x}"),
         (_, Some(region)) => {
             let byte = address - region.address;
             format!("main memory at {address:#x} (byte {byte} of `{}`)", region.name)
         }
         _ => format!("main memory at {address:#x}"),
+    }
+}
+
+/// The fault is at the later put, unless that is the PPU's.
+#[cold]
+fn lost_update(new: &Put, old: &Put, address: u32, regions: &Regions) -> Option<Box<Fault>> {
+    let bytes = name_of(address, regions);
+    let other = old.origin.as_ref().map(|it| it.site.place(&it.work.image.debug));
+    let writer = new.origin.as_ref().map_or("the PPU".into(), |it| format!("a {}", it.name));
+    let earlier = match old.origin.as_ref().zip(other.as_ref()) {
+        Some((Origin { name, .. }, place)) => {
+            format!("SPU {} wrote with the {name} at {place}", old.party)
+        }
+        None => "the PPU wrote".into(),
     };
-    let other = old.site.place(&old.work.image.debug);
-    let cause = format!(
-        "a {} writes {bytes} over what SPU {} wrote with the {} at {other}, and nothing orders the two",
-        new.name, old.party, old.name
-    );
+    let cause = format!("{writer} writes {bytes} over what {earlier}, and nothing orders the two");
     let help = "one of the two updates is lost: change shared data with getllar and putllc, give each \
                 SPU its own bytes, or wait for the first put and then tell the other SPU by a signal, \
                 mail or a flag";
-    let mut fault =
-        Fault::new(FaultKind::DmaRace, new.site.place(&new.work.image.debug), cause, help);
-    fault.other = Some(other);
+    let mut fault = new.origin.as_ref().or(old.origin.as_ref())?.race(cause, help);
+    fault.other = other.filter(|_| new.origin.is_some());
     for put in [old, new] {
-        fault.racers.push(RacingTransfer { id: put.id, spu: Some(put.party), cycle: None });
+        let racer = |it: &Origin| RacingTransfer { id: it.id, spu: Some(put.party), cycle: None };
+        fault.racers.extend(put.origin.as_ref().map(racer));
     }
-    fault
+    Some(fault)
 }

@@ -36,7 +36,8 @@ impl Process<'_> {
         ThreadGroup(self.new_handle(self.groups.len() - 1))
     }
 
-    /// As [`Process::load`], for a group that has not been started.
+    /// As [`Process::load`], for a group that has not been started. Its threads find one another at
+    /// `SPU_THREAD_BASE` in the order in which they are loaded.
     pub fn load_into(&mut self, group: ThreadGroup, spu: usize, work: Work) -> Result<Thread> {
         let index = self.unstarted(group, "add a thread to")?;
         let thread = self.load_thread(spu, work, Some(index))?;
@@ -49,6 +50,8 @@ impl Process<'_> {
         self.pass(0)?;
         let index = self.unstarted(group, "start")?;
         self.groups[index].is_started = true;
+        let spus: Vec<usize> = self.groups[index].threads.iter().map(|it| it.spu).collect();
+        self.simulator.driver().form_group(&spus);
         for thread in &self.groups[index].threads {
             let state = &mut self.threads[thread.ticket.index()].state;
             if *state == State::Loaded {

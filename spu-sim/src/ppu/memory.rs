@@ -15,7 +15,12 @@ use crate::memory::Permission;
 /// If no machine has such an SPU.
 pub fn local_store(spu: usize) -> Ea<u8> {
     assert!(spu < MAX_SPUS, "there is no SPU {spu}");
-    Ea::new(address_map::local_store(spu).start)
+    Ea::new(address_map::raw_spu(spu))
+}
+
+/// What an address means to the PPU, which is in no group.
+pub(super) fn resolve(address: u32) -> u32 {
+    address_map::resolve(address, &[]).unwrap_or(address)
 }
 
 impl Process<'_> {
@@ -41,14 +46,14 @@ impl Process<'_> {
     ) -> Result<R> {
         let mut bytes = vec![0; T::SIZE];
         self.read_bytes(address.cast(), &mut bytes)?;
-        self.admit(address.address(), T::SIZE, Permission::Write)?;
+        let target = self.admit_access(address.address(), T::SIZE, Permission::Write)?;
         let mut value = decode(address, &bytes)?;
         let result = change(&mut value);
         let old = bytes.clone();
         value.write(&mut bytes);
         // A failed attempt to take a lock stores nothing.
         if bytes != old {
-            self.store(address.address(), &bytes);
+            self.store(target, &bytes)?;
         }
         Ok(result)
     }
@@ -56,27 +61,42 @@ impl Process<'_> {
     /// Copies out any number of bytes.
     pub fn read_bytes(&mut self, address: Ea<u8>, bytes: &mut [u8]) -> Result<()> {
         self.poll(Poll::Memory(address.address()))?;
-        self.admit(address.address(), bytes.len(), Permission::Read)?;
-        self.simulator.driver().ppu_read(address.address(), bytes);
-        Ok(())
+        let source = self.admit_access(address.address(), bytes.len(), Permission::Read)?;
+        self.simulator.driver().ppu_read(self.grant.id(), source, bytes);
+        // What it has read may show that a transfer is complete.
+        self.confirm_proxies();
+        self.notice_race()
     }
 
     /// Copies them in.
     pub fn write_bytes(&mut self, address: Ea<u8>, bytes: &[u8]) -> Result<()> {
         self.access()?;
-        self.admit(address.address(), bytes.len(), Permission::Write)?;
-        self.store(address.address(), bytes);
-        Ok(())
+        let target = self.admit_access(address.address(), bytes.len(), Permission::Write)?;
+        self.store(target, bytes)
     }
 
-    fn store(&mut self, address: u32, bytes: &[u8]) {
+    fn store(&mut self, address: u32, bytes: &[u8]) -> Result<()> {
         self.polls.clear();
-        self.simulator.driver().ppu_write(address, bytes);
+        self.simulator.driver().ppu_write(self.grant.id(), address, bytes);
+        self.notice_race()
+    }
+
+    /// Gives the fault that the last access has caused, if any. No SPU runs meanwhile.
+    fn notice_race(&mut self) -> Result<()> {
+        if self.simulator.driver().has_faulted(self.grant.id()) { self.pass(0) } else { Ok(()) }
+    }
+
+    /// Checks a load or a store, and gives its resolved address.
+    fn admit_access(&self, address: u32, size: usize, needed: Permission) -> Result<u32> {
+        self.admit(address, size, needed)?;
+        let address = resolve(address);
+        self.check_against_proxies(address..address + size as u32, needed == Permission::Write)?;
+        Ok(address)
     }
 
     /// The PPU may use what the threads may.
     pub(super) fn admit(&self, address: u32, size: usize, needed: Permission) -> Result<()> {
-        let problem = match address_map::target(address) {
+        let problem = match address_map::target(resolve(address)) {
             Target::Spu { spu, offset } => match self.occupants.get(spu).copied().flatten() {
                 None => format!("SPU {spu} has no thread of this process"),
                 Some(_) if offset as usize + size > LOCAL_STORE_SIZE as usize => {

@@ -10,6 +10,7 @@ mod mail;
 mod memory;
 mod proxy;
 mod threads;
+mod unconfirmed;
 mod waiting;
 
 use std::collections::BTreeMap;
@@ -33,6 +34,7 @@ use crate::simulator::Simulator;
 use events::QueueState;
 use groups::GroupState;
 use threads::{Callback, State, ThreadState};
+use unconfirmed::Unconfirmed;
 use waiting::Poll;
 
 type Result<T> = std::result::Result<T, RunError>;
@@ -57,6 +59,8 @@ pub struct Process<'a> {
     callbacks: BTreeMap<u16, Option<Callback<'a>>>,
     /// How often each question has been asked since any answer could last have changed.
     polls: FxHashMap<Poll, u32>,
+    /// For the checker, the proxy transfers that the PPU has not seen complete.
+    unconfirmed: Vec<Unconfirmed>,
     fault: Option<Box<Fault>>,
 }
 
@@ -76,6 +80,7 @@ impl Simulator {
         loans: impl IntoIterator<Item = Loan<'a>>,
         host: &'a mut dyn Host,
     ) -> Process<'a> {
+        self.driver().check_ppu();
         Process {
             simulator: self,
             grant: self.grant(name, loans),
@@ -87,6 +92,7 @@ impl Simulator {
             flags: Vec::new(),
             callbacks: BTreeMap::new(),
             polls: FxHashMap::default(),
+            unconfirmed: Vec::new(),
             fault: None,
         }
     }

@@ -3,10 +3,12 @@
 use spu_data::Ea;
 use spu_isa::LOCAL_STORE_SIZE;
 
+use super::memory::resolve;
 use super::waiting::Poll;
 use super::{Condition, Process, Result, Thread, Wait, refuse};
+use crate::address_map;
 use crate::memory::Permission;
-use crate::mfc::{Element, Kind, check_transfer};
+use crate::mfc::{Command, Element, Kind, check_transfer};
 
 /// libspe2 leaves the others to the kernel.
 const TAGS: u8 = 16;
@@ -62,8 +64,10 @@ impl Process<'_> {
             self.admit(ea, size as usize, needed)?;
         }
         self.run(None, |process| !process.state(thread).proxy.is_full())?;
+        let element = Element { ls, ea: resolve(ea), size };
+        self.begin_proxy(thread, kind, element, tag)?;
         let queue = &mut self.threads[thread.ticket.index()].proxy;
-        self.simulator.driver().timeline.issue_proxy(queue, kind, Element { ls, ea, size }, tag);
+        self.simulator.driver().timeline.issue_proxy(queue, kind, element, tag);
         Ok(())
     }
 
@@ -81,6 +85,7 @@ impl Process<'_> {
     pub fn idle_tags(&mut self, thread: Thread) -> Result<u32> {
         self.check_owner(thread.ticket.grant(), "thread")?;
         self.poll(Poll::Condition(Condition::Tags(thread, u32::MAX, Wait::Any)))?;
+        self.confirm_proxies();
         Ok(!self.find(thread)?.proxy.busy_tags())
     }
 
@@ -91,19 +96,24 @@ impl Process<'_> {
 
     /// Does what is due, and moves the data of the commands that are complete.
     pub(super) fn step_proxies(&mut self) {
-        let mut driver = self.simulator.driver();
-        for &thread in self.occupants.iter().flatten() {
-            let queue = &mut self.threads[thread.ticket.index()].proxy;
-            while let Some(command) = driver.timeline.step_proxy(queue, thread.spu) {
+        for spu in 0..self.occupants.len() {
+            let Some(thread) = self.occupants[spu] else { continue };
+            while let Some(command) = self.step_proxy(thread) {
                 for &Element { ls, ea, size } in &command.elements {
-                    let local = thread.local::<u8>(ls).address();
+                    let local = address_map::local_store(spu).start + ls;
                     let (from, to) =
                         if command.action().is_get() { (ea, local) } else { (local, ea) };
                     let mut bytes = vec![0; size as usize];
-                    driver.ppu_read(from, &mut bytes);
-                    driver.ppu_write(to, &bytes);
+                    self.simulator.driver().ppu_read(self.grant.id(), from, &mut bytes);
+                    self.simulator.driver().ppu_write(self.grant.id(), to, &bytes);
                 }
+                self.land_proxy(thread, &command);
             }
         }
+    }
+
+    fn step_proxy(&mut self, thread: Thread) -> Option<Command> {
+        let queue = &mut self.threads[thread.ticket.index()].proxy;
+        self.simulator.driver().timeline.step_proxy(queue, thread.spu)
     }
 }

@@ -39,12 +39,12 @@ impl Thread {
     /// Where the PPU and other SPUs reach this address of its local store.
     pub fn local<T>(self, address: u32) -> Ea<T> {
         // Any use of the address just past the end is refused, where a higher one may be another SPU's.
-        Ea::new(address_map::local_store(self.spu).start + address.min(LOCAL_STORE_SIZE))
+        Ea::new(address_map::raw_spu(self.spu) + address.min(LOCAL_STORE_SIZE))
     }
 
     /// Where other SPUs reach one of its signal registers, with `mfc_sndsig`.
     pub fn signal_address(self, register: SignalRegister) -> Ea<u32> {
-        Ea::new(address_map::local_store(self.spu).start + SIGNALS[register as usize])
+        Ea::new(address_map::raw_spu(self.spu) + SIGNALS[register as usize])
     }
 }
 
@@ -117,6 +117,7 @@ impl<'a> Process<'a> {
         if let Some(problem) = problem {
             return refuse(format!("cannot load `{label}` on SPU {spu}: {problem}"));
         }
+        self.confirm_proxies();
         work.awaits_start = true;
         // A thread that is in no group is one by itself.
         work.group = group.unwrap_or(usize::MAX - self.threads.len());

@@ -58,6 +58,7 @@ impl Process<'_> {
     pub fn is_met(&mut self, condition: Condition) -> Result<bool> {
         self.poll(Poll::Condition(condition))?;
         self.check(condition)?;
+        self.learn_from(&[condition]);
         Ok(self.holds(condition))
     }
 
@@ -79,6 +80,7 @@ impl Process<'_> {
         let deadline = timeout.map(|cycles| self.simulator.cycles().saturating_add(cycles));
         self.run(deadline, |process| met(process).is_some() || is_hopeless(process))?;
         let met = met(self);
+        self.learn_from(conditions);
         if met.is_some() || timeout.is_some() {
             return Ok(met);
         }
@@ -113,6 +115,12 @@ impl Process<'_> {
             Poll::Memory(address) => format!("the address {address:#x}"),
         };
         refuse(format!("the PPU has polled {asked} {MOST_POLLS} times since the last thread ended"))
+    }
+
+    fn learn_from(&mut self, asked: &[Condition]) {
+        if asked.iter().any(|condition| matches!(condition, Condition::Tags(..))) {
+            self.confirm_proxies();
+        }
     }
 
     fn check(&self, condition: Condition) -> Result<()> {

@@ -27,7 +27,7 @@ use crate::core::{ADDRESS_MASK, Core, Exit, Span, Stack, Trap};
 use crate::engine::Engines;
 use crate::fault::{Fault, FaultKind, Site};
 use crate::files::Files;
-use crate::mfc::{Command, Context, LaterAccess, Mfc, Port};
+use crate::mfc::{Command, Context, LaterAccess, Mfc, Port, proxy_race};
 use crate::request::{Answer, Entry, Request, TagQuery};
 use crate::services::{Call, Services};
 use crate::work::Work;
@@ -425,11 +425,12 @@ impl Spu {
         Fault::new(kind, site.place(self.debug()), cause, help)
     }
 
-    /// The race of an access that the local store's watch refused.
+    /// The race of an access that the local store's watch refused. Only its own transfers and the PPU's
+    /// set one.
     fn race(&self, later: LaterAccess<'_>, span: Span, site: Site) -> Box<Fault> {
         self.mfc
             .race(later, span, site, self.debug())
-            .expect("only a transfer in flight sets a watch")
+            .unwrap_or_else(|| proxy_race(later, span.start, site, self.debug()))
     }
 
     fn explain(&mut self, trap: Trap) -> Box<Fault> {

@@ -25,6 +25,11 @@ impl ProxyQueue {
         ProxyQueue { queue, next_id: 0, barriers: [0; _] }
     }
 
+    /// The id that its next command gets.
+    pub fn next_id(&self) -> u64 {
+        self.next_id
+    }
+
     pub fn is_full(&self) -> bool {
         self.queue.len() == DEPTH || self.queue.room() == 0
     }
