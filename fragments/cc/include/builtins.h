@@ -47,21 +47,24 @@ float __builtin_floorf(float) __asm__("floorf"), __builtin_ceilf(float) __asm__(
 /* The routines behind the operators of `__int128`. */
 typedef __int128 __int128_t;
 typedef unsigned __int128 __uint128_t;
-__int128_t __spu_wide_add(__int128_t, __int128_t) __asm__("__addti3"),
-    __spu_wide_sub(__int128_t, __int128_t) __asm__("__subti3"),
-    __spu_wide_mul(__int128_t, __int128_t) __asm__("__multi3"),
-    __spu_wide_div(__int128_t, __int128_t) __asm__("__divti3"),
-    __spu_wide_udiv(__int128_t, __int128_t) __asm__("__udivti3"),
-    __spu_wide_rem(__int128_t, __int128_t) __asm__("__modti3"),
-    __spu_wide_urem(__int128_t, __int128_t) __asm__("__umodti3"),
-    __spu_wide_shl(__int128_t, int) __asm__("__ashlti3"),
-    __spu_wide_shr(__int128_t, int) __asm__("__ashrti3"),
-    __spu_wide_ushr(__int128_t, int) __asm__("__lshrti3"),
-    __spu_wide_fix(double) __asm__("__fixdfti"), __spu_wide_ufix(double) __asm__("__fixunsdfti");
-int __spu_wide_cmp(__int128_t, __int128_t) __asm__("__cmpti2"),
-    __spu_wide_ucmp(__int128_t, __int128_t) __asm__("__ucmpti2");
-double __spu_wide_float(__int128_t) __asm__("__floattidf"),
-    __spu_wide_ufloat(__int128_t) __asm__("__floatuntidf");
+__int128_t __spu_routine_add(__int128_t, __int128_t) __asm__("__addti3"),
+    __spu_routine_sub(__int128_t, __int128_t) __asm__("__subti3"),
+    __spu_routine_mul(__int128_t, __int128_t) __asm__("__multi3"),
+    __spu_routine_div(__int128_t, __int128_t) __asm__("__divti3"),
+    __spu_routine_udiv(__int128_t, __int128_t) __asm__("__udivti3"),
+    __spu_routine_rem(__int128_t, __int128_t) __asm__("__modti3"),
+    __spu_routine_urem(__int128_t, __int128_t) __asm__("__umodti3"),
+    __spu_routine_shl(__int128_t, int) __asm__("__ashlti3"),
+    __spu_routine_shr(__int128_t, int) __asm__("__ashrti3"),
+    __spu_routine_ushr(__int128_t, int) __asm__("__lshrti3"),
+    __spu_routine_fix(double) __asm__("__fixdfti"), __spu_routine_ufix(double) __asm__("__fixunsdfti");
+int __spu_routine_cmp(__int128_t, __int128_t) __asm__("__cmpti2"),
+    __spu_routine_ucmp(__int128_t, __int128_t) __asm__("__ucmpti2");
+double __spu_routine_float(__int128_t) __asm__("__floattidf"),
+    __spu_routine_ufloat(__int128_t) __asm__("__floatuntidf");
+
+/* The quotient of two complex numbers, from their parts. */
+_Complex double __spu_routine_complex_div(double, double, double, double) __asm__("__divdc3");
 
 /* Hints. */
 #define __builtin_prefetch(address, ...) ((void)(address))
@@ -121,7 +124,11 @@ static __inline__ __spu_exact __spu_exact_mul(__spu_exact a, __spu_exact b) {
     int too_large = (x | y) >> 32 && x && x * y / x != y;
     return (__spu_exact){ too_large ? 1 : -(a.high != b.high && x && y), a.low * b.low };
 }
-#define __spu_exact_of(x) ({ __auto_type __x = (x); (__spu_exact){ -(__x < 0), __x }; })
+#define __spu_exact_of(x) ({                                                       \
+        __auto_type __x = (x);                                                     \
+        _Static_assert(sizeof __x <= 8, "checked arithmetic on `__int128` is not supported"); \
+        (__spu_exact){ -(__x < 0), __x };                                          \
+    })
 #define __spu_overflow(op, a, b, result) ({                                        \
         __spu_exact __exact = __spu_exact_##op(__spu_exact_of(a), __spu_exact_of(b)); \
         __spu_exact __kept = __spu_exact_of(*(result) = __exact.low);              \

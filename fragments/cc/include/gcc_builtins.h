@@ -4,10 +4,10 @@
 #define __builtin_inff() __FLT_MAX__
 
 /* A call of one of these has the right type even if its header was not included. */
-#define __spu_unary(f) \
-    double __builtin_##f(double) __asm__(#f); float __builtin_##f##f(float) __asm__(#f "f");
-#define __spu_binary(f, second, single) \
-    double __builtin_##f(double, second) __asm__(#f); float __builtin_##f##f(float, single) __asm__(#f "f");
+#define __spu_unary(n) \
+    double __builtin_##n(double) __asm__(#n); float __builtin_##n##f(float) __asm__(#n "f");
+#define __spu_binary(n, second, single) \
+    double __builtin_##n(double, second) __asm__(#n); float __builtin_##n##f(float, single) __asm__(#n "f");
 __spu_unary(acos) __spu_unary(acosh) __spu_unary(asin) __spu_unary(asinh) __spu_unary(atan)
 __spu_unary(atanh) __spu_unary(cbrt) __spu_unary(cosh) __spu_unary(exp) __spu_unary(exp2)
 __spu_unary(expm1) __spu_unary(log) __spu_unary(log10) __spu_unary(log1p) __spu_unary(log2)

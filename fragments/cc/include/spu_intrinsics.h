@@ -13,6 +13,7 @@
 #define SPU_RdDec 8
 #define MFC_WrMSSyncReq 9
 #define SPU_RdEventMask 11
+#define SPU_RdEventStatMask SPU_RdEventMask
 #define MFC_RdTagMask 12
 #define SPU_RdMachStat 13
 #define SPU_WrSRR0 14

@@ -1,7 +1,7 @@
 //! The values of numbers, characters and strings.
 
 use crate::fold;
-use crate::report::{Result, fail, unsupported};
+use crate::report::{Result, fail};
 use crate::token::Token;
 use crate::types::{Float, Int};
 
@@ -18,9 +18,6 @@ pub fn number(token: Token<'_>) -> Result<Number> {
         [b'0', b'b', ..] => (2, &text[2..]),
         _ => (10, &text[..]),
     };
-    if digits.trim_end_matches(['f', 'l', 'u']).ends_with(['i', 'j']) {
-        return Err(unsupported(token.at, "an imaginary constant"));
-    }
     let value = match radix {
         16 if digits.contains(['.', 'p']) => floating(digits, hexadecimal),
         10 if digits.contains(['.', 'e']) => floating(digits, decimal),
@@ -28,6 +25,13 @@ pub fn number(token: Token<'_>) -> Result<Number> {
         _ => return integer(token, digits, radix),
     };
     value.map_or_else(|| invalid_number(token), Ok)
+}
+
+/// The text of an imaginary constant, without its `i` or `j`.
+pub fn without_imaginary_suffix(token: Token<'_>) -> Option<String> {
+    let text = token.text();
+    let start = text.trim_end_matches(['f', 'l', 'u', 'F', 'L', 'U']);
+    Some(start.strip_suffix(['i', 'j', 'I', 'J'])?.to_owned() + &text[start.len()..])
 }
 
 /// The bits of a valid floating constant as a `float`, rounded towards zero.

@@ -1,7 +1,7 @@
-_Complex float z; // error: `_Complex` is not supported
+_Complex int z; // error: `_Complex int` is not supported
 _Atomic int counter; // error: `_Atomic` is not supported
 extern __ea int *far; // error: `__ea` is not supported
-double imaginary = 2.0i; // error: an imaginary constant is not supported
+double imaginary = 2i; // error: an imaginary integer is not supported
 typedef int pair __attribute__((vector_size(8))); // error: a vector of 8 bytes is not supported
 int *wide __attribute__((mode(DI))); // error: `mode` on anything but a number is not supported
 register int scratch asm("$75"); // error: cannot hold a global
@@ -9,8 +9,11 @@ register int nowhere asm("$128"); // error: there is no register `$128`
 void body(int n) {
     int inner(void) { return n; } // error: a function within a function is not supported
     struct { int a[n]; } s; // error: a variable-length array in a struct or union is not supported
-    int guarded __attribute__((cleanup(body))); // error: the attribute `cleanup` is not supported
+    static int guarded __attribute__((cleanup(body))); // error: only an automatic variable
+    union __attribute__((transparent_union)) { double d; } u; // error: anything but a union of words
+    1.0i < 2; // error: `<` cannot take `_Complex double` and `int`
     register struct { int a; } pinned asm("$80"); // error: in a named register is not supported
+    __builtin_mul_overflow((__int128)n, 2, &n); // error: checked arithmetic on `__int128`
     asm goto("" : : : : out); // error: `asm goto` is not supported
     asm("" : : "f"(n)); // error: the constraint `f` is not supported
     asm("ai %0, %1, 1" : "+r"(n)); // error: `%1` names no operand

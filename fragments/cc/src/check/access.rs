@@ -51,7 +51,7 @@ impl<'a> Checker<'a, '_> {
     /// `whole.name`
     pub fn member(&mut self, whole: ExprRef<'a>, name: Name<'a>, at: Span) -> Result<ExprRef<'a>> {
         let ty = whole.ty;
-        let Some(record) = ty.as_record() else {
+        let Some(record) = ty.as_record().filter(|_| !ty.is_complex()) else {
             let error = Diagnostic::error(at, format!("`{ty}` is not a struct or union"));
             return Err(if ty.is_pointer() {
                 error.help(format!("write `->{name}`"))
@@ -75,7 +75,7 @@ impl<'a> Checker<'a, '_> {
         if member.name.is_some() { Ok(part) } else { self.member(part, name, at) }
     }
 
-    fn member_type(&self, whole: Type<'a>, member: &Member<'a>) -> Type<'a> {
+    pub(super) fn member_type(&self, whole: Type<'a>, member: &Member<'a>) -> Type<'a> {
         let ty = member.ty.qualified(whole.qualifiers, self.arena);
         match alignment_at(whole.align(), member.offset) {
             align if align < ty.align() => Type { aligned: Some(align as u16), ..ty },

@@ -2,10 +2,11 @@
 
 use spu_source::{Diagnostic, Span};
 
+use super::conversion::may_point_alike;
 use super::{Checker, builtin};
 use crate::report::{Result, fail};
 use crate::tree::{ExprKind, ExprRef};
-use crate::types::{Signature, Type};
+use crate::types::{Member, Signature, Type};
 
 /// Refuses a call of `name` with too few or too many arguments.
 pub fn check_count(
@@ -70,6 +71,28 @@ impl<'a> Checker<'a, '_> {
         Ok(self.node(ExprKind::Call(callee, self.arena.alloc_slice_copy(&arguments)), result, at))
     }
 
+    /// An argument as a `transparent_union`, if the parameter is one and a member takes it.
+    fn transparent_argument(
+        &mut self,
+        argument: ExprRef<'a>,
+        parameter: Type<'a>,
+    ) -> Result<Option<ExprRef<'a>>> {
+        let Some(union) = parameter.as_record().filter(|it| it.is_transparent.get()) else {
+            return Ok(None);
+        };
+        let value = self.value(argument)?;
+        let takes = |member: &Member<'a>| match (value.ty.pointee(), member.ty.pointee()) {
+            (Some(given), Some(wanted)) => may_point_alike(given, wanted),
+            (None, Some(_)) => value.is_null_pointer(),
+            _ => member.ty.matches(value.ty),
+        };
+        let Some(member) = union.members().iter().find(|member| takes(member)) else {
+            return Ok(None);
+        };
+        let value = self.convert(value, member.ty);
+        Ok(Some(self.record_of(&[], &[value], parameter.unqualified(), value.at)))
+    }
+
     fn argument(
         &mut self,
         name: &str,
@@ -78,6 +101,9 @@ impl<'a> Checker<'a, '_> {
         argument: ExprRef<'a>,
     ) -> Result<ExprRef<'a>> {
         if let Some(parameter) = signature.parameters.get(index).filter(|_| signature.prototyped) {
+            if let Some(union) = self.transparent_argument(argument, *parameter)? {
+                return Ok(union);
+            }
             return self.coerce(
                 argument,
                 *parameter,

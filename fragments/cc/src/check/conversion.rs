@@ -75,7 +75,7 @@ impl<'a> Checker<'a, '_> {
         if e.ty.is_scalar() {
             return Ok(e);
         }
-        if let Some(is_true) = self.wide_conversion(e, Type::BOOL) {
+        if let Some(is_true) = self.compound_conversion(e, Type::BOOL) {
             return Ok(is_true);
         }
         fail(e.at, format!("a condition must be a number or a pointer, not `{}`", e.ty))
@@ -125,6 +125,11 @@ impl<'a> Checker<'a, '_> {
         if same { self.retype(e, to) } else { self.node(ExprKind::Convert(e), to, e.at) }
     }
 
+    /// Converts to or from a number that is no scalar. It gives `None` for other types.
+    fn compound_conversion(&mut self, e: ExprRef<'a>, to: Type<'a>) -> Option<ExprRef<'a>> {
+        self.complex_conversion(e, to).or_else(|| self.wide_conversion(e, to))
+    }
+
     pub(super) fn reinterpret(&mut self, e: ExprRef<'a>, to: Type<'a>) -> ExprRef<'a> {
         self.node(ExprKind::Reinterpret(e), to, e.at)
     }
@@ -139,7 +144,7 @@ impl<'a> Checker<'a, '_> {
         }
         let cast = if to.is_void() {
             self.node(ExprKind::Convert(e), to, at)
-        } else if let Some(converted) = self.wide_conversion(e, to) {
+        } else if let Some(converted) = self.compound_conversion(e, to) {
             converted
         } else if to.is_quadword() && from.is_quadword() {
             self.reinterpret(e, to)
@@ -163,11 +168,28 @@ impl<'a> Checker<'a, '_> {
     fn cast_to_union(&mut self, value: ExprRef<'a>, to: Type<'a>) -> Option<ExprRef<'a>> {
         let members = to.as_record().filter(|record| record.is_union)?.members();
         members.iter().find(|member| member.bit_field.is_none() && member.ty.matches(value.ty))?;
-        let items = self.arena.alloc([Item { offset: 0, bit_field: None, value }]);
-        let object = self.new_object(None, to, Storage::Automatic, value.at);
-        let initialiser = self.arena.alloc(Initialiser { prelude: &[], items });
-        let literal = self.node(ExprKind::Literal(object, initialiser), to, value.at);
-        Some(self.node(ExprKind::Load(literal), to, value.at))
+        Some(self.record_of(&[], &[value], to, value.at))
+    }
+
+    /// A value of a record whose first bytes are `parts`, side by side, after `prelude` has run.
+    pub(super) fn record_of(
+        &mut self,
+        prelude: &[ExprRef<'a>],
+        parts: &[ExprRef<'a>],
+        ty: Type<'a>,
+        at: Span,
+    ) -> ExprRef<'a> {
+        let mut end = 0;
+        let items = self.arena.alloc_slice_fill_iter(parts.iter().map(|&value| {
+            let item = Item { offset: end, bit_field: None, value };
+            end = item.end();
+            item
+        }));
+        let object = self.new_object(None, ty, Storage::Automatic, at);
+        let prelude = self.arena.alloc_slice_copy(prelude);
+        let initialiser = self.arena.alloc(Initialiser { prelude, items });
+        let literal = self.node(ExprKind::Literal(object, initialiser), ty, at);
+        self.node(ExprKind::Load(literal), ty, at)
     }
 
     /// Converts as assignment does. `role` says what the value is, as in "argument 2 of `f`".
@@ -180,7 +202,7 @@ impl<'a> Checker<'a, '_> {
         let (e, to) = (self.value(e)?, to.unqualified());
         let from = e.ty;
         let mismatch = || format!("{role} is `{from}`, but `{to}` is needed");
-        if let Some(converted) = self.wide_conversion(e, to) {
+        if let Some(converted) = self.compound_conversion(e, to) {
             return Ok(converted);
         }
         match (from.kind, to.kind) {

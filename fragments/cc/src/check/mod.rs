@@ -6,6 +6,7 @@
 mod access;
 mod builtin;
 mod call;
+mod complex;
 mod conversion;
 mod data;
 mod format;
@@ -28,7 +29,7 @@ pub use builtin::{Builtin, knows_builtin};
 pub use operator::truth;
 pub use results::check_results;
 
-use crate::name::Name;
+use crate::name::{Name, Names};
 use crate::report::{Reporter, Result, fail};
 use crate::tree::{Data, Definition, Expr, ExprKind, ExprRef, Object, Storage};
 use crate::types::{Int, Length, Qualifiers, Type};
@@ -48,12 +49,21 @@ pub struct Checker<'a, 'r> {
     strings: FxHashMap<(&'a [u8], Int), &'a Object<'a>>,
     /// The results of `__builtin_named_argument`, by their address.
     argument_names: FxHashMap<*const Expr<'a>, &'a str>,
-    /// The functions behind the operators of `__int128`.
+    /// The functions behind the operators of `__int128` and of complex numbers.
     routines: FxHashMap<&'a str, &'a Object<'a>>,
+    /// In the order of [`Float`](crate::types::Float).
+    complex_types: [Type<'a>; 3],
 }
 
 impl<'a, 'r> Checker<'a, 'r> {
-    pub fn new(arena: &'a Bump, dialect: Dialect, reporter: &'r mut Reporter) -> Self {
+    /// `start` is where the unit's built-in declarations are.
+    pub fn new(
+        arena: &'a Bump,
+        dialect: Dialect,
+        names: &mut Names<'a>,
+        reporter: &'r mut Reporter,
+        start: Span,
+    ) -> Self {
         Checker {
             arena,
             reporter,
@@ -66,6 +76,7 @@ impl<'a, 'r> Checker<'a, 'r> {
             strings: FxHashMap::default(),
             argument_names: FxHashMap::default(),
             routines: FxHashMap::default(),
+            complex_types: complex::types(arena, names, start),
         }
     }
 

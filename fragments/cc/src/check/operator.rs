@@ -3,6 +3,7 @@
 use spu_source::{Diagnostic, Span};
 
 use super::Checker;
+use super::complex::common_part;
 use super::conversion::{may_point_alike, promoted_int};
 use crate::fold;
 use crate::report::{Result, fail};
@@ -21,6 +22,9 @@ impl<'a> Checker<'a, '_> {
         let operand = self.value(operand)?;
         if operand.ty.is_wide() {
             return self.wide_unary(punct, operand, at);
+        }
+        if operand.ty.is_complex() {
+            return self.complex_unary(punct, operand, at);
         }
         let e = self.promote(operand);
         let lane = e.ty.as_vector();
@@ -87,6 +91,8 @@ impl<'a> Checker<'a, '_> {
         let (a, b) = (self.value(a)?, self.value(b)?);
         let result = if a.ty.is_vector() || b.ty.is_vector() {
             self.vector_binary(punct, a, b, at)
+        } else if a.ty.is_complex() || b.ty.is_complex() {
+            self.complex_binary(punct, a, b, at)?
         } else if a.ty.is_wide() || b.ty.is_wide() {
             self.wide_binary(punct, a, b, at)?
         } else if let Some(op) = punct.comparison() {
@@ -294,6 +300,10 @@ impl<'a> Checker<'a, '_> {
                 return Ok((self.cast(a, Type::VOID, a.at)?, self.cast(b, Type::VOID, b.at)?));
             }
             (None, None) if a.ty.matches(b.ty) => return Ok((a, b)),
+            _ if let Some(float) = common_part(a.ty, b.ty) => {
+                let ty = self.complex_type(float);
+                return Ok((self.cast(a, ty, a.at)?, self.cast(b, ty, b.at)?));
+            }
             _ if a.ty.is_wide() || b.ty.is_wide() => {
                 return self.wide_balance(a, b).ok_or_else(|| Diagnostic::error(at, mismatch()));
             }
@@ -339,6 +349,9 @@ impl<'a> Checker<'a, '_> {
         at: Span,
     ) -> Result<ExprRef<'a>> {
         self.require_modifiable(place)?;
+        if place.ty.is_complex() && matches!(punct, Punct::PlusPlus | Punct::MinusMinus) {
+            return fail(at, format!("`{}` cannot take `{}`", punct.spelling(), place.ty));
+        }
         // The operand comes first, since a call in it may change the place.
         let operand = self.value(operand)?;
         let operand = self.promote(operand);

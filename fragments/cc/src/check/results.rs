@@ -74,7 +74,7 @@ impl<'a> Survey<'a> {
             StmtKind::Expression(e) => self.expression(e, false),
             StmtKind::Block(statements) => self.statements(statements),
             StmtKind::Initialise(_, initialiser) => self.initialiser(initialiser),
-            StmtKind::Allocate(_, size) => self.expression(size, true),
+            StmtKind::Allocate { size, .. } => self.expression(size, true),
             StmtKind::If(arms, otherwise) => {
                 for (condition, arm) in arms {
                     self.expression(condition, true);
@@ -99,7 +99,7 @@ impl<'a> Survey<'a> {
                 self.statement(&switch.body);
             }
             // Whether a result that is passed on is used is up to the caller.
-            StmtKind::Return(Some(value)) => {
+            StmtKind::Return(Some(value), _) => {
                 self.returns_value = true;
                 self.expression(value, false);
             }

@@ -9,7 +9,7 @@ use crate::tree::{BinaryOp, Comparison, ExprKind, ExprRef, Object};
 use crate::types::{Int, Kind, Lane, Type};
 
 /// What the names of the routines start with in `builtins.h`.
-const ROUTINE_PREFIX: &str = "__spu_wide_";
+const ROUTINE_PREFIX: &str = "__spu_routine_";
 
 fn wide_type<'a>(is_signed: bool) -> Type<'a> {
     Kind::Wide { is_signed }.into()
@@ -52,7 +52,7 @@ impl<'a> Checker<'a, '_> {
     }
 
     /// A call of a routine, whose name has a `u` before it if it is for unsigned numbers.
-    fn routine(
+    pub(super) fn routine(
         &mut self,
         name: &str,
         is_unsigned: bool,

@@ -1,10 +1,10 @@
 //! Statements, as blocks and the jumps between them.
 
-use spu_codegen::ir::{self, Binary, Compare, Memory, Scalar};
+use spu_codegen::ir::{self, Binary, Compare, Memory, Scalar, Value};
 
 use super::function::Function;
 use super::scalar;
-use crate::tree::{ExprRef, Label, Loop, Stmt, StmtKind, Switch, VlaScope};
+use crate::tree::{ExprRef, Guard, Label, Loop, Object, Release, Stmt, StmtKind, Switch};
 use crate::types::QUADWORD;
 
 /// A `case` range with more values than this is tested by a comparison.
@@ -21,8 +21,8 @@ impl<'a> Function<'a, '_, '_> {
                 self.begin(object);
             }
             StmtKind::Initialise(object, initialiser) => _ = self.initialise(object, initialiser),
-            StmtKind::Allocate(scope, size) => self.allocate(scope, size),
-            StmtKind::Free(scope) => self.free(scope),
+            StmtKind::Allocate { array, size, saved } => self.allocate(array, size, saved),
+            StmtKind::Leave(from, to) => self.leave(Some(from), to),
             StmtKind::If(arms, otherwise) => self.if_chain(arms, otherwise),
             StmtKind::Loop(repeated) => self.repeat(repeated),
             StmtKind::Switch(switch) => self.switch(switch),
@@ -31,15 +31,13 @@ impl<'a> Function<'a, '_, '_> {
                 self.enter_label(label);
             }
             StmtKind::Goto(label, from) => {
-                if let Some(left) = VlaScope::left_by_jump(from, label.vla.get()).flatten() {
-                    self.free(left);
-                }
+                self.leave(from, label.guard.get());
                 let target = self.block_of(label);
                 self.builder.jump(target);
             }
             StmtKind::ComputedGoto(target) => self.computed_goto(target),
-            StmtKind::Return(result) => {
-                let value = result.map(|result| self.value(result));
+            StmtKind::Return(result, guard) => {
+                let value = self.result_after_cleanups(result, guard);
                 self.locate(statement.at);
                 let value = value.or_else(|| self.missing_result());
                 self.builder.ret(value);
@@ -53,22 +51,47 @@ impl<'a> Function<'a, '_, '_> {
         self.enter(block);
     }
 
-    fn allocate(&mut self, scope: &VlaScope<'a>, size: ExprRef<'a>) {
-        let (size, stack, saved) =
-            (self.value(size), self.builder.save_stack(), self.local(scope.saved));
+    fn allocate(&mut self, array: &'a Object<'a>, size: ExprRef<'a>, saved: &'a Object<'a>) {
+        let (size, stack, saved) = (self.value(size), self.builder.save_stack(), self.local(saved));
         self.builder.store(Scalar::U32, saved, stack);
-        let (address, holder) =
-            (self.builder.alloca(size, scope.array.align()), self.local(scope.array));
+        let (address, holder) = (self.builder.alloca(size, array.align()), self.local(array));
         self.builder.store(Scalar::U32, holder, address);
     }
 
-    fn free(&mut self, scope: &VlaScope<'a>) {
+    fn leave(&mut self, from: Option<&'a Guard<'a>>, to: Option<&'a Guard<'a>>) {
+        let mut outermost_array = None;
+        for guard in Guard::left(from, to) {
+            match guard.release {
+                Release::Stack(saved) => outermost_array = Some(saved),
+                Release::Call(call) => _ = self.value(call),
+            }
+        }
         // What `alloca` gives lasts until the function returns, and may lie below the array.
-        if !self.body.calls_alloca {
-            let saved = self.local(scope.saved);
+        if let Some(saved) = outermost_array.filter(|_| !self.body.calls_alloca) {
+            let saved = self.local(saved);
             let stack = self.builder.load(Scalar::U32, saved);
             self.builder.restore_stack(stack);
         }
+    }
+
+    /// The value of a `return`, as it is before the cleanups that then run.
+    fn result_after_cleanups(
+        &mut self,
+        result: Option<ExprRef<'a>>,
+        guard: Option<&'a Guard<'a>>,
+    ) -> Option<Value> {
+        let mut value = result.map(|result| self.value(result));
+        let mut in_place = result.filter(|result| result.ty.is_aggregate()).zip(value);
+        for guard in Guard::left(guard, None) {
+            let Release::Call(call) = guard.release else { continue };
+            if let Some((result, address)) = in_place.take() {
+                let copy = self.temporary(result.ty);
+                self.store(result.ty, copy, address);
+                value = Some(copy.address);
+            }
+            self.value(call);
+        }
+        value
     }
 
     fn if_chain(&mut self, arms: &[(ExprRef<'a>, Stmt<'a>)], otherwise: Option<&Stmt<'a>>) {

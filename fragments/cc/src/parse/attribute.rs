@@ -8,11 +8,11 @@ use crate::name::{Keyword, Name};
 use crate::report::{Result, fail, unsupported};
 use crate::token::Punct;
 use crate::tree::{Attributes, ExprKind, ExprRef, LAST_PRIORITY};
-use crate::types::{Int, Kind, QUADWORD, Type};
+use crate::types::{Int, Kind, Member, QUADWORD, Type};
 
-const OBEYED: &str = "alias aligned always_inline common constructor copy deprecated destructor \
+const OBEYED: &str = "alias aligned always_inline cleanup common constructor copy deprecated destructor \
     format gnu_inline mode naked noclone nocommon noinline noipa noreturn no_sanitize no_sanitize_address \
-    packed returns_twice section spu_vector used vector_size weak weakref";
+    packed returns_twice section spu_vector transparent_union used vector_size weak weakref";
 
 /// Hints and promises, which a compiler is free to make nothing of.
 const IGNORED: &str = "access alloc_align alloc_size artificial assume_aligned cold const \
@@ -21,7 +21,7 @@ const IGNORED: &str = "access alloc_align alloc_size artificial assume_aligned c
     no_stack_protector nonnull nonstring nothrow optimize pure returns_nonnull sentinel \
     target tls_model unused visibility warn_unused_result warning";
 
-const REFUSED: &str = "cleanup ifunc interrupt ms_struct scalar_storage_order transparent_union";
+const REFUSED: &str = "ifunc interrupt ms_struct scalar_storage_order";
 
 fn is_in(list: &str, name: &str) -> bool {
     list.split(' ').any(|entry| entry == name)
@@ -62,6 +62,7 @@ impl<'a> Parser<'a, '_> {
             "aligned" => into.aligned = into.aligned.max(Some(QUADWORD)),
             "alias" => into.alias = Some(self.parenthesised(Self::symbol_name)?),
             "always_inline" => into.always_inline = true,
+            "cleanup" => into.cleanup = Some(self.parenthesised(Self::identifier)?.0),
             "common" => into.common = Some(true),
             "nocommon" => into.common = Some(false),
             "constructor" => into.constructor = Some(self.priority()?),
@@ -82,6 +83,7 @@ impl<'a> Parser<'a, '_> {
             "returns_twice" => into.returns_twice = true,
             "section" => into.section = Some(self.parenthesised(Self::section_name)?),
             "spu_vector" => into.vector = Some(at),
+            "transparent_union" => into.transparent = true,
             "used" => into.used = true,
             "vector_size" => match self.parenthesised(|p| p.constant("a vector's size"))? {
                 16 => into.vector = Some(at),
@@ -207,6 +209,18 @@ pub fn apply_to_base<'a>(mut ty: Type<'a>, attributes: &Attributes<'a>) -> Resul
         ty = Type { qualifiers, ..if size == 4 { Type::FLOAT } else { Type::DOUBLE } };
     }
     attributes.vector.map_or(Ok(ty), |at| vector_of(ty, at))
+}
+
+/// Such a union is passed as its first member is, which for words is how any union is passed.
+pub fn make_transparent(ty: Type<'_>, at: Span) -> Result<()> {
+    let is_word = |member: &Member<'_>| member.ty.is_scalar() && member.ty.size() == Some(4);
+    match ty.as_record().filter(|record| record.is_union && record.members().iter().all(is_word)) {
+        Some(union) => union.is_transparent.set(true),
+        None => {
+            return Err(unsupported(at, "`transparent_union` on anything but a union of words"));
+        }
+    }
+    Ok(())
 }
 
 pub fn vector_of(element: Type<'_>, at: Span) -> Result<Type<'_>> {

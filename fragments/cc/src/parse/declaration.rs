@@ -4,6 +4,7 @@ use spu_isa::LOCAL_STORE_SIZE;
 use spu_source::{Diagnostic, Span};
 
 use super::Parser;
+use super::attribute::make_transparent;
 use super::declarator::{Declared, Naming};
 use super::scope::{Meaning, Space};
 use super::specifier::Specifiers;
@@ -132,6 +133,9 @@ impl<'a> Parser<'a, '_> {
         if declared.attributes.packed {
             self.warn(declared.at, "`packed` does nothing here; put it straight after the `}`");
         }
+        if declared.attributes.transparent {
+            make_transparent(declared.ty, declared.at)?;
+        }
         let aligned = declared.attributes.aligned.map(|align| align as u16).or(declared.ty.aligned);
         let ty = Type { aligned, ..declared.ty };
         let named =
@@ -251,7 +255,8 @@ impl<'a> Parser<'a, '_> {
             object
         };
         if declared.ty.has_variable_size() {
-            return self.allocate(object, block);
+            self.allocate(object, block)?;
+            return self.guard_cleanup(object);
         }
         let initialiser = match inferred {
             None if self.eat(Punct::Equal) => Some(self.initialiser(object)?),
@@ -272,7 +277,7 @@ impl<'a> Parser<'a, '_> {
                 object.at.set(at);
             }
         }
-        Ok(())
+        self.guard_cleanup(object)
     }
 
     /// The initialiser of an `__auto_type` variable, which gives it its type.

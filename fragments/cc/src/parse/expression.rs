@@ -168,6 +168,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// unary = ("+" | "-" | "~" | "!" | "*" | "&" | "++" | "--" | "__extension__") cast | "&&" name
+    ///       | ("__real__" | "__imag__") cast
     ///       | ("sizeof" | "_Alignof") (unary | "(" type-name ")") | primary postfixes
     fn unary(&mut self) -> Result<ExprRef<'a>> {
         use Punct::*;
@@ -189,6 +190,11 @@ impl<'a> Parser<'a, '_> {
             (_, Some(Keyword::Extension)) => {
                 self.advance();
                 return self.nested(Self::cast);
+            }
+            (_, Some(part @ (Keyword::Real | Keyword::Imag))) => {
+                self.advance();
+                let operand = self.nested(Self::cast)?;
+                return self.check.part(operand, part == Keyword::Imag, self.since(token.at));
             }
             (_, Some(Keyword::Sizeof | Keyword::Alignof)) => {
                 return self.nested(Self::size_or_alignment);

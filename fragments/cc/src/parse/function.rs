@@ -129,6 +129,7 @@ impl<'a> Parser<'a, '_> {
         block.extend(list.lengths.into_iter().map(Stmt::expression));
         let start = self.position;
         self.block_items(&mut block)?;
+        self.close_guards(None, &mut block)?;
         let end = self.previous().at;
         let goto_targets = self.resolve_jumps(at)?;
         Ok(Body {

@@ -68,7 +68,7 @@ impl<'a> Part<'a> {
                 array.element.is_integer() && letter.is_some()
                     || matches!(e.kind, ExprKind::Literal(..)) && e.ty.matches(self.ty)
             }
-            Kind::Record(_) => e.ty.matches(self.ty),
+            Kind::Record(_) => self.ty.is_complex() || e.ty.matches(self.ty),
             Kind::Vector(_) => e.ty.is_vector(),
             _ => true,
         }
@@ -85,7 +85,7 @@ impl<'a> Cursor<'a> {
         let Cursor { whole, index } = self;
         let level = whole.level + 1;
         let (ty, count) = match whole.ty.kind {
-            Kind::Record(record) => {
+            Kind::Record(record) if !whole.ty.is_complex() => {
                 let member = record.members().get(index as usize)?;
                 return Some(Part {
                     ty: member.ty,
@@ -401,7 +401,7 @@ fn designate_member<'a>(
     path: &mut Vec<Cursor<'a>>,
 ) -> Result<()> {
     loop {
-        let record = whole.ty.as_record();
+        let record = whole.ty.as_record().filter(|_| !whole.ty.is_complex());
         let Some((record, index)) = record.and_then(|record| Some((record, record.find(name)?)))
         else {
             let error = Diagnostic::error(at, format!("`{}` has no member `{name}`", whole.ty));

@@ -13,8 +13,10 @@ use super::scope::{Meaning, Space};
 use crate::name::{Keyword, Name};
 use crate::report::{Result, fail};
 use crate::token::Punct;
-use crate::tree::{Case, Label, Object, Stmt, StmtKind, Storage, VlaScope};
+use crate::tree::{Case, Guard, Label, Object, Release, Stmt, StmtKind, Storage};
 use crate::types::{Int, Type};
+
+const GUARDED: &str = "the scope of a variable-length array, or of a variable with a `cleanup`";
 
 /// What the jumps of one function need to know.
 #[derive(Default)]
@@ -30,7 +32,7 @@ pub struct Jumps<'a> {
     regions: Vec<Range<usize>>,
     region: Option<usize>,
     region_of_label: FxHashMap<u32, usize>,
-    pub vla: Option<&'a VlaScope<'a>>,
+    pub guard: Option<&'a Guard<'a>>,
     pub targets: Targets<'a>,
     pub switches: Vec<OpenSwitch<'a>>,
 }
@@ -47,7 +49,7 @@ pub struct OpenSwitch<'a> {
     /// By their lowest values.
     pub cases: BTreeMap<i128, Case<'a>>,
     pub default: Option<&'a Label<'a>>,
-    vla: Option<&'a VlaScope<'a>>,
+    guard: Option<&'a Guard<'a>>,
     region: Option<usize>,
 }
 
@@ -55,14 +57,20 @@ struct Use<'a> {
     label: &'a Label<'a>,
     name: Name<'a>,
     at: Span,
-    /// The token position of a `goto`, and the arrays in scope there. `None` for `&&`.
-    from: Option<(usize, Option<&'a VlaScope<'a>>)>,
+    /// The token position of a `goto`, and the guard in scope there. `None` for `&&`.
+    from: Option<(usize, Option<&'a Guard<'a>>)>,
 }
 
 impl<'a> Jumps<'a> {
     pub fn open_switch(&mut self, int: Int) {
-        let (vla, region) = (self.vla, self.region);
-        self.switches.push(OpenSwitch { int, cases: BTreeMap::new(), default: None, vla, region });
+        let (guard, region) = (self.guard, self.region);
+        self.switches.push(OpenSwitch {
+            int,
+            cases: BTreeMap::new(),
+            default: None,
+            guard,
+            region,
+        });
     }
 
     fn check(&self, used: &Use<'a>) -> Result<()> {
@@ -78,10 +86,8 @@ impl<'a> Jumps<'a> {
             .is_some_and(|(region, (first, last))| first < region.start || last > region.end)
         {
             fail(at, "a jump cannot enter a statement expression")
-        } else if from
-            .is_some_and(|(_, vla)| VlaScope::left_by_jump(vla, label.vla.get()).is_none())
-        {
-            fail(at, "a jump cannot enter the scope of a variable-length array")
+        } else if from.is_some_and(|(_, guard)| Guard::is_entered(guard, label.guard.get())) {
+            fail(at, format!("a jump cannot enter {GUARDED}"))
         } else {
             Ok(())
         }
@@ -93,10 +99,14 @@ impl<'a> Parser<'a, '_> {
         Ok(&mut self.function(self.previous().at)?.jumps)
     }
 
-    /// A label that is to be placed within the present arrays' scopes.
+    /// A label that is to be placed within the present guards' scopes.
     pub(super) fn new_label(&mut self) -> Result<&'a Label<'a>> {
-        let vla = Cell::new(self.jumps()?.vla);
-        Ok(self.arena.alloc(Label { id: self.check.fresh_id(), defined_at: Cell::new(None), vla }))
+        let guard = Cell::new(self.jumps()?.guard);
+        Ok(self.arena.alloc(Label {
+            id: self.check.fresh_id(),
+            defined_at: Cell::new(None),
+            guard,
+        }))
     }
 
     fn named_label(&mut self, name: Name<'a>) -> Result<&'a Label<'a>> {
@@ -121,7 +131,7 @@ impl<'a> Parser<'a, '_> {
         let (name, at) = self.identifier()?;
         let (label, position) = (self.named_label(name)?, self.position);
         let jumps = self.jumps()?;
-        jumps.uses.push(Use { label, name, at, from: is_goto.then_some((position, jumps.vla)) });
+        jumps.uses.push(Use { label, name, at, from: is_goto.then_some((position, jumps.guard)) });
         Ok(label)
     }
 
@@ -153,7 +163,7 @@ impl<'a> Parser<'a, '_> {
             return Err(defined_twice(name, at, first));
         }
         let jumps = self.jumps()?;
-        label.vla.set(jumps.vla);
+        label.guard.set(jumps.guard);
         jumps.region_of_label.extend(jumps.region.map(|region| (label.id, region)));
         Ok(label)
     }
@@ -175,8 +185,8 @@ impl<'a> Parser<'a, '_> {
         else {
             return fail(at, format!("`{}` is not inside a `switch`", keyword.text()));
         };
-        if VlaScope::left_by_jump(switch.vla, jumps.vla).is_none() {
-            return fail(at, "a `switch` cannot enter the scope of a variable-length array");
+        if Guard::is_entered(switch.guard, jumps.guard) {
+            return fail(at, format!("a `switch` cannot enter {GUARDED}"));
         }
         match switch.add(values, label).and_then(|first| first.defined_at.get()) {
             Some(first) => Err(Diagnostic::error(at, "the `switch` already has this case")
@@ -198,7 +208,7 @@ impl<'a> Parser<'a, '_> {
             _ => next
                 .ok_or_else(|| Diagnostic::error(keyword.at, "`continue` is not inside a loop"))?,
         };
-        Ok(StmtKind::Goto(label, self.jumps()?.vla))
+        Ok(StmtKind::Goto(label, self.jumps()?.guard))
     }
 
     fn computed_goto(&mut self) -> Result<StmtKind<'a>> {
@@ -237,31 +247,62 @@ impl<'a> Parser<'a, '_> {
         }
         let size = self.check.size_of(array.ty(), at)?;
         let saved = self.check.new_object(None, Type::UNSIGNED, Storage::Automatic, at);
-        let outer = self.jumps()?.vla;
+        block.push(Stmt { kind: StmtKind::Allocate { array, size, saved }, at });
+        self.open_guard(Release::Stack(saved), at)
+    }
+
+    /// Starts the scope of a local's `cleanup`, if it has one.
+    pub(super) fn guard_cleanup(&mut self, local: &'a Object<'a>) -> Result<()> {
+        let (Some(name), at) = (local.attributes.get().cleanup, local.at.get()) else {
+            return Ok(());
+        };
+        if local.storage() != Storage::Automatic {
+            return fail(at, "only an automatic variable can have a `cleanup`");
+        }
+        let Some(Meaning::Object(function)) = self.scopes.find((Space::Ordinary, name)) else {
+            return Err(self.undeclared(name, false, at));
+        };
+        let [function, local] = [function, local].map(|object| self.check.object(object, at));
+        let address = self.check.address(local, at)?;
+        let call = self.check.call(function, &[address], at)?;
+        self.open_guard(Release::Call(call), at)
+    }
+
+    fn open_guard(&mut self, release: Release<'a>, at: Span) -> Result<()> {
+        let outer = self.jumps()?.guard;
         let depth = outer.map_or(0, |outer| outer.depth + 1);
         if depth >= crate::limits::NESTING as usize {
-            return fail(at, format!("more than {depth} variable-length arrays are in scope"));
+            let message =
+                format!("more than {depth} variable-length arrays or cleanups are in scope");
+            return fail(at, message);
         }
-        let scope = self.arena.alloc(VlaScope { array, saved, outer, depth });
-        self.jumps()?.vla = Some(scope);
-        block.push(Stmt { kind: StmtKind::Allocate(scope, size), at });
+        self.jumps()?.guard = Some(self.arena.alloc(Guard { release, outer, depth }));
         Ok(())
     }
 
-    /// Runs `rule`, which fills a block, and then frees the arrays that it has declared.
-    pub(super) fn with_arrays<T>(
+    /// Runs `rule`, which fills a block, in a scope of its own.
+    pub(super) fn guarded<T>(
         &mut self,
         block: &mut Vec<Stmt<'a>>,
         rule: impl FnOnce(&mut Self, &mut Vec<Stmt<'a>>) -> Result<T>,
     ) -> Result<T> {
-        let outer = self.jumps()?.vla;
+        let outer = self.jumps()?.guard;
         let result = self.scoped(|p| rule(p, block));
-        let inner = std::mem::replace(&mut self.jumps()?.vla, outer);
-        let first = VlaScope::left_by_jump(inner, outer).flatten();
-        block.extend(
-            first.map(|first| Stmt { kind: StmtKind::Free(first), at: self.previous().at }),
-        );
+        self.close_guards(outer, block)?;
         result
+    }
+
+    /// Ends the scopes that have started since `outer` was the innermost.
+    pub(super) fn close_guards(
+        &mut self,
+        outer: Option<&'a Guard<'a>>,
+        block: &mut Vec<Stmt<'a>>,
+    ) -> Result<()> {
+        let inner = std::mem::replace(&mut self.jumps()?.guard, outer);
+        if let Some(inner) = Guard::left(inner, outer).next() {
+            block.push(Stmt { kind: StmtKind::Leave(inner, outer), at: self.previous().at });
+        }
+        Ok(())
     }
 
     /// At the end of a function, checks its jumps and gives the labels that `goto *` may reach.

@@ -68,13 +68,14 @@ pub fn parse<'a>(
     names: &mut Names<'a>,
     reporter: &mut Reporter,
 ) -> Unit<'a> {
+    let check = Checker::new(arena, dialect, names, reporter, input.tokens[0].at);
     let mut parser = Parser {
         input,
         position: 0,
         depth: 0,
         arena,
         names,
-        check: Checker::new(arena, dialect, reporter),
+        check,
         scopes: Scopes::default(),
         linked: FxHashMap::default(),
         pending_lengths: Vec::new(),

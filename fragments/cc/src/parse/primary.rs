@@ -18,6 +18,9 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn primary(&mut self) -> Result<ExprRef<'a>> {
         let token = self.peek();
         let (bits, ty) = match token.kind {
+            TokenKind::Number if let Some(real) = literal::without_imaginary_suffix(token) => {
+                return self.imaginary_constant(real);
+            }
             TokenKind::Number => match literal::number(token)? {
                 Number::Int(bits, int) => (bits, Kind::Int(int)),
                 Number::Float(bits, float) => self.floating_constant(token, bits, float),
@@ -42,6 +45,16 @@ impl<'a> Parser<'a, '_> {
         };
         self.advance();
         Ok(self.check.node(ExprKind::Constant(bits), ty.into(), token.at))
+    }
+
+    /// GNU C's `2.0i`, whose text is `real` but for the `i`.
+    fn imaginary_constant(&mut self, real: String) -> Result<ExprRef<'a>> {
+        let token = Token { spelling: self.names.intern(&real), ..self.advance() };
+        let refusal = || unsupported(token.at, "an imaginary integer");
+        let Number::Float(bits, float) = literal::number(token)? else { return Err(refusal()) };
+        let (bits, ty) = self.floating_constant(token, bits, float);
+        let value = self.check.node(ExprKind::Constant(bits), ty.into(), token.at);
+        self.check.imaginary(value).ok_or_else(refusal)
     }
 
     /// What the dialect makes of a constant whose nearest value has these bits.

@@ -32,12 +32,13 @@ struct Base<'a> {
     signed: Option<bool>,
     shorts: usize,
     longs: usize,
+    is_complex: bool,
     conflicts: bool,
 }
 
 impl<'a> Base<'a> {
     fn is_empty(&self) -> bool {
-        self.core.is_none() && self.is_unmodified()
+        self.core.is_none() && self.is_unmodified() && !self.is_complex
     }
 
     fn is_unmodified(&self) -> bool {
@@ -59,6 +60,7 @@ impl<'a> Base<'a> {
             Keyword::Int128 => self.set_core(Kind::Wide { is_signed: true }.into(), true),
             Keyword::Float => self.set_core(Type::FLOAT, true),
             Keyword::Double => self.set_core(Type::DOUBLE, true),
+            Keyword::Complex => self.conflicts |= std::mem::replace(&mut self.is_complex, true),
             Keyword::Short => self.shorts += 1,
             Keyword::Long => self.longs += 1,
             Keyword::Signed | Keyword::Unsigned => {
@@ -70,7 +72,8 @@ impl<'a> Base<'a> {
     }
 
     fn resolve(&self, plain_char: Int) -> Option<Type<'a>> {
-        let core = self.core.unwrap_or(Type::INT);
+        let is_bare_complex = self.is_complex && self.is_unmodified();
+        let core = self.core.unwrap_or(if is_bare_complex { Type::DOUBLE } else { Type::INT });
         let int = match (core.kind, self.shorts, self.longs) {
             _ if self.conflicts => return None,
             (Kind::Int(Int::Char), ..) if self.is_basic && self.is_unmodified() => plain_char,
@@ -206,9 +209,13 @@ impl<'a> Parser<'a, '_> {
         if base.is_empty() && !found.is_inferred {
             self.assume_int(self.position > start)?;
         }
-        let Some(ty) = base.resolve(self.check.plain_char()) else {
+        let Some(mut ty) = base.resolve(self.check.plain_char()) else {
             return fail(found.at, "these words do not make a type");
         };
+        if base.is_complex {
+            let refusal = || unsupported(found.at, format!("`_Complex {ty}`"));
+            ty = self.check.complex_type(ty.as_float().ok_or_else(refusal)?);
+        }
         found.ty = vector.map_or(Ok(ty), |at| vector_of(ty, at))?.qualified(qualifiers, self.arena);
         Ok(found)
     }

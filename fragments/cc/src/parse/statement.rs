@@ -57,7 +57,7 @@ impl<'a> Parser<'a, '_> {
         rule: impl FnOnce(&mut Self, &mut Vec<Stmt<'a>>) -> Result<()>,
     ) -> Result<Stmt<'a>> {
         let (at, mut block) = (self.peek().at, Vec::new());
-        self.nested(|p| p.with_arrays(&mut block, rule))?;
+        self.nested(|p| p.guarded(&mut block, rule))?;
         Ok(self.block(&block, at))
     }
 
@@ -231,7 +231,7 @@ impl<'a> Parser<'a, '_> {
         let at = self.advance().at;
         let function = self.function(at)?;
         let (name, result) = (function.name, function.signature.result);
-        Ok(StmtKind::Return(match self.optional_value(Punct::Semicolon)? {
+        let value = match self.optional_value(Punct::Semicolon)? {
             Some(value) if result.is_void() => {
                 if !value.ty.is_void() {
                     self.warn(
@@ -250,7 +250,8 @@ impl<'a> Parser<'a, '_> {
                 }
                 None
             }
-        }))
+        };
+        Ok(StmtKind::Return(value, self.jumps()?.guard))
     }
 
     /// statement-expression = compound-statement, within brackets. Its last statement gives its value.
@@ -259,7 +260,7 @@ impl<'a> Parser<'a, '_> {
         let recoveries = self.recoveries;
         let outer_tallest = std::mem::take(&mut self.check.tallest);
         let value = self.in_region(|p| {
-            p.with_arrays(&mut block, |p, block| {
+            p.guarded(&mut block, |p, block| {
                 p.block_items(block)?;
                 let Some(Stmt { kind: StmtKind::Expression(last), .. }) = block.last_mut() else {
                     return Ok(None);

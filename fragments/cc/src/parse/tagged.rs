@@ -5,7 +5,7 @@ use std::cell::Cell;
 use spu_source::{Diagnostic, Span};
 
 use super::Parser;
-use super::attribute::apply_to_base;
+use super::attribute::{apply_to_base, make_transparent};
 use super::declarator::Naming;
 use super::scope::{Meaning, Space};
 use super::specifier::Specifiers;
@@ -62,9 +62,8 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn record_specifier(&mut self) -> Result<Type<'a>> {
         let (arena, is_union, at) = (self.arena, self.at(Keyword::Union), self.peek().at);
         let mut attributes = Attributes::default();
-        let ty = self.tag(&mut attributes, |tag| {
-            Kind::Record(arena.alloc(Record { is_union, tag, layout: Cell::new(None) }))
-        })?;
+        let ty =
+            self.tag(&mut attributes, |tag| Kind::Record(arena.alloc(Record::new(is_union, tag))))?;
         let Some(record) = ty.as_record().filter(|_| self.eat(Punct::OpenBrace)) else {
             return Ok(ty);
         };
@@ -93,6 +92,9 @@ impl<'a> Parser<'a, '_> {
         };
         self.check.count_data(layout.name_count(), at)?;
         record.layout.set(Some(layout));
+        if attributes.transparent {
+            make_transparent(ty, at)?;
+        }
         match layout.duplicate() {
             Some((name, at)) => fail(at, format!("`{ty}` has two members called `{name}`")),
             None => Ok(ty),

@@ -9,7 +9,7 @@ use spu_source::Span;
 
 pub use expression::{BinaryOp, Comparison, Expr, ExprKind, ExprRef, Initialiser, Item};
 pub use statement::{
-    Asm, AsmOperand, AsmPart, Case, Label, Loop, Stmt, StmtKind, Switch, VlaScope,
+    Asm, AsmOperand, AsmPart, Case, Guard, Label, Loop, Release, Stmt, StmtKind, Switch,
 };
 
 use crate::name::Name;
@@ -121,6 +121,9 @@ pub struct Attributes<'a> {
     pub weak: bool,
     pub used: bool,
     pub naked: bool,
+    pub transparent: bool,
+    /// The function that is given a local's address when its scope ends.
+    pub cleanup: Option<Name<'a>>,
     /// What `common` or `nocommon` says.
     pub common: Option<bool>,
     /// The priority with which the function runs before `main`.
@@ -154,6 +157,8 @@ impl<'a> Attributes<'a> {
             weak: self.weak || later.weak,
             used: self.used || later.used,
             naked: self.naked || later.naked,
+            transparent: self.transparent || later.transparent,
+            cleanup: later.cleanup.or(self.cleanup),
             common: later.common.or(self.common),
             constructor: later.constructor.or(self.constructor),
             destructor: later.destructor.or(self.destructor),

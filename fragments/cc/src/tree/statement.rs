@@ -26,39 +26,54 @@ pub enum StmtKind<'a> {
     /// Brings a local variable into its block's scope. It makes no code.
     Declare(&'a Object<'a>),
     Initialise(&'a Object<'a>, &'a Initialiser<'a>),
-    /// Makes room for a variable-length array of this many bytes.
-    Allocate(&'a VlaScope<'a>, ExprRef<'a>),
-    /// Frees an array, and all made after it.
-    Free(&'a VlaScope<'a>),
+    /// Makes room for a variable-length `array` of `size` bytes.
+    Allocate {
+        array: &'a Object<'a>,
+        size: ExprRef<'a>,
+        /// Takes the stack pointer from before.
+        saved: &'a Object<'a>,
+    },
+    /// Leaves the scopes of the first guard and those outside it, down to that of the second.
+    Leave(&'a Guard<'a>, Option<&'a Guard<'a>>),
     /// Each condition of an `else if` chain with its statement, and the last `else`.
     If(&'a [(ExprRef<'a>, Stmt<'a>)], Option<&'a Stmt<'a>>),
     Loop(&'a Loop<'a>),
     Switch(&'a Switch<'a>),
     Label(&'a Label<'a>),
-    /// `goto`, `break` or `continue`, from within the scope of these arrays.
-    Goto(&'a Label<'a>, Option<&'a VlaScope<'a>>),
+    /// `goto`, `break` or `continue`, from within the scope of this guard.
+    Goto(&'a Label<'a>, Option<&'a Guard<'a>>),
     ComputedGoto(ExprRef<'a>),
-    Return(Option<ExprRef<'a>>),
+    Return(Option<ExprRef<'a>>, Option<&'a Guard<'a>>),
     Asm(&'a Asm<'a>),
 }
 
-/// The scope of a variable-length array.
-pub struct VlaScope<'a> {
-    pub array: &'a Object<'a>,
-    /// Holds the stack pointer from before the array.
-    pub saved: &'a Object<'a>,
-    pub outer: Option<&'a VlaScope<'a>>,
+/// The scope of a local that needs code wherever that ends, and that no jump may enter.
+pub struct Guard<'a> {
+    pub release: Release<'a>,
+    pub outer: Option<&'a Guard<'a>>,
     /// How many scopes lie outside it.
     pub depth: usize,
 }
 
-impl<'a> VlaScope<'a> {
-    /// The outermost scope that a jump leaves. The outer `None` means that it would enter one.
-    pub fn left_by_jump(from: Option<&'a Self>, to: Option<&'a Self>) -> Option<Option<&'a Self>> {
+#[derive(Clone, Copy)]
+pub enum Release<'a> {
+    /// A variable-length array gives its room back: this object has the stack pointer from before it.
+    Stack(&'a Object<'a>),
+    /// The call of a `cleanup` attribute.
+    Call(ExprRef<'a>),
+}
+
+impl<'a> Guard<'a> {
+    /// The scopes that a jump leaves, from the innermost.
+    pub fn left(from: Option<&'a Self>, to: Option<&'a Self>) -> impl Iterator<Item = &'a Self> {
         let scopes = std::iter::successors(from, |scope| scope.outer);
-        let left = scopes.take_while(|scope| to.is_none_or(|to| scope.depth > to.depth)).last();
-        let reached = left.map_or(from, |left| left.outer);
-        (reached.map(|scope| scope.array.id) == to.map(|scope| scope.array.id)).then_some(left)
+        scopes.take_while(move |scope| to.is_none_or(|to| scope.depth > to.depth))
+    }
+
+    /// Whether a jump would enter a scope.
+    pub fn is_entered(from: Option<&'a Self>, to: Option<&'a Self>) -> bool {
+        let reached = Guard::left(from, to).last().map_or(from, |left| left.outer);
+        reached.map(std::ptr::from_ref) != to.map(std::ptr::from_ref)
     }
 }
 
@@ -67,7 +82,7 @@ pub struct Label<'a> {
     /// Unique in the unit, and never 0. It is also the label's address.
     pub id: u32,
     pub defined_at: Cell<Option<Span>>,
-    pub vla: Cell<Option<&'a VlaScope<'a>>>,
+    pub guard: Cell<Option<&'a Guard<'a>>>,
 }
 
 pub struct Loop<'a> {

@@ -26,6 +26,7 @@ fn spell(ty: Type<'_>, declarator: String) -> String {
         (_, Kind::Float(float)) => float.spelling().to_owned(),
         (_, Kind::Vector(lane)) => format!("vector {}", Type::of_lane(lane)),
         (_, Kind::Enum(enumeration)) => tagged("enum", enumeration.tag),
+        _ if let Some(float) = ty.as_complex() => format!("_Complex {}", float.spelling()),
         (_, Kind::Record(record)) => tagged(record.keyword(), record.tag),
         (_, Kind::Pointer(target)) => {
             let inner = format!("*{qualifiers}{declarator}");

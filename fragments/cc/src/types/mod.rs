@@ -289,6 +289,15 @@ impl<'a> Type<'a> {
         if let Kind::Record(record) = self.kind { Some(record) } else { None }
     }
 
+    /// The type of a complex number's parts.
+    pub fn as_complex(self) -> Option<Float> {
+        self.as_record()?.complex
+    }
+
+    pub fn is_complex(self) -> bool {
+        self.as_complex().is_some()
+    }
+
     pub fn is_void(self) -> bool {
         matches!(self.kind, Kind::Void)
     }

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use bumpalo::Bump;
 use spu_source::Span;
 
-use super::{MAX_SIZE, Type};
+use super::{Float, MAX_SIZE, Type};
 use crate::name::Name;
 
 pub struct Record<'a> {
@@ -13,6 +13,10 @@ pub struct Record<'a> {
     pub tag: Option<Name<'a>>,
     /// `None` until the closing brace.
     pub layout: Cell<Option<&'a Layout<'a>>>,
+    /// The type of its two parts, if it stands for a `_Complex` type.
+    pub complex: Option<Float>,
+    /// `transparent_union`: as a parameter, it takes a value of any member's type.
+    pub is_transparent: Cell<bool>,
 }
 
 pub struct Layout<'a> {
@@ -61,6 +65,11 @@ pub struct Field<'a> {
 }
 
 impl<'a> Record<'a> {
+    pub fn new(is_union: bool, tag: Option<Name<'a>>) -> Self {
+        let (layout, is_transparent) = Default::default();
+        Record { is_union, tag, layout, complex: None, is_transparent }
+    }
+
     pub fn keyword(&self) -> &'static str {
         if self.is_union { "union" } else { "struct" }
     }
