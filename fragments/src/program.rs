@@ -8,6 +8,7 @@ use spu_source::Diagnostics;
 use crate::builder::BuildNotes;
 use crate::elf::{self, Role};
 use crate::error::LoadError;
+use crate::library::START_WITH_COMMAND_LINE;
 
 /// A stand-alone program, built by [`Build::program`](crate::Build::program) or by another SPU
 /// toolchain.
@@ -16,6 +17,7 @@ pub struct Program {
     elf: Vec<u8>,
     image: Image,
     notes: BuildNotes,
+    is_ours: bool,
 }
 
 impl Program {
@@ -25,7 +27,8 @@ impl Program {
                            `spu build --program` makes a stand-alone program";
             return Err(LoadError::WrongKind(message.into()));
         }
-        Ok(Program { elf: contents.bytes, image: contents.image, notes })
+        let is_ours = contents.role.is_some();
+        Ok(Program { elf: contents.bytes, image: contents.image, notes, is_ours })
     }
 
     /// Reads an SPU executable.
@@ -46,6 +49,11 @@ impl Program {
     /// The program as it lies in the local store.
     pub fn image(&self) -> &Image {
         &self.image
+    }
+
+    /// Whether it was linked with `-mstdmain`. That cannot be told of another toolchain's program.
+    pub fn takes_command_line(&self) -> Option<bool> {
+        self.is_ours.then(|| self.image.debug.symbol(START_WITH_COMMAND_LINE).is_some())
     }
 
     /// The warnings of the build that made it.

@@ -32,6 +32,8 @@ pub struct LinkSettings {
     pub keeps_relocations: bool,
     /// `-nostartfiles`
     pub lacks_start_up: bool,
+    /// `-mstdmain`: the start-up code fetches `argv`.
+    pub takes_command_line: bool,
     /// `-nodefaultlibs`: of our library there is only what compiled code and our headers call.
     pub lacks_library: bool,
     /// `-r -lgcc`: a relocatable result takes in the compiler's routines that it needs.

@@ -29,7 +29,7 @@ use super::cc::expand_response_files;
 With any of:
   c  say nothing of making a new archive
   v  say what is done
-  s u D  change nothing: there is always an index, and there are no dates
+  s u D U  change nothing: there is always an index, and there are no dates
 
 Examples:
   spu ar rcs libgame.a physics.o sound.o
@@ -42,7 +42,7 @@ pub struct Args {
 }
 
 const OPERATIONS: &str = "rqdtxp";
-const MODIFIERS: &str = "cvsSuDo";
+const MODIFIERS: &str = "cvsSuUDol";
 
 struct Request<'a> {
     letters: String,

@@ -4,6 +4,7 @@ mod commands;
 #[path = "../common/mod.rs"]
 mod common;
 mod faults;
+mod kits;
 mod long;
 mod mismatches;
 mod overlap;

@@ -47,8 +47,8 @@ fn the_defaults_are_those_of_gcc() {
     let old = "int n = 3; int none(void) {} int f(void) { return 1 + none(); }\n\
                vector int mixed(vector unsigned char v) { return v; }\n\
                __attribute__((noinline)) int called(void) { return !!__builtin_return_address(0); }";
-    let uses = "\"%g %d %d\", tan(0), __sync_add_and_fetch(&n, 2), called()";
-    assert_eq!(printf("-O2", old, uses), "0 5 1");
+    let uses = "\"%g %g %d %d\", tan(0), fmaxf(1, 2), __sync_add_and_fetch(&n, 2), called()";
+    assert_eq!(printf("-O2", old, uses), "0 2 5 1");
 }
 
 #[test]
@@ -144,14 +144,14 @@ fn a_flag_that_is_not_honoured_is_harmless_or_refused() {
         -ftree-vectorize -finline-limit=5000 -mdual-nops -ffast-math -fno-builtin -ffreestanding \
         -ffunction-sections -fdata-sections -fno-exceptions -fno-rtti -msafe-dma -march=cell -mea32 \
         --param max-unrolled-insns=9 -I absent -lm -lmisc -lsputhread -Wl,-N,--cref,--sort-common \
-        -Wl,--sort-section=alignment -Wl,--local-store=0:0x3ffff -Wl,-(,-)";
+        -Wl,--sort-section=alignment -Wl,--local-store=0:0x3ffff -Wl,-(,-) -save-temps \
+        -fdump-tree-all";
     assert_eq!(desk.spu(0, &format!("cc -O3 a.c -o flagged {harmless}")).stderr, "");
     assert!(desk.read("plain") == desk.read("flagged"));
     for flag in [
         "-ftrapv",
         "-fshort-wchar",
         "-fno-such-thing",
-        "-mstdmain",
         "-march=celledp",
         "-mfixed-range=70-80",
         "-shared",
@@ -240,6 +240,29 @@ fn common_symbols_become_one_object() {
     assert_eq!(printed(&desk, "a.o b.o -L. -lc9"), "2 10 9");
     assert_eq!(printed(&desk, "a.c b.c"), "2 10 0");
     assert!(desk.spu(1, "cc -fno-common a.c b.c").stderr.contains("`count` is defined twice"));
+
+    desk.write(
+        "d.c",
+        "char first[16], line[256]; int main(void) { printf(\"%d\", (int)line % 1024); }",
+    );
+    desk.write("e.c", "char line[128] __attribute__((aligned(1024)));");
+    desk.spu(0, "cc -r d.c e.c -o both.o");
+    assert_eq!([printed(&desk, "d.c e.c"), printed(&desk, "both.o")], ["0", "0"]);
+}
+
+#[test]
+fn a_standard_main_gets_its_command_line() {
+    let echo = "#include <stdio.h>\n#include <stdlib.h>
+        __attribute__((constructor)) static void early(void) { free(malloc(100000)); }
+        int main(int argc, char **argv) { while (*argv) printf(\"[%s]\", *argv++); return argc; }";
+    let desk = Desk::new(&[("a.c", echo), ("input", "text")]);
+    desk.spu(0, "cc -O2 -mstdmain a.c -o echo");
+    assert_eq!(desk.spu(1, "run echo").stdout, "[echo]");
+    assert_eq!(desk.spu(4, "run echo --input input -- -v  née").stdout, "[echo][-v][][née]");
+    assert!(desk.spu(2, "run echo --arg 1").stderr.contains("in place of --arg"));
+    let long = format!("run echo -- {}", "x".repeat(20_000));
+    assert!(desk.spu(1, &long).stderr.contains("the most is 16384"));
+    assert!(desk.spu(2, "run a.c -- word").stderr.contains("-mstdmain"));
 }
 
 #[test]
@@ -299,6 +322,9 @@ fn the_linkers_options_are_honoured() {
     if let Some(relocations) = crate::references::readelf(&desk.read("a.out"), &["--relocs"]) {
         assert!(relocations.contains("R_SPU_ADDR18") && relocations.contains("R_SPU_REL16"));
     }
+
+    assert_eq!(printed(&desk, &format!("{base} -Wl,--section-start,.init=0x4000")), "1040 1 2");
+    assert_eq!(linked(&desk).image().entry, 0x4000);
 
     desk.spu(0, "cc -nostdlib start.o -Wl,--entry,go");
     desk.spu(7, "run a.out");

@@ -1,7 +1,8 @@
-/* The aligned allocators of IBM's SDK, which take the alignment's logarithm, and its unaligned vectors. */
+/* IBM's libmisc. Its aligned allocators take the alignment's logarithm. */
 #ifndef _LIBMISC_H
 #define _LIBMISC_H
 
+#include <private/ibm/misc_names.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-/* An integer counts as a double. */
-#define __REAL(x) _Generic((x), float: 0.0f, default: 0.0)
-#define __VERSION_FOR(name, sum) _Generic(sum, float: name##f, default: name)
+/* An integer counts as a double. A complex number finds no version, which is an error. */
+#define __REAL(x) _Generic((x), float: 0.0f, _Complex float: 1.0iF, _Complex double: 1.0i, _Complex long double: 1.0i, default: 0.0)
+#define __VERSION_FOR(name, sum) _Generic(sum, float: name##f, double: name)
 
 #define acos(x) __VERSION_FOR(acos, __REAL(x))(x)
 #define acosh(x) __VERSION_FOR(acosh, __REAL(x))(x)

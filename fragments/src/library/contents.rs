@@ -20,9 +20,11 @@ macro_rules! members {
 
 /// Each header's name and text.
 pub(super) const HEADERS: &[(&str, &str)] = headers! {
-    "alloca.h" "assert.h" "cache-api.h" "cell.h" "ctype.h" "errno.h" "fcntl.h" "fenv.h" "float.h"
+    "alloca.h" "assert.h" "cache-api.h" "cbe_mfc.h" "cell.h" "complex.h"
+    "ctype.h" "errno.h" "fcntl.h" "fenv.h" "float.h"
     "free_align.h" "inttypes.h" "iso646.h" "libmisc.h" "libsim.h" "limits.h" "locale.h" "malloc.h"
-    "malloc_align.h" "math.h" "memory.h" "setjmp.h" "signal.h" "simdmath.h" "spu_atomic.h"
+    "malloc_align.h" "math.h" "memory.h" "profile.h"
+    "setjmp.h" "signal.h" "simdmath.h" "spu_atomic.h"
     "spu_dma.h" "spu_internals.h" "spu_mfcio_gcc.h" "spu_printf.h" "spu_profile.h" "spu_sort.h"
     "spu_timer.h" "stdalign.h" "stdarg.h" "stdbool.h" "stddef.h" "stdint.h" "stdio.h" "stdlib.h"
     "stdnoreturn.h" "string.h" "strings.h" "tgmath.h" "time.h" "uchar.h" "unistd.h" "vec_literal.h"
@@ -30,7 +32,8 @@ pub(super) const HEADERS: &[(&str, &str)] = headers! {
     "machine/endian.h" "private/cache.h" "private/checks.h" "private/dma.h" "private/dma_checks.h"
     "private/float4.h" "private/function.inc" "private/host.h" "private/libm.h"
     "private/math_inline.h" "private/more_math.h" "private/services.h" "sys/cdefs.h" "sys/errno.h"
-    "sys/fcntl.h" "sys/param.h" "sys/spu_atomic.h" "sys/spu_event.h" "sys/spu_printf.h"
+    "sys/fcntl.h" "sys/integertypes.h" "sys/param.h" "sys/return_code.h"
+    "sys/spu_atomic.h" "sys/spu_event.h" "sys/spu_printf.h"
     "sys/spu_thread.h" "sys/stat.h" "sys/sys_fixed_addr.h" "sys/syscall.h" "sys/time.h"
     "sys/types.h" "sys/unistd.h"
 };
@@ -41,7 +44,7 @@ pub(super) const MEMBERS: &[Member] = members! {
     "print.s": printf spu_printf puts putchar;
     "services.s": __spu_vfprintf __spu_vsnprintf __spu_write __spu_grow_heap;
     "setjmp.s": setjmp longjmp;
-    "start.s": _start;
+    "start.s": _start __spu_start_with_command_line;
     "init.s": _init _fini;
     "construct.c": __spu_construct __spu_destruct __spu_construct_and_run;
     "thread.s": spu_thread_exit spu_thread_group_exit spu_thread_group_yield;

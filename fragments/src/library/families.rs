@@ -96,6 +96,9 @@ libraries! {
     "libgmath.h", "private/ibm/gmath.h": sin8 sin8_v sin14 sin14_v sin18 sin18_v cos8 cos8_v cos14
         cos14_v cos18 cos18_v tan8 tan8_v tan14 tan14_v tan18 tan18_v;
     "libmatrix.h", "private/ibm/matrix.h": transpose_matrix4x4 identity_matrix4x4;
+    "private/ibm/misc_names.h", "private/ibm/misc.h": copy_to_ls copy_from_ls min_float_v max_float_v
+        min_int_v max_int_v clamp_0_to_1 clamp_0_to_1_v clamp_minus1_to_1 clamp_minus1_to_1_v
+        rand_0_to_1 rand_0_to_1_v rand_minus1_to_1 rand_minus1_to_1_v;
     "libvector.h", "private/ibm/vector.h": sum_across_float3 sum_across_float4 cross_product3
         lerp_vec4 load_vec_float4 load_vec_int4 dot_product3_v length_vec3_v inv_length_vec3_v
         normalize3_v cross_product3_v dot_product3 dot_product4 length_vec3 length_vec4

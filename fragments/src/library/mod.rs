@@ -17,6 +17,9 @@ use crate::error::BuildError;
 use crate::settings::Settings;
 use crate::translate::{Language, Translator};
 
+/// The start-up code of `-mstdmain`.
+pub(crate) const START_WITH_COMMAND_LINE: &str = "__spu_start_with_command_line";
+
 /// A file's name, the symbols that it defines, and its text.
 type Member = (&'static str, &'static [&'static str], &'static str);
 

@@ -8,6 +8,7 @@ use super::group::Group;
 use super::resolve::Resolver;
 use crate::elf::Role;
 use crate::error::BuildError;
+use crate::library::START_WITH_COMMAND_LINE;
 
 impl Resolver<'_> {
     pub(super) fn entry(&mut self, role: Role) -> Result<Id, BuildError> {
@@ -41,7 +42,11 @@ impl Resolver<'_> {
         let start = match self.function("main") {
             Some(main) => {
                 self.export(main);
-                self.find("_start")?
+                self.find(if self.settings.takes_command_line {
+                    START_WITH_COMMAND_LINE
+                } else {
+                    "_start"
+                })?
             }
             None => None,
         };

@@ -87,7 +87,10 @@ pub(crate) fn gather(
             }
         }
         seen = objects.len();
-        let Some(name) = needs.pop_front() else { return Ok(objects) };
+        let Some(name) = needs.pop_front() else {
+            align_commons(&mut objects);
+            return Ok(objects);
+        };
         // A member may give a common symbol its value.
         let member = match defined.get(&name) {
             None => any.get(&name),
@@ -96,6 +99,26 @@ pub(crate) fn gather(
         };
         if let Some(&member) = member.filter(|&&member| taken.insert(member)) {
             objects.push(members.read(member)?);
+        }
+    }
+}
+
+/// Whichever of its namesakes a common symbol ends up as, it is as aligned as any of them asks.
+fn align_commons(objects: &mut [Object]) {
+    let mut commons: FxHashMap<String, Vec<(usize, usize)>> = FxHashMap::default();
+    for (index, object) in objects.iter().enumerate() {
+        for symbol in object.symbols.iter().filter(|it| it.binding == Binding::Common) {
+            if let Some(Definition::Label { section, .. }) = symbol.definition {
+                commons.entry(symbol.name.clone()).or_default().push((index, section));
+            }
+        }
+    }
+    for places in commons.values() {
+        let stated =
+            places.iter().map(|&(object, section)| objects[object].sections[section].alignment);
+        let alignment = stated.max().unwrap_or(1);
+        for &(object, section) in places {
+            objects[object].sections[section].alignment = alignment;
         }
     }
 }

@@ -3,17 +3,21 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use spu_isa::image::Image;
+use spu_isa::{LOCAL_STORE_SIZE, Quad};
 
 use crate::event::RunError;
 use crate::files::Files;
 use crate::grant::Grant;
-use crate::memory::{Buffer, Loan};
+use crate::memory::{Buffer, Loan, MainMemory};
 use crate::simulator::Simulator;
 use crate::timeline::SignalRegister;
 use crate::work::{Feeder, Work};
 
 /// The events that have yet to be received, by SPU and queue number.
 pub(super) type EventQueues = BTreeMap<(usize, u32), VecDeque<[u32; 3]>>;
+
+/// One transfer fetches a command line.
+const LONGEST_COMMAND_LINE: usize = 16 << 10;
 
 /// What a stand-alone program is given.
 #[derive(Debug)]
@@ -22,6 +26,7 @@ pub struct Launch<'a> {
     pub(super) loans: Vec<Loan<'a>>,
     input: [u32; 2],
     arguments: BTreeMap<usize, [u64; 4]>,
+    command_line: Vec<String>,
     /// Each word, and its SPU unless it is for all.
     mail: Vec<(Option<usize>, u32)>,
     signals: Vec<(usize, SignalRegister, u32)>,
@@ -38,6 +43,7 @@ impl<'a> Launch<'a> {
             loans: Vec::new(),
             input: [0; 2],
             arguments: BTreeMap::new(),
+            command_line: Vec::new(),
             mail: Vec::new(),
             signals: Vec::new(),
             signals_accumulate: [false; 2],
@@ -63,6 +69,12 @@ impl<'a> Launch<'a> {
     pub fn arguments(mut self, spu: usize, arguments: [u64; 4]) -> Self {
         self.arguments.insert(spu, arguments);
         self
+    }
+
+    /// Passes `argc` and `argv`, in place of any other arguments, to a program that was linked with
+    /// `-mstdmain`. The first word is its name.
+    pub fn command_line(self, words: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Launch { command_line: words.into_iter().map(Into::into).collect(), ..self }
     }
 
     /// Sends these words to each SPU's inbound mailbox, as fast as it has room.
@@ -100,8 +112,40 @@ impl<'a> Launch<'a> {
         Launch { files, ..self }
     }
 
+    /// `argv` and its strings, as they are to lie at the top of the local store.
+    pub(super) fn argument_block(
+        &self,
+        memory: &MainMemory,
+    ) -> Result<Option<Buffer<u8>>, RunError> {
+        if self.command_line.is_empty() {
+            return Ok(None);
+        }
+        let table = 4 * (self.command_line.len() + 1);
+        let text: usize = self.command_line.iter().map(|word| word.len() + 1).sum();
+        let size = (table + text).next_multiple_of(16);
+        if size > LONGEST_COMMAND_LINE {
+            return Err(RunError::Refused(format!(
+                "the command line takes {size} bytes, and the most is {LONGEST_COMMAND_LINE}"
+            )));
+        }
+        let mut bytes = vec![0; table];
+        for (index, word) in self.command_line.iter().enumerate() {
+            let address = LOCAL_STORE_SIZE - (size - bytes.len()) as u32;
+            bytes[4 * index..][..4].copy_from_slice(&address.to_be_bytes());
+            bytes.extend(word.bytes().chain([0]));
+        }
+        bytes.resize(size, 0);
+        let block = memory.alloc_from("command line", &bytes);
+        block.map(Some).map_err(|error| RunError::Refused(error.to_string()))
+    }
+
     /// Starts the program on every SPU, with its mail and signals.
-    pub(super) fn start(&self, simulator: &Simulator, grant: &Grant<'_>) -> Result<(), RunError> {
+    pub(super) fn start(
+        &self,
+        simulator: &Simulator,
+        grant: &Grant<'_>,
+        argument_block: Option<&Buffer<u8>>,
+    ) -> Result<(), RunError> {
         let spus = simulator.config().spus;
         if let Some(spu) = self.named_spus().find(|&spu| spu >= spus) {
             return Err(RunError::Refused(format!(
@@ -117,7 +161,16 @@ impl<'a> Launch<'a> {
         for spu in 0..spus {
             let arguments =
                 self.arguments.get(&spu).copied().unwrap_or([spu as u64, address, size, 0]);
-            let ticket = grant.prepare(program.clone().arguments(arguments))?;
+            let work = match argument_block {
+                None => program.clone().arguments(arguments),
+                Some(block) => {
+                    let size = block.len() as u32;
+                    let transfer = [LOCAL_STORE_SIZE - size, 0, block.address(0).address(), size];
+                    let work = program.clone().argument_u32(self.command_line.len() as u32);
+                    work.argument_u128(Quad::from_words(transfer).to_u128())
+                }
+            };
+            let ticket = grant.prepare(work)?;
             simulator.start(ticket, spu)?;
             let mail = self.mail.iter().filter(|(receiver, _)| receiver.is_none_or(|it| it == spu));
             simulator.send_mail(ticket, &mail.map(|&(_, word)| word).collect::<Vec<_>>())?;

@@ -14,6 +14,7 @@ pub use post::SentMail;
 use crate::config::Config;
 use crate::event::{RunError, Until};
 use crate::fault::Fault;
+use crate::memory::{Buffer, Loan};
 use crate::profile::Profile;
 use crate::simulator::Simulator;
 use crate::spu::TextStream;
@@ -64,8 +65,11 @@ impl Simulator {
     /// the order of the SPUs, that is not 0.
     pub fn run(&mut self, mut launch: Launch<'_>, host: &mut dyn Host) -> Result<u32, RunError> {
         let _span = tracing::info_span!("run").entered();
-        let grant = self.grant("program", std::mem::take(&mut launch.loans));
-        launch.start(self, &grant)?;
+        let block = launch.argument_block(self.memory())?;
+        let mut loans: Vec<Loan<'_>> = std::mem::take(&mut launch.loans);
+        loans.extend(block.as_ref().map(Buffer::lend));
+        let grant = self.grant("program", loans);
+        launch.start(self, &grant, block.as_ref())?;
         let mut post = Post::new(self, host, launch.events);
         while !grant.is_finished() {
             post.handle(self.run_until(Until::Event))?;

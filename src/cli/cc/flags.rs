@@ -242,6 +242,7 @@ impl Request {
             "-Werror" => self.warnings = Warnings::Fatal,
             "-Wno-error" => self.warnings = Warnings::Shown,
             "-nostdinc" => compiler.headers.hides_library = true,
+            "-mstdmain" | "-mno-stdmain" => linker.takes_command_line = flag == "-mstdmain",
             "-nostartfiles" => linker.lacks_start_up = true,
             "-nodefaultlibs" | "-nolibc" => linker.lacks_library = true,
             "-nostdlib" => (linker.lacks_start_up, linker.lacks_library) = (true, true),

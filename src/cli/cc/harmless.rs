@@ -11,16 +11,16 @@ use super::flags::unsupported;
 const EITHER_WAY: &str = "aggressive-loop-optimizations align-* argument-* asm associative-math \
     asynchronous-unwind-tables auto-inc-dec branch-* builtin* caller-saves check-new conserve-stack \
     cprop-registers crossjumping cse-* cx-limited-range data-sections dce debug-* defer-pop \
-    delayed-branch delete-null-pointer-checks diagnostics-* dollars-in-identifiers dse dwarf2-* \
+    default-inline delayed-branch delete-null-pointer-checks diagnostics-* dollars-in-identifiers dse dump-* dwarf2-* \
     early-inlining eliminate-* exceptions expensive-optimizations fast-math fat-lto-objects \
     finite-math-only float-store force-addr force-mem forward-propagate function-cse \
     function-sections gcse* graphite* guess-branch-probability ident if-conversion* inline* ipa-* \
     ira-* isolate-* ivopts jump-tables keep-inline-functions keep-static-consts loop-* lto* math-errno \
     max-errors mem-report merge-* message-length modulo-sched* move-loop-invariants \
-    omit-frame-pointer optimize-* partial-inlining peel-loops peephole* permissive \
+    non-call-exceptions omit-frame-pointer opt-info* optimize-* partial-inlining peel-loops peephole* permissive \
     predictive-commoning prefetch-loop-arrays random-seed reciprocal-math record-gcc-switches regmove \
     rename-registers reorder-* rerun-* rtti sched* section-anchors sel-sched* selective-scheduling* \
-    show-column signaling-nans signed-zeros split-* stack-check strength-reduce strict-* \
+    show-column signaling-nans signed-zeros split-* stack-check stack-usage strength-reduce strict-* \
     thread-jumps threadsafe-statics time-report toplevel-reorder tracer trapping-math tree-* \
     unit-at-a-time unroll-* unsafe-* unswitch-loops unwind-tables use-cxa-atexit use-linker-plugin \
     var-tracking* variable-expansion-in-unroller vect-cost-model verbose-asm visibility* vpt web \
@@ -35,7 +35,8 @@ const MACHINE: &str = "address-space-conversion atomic-updates branch-hints cach
     error-reloc hint-max-* large-mem safe-dma safe-hints small-mem tune unsafe-dma warn-reloc";
 
 const OTHERS: &str = "-W* -g* -pedantic* -pipe -static -static-libgcc -no-pie -fsigned-bitfields \
-    -march=cell -mfloat=fast -mdouble=fast -mdouble=accurate -no-canonical-prefixes -Qn -Qy";
+    -march=cell -mfloat=fast -mdouble=fast -mdouble=accurate -no-canonical-prefixes -Qn -Qy \
+    -save-temps* -time -H -Q -dA -dp -dP";
 
 const FOR_ASSEMBLER: &str = "-g* --gdwarf* --gstabs* --gen-debug --noexecstack -W --warn --no-warn \
     -mdd2.0 -mdd3.0 -L --keep-locals";
@@ -43,10 +44,9 @@ const FOR_ASSEMBLER: &str = "-g* --gdwarf* --gstabs* --gen-debug --noexecstack -
 const FOR_LINKER: &str = "( ) start-group end-group s S x X strip-all strip-debug discard-all \
     discard-locals N n omagic nmagic cref sort-common static Bstatic dn as-needed no-as-needed \
     no-undefined warn-* no-warn-* build-id O0 O1 O2 relax no-relax print-gc-sections no-overlays \
-    stack-analysis nostdlib EB check-sections no-check-sections";
+    stack-analysis emit-stack-syms nostdlib EB check-sections no-check-sections";
 
 const REFUSED: &[(&str, &str)] = &[
-    ("-mstdmain", "`main` gets its arguments in registers, which `spu run --arg` sets"),
     ("-march=celledp -mfloat=*", "the machine is the PS3's SPU"),
     ("-shared -pie -rdynamic", "an SPU program is linked statically"),
     ("-pg -p --coverage -fprofile-* -ftest-coverage", "`spu run` profiles any program as it is"),

@@ -114,10 +114,15 @@ impl Request {
                 (format!("__real_{value}"), value.to_owned()),
             ]),
             "Ttext" | "Ttext-segment" => {
-                let base = u32::from_str_radix(value.trim_start_matches("0x"), 16).ok();
+                let base =
+                    u32::from_str_radix(value.to_lowercase().trim_start_matches("0x"), 16).ok();
                 let base = base.filter(|base| base % 16 == 0 && *base < LOCAL_STORE_SIZE);
                 linker.base =
                     base.ok_or_else(|| invalid("a quadword's address, in hexadecimal"))?;
+            }
+            // The code comes first, and all else follows it.
+            "section-start" if let Some((".init" | ".text", base)) = value.split_once('=') => {
+                self.linker_value("Ttext", base)?;
             }
             "local-store" => {
                 let bounds = value.split_once(':').and_then(|it| number(it.0).zip(number(it.1)));

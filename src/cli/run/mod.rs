@@ -9,11 +9,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow};
+use spu_fragments::Program;
 use spu_harness::ending;
 use spu_harness::invocation::Invocation;
 use spu_harness::recording::Recording;
 use spu_harness::simulation::SimulationArgs;
-use spu_harness::terminal::{StdoutClosed, forgive_closed_pipe, say, stdout_failure};
+use spu_harness::terminal::{BadUsage, StdoutClosed, forgive_closed_pipe, say, stdout_failure};
 use spu_report::record::{Ending, Outcome, RunRecord};
 use spu_sim::{Buffer, Files, Launch, MainMemory, RunError, Simulator};
 use spu_source::{OutputFile, open_input};
@@ -46,10 +47,30 @@ pub struct Args {
     /// Let the program read and write files in this folder, and nowhere else
     #[arg(long = "files", value_name = "DIR")]
     folder: Option<PathBuf>,
+    /// The rest of `argv`, for a program that was linked with -mstdmain
+    #[arg(last = true, value_name = "WORD", conflicts_with = "arguments")]
+    words: Vec<String>,
     #[command(flatten)]
     ppu: PpuArgs,
     #[command(flatten)]
     pub simulation: SimulationArgs,
+}
+
+impl Args {
+    /// The program's `argv`, which is empty if it takes its arguments in registers.
+    fn command_line(&self, program: &Program) -> Result<Vec<String>, BadUsage> {
+        let name = self.sources.title();
+        match (program.takes_command_line(), self.words.is_empty()) {
+            (Some(true), _) if self.ppu.has_arguments() => Err(BadUsage(format!(
+                "{name} was linked with -mstdmain, so it takes words after `--` in place of --arg"
+            ))),
+            (Some(false), false) => Err(BadUsage(format!(
+                "{name} takes no words after `--`; link it with `spu cc -mstdmain`, or use --arg"
+            ))),
+            (Some(false) | None, true) => Ok(Vec::new()),
+            _ => Ok([name].into_iter().chain(self.words.iter().cloned()).collect()),
+        }
+    }
 }
 
 pub fn run(args: &Args, invocation: &Invocation) -> Result<ExitCode> {
@@ -64,6 +85,7 @@ pub fn run(args: &Args, invocation: &Invocation) -> Result<ExitCode> {
     let mut recording = Recording::open(&args.simulation, invocation)?;
     let output = args.output.as_deref().map(OutputFile::create).transpose()?;
     let program = args.sources.program()?;
+    let command_line = args.command_line(&program)?;
     let mut simulator = Simulator::new(config)?;
     let load = |path: &Path| {
         load(path, output.as_ref(), simulator.memory())
@@ -79,7 +101,7 @@ pub fn run(args: &Args, invocation: &Invocation) -> Result<ExitCode> {
     if !invocation.has_debugger() {
         files = files.stdin(terminal.keyboard());
     }
-    let launch = Launch::new(program.image()).files(files.clone());
+    let launch = Launch::new(program.image()).files(files.clone()).command_line(command_line);
     let launch = args.ppu.add_to(launch, spus, input.as_ref())?;
     let launch = input.iter_mut().fold(launch, Launch::input);
     let result = simulator.run(launch, &mut terminal);

@@ -37,6 +37,10 @@ enum SignalMode {
 }
 
 impl PpuArgs {
+    pub fn has_arguments(&self) -> bool {
+        !self.arguments.is_empty()
+    }
+
     /// Finds the mistakes that need no build.
     pub fn check(&self, spus: usize, has_input: bool) -> Result<(), BadUsage> {
         let count = self.arguments.len();

@@ -3,6 +3,7 @@
    share of it. Its result is a NaN where nothing is claimed. */
 
 #define _GNU_SOURCE
+#include <complex.h>
 #include <float.h>
 #include <math.h>
 #include <stdint.h>
@@ -60,6 +61,7 @@ static __attribute__((noinline)) void show(double value) {
 #define F4(claim, name, condition, ...) VECTOR(claim, float, 4, name##f4(__VA_ARGS__))
 #define D2(claim, name, condition, ...) VECTOR(claim, double, 2, name##d2(__VA_ARGS__))
 #else
+#define cexp cexpl
 #define EXACT(claim, type, limits, name, condition, ...) \
     TRY(claim, type, 1, long double x = xs[0], y = ys[0], exact = name##l(__VA_ARGS__); \
         int is_claimed = fabsl(exact) >= 2 * limits##_MIN && fabsl(exact) <= limits##_MAX && (condition); \

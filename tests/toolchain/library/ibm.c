@@ -51,7 +51,23 @@ static void bytes(void) {
     assert(first >= 0 && first == rand_r(&same) && first != rand_r(&seed));
 }
 
-int main(void) {
+static void miscellany(uint64_t ea) {
+    char text[12] = "";
+    assert(copy_from_ls(ea + 3, (uint32_t)"broadband", 10) == 10 && copy_to_ls((uint32_t)text, ea + 8, 5) == 5);
+    assert(!strcmp(text, "band"));
+    assert(min_float_v(a, b)[1] == -1 && max_float_v(a, b)[2] == 6 && max_int_v(VEC_SPLAT_S32(-2), VEC_SPLAT_S32(1))[0] == 1);
+    assert(clamp_0_to_1(-3) == 0 && clamp_0_to_1(0.5f) == 0.5f && clamp_minus1_to_1_v(b * b * b)[3] == 1);
+    float least = 1, most = -1;
+    for (int i = 0; i < 200; i++) {
+        const float unit = rand_0_to_1(), either = rand_minus1_to_1_v()[i % 4];
+        assert(unit >= 0 && unit < 1);
+        least = fminf(least, either), most = fmaxf(most, either);
+    }
+    assert(least >= -1 && least < -0.9f && most > 0.9f && most < 1);
+}
+
+int main(uint64_t spu, uint64_t ea) {
+    miscellany(ea);
     geometry();
     bytes();
 }

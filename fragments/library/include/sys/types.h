@@ -13,6 +13,10 @@ typedef unsigned int mode_t;
 typedef long suseconds_t;
 typedef unsigned long useconds_t;
 typedef char *caddr_t;
+#if __STDC_HOSTED__ || defined _GNU_SOURCE
+typedef int pid_t;
+typedef unsigned int dev_t, ino_t, nlink_t, uid_t, gid_t;
+#endif
 
 typedef unsigned char u_char;
 typedef unsigned short u_short;
