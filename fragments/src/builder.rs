@@ -19,8 +19,8 @@ use crate::{library, linker};
 
 /// Sources and options, and the means to build them.
 ///
-/// A file's extension gives its language: `.c` is C, `.s` is assembly, and `.S` is assembly that
-/// goes through the C preprocessor first. A `.o` file is an ELF object, which is only linked, and a `.a`
+/// A file's extension gives its language: `.c` is C, `.cpp` is C++, `.s` is assembly, and `.S` is assembly
+/// that goes through the C preprocessor first. A `.o` file is an ELF object, which is only linked, and a `.a`
 /// file an archive of those, whose members are linked if they are needed.
 ///
 /// ```

@@ -29,7 +29,7 @@ pub enum BuildError {
         /// What is wrong with it.
         error: LoadError,
     },
-    /// A file is neither C nor assembly.
+    /// A file is in no language that can be built.
     #[error("{name} {reason}")]
     Language {
         /// The file.

@@ -1,4 +1,4 @@
-//! Builds SPU fragments and stand-alone programs from C and assembly, and loads them.
+//! Builds SPU fragments and stand-alone programs from C, C++ and assembly, and loads them.
 //!
 //! ```
 //! use spu_fragments::Build;
@@ -17,6 +17,8 @@
 
 mod archive;
 mod builder;
+mod clang;
+mod demangle;
 mod disassemble;
 mod dwarf;
 mod editor;
@@ -41,7 +43,7 @@ pub use error::{BuildError, LoadError};
 pub use fragment::{Fragment, FragmentExt};
 pub use listing::Listing;
 pub use program::Program;
-pub use settings::{LinkSettings, Settings};
+pub use settings::{ClangSettings, LinkSettings, Settings};
 pub use translate::{Language, names_object};
 
 pub use spu_asm::Object;

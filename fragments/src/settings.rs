@@ -6,10 +6,24 @@
 pub struct Settings {
     /// For C and its preprocessor.
     pub compiler: spu_cc::Options,
+    /// For C++, besides what it shares with C.
+    pub clang: ClangSettings,
     /// Symbols that assembly starts with, each with its value.
     pub assembler_symbols: Vec<(String, String)>,
     /// For the linker.
     pub linker: LinkSettings,
+}
+
+/// How to run Clang.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ClangSettings {
+    /// The program. Without one it is what `SPU_CLANG` names, or else is looked for on the path.
+    pub program: Option<std::path::PathBuf>,
+    /// Further flags for C++, such as `-std=c++11`.
+    pub flags: Vec<String>,
+    /// Whether C goes through Clang too, so that the two compilers can be compared.
+    pub compiles_c: bool,
 }
 
 /// How to link, by the names of GNU ld's options.

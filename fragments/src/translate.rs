@@ -4,10 +4,12 @@ use std::path::Path;
 
 use spu_asm::{Input, Object, assemble};
 use spu_cc::{OptLevel, Output};
-use spu_source::{Diagnostics, Loader, SourceFile};
+use spu_codegen::Generated;
+use spu_source::{Diagnostics, Loader, Severity, SourceFile, SourceMap};
 
+use crate::clang::{self, Goal, Place};
 use crate::error::BuildError;
-use crate::settings::Settings;
+use crate::settings::{ClangSettings, Settings};
 use crate::{elf, library};
 
 /// What a source is written in.
@@ -16,6 +18,10 @@ use crate::{elf, library};
 pub enum Language {
     /// C, which may have been preprocessed already.
     C,
+    /// C++, which an installed Clang compiles.
+    Cxx,
+    /// The text of LLVM's IR, for 32-bit PowerPC.
+    LlvmIr,
     /// Assembly as it stands.
     Assembly,
     /// Assembly that goes through the C preprocessor first.
@@ -28,6 +34,9 @@ impl Language {
         let extension = path.extension()?.to_string_lossy();
         match &*extension.to_lowercase() {
             _ if extension == "S" => Some(Language::PreprocessedAssembly),
+            _ if extension == "C" => Some(Language::Cxx),
+            "cpp" | "cc" | "cxx" | "c++" | "ii" => Some(Language::Cxx),
+            "ll" => Some(Language::LlvmIr),
             "sx" => Some(Language::PreprocessedAssembly),
             "s" | "asm" => Some(Language::Assembly),
             "c" | "i" => Some(Language::C),
@@ -46,9 +55,11 @@ impl Language {
             _ if let Some(language) = Language::of_name(Path::new(&**file.name())) => {
                 return Ok(language);
             }
-            "cpp" | "cc" | "cxx" | "c++" | "hpp" => "is C++, but only C and assembly are supported",
+            "hpp" | "hh" | "hxx" => "is a header; include it from a `.cpp` file",
             "h" | "inc" => "is a header; include it from a `.c` or `.s` file",
-            _ => "is not a C or assembly source: its name must end in `.c`, `.s` or `.S`",
+            _ => {
+                "is not a C, C++ or assembly source: its name must end in `.c`, `.cpp`, `.s` or `.S`"
+            }
         };
         Err(BuildError::Language { name: file.name().to_string(), reason })
     }
@@ -65,14 +76,15 @@ pub(crate) struct Translator {
     pub loader: Loader,
     pub diagnostics: Diagnostics,
     options: spu_cc::Options,
+    clang: ClangSettings,
     assembler_symbols: Vec<(String, String)>,
 }
 
 impl Translator {
     pub fn new(mut loader: Loader, settings: Settings) -> Self {
         library::headers().for_each(|headers| loader.add_embedded(headers));
-        let Settings { compiler: options, assembler_symbols, .. } = settings;
-        Translator { loader, diagnostics: Diagnostics::new(), options, assembler_symbols }
+        let Settings { compiler: options, clang, assembler_symbols, .. } = settings;
+        Translator { loader, diagnostics: Diagnostics::new(), options, clang, assembler_symbols }
     }
 
     /// Keeps float arithmetic where the source has it, for a program that uses the FPSCR.
@@ -92,15 +104,21 @@ impl Translator {
 
     pub fn preprocess(&mut self, file: &SourceFile, language: Language) -> Option<String> {
         let preprocess = match language {
+            Language::Cxx => {
+                return self.run_clang(file, language, Goal::Preprocessed).map(|it| it.text);
+            }
             Language::C => spu_cc::preprocess,
             Language::PreprocessedAssembly => spu_cc::preprocess_assembly,
-            Language::Assembly => return Some(file.text().to_owned()),
+            Language::Assembly | Language::LlvmIr => return Some(file.text().to_owned()),
         };
         let text = preprocess(file, &mut self.loader, &self.options);
         text.map_err(|errors| self.diagnostics.append(errors)).ok()
     }
 
-    pub fn macros(&mut self, file: &SourceFile, _: Language) -> Option<String> {
+    pub fn macros(&mut self, file: &SourceFile, language: Language) -> Option<String> {
+        if language == Language::Cxx {
+            return self.run_clang(file, language, Goal::Macros).map(|it| it.text);
+        }
         let text = spu_cc::macros(file, &mut self.loader, &self.options);
         text.map_err(|errors| self.diagnostics.append(errors)).ok()
     }
@@ -108,8 +126,66 @@ impl Translator {
     pub fn assembly(&mut self, file: &SourceFile, language: Language) -> Option<String> {
         match language {
             Language::C => self.compile_if(file, |_| true).map(|output| output.code.assembly()),
+            Language::Cxx | Language::LlvmIr => {
+                self.compile_with_llvm(file, language).map(|it| it.assembly())
+            }
             _ => self.preprocess(file, language),
         }
+    }
+
+    fn run_clang(
+        &mut self,
+        file: &SourceFile,
+        language: Language,
+        goal: Goal,
+    ) -> Option<clang::Output> {
+        let job =
+            clang::Job { file, language, goal, options: &self.options, settings: &self.clang };
+        job.run(&mut self.loader, &mut self.diagnostics)
+    }
+
+    fn compile_with_llvm(&mut self, file: &SourceFile, language: Language) -> Option<Generated> {
+        if language == Language::LlvmIr {
+            return self.compile_ir(file, file.text(), &|path| Some(path.to_owned()));
+        }
+        let output = self.run_clang(file, language, Goal::Ir)?;
+        self.compile_ir(file, &output.text, &|path| output.file_name(path))
+    }
+
+    /// Compiles the LLVM IR that was made of `file`. For `file_name`, see [`spu_llvm::Options`].
+    pub fn compile_ir(
+        &mut self,
+        file: &SourceFile,
+        ir: &str,
+        file_name: &dyn Fn(&str) -> Option<String>,
+    ) -> Option<Generated> {
+        let dialect = self.options.dialect;
+        let ident = format!("\nmodule asm \".ident \\22{}\\22\"", spu_cc::POSITION_INDEPENDENT);
+        let ir = if dialect.is_position_independent { &(ir.to_owned() + &ident) } else { ir };
+        let options = spu_llvm::Options {
+            codegen: self.options.codegen(),
+            is_position_independent: dialect.is_position_independent,
+            reserved_registers: dialect.fixed_registers,
+            file_name,
+            ..spu_llvm::Options::default()
+        };
+        let error = match spu_llvm::compile(ir, &options) {
+            Ok(code) => return Some(code),
+            Err(error) => error,
+        };
+        let (name, line) = error.place.unwrap_or((file.name().to_string(), 0));
+        let mut map = SourceMap::new();
+        let place = Place { name: &name, line, column: None };
+        let diagnostic = place.diagnose(Severity::Error, &error.message, &self.loader, &mut map);
+        self.diagnostics.push(&map, diagnostic);
+        None
+    }
+
+    /// The object of what was compiled from `file`.
+    pub fn assemble(&mut self, file: &SourceFile, code: Generated) -> Option<Object> {
+        code.into_object(file, &mut self.loader)
+            .map_err(|errors| self.diagnostics.append(errors))
+            .ok()
     }
 
     fn compile_if(
@@ -129,8 +205,8 @@ impl Translator {
         file: &SourceFile,
         is_wanted: impl FnOnce(&dyn Fn() -> String) -> bool + Send,
     ) -> Option<Object> {
-        let object = self.compile_if(file, is_wanted)?.code.into_object(file, &mut self.loader);
-        object.map_err(|errors| self.diagnostics.append(errors)).ok()
+        let code = self.compile_if(file, is_wanted)?.code;
+        self.assemble(file, code)
     }
 
     pub fn translate(&mut self, file: &SourceFile, language: Language) -> Option<Object> {
@@ -147,7 +223,11 @@ impl Translator {
                 let input = Input::Preprocessed(&text, &self.assembler_symbols);
                 assemble(file, input, &mut self.loader, &mut self.diagnostics)
             }
-            Language::C => self.translate_c_if(file, |_| true),
+            Language::C if !self.clang.compiles_c => self.translate_c_if(file, |_| true),
+            Language::C | Language::Cxx | Language::LlvmIr => {
+                let code = self.compile_with_llvm(file, language)?;
+                self.assemble(file, code)
+            }
         }
     }
 }

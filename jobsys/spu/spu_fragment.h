@@ -150,6 +150,9 @@ typedef struct instance_streams_t {
 #define FRAGMENT_PARAMETERS                                                                        \
     global_funcs_t *gt, update_set_info_t *info, common_blocks_t *common_blocks,                   \
         instance_streams_t *instance_streams, u8 *work_buffer, u32 buf_size, u32 tags[4]
+#ifdef __cplusplus
+extern "C" void fragment_main(FRAGMENT_PARAMETERS);
+#endif
 
 /* The address of instance i's element, or 0 if it has none. */
 static inline __attribute__((always_inline)) u32 stream_ea(const instance_streams_t *stream, u32 i) {

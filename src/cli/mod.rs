@@ -42,11 +42,14 @@ struct Cli {
 enum Command {
     /// Run a demo, or list them
     Demo(demo::Args),
-    /// Run a stand-alone program: C, assembly or an SPU ELF file
+    /// Run a stand-alone program: C, C++, assembly or an SPU ELF file
     Run(run::Args),
     Debug(debug::Args),
     Build(build::Args),
     Cc(cc::Args),
+    /// The same as `cc`, but `.c` files are C++ too. It needs Clang
+    #[command(name = "c++", override_usage = "spu c++ [FLAG]... FILE...", after_help = cc::CXX_HELP)]
+    Cxx(cc::Args),
     Ar(ar::Args),
     Disasm(disasm::Args),
     Timing(timing::Args),
@@ -69,6 +72,7 @@ fn arguments() -> Vec<OsString> {
     let name = arguments.first().and_then(|own| Path::new(own).file_stem()?.to_str());
     let start: &[&str] = match name.and_then(|name| name.rsplit('-').next()) {
         Some("gcc" | "cc") => &["spu", "cc"],
+        Some("g++" | "c++") => &["spu", "c++"],
         Some("as") => &["spu", "cc", "-c", "-x", "assembler"],
         Some("ar") => &["spu", "ar"],
         Some("ranlib") => &["spu", "ar", "s"],
@@ -94,7 +98,8 @@ pub fn main() -> ExitCode {
         Command::Machine => end_with(&spu_sim::Machine::default().to_toml()),
         Command::Completions(args) => completions::run(args, Cli::command()),
         Command::Build(args) => build::run(args),
-        Command::Cc(args) => cc::run(args),
+        Command::Cc(args) => cc::run(args, false),
+        Command::Cxx(args) => cc::run(args, true),
         Command::Ar(args) => ar::run(args),
         Command::Timing(args) => timing::run(args),
         Command::Compare(args) => compare::run(args),

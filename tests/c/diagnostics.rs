@@ -94,11 +94,6 @@ fn a_comment_that_swallows_a_line_draws_a_warning() {
 }
 
 #[test]
-fn a_cplusplus_file_is_named_as_that() {
-    assert!(diagnose("a.cpp", "int x;", &[]).to_string().contains("`a.cpp` is C++"));
-}
-
-#[test]
 fn line_directives_move_messages() {
     let text = "int a = x;\n#line 40\nint b = y;\n#line 7 \"dir\\\\b.y\"\n\nint c = z;\n# 1 \"c.y\" 2\nint d = w;";
     let found = diagnose("a.c", text, &[]);

@@ -1,6 +1,7 @@
 //! What the whole-product tests share.
 #![allow(dead_code, unused_imports, reason = "each test binary uses its own part")]
 
+pub mod clang;
 pub mod dap;
 pub mod demos;
 mod desk;

@@ -4,6 +4,7 @@
 mod common;
 
 mod accuracy;
+mod clang;
 mod generator;
 mod library;
 mod planted;
@@ -53,7 +54,10 @@ fn run_on_host(source: &str) -> String {
 
 /// What a program prints on a simulated SPU, or why it does not end well.
 fn run_on_spu(source: &str, level: OptLevel) -> Result<String, String> {
-    let build = Build::new().source("program.c", source).optimize(level);
+    run_build(Build::new().source("program.c", source).optimize(level))
+}
+
+fn run_build(build: Build) -> Result<String, String> {
     let program = build.program().map_err(|error| error.to_string())?;
     let config = Config::default().spus(1).threads(1).max_cycles(MAX_CYCLES);
     let run = spu_sim::run_program(program.image(), config, &[]);

@@ -18,7 +18,9 @@ const TUTORIAL: &str = "docs/tutorial.md";
 #[test]
 fn commands_exit_as_the_manual_says() {
     let (mut ran, mut failures) = (0, Vec::new());
-    for page in Page::all().iter().filter(|page| page.name != TUTORIAL) {
+    let can_follow =
+        |page: &&Page| page.name != "docs/cpp.md" || !common::clang::clangs().is_empty();
+    for page in Page::all().iter().filter(|page| page.name != TUTORIAL).filter(can_follow) {
         let folder = tempfile::tempdir().unwrap();
         for example in fs::read_dir(root().join("docs/examples")).into_iter().flatten() {
             let example = example.unwrap();

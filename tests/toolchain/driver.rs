@@ -156,8 +156,8 @@ fn a_flag_that_is_not_honoured_is_harmless_or_refused() {
         "-mfixed-range=70-80",
         "-shared",
         "-pg",
-        "-std=c++11",
-        "-xc++",
+        "-std=c2y",
+        "-xfortran",
         "-Tscript.ld",
         "-Wl,--auto-overlay",
         "-Wl,-Tdata=100",
@@ -283,7 +283,7 @@ fn constructors_and_destructors_run_in_order() {
     desk.spu(0, "cc -O2 -c a.c b.c c.s");
     desk.spu(0, "cc a.o b.o c.o -Wl,--gc-sections");
     assert_eq!(desk.spu(0, "run a.out --input input").stdout, "i a b c d 5 x y z ");
-    assert!(desk.spu(1, "build b.c -o b.elf").stderr.contains("no start-up code"));
+    assert!(desk.spu(1, "build b.c -o b.elf").stderr.contains("a fragment never exits"));
 }
 
 #[test]

@@ -53,7 +53,13 @@ pub const POSITION_INDEPENDENT: &str = "position-independent";
 
 /// A header that has clang accept SPU C, for editors. It declares what this compiler knows by itself.
 pub fn editor_prelude() -> String {
-    include_str!("../include/editor.h").to_owned() + &check::intrinsic_prototypes()
+    include_str!("../include/editor.h").to_owned() + &builtins_for_clang()
+}
+
+/// What this compiler knows by itself, as a header for Clang, in C and in C++. Its functions have the names
+/// that the front end for LLVM's IR knows them by.
+pub fn builtins_for_clang() -> String {
+    include_str!("../include/clang.h").to_owned() + &check::intrinsics_for_clang()
 }
 
 /// A compiled translation unit.
@@ -119,14 +125,7 @@ fn translate(
     if reporter.has_errors() {
         return None;
     }
-    let level = match options.level {
-        OptLevel::O0 => spu_codegen::OptLevel::None,
-        OptLevel::O1 => spu_codegen::OptLevel::Moderate,
-        OptLevel::Os => spu_codegen::OptLevel::Size,
-        OptLevel::O2 => spu_codegen::OptLevel::Speed,
-    };
-    let options = spu_codegen::Options { level, fpscr_is_used: options.fpscr_is_used };
-    match spu_codegen::generate(lowered.module, options) {
+    match spu_codegen::generate(lowered.module, options.codegen()) {
         Ok(code) => Some(code),
         Err(error) => {
             reporter.error(Diagnostic::error(

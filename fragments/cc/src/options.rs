@@ -35,6 +35,19 @@ pub struct Options {
     pub fpscr_is_used: bool,
 }
 
+impl Options {
+    /// Those of them that are for the code generator.
+    pub fn codegen(&self) -> spu_codegen::Options {
+        let level = match self.level {
+            OptLevel::O0 => spu_codegen::OptLevel::None,
+            OptLevel::O1 => spu_codegen::OptLevel::Moderate,
+            OptLevel::Os => spu_codegen::OptLevel::Size,
+            OptLevel::O2 => spu_codegen::OptLevel::Speed,
+        };
+        spu_codegen::Options { level, fpscr_is_used: self.fpscr_is_used }
+    }
+}
+
 /// GCC's further ways to find and to include headers.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -16,7 +16,7 @@ pub fn unsupported(at: Span, what: impl std::fmt::Display) -> Diagnostic {
 
 /// The refusal of C++, which `sign` gave away.
 pub fn cplusplus(at: Span, sign: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::error(at, format!("{sign} is C++, and this compiler takes only C"))
+    Diagnostic::error(at, format!("{sign} is C++, but this file is compiled as C; name it `.cpp`"))
 }
 
 #[derive(Default)]

@@ -86,6 +86,12 @@ impl Program {
         }
     }
 
+    /// Whether the symbol is a function that is defined here for good.
+    pub fn is_function(&self, symbol: Symbol) -> bool {
+        matches!(self[symbol].definition, Definition::Function(_))
+            && self[symbol].linkage != Linkage::Weak
+    }
+
     /// Whether the symbol names an object that shares no quadword with another symbol's. One that is
     /// defined elsewhere may have neighbours there, or a second name.
     pub fn is_distinct_object(&self, symbol: Symbol) -> bool {
@@ -98,7 +104,14 @@ impl Program {
 
     /// Whether the symbol is wanted whether or not this unit uses it.
     pub fn is_exported(&self, symbol: Symbol) -> bool {
-        self[symbol].keep || matches!(self[symbol].linkage, Linkage::External | Linkage::Weak)
+        use Linkage::{External, Shared, Weak};
+        self[symbol].keep
+            || matches!(self[symbol].linkage, External | Weak | Shared { is_needed: true })
+    }
+
+    /// Whether code that this unit does not have may use the symbol.
+    pub fn is_visible(&self, symbol: Symbol) -> bool {
+        self[symbol].keep || self[symbol].linkage != Linkage::Internal
     }
 
     /// What a load from a constant object gives.
@@ -152,9 +165,9 @@ impl Program {
         order
     }
 
-    /// How often each symbol is mentioned by those in use. Being exported counts as once.
+    /// How often each symbol is mentioned by those in use. Being visible counts as once.
     pub fn count_mentions(&self, functions: &Functions, used: &[Symbol]) -> Vec<u32> {
-        let mut mentions: Vec<u32> = self.ids().map(|it| self.is_exported(it).into()).collect();
+        let mut mentions: Vec<u32> = self.ids().map(|it| self.is_visible(it).into()).collect();
         for mentioned in used.iter().flat_map(|&symbol| self.references(functions, symbol)) {
             mentions[mentioned.index()] += 1;
         }
@@ -163,7 +176,7 @@ impl Program {
 
     /// Finds the statics whose addresses never get out, and those of them that are never written.
     pub fn find_private_objects(&mut self, functions: &Functions, used: &[Symbol]) {
-        let mut escaped: Vec<_> = self.ids().map(|symbol| self.is_exported(symbol)).collect();
+        let mut escaped: Vec<_> = self.ids().map(|symbol| self.is_visible(symbol)).collect();
         let mut written = vec![false; self.symbols.len()];
         for &symbol in used {
             let Some(function) = &functions[symbol.index()] else {

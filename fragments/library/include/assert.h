@@ -8,6 +8,6 @@ _Noreturn void __spu_fail(const char *, ...);
 #define assert(...) ((__VA_ARGS__) ? (void)0 : __spu_fail("assertion failed: %s", #__VA_ARGS__))
 #endif
 
-#ifndef static_assert
+#if !defined static_assert && !defined __cplusplus
 #define static_assert _Static_assert
 #endif

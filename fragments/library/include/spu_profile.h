@@ -2,7 +2,7 @@
 #ifndef _SPU_PROFILE_H
 #define _SPU_PROFILE_H
 
-#if defined __SPU_CC__ && !defined SPU_NO_MARKS
+#if (defined __SPU_CC__ || defined __SPU_CLANG__) && !defined SPU_NO_MARKS
 /* Names the code from here to the end of the block, with all that it calls. */
 #define SPU_ZONE(name) __builtin_zone(name)
 /* Adds `amount` to the counter of this name. */

@@ -11,13 +11,19 @@ typedef __WINT_TYPE__ wint_t;
 
 typedef unsigned long size_t;
 typedef long ptrdiff_t;
+#ifndef __cplusplus
 typedef int wchar_t;
+#endif
 typedef struct {
     _Alignas(16) char __bytes[16];
 } max_align_t;
 
 #undef NULL
+#ifdef __cplusplus
+#define NULL __null
+#else
 #define NULL ((void *)0)
+#endif
 #undef offsetof
 #define offsetof(type, member) __builtin_offsetof(type, member)
 

@@ -43,3 +43,16 @@ int __spu_construct_and_run(Register a, Register b, Register c, Register d) {
     _init();
     return main(a, b, c, d);
 }
+
+/* A fragment's entry, if it has constructors. The linker makes `__spu_entry` the one that it would have had. */
+Register __spu_entry(Register, Register, Register, Register, Register, Register, Register, Register);
+
+Register __spu_construct_and_enter(Register a, Register b, Register c, Register d, Register e, Register f,
+                                   Register g, Register h) {
+    static int is_constructed;
+    if (!is_constructed) {
+        is_constructed = 1;
+        __spu_construct();
+    }
+    return __spu_entry(a, b, c, d, e, f, g, h);
+}

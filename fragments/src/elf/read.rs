@@ -264,7 +264,7 @@ impl<'a> File<'a> {
             let length = name.iter().take(LONGEST_NAME).take_while(|&&byte| byte != 0).count();
             let address = symbol.st_value(BE);
             symbols.push(Symbol {
-                name: String::from_utf8_lossy(&name[..length]).into_owned(),
+                name: crate::demangle::name(&String::from_utf8_lossy(&name[..length])).into_owned(),
                 address,
                 size: symbol.st_size(BE).min(LOCAL_STORE_SIZE - address),
             });

@@ -46,7 +46,7 @@ pub(super) const MEMBERS: &[Member] = members! {
     "setjmp.s": setjmp longjmp;
     "start.s": _start __spu_start_with_command_line;
     "init.s": _init _fini;
-    "construct.c": __spu_construct __spu_destruct __spu_construct_and_run;
+    "construct.c": __spu_construct __spu_destruct __spu_construct_and_run __spu_construct_and_enter;
     "thread.s": spu_thread_exit spu_thread_group_exit spu_thread_group_yield;
     "atexit.c": atexit;
     "atomic.c": __spu_atomic_reserve __spu_atomic_end;

@@ -2,6 +2,7 @@
 //! runtime routines. A member is compiled when a symbol of it is first needed.
 
 mod contents;
+mod cxx;
 mod families;
 
 use std::collections::btree_map::{BTreeMap, Entry};
@@ -13,6 +14,7 @@ use spu_cc::OptLevel;
 use spu_isa::service;
 use spu_source::{Loader, SourceFile};
 
+pub(crate) use self::cxx::HEADERS as CXX_HEADERS;
 use crate::error::BuildError;
 use crate::settings::Settings;
 use crate::translate::{Language, Translator};
@@ -32,7 +34,7 @@ pub(crate) fn headers() -> impl Iterator<Item = &'static [Header]> {
 }
 
 fn built_in_members() -> impl Iterator<Item = &'static Member> {
-    contents::MEMBERS.iter().chain(families::MEMBERS).chain(spu_cc::RUNTIME)
+    contents::MEMBERS.iter().chain(families::MEMBERS).chain(cxx::MEMBERS).chain(spu_cc::RUNTIME)
 }
 
 /// The symbols that the built-in members define.

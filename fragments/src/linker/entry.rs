@@ -6,20 +6,40 @@ use spu_source::did_you_mean;
 use super::Id;
 use super::group::Group;
 use super::resolve::Resolver;
+use crate::demangle;
 use crate::elf::Role;
 use crate::error::BuildError;
 use crate::library::START_WITH_COMMAND_LINE;
 
+/// What C++ gives the destructor of a static to.
+const AT_EXIT: &str = "__cxa_atexit";
+
 impl Resolver<'_> {
     pub(super) fn entry(&mut self, role: Role) -> Result<Id, BuildError> {
-        if role == Role::Fragment
-            && let Some(file) = self.file_with(|group| matches!(group, Group::Table(_)))
-        {
+        let entry = self.own_entry(role)?;
+        if role == Role::Program {
+            return Ok(entry);
+        }
+        if let Some(file) = self.file_with(|group| group.holds_destructors()) {
             return Err(BuildError::NoEntry(format!(
-                "{file} has constructors or destructors, but a fragment has no start-up code to \
-                 run them; call them from its entry"
+                "{file} has destructor functions, but a fragment never exits; call them from its entry"
             )));
         }
+        if self.global(AT_EXIT).is_none()
+            && self.user_symbols().any(|(_, symbol)| symbol.name == AT_EXIT)
+            && let Some(nothing) = self.find("__spu_never_at_exit")?
+        {
+            self.export_as(AT_EXIT, nothing);
+        }
+        if self.file_with(|group| matches!(group, Group::Table(_))).is_none() {
+            return Ok(entry);
+        }
+        self.export_as("__spu_entry", entry);
+        Ok(self.find("__spu_construct_and_enter")?.unwrap_or(entry))
+    }
+
+    /// The entry that the sources have.
+    fn own_entry(&mut self, role: Role) -> Result<Id, BuildError> {
         let named = self.settings.entry.as_deref();
         if let Some(name) = named.filter(|&name| name != "_start" || role == Role::Fragment) {
             let missing = format!("the entry `{name}` is not a function or label of the sources");
@@ -74,15 +94,17 @@ impl Resolver<'_> {
         }
         let globals: Vec<_> = (self.functions())
             .filter(|&(id, symbol)| self.global(&symbol.name) == Some(id))
-            .map(|(id, symbol)| (id, &*symbol.name))
+            // A copy of a template or an inline function is no entry.
+            .filter(|(_, symbol)| symbol.binding != Binding::Weak || !symbol.name.starts_with("_Z"))
+            .map(|(id, symbol)| (id, demangle::name(&symbol.name)))
             .collect();
         let is_update = |name: &str| name.starts_with("async_") && name.ends_with("_update");
-        let updates: Vec<_> = globals.iter().copied().filter(|(_, name)| is_update(name)).collect();
+        let updates: Vec<_> = globals.iter().filter(|it| is_update(&it.1)).cloned().collect();
         let problem = match (&globals[..], &updates[..]) {
             ([(only, _)], _) | (_, [(only, _)]) => return Ok(*only),
             ([], _) => "there is no global function".to_owned(),
             _ => {
-                let names: Vec<_> = globals.iter().take(8).map(|(_, name)| *name).collect();
+                let names: Vec<_> = globals.iter().take(8).map(|(_, name)| &**name).collect();
                 format!("there are {} global functions (`{}`)", globals.len(), names.join("`, `"))
             }
         };
@@ -105,7 +127,8 @@ impl Resolver<'_> {
 
     /// An entry need not be global.
     fn function(&self, name: &str) -> Option<Id> {
-        let named = self.functions().filter(|(_, symbol)| symbol.name == name);
+        let named =
+            self.functions().filter(|(_, it)| it.name == name || demangle::name(&it.name) == name);
         let rank = |&(id, symbol): &(Id, &Symbol)| {
             (self.global(name) != Some(id), symbol.binding == Binding::Local)
         };

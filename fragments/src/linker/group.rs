@@ -51,6 +51,10 @@ impl<'a> Group<'a> {
         Some((Group::Table(TABLES.iter().position(|table| *table == name)?), end == "start"))
     }
 
+    pub fn holds_destructors(self) -> bool {
+        matches!(self, Group::Table(table) if matches!(TABLES[table], "fini_array" | "dtors"))
+    }
+
     /// Whether start-up code runs it, though nothing refers to it.
     pub fn runs_at_start_or_exit(self) -> bool {
         matches!(self, Group::Init | Group::Fini | Group::Table(_))

@@ -13,6 +13,7 @@ use spu_source::{Diagnostic, SourceMap, Span};
 use super::Id;
 use super::group::Group;
 use super::layout::Landmark;
+use crate::demangle;
 use crate::error::BuildError;
 use crate::library::{self, Library};
 use crate::settings::LinkSettings;
@@ -78,6 +79,11 @@ impl<'a> Resolver<'a> {
         self.globals.insert(self.symbol(id).name.clone(), id);
     }
 
+    /// The same under another name.
+    pub fn export_as(&mut self, name: &str, id: Id) {
+        self.globals.insert(name.to_owned(), id);
+    }
+
     /// The definition that a unit's symbol stands for.
     pub fn definition_of(&self, id: Id) -> Option<Id> {
         let symbol = self.symbol(id);
@@ -110,7 +116,7 @@ impl<'a> Resolver<'a> {
         if name == FIRST_CALL
             && let Some(id) = self.first_call()?
         {
-            self.globals.insert(name.to_owned(), id);
+            self.export_as(name, id);
         }
         while self.global(name).is_none() {
             let mut member = self.library.take_candidate(name, false, self.translator)?;
@@ -270,7 +276,8 @@ impl<'a> Resolver<'a> {
         if self.has_enough_errors() {
             return;
         }
-        let message = format!("`{}` is defined twice", self.symbol(second).name);
+        let message =
+            format!("`{}` is defined twice", demangle::signature(&self.symbol(second).name));
         let error = Diagnostic::error(self.place_of_definition(second), message);
         let note = format!("it was first defined in {}", self.units[first.unit].source.name());
         let error = match self.place_of_definition(first) {
@@ -305,8 +312,9 @@ impl<'a> Resolver<'a> {
         if self.has_enough_errors() {
             return;
         }
-        let span = self.place(unit, relocation.line.as_ref(), name);
-        let mut error = Diagnostic::error(span, format!("undefined symbol `{name}`"));
+        let span = self.place(unit, relocation.line.as_ref(), &demangle::name(name));
+        let mut error =
+            Diagnostic::error(span, format!("undefined symbol `{}`", demangle::signature(name)));
         if span.is_none() {
             let user = relocation.line.as_ref().map(SourceLine::to_string);
             let user = user.unwrap_or_else(|| self.units[unit].source.name().to_string());
@@ -318,6 +326,12 @@ impl<'a> Resolver<'a> {
                 "{} defines it, but not globally: add `.global {name}`, or drop `static`",
                 self.units[local.unit].source.name()
             )),
+            None if defined().any(|(_, symbol)| {
+                demangle::name(&symbol.name) == name || symbol.name == demangle::name(name)
+            }) =>
+            {
+                error.help("one side is C and the other C++: declare it `extern \"C\"` in the C++")
+            }
             None if library::built_in_symbols().any(|built_in| built_in == name) => {
                 error.help("the C library has it, but the link leaves that out; add `-lc`")
             }

@@ -64,7 +64,7 @@ fn link_errors_show_their_places() {
     assert_has(error("main: br f", ".global f; .byte 0; f:"), &["not a multiple of 4"]);
     assert_has(error("mian: nop", ""), &["needs `main` or `_start`", "`mian`"]);
     assert_has(program(".bss; big: .space 300000").unwrap_err(), &["262144", "300000  big"]);
-    assert_has(Build::new().source("a.cpp", "").program().unwrap_err(), &["a.cpp is C++"]);
+    assert_has(Build::new().source("a.hpp", "").program().unwrap_err(), &["a.hpp is a header"]);
     assert_has(Build::new().file("absent.s").program().unwrap_err(), &["cannot read absent.s"]);
 }
 

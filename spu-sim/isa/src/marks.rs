@@ -30,6 +30,11 @@ pub struct Mark {
     pub kind: MarkKind,
 }
 
+impl Mark {
+    /// The longest name, in bytes.
+    pub const LONGEST_NAME: usize = 200;
+}
+
 /// What a [`Mark`] does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum MarkKind {

@@ -171,6 +171,13 @@ impl Loader {
         opened.find(|file| **file.name() == *name).or(self.memory.get(name))
     }
 
+    /// The files that are not on disk: each one's name, its text, and whether it is a system file.
+    pub fn files_in_memory(&self) -> impl Iterator<Item = (&str, &str, bool)> {
+        let embedded = self.embedded.iter().map(|(&name, &text)| (name, text, true));
+        embedded
+            .chain(self.memory.iter().map(|(name, file)| (&**name, file.text(), file.is_system())))
+    }
+
     /// The files read from disk so far, in path order.
     pub fn files_read(&self) -> impl Iterator<Item = &Path> {
         self.read.iter().map(PathBuf::as_path)

@@ -1,4 +1,4 @@
-//! The flags that change what C means.
+//! The flags that change what C and C++ mean.
 
 use spu_fragments::Dialect;
 use spu_harness::terminal::BadUsage;
@@ -30,6 +30,20 @@ impl Request {
             }
             _ if let Some(register) = name.strip_prefix("-ffixed-") => {
                 dialect.fixed_registers |= registers(flag, register)?;
+            }
+            "-std" | "--std" if value.contains("++") => {
+                self.settings.clang.flags.push(format!("-std={value}"))
+            }
+            "-fcheck-new"
+            | "-faccess-control"
+            | "-felide-constructors"
+            | "-foperator-names"
+            | "-fchar8_t"
+            | "-faligned-new"
+            | "-fsized-deallocation"
+            | "-ftemplate-depth"
+            | "-fconstexpr-depth" => {
+                self.settings.clang.flags.push(flag.into());
             }
             "-std" | "--std" => self.standard(value)?,
             "-ansi" => self.standard("c89")?,

@@ -91,6 +91,8 @@ pub struct Request {
     /// What to print in place of building, as for `--version`.
     pub answer: Option<String>,
     pub is_verbose: bool,
+    /// Whether a `.c` file is C++, as it is for g++.
+    pub is_cxx: bool,
     /// `-P`
     pub drops_line_markers: bool,
     /// `-fsyntax-only`
@@ -147,8 +149,9 @@ impl Request {
         self.settings.linker.lacks_library &= !self.inputs.iter().any(names_ours);
         let from_environment = |name| env::var_os(name).filter(|paths| !paths.is_empty());
         self.include_dirs.extend(from_environment("CPATH").iter().flat_map(env::split_paths));
-        self.system_dirs
-            .extend(from_environment("C_INCLUDE_PATH").iter().flat_map(env::split_paths));
+        for name in ["C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"] {
+            self.system_dirs.extend(from_environment(name).iter().flat_map(env::split_paths));
+        }
         Ok(())
     }
 
@@ -188,7 +191,7 @@ impl Request {
 
     /// As with GCC, a file whose name means nothing is for the linker.
     pub fn add_file(&mut self, name: &str) {
-        const OTHER_SOURCES: [&str; 7] = ["h", "hpp", "cpp", "cc", "cxx", "c++", "C"];
+        const OTHER_SOURCES: [&str; 4] = ["h", "hpp", "hh", "hxx"];
         let path = PathBuf::from(name);
         let is_source = name == "-"
             || Language::of_name(&path).is_some()
@@ -291,10 +294,14 @@ impl Request {
                 self.language = match &*value {
                     "none" => None,
                     "c" | "c-header" | "cpp-output" => Some(Language::C),
+                    "c++" | "c++-header" | "c++-cpp-output" => Some(Language::Cxx),
                     "assembler" => Some(Language::Assembly),
                     "assembler-with-cpp" => Some(Language::PreprocessedAssembly),
                     _ => {
-                        return Err(unsupported(&format!("-x {value}"), "only C and assembly are"));
+                        return Err(unsupported(
+                            &format!("-x {value}"),
+                            "only C, C++ and assembly are",
+                        ));
                     }
                 }
             }

@@ -9,7 +9,7 @@ use super::flags::unsupported;
 
 /// What may follow `-f` or `-fno-`: ways to optimise, freedoms that we do not take, and messages.
 const EITHER_WAY: &str = "aggressive-loop-optimizations align-* argument-* asm associative-math \
-    asynchronous-unwind-tables auto-inc-dec branch-* builtin* caller-saves check-new conserve-stack \
+    asynchronous-unwind-tables auto-inc-dec branch-* builtin* caller-saves conserve-stack \
     cprop-registers crossjumping cse-* cx-limited-range data-sections dce debug-* defer-pop \
     default-inline delayed-branch delete-null-pointer-checks diagnostics-* dollars-in-identifiers dse dump-* dwarf2-* \
     early-inlining eliminate-* exceptions expensive-optimizations fast-math fat-lto-objects \
@@ -24,7 +24,8 @@ const EITHER_WAY: &str = "aggressive-loop-optimizations align-* argument-* asm a
     thread-jumps threadsafe-statics time-report toplevel-reorder tracer trapping-math tree-* \
     unit-at-a-time unroll-* unsafe-* unswitch-loops unwind-tables use-cxa-atexit use-linker-plugin \
     var-tracking* variable-expansion-in-unroller vect-cost-model verbose-asm visibility* vpt web \
-    whole-program wrapv zero-initialized-in-bss";
+    whole-program wrapv zero-initialized-in-bss enforce-eh-specs implement-inlines implicit-* \
+    default-inline devirtualize* lifetime-dse";
 
 /// What may follow `-fno-` only.
 const ONLY_OFF: &str = "instrument-functions leading-underscore ms-extensions openmp plt \

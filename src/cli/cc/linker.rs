@@ -13,7 +13,7 @@ use super::harmless;
 
 /// The libraries of newlib, GCC and the SDKs that our own stands in for.
 const OURS: &str = "c g gcc gcc_eh gloss nosys m mfc misc simdmath gmath vector matrix sync sim \
-    sputhread spuatomic spudma sputimer atomic dma";
+    sputhread spuatomic spudma sputimer atomic dma stdc++ supc++";
 
 /// The long options that take a value, after `=` or as the next word.
 const WITH_VALUES: &str = "entry undefined defsym wrap Map Ttext Ttext-segment Tdata \

@@ -47,6 +47,14 @@ pub struct Args {
     arguments: Vec<String>,
 }
 
+pub const CXX_HELP: &str =
+    "It takes the flags of `spu cc`, and -std=c++98 to -std=c++20 [default: gnu++17].
+There are no exceptions and no RTTI. Under the name spu-g++, `spu` is this command.
+
+Examples:
+  spu c++ -O2 -MMD -MP -c main.cpp
+  make CXX=\"spu c++\" AR=\"spu ar\"";
+
 /// How deeply `@FILE` arguments may nest, and how many there may be.
 const MOST_RESPONSE_FILES: usize = 200;
 
@@ -65,9 +73,11 @@ pub fn expand_response_files(mut arguments: Vec<String>) -> Result<Vec<String>> 
     bail!("there are over {MOST_RESPONSE_FILES} `@FILE` arguments; does one name itself?")
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
-    super::help_if_asked("cc", &args.arguments)?;
-    let request = Request::parse(expand_response_files(args.arguments)?)?;
+/// `is_cxx` is for `spu c++`.
+pub fn run(args: Args, is_cxx: bool) -> Result<ExitCode> {
+    super::help_if_asked(if is_cxx { "c++" } else { "cc" }, &args.arguments)?;
+    let mut request = Request::parse(expand_response_files(args.arguments)?)?;
+    request.is_cxx = is_cxx;
     if let Some(answer) = &request.answer {
         return end_with(answer);
     }
@@ -117,8 +127,10 @@ impl Request {
             matches!(self.goal, Goal::Each(Stage::Preprocessed | Stage::Macros));
         let is_header = path.extension().is_some_and(|extension| extension == "h");
         let is_stdin = path == Path::new("-");
+        let own = if self.is_cxx { Language::Cxx } else { Language::C };
+        let is_c = Language::of_name(path) == Some(Language::C);
         let language =
-            language.or((is_only_preprocessed && (is_header || is_stdin)).then_some(Language::C));
+            language.or((is_c || is_only_preprocessed && (is_header || is_stdin)).then_some(own));
         Ok(match language {
             None if is_stdin => bail!(BadUsage("standard input needs -x or -E".into())),
             None => build.file(path),
@@ -128,6 +140,7 @@ impl Request {
                 let name = match language {
                     Language::Assembly => "<stdin>.s",
                     Language::PreprocessedAssembly => "<stdin>.S",
+                    Language::Cxx => "<stdin>.cpp",
                     _ => "<stdin>.c",
                 };
                 build.source(name, text).include_dir(".")

@@ -1,7 +1,13 @@
 /* What every case includes. A failed check prints itself, so a case passes by printing nothing. */
+#ifdef __cplusplus
+extern "C" {
+#endif
 int printf(const char *format, ...);
 int strcmp(const char *a, const char *b);
 int memcmp(const void *a, const void *b, __SIZE_TYPE__ size);
+#ifdef __cplusplus
+}
+#endif
 
 __attribute__((noinline)) static void check_equal(long long got, long long wanted, const char *text, int line) {
     if (got != wanted)

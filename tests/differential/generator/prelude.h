@@ -64,7 +64,7 @@ static float quarters(float x) {
 #define EXACT(x) ((float)(i8)(i32)((x) * 4) * 0.25f)
 
 /* The instance at an index, as FOR_EACH_INSTANCE finds it. */
-#ifdef __SPU_CC__
+#if defined __SPU_CC__ || defined __SPU_CLANG__
 #define ELEMENT(pointers, i) __builtin_element(__builtin_instance(__builtin_common(pointers)[i]), i, 1)
 #else
 #define ELEMENT(pointers, i) pointers[i]

@@ -16,7 +16,7 @@ use crate::types::Type;
 
 /// A vector type, in terms of that of the call's first vector argument.
 #[derive(Clone, Copy)]
-enum Shape {
+pub(super) enum Shape {
     Same,
     Signed,
     Unsigned,
@@ -26,7 +26,7 @@ enum Shape {
 }
 
 #[derive(Clone, Copy)]
-enum Parameter {
+pub(super) enum Parameter {
     Vector(Shape),
     /// A vector, or if its elements are integers a scalar for all of them.
     VectorOrScalar(Shape),
@@ -35,7 +35,7 @@ enum Parameter {
 }
 
 #[derive(Clone, Copy)]
-enum How {
+pub(super) enum How {
     Plain(Opcode),
     /// The first two arguments change places.
     Swapped(Opcode),
@@ -50,14 +50,14 @@ enum How {
 }
 
 /// A name, the lanes of its first vector argument, its parameters, its result, and its code.
-type Form = (&'static str, &'static [Lane], &'static [Parameter], Shape, How);
+pub(super) type Form = (&'static str, &'static [Lane], &'static [Parameter], Shape, How);
 
 const B: &[Lane] = &[I8, U8];
 const H: &[Lane] = &[I16, U16];
 const W: &[Lane] = &[I32, U32];
 const WF: &[Lane] = &[I32, U32, F32];
 const NOT_D: &[Lane] = &[I8, U8, I16, U16, I32, U32, F32, F64];
-const ALL: &[Lane] = &[I8, U8, I16, U16, I32, U32, I64, U64, F32, F64];
+pub(super) const ALL: &[Lane] = &[I8, U8, I16, U16, I32, U32, I64, U64, F32, F64];
 
 const V: Parameter = Vector(Same);
 const S: Parameter = VectorOrScalar(Same);
@@ -65,7 +65,7 @@ const SIGNED: Parameter = VectorOrScalar(Signed);
 const UNSIGNED: Parameter = VectorOrScalar(Unsigned);
 
 #[rustfmt::skip]
-const FORMS: &[Form] = &[
+pub(super) const FORMS: &[Form] = &[
     ("add",            H,      &[V, S],    Same, Plain(Ah)),
     ("add",            W,      &[V, S],    Same, Plain(A)),
     ("add",            &[F32], &[V, V],    Same, Plain(Fa)),
@@ -171,7 +171,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 }
 
 impl Shape {
-    fn of(self, lane: Lane) -> Lane {
+    pub(super) fn of(self, lane: Lane) -> Lane {
         match self {
             Same => lane,
             Signed => lane.signed(),
@@ -383,35 +383,4 @@ impl<'a> Checker<'a, '_> {
         };
         Ok(self.node(ExprKind::Insert { vector, index, element }, lane.into(), at))
     }
-}
-
-/// Every form as a declaration of an overloaded C function, for editors.
-pub fn prototypes() -> Vec<String> {
-    let mut all = Vec::new();
-    for &lane in ALL {
-        let (vector, element) = (Type::from(lane), Type::of_lane(lane));
-        all.extend([
-            format!("{vector} spu_splats({element})"),
-            format!("{vector} spu_promote({element}, int)"),
-            format!("{element} spu_extract({vector}, int)"),
-            format!("{vector} spu_insert({element}, {vector}, int)"),
-        ]);
-        for (name, _, parameters, result, _) in FORMS.iter().filter(|form| form.1.contains(&lane)) {
-            for scalar in [false, !lane.is_float()] {
-                let declare = |parameter: &Parameter| match *parameter {
-                    VectorOrScalar(shape) if scalar => Type::of_lane(shape.of(lane)).to_string(),
-                    Vector(shape) | VectorOrScalar(shape) => Type::from(shape.of(lane)).to_string(),
-                    Count => "int".into(),
-                };
-                let list: Vec<String> = parameters.iter().map(declare).collect();
-                all.push(format!(
-                    "{} spu_{name}({})",
-                    Type::from(result.of(lane)),
-                    list.join(", ")
-                ));
-            }
-        }
-    }
-    all.dedup();
-    all.iter().map(|prototype| format!("__SPU_GENERIC {prototype};\n")).collect()
 }

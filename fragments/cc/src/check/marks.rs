@@ -7,8 +7,7 @@ use super::call::check_count;
 use crate::report::{Result, fail};
 use crate::tree::{ExprKind, ExprRef};
 
-/// The longest name, in bytes.
-const LONGEST_NAME: usize = 200;
+const LONGEST_NAME: usize = spu_isa::marks::Mark::LONGEST_NAME;
 
 impl<'a> Checker<'a, '_> {
     pub(super) fn zone(&mut self, values: &[ExprRef<'a>], at: Span) -> Result<ExprKind<'a>> {

@@ -6,6 +6,7 @@
 mod access;
 mod builtin;
 mod call;
+mod clang;
 mod complex;
 mod conversion;
 mod data;
@@ -26,6 +27,7 @@ use rustc_hash::FxHashMap;
 use spu_source::{Diagnostic, Span};
 
 pub use builtin::{Builtin, knows_builtin};
+pub use clang::intrinsics_for_clang;
 pub use operator::truth;
 pub use results::check_results;
 
@@ -217,9 +219,4 @@ impl<'a, 'r> Checker<'a, 'r> {
         let known = e.integer().or_else(|| Some(e.ty.as_int()?.value(data::number(e)?)));
         known.map_or_else(|| fail(e.at, format!("{what} must be an integer constant")), Ok)
     }
-}
-
-/// The intrinsics that the checker knows, as declarations of C functions.
-pub fn intrinsic_prototypes() -> String {
-    specific::prototypes().into_iter().chain(generic::prototypes()).collect()
 }

@@ -3,15 +3,16 @@
 use std::ops::RangeInclusive;
 
 use bumpalo::Bump;
-use spu_codegen::ir::AsmInput;
-use spu_isa::{Class, LOCAL_STORE_SIZE, Opcode, Operand};
+use spu_codegen::ir::AsmPiece;
+use spu_codegen::ir::intrinsic::{self, field, is_register, parameters, range, register_form};
+use spu_isa::{Class, Opcode, Operand};
 use spu_source::{Diagnostic, Span};
 
 use super::call::check_count;
 use super::{Builtin, Checker};
 use crate::report::{Result, fail};
 use crate::tree::{Asm, AsmPart, ExprKind, ExprRef, Stmt, StmtKind, Storage};
-use crate::types::{Int, Lane, Qualifiers, Type};
+use crate::types::{Int, Qualifiers, Type};
 
 /// The intrinsic whose name is `si_` and then `name`.
 pub fn find<'a>(name: &str, arena: &'a Bump) -> Option<Builtin<'a>> {
@@ -21,11 +22,10 @@ pub fn find<'a>(name: &str, arena: &'a Bump) -> Option<Builtin<'a>> {
     if let Some(ty) = name.strip_prefix("to_") {
         return scalar_type(ty, arena).map(Builtin::To);
     }
-    let opcode = Opcode::from_mnemonic(name)?;
-    (!opcode.is_branch() && opcode.class() != Class::Hint).then_some(Builtin::Specific(opcode))
+    intrinsic::find(name).map(Builtin::Specific)
 }
 
-fn scalar_type<'a>(name: &str, arena: &'a Bump) -> Option<Type<'a>> {
+pub(super) fn scalar_type<'a>(name: &str, arena: &'a Bump) -> Option<Type<'a>> {
     let any_object = Qualifiers { volatile: true, ..Qualifiers::CONST };
     Some(match name {
         "char" => Int::SignedChar.into(),
@@ -41,69 +41,6 @@ fn scalar_type<'a>(name: &str, arena: &'a Bump) -> Option<Type<'a>> {
         "ptr" => Type::VOID.qualified(any_object, arena).pointer(arena),
         _ => return None,
     })
-}
-
-fn is_register(operand: Operand) -> bool {
-    matches!(operand, Operand::Rt | Operand::Ra | Operand::Rb | Operand::Rc)
-}
-
-/// What each argument is: the operands in assembly order, without a mere destination.
-fn parameters(opcode: Opcode) -> Vec<Operand> {
-    let mut parameters = Vec::new();
-    for &operand in opcode.operands() {
-        match operand {
-            Operand::Rt if !opcode.reads_rt() => {}
-            Operand::QuadOffset | Operand::ByteOffset => parameters.extend([Operand::Ra, operand]),
-            _ => parameters.push(operand),
-        }
-    }
-    if opcode.reads_rt() && opcode.writes_rt() && opcode != Opcode::Iohl {
-        parameters.rotate_left(1);
-    }
-    parameters
-}
-
-/// The values that C may give an immediate.
-fn range(operand: Operand) -> RangeInclusive<i128> {
-    let local_store = i128::from(LOCAL_STORE_SIZE);
-    match operand {
-        Operand::S7 | Operand::ByteOffset => -64..=127,
-        Operand::S10 => -512..=511,
-        Operand::S16 => -32768..=32767,
-        Operand::U16 => -32768..=65535,
-        Operand::U18 => 0..=local_store - 1,
-        Operand::QuadOffset => -8192..=8191,
-        Operand::Address | Operand::Label => -local_store / 2..=local_store - 1,
-        Operand::StopCode => 0..=0x3FFF,
-        _ => 0..=127,
-    }
-}
-
-/// A value in [`range`] as the instruction's field holds it.
-fn field(opcode: Opcode, operand: Operand, value: i32) -> i32 {
-    match operand {
-        Operand::S7 | Operand::ByteOffset => value << 25 >> 25,
-        Operand::S10 if opcode.mnemonic().ends_with("bi") => (value as i8).into(),
-        Operand::U16 => value & 0xFFFF,
-        Operand::QuadOffset => value & !15,
-        Operand::Address | Operand::Label => value & (LOCAL_STORE_SIZE as i32 - 1),
-        _ => value,
-    }
-}
-
-/// The instruction that does the same with a register in place of the immediate, and the elements of that.
-fn register_form(opcode: Opcode) -> Option<(Opcode, Lane)> {
-    let is_simple =
-        matches!(opcode.operands(), [Operand::Rt, Operand::Ra, Operand::S7 | Operand::S10]);
-    let stem = opcode.mnemonic().strip_suffix('i').filter(|_| is_simple)?;
-    let lane = match stem.trim_end_matches('m').chars().last()? {
-        'b' => Lane::I8,
-        'h' => Lane::I16,
-        _ => Lane::I32,
-    };
-    // `andbi` and its like have one such form for all widths.
-    let twin = Opcode::from_mnemonic(stem).or(Opcode::from_mnemonic(&stem[..stem.len() - 1]))?;
-    Some((twin, lane))
 }
 
 impl<'a> Checker<'a, '_> {
@@ -197,40 +134,17 @@ impl<'a> Checker<'a, '_> {
         immediate: ExprRef<'a>,
         at: Span,
     ) -> ExprRef<'a> {
-        let mut inputs = vec![(AsmInput::Immediate, self.convert(immediate, Type::INT))];
-        inputs.extend(registers.iter().map(|&(operand, value)| {
-            (
-                if operand == Operand::Rt && opcode.writes_rt() {
-                    AsmInput::Tied(0)
-                } else {
-                    AsmInput::Register
-                },
-                value,
-            )
-        }));
-        let input = |operand| {
-            AsmPart::Input(
-                registers.iter().position(|r| r.0 == operand).map_or(0, |index| index + 1),
-            )
+        let deferred = intrinsic::deferred(opcode);
+        let values =
+            [self.convert(immediate, Type::INT)].into_iter().chain(registers.iter().map(|it| it.1));
+        let inputs: Vec<_> = deferred.inputs.into_iter().zip(values).collect();
+        let part = |piece: &AsmPiece| match *piece {
+            AsmPiece::Text(ref text) => AsmPart::Text(self.arena.alloc_str(text)),
+            AsmPiece::Output(index) => AsmPart::Output(index),
+            AsmPiece::Input(index) => AsmPart::Input(index),
+            AsmPiece::Unique => AsmPart::Unique,
         };
-        let mut template = vec![AsmPart::Text(opcode.mnemonic())];
-        for (index, &operand) in opcode.operands().iter().enumerate() {
-            template.push(AsmPart::Text(if index == 0 { " " } else { ", " }));
-            match operand {
-                Operand::Rt if opcode.writes_rt() => template.push(AsmPart::Output(0)),
-                Operand::Rt if !opcode.reads_rt() => template.push(AsmPart::Text("$0")),
-                Operand::Channel => template.extend([AsmPart::Text("$ch"), input(operand)]),
-                Operand::QuadOffset | Operand::ByteOffset => {
-                    template.extend([
-                        input(operand),
-                        AsmPart::Text("("),
-                        input(Operand::Ra),
-                        AsmPart::Text(")"),
-                    ]);
-                }
-                _ => template.push(input(operand)),
-            }
-        }
+        let template: Vec<_> = deferred.pieces.iter().map(part).collect();
         let result =
             opcode.writes_rt().then(|| self.new_object(None, Type::QWORD, Storage::Automatic, at));
         let output = result.map(|result| self.object(result, at));
@@ -249,25 +163,4 @@ impl<'a> Checker<'a, '_> {
             at,
         )
     }
-}
-
-/// Every `si_` intrinsic as a declaration of a C function, for editors.
-pub fn prototypes() -> Vec<String> {
-    let arena = Bump::new();
-    let casts = "char uchar short ushort int uint llong ullong float double".split(' ');
-    let casts = casts.filter_map(|name| {
-        let ty = scalar_type(name, &arena)?;
-        Some(format!("qword si_from_{name}({ty});\n{ty} si_to_{name}(qword);\n"))
-    });
-    let pointers = "qword si_from_ptr(const volatile void *);\nvoid *si_to_ptr(qword);\n";
-    let instructions =
-        Opcode::ALL.iter().filter(|opcode| find(opcode.mnemonic(), &arena).is_some());
-    let instructions = instructions.map(|&opcode| {
-        let declare = |operand| if is_register(operand) { "qword" } else { "int" };
-        let list = parameters(opcode).into_iter().map(declare).collect::<Vec<_>>().join(", ");
-        let result = if opcode.writes_rt() { "qword" } else { "void" };
-        let list = if list.is_empty() { "void" } else { &list };
-        format!("{result} si_{}({list});\n", opcode.mnemonic())
-    });
-    casts.chain([pointers.into()]).chain(instructions).collect()
 }

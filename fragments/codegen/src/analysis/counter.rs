@@ -78,6 +78,26 @@ impl Counter {
         (widen(last as u32) == last).then(|| u32::try_from(repeats + 1).ok()).flatten()
     }
 
+    /// How often the latch runs at most, if the counter walks from one place in an object to another.
+    pub fn steps(&self, function: &Function) -> Option<u32> {
+        let place = |value: Value| {
+            let (base, offset) = function.split_offset(function.without_promises(value));
+            match function[base].op {
+                Op::Address(symbol, own) => (Err(symbol), offset.wrapping_add(own as u32)),
+                _ => (Ok(function.without_promises(base)), offset),
+            }
+        };
+        let ((object, first), (other, last)) = (place(self.start), place(self.limit?));
+        let distance = last.wrapping_sub(first).wrapping_sub(self.bias) as i32;
+        let is_exact = object == other
+            && self.comparison == Int::Equal
+            && distance.checked_rem(self.step)? == 0;
+        u32::try_from(distance.checked_div(self.step)?)
+            .ok()
+            .filter(|_| is_exact)
+            .map(|repeats| repeats + 1)
+    }
+
     /// What the loop's bounds say about the parameter.
     pub fn range(&self, function: &Function) -> Bits {
         if let Some((trips, start)) = self.trips(function).zip(function.constant_word(self.start)) {

@@ -19,6 +19,7 @@ mod bits;
 mod build;
 mod emit;
 mod function;
+pub mod intrinsic;
 mod module;
 mod op;
 mod pattern;

@@ -24,6 +24,12 @@ pub enum Linkage {
     External,
     /// Every unit, but another definition may replace it, or none exist.
     Weak,
+    /// Every unit, and each that defines it has the same definition, as with a C++ template. So it may be
+    /// inlined, and the linker keeps one copy.
+    Shared {
+        /// Whether other units count on this one's copy. Otherwise it is left out if nothing uses it.
+        is_needed: bool,
+    },
     /// A copy of another unit's definition: it may be inlined, and is never emitted.
     InlineOnly,
 }

@@ -88,7 +88,9 @@ impl<'p> Output<'p> {
     fn linkage(&mut self, symbol: Symbol) {
         match self.program[symbol].linkage {
             Linkage::External => self.items.push(Item::Global(self.name(symbol))),
-            Linkage::Weak => self.items.push(Item::Weak(self.name(symbol))),
+            Linkage::Weak | Linkage::Shared { .. } => {
+                self.items.push(Item::Weak(self.name(symbol)))
+            }
             Linkage::Internal | Linkage::InlineOnly => {}
         }
     }

@@ -138,6 +138,14 @@ impl Rewriter<'_> {
                 Some(self.word(if x > y { u32::MAX } else { 0 }))
             }
             Int::Equal if a == b => Some(self.word(u32::MAX)),
+            Int::Equal
+                if let (Op::Address(left, 0), Op::Address(right, 0)) =
+                    (self.function[a].op, self.function[b].op)
+                    && self.program.is_function(left)
+                    && self.program.is_function(right) =>
+            {
+                Some(self.word(if left == right { u32::MAX } else { 0 }))
+            }
             Int::Add | Int::Sub => self.simplify_sum(op, a, b),
             Int::And | Int::Or | Int::Xor => {
                 if let Some((a, b)) = self.mask_behind(a).zip(self.mask_behind(b)) {

@@ -151,8 +151,8 @@ impl<'p> Inliner<'p> {
         let Some(Summary { size, frame, depth, .. }) = self.summaries[symbol.index()] else {
             return false;
         };
-        let is_only_use =
-            self.mentions[symbol.index()] == 1 && self.program[symbol].linkage == Linkage::Internal;
+        let is_only_use = !self.program.is_exported(symbol)
+            && self.mentions[symbol.index()] == 1 + u32::from(self.program.is_visible(symbol));
         let largest = if inlining == Inlining::Hinted && largest > CALL_SIZE {
             largest.max(HINTED)
         } else {

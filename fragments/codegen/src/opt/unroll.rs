@@ -4,6 +4,8 @@
 //! of a quadword each element of a scalar array is in. Where they can go side by side in the lanes of
 //! vectors, [`vectorise`](super::vectorise) writes them in place of copies.
 
+use rustc_hash::FxHashSet;
+
 use super::afford;
 use super::duplicate::{Appender, Duplicate, isolate};
 use super::obstacles::{Refusal, check_plain};
@@ -43,6 +45,24 @@ fn candidates<'l>(function: &Function, loops: &'l Loops) -> Vec<Candidate<'l>> {
     counted.collect()
 }
 
+/// Whether a loop leaves no trace, as does one that runs an empty constructor on each element of an array.
+fn is_idle(function: &Function, it: &Loop) -> bool {
+    let [block] = it.blocks[..] else { return false };
+    let data = &function[block];
+    let is_inert = |&value: &Value| {
+        !function[value].op.has_effect() || function[value].op.scoped_slot().is_some()
+    };
+    if !data.insts.iter().all(is_inert) || !data.exit.edges[1 - it.latch.1].args.is_empty() {
+        return false;
+    }
+    let own: FxHashSet<Value> = data.params.iter().chain(&data.insts).copied().collect();
+    function.block_ids().filter(|&other| other != block).all(|other| {
+        let operands =
+            function[other].insts.iter().flat_map(|&value| function[value].args.iter().copied());
+        operands.chain(function[other].exit.uses()).all(|value| !own.contains(&value))
+    })
+}
+
 /// Replaces short loops by copies of their bodies. Says whether there were any.
 pub fn unroll_wholly(function: &mut Function, program: &Program, budget: &mut usize) -> bool {
     /// The increment, the test and the branch, which the copies lose.
@@ -54,7 +74,10 @@ pub fn unroll_wholly(function: &mut Function, program: &Program, budget: &mut us
     }
     let roots = Roots::new(function, program);
     let chosen = candidates.into_iter().filter_map(|Candidate { it, counter, size, .. }| {
-        let trips = counter.trips(function).filter(|&trips| trips <= 32)? as usize;
+        let trips = match (counter.trips(function), counter.steps(function)) {
+            (None, Some(_)) if is_idle(function, it) => 1,
+            (trips, steps) => trips.or(steps).filter(|&trips| trips <= 32)? as usize,
+        };
         let indexes_array = it.insts(function).any(|value| {
             let op = function[value].op;
             (op.is_load() || op.is_store()) && {

@@ -4,7 +4,7 @@
 #ifndef _PRIVATE_CHECKS_H
 #define _PRIVATE_CHECKS_H
 
-#ifdef __SPU_CC__
+#if defined __SPU_CC__ || defined __SPU_CLANG__
 #define __UNCHECKED __attribute__((no_sanitize_address))
 #define __CHECK __builtin_check
 #define __INSTANCE __builtin_instance

@@ -17,7 +17,7 @@ static inline volatile void *__spu_atomic_slot(volatile void *__line, uint64_t _
 
 #define __SPU_LINE_ATOMICS(n) \
     static inline uint##n##_t spu_atomic_lock_line##n(volatile void *__line, uint64_t __at) { \
-        volatile uint##n##_t *__slot = __spu_atomic_slot(__line, __at, n / 8); \
+        volatile uint##n##_t *__slot = (volatile uint##n##_t *)__spu_atomic_slot(__line, __at, n / 8); \
         mfc_getllar(__line, __at & -128ULL, 0, 0); \
         mfc_read_atomic_status(); \
         return *__slot; \

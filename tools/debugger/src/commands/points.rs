@@ -36,8 +36,10 @@ impl Stop<'_, '_> {
                 )),
             };
         }
+        // The colons of `game::update` are the function's.
+        let colon = text[..text.find("::").unwrap_or(text.len())].rfind(':');
         let (file, rest) =
-            text.rsplit_once(':').map_or((None, text), |(file, rest)| (Some(file.into()), rest));
+            colon.map_or((None, text), |at| (Some(text[..at].into()), &text[at + 1..]));
         let Ok(number) = rest.parse::<i64>() else {
             if rest.is_empty() || rest.contains(char::is_whitespace) {
                 return Err(format!(

@@ -8,7 +8,7 @@ use super::parse::{Expression, TypeName};
 use super::value::{Home, Scalar, Value};
 use crate::stop::Stop;
 use crate::symbols::types::{Number, Space, Type, TypeId, Types};
-use crate::symbols::{Program, Unit, Variable};
+use crate::symbols::{Program, Unit, Variable, is_called};
 use crate::{Result, suggestion};
 
 /// The register that `3`, `r3`, `lr` or `sp` names.
@@ -54,6 +54,12 @@ impl Stop<'_, '_> {
         if let Some(local) = locals.iter().find(|local| local.name == name) {
             return self.variable(local);
         }
+        if locals.iter().any(|local| local.name == "this")
+            && let Ok(member) =
+                self.parse(&format!("this->{name}")).and_then(|it| self.evaluate(&it))
+        {
+            return Ok(member);
+        }
         let programs = self.programs();
         for program in &programs {
             if let Some(value) = self.global(program, name)? {
@@ -69,7 +75,8 @@ impl Stop<'_, '_> {
 
     fn global(&mut self, program: &Program, name: &str) -> Result<Option<Value>> {
         for unit in self.units(program) {
-            if let Some(global) = unit.globals.iter().find(|global| global.name == name) {
+            let fitting = unit.globals.iter().filter(|global| is_called(&global.name, name));
+            if let Some(global) = fitting.min_by_key(|global| global.name.len()) {
                 return self.variable(global).map(Some);
             }
             if let Some(&(ty, value)) = unit.enumerators.get(name) {

@@ -41,7 +41,11 @@ pub fn tokenize(text: &str) -> Result<Vec<(Token, &str)>> {
 }
 
 fn word_length(text: &str) -> usize {
-    text.find(|it: char| !it.is_alphanumeric() && it != '_').unwrap_or(text.len())
+    let length = text.find(|it: char| !it.is_alphanumeric() && it != '_').unwrap_or(text.len());
+    match text[length..].strip_prefix("::") {
+        Some(inner) if length > 0 => length + 2 + word_length(inner),
+        _ => length,
+    }
 }
 
 fn next(text: &str) -> Result<(Token, usize)> {

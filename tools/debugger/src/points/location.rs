@@ -9,7 +9,7 @@ use std::sync::Arc;
 use spu_isa::image::SourceLine;
 
 use crate::suggestion;
-use crate::symbols::Program;
+use crate::symbols::{Program, is_called};
 
 #[derive(Clone)]
 pub enum Location {
@@ -148,7 +148,7 @@ impl fmt::Display for Location {
 fn function_sites(program: &Arc<Program>, name: &str) -> Vec<Site> {
     let mut sites = Vec::new();
     for (index, scope) in program.scopes.iter().enumerate() {
-        if scope.function.as_ref().is_none_or(|function| function.name != name) {
+        if scope.function.as_ref().is_none_or(|function| !is_called(&function.name, name)) {
             continue;
         }
         if scope.parent.is_none() {

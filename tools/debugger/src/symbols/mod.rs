@@ -205,3 +205,17 @@ impl Program {
         Some(&file.text()[file.line_range(line.line)?])
     }
 }
+
+/// Whether a name of C++'s or Rust's may be written so: without the names around it, or its template's arguments.
+pub fn is_called(name: &str, written: &str) -> bool {
+    let ends_so = |name: &str| {
+        name.strip_suffix(written).is_some_and(|it| it.is_empty() || it.ends_with("::"))
+    };
+    let mut depth = 0;
+    let is_outside = |&letter: &char| {
+        depth += i32::from(letter == '<') - i32::from(letter == '>');
+        depth == 0 && letter != '>'
+    };
+    ends_so(name)
+        || name.contains('<') && ends_so(&name.chars().filter(is_outside).collect::<String>())
+}

@@ -91,6 +91,11 @@ impl Builder {
         self.function.add_scope(parent, None)
     }
 
+    /// The same for a call at this line that has been inlined already.
+    pub fn open_call(&mut self, callee: Symbol, line: Line) -> u32 {
+        self.function.add_scope(line.scope, Some((callee, line)))
+    }
+
     /// The same for a zone, which is this one of [`Module::marks`](super::Module::marks).
     pub fn open_zone(&mut self, parent: u32, mark: u32) -> u32 {
         let scope = self.open_scope(parent);
@@ -208,11 +213,13 @@ impl Builder {
         self.emit(Op::Store(to.access(cargo, size)), Width::Word, &[to.address, value]);
     }
 
-    fn load_bytes(&mut self, size: u32, from: Memory) -> Value {
+    /// Loads 1 to 16 bytes that are being copied, to their [position](Access::position).
+    pub fn load_bytes(&mut self, size: u32, from: Memory) -> Value {
         self.load_as(Cargo::Bytes, size, from)
     }
 
-    fn store_bytes(&mut self, size: u32, to: Memory, value: Value) {
+    /// Stores such bytes.
+    pub fn store_bytes(&mut self, size: u32, to: Memory, value: Value) {
         self.store_as(Cargo::Bytes, size, to, value);
     }
 

@@ -1,0 +1,29 @@
+//! The index of the C++ library in `fragments/cxx`.
+
+use super::{Header, Member};
+
+macro_rules! headers {
+    ($($name:literal)*) => {
+        &[$(($name, include_str!(concat!("../../cxx/include/", $name)))),*]
+    };
+}
+
+macro_rules! members {
+    ($($name:literal: $($symbol:ident)*;)*) => {
+        &[$(($name, &[$(stringify!($symbol)),*], include_str!(concat!("../../cxx/src/", $name))),)*]
+    };
+}
+
+pub(crate) const HEADERS: &[Header] = headers! {
+    "algorithm" "array" "cassert" "cctype" "cerrno" "cfloat" "cinttypes" "climits" "cmath" "csetjmp"
+    "cstdarg" "cstddef" "cstdint" "cstdio" "cstdlib" "cstring" "ctime" "functional" "initializer_list"
+    "iterator" "limits" "new" "numeric" "type_traits" "utility" "private/abs" "private/cxx"
+};
+
+pub(super) const MEMBERS: &[Member] = members! {
+    "abi.c": __dso_handle __cxa_pure_virtual __cxa_deleted_virtual __cxa_atexit __spu_never_at_exit;
+    "new.c": _Znwm _Znam _ZdlPv _ZdaPv _ZdlPvm _ZdaPvm _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t
+        _ZdlPvRKSt9nothrow_t _ZdaPvRKSt9nothrow_t _ZnwmSt11align_val_t _ZnamSt11align_val_t
+        _ZnwmSt11align_val_tRKSt9nothrow_t _ZnamSt11align_val_tRKSt9nothrow_t _ZdlPvSt11align_val_t
+        _ZdaPvSt11align_val_t _ZdlPvmSt11align_val_t _ZdaPvmSt11align_val_t;
+};
