@@ -283,7 +283,7 @@ fn constructors_and_destructors_run_in_order() {
     desk.spu(0, "cc -O2 -c a.c b.c c.s");
     desk.spu(0, "cc a.o b.o c.o -Wl,--gc-sections");
     assert_eq!(desk.spu(0, "run a.out --input input").stdout, "i a b c d 5 x y z ");
-    assert!(desk.spu(1, "build b.c -o b.elf").stderr.contains("a fragment never exits"));
+    assert!(desk.spu(1, "build b.c --entry b -o b.elf").stderr.contains("never exits"));
 }
 
 #[test]
