@@ -20,6 +20,11 @@ pub mod data {
     };
 }
 
+/// What an update in Rust is given, on an SPU and on the host.
+pub mod update {
+    pub use spu_update::{Atomics, Context, Dma, LargeTable, List, Query, Transfer, si};
+}
+
 /// Small programs that are loaded at run time.
 pub mod bic {
     pub use spu_bic::{

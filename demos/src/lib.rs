@@ -13,6 +13,7 @@ mod truck;
 mod vectors;
 mod zombies;
 
+use spu_fragments::Build;
 use spu_harness::{Game, GameInfo, Options, Source, source};
 
 pub use plain::{Plain, Task, plain_version};
@@ -35,6 +36,14 @@ pub const DEMOS: &[GameInfo] = &[
 /// The demos are made for up to a million instances, and tested with that many.
 const fn demo<G: Game>(name: &'static str) -> GameInfo {
     GameInfo::new::<G>(name).most_instances(1_000_000)
+}
+
+/// The build of the update with this name: a function of `module` in the `rust` variant, and else a C file.
+fn build(options: &Options, module: &str, name: &str) -> Build {
+    match options.variant {
+        "rust" => options.build(module).entry(name),
+        _ => options.build(&format!("{name}.c")),
+    }
 }
 
 /// The name of the variant's first source, which includes the others.

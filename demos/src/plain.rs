@@ -31,14 +31,13 @@ pub fn plain_version(demo: &dyn Game) -> Option<Box<dyn Plain>> {
 
 struct Instances<T, F> {
     instances: Vec<T>,
-    update: F,
+    /// Updates some of them.
+    run: F,
 }
 
-impl<T: Send, R, F: Fn(&mut T) -> R + Sync> Plain for Instances<T, F> {
+impl<T: Send, F: Fn(&mut [T]) + Sync> Plain for Instances<T, F> {
     fn tasks(&mut self, chunk: usize) -> Vec<Task<'_>> {
-        let update = &self.update;
-        let run =
-            move |slice: &mut [T]| slice.iter_mut().for_each(|it| drop(black_box(update(it))));
+        let run = &self.run;
         let slices = self.instances.chunks_mut(chunk.max(1));
         slices.map(|slice| Box::new(move || run(slice)) as Task<'_>).collect()
     }
@@ -49,5 +48,18 @@ pub(crate) fn over<T: Send + 'static, R>(
     instances: Vec<T>,
     update: impl Fn(&mut T) -> R + Sync + 'static,
 ) -> Box<dyn Plain> {
-    Box::new(Instances { instances, update })
+    in_context(instances, || (), move |(), instance| update(instance))
+}
+
+/// The same for an update that takes a context, of which each task makes its own.
+pub(crate) fn in_context<T: Send + 'static, C, R>(
+    instances: Vec<T>,
+    context: impl Fn() -> C + Sync + 'static,
+    update: impl Fn(&C, &mut T) -> R + Sync + 'static,
+) -> Box<dyn Plain> {
+    let run = move |slice: &mut [T]| {
+        let context = context();
+        slice.iter_mut().for_each(|it| drop(black_box(update(&context, it))));
+    };
+    Box::new(Instances { instances, run })
 }

@@ -12,6 +12,7 @@ use crate::error::BuildError;
 use crate::fragment::Fragment;
 use crate::linker::Members;
 use crate::program::Program;
+use crate::rustc::RustGlue;
 use crate::settings::Settings;
 use crate::sources::{Sources, add_checksums};
 use crate::translate::{Language, Translator, names_object};
@@ -41,6 +42,7 @@ pub struct Build {
     loader: Loader,
     settings: Settings,
     keep_unused: bool,
+    rust_glue: Option<RustGlue>,
 }
 
 #[derive(Clone, Debug)]
@@ -162,7 +164,7 @@ impl Build {
         self
     }
 
-    /// Names the symbol at which execution starts.
+    /// Names the symbol at which execution starts or, in Rust, the function that is the update.
     pub fn entry(mut self, symbol: impl Into<String>) -> Self {
         self.settings.linker.entry = Some(symbol.into());
         self
@@ -236,8 +238,12 @@ impl Build {
     fn translate_with(&self, mut translator: Translator) -> Result<Translated, BuildError> {
         let mut objects = Vec::new();
         let mut members = Members::default();
+        let mut rust = Vec::new();
         for input in &self.inputs {
             match input {
+                _ if self.rust_glue.is_some() && input.is_rust() => {
+                    rust.push(input.open(&mut translator.loader)?);
+                }
                 Input::Object(object) => objects.push(Object::clone(object)),
                 Input::Disk(path, Some(FileKind::WholeBinary)) => {
                     let mut all = Members::default();
@@ -254,6 +260,9 @@ impl Build {
                     objects.extend(translator.translate(&file, language));
                 }
             }
+        }
+        if let Some(glue) = &self.rust_glue {
+            objects.extend(translator.translate_rust(&rust, glue));
         }
         translator.check()?;
         Ok(Translated { objects, members, translator })
@@ -280,8 +289,17 @@ impl Build {
 }
 
 impl Input {
-    fn open_source(&self, loader: &mut Loader) -> Result<(SourceFile, Language), BuildError> {
-        let file = match self {
+    fn is_rust(&self) -> bool {
+        let name = match self {
+            Input::Disk(path, None) => path,
+            Input::Memory(file) => Path::new(&**file.name()),
+            _ => return false,
+        };
+        name.extension().is_some_and(|it| it.eq_ignore_ascii_case("rs"))
+    }
+
+    fn open(&self, loader: &mut Loader) -> Result<SourceFile, BuildError> {
+        Ok(match self {
             Input::Memory(file) => file.clone(),
             Input::Disk(path, _) => {
                 loader.open(path).map_err(|error| BuildError::Read { path: path.clone(), error })?
@@ -293,7 +311,11 @@ impl Input {
                     reason: "was given as an object, which has no source text",
                 });
             }
-        };
+        })
+    }
+
+    fn open_source(&self, loader: &mut Loader) -> Result<(SourceFile, Language), BuildError> {
+        let file = self.open(loader)?;
         let language = match self {
             Input::Disk(_, Some(FileKind::Source(language))) => *language,
             _ => Language::of(&file)?,
@@ -344,6 +366,16 @@ pub trait BuildExt {
 
     /// The directories in which it looks for included files.
     fn include_dirs(&self) -> &[PathBuf];
+
+    /// What [`Build::entry`] was given.
+    fn entry_name(&self) -> Option<&str>;
+
+    /// Whether any source is Rust, which needs glue.
+    fn has_rust(&self) -> bool;
+
+    /// Has its Rust sources built as one crate, around a function of theirs.
+    #[must_use]
+    fn rust_glue(self, glue: RustGlue) -> Self;
 
     /// Links all that the sources hold, and not only what the entry leads to.
     #[must_use]
@@ -399,6 +431,18 @@ impl BuildExt for Build {
 
     fn include_dirs(&self) -> &[PathBuf] {
         self.loader.directories()
+    }
+
+    fn entry_name(&self) -> Option<&str> {
+        self.settings.linker.entry.as_deref()
+    }
+
+    fn has_rust(&self) -> bool {
+        self.inputs.iter().any(Input::is_rust)
+    }
+
+    fn rust_glue(self, glue: RustGlue) -> Self {
+        Build { rust_glue: Some(glue), ..self }
     }
 
     fn keep_unused(self) -> Self {

@@ -29,6 +29,7 @@ mod library;
 mod linker;
 mod listing;
 mod program;
+mod rustc;
 mod settings;
 mod sources;
 mod translate;
@@ -43,6 +44,7 @@ pub use error::{BuildError, LoadError};
 pub use fragment::{Fragment, FragmentExt};
 pub use listing::Listing;
 pub use program::Program;
+pub use rustc::{RUST_TARGET, RustGlue, RustLibrary};
 pub use settings::{ClangSettings, LinkSettings, Settings};
 pub use translate::{Language, names_object};
 

@@ -55,6 +55,7 @@ impl Language {
             _ if let Some(language) = Language::of_name(Path::new(&**file.name())) => {
                 return Ok(language);
             }
+            "rs" => "is Rust, which can only be the update of an `UpdateType`",
             "hpp" | "hh" | "hxx" => "is a header; include it from a `.cpp` file",
             "h" | "inc" => "is a header; include it from a `.c` or `.s` file",
             _ => {

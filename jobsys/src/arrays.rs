@@ -116,8 +116,8 @@ impl Job {
 /// on this shape.
 pub(crate) struct Cache {
     /// Both are powers of two.
-    line_length: usize,
-    sets: usize,
+    pub line_length: usize,
+    pub sets: usize,
     element_size: usize,
 }
 

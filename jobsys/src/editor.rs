@@ -84,13 +84,14 @@ fn sources_below(folder: &Path, handle: &UpdateHandle) -> Vec<PathBuf> {
         let places = [folder.join(&**name), folder.join("src").join(&**name)];
         places.into_iter().filter(|path| fs::read(path).is_ok_and(|it| it == text.as_bytes()))
     });
-    let is_assembly = |path: &Path| {
-        path.extension().is_some_and(|it| ["s", "S", "inc", "o"].iter().any(|kind| it == *kind))
+    let is_not_c = |path: &Path| {
+        path.extension()
+            .is_some_and(|it| ["s", "S", "inc", "o", "rs"].iter().any(|kind| it == *kind))
     };
     let root = folder.canonicalize().unwrap_or_else(|_| folder.into());
     let paths = fragment.files_read().iter().cloned().chain(embedded);
     let paths = paths.filter_map(|path| path.canonicalize().ok());
-    paths.filter(|path| path.starts_with(&root) && !is_assembly(path)).collect()
+    paths.filter(|path| path.starts_with(&root) && !is_not_c(path)).collect()
 }
 
 /// A compilation database, as clangd reads it.

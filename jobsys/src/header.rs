@@ -132,7 +132,7 @@ pub(crate) fn stream_shapes(update: &UpdateType) -> String {
     update.streams.iter().enumerate().map(shape).collect()
 }
 
-fn has_lists(update: &UpdateType) -> bool {
+pub(crate) fn has_lists(update: &UpdateType) -> bool {
     update.slots().any(|slot| slot.list().is_some())
 }
 

@@ -38,6 +38,7 @@ mod reload;
 mod report;
 mod residence;
 mod running;
+mod rust;
 mod services;
 mod slot;
 mod snapshot;

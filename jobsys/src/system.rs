@@ -361,6 +361,14 @@ impl<G> JobSystem<G> {
         cycles
     }
 
+    /// A context in which an update in Rust runs on the host as its jobs would now: with this frame's clock,
+    /// and the answers to the last frame's queries. What it sends and asks stays in the context.
+    pub fn context(&self) -> spu_update::Context {
+        let mut context = spu_update::Context::at(self.frame(), self.time(), self.time_step);
+        lock(&self.stages).answered.tell(&mut context);
+        context
+    }
+
     /// The current frame, from 0.
     pub fn frame(&self) -> u32 {
         self.clock().frame

@@ -21,7 +21,7 @@ use crate::preamble::Preamble;
 use crate::residence::{self, Vacancies};
 use crate::slot::{Container, Slot};
 use crate::tuning::Settings;
-use crate::{header, job, outline, warnings};
+use crate::{header, job, outline, rust, warnings};
 
 /// What a fragment does with a stream's elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -184,7 +184,7 @@ impl UpdateType {
         self
     }
 
-    /// Adds a C or assembly source of the fragment, by the extension of `name`.
+    /// Adds a source of the fragment: C, C++, Rust or assembly, by the extension of `name`.
     pub fn source(self, name: &str, text: &str) -> Self {
         self.change_build(|build| build.source(name, text))
     }
@@ -192,6 +192,12 @@ impl UpdateType {
     /// Adds a source file of the fragment.
     pub fn file(self, path: impl AsRef<Path>) -> Self {
         self.change_build(|build| build.file(path.as_ref()))
+    }
+
+    /// Names the function of its Rust source that is the update, in place of `update`. In other languages
+    /// it names the entry, in place of `fragment_main`.
+    pub fn entry(self, function: &str) -> Self {
+        self.change_build(|build| build.entry(function))
     }
 
     /// Makes the fragment with this build, in place of any sources so far.
@@ -293,6 +299,7 @@ impl UpdateType {
                 let build = build.define("STREAMS_OWN_SHAPES", header::stream_shapes(self));
                 let apis = self.apis.iter().map(|library| &library.header);
                 let build = apis.fold(build, |build, (name, text)| build.system_header(name, text));
+                let build = if build.has_rust() { rust::with_glue(self, build)? } else { build };
                 Ok(headers
                     .into_iter()
                     .fold(build, |build, (name, text)| build.system_header(name, text))

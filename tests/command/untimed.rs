@@ -8,7 +8,7 @@ use crate::Desk;
 fn every_variant_of_every_demo_verifies() {
     let desk = Desk::new(&[]);
     for demo in DEMOS {
-        for variant in demo.variants.iter().filter(|it| it.name != "internal") {
+        for variant in crate::common::variants_of(demo).filter(|it| it.name != "internal") {
             let size = demo.instances.min(600);
             let flags = format!("--variant {} --instances {size} --frames 4", variant.name);
             let said = desk.spu(0, &format!("demo {} {flags} --verify --no-timing", demo.name));

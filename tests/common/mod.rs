@@ -9,8 +9,11 @@ mod desk;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 pub use desk::Desk;
+use spu_fragments::RUST_TARGET;
+use spu_jobs::harness::{GameInfo, Variant};
 
 /// Says that a test is skipped for want of `what`, or fails it where `SPU_NO_SKIP` is set.
 pub fn skip(what: &str) {
@@ -18,6 +21,25 @@ pub fn skip(what: &str) {
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
     // Straight to the stream: the test harness hides what `eprintln!` writes.
     let _ = writeln!(std::io::stderr(), "skipped {test}: it needs {what}");
+}
+
+/// Whether rustc has the target that Rust fragments need; `false` after [`skip`].
+pub fn has_rust_target() -> bool {
+    static HAS_IT: LazyLock<bool> = LazyLock::new(|| {
+        let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
+        let folder =
+            Output::of(rustc.args(["--print=target-libdir", "--target", RUST_TARGET])).stdout;
+        Path::new(folder.trim_end()).is_dir()
+    });
+    if !*HAS_IT {
+        skip(&format!("`rustup target add {RUST_TARGET}`"));
+    }
+    *HAS_IT
+}
+
+/// The variants of a demo that can be built here.
+pub fn variants_of(demo: &GameInfo) -> impl Iterator<Item = &'static Variant> + use<> {
+    demo.variants.iter().filter(|it| it.name != "rust" || has_rust_target())
 }
 
 /// A path in the reference material beside the checkout, or `None` after [`skip`].

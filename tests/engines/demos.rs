@@ -27,7 +27,7 @@ fn agree(demo: &GameInfo, options: &Options, engine: Engine, frames: usize) -> S
 #[test]
 fn every_variant_is_the_same_when_all_is_compiled() {
     for demo in DEMOS.iter().filter(|_| has_jit()) {
-        for variant in demo.variants {
+        for variant in crate::common::variants_of(demo) {
             let mut options = demo.options();
             options.variant = variant.name;
             options.instances = options.instances.min(400);

@@ -11,7 +11,7 @@ const GAMES: [&str; 5] = ["pickup", "jets", "drones", "effects", "skirmish"];
 /// Each variant of these demos, as the arguments that choose it.
 fn variants(names: &[&str]) -> Vec<String> {
     let of = |demo: &'static GameInfo| {
-        demo.variants.iter().map(|it| format!("{} --variant {}", demo.name, it.name))
+        crate::common::variants_of(demo).map(|it| format!("{} --variant {}", demo.name, it.name))
     };
     names
         .iter()

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::TUTORIAL;
 use crate::common::dap::Client;
-use crate::common::{Desk, Output, spu};
+use crate::common::{Desk, Output, has_rust_target, spu};
 use crate::page::{Page, root};
 use crate::shell::{Shell, cargo};
 
@@ -47,6 +47,19 @@ fn the_unedited_game_has_every_tool() {
     assert!(Output::of(cargo(package).arg("run")).stderr.contains("enemy.c:1:"));
     fs::remove_dir_all(package).unwrap();
     use_installed(&desk);
+}
+
+#[test]
+#[ignore = "builds the job system a second time; .ci/run runs it"]
+fn the_game_in_rust_verifies_and_passes_its_tests() {
+    let desk = Desk::new(&[]);
+    desk.spu(0, "new rusty --rust");
+    if has_rust_target() {
+        let played = run(&mut cargo(&desk.path("rusty")), "run --quiet -- --verify");
+        assert!(played.stderr.starts_with("bound by "), "{}", played.stderr);
+        assert!(played.stdout.starts_with("rusty: ") && !played.stdout.contains("score 0;"));
+        assert!(run(&mut cargo(&desk.path("rusty")), "test").stdout.contains("2 passed; 0 failed"));
+    }
 }
 
 /// Starts the adapter as VS Code does, from what the workspace's extension declares.

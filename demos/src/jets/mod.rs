@@ -3,18 +3,20 @@
 //! A jet is an ordinary Rust value. Each frame the jets are grouped by AI state and packed into one
 //! array, each group runs its own fragment, and the flags that those raise become events at unpacking.
 
+mod flight;
 mod reference;
 
 use glam::Vec3A;
-use spu_data::SpuData;
 use spu_harness::{Game, GameInfo, Options, Result, Source, System, Variant, source};
 use spu_jobsys::{
     Access, Effects, Flags, Instance, JobSystem, Pack, PackedArray, Stage, UpdateType, Updater,
 };
 use spu_report::{Mark, Scene};
+use spu_update::Context;
 
+use self::flight::{Flight, JetEvent, Sky, WAYPOINTS};
 use crate::random::Random;
-use crate::{Plain, demo, plain, vectors};
+use crate::{Plain, build, demo, plain, vectors};
 
 const SOURCES: &[Source] = &[
     source!("jet_follow_path.c"),
@@ -30,11 +32,15 @@ pub(crate) const DEMO: GameInfo = demo::<Jets>("jets")
     .variants(&[
         Variant { name: "tuned", about: "moves the array in large batches", sources: SOURCES },
         Variant { name: "naive", about: "gets, waits for and puts each jet", sources: SOURCES },
+        Variant {
+            name: "rust",
+            about: "as tuned, with fragments in Rust",
+            sources: &[source!("flight.rs"), vectors::MODULE],
+        },
     ])
     .instances(1000)
     .frames(120);
 
-const WAYPOINTS: u16 = 64;
 const ROUTE_LENGTH: u16 = 4;
 /// In frames.
 const HOLDING_TIME: u16 = 150;
@@ -55,38 +61,6 @@ const STATES: [(State, &str); 3] = [
     (State::Circle, "jet_circle"),
     (State::Crash, "jet_crash"),
 ];
-
-/// What a fragment tells the PPU. One jet's events arrive in this order.
-#[derive(SpuData, Clone, Copy, Debug, PartialEq)]
-enum JetEvent {
-    Arrived = 1,
-    Cleared = 2,
-    OutOfFuel = 4,
-    Crashed = 8,
-}
-
-/// The part of a jet that is packed for the SPUs.
-#[derive(SpuData, Clone, Copy)]
-struct Flight {
-    position: Vec3A,
-    forward: Vec3A,
-    up: Vec3A,
-    speed: f32,
-    /// The frames that it can still fly.
-    fuel: u32,
-    waypoint: u16,
-    /// The frames that it has yet to circle.
-    holding: u16,
-    events: Flags<JetEvent>,
-}
-
-/// What all jets share.
-#[derive(SpuData, Clone, Copy)]
-struct Sky {
-    /// One route after another. Their coordinates are whole numbers.
-    waypoints: [Vec3A; WAYPOINTS as usize],
-    route_length: u16,
-}
 
 /// A jet's update class, which stays on the PPU.
 #[derive(Clone, Copy)]
@@ -200,7 +174,11 @@ impl Jets {
     pub fn plain(&self) -> Box<dyn Plain> {
         let sky = self.sky;
         let step = self.system.time_step();
-        plain::over(self.jets.clone(), move |jet| reference::update(&sky, step, jet))
+        plain::in_context(
+            self.jets.clone(),
+            move || Context::at(0, 0.0, step),
+            move |cx, jet| reference::update(cx, &sky, jet),
+        )
     }
 }
 
@@ -216,7 +194,7 @@ impl Game for Jets {
                 .common::<Sky>("sky")
                 .stream::<Flight>("jet", Access::ReadWrite)
                 .effects()
-                .build(options.build(&format!("{name}.c")));
+                .build(build(options, "flight.rs", name));
             updater = updater.state(state, system.register(update_type)?);
         }
 

@@ -3,19 +3,21 @@
 //! One updater has the five fragments of slide 11. A pickup raises a flag when it is taken, jobs add
 //! to common fields without losing a change, and bolts are credited through the game's SPU API.
 
+mod classes;
 mod reference;
 
 use glam::{Quat, Vec3A};
-use spu_data::SpuData;
 use spu_harness::{Game, GameInfo, Options, Result, Source, System, Variant, source};
 use spu_jobsys::{
     Access, Combine, Flags, Instance, JobSystem, Pool, SpuApi, Stage, UpdateHandle, UpdateType,
     Updater,
 };
 use spu_report::{Mark, Scene};
+use spu_update::Context;
 
+use self::classes::{AddBolts, Class, Common, DerivedFrom, Pickup, PickupEvent};
 use crate::random::Random;
-use crate::{Plain, demo, plain, vectors};
+use crate::{Plain, build, demo, plain, vectors};
 
 const SOURCES: &[Source] = &[
     source!("pickupbolt_preupdate.c"),
@@ -46,6 +48,11 @@ pub(crate) const DEMO: GameInfo = demo::<Pickups>("pickup")
             about: "waits for each pickup, asleep or not, while the PPU waits too",
             sources: SOURCES,
         },
+        Variant {
+            name: "rust",
+            about: "as tuned, with fragments in Rust",
+            sources: &[source!("classes.rs"), source!("rcf2.c"), vectors::MODULE],
+        },
     ])
     .instances(1000)
     .frames(120);
@@ -55,17 +62,6 @@ const RESPAWN_TIME: u32 = 180;
 const FULL_HEALTH: u32 = 100;
 /// What the hero's own update costs the PPU.
 const HERO_CYCLES: u64 = 15_000;
-
-/// The game's update classes.
-#[derive(SpuData, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[repr(u8)]
-enum Class {
-    Moby,
-    Hero,
-    Ranger,
-    PickupBolt,
-    PickupHealth,
-}
 
 /// The class that each is derived from.
 const PARENTS: [Class; 5] = [Class::Moby, Class::Moby, Class::Hero, Class::Moby, Class::Moby];
@@ -77,55 +73,6 @@ const FRAGMENTS: [(Class, &str, &str); 5] = [
     (Class::PickupHealth, "pickuphealth", "update"),
     (Class::PickupHealth, "pickuphealth", "postupdate"),
 ];
-
-#[derive(SpuData, Clone, Copy, Debug, PartialEq)]
-#[repr(u8)]
-enum PickupEvent {
-    PickedUp = 1,
-}
-
-#[derive(SpuData, Clone, Copy)]
-struct Pickup {
-    position: Vec3A,
-    velocity: Vec3A,
-    /// How far it has spun, in whole turns.
-    turn: f32,
-    /// From 0 to 1.
-    glow: f32,
-    /// It is away until this frame.
-    wake_frame: u32,
-    class: Class,
-    /// In bolts, or in health.
-    value: u8,
-    is_attracted: bool,
-    flags: Flags<PickupEvent>,
-}
-
-/// What all pickups share.
-#[derive(SpuData, Clone, Copy)]
-struct Common {
-    /// Where the hero is, in multiples of 1/16.
-    hero: Vec3A,
-    hero_class: Class,
-    hero_is_hurt: bool,
-    /// Every job may change these two, and their changes are added up.
-    active_bolt_delta: i32,
-    healing: u32,
-}
-
-/// The parameters of the SPU API's `derived_from`, which is SPU code.
-#[derive(SpuData)]
-struct DerivedFrom {
-    update_class: Class,
-    base_class: Class,
-}
-
-/// The parameters of its `add_bolts`, which is a deferred command.
-#[derive(SpuData)]
-struct AddBolts {
-    update_class: Class,
-    value: u32,
-}
 
 /// The state that command handlers change.
 #[derive(Clone, Copy, Default)]
@@ -246,10 +193,12 @@ impl Pickups {
 
     pub fn plain(&self) -> Box<dyn Plain> {
         let common = self.common();
-        let frame = self.system.frame();
-        let step = self.system.time_step();
         let pickups = self.pickups.iter().map(|(_, pickup)| pickup).collect();
-        plain::over(pickups, move |pickup| reference::update(&common, frame, step, pickup))
+        let (frame, step) = (self.system.frame(), self.system.time_step());
+        let context = move || reference::with_api(Context::at(frame, 0.0, step));
+        plain::in_context(pickups, context, move |cx, pickup| {
+            reference::update(cx, &mut { common }, pickup)
+        })
     }
 }
 
@@ -272,13 +221,14 @@ impl Game for Pickups {
         let mut updater = Updater::new();
         let mut update_types = Vec::new();
         for (class, leaf, stage) in FRAGMENTS {
+            let name = format!("{leaf}_{stage}");
             let update_type = system.register(
-                UpdateType::new(&format!("{leaf}_{stage}"))
+                UpdateType::new(&name)
                     .common::<Common>("common")
                     .combine("common", Common::ACTIVE_BOLT_DELTA, Combine::Add)
                     .combine("common", Common::HEALING, Combine::Add)
                     .stream::<Pickup>("pickup", Access::ReadWrite)
-                    .build(options.build(&format!("{leaf}_{stage}.c"))),
+                    .build(build(options, "classes.rs", &name)),
             )?;
             updater = updater.fragment(stage, Some(class), update_type.clone());
             update_types.push(update_type);

@@ -1,43 +1,37 @@
-//! The pickups' five fragments in plain Rust, for `--verify`.
+//! Runs the pickups' updates on the host, for `--verify`.
 
-use glam::Vec3A;
 use spu_harness::verify::{self, Mismatch};
+use spu_update::Context;
 
-use super::{Class, Common, Pickup, PickupEvent, Pickups};
-use crate::vectors::{direction, inside};
+use super::{AddBolts, Class, Common, DerivedFrom, PARENTS, Pickup, Pickups, classes};
 
 /// Coordinates and speeds reach 32, where a float's last place is 0.000004.
 const TOLERANCE: f32 = 0.000_05;
 
 /// All three stages of one pickup.
-pub(super) fn update(common: &Common, frame: u32, step: f32, pickup: &mut Pickup) {
-    let is_bolt = pickup.class == Class::PickupBolt;
-    if pickup.wake_frame > frame {
+pub(super) fn update(cx: &Context, common: &mut Common, pickup: &mut Pickup) {
+    if pickup.wake_frame > cx.frame() {
         return;
     }
-    if inside(pickup.position, common.hero, 6.0) {
-        pickup.is_attracted |= is_bolt || common.hero_is_hurt;
-    }
-    if pickup.is_attracted && inside(pickup.position, common.hero, 1.0) {
-        pickup.flags.raise(PickupEvent::PickedUp);
-    }
-
-    pickup.turn = pickup.turn.fract() + step;
-    if pickup.is_attracted {
-        let desired = direction(common.hero - pickup.position) * 25.0;
-        pickup.velocity += (desired - pickup.velocity) * 12.0 * step;
-    } else if !is_bolt {
-        pickup.velocity.y += (1.5 - pickup.position.y) * 8.0 * step;
-    } else if pickup.position.y <= 0.0 && pickup.velocity.y <= 0.0 {
-        pickup.velocity *= -0.5;
+    if pickup.class == Class::PickupBolt {
+        classes::pickupbolt_preupdate(cx, common, pickup);
+        classes::pickupbolt_update(cx, common, pickup);
     } else {
-        pickup.velocity -= Vec3A::Y * 10.0 * step;
+        classes::pickuphealth_preupdate(cx, common, pickup);
+        classes::pickuphealth_update(cx, common, pickup);
+        classes::pickuphealth_postupdate(cx, common, pickup);
     }
-    pickup.position += pickup.velocity * step;
+}
 
-    if !is_bolt {
-        pickup.glow = 1.0 / (pickup.position.distance_squared(common.hero) / 64.0 + 1.0).sqrt();
-    }
+/// Gives a context what `rcf2.c` does.
+pub(super) fn with_api(mut cx: Context) -> Context {
+    cx.on_call(|DerivedFrom { mut update_class, base_class }| {
+        while update_class != base_class && update_class != Class::Moby {
+            update_class = PARENTS[update_class as usize];
+        }
+        u32::from(update_class == base_class)
+    });
+    cx
 }
 
 pub(super) struct Expected {
@@ -49,19 +43,14 @@ pub(super) struct Expected {
 
 /// What the next frame should make of the pickups, before those that were taken are replaced.
 pub(super) fn frame(game: &Pickups, common: Common) -> Expected {
+    let mut cx = with_api(game.system.context());
     let mut expected = Expected { pickups: Vec::new(), common, bolts_taken: game.bolts_taken };
     for (_, mut pickup) in game.pickups.iter() {
-        update(&common, game.system.frame(), game.system.time_step(), &mut pickup);
-        match pickup.class {
-            _ if pickup.flags.is_empty() => {}
-            Class::PickupBolt => {
-                expected.common.active_bolt_delta -= 1;
-                expected.bolts_taken += u64::from(pickup.value);
-            }
-            _ => expected.common.healing += u32::from(pickup.value),
-        }
+        update(&cx, &mut expected.common, &mut pickup);
         expected.pickups.push(pickup);
     }
+    let credits = cx.take_commands::<AddBolts>();
+    expected.bolts_taken += credits.iter().map(|(_, it)| u64::from(it.value)).sum::<u64>();
     expected
 }
 

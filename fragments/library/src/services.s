@@ -12,4 +12,5 @@ end \name
 service __spu_vfprintf, SERVICE_VFPRINTF
 service __spu_vsnprintf, SERVICE_VSNPRINTF
 service __spu_write, SERVICE_WRITE
+service __spu_format_float, SERVICE_FORMAT_FLOAT
 service __spu_grow_heap, SERVICE_GROW_HEAP

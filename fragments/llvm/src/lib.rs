@@ -36,6 +36,7 @@
 //! | `spu.move(value)` | `si_from_` or `si_to_` |
 //! | `spu.splat(scalar)`, `spu.extract(vector, index)`, `spu.insert(scalar, vector, index)` | `spu_splats`, `spu_extract`, `spu_insert` |
 //! | `spu.promote(scalar, index)` | `spu_promote` |
+//! | `spu.divide(a, b)` | `a / b` for `vector float` |
 //! | `spu.aligned(pointer)` | `__builtin_assume_aligned(pointer, 16)` |
 //! | `spu.check(effect, ...)` | `__builtin_check` |
 //! | `spu.instance(pointer, size)`, `spu.common(pointer)` | `__builtin_instance`, `__builtin_common` |

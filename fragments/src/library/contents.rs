@@ -42,7 +42,7 @@ pub(super) const MEMBERS: &[Member] = members! {
     "exit.s": __exit_hook exit _Exit _exit abort __spu_fail;
     "interrupt.s": __spu_interrupt;
     "print.s": printf spu_printf puts putchar;
-    "services.s": __spu_vfprintf __spu_vsnprintf __spu_write __spu_grow_heap;
+    "services.s": __spu_vfprintf __spu_vsnprintf __spu_write __spu_format_float __spu_grow_heap;
     "setjmp.s": setjmp longjmp;
     "start.s": _start __spu_start_with_command_line;
     "init.s": _init _fini;

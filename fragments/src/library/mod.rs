@@ -83,6 +83,7 @@ fn service_codes() -> Vec<(String, String)> {
         ("SERVICE_VSNPRINTF", service::VSNPRINTF),
         ("SERVICE_WRITE", service::WRITE),
         ("SERVICE_FAIL", service::FAIL),
+        ("SERVICE_FORMAT_FLOAT", service::FORMAT_FLOAT),
         ("SERVICE_GROW_HEAP", service::GROW_HEAP),
     ]
     .map(|(name, code)| (name.to_owned(), code.to_string()))

@@ -3,6 +3,7 @@
 use spu_data::SpuData;
 use spu_data::glam::Vec3A;
 use spu_sim::{Buffer, Loan, MainMemory, OutOfMemory};
+use spu_update::Query;
 
 use super::Hit;
 use super::handles::{LANES, Quota};
@@ -47,6 +48,8 @@ pub(super) struct Answers {
     answers: Option<Buffer<Answer>>,
     table: Option<Buffer<TableEntry>>,
     len: usize,
+    /// Whose they are.
+    runs: Vec<Run>,
 }
 
 /// A new buffer, if this one has no room for `count`.
@@ -67,6 +70,17 @@ impl Answers {
 
     pub fn clear(&mut self) {
         self.len = 0;
+        self.runs.clear();
+    }
+
+    /// Each query with its answer.
+    pub fn iter(&self) -> impl Iterator<Item = (Query, Option<Hit>)> {
+        let places = self.runs.iter().flat_map(|run| (0..run.count).map(move |it| (run, it)));
+        places.filter_map(|(run, number)| {
+            let answer = self.answers.as_ref()?.get(run.place + number as usize);
+            let hit = Hit::new(answer.fraction, answer.point, answer.normal, answer.object);
+            Some((Query(run.quota.first() + number), (answer.hit != 0).then_some(hit)))
+        })
     }
 
     /// The offset table's address, or 0 if there are no answers.
@@ -102,7 +116,7 @@ impl Answers {
 
         for (index, hit) in (self.len..total).zip(hits) {
             let answer = match hit {
-                Some(Hit { fraction, point, normal, object }) => {
+                Some(Hit { fraction, point, normal, object, .. }) => {
                     Answer { point, normal, hit: 1, fraction, object }
                 }
                 None => Answer { fraction: 1.0, ..Answer::default() },
@@ -110,6 +124,7 @@ impl Answers {
             answers.set(index, &answer);
         }
         self.len = total;
+        runs.clone_into(&mut self.runs);
 
         let mut by_lane = runs.to_vec();
         by_lane.sort_by_key(|run| run.quota.order());

@@ -6,6 +6,7 @@ use std::{mem, panic, thread};
 use spu_data::SpuData;
 use spu_data::glam::{Vec3A, Vec4};
 use spu_sim::{Loan, MainMemory, OutOfMemory};
+use spu_update::Context;
 
 use super::answers::{Answers, Run};
 use super::{Collider, Handles, Hit, Quota, SweptSphere};
@@ -40,7 +41,7 @@ impl Asked {
             // `coll_swept_sphere` has refused any above that.
             let [start, end] = <[Vec4; 2]>::read(points).map(|it| it.min(Vec4::MAX).max(Vec4::MIN));
             let (from, to) = (Vec3A::from_vec4(start), Vec3A::from_vec4(end));
-            SweptSphere { from, to, radius: start.w, flags }
+            SweptSphere::new(from, to, start.w).ignoring(flags)
         }));
         let count = (self.waiting.len() - before) as u32;
         if count > 0 {
@@ -84,6 +85,11 @@ impl Answered {
     /// The address that jobs look answers up at, or 0.
     pub fn offset_table(&self) -> u32 {
         self.0.table()
+    }
+
+    /// Gives them to an update that runs on the host.
+    pub fn tell(&self, context: &mut Context) {
+        self.0.iter().for_each(|(query, answer)| context.set_answer(query, answer));
     }
 
     /// What a stage borrows.

@@ -1,16 +1,16 @@
 //! AsyncEffect: things that are spawned and forgotten, and need no fragment of the game's.
 
 mod course;
-mod effect;
 
 use std::sync::{Arc, Weak};
 
 use spu_data::SpuData;
+use spu_data::glam::{Quat, Vec3A, Vec4};
 use spu_fragments::Build;
 use spu_sim::Buffer;
+pub use spu_update::{Effect, Movement};
 
 use course::{Course, LONGEST_COURSE, Moment};
-pub use effect::{Effect, Movement};
 
 use crate::error::{Error, Result};
 use crate::group::Stopwatch;
@@ -45,6 +45,25 @@ pub struct EffectRequest {
     pub sender: usize,
     /// The new effect, or why there is none.
     pub name: Result<EffectName, PoolFull>,
+}
+
+/// Fills in what a C initialiser has left out.
+fn with_defaults(mut effect: Effect) -> Effect {
+    fn fill<T: PartialEq>(value: &mut T, unset: T, default: T) {
+        if *value == unset {
+            *value = default;
+        }
+    }
+    let default = match effect.movement {
+        Movement::RigidBody => Effect::rigid_body(0, Vec3A::ZERO, Vec3A::ZERO),
+        _ => Effect::stationary(0),
+    };
+    fill(&mut effect.orientation, Quat::from_vec4(Vec4::ZERO), default.orientation);
+    fill(&mut effect.acceleration, Vec3A::ZERO, default.acceleration);
+    fill(&mut effect.colour, Vec4::ZERO, default.colour);
+    fill(&mut effect.lifespan, 0.0, default.lifespan);
+    fill(&mut effect.scale, 0.0, default.scale);
+    effect
 }
 
 impl UpdateType {
@@ -116,7 +135,7 @@ impl Effects {
         }
         system.on_command(move |game, sender, effect: Effect| {
             let effects = find(game);
-            let name = effects.spawn(&effect.with_defaults());
+            let name = effects.spawn(&with_defaults(effect));
             let update_type = sender.update_type.clone();
             effects.requests.push(EffectRequest { update_type, sender: sender.index, name });
         });

@@ -39,6 +39,15 @@ impl<T> Ea<T> {
         Ea { address: self.address, generation: self.generation, target: PhantomData }
     }
 
+    /// The address of the `T` that is `index` places on. That of null is null.
+    pub const fn at(self, index: usize) -> Self
+    where
+        T: SpuData,
+    {
+        let offset = if self.is_null() { 0 } else { index.wrapping_mul(T::SIZE) };
+        Self::new(self.address.wrapping_add(offset as u32))
+    }
+
     /// The address of one field. A field of null is null.
     pub const fn field<F>(self, field: Field<T, F>) -> Ea<F> {
         if self.is_null() {

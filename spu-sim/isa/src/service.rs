@@ -20,6 +20,10 @@ pub const FAIL: u16 = 0x3004;
 /// `(bytes)`: grows the heap, which starts at the image's end, by `bytes` rounded up to 16. Gives
 /// the address of the new memory, or 0 if it would come too near the stack (in a job, always).
 pub const GROW_HEAP: u16 = 0x3005;
+/// `(buffer, size, high, low, style)`: as [`VSNPRINTF`], for the float with these bits as Rust formats it.
+/// The style's low byte is `?`, `e`, `E` or a space. Bit 8 says that the float is an `f32`, and bit 9 that
+/// the high 16 bits are a precision.
+pub const FORMAT_FLOAT: u16 = 0x3006;
 /// Calls the host side of a job, which gives the arguments their meaning. A stand-alone program has
 /// none.
 pub const CALL: u16 = 0x3100;

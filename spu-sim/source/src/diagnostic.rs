@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::map::{Location, SourceMap, Span};
+use crate::printable::printable;
 use crate::render::render;
 use crate::suggest::did_you_mean;
 
@@ -114,6 +115,14 @@ pub struct RenderedDiagnostic {
     rendered: String,
 }
 
+impl RenderedDiagnostic {
+    /// One that another compiler has drawn as `text`.
+    pub fn new(severity: Severity, message: &str, location: Option<Location>, text: &str) -> Self {
+        let (message, rendered) = (message.into(), printable(text).into_owned());
+        RenderedDiagnostic { severity, message, location, rendered }
+    }
+}
+
 impl fmt::Display for RenderedDiagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.rendered)
@@ -163,7 +172,8 @@ impl Diagnostics {
         }
     }
 
-    fn keep(&mut self, diagnostic: RenderedDiagnostic) {
+    /// Keeps a finished diagnostic, on the same terms.
+    pub fn keep(&mut self, diagnostic: RenderedDiagnostic) {
         if *self.count(diagnostic.severity) < Self::LIMIT && !self.all.contains(&diagnostic) {
             *self.count(diagnostic.severity) += 1;
             self.all.push(diagnostic);

@@ -1,5 +1,6 @@
 //! What `stop` codes and Sony's mailbox protocol ask of the host: printing, the heap, and exit.
 
+use std::fmt::{Debug, Display, LowerExp};
 use std::sync::Arc;
 
 use spu_isa::{LOCAL_STORE_SIZE, Quad, service};
@@ -26,6 +27,18 @@ const STACK_RESERVE: u32 = 4096;
 /// Whether this `stop` code ends the program.
 pub(super) fn is_exit(code: u16) -> bool {
     matches!(code, EXIT_GROUP | EXIT_THREAD) || code & !0xFF == service::EXIT
+}
+
+/// A float in a style of [`service::FORMAT_FLOAT`].
+fn as_in_rust(value: impl Debug + Display + LowerExp, style: u32) -> String {
+    match (style as u8, (style & 1 << 9 != 0).then_some(style as usize >> 16)) {
+        (b'E', _) => as_in_rust(value, style ^ u32::from(b'E' ^ b'e')).replace('e', "E"),
+        (b'e', Some(digits)) => format!("{value:.*e}", digits.min(usize::from(u16::MAX - 1))),
+        (b'e', None) => format!("{value:e}"),
+        (_, Some(digits)) => format!("{value:.digits$}"),
+        (b'?', None) => format!("{value:?}"),
+        (_, None) => format!("{value}"),
+    }
 }
 
 /// Where a program's text goes.
@@ -150,6 +163,17 @@ impl Spu {
                 let text =
                     self.format(third, Cursor::Memory { next: fourth, skip: fifth }, site)?;
                 self.store_text(first, second, &text, site)?;
+                text.len() as u32
+            }
+            service::FORMAT_FLOAT => {
+                let text = match fifth & 1 << 8 {
+                    0 => as_in_rust(
+                        f64::from_bits(u64::from(third) << 32 | u64::from(fourth)),
+                        fifth,
+                    ),
+                    _ => as_in_rust(f32::from_bits(fourth), fifth),
+                };
+                self.store_text(first, second, text.as_bytes(), site)?;
                 text.len() as u32
             }
             service::WRITE => {

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
+use spu_fragments::RUST_TARGET;
 use spu_harness::terminal::end_with;
 use spu_jobs::{Build, Config, JobSystem};
 use spu_source::write_file;
@@ -19,15 +20,27 @@ use spu_source::write_file;
 use dependency::Dependency;
 use workspace::Workspace;
 
-const FILES: [(&str, &str); 6] = [
-    ("src/main.rs", include_str!("game/main.rs")),
-    ("src/enemy.rs", include_str!("game/enemy.rs")),
-    ("src/enemy.c", include_str!("game/enemy.c")),
+const MAIN: &str = include_str!("game/main.rs");
+
+const FILES: [(&str, &str); 3] = [
     (".gitignore", "/target\n/compile_commands.json\n"),
     (".vscode/launch.json", include_str!("game/launch.json")),
     // VS Code starts only the debug adapters that an extension declares.
     (".vscode/extensions/spu-debug/package.json", include_str!("game/extension.json")),
 ];
+
+/// What `--rust` changes in `main.rs`.
+const MAIN_FOR_RUST: [(&str, &str); 3] = [
+    ("enemy.c", "enemy.rs"),
+    ("step = self.system.time_step()", "cx = self.system.context()"),
+    ("reference(&enemy, &moby, step)", "reference(&cx, enemy, moby)"),
+];
+
+/// A game in Rust has items that are for the host alone.
+const LINTS: &str = r#"
+[lints.rust]
+unexpected_cfgs = { level = "warn", check-cfg = ["cfg(spu)"] }
+"#;
 
 /// What cargo refuses as the name of a package or of its program, or what the game's would hide.
 const TAKEN_NAMES: &str = "alloc build core deps examples incremental proc-macro std test";
@@ -40,7 +53,9 @@ spu-sim.opt-level = 1
 
 /// Make a small game that builds and runs
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  spu new my-game\n\nThen `cargo run` in that folder plays it.")]
+#[command(
+    after_help = "Examples:\n  spu new my-game\n  spu new my-game --rust\n\nThen `cargo run` in that folder plays it."
+)]
 pub struct Args {
     /// Its folder, which must be new or empty
     #[arg(value_name = "DIR")]
@@ -48,9 +63,12 @@ pub struct Args {
     /// A checkout of spu-jobs for it to depend on [default: what this command was built from]
     #[arg(long, value_name = "DIR")]
     source: Option<PathBuf>,
+    /// Write its update in Rust, not in C
+    #[arg(long)]
+    rust: bool,
 }
 
-pub fn run(Args { folder, source }: Args) -> Result<ExitCode> {
+pub fn run(Args { folder, source, rust }: Args) -> Result<ExitCode> {
     let dependency = Dependency::find(source.as_deref())?;
     let is_missing =
         |path: &&Path| !path.as_os_str().is_empty() && path.symlink_metadata().is_err();
@@ -61,13 +79,17 @@ pub fn run(Args { folder, source }: Args) -> Result<ExitCode> {
             let _ = fs::remove_dir(folder);
         }
     };
-    let workspace = make_game(&folder, &new_folders, &dependency)
+    let workspace = make_game(&folder, &new_folders, &dependency, rust)
         .inspect_err(remove_folders)
         .with_context(|| format!("cannot make a game in {}", folder.display()))?;
     let mut message = format!(
-        "made a game in {}: `cargo run` there plays it, and `cargo test` tests src/enemy.c\n",
-        folder.display()
+        "made a game in {}: `cargo run` there plays it, and `cargo test` tests src/enemy.{}\n",
+        folder.display(),
+        if rust { "rs" } else { "c" }
     );
+    if rust {
+        message += &format!("it needs a target that `rustup target add {RUST_TARGET}` installs\n");
+    }
     if let Some(workspace) = workspace {
         let manifest = workspace.manifest_path();
         message +=
@@ -81,6 +103,7 @@ fn make_game(
     folder: &Path,
     new_folders: &[&Path],
     dependency: &Dependency,
+    is_rust: bool,
 ) -> Result<Option<Workspace>> {
     fs::create_dir_all(folder)?;
     // A repository that has just been made or cloned is as good as empty.
@@ -97,17 +120,22 @@ fn make_game(
     if let Some(workspace) = &workspace {
         dependency.check_for(workspace)?;
     }
-    write_game(folder, dependency, workspace.as_ref()).inspect_err(|_| clear(folder))?;
+    write_game(folder, dependency, workspace.as_ref(), is_rust).inspect_err(|_| clear(folder))?;
     Ok(workspace)
 }
 
-fn write_game(folder: &Path, dependency: &Dependency, workspace: Option<&Workspace>) -> Result<()> {
+fn write_game(
+    folder: &Path,
+    dependency: &Dependency,
+    workspace: Option<&Workspace>,
+    is_rust: bool,
+) -> Result<()> {
     let taken = workspace.map(Workspace::package_names).unwrap_or_default();
     let mut name = package_name(&folder.canonicalize()?);
     while taken.contains(&name) {
         name += "-game";
     }
-    let mut manifest = manifest(&name, dependency);
+    let mut manifest = manifest(&name, dependency) + if is_rust { LINTS } else { "" };
     if workspace.is_none() {
         manifest += &format!("\n{PROFILE}\n[workspace]\n{}", dependency.patches());
         // Cargo keeps the versions that it lists, which are known to work, and drops what it does not need.
@@ -116,10 +144,23 @@ fn write_game(folder: &Path, dependency: &Dependency, workspace: Option<&Workspa
         }
     }
     write_file(&folder.join("Cargo.toml"), manifest)?;
-    for (name, text) in FILES {
+    let edits = MAIN_FOR_RUST.iter().filter(|_| is_rust);
+    let main = edits.fold(MAIN.to_owned(), |text, (old, new)| text.replace(old, new));
+    let own: &[_] = if is_rust {
+        &[("src/enemy.rs", include_str!("game/rust/enemy.rs"))]
+    } else {
+        &[
+            ("src/enemy.rs", include_str!("game/enemy.rs")),
+            ("src/enemy.c", include_str!("game/enemy.c")),
+        ]
+    };
+    for (name, text) in [("src/main.rs", &*main)].iter().chain(own).chain(&FILES) {
         let path = folder.join(name);
         fs::create_dir_all(path.parent().unwrap_or(folder))?;
         write_file(&path, text)?;
+    }
+    if is_rust {
+        return Ok(());
     }
     let mut system = JobSystem::<()>::new(Config::default().threads(1))?;
     let build = Build::new().file(folder.join("src/enemy.c"));

@@ -52,6 +52,7 @@ impl<'a> Function<'a, '_, '_> {
                 let vector = builder.undefined();
                 builder.insert(lane(&element.ty)?, vector, index, value)
             }
+            ("divide", _, &[a, b]) => builder.vector_binary(Binary::Div, Scalar::F32, a, b),
             ("aligned", _, &[pointer]) => builder.assume_aligned(pointer, 16),
             ("instance", [_, size], &[pointer, _]) => {
                 builder.claim(pointer, Origin::Instance(constant(name, size)?))

@@ -45,7 +45,8 @@ fn code_around(subject: &Subject<'_>, measure: fn(&Cycles) -> u64) -> u64 {
 pub fn compute(subject: &Subject<'_>) -> Option<Draft> {
     use CycleClass::{Dependency, Double, Fetch, Issue};
     let own: Cycles = subject.program.lines.iter().map(LineProfile::own).sum();
-    let vectors = if subject.streams().is_empty() {
+    let is_rust = subject.program.image.debug.sources.keys().any(|name| name.ends_with(".rs"));
+    let vectors = if subject.streams().is_empty() || is_rust {
         "Work on four values at once with vectors"
     } else {
         "Update four instances at once, with `FOR_EACH_BATCH` and vectors"

@@ -62,6 +62,7 @@ pub struct Effect {
 
 impl Effect {
     /// An effect that stays where it is put: white, of size 1, at the origin.
+    #[inline]
     pub fn stationary(moby_class: u32) -> Self {
         Effect {
             position: Vec3A::ZERO,
@@ -82,73 +83,64 @@ impl Effect {
     }
 
     /// One that moves.
+    #[inline]
     pub fn linear(moby_class: u32, velocity: Vec3A) -> Self {
         Effect { movement: Movement::Linear, velocity, ..Effect::stationary(moby_class) }
     }
 
     /// One that moves and spins.
+    #[inline]
     pub fn angular(moby_class: u32, velocity: Vec3A, spin: Vec3A) -> Self {
         Effect { movement: Movement::Angular, spin, ..Effect::linear(moby_class, velocity) }
     }
 
     /// One that tumbles and falls to a floor at height 0.
+    #[inline]
     pub fn rigid_body(moby_class: u32, velocity: Vec3A, spin: Vec3A) -> Self {
         let tumbling = Effect::angular(moby_class, velocity, spin);
         Effect { movement: Movement::RigidBody, acceleration: GRAVITY, ..tumbling }
     }
 
     /// Sets where it starts.
+    #[inline]
     pub fn at(self, position: Vec3A) -> Self {
         Effect { position, ..self }
     }
 
     /// Sets which way it faces at first.
+    #[inline]
     pub fn orientation(self, orientation: Quat) -> Self {
         Effect { orientation, ..self }
     }
 
     /// Sets its acceleration.
+    #[inline]
     pub fn acceleration(self, acceleration: Vec3A) -> Self {
         Effect { acceleration, ..self }
     }
 
     /// Has it end by itself after this many seconds.
+    #[inline]
     pub fn lifespan(self, seconds: f32) -> Self {
         // To an SPU, a NaN would be the longest life of all.
         Effect { lifespan: seconds.max(0.0), ..self }
     }
 
     /// Sets its colour, and over how many of its last seconds it fades out.
+    #[inline]
     pub fn colour(self, colour: Vec4, fade: f32) -> Self {
         Effect { colour, fade, ..self }
     }
 
     /// Sets its size, and how fast that changes.
+    #[inline]
     pub fn scale(self, scale: f32, growth: f32) -> Self {
         Effect { scale, growth, ..self }
     }
 
     /// Sets a rigid body's floor, and how well it bounces there, from 0 to 1.
+    #[inline]
     pub fn floor(self, floor: f32, bounce: f32) -> Self {
         Effect { floor, bounce, ..self }
-    }
-
-    /// Fills in what a C initialiser has left out.
-    pub(super) fn with_defaults(self) -> Self {
-        fn or<T: PartialEq>(value: T, unset: T, default: T) -> T {
-            if value == unset { default } else { value }
-        }
-        let default = match self.movement {
-            Movement::RigidBody => Effect::rigid_body(0, Vec3A::ZERO, Vec3A::ZERO),
-            _ => Effect::stationary(0),
-        };
-        Effect {
-            orientation: or(self.orientation, Quat::from_vec4(Vec4::ZERO), default.orientation),
-            acceleration: or(self.acceleration, Vec3A::ZERO, default.acceleration),
-            colour: or(self.colour, Vec4::ZERO, default.colour),
-            lifespan: or(self.lifespan, 0.0, default.lifespan),
-            scale: or(self.scale, 0.0, default.scale),
-            ..self
-        }
     }
 }

@@ -1,0 +1,313 @@
+//! Runs an installed rustc, for the IR of a source before LLVM's optimisers have seen it.
+//!
+//! The crate's root is generated, and goes to rustc's standard input. It declares the source as a module, and
+//! the modules that that names, where the game's own crate has them.
+
+mod messages;
+mod modules;
+mod runtime;
+mod toolchain;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{fs, io};
+
+use spu_asm::object::{Object, Target};
+use spu_cc::OptLevel;
+use spu_source::{Diagnostic, Diagnostics, Loader, Severity, SourceFile, SourceMap};
+use xxhash_rust::xxh3::xxh3_128;
+
+use self::messages::Messages;
+use self::modules::Modules;
+pub use self::toolchain::TARGET as RUST_TARGET;
+use self::toolchain::Toolchain;
+use crate::clang::Place;
+use crate::demangle;
+use crate::translate::Translator;
+
+/// The name of the crate, which the names of its functions are shown without.
+pub const CRATE: &str = "__fragment";
+
+/// What makes a fragment of a function in Rust.
+#[derive(Clone, Debug)]
+pub struct RustGlue {
+    /// The crate that it is built against.
+    pub library: &'static RustLibrary,
+    /// The function's name.
+    pub function: String,
+    /// Items for the crate's root. They define the entry, and know the function as `__function`. The cfg
+    /// `spu_speed` says that the build is for speed.
+    pub root: String,
+    /// Says how to write the function, after an error in those.
+    pub help: String,
+}
+
+/// A `no_std` crate, which is built with `cfg(spu)`. All its functions must be generic or `#[inline]`.
+#[derive(Debug)]
+pub struct RustLibrary {
+    /// Its own name, and then the others that sources may call it by.
+    pub names: &'static [&'static str],
+    /// Each file's name and text. The first is the root.
+    pub files: &'static [(&'static str, &'static str)],
+    /// The source of the procedural macros that it knows as `spu_macros`.
+    pub macros: &'static str,
+}
+
+/// What rustc has made of a crate.
+struct Compiled {
+    /// `None` after an error.
+    ir: Option<String>,
+    diagnostics: Diagnostics,
+    /// Each file that was read or looked for, from the root's folder, with a hash of its bytes.
+    files: BTreeMap<PathBuf, Option<u128>>,
+}
+
+/// One source to run rustc on.
+struct Job<'a> {
+    glue: &'a RustGlue,
+    level: OptLevel,
+    toolchain: &'a Toolchain,
+    modules: Modules,
+    /// Where the crate's root is taken to be, and what messages call that.
+    folder: PathBuf,
+    shown: PathBuf,
+    is_on_disk: bool,
+    scratch: &'a Path,
+}
+
+/// An error that has no place.
+fn failure(message: String, help: &str) -> Diagnostics {
+    let error = Diagnostic::error(None, message);
+    Diagnostics::single(&SourceMap::new(), if help.is_empty() { error } else { error.help(help) })
+}
+
+fn cannot_run(error: io::Error) -> Diagnostics {
+    failure(format!("cannot run rustc: {error}"), "")
+}
+
+/// Writes files within a folder, whatever their names.
+fn write_files<'a>(
+    folder: &Path,
+    files: impl Iterator<Item = (&'a str, &'a str)>,
+) -> io::Result<()> {
+    for (name, text) in files {
+        let path = folder.join(modules::inside(Path::new(name)));
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        fs::write(path, text)?;
+    }
+    Ok(())
+}
+
+impl Translator {
+    /// The object of the crate around the source that has the function, and that of the parts of `core` that
+    /// it calls. The other sources are modules that it may name.
+    pub fn translate_rust(&mut self, files: &[SourceFile], glue: &RustGlue) -> Vec<Object> {
+        let has_it = |file: &&SourceFile| file.text().contains(&format!("fn {}(", glue.function));
+        let Some(file) = files.iter().find(has_it).or(files.first()) else { return Vec::new() };
+        self.try_rust(file, glue)
+            .map_err(|errors| self.diagnostics.append(errors))
+            .unwrap_or_default()
+    }
+
+    fn try_rust(&mut self, file: &SourceFile, glue: &RustGlue) -> Result<Vec<Object>, Diagnostics> {
+        let toolchain = &Toolchain::find(glue.library)?;
+        let scratch = tempfile::Builder::new().prefix("spu-rustc").tempdir().map_err(cannot_run)?;
+        let mut job = Job::new(file, glue, self.level(), toolchain, scratch.path());
+        if !job.is_on_disk {
+            let files = self.loader.files_in_memory().filter(|(.., is_system)| !is_system);
+            write_files(&job.folder, files.map(|(name, text, _)| (name, text)))
+                .map_err(cannot_run)?;
+        }
+        let compiled = job.compile_or_recall(&mut self.loader).map_err(cannot_run)?;
+        self.diagnostics.append(compiled.diagnostics.clone());
+        let Some(ir) = &compiled.ir else { return Ok(Vec::new()) };
+
+        let mut names = BTreeMap::new();
+        for path in compiled.files.keys() {
+            let name = job.source(path, &mut self.loader).map(|it| it.name().to_string());
+            names.extend(name.map(|name| (job.prefix().join(path), name)));
+        }
+        let code = self.compile_ir(file, ir, &|path| names.get(Path::new(path)).cloned());
+        let Some(object) = code.and_then(|code| self.assemble(file, code)) else {
+            return Ok(Vec::new());
+        };
+        let runtime = runtime::object_for(&object, toolchain)?;
+        self.refuse_missing(&object, runtime.as_ref());
+        Ok([object].into_iter().chain(runtime).collect())
+    }
+
+    /// Refuses the functions of `std` and `alloc` that an object calls, each at its first line.
+    fn refuse_missing(&mut self, object: &Object, runtime: Option<&Object>) {
+        let is_there =
+            |name: &str| runtime.iter().flat_map(|it| &it.symbols).any(|it| it.name == name);
+        let mut missing: BTreeSet<&str> =
+            runtime::wanted_by(object).filter(|it| !is_there(it)).collect();
+        let mut relocations: Vec<_> =
+            object.sections.iter().flat_map(|it| &it.relocations).collect();
+        relocations.sort_by_key(|it| it.line.is_none());
+        for relocation in relocations {
+            let Target::Symbol(index) = relocation.target else { continue };
+            let Some(symbol) = missing.take(&*object.symbols[index].name) else { continue };
+            let (name, line) = relocation.line.as_ref().map_or(("", 0), |it| (&*it.file, it.line));
+            let message = format!("`{}` is not there on an SPU", demangle::name(symbol));
+            let mut map = SourceMap::new();
+            let error = Place { name, line, column: None }.diagnose(
+                Severity::Error,
+                &message,
+                &self.loader,
+                &mut map,
+            );
+            self.diagnostics.push(
+                &map,
+                error
+                    .help("a fragment has no heap and no operating system: use `core`, and arrays"),
+            );
+        }
+    }
+}
+
+impl<'a> Job<'a> {
+    fn new(
+        file: &SourceFile,
+        glue: &'a RustGlue,
+        level: OptLevel,
+        toolchain: &'a Toolchain,
+        scratch: &'a Path,
+    ) -> Self {
+        let (modules, folder, shown) = match file.path() {
+            Some(path) => {
+                let (modules, shown) = Modules::on_disk(path);
+                (modules, Path::new(".").join(&shown), shown)
+            }
+            None => (Modules::in_memory(file.name()), scratch.join("src"), PathBuf::new()),
+        };
+        Job {
+            glue,
+            level,
+            toolchain,
+            modules,
+            folder,
+            shown,
+            is_on_disk: file.path().is_some(),
+            scratch,
+        }
+    }
+
+    /// What rustc puts before the names of files. Its flag for that cannot take a `=`.
+    fn prefix(&self) -> PathBuf {
+        self.shown.to_string_lossy().replace('=', "_").into()
+    }
+
+    /// One of the crate's files. The loader notes it for hot reload, even if it is not there.
+    fn source(&self, path: &Path, loader: &mut Loader) -> Option<SourceFile> {
+        if self.is_on_disk {
+            return loader.open(&self.shown.join(path)).ok();
+        }
+        let mut names = loader.files_in_memory().map(|(name, ..)| name);
+        loader.file_named(names.find(|name| modules::inside(Path::new(name)) == path)?).cloned()
+    }
+
+    fn hash(&self, path: &Path, loader: &mut Loader) -> Option<u128> {
+        self.source(path, loader)?;
+        spu_source::read_bytes(&self.folder.join(path)).ok().map(|bytes| xxh3_128(&bytes))
+    }
+
+    /// A sweep or the tuner starts a game many times, and rustc need not run for each.
+    fn compile_or_recall(&mut self, loader: &mut Loader) -> io::Result<Arc<Compiled>> {
+        const MOST_KEPT: usize = 32;
+        type Key = (String, PathBuf, OptLevel);
+        static KEPT: Mutex<Vec<(Key, Arc<Compiled>)>> = Mutex::new(Vec::new());
+        let kept = || KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+
+        let key = (self.root(), self.shown.clone(), self.level);
+        let known = kept().iter().find(|it| it.0 == key).map(|it| it.1.clone());
+        // A file that the new text no longer uses must not be noted.
+        let mut trial = loader.clone();
+        trial.note_lookups(&Default::default());
+        if let Some(known) = known
+            && known.files.iter().all(|(path, hash)| self.hash(path, &mut trial) == *hash)
+            && known.files.iter().all(|(path, hash)| self.hash(path, loader) == *hash)
+        {
+            return Ok(known);
+        }
+        let compiled = Arc::new(self.compile(loader)?);
+        if compiled.ir.is_some() {
+            let mut kept = kept();
+            kept.retain(|it| it.0 != key);
+            kept.truncate(MOST_KEPT - 1);
+            kept.insert(0, (key, compiled.clone()));
+        }
+        Ok(compiled)
+    }
+
+    /// Runs rustc until it names no new module, and has read only files that were noted beforehand. Then no
+    /// edit can come between its reading of a file and ours.
+    fn compile(&mut self, loader: &mut Loader) -> io::Result<Compiled> {
+        let mut files = BTreeMap::new();
+        let mut used = self.modules.files();
+        loop {
+            for path in used {
+                files.entry(path).or_insert_with_key(|path| self.hash(path, loader));
+            }
+            let (ir, messages) = self.run()?;
+            let (has_grown, candidates) = self.modules.grow(&messages, &self.folder);
+            used =
+                [self.dependencies(), messages.files(), candidates, self.modules.files()].concat();
+            if !has_grown && used.iter().all(|path| files.contains_key(path)) {
+                return Ok(Compiled {
+                    diagnostics: messages.diagnostics(&self.glue.help, ir.is_none()),
+                    ir,
+                    files,
+                });
+            }
+        }
+    }
+
+    /// `std` is there for the methods of floats and for paths such as `std::mem`, which are all inline.
+    fn root(&self) -> String {
+        let RustGlue { library, function, root, .. } = self.glue;
+        format!(
+            "#![no_std]\nextern crate std;\n#[macro_use]\nextern crate {};\n{}\nuse {}::r#{function} as __function;\n{root}",
+            library.names[0],
+            self.modules.declarations(),
+            self.modules.main_path()
+        )
+    }
+
+    fn run(&self) -> io::Result<(Option<String>, Messages)> {
+        // The host's build shares these files, and so uses what this one does not.
+        const FLAGS: &str = "- --crate-type=lib --emit=llvm-ir,dep-info --error-format=json \
+            -Cno-prepopulate-passes -Cdebuginfo=2 -Adead_code -Aunused_imports";
+        let mut command = self.toolchain.against_library(self.glue.library);
+        command
+            .current_dir(&self.folder)
+            .args(FLAGS.split_whitespace())
+            .args(["--crate-name", CRATE, "--out-dir"])
+            .arg(std::path::absolute(self.scratch)?);
+        command.arg(format!("--remap-path-prefix=={}", self.prefix().display()));
+        command.args(match self.level {
+            OptLevel::O0 => Some("-Coverflow-checks=on"),
+            OptLevel::Os => None,
+            _ => Some("--cfg=spu_speed"),
+        });
+        let output = toolchain::run(&mut command, &self.root(), self.scratch)?;
+        let ir = output.status.success().then(|| fs::read_to_string(self.output("ll")));
+        Ok((
+            ir.transpose()?,
+            Messages::parse(&String::from_utf8_lossy(&output.stderr), self.prefix()),
+        ))
+    }
+
+    fn output(&self, extension: &str) -> PathBuf {
+        self.scratch.join(CRATE).with_extension(extension)
+    }
+
+    /// rustc lists them unless it has stopped early. Each has a rule of its own, for Make.
+    fn dependencies(&self) -> Vec<PathBuf> {
+        let rules = fs::read_to_string(self.output("d")).unwrap_or_default();
+        let files =
+            rules.lines().filter(|it| !it.starts_with('#')).filter_map(|it| it.strip_suffix(':'));
+        files.map(|it| it.replace("\\ ", " ").into()).collect()
+    }
+}

@@ -1,0 +1,4 @@
+pub mod language;
+pub mod maths;
+pub mod services;
+pub mod shapes;
