@@ -5,6 +5,8 @@ use std::{fmt, io};
 
 use spu_source::Diagnostics;
 
+use crate::demangle;
+
 /// Why a [`Build`](crate::Build) failed. `Debug` prints as `Display` does, so that `unwrap` shows
 /// the source lines.
 #[derive(thiserror::Error)]
@@ -56,8 +58,10 @@ pub enum BuildError {
 }
 
 fn list(largest: &[(String, u32)]) -> String {
-    let lines: String =
-        largest.iter().map(|(name, size)| format!("\n{size:>10}  {name}")).collect();
+    let lines: String = largest
+        .iter()
+        .map(|(name, size)| format!("\n{size:>10}  {}", demangle::name(name)))
+        .collect();
     format!("; the largest symbols are:{lines}")
 }
 

@@ -23,12 +23,18 @@ fn an_edited_copy_is_built_and_debugged() {
         return;
     }
     let (desk, flags) = (Desk::new(&[]), "jets --variant rust --fragments jets --frames 2");
-    let line =
-        format!("debug demo {flags} -O0 -e 'break jet_circle' -e run -e next -e 'print jet->fuel'");
+    let line = format!(
+        "debug demo {flags} -O0 -e 'break jet_circle' -e run -e next -e 'print jet->fuel' -e 'print *jet'"
+    );
     let words = shlex::split(&line).unwrap();
     let session = spu(&desk.path(""), &words.iter().map(String::as_str).collect::<Vec<_>>());
     assert!(
         session.stdout.contains("flight.rs:") && session.stdout.contains("jet->fuel = "),
+        "{session:?}"
+    );
+    assert!(
+        session.stdout.contains(" crate::flight::jet_circle ")
+            && session.stdout.contains("{position = {lanes = {"),
         "{session:?}"
     );
     assert_noticed(&desk, flags, "jets/vectors.rs", ["extend(0.5)", "extend(90.0)"], "jets[");

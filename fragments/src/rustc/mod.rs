@@ -292,7 +292,12 @@ impl<'a> Job<'a> {
             _ => Some("--cfg=spu_speed"),
         });
         let output = toolchain::run(&mut command, &self.root(), self.scratch)?;
-        let ir = output.status.success().then(|| fs::read_to_string(self.output("ll")));
+        let named = |name| format!("!DINamespace(name: \"{name}\"");
+        let read = || {
+            fs::read_to_string(self.output("ll"))
+                .map(|ir| ir.replace(&named(CRATE), &named("crate")))
+        };
+        let ir = output.status.success().then(read);
         Ok((
             ir.transpose()?,
             Messages::parse(&String::from_utf8_lossy(&output.stderr), self.prefix()),

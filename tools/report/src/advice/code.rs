@@ -42,11 +42,15 @@ fn code_around(subject: &Subject<'_>, measure: fn(&Cycles) -> u64) -> u64 {
     lines.filter(|own| measure(own) > 0).map(|own| own.compute() + own[CycleClass::Branch]).sum()
 }
 
+/// A fragment in Rust has none of C's macros.
+fn is_rust(subject: &Subject<'_>) -> bool {
+    subject.program.image.debug.sources.keys().any(|name| name.ends_with(".rs"))
+}
+
 pub fn compute(subject: &Subject<'_>) -> Option<Draft> {
     use CycleClass::{Dependency, Double, Fetch, Issue};
     let own: Cycles = subject.program.lines.iter().map(LineProfile::own).sum();
-    let is_rust = subject.program.image.debug.sources.keys().any(|name| name.ends_with(".rs"));
-    let vectors = if subject.streams().is_empty() || is_rust {
+    let vectors = if subject.streams().is_empty() || is_rust(subject) {
         "Work on four values at once with vectors"
     } else {
         "Update four instances at once, with `FOR_EACH_BATCH` and vectors"
@@ -130,6 +134,11 @@ pub fn own_transfers(subject: &Subject<'_>) -> Option<Draft> {
             "Work while they move: start the transfers of the next instances, with another tag, before \
              the wait for these.",
             subject.most_saved_with_same_traffic(waits + code_around(subject, Cycles::dma_wait)),
+        ),
+        Bound::DmaLatency if is_rust(subject) => (
+            "Fetch ahead: make the data a stream (`Stream::follow` goes through an address), or start \
+             an instance's transfers together in `Context::dma`.",
+            subject.most_saved_with_same_traffic(cycles),
         ),
         Bound::DmaLatency if subject.instances > 0 => (
             "Fetch ahead: let `FOR_EACH_INSTANCE` stream the data (`Stream::follow` goes through an \

@@ -2,7 +2,7 @@
 
 use core::ops::{Neg, Not};
 
-use super::lanes::{self, ONES, SIGNS, Xyz, Xyzw, fields, floats, lane, splat};
+use super::lanes::{self, ONES, SIGNS, Xyz, Xyzw, floats, lane, register, splat};
 use crate::si::{self, Quad};
 
 #[derive(Clone, Copy)]
@@ -20,16 +20,8 @@ pub struct Vec3 {
     pub z: f32,
 }
 
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Vec3A(pub(super) Quad);
-
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Vec4(pub(super) Quad);
-
-fields!(Vec3A: Xyz);
-fields!(Vec4: Xyzw);
+register!(Vec3A: Xyz);
+register!(Vec4: Xyzw);
 kinds!(Vec2 => "Vec2", Vec3 => "Vec3", Vec3A => "vector float", Vec4 => "vector float");
 
 /// The outcome of comparing the first `COUNT` lanes.
@@ -209,10 +201,8 @@ impl Vec3 {
 
 impl Vec3A {
     inline! {
-        pub const fn new(x: f32, y: f32, z: f32) -> Self { Vec3A(floats([x, y, z, 0.0])) }
-        fn quad(self) -> Quad { self.0 }
-        fn of(lanes: Quad) -> Self { Vec3A(lanes) }
-        pub fn from_vec4(vector: Vec4) -> Self { Vec3A(Self::own(vector.0)) }
+        pub const fn new(x: f32, y: f32, z: f32) -> Self { Vec3A::of(floats([x, y, z, 0.0])) }
+        pub fn from_vec4(vector: Vec4) -> Self { Vec3A::of(Self::own(vector.quad())) }
         pub fn to_vec3(self) -> Vec3 { self.into() }
     }
 }
@@ -222,10 +212,8 @@ impl Vec4 {
     pub const NEG_W: Self = Self::along(3, -1.0);
 
     inline! {
-        pub const fn new(x: f32, y: f32, z: f32, w: f32) -> Self { Vec4(floats([x, y, z, w])) }
-        fn quad(self) -> Quad { self.0 }
-        fn of(lanes: Quad) -> Self { Vec4(lanes) }
-        pub fn truncate(self) -> Vec3 { Vec3::of(self.0) }
+        pub const fn new(x: f32, y: f32, z: f32, w: f32) -> Self { Vec4::of(floats([x, y, z, w])) }
+        pub fn truncate(self) -> Vec3 { Vec3::of(self.quad()) }
     }
 }
 
@@ -251,7 +239,7 @@ macro_rules! in_space {
 
             inline! {
                 pub fn cross(self, other: Self) -> Self { Self::of(lanes::cross(self.quad(), other.quad())) }
-                pub fn extend(self, w: f32) -> Vec4 { Vec4(lanes::with_w(self.quad(), w)) }
+                pub fn extend(self, w: f32) -> Vec4 { Vec4::of(lanes::with_w(self.quad(), w)) }
                 pub fn truncate(self) -> Vec2 { self.xy() }
                 pub fn angle_between(self, other: Self) -> f32 { lanes::atan2f(self.cross(other).length(), self.dot(other)) }
             }
@@ -270,6 +258,6 @@ macro_rules! in_space {
 in_space!(Vec3 Vec3A);
 
 conversions! {
-    |vector: Vec3| -> Vec3A { Vec3A(vector.quad()) }
-    |vector: Vec3A| -> Vec3 { Vec3::of(vector.0) }
+    |vector: Vec3| -> Vec3A { Vec3A::of(vector.quad()) }
+    |vector: Vec3A| -> Vec3 { Vec3::of(vector.quad()) }
 }

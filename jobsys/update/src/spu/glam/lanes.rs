@@ -45,9 +45,24 @@ pub struct Xyzw {
     pub w: f32,
 }
 
-/// Gives a type that wraps a `Quad` its lanes as fields.
-macro_rules! fields {
+/// Declares a type that is one register, and has its lanes as fields.
+macro_rules! register {
     ($name:ident: $lanes:ty) => {
+        /// rustc moves a union whole, and the debugger shows this one as floats.
+        #[derive(Clone, Copy)]
+        #[repr(C, align(16))]
+        pub union $name {
+            lanes: [f32; 4],
+        }
+
+        // SAFETY: any bits will do for both.
+        impl $name {
+            inline! {
+                pub(super) const fn quad(self) -> si::Quad { unsafe { core::mem::transmute(self) } }
+                pub(super) const fn of(lanes: si::Quad) -> Self { unsafe { core::mem::transmute(lanes) } }
+            }
+        }
+
         impl core::ops::Deref for $name {
             type Target = $lanes;
             // SAFETY: a register starts with its lanes.
@@ -61,7 +76,7 @@ macro_rules! fields {
     };
 }
 
-pub(super) use fields;
+pub(super) use register;
 
 /// The shuffle that takes these lanes. Lane 4 is zero.
 const fn pattern(lanes: [usize; 4]) -> Quad {

@@ -67,7 +67,7 @@ macro_rules! three_by_three {
                 pub fn mul_vec3(&self, vector: Vec3) -> Vec3 { self.mul_vec3a(vector.into()).into() }
                 pub fn mul_vec3a(&self, vector: Vec3A) -> Vec3A {
                     let [x, y, z]: [Vec3A; 3] = [self.x_axis.into(), self.y_axis.into(), self.z_axis.into()];
-                    Vec3A(combine([x.0, y.0, z.0], vector.0))
+                    Vec3A::of(combine([x.quad(), y.quad(), z.quad()], vector.quad()))
                 }
             }
 
@@ -89,10 +89,10 @@ three_by_three!(Mat3: Vec3, Mat3A: Vec3A);
 
 impl Mat4 {
     inline! {
-        fn turn(&self, vector: Quad) -> Quad { combine([self.x_axis.0, self.y_axis.0, self.z_axis.0], vector) }
-        pub fn mul_vec4(&self, vector: Vec4) -> Vec4 { Vec4(si::fma(self.w_axis.0, spread::<3>(vector.0), self.turn(vector.0))) }
-        pub fn transform_vector3a(&self, vector: Vec3A) -> Vec3A { Vec3A::from_vec4(Vec4(self.turn(vector.0))) }
-        pub fn transform_point3a(&self, point: Vec3A) -> Vec3A { Vec3A::from_vec4(Vec4(self.turn(point.0)) + self.w_axis) }
+        fn turn(&self, vector: Quad) -> Quad { combine([self.x_axis.quad(), self.y_axis.quad(), self.z_axis.quad()], vector) }
+        pub fn mul_vec4(&self, vector: Vec4) -> Vec4 { Vec4::of(si::fma(self.w_axis.quad(), spread::<3>(vector.quad()), self.turn(vector.quad()))) }
+        pub fn transform_vector3a(&self, vector: Vec3A) -> Vec3A { Vec3A::from_vec4(Vec4::of(self.turn(vector.quad()))) }
+        pub fn transform_point3a(&self, point: Vec3A) -> Vec3A { Vec3A::from_vec4(Vec4::of(self.turn(point.quad())) + self.w_axis) }
     }
 }
 

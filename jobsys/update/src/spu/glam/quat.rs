@@ -1,14 +1,10 @@
 //! Rotations.
 
-use super::lanes::{self, Xyzw, fields, floats, spread};
+use super::lanes::{self, Xyzw, floats, register, spread};
 use super::{Vec3, Vec3A, Vec4};
-use crate::si::{self, Quad};
+use crate::si;
 
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Quat(Quad);
-
-fields!(Quat: Xyzw);
+register!(Quat: Xyzw);
 kinds!(Quat => "vector float");
 printed!(Quat);
 
@@ -18,12 +14,12 @@ impl Quat {
     pub const IDENTITY: Self = Quat::from_xyzw(0.0, 0.0, 0.0, 1.0);
 
     inline! {
-        pub const fn from_xyzw(x: f32, y: f32, z: f32, w: f32) -> Self { Quat(floats([x, y, z, w])) }
-        pub const fn from_array(lanes: [f32; 4]) -> Self { Quat(floats(lanes)) }
-        pub const fn from_vec4(lanes: Vec4) -> Self { Quat(lanes.0) }
+        pub const fn from_xyzw(x: f32, y: f32, z: f32, w: f32) -> Self { Quat::of(floats([x, y, z, w])) }
+        pub const fn from_array(lanes: [f32; 4]) -> Self { Quat::of(floats(lanes)) }
+        pub const fn from_vec4(lanes: Vec4) -> Self { Quat::of(lanes.quad()) }
         pub fn to_array(&self) -> [f32; 4] { self.lanes().to_array() }
         pub fn xyz(self) -> Vec3 { self.lanes().truncate() }
-        fn lanes(self) -> Vec4 { Vec4(self.0) }
+        fn lanes(self) -> Vec4 { Vec4::of(self.quad()) }
 
         pub fn from_rotation_x(angle: f32) -> Self { Quat::from_axis_angle(Vec3::X, angle) }
         pub fn from_rotation_y(angle: f32) -> Self { Quat::from_axis_angle(Vec3::Y, angle) }
@@ -32,7 +28,7 @@ impl Quat {
             Quat::from_vec4((axis * lanes::sinf(angle * 0.5)).extend(lanes::cosf(angle * 0.5)))
         }
 
-        pub fn conjugate(self) -> Self { Quat(si::xor(self.0, const { floats([-0.0, -0.0, -0.0, 0.0]) })) }
+        pub fn conjugate(self) -> Self { Quat::of(si::xor(self.quad(), const { floats([-0.0, -0.0, -0.0, 0.0]) })) }
         pub fn inverse(self) -> Self { self.conjugate() }
         pub fn dot(self, other: Self) -> f32 { self.lanes().dot(other.lanes()) }
         pub fn length(self) -> f32 { self.lanes().length() }
@@ -49,14 +45,14 @@ impl Quat {
 
         pub fn mul_vec3(self, vector: Vec3) -> Vec3 { self.mul_vec3a(vector.into()).into() }
         pub fn mul_vec3a(self, vector: Vec3A) -> Vec3A {
-            let half = lanes::cross(self.0, vector.0);
+            let half = lanes::cross(self.quad(), vector.quad());
             let twice = si::fa(half, half);
-            Vec3A(si::fa(si::fma(spread::<3>(self.0), twice, vector.0), lanes::cross(self.0, twice)))
+            Vec3A::of(si::fa(si::fma(spread::<3>(self.quad()), twice, vector.quad()), lanes::cross(self.quad(), twice)))
         }
         pub fn mul_quat(self, other: Self) -> Self {
-            let (a, b) = (self.0, other.0);
+            let (a, b) = (self.quad(), other.quad());
             let axis = si::fma(spread::<3>(a), b, si::fma(spread::<3>(b), a, lanes::cross(a, b)));
-            Quat(lanes::with_w(axis, self.w * other.w - Vec3A(a).dot(Vec3A(b))))
+            Quat::of(lanes::with_w(axis, self.w * other.w - Vec3A::of(a).dot(Vec3A::of(b))))
         }
     }
 
@@ -90,8 +86,8 @@ impl Quat {
     }
 }
 
-operator! { Quat: Add::add, AddAssign::add_assign; |a, b: Quat| Quat(si::fa(a.0, b.0)); }
-operator! { Quat: Sub::sub, SubAssign::sub_assign; |a, b: Quat| Quat(si::fs(a.0, b.0)); }
+operator! { Quat: Add::add, AddAssign::add_assign; |a, b: Quat| Quat::of(si::fa(a.quad(), b.quad())); }
+operator! { Quat: Sub::sub, SubAssign::sub_assign; |a, b: Quat| Quat::of(si::fs(a.quad(), b.quad())); }
 operator! { Quat: Mul::mul, MulAssign::mul_assign;
     |a, b: Quat| a.mul_quat(b);
     |a, b: f32| Quat::from_vec4(a.lanes() * b);
