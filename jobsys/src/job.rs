@@ -226,6 +226,7 @@ pub(crate) fn work(
     let streams = &job.group.streams;
     let extras = &job.group.extras;
     let mut data = preamble.data.clone();
+    data.0.reserve(instances.len() * bytes_per_instance(update) + LINE * (streams.len() + 1));
     let info = JobInfo {
         m_count: count,
         m_first: instances.start as u32,

@@ -7,7 +7,7 @@ use spu_sim::nested::Window;
 
 use crate::error::Result;
 use crate::job;
-use crate::stage::{BoundGroup, BoundStream, Finder, Loans, Node, Use};
+use crate::stage::{BoundGroup, BoundStream, Extent, Finder, Loans, Node, Use};
 
 /// One job of a node.
 pub(super) struct Cut {
@@ -48,15 +48,17 @@ pub(super) fn stream_uses(
     loans: &Loans,
 ) -> Vec<Use> {
     let permission = stream.access.permission();
-    let objects = stream.objects[instances].iter().copied().filter(|&object| object != 0);
     let between = |buffer: u32, lowest: u32, highest: u32| {
         Use::new(loans[&buffer].region(), lowest..highest.saturating_add(stream.stride), permission)
     };
     if let [buffer] = stream.buffers[..] {
-        let ends = objects.clone().min().zip(objects.max());
-        return Vec::from_iter(ends.map(|(lowest, highest)| between(buffer, lowest, highest)));
+        let is_whole = instances.len() == stream.objects.len();
+        let Extent { lowest, highest, .. } =
+            if is_whole { stream.extent } else { Extent::of(&stream.objects[instances]) };
+        return Vec::from_iter((lowest <= highest).then(|| between(buffer, lowest, highest)));
     }
-    let mut objects: Vec<u32> = objects.collect();
+    let mut objects = stream.objects[instances].to_vec();
+    objects.retain(|&object| object != 0);
     objects.sort_unstable();
     let mut finder = Finder::new(loans);
     let mut rest = &objects[..];

@@ -46,7 +46,7 @@ pub(crate) struct Extent {
 }
 
 impl Extent {
-    fn of(objects: &[u32]) -> Extent {
+    pub fn of(objects: &[u32]) -> Extent {
         // Taking 1 off makes null the highest, so that it is never the least.
         let below = objects.iter().fold(u32::MAX, |least, it| least.min(it.wrapping_sub(1)));
         let (highest, bits) =

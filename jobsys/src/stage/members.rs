@@ -19,7 +19,9 @@ pub(super) fn check(stream: &BoundStream, shape: &Shape<'_>, loans: &Loans) -> O
     let mut finder = Finder::new(loans);
     let lowest = finder.find(stream.extent.lowest)?;
     let is_in_one = stream.extent.highest - lowest.region().address < lowest.region().size;
-    if is_in_one && !occupancy::is_kept(lowest) {
+    if is_in_one && !occupancy::is_kept(lowest)
+        || is_by_index && occupancy::are_occupied(lowest, &stream.objects)
+    {
         return None;
     }
     let (instance, slot, name) =

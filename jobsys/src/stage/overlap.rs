@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use fixedbitset::FixedBitSet;
+use fixedbitset::{Block, FixedBitSet};
 
 use super::{BoundGroup, BoundStream};
 use crate::error::{Error, Result};
@@ -53,17 +53,34 @@ impl Bitmap {
         (self.units.count_ones(self.units_of(bytes)) as u32) << self.unit_bits
     }
 
+    /// Marks these units unless one is marked, and says whether it has.
+    #[inline]
+    fn mark_if_clear(&mut self, units: Range<usize>) -> bool {
+        const BITS: usize = Block::BITS as usize;
+        // Most elements lie within one block, and a range's methods take far longer over those.
+        if !units.is_empty() && units.start % BITS + units.len() < BITS {
+            let bits = ((1 << units.len()) - 1) << (units.start % BITS);
+            let block = &mut self.units.as_mut_slice()[units.start / BITS];
+            let is_clear = *block & bits == 0;
+            *block |= if is_clear { bits } else { 0 };
+            return is_clear;
+        }
+        let is_clear = !self.units.contains_any_in_range(units.clone());
+        if is_clear {
+            self.units.insert_range(units);
+        }
+        is_clear
+    }
+
     /// Marks a stream's elements, up to the first that has a marked byte, which it gives.
     fn claim(&mut self, stream: &BoundStream) -> Option<usize> {
         let mut first = 0;
         for run in stream.objects.chunk_by(|&a, &b| a != 0 && a + stream.size == b) {
             let instances = first..first + run.len();
             let bytes = stream.element(first).start..stream.element(instances.end - 1).end;
-            let units = self.units_of(bytes);
-            if self.units.contains_any_in_range(units.clone()) {
+            if !self.mark_if_clear(self.units_of(bytes)) {
                 return instances.into_iter().find(|&it| self.marked(stream.element(it)) > 0);
             }
-            self.units.insert_range(units);
             first = instances.end;
         }
         None

@@ -16,6 +16,8 @@ use crate::{Kind, SpuData, Type, Variant};
 const STEP: usize = 16;
 /// So many bytes are sifted with one test at their end.
 const STRIDE: usize = 32 * STEP;
+/// Fewer values than this are not worth sifting by columns.
+const FEWEST_ROWS: usize = 4;
 
 /// What is wrong with a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,6 +144,8 @@ pub struct ValueCheck {
     has_enum: bool,
     /// The tables repeat after this.
     period: u32,
+    /// The fewest periods that are whole steps, in bytes.
+    row: usize,
     /// The parts of each byte's [`Sieve`], for one period and one stride.
     lows: Vec<u8>,
     masks: Vec<u8>,
@@ -178,6 +182,7 @@ impl ValueCheck {
             has_enum: fields.iter().any(|field| matches!(field.rule, Rule::Enum(_))),
             fields,
             period: size as u32,
+            row: size * (STEP >> size.trailing_zeros().min(STEP.ilog2())),
             lows: table(|sieve| sieve.low),
             masks: table(|sieve| sieve.mask),
             limits: table(|sieve| sieve.limit),
@@ -245,18 +250,61 @@ impl ValueCheck {
         }
     }
 
-    /// Whether [`ValueCheck::sift`] would doubt no field of these pieces, each with its `start`.
-    #[inline(always)]
-    pub fn passes<'a>(&self, pieces: impl Iterator<Item = (u32, &'a [u8])>) -> bool {
-        let mut has_excess = false;
-        for (mut start, mut bytes) in pieces {
-            while let Some(stride) = bytes.split_off(..STRIDE) {
-                has_excess |= self.has_excess(start, stride);
-                start += STRIDE as u32;
-            }
-            has_excess |= self.has_excess(start, bytes);
+    /// Whether [`ValueCheck::sift`] would doubt no field of the pieces that lie side by side in `bytes`. Each
+    /// is given by its `start` and its size.
+    #[inline]
+    pub fn passes(
+        &self,
+        mut bytes: &[u8],
+        pieces: impl Iterator<Item = (u32, u32)> + Clone,
+    ) -> bool {
+        let Some((first, size)) = pieces.clone().next() else { return true };
+        let is_in_step = |a: u32, b: u32| a.abs_diff(b).is_multiple_of(self.period);
+        let mut next = first;
+        let continues = |(start, size)| {
+            next += size;
+            is_in_step(start, next - size)
+        };
+        let row = if pieces.clone().all(continues) {
+            self.row
+        } else if pieces.clone().all(|piece| piece.1 == size && is_in_step(piece.0, first)) {
+            size as usize
+        } else {
+            usize::MAX
+        };
+        if let (steps, []) = bytes.as_chunks()
+            && row.is_multiple_of(STEP)
+            && row <= bytes.len() / FEWEST_ROWS
+        {
+            return self.rows_pass(first, steps, row / STEP);
         }
-        !has_excess
+        pieces.into_iter().all(|(start, size)| {
+            let piece = bytes.split_off(..size as usize).expect("the pieces fill the bytes");
+            let mut strides = (start..).step_by(STRIDE).zip(piece.chunks(STRIDE));
+            strides.all(|(start, stride)| !self.has_excess(start, stride))
+        })
+    }
+
+    /// The same for rows of so many `columns` that all begin at `start`. A column has one sieve for all its
+    /// rows, and most types have columns that need none.
+    fn rows_pass(&self, start: u32, steps: &[[u8; STEP]], columns: usize) -> bool {
+        let mut excess = u8x16::ZERO;
+        for (column, start) in (0..columns).zip((start..).step_by(STEP)) {
+            let part = |table: &[u8]| u8x16::from_array(table.try_into().expect("it has one step"));
+            let [low, mask, limit] = self.tables(start, STEP).map(part);
+            if mask == u8x16::ZERO {
+                continue;
+            }
+            let mut sift = |step: [u8; STEP]| {
+                excess |= ((u8x16::from_array(step) - low) & mask).saturating_sub(limit);
+            };
+            let mut fours = steps[column..].chunks_exact(4 * columns);
+            for four in &mut fours {
+                (0..4).for_each(|row| sift(four[row * columns]));
+            }
+            fours.remainder().iter().step_by(columns).for_each(|&step| sift(step));
+        }
+        excess == u8x16::ZERO
     }
 
     /// The sieves' three parts, for `length` bytes from `start`: at most a stride.

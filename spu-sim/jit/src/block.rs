@@ -8,18 +8,20 @@
 
 use std::mem::offset_of;
 
+use cranelift_codegen::ir::Value;
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I8, I32};
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::types::I32;
 use spu_isa::channel::{MFC_LSA, MFC_TAG_ID, WR_TAG_MASK};
 use spu_isa::checks::{BlockCheck, Check};
 use spu_isa::{Class, Instruction, LOCAL_STORE_SIZE, Opcode, Quad, evaluate};
 
+use crate::access::Quadword;
+use crate::bundles::{Bundle, bundles};
 use crate::checks::{Pending, changes_owners};
 use crate::float::{Floats, raises_flags};
-use crate::frame::{Frame, LOAD_WATCH, PAGE_BITS, STORE_WATCH, bytes};
+use crate::frame::{Frame, STORE_WATCH};
 use crate::graph::Node;
-use crate::ir::{BYTES, Ir, Scalar};
+use crate::ir::Ir;
 use crate::region::{Environment, Path};
 use crate::registers::Content;
 
@@ -59,6 +61,9 @@ pub struct Body<'a, 'f> {
     pub environment: &'a Environment,
     pub path: &'a mut Path,
     pub node: &'a Node,
+    pub bundles: &'a [Bundle],
+    /// What each load and store reaches, once that has been worked out.
+    pub quadwords: Vec<Option<Quadword>>,
     /// Where the present segment ends, as a place in the block.
     segment_end: usize,
     pub pending: Pending,
@@ -84,6 +89,8 @@ pub fn translate(
         environment,
         path,
         node,
+        bundles: &bundles(node),
+        quadwords: vec![None; instructions.len()],
         segment_end: 0,
         pending,
         failure: None,
@@ -152,9 +159,9 @@ impl<'a> Body<'a, '_> {
             self.path.registers.next_instruction();
             self.check(index, false);
             if instruction.opcode.is_store() {
-                let address = self.address(instruction, index);
-                self.fail_if_watched(STORE_WATCH, address);
-                store = Some((instruction.rt, address));
+                let quadword = self.reached(index);
+                self.fail_if_watched(STORE_WATCH, quadword);
+                store = Some((instruction.rt, quadword));
             } else if let Some(result) = self.execute(instruction, index) {
                 let register = instruction.rt;
                 self.path.registers.set(register, result);
@@ -174,9 +181,9 @@ impl<'a> Body<'a, '_> {
         }
         self.commit_flags();
         self.path.registers.save_all(self.ir);
-        self.commit_checks(store.map(|(_, address)| address));
-        if let Some((register, address)) = store {
-            self.store(register, address);
+        self.commit_checks(store.map(|(_, quadword)| quadword));
+        if let Some((register, quadword)) = store {
+            self.store(register, quadword);
         }
         self.change_owners(self.segment_end - 1, true);
     }
@@ -207,7 +214,7 @@ impl<'a> Body<'a, '_> {
     fn execute(&mut self, instruction: &Instruction, index: usize) -> Option<Content> {
         use Opcode::*;
         match instruction.opcode {
-            Lqd | Lqx | Lqa | Lqr => return Some(self.load(instruction, index)),
+            Lqd | Lqx | Lqa | Lqr => return Some(self.load(index)),
             Mfspr => return Some(Content::constant(Quad::ZERO)),
             Nop | Lnop | Dsync | Mtspr => {}
             Hbr if instruction.is_prefetch() => {}
@@ -279,64 +286,5 @@ impl<'a> Body<'a, '_> {
         let inside = self.ir.scalar_and(above, below);
         let changed = self.ir.scalar_subtract(inside, in_use);
         self.fail_if(changed);
-    }
-
-    /// The address of the quadword that a load or store reaches.
-    pub fn address(&mut self, instruction: &Instruction, index: usize) -> Value {
-        let address = self.exact_address(instruction, index);
-        self.ir.scalar_and(address, LOCAL_STORE_SIZE - 16)
-    }
-
-    /// The same, before it is rounded or wraps.
-    pub fn exact_address(&mut self, instruction: &Instruction, index: usize) -> Value {
-        use Opcode::*;
-        match instruction.opcode {
-            Lqa | Stqa => (instruction.imm as u32).value(self.ir),
-            Lqr | Stqr => {
-                let pc = self.node.start + 4 * index as u32;
-                self.ir.scalar_add(self.environment.shift, pc.wrapping_add_signed(instruction.imm))
-            }
-            _ => {
-                let (base, offset) =
-                    (self.preferred(instruction.ra), self.second_scalar(instruction));
-                self.ir.scalar_add(base, offset)
-            }
-        }
-    }
-
-    fn fail_if_watched(&mut self, watch: usize, address: Value) {
-        let offset = self.ir.scalar_shift_right(address, 2);
-        let place = self.ir.index(self.environment.store.at(watch), offset);
-        let watchers = self.ir.load(I32, place);
-        self.fail_if(watchers);
-    }
-
-    fn reversed(&mut self, value: Value) -> Value {
-        self.ir.pick_constant(value, bytes(|lane| 15 - lane as u8))
-    }
-
-    fn load(&mut self, instruction: &Instruction, index: usize) -> Content {
-        let address = self.address(instruction, index);
-        if self.environment.options.watches_loads {
-            self.fail_if_watched(LOAD_WATCH, address);
-        }
-        let place = self.ir.index(self.environment.store, address);
-        let loaded = self.ir.load(BYTES, place);
-        self.reversed(loaded).into()
-    }
-
-    fn store(&mut self, register: u8, address: Value) {
-        let value = self.vector(register);
-        let value = self.reversed(value);
-        let place = self.ir.index(self.environment.store, address);
-        self.ir.store(value, place);
-        self.mark_dirty(address);
-    }
-
-    pub fn mark_dirty(&mut self, address: Value) {
-        let page = self.ir.scalar_shift_right(address, PAGE_BITS);
-        let flag = self.ir.index(self.environment.frame.at(offset_of!(Frame, dirty)), page);
-        let ones = self.ir.builder.ins().iconst(I8, 0xFF);
-        self.ir.store(ones, flag);
     }
 }

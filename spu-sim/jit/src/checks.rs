@@ -8,22 +8,21 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{InstBuilder, Value};
-use spu_isa::checks::{Access, BlockCheck, Check, Local, Source};
-use spu_isa::{Instruction, LOCAL_STORE_SIZE, Quad, Tag};
+use spu_isa::checks::{BlockCheck, Check, Local, Source};
+use spu_isa::{LOCAL_STORE_SIZE, Quad, Tag};
 
+use crate::access::{Quadword, STATE};
 use crate::block::Body;
 use crate::frame::{Frame, KEPT_TAGS, OWNERS};
 use crate::ir::{Place, Scalar, WORDS};
 
 /// A larger local begins and ends in the interpreter.
 const LARGEST_LOCAL: u32 = 512;
-const QUADWORD_MASK: u32 = LOCAL_STORE_SIZE - 16;
 
 // The fields of a tag, by their lanes.
 const START: u8 = (offset_of!(Tag, start) / 4) as u8;
 const ROOM_ABOVE: u8 = (offset_of!(Tag, room_above) / 4) as u8;
 const KEY: u8 = (offset_of!(Tag, key) / 4) as u8;
-const STATE: usize = offset_of!(Tag, state);
 
 /// Whether generated code can make this check.
 pub fn supports_check(check: &Check) -> bool {
@@ -53,7 +52,7 @@ enum Held {
 pub struct Pending {
     tags: Vec<(u8, Held)>,
     /// The bytes that its store writes, and the tag that goes with them.
-    written: Option<Value>,
+    pub written: Option<Value>,
     kept: Option<Held>,
 }
 
@@ -65,7 +64,7 @@ impl Body<'_, '_> {
             match check.check {
                 Check::Access(access) => self.check_access(&access, instruction, index),
                 Check::Tag(register, source) => {
-                    let tag = self.tag_from(register, source, instruction, index);
+                    let tag = self.tag_from(register, source, index);
                     self.set_tag(register, tag);
                 }
                 Check::Send(local, fields) => self.check_sent(local, fields),
@@ -115,7 +114,7 @@ impl Body<'_, '_> {
     }
 
     /// Writes what the segment has changed, once its test has passed. `stored` is its store's quadword.
-    pub fn commit_checks(&mut self, stored: Option<Value>) {
+    pub fn commit_checks(&mut self, stored: Option<Quadword>) {
         let Pending { tags, written, kept } = std::mem::take(&mut self.pending);
         let kept = kept.map(|tag| self.whole(tag));
         let tags: Vec<_> =
@@ -124,14 +123,14 @@ impl Body<'_, '_> {
             self.ir.store(tag, self.place_of_tag(register));
         }
         let (Some(quadword), Some(written)) = (stored, written) else { return };
-        let place = self.ir.index(self.environment.store.at(OWNERS + STATE), quadword);
+        let place = self.row_of(OWNERS + STATE, quadword);
         let old = self.ir.load(I32, place);
         let cleared = self.ir.scalar_or(written, Tag::KEEPS_TAG);
         let kept_bits = self.ir.scalar_xor(cleared, u32::MAX);
         let mut state = self.ir.scalar_and(old, kept_bits);
         if let Some(tag) = kept {
             state = self.ir.scalar_or(state, Tag::KEEPS_TAG);
-            let place = self.ir.index(self.environment.store.at(KEPT_TAGS), quadword);
+            let place = self.row_of(KEPT_TAGS, quadword);
             self.ir.store(tag, place);
         }
         self.ir.store(state, place);
@@ -161,6 +160,11 @@ impl Body<'_, '_> {
         }
     }
 
+    /// The start, the room above and the key of a register's tag.
+    pub fn fields_of_tag(&mut self, register: u8) -> [Value; 3] {
+        self.fields(self.tag(register))
+    }
+
     fn fields(&mut self, tag: Held) -> [Value; 3] {
         [START, ROOM_ABOVE, KEY].map(|lane| self.field(tag, lane))
     }
@@ -169,12 +173,10 @@ impl Body<'_, '_> {
         match tag {
             Held::At(place) => self.ir.load(WORDS, place),
             Held::Constant(tag) => self.ir.constant(WORDS, bytemuck::cast::<Tag, Quad>(tag)),
-            Held::Fields(fields) => {
-                let zero = self.ir.splat(0);
-                let zero = self.ir.cast(WORDS, zero);
-                (0..)
-                    .zip(fields)
-                    .fold(zero, |tag, (lane, it)| self.ir.builder.ins().insertlane(tag, it, lane))
+            Held::Fields([start, room_above, key]) => {
+                let tag = self.ir.builder.ins().scalar_to_vector(WORDS, start);
+                let tag = self.ir.builder.ins().insertlane(tag, room_above, ROOM_ABOVE);
+                self.ir.builder.ins().insertlane(tag, key, KEY)
             }
         }
     }
@@ -196,8 +198,8 @@ impl Body<'_, '_> {
     }
 
     fn owner(&mut self, address: Value) -> Place {
-        let quadword = self.ir.scalar_and(address, QUADWORD_MASK);
-        self.ir.index(self.environment.store.at(OWNERS), quadword)
+        let quadword = self.quadword_at(address);
+        self.row_of(OWNERS, quadword)
     }
 
     fn tag_of(&mut self, value: Value) -> Held {
@@ -219,13 +221,7 @@ impl Body<'_, '_> {
         self.ir.scalar_and(key, !Tag::BY_VALUE)
     }
 
-    fn tag_from(
-        &mut self,
-        register: u8,
-        source: Source,
-        instruction: &Instruction,
-        index: usize,
-    ) -> Held {
+    fn tag_from(&mut self, register: u8, source: Source, index: usize) -> Held {
         match source {
             Source::Unknown => Held::Constant(Tag::UNKNOWN),
             Source::Trusted => Held::Constant(Tag::TRUSTED),
@@ -236,11 +232,13 @@ impl Body<'_, '_> {
                 self.choose(mask, self.tag(if_set), self.tag(if_clear))
             }
             Source::Kept => {
-                let quadword = self.address(instruction, index);
-                let owner = self.ir.index(self.environment.store.at(OWNERS), quadword);
+                // Not that of its bundle, which may lie past the end of the store.
+                let address = self.address(index);
+                let quadword = self.quadword_at(address);
+                let owner = self.row_of(OWNERS, quadword);
                 let state = self.ir.load(I32, owner.at(STATE));
                 let is_kept = self.ir.scalar_and(state, Tag::KEEPS_TAG);
-                let kept = self.ir.index(self.environment.store.at(KEPT_TAGS), quadword);
+                let kept = self.row_of(KEPT_TAGS, quadword);
                 let unknown = self.environment.frame.at(offset_of!(Frame, unknown));
                 self.choose(is_kept, Held::At(kept), Held::At(unknown))
             }
@@ -277,52 +275,6 @@ impl Body<'_, '_> {
         }
     }
 
-    fn check_access(&mut self, access: &Access, instruction: &Instruction, index: usize) {
-        let address = self.exact_address(instruction, index);
-        let owner = self.owner(address);
-        let is_store = instruction.writes().is_none();
-        let heeds_read_only = is_store && access.heeds_read_only();
-        let mut flags = None;
-        if let Some(pointer) = access.pointer {
-            let tag = self.tag(pointer);
-            let [start, room_above, key] = self.fields(tag);
-            let base = self.ir.scalar_and(address, if access.is_aligned { !15 } else { !0 });
-            let first = self.ir.scalar_add(base, access.first as u32);
-            let last = self.ir.scalar_add(base, access.last as u32);
-            // Each of these has a bit from the 19th up where the access is outside.
-            let above_start = self.ir.scalar_subtract(first, start);
-            let with_room = self.ir.scalar_add(last, room_above);
-            let outside = self.ir.scalar_or(above_start, with_room);
-            let outside = self.ir.scalar_and(outside, LOCAL_STORE_SIZE.wrapping_neg());
-            self.fail_if(outside);
-
-            let owners_key = self.ir.load(I32, owner.at(offset_of!(Tag, key)));
-            let id = self.ir.scalar_and(key, Tag::ID);
-            let difference = self.ir.scalar_xor(owners_key, id);
-            let is_owned = self.ir.builder.ins().sshr_imm_u(key, 31);
-            let mut heeded = self.ir.scalar_and(is_owned, Tag::ID | Tag::DEAD);
-            heeded = self.ir.scalar_or(heeded, if heeds_read_only { Tag::READ_ONLY } else { 0 });
-            flags = Some(self.ir.scalar_and(difference, heeded));
-        } else if heeds_read_only {
-            let owners_key = self.ir.load(I32, owner.at(offset_of!(Tag, key)));
-            flags = Some(self.ir.scalar_and(owners_key, Tag::READ_ONLY));
-        }
-        if let Some(flags) = flags {
-            self.fail_if(flags);
-        }
-        let offset =
-            if access.is_aligned { self.ir.word(0) } else { self.ir.scalar_and(address, 15) };
-        let bytes = self.ir.scalar_shift_left(access.bytes, offset);
-        let bytes = self.ir.scalar_shift_right(bytes, 16);
-        if is_store {
-            self.pending.written = Some(bytes);
-        } else {
-            let state = self.ir.load(I32, owner.at(STATE));
-            let unwritten = self.ir.scalar_and(state, bytes);
-            self.fail_if(unwritten);
-        }
-    }
-
     fn start_of(&mut self, local: Local) -> Value {
         let base = self.preferred(local.base);
         let unaligned = self.ir.scalar_add(base, local.offset.wrapping_add(local.align - 16));
@@ -349,10 +301,10 @@ impl Body<'_, '_> {
         let tag = self.ir.builder.ins().insertlane(tag, state, (STATE / 4) as u8);
         for offset in (0..local.size).step_by(16) {
             let address = self.ir.scalar_add(start, offset);
-            let place = self.owner(address);
+            let quadword = self.quadword_at(address);
+            let place = self.row_of(OWNERS, quadword);
             self.ir.store(tag, place);
             if offset == 0 || offset + 16 >= local.size {
-                let quadword = self.ir.scalar_and(address, QUADWORD_MASK);
                 self.mark_dirty(quadword);
             }
         }

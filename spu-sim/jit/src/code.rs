@@ -201,7 +201,8 @@ impl Code {
         ];
         // SAFETY: `Compiler::compile` made this function for these arguments. It reaches the registers
         // and the counters at constant offsets, and masks every index into the store, its watches and tags,
-        // and the frame; their sizes and places were checked above.
+        // and the frame; their sizes and places were checked above. Before a bundle's test it may read up to
+        // 16 KiB past the end of any of the store's arrays but the last, and so into the next.
         unsafe { host::call(self.memory.as_ptr(), arguments, self.has_floats) };
         *guest.latches = frame.latches;
         guest.fpscr.raise(std::mem::take(&mut frame.raised));

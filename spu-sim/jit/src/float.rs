@@ -116,7 +116,7 @@ impl Body<'_, '_> {
             Fceq | Fcgt | Fcmeq | Fcmgt => self.comparison(instruction, extreme).into(),
             Frest | Frsqest => self.estimate(opcode == Frsqest, ra).into(),
             Fi => {
-                let operand = self.vector(ra);
+                let operand = self.path.registers.unsigned(self.ir, ra);
                 let estimate = self.vector(rb);
                 let result = self.ir.interpolate(operand, estimate);
                 self.raise(result.flags);
@@ -291,7 +291,11 @@ impl Body<'_, '_> {
     }
 
     fn estimate(&mut self, root: bool, register: u8) -> Value {
-        let operand = self.vector(register);
+        let operand = if root {
+            self.path.registers.unsigned(self.ir, register)
+        } else {
+            self.vector(register)
+        };
         let ir = &mut *self.ir;
         let field = ir.mask(operand, EXPONENT);
         let zero = ir.splat(0);

@@ -55,6 +55,8 @@ pub struct Frame {
     pub(crate) hinted: [u32; 128],
     /// For `cbd`, `chd`, `cwd` and `cdd`, the result for each offset.
     pub(crate) insertions: [[Quad; 16]; 4],
+    /// The `pshufb` control that turns a quadword round.
+    pub(crate) reversal: Quad,
     /// `pshufb` controls for each count.
     pub(crate) rotations: [Quad; 16],
     pub(crate) left_shifts: [Quad; 32],
@@ -93,6 +95,7 @@ impl Frame {
             margins_of: Fpscr::default(),
             hinted: [0; 128],
             insertions: [Opcode::Cbd, Opcode::Chd, Opcode::Cwd, Opcode::Cdd].map(insertion),
+            reversal: bytes(|lane| 15 - lane as u8),
             rotations: from_fn(|count| rotation(count as u32)),
             left_shifts: from_fn(|count| left_shift(count as u32)),
             right_shifts: from_fn(|count| right_shift(count as u32)),

@@ -324,10 +324,18 @@ impl Ir<'_> {
 
     /// The place `offset` bytes on from `place`.
     pub fn index(&mut self, place: Place, offset: Value) -> Place {
+        self.scaled_index(place, offset, 0)
+    }
+
+    /// The same for an `offset` that is first shifted left.
+    pub fn scaled_index(&mut self, place: Place, offset: Value, shift: u8) -> Place {
         if let Some(offset) = self.known(offset) {
-            return place.at(offset as usize);
+            return place.at((offset as usize) << shift);
         }
-        let offset = self.builder.ins().uextend(I64, offset);
+        let mut offset = self.builder.ins().uextend(I64, offset);
+        if shift > 0 {
+            offset = self.builder.ins().ishl_imm_u(offset, i64::from(shift));
+        }
         Place { base: self.builder.ins().iadd(place.base, offset), ..place }
     }
 

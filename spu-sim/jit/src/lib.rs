@@ -10,7 +10,9 @@
 //! [request](is_request) to a channel it charges for the block and returns, and can be entered again
 //! just after it.
 
+mod access;
 mod block;
+mod bundles;
 mod checks;
 mod code;
 mod double;

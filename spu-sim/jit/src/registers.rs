@@ -136,6 +136,12 @@ impl Registers {
         ir.cast(SINGLES, value)
     }
 
+    /// The value as words, for an instruction that does not look at their signs.
+    pub fn unsigned(&mut self, ir: &mut Ir<'_>, register: u8) -> Value {
+        let value = self.fetch(ir, register, WORDS);
+        ir.cast(WORDS, value)
+    }
+
     /// The exact bits, in any type of lane.
     pub fn vector(&mut self, ir: &mut Ir<'_>, register: u8) -> Value {
         let value = self.fetch(ir, register, WORDS);

@@ -119,8 +119,8 @@ impl OpenGrant {
         for index in self.committed.drain(..) {
             let prepared = &mut self.work[index];
             let puts = std::mem::take(&mut prepared.puts);
-            published.publish(puts.iter_since(prepared.published_generations));
-            self.scope.spares.puts.give_back(puts);
+            published.begin_version();
+            published.publish(puts, prepared.published_generations, &self.scope.spares.puts);
         }
         published.version
     }
@@ -278,7 +278,11 @@ impl Driver {
         let windows = work.windows.iter().flatten().filter(|window| window.is_passed_on);
         if *published_generations > 0 {
             for window in windows.clone() {
-                scope.published_mut().withdraw(window.addresses.clone(), writer);
+                scope.published_mut().withdraw(
+                    window.addresses.clone(),
+                    writer,
+                    &scope.spares.puts,
+                );
             }
         }
         let is_passed_on = |ea| windows.clone().any(|window| window.addresses.contains(&ea));

@@ -289,8 +289,7 @@ impl Driver {
         } else if let Some(release) = releases.take(id) {
             let generations = &mut grant.work[ticket.index].published_generations;
             *generations = (*generations).max(release.generation + 1);
-            publish(&release, grant, &self.slots);
-            self.spares.puts.give_back(release.puts);
+            publish(release, grant, &self.slots);
         }
     }
 }
@@ -302,17 +301,25 @@ fn replays(slots: &[Slot], place: usize) -> impl Iterator<Item = (usize, &Replay
     own.filter_map(|active| Some((active.ticket.index, active.replay.as_ref()?)))
 }
 
-fn publish(release: &Release, grant: &OpenGrant, slots: &[Slot]) {
+fn publish(release: Release, grant: &OpenGrant, slots: &[Slot]) {
+    let shelf = &grant.scope.spares.puts;
     let mut published = grant.scope.published_mut();
-    published.publish(release.writes());
+    published.begin_version();
+    published.publish(release.puts, 0, shelf);
+    if let Some((ea, bytes)) = &release.line {
+        published.publish_line(*ea, bytes, shelf);
+    }
     // A debugger may run work again, which then needs every version.
-    if published.has_grown() && !grant.work[0].is_watched {
+    if grant.work[0].is_watched {
+        return;
+    }
+    published.prune(|| {
         let waiting = grant.work.iter().filter(|prepared| prepared.status == Status::Prepared);
         let mut versions: Vec<u64> = waiting.map(|prepared| prepared.version).collect();
         versions.dedup();
         for (_, replay) in replays(slots, grant.id.place) {
             versions.extend([replay.runner_version, replay.visibility.version]);
         }
-        published.keep_only(&versions);
-    }
+        versions
+    });
 }

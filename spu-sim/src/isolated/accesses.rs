@@ -6,6 +6,9 @@ use std::ops::Range;
 use crate::fault::Site;
 use crate::mfc::{Command, Elements, Kind};
 
+/// Most jobs have no more.
+const USUAL_TRANSFERS: usize = 32;
+
 /// What the elements of one transfer have in common.
 #[derive(Clone, Copy)]
 pub(crate) struct Origin {
@@ -87,6 +90,9 @@ impl Accesses {
             if let Some(earlier) = recent.find(|it| it.elements.is(&elements)) {
                 earlier.is_covered = !earlier.origin.is_atomic();
             }
+        }
+        if self.transfers.is_empty() {
+            self.transfers.reserve(USUAL_TRANSFERS);
         }
         self.elements += elements.len();
         self.transfers.push(Logged { origin, elements, is_covered: false });

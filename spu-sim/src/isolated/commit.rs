@@ -39,7 +39,22 @@ pub(crate) fn commit(
     mut undo: Option<&mut Undo>,
     workers: &Workers,
 ) {
-    scope.published().commit(&mut Writer { memory: &scope.memory, undo: undo.as_deref_mut() });
+    if scope.published().version > 0 {
+        let writer = &mut Writer { memory: &scope.memory, undo: undo.as_deref_mut() };
+        let recent = scope.published_mut().commit(writer);
+        write(scope, recent.into_iter(), true, undo.as_deref_mut(), workers);
+    }
+    write(scope, puts, scope.config.check, undo, workers);
+}
+
+/// Puts that `are_apart` are shared out among the host threads.
+fn write(
+    scope: &Arc<Scope>,
+    puts: impl Iterator<Item = (Puts, u32)>,
+    are_apart: bool,
+    mut undo: Option<&mut Undo>,
+    workers: &Workers,
+) {
     let new_share =
         |puts| Share { scope: scope.clone(), puts, undo: undo.is_some().then(Undo::default) };
     let mut pending = Vec::new();
@@ -48,7 +63,7 @@ pub(crate) fn commit(
     for (puts, generation) in puts {
         bytes += puts.host_bytes();
         rest.push((puts, generation));
-        if scope.config.check && bytes >= SHARE {
+        if are_apart && bytes >= SHARE {
             pending.push(workers.submit(new_share(std::mem::take(&mut rest)), Priority::Urgent));
             bytes = 0;
         }

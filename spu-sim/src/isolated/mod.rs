@@ -14,6 +14,7 @@
 mod accesses;
 mod commit;
 mod coverage;
+mod editions;
 mod footprints;
 mod loans;
 mod published;
@@ -27,6 +28,7 @@ mod upload;
 mod values;
 mod view;
 
+use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 pub(crate) use commit::commit;
@@ -44,7 +46,7 @@ use crate::config::Config;
 use crate::memory::{MainMemory, Permission, Region, Regions};
 
 /// What the threads that run one grant's work share. Only `published` changes, and only the driver
-/// writes it.
+/// adds to it.
 pub(crate) struct Scope {
     config: Config,
     pub memory: MainMemory,
@@ -82,6 +84,22 @@ impl Scope {
 
     pub fn published(&self) -> RwLockReadGuard<'_, Published> {
         self.published.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The same, to read these addresses from.
+    #[inline]
+    fn published_at(
+        &self,
+        addresses: impl Iterator<Item = Range<u32>>,
+    ) -> RwLockReadGuard<'_, Published> {
+        let published = self.published();
+        if !published.has_recent(addresses) {
+            return published;
+        }
+        drop(published);
+        let mut published = self.published_mut();
+        published.file(&self.spares.puts);
+        RwLockWriteGuard::downgrade(published)
     }
 
     /// Most grants publish nothing, so the spare room goes to the first that does.

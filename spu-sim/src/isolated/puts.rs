@@ -87,13 +87,8 @@ impl Puts {
         &mut self.data[put.start + (addresses.start - put.ea) as usize..][..addresses.len()]
     }
 
-    /// The address and bytes of those of this generation and later ones.
-    pub fn iter_since(&self, generation: u32) -> impl Iterator<Item = (u32, &[u8])> {
-        self.since(generation).iter().map(|put| (put.ea, self.bytes(put)))
-    }
-
     /// Those of this generation and later ones.
-    fn since(&self, generation: u32) -> &[Put] {
+    pub fn since(&self, generation: u32) -> &[Put] {
         &self.list[self.list.partition_point(|put| put.generation < generation)..]
     }
 

@@ -18,14 +18,6 @@ pub(crate) struct Release {
     pub line: Option<(u32, [u8; LINE as usize])>,
 }
 
-impl Release {
-    /// The address and bytes of all that it publishes.
-    pub fn writes(&self) -> impl Iterator<Item = (u32, &[u8])> {
-        let line = self.line.iter().map(|(address, bytes)| (*address, &bytes[..]));
-        self.puts.iter_since(0).chain(line)
-    }
-}
-
 /// Those of one piece of work, oldest first.
 #[derive(Default)]
 pub(crate) struct Releases(VecDeque<Release>);

@@ -4,6 +4,7 @@
 //! put may mend that. Without checks only enums are looked at, because Rust cannot hold an invalid one.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use spu_data::{CheckedField, Flaw, ValueCheck};
 use spu_isa::LOCAL_STORE_SIZE;
@@ -13,8 +14,7 @@ use super::loans::Loans;
 use crate::core::{ADDRESS_MASK, LocalStore, Span};
 use crate::fault::{Fault, FaultKind, Place, Site};
 use crate::memory::Region;
-use crate::mfc::{Action, Command, ZEROS};
-use crate::processor::accelerated;
+use crate::mfc::{Action, Command, Element, ZEROS};
 use crate::services::Overlay;
 use crate::work::Work;
 
@@ -176,15 +176,13 @@ impl Values {
         }
         let Some(last) = command.elements.last() else { return true };
         let bytes = store.bytes(Span { start: 0, end: LOCAL_STORE_SIZE });
-        let pieces = command.elements.iter().map(|element| {
-            (element.ea - region.address, &bytes[element.ls as usize..][..element.size as usize])
-        });
+        let passes = |(local, run): (Range<u32>, &[Element])| {
+            let pieces = run.iter().map(|element| (element.ea - region.address, element.size));
+            region.check.passes(&bytes[local.start as usize..local.end as usize], pieces)
+        };
         command.action() != Action::Zero
             && last.ls + last.size <= LOCAL_STORE_SIZE
-            && accelerated(
-                #[inline(always)]
-                || region.check.passes(pieces),
-            )
+            && command.elements.stretches().all(passes)
     }
 
     #[inline(always)]

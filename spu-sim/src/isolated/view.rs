@@ -105,7 +105,8 @@ impl View {
     pub fn read(&self, ea: u32, bytes: &mut [u8]) {
         self.scope.memory.read(ea, bytes);
         if self.visibility.version > 0 {
-            self.scope.published().apply(self.visibility.version, ea, bytes);
+            let addresses = std::iter::once(ea..ea + bytes.len() as u32);
+            self.scope.published_at(addresses).apply(self.visibility.version, ea, bytes);
         }
         for place in self.index.find(&self.puts, ea..ea + bytes.len() as u32) {
             let put = &self.puts.list()[place];
@@ -125,7 +126,7 @@ impl View {
         if version == 0 || changeable.is_empty() {
             return fill(command, store, |ea, bytes| memory.read(ea, bytes));
         }
-        let published = self.scope.published();
+        let published = self.scope.published_at(changeable.iter().map(Element::addresses));
         fill(command, store, |ea, bytes| {
             memory.read(ea, bytes);
             published.apply(version, ea, bytes);

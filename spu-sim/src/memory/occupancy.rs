@@ -62,3 +62,12 @@ pub fn at<'a>(loan: &'a Loan<'_>, address: u32) -> Option<(usize, &'a Occupant)>
     let index = ((address - loan.region().address) / element_size) as usize;
     Some((index, occupants.get(index).unwrap_or(&VACANT)))
 }
+
+/// Whether the loan has an owner who says that each of these addresses in it is in an element that is in use.
+pub fn are_occupied(loan: &Loan<'_>, addresses: &[u32]) -> bool {
+    let Some(Occupancy { element_size, occupants }) = loan.occupancy.as_deref() else {
+        return false;
+    };
+    let occupant = |it: &u32| occupants.get(((it - loan.region().address) / element_size) as usize);
+    addresses.iter().all(|address| occupant(address).is_some_and(|it| it.generation != 0))
+}

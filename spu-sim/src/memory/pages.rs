@@ -5,12 +5,14 @@ use std::io;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::HEAP_END;
 use super::words::{PAGE_SIZE, Words};
 
 /// A page reads as zeros until it is mapped. It then stays mapped, so no thread can lose one that it
 /// is reading, and later allocations use it again.
-pub(super) struct Pages(Box<[OnceLock<Words>]>);
+pub(super) struct Pages(Box<[OnceLock<Words>; PAGES]>);
+
+/// One for every address, so that no index needs a test.
+const PAGES: usize = u32::MAX as usize / PAGE_SIZE + 1;
 
 /// The number of the page that an address is in, and the address within that page.
 #[inline(always)]
@@ -31,7 +33,7 @@ fn parts(addresses: Range<u32>) -> impl Iterator<Item = Range<u32>> {
 impl Pages {
     /// Has the first page, which is all that a small game needs.
     pub fn new() -> io::Result<Pages> {
-        let pages = Pages((0..HEAP_END as usize / PAGE_SIZE).map(|_| OnceLock::new()).collect());
+        let pages = Pages(Box::new([const { OnceLock::new() }; _]));
         let first = Words::map()?;
         pages.0[0].get_or_init(|| first);
         Ok(pages)
@@ -73,7 +75,7 @@ impl Pages {
     #[inline(always)]
     pub fn prefetch(&self, addresses: Range<u32>) {
         let (page, offset) = locate(addresses.start);
-        if let Some(words) = self.0.get(page).and_then(OnceLock::get) {
+        if let Some(words) = self.0[page].get() {
             words.prefetch(offset, addresses.end - addresses.start);
         }
     }

@@ -112,7 +112,9 @@ impl Mfc {
 
     /// Drops whatever is in flight.
     pub fn reset(&mut self, store: &mut LocalStore) {
-        for transfer in self.tags.iter_mut().flat_map(|tag| tag.drain(..)) {
+        for transfer in
+            self.tags.iter_mut().filter(|tag| !tag.is_empty()).flat_map(|tag| tag.drain(..))
+        {
             if let Some(checker) = &mut self.checker {
                 checker.unwatch(&transfer, store);
             }

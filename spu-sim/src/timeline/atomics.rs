@@ -102,7 +102,7 @@ impl Atomics {
         action: Action,
         line: u32,
         now: u64,
-        mut bus: &mut Bus,
+        bus: &mut Bus,
     ) {
         let holds = |unit: &Unit| unit.lines.contains(&line);
         let shared = self.units.iter().any(holds);
@@ -116,7 +116,7 @@ impl Atomics {
         } else if shared {
             now + u64::from(timing.other_spu)
         } else {
-            bus.line(spu, line, false, now * FINE, now * FINE).div_ceil(FINE)
+            bus.any_route(spu, now * FINE).line(line, false, now * FINE).div_ceil(FINE)
         };
         if action != Action::Getllar && !doomed {
             due = due.max(self.turns.free_at(line));

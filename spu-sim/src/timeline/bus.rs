@@ -77,6 +77,8 @@ pub(super) struct Bus {
     ring_cost: Fine,
     same_line_write: Fine,
     cold_start: Fine,
+    /// No line takes a port or the rings longer than it takes main memory.
+    is_memory_slowest: bool,
 }
 
 impl Bus {
@@ -93,6 +95,8 @@ impl Bus {
             ring_cost: fine(timing.ring_line),
             same_line_write: fine(timing.same_line_write),
             cold_start: fine(timing.cold_start),
+            is_memory_slowest: timing.memory_read_line.min(timing.memory_write_line)
+                >= timing.port_line.max(timing.ring_line),
         }
     }
 
@@ -113,78 +117,89 @@ impl Bus {
         latency.div_ceil(FINE)
     }
 
-    /// The way between an SPU and main memory, for some lines that are booked at `now`.
+    /// The way for some lines that `spu` books at `now`.
+    pub fn any_route(&mut self, spu: usize, now: Fine) -> AnyRoute<'_> {
+        AnyRoute { bus: self, spu, now }
+    }
+
+    /// The same for lines that reach no SPU, if main memory is what each of them waits for longest.
     #[inline(always)]
-    pub fn heap_route(&mut self, spu: usize, put: bool, now: Fine) -> HeapRoute<'_> {
-        let direction = usize::from(put);
-        let servers = [&mut self.ports[spu][direction], &mut self.rings, &mut self.memory];
-        HeapRoute {
-            turns: [0, 1, 2].map(|server| servers[server].free_at.max(now)),
-            servers,
-            costs: [self.port_cost, self.ring_cost, self.memory_cost[direction]],
-            latency: self.memory_latency[direction],
-            writes: &mut self.writes,
-            same_line_write: self.same_line_write,
+    pub fn memory_route(&mut self, spu: usize, now: Fine) -> Option<MemoryRoute<'_>> {
+        let turn = self.memory.free_at.max(now);
+        let [inbound, outbound] = self.ports[spu];
+        let others = self.rings.free_at.max(inbound.free_at).max(outbound.free_at);
+        if others > turn || !self.is_memory_slowest {
+            return None;
         }
+        Some(MemoryRoute { bus: self, spu, now, turn, lines: [0; 2] })
+    }
+
+    /// When a line whose turn in main memory has come is done.
+    #[inline(always)]
+    fn done_in_memory(&mut self, ea: u32, put: bool, mut turn: Fine) -> Fine {
+        // Only a line of the heap has writers that take turns.
+        if put && address_map::target(ea) == Target::Heap {
+            turn = self.writes.book(ea, turn, self.same_line_write);
+        }
+        turn + self.memory_latency[usize::from(put)]
     }
 }
 
 /// Where lines go.
 pub(super) trait Route {
-    /// Sends one line that `spu` starts at `start`, and gives when it is done.
-    fn line(&mut self, spu: usize, ea: u32, put: bool, now: Fine, start: Fine) -> Fine;
+    /// Sends one line that starts at `start`, and gives when it is done.
+    fn line(&mut self, ea: u32, put: bool, start: Fine) -> Fine;
 }
 
-/// No other SPU books a line while this lives, so each server's turns are a sum.
-pub(super) struct HeapRoute<'a> {
-    /// The SPU's port, the rings and main memory.
-    servers: [&'a mut Server; 3],
-    turns: [Fine; 3],
-    costs: [Fine; 3],
-    latency: Fine,
-    writes: &'a mut LineTurns,
-    same_line_write: Fine,
+pub(super) struct AnyRoute<'a> {
+    bus: &'a mut Bus,
+    spu: usize,
+    now: Fine,
 }
 
-impl Route for HeapRoute<'_> {
-    #[inline(always)]
-    fn line(&mut self, _: usize, ea: u32, put: bool, _: Fine, start: Fine) -> Fine {
-        let mut turn = start;
-        for server in 0..3 {
-            turn = turn.max(self.turns[server]);
-            self.turns[server] += self.costs[server];
+impl Route for AnyRoute<'_> {
+    fn line(&mut self, ea: u32, put: bool, start: Fine) -> Fine {
+        let AnyRoute { ref mut bus, spu, now } = *self;
+        let direction = usize::from(put);
+        let own_port = bus.ports[spu][direction].book(now, bus.port_cost);
+        let turn = start.max(own_port).max(bus.rings.book(now, bus.ring_cost));
+        if let Target::Spu { spu: other, .. } = address_map::target(ea) {
+            let other_port = bus.ports[other][1 - direction].book(now, bus.port_cost);
+            return turn.max(other_port) + bus.local_store_latency;
         }
-        if put {
-            turn = self.writes.book(ea, turn, self.same_line_write);
-        }
-        turn + self.latency
+        let memory = bus.memory.book(now, bus.memory_cost[direction]);
+        bus.done_in_memory(ea, put, turn.max(memory))
     }
 }
 
-impl Drop for HeapRoute<'_> {
+/// No line waits for the port or the rings, so those are booked for all of them when this is dropped.
+pub(super) struct MemoryRoute<'a> {
+    bus: &'a mut Bus,
+    spu: usize,
+    now: Fine,
+    /// Of the next line, in main memory.
+    turn: Fine,
+    lines: ByDirection<u64>,
+}
+
+impl Route for MemoryRoute<'_> {
+    #[inline(always)]
+    fn line(&mut self, ea: u32, put: bool, start: Fine) -> Fine {
+        let turn = start.max(self.turn);
+        self.turn += self.bus.memory_cost[usize::from(put)];
+        self.lines[usize::from(put)] += 1;
+        self.bus.done_in_memory(ea, put, turn)
+    }
+}
+
+impl Drop for MemoryRoute<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        for server in 0..3 {
-            self.servers[server].free_at = self.turns[server];
-        }
-    }
-}
-
-impl Route for &mut Bus {
-    fn line(&mut self, spu: usize, ea: u32, put: bool, now: Fine, start: Fine) -> Fine {
-        let direction = usize::from(put);
-        match address_map::target(ea) {
-            Target::Spu { spu: other, .. } => {
-                let own_port = self.ports[spu][direction].book(now, self.port_cost);
-                let rings = self.rings.book(now, self.ring_cost);
-                let other_port = self.ports[other][1 - direction].book(now, self.port_cost);
-                start.max(own_port).max(rings).max(other_port) + self.local_store_latency
-            }
-            // Only a line of the heap has writers that take turns.
-            target => {
-                let takes_turns = put && target == Target::Heap;
-                self.heap_route(spu, put, now).line(spu, ea, takes_turns, now, start)
-            }
-        }
+        let MemoryRoute { ref mut bus, spu, now, turn, lines: [gets, puts] } = *self;
+        bus.memory.free_at = turn;
+        bus.rings.book(now, (gets + puts) * bus.ring_cost);
+        let [inbound, outbound] = &mut bus.ports[spu];
+        inbound.book(now, gets * bus.port_cost);
+        outbound.book(now, puts * bus.port_cost);
     }
 }

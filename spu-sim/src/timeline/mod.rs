@@ -12,6 +12,7 @@ mod events;
 mod horizon;
 mod idle;
 mod lane;
+mod lines;
 mod marks;
 mod ppu;
 mod proxy;
@@ -255,20 +256,7 @@ impl Timeline {
         let spus = self.lanes.len();
         loop {
             let request = earliest(&self.due[spus..]);
-            let mut mfc = earliest(&self.due[..spus]);
-            // Most of what is due is an MFC's next burst, which changes nothing but that MFC's time.
-            let calm = request.0.min(limit).min(self.next_deadline);
-            while let (time, spu) = mfc
-                && time <= calm
-                && time != NEVER
-                && !self.lanes[spu].queue.has_landed(time)
-                && self.atomics.due(spu) > time
-            {
-                self.now = time;
-                self.send_lines(spu);
-                self.schedule_mfc(spu);
-                mfc = earliest(&self.due[..spus]);
-            }
+            let mfc = self.send_bursts(request.0.min(limit).min(self.next_deadline));
             let (time, index) =
                 if mfc.0 <= request.0 { mfc } else { (request.0, spus + request.1) };
             if time == NEVER {
@@ -291,6 +279,27 @@ impl Timeline {
             if let Some(step) = step {
                 return step;
             }
+        }
+    }
+
+    /// Most of what is due is an MFC's next burst, which changes nothing but that MFC's time. This sends
+    /// those up to the cycle `calm`, and gives when which MFC is due next.
+    #[inline(never)]
+    fn send_bursts(&mut self, calm: u64) -> (u64, usize) {
+        loop {
+            let (time, spu) = earliest(&self.due[..self.lanes.len()]);
+            if time > calm || time == NEVER {
+                return (time, spu);
+            }
+            let atomic = self.atomics.due(spu);
+            let queue = &mut self.lanes[spu].queue;
+            if queue.has_landed(time) || atomic <= time {
+                return (time, spu);
+            }
+            self.now = time;
+            let bytes = queue.send_lines(spu, time, &mut self.bus);
+            self.due[spu] = queue.due().min(atomic);
+            self.record_traffic(spu, bytes);
         }
     }
 
@@ -421,10 +430,15 @@ impl Timeline {
 
     #[inline(never)]
     fn send_lines(&mut self, spu: usize) {
-        let queue = &mut self.lanes[spu].queue;
-        let bytes = queue.send_lines(spu, self.now, &mut self.bus);
+        let bytes = self.lanes[spu].queue.send_lines(spu, self.now, &mut self.bus);
+        self.record_traffic(spu, bytes);
+    }
+
+    #[inline(always)]
+    fn record_traffic(&mut self, spu: usize, bytes: u32) {
         if let Some(trace) = &mut self.trace {
-            trace.record(self.now..self.now, &Event::Traffic { spu, bytes, queued: queue.len() });
+            let queued = self.lanes[spu].queue.len();
+            trace.record(self.now..self.now, &Event::Traffic { spu, bytes, queued });
         }
     }
 
@@ -474,9 +488,7 @@ impl Timeline {
             lane.queue.busy_tags(),
             now + u64::from(self.machine.channel.tag_status),
         );
-        if let Some(trace) = &mut self.trace {
-            trace.record(now..now, &Event::Traffic { spu, bytes: 0, queued: lane.queue.len() });
-        }
+        self.record_traffic(spu, 0);
         if stores {
             self.after_store();
         }

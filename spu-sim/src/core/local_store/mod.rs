@@ -224,11 +224,15 @@ impl LocalStore {
             let start = span.start.max(16 * quad as u32);
             let end = span.end.min(16 * quad as u32 + 16);
             let place = (start - span.start) as usize..(end - span.start) as usize;
-            let pairs = old[place.clone()].iter().zip(&new[place]);
-            (start..).zip(pairs).any(|(address, (old, new))| old != new && is_code(address))
+            let (old, new) = (&old[place.clone()], &new[place]);
+            let differs = |(address, (old, new))| old != new && is_code(address);
+            old.as_array::<16>().is_none_or(|old| Some(old) != new.as_array())
+                && (start..).zip(old.iter().zip(new)).any(differs)
         };
         // Most of the bytes are data that shares a page with code.
-        span.quads().filter(|&quad| self.store_watch[quad] >> CODE_SHIFT != 0).any(changes)
+        let watches = span.quads().zip(&self.store_watch[span.quads()]);
+        old != new
+            && watches.filter(|(_, watch)| *watch >> CODE_SHIFT != 0).any(|(at, _)| changes(at))
     }
 
     /// Makes the store zero but for `segments`. Only pages that may differ are written, and code

@@ -46,7 +46,7 @@ pub(crate) struct Shadow {
     /// The poison of the load that is about to run.
     incoming: Option<Poison>,
     layout: objects::Layout,
-    /// The elements of each stream's present batch.
+    /// The elements of each stream's present batch, of which any may be null.
     batches: FxHashMap<u32, Vec<u32>>,
     detours: reach::Detours,
     /// Numbers the heap's blocks.

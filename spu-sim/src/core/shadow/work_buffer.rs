@@ -7,8 +7,9 @@ use spu_isa::{LOCAL_STORE_SIZE, Tag};
 use super::Shadow;
 use super::effects::quadwords;
 use super::objects::{Id, KIND_SHIFT, never_empty};
-use crate::core::ADDRESS_MASK;
 use crate::core::state::State;
+use crate::core::{ADDRESS_MASK, Span};
+use crate::processor::accelerated;
 
 /// What [`Services::arrange`](crate::Services::arrange) tells the memory checker through.
 pub struct WorkBuffer<'a>(pub(super) &'a mut State);
@@ -100,15 +101,21 @@ impl WorkBuffer<'_> {
             return;
         };
         let number = batch.stream as u32;
-        let places = (0..batch.count.min(LOCAL_STORE_SIZE / 4))
-            .map(|it| batch.elements.wrapping_add(4 * it));
-        let addresses = places.map(|place| store.word(place) & ADDRESS_MASK);
         let elements = shadow.batches.entry(number).or_default();
         elements.clear();
-        elements.extend(addresses.filter(|&address| address != 0));
-        let (Some(&lowest), Some(&highest)) = (elements.iter().min(), elements.iter().max()) else {
-            return;
-        };
+        let (below, highest) = accelerated(
+            #[inline(always)]
+            || {
+                for span in Span::wrapping(batch.elements & !3, batch.count.saturating_mul(4)) {
+                    let (words, _) = store.bytes(span).as_chunks::<4>();
+                    elements.extend(words.iter().map(|&it| u32::from_be_bytes(it) & ADDRESS_MASK));
+                }
+                // Taking 1 off makes null the highest, so that it is never the least.
+                let below = elements.iter().fold(u32::MAX, |low, it| low.min(it.wrapping_sub(1)));
+                (below, elements.iter().fold(0, |high, &it| high.max(it)))
+            },
+        );
+        let Some(lowest) = below.checked_add(1) else { return };
         if !matches!(Id::of(store.owner(lowest)), Id::Reserved | Id::Stream(_)) {
             return;
         }
@@ -116,7 +123,10 @@ impl WorkBuffer<'_> {
         let mut owner = Id::Stream(number).owner(&addresses);
         owner.key |= if batch.is_read_only { Tag::READ_ONLY } else { 0 };
         store.set_owner(addresses, owner);
-        for &element in elements.iter().filter(|_| batch.is_unwritten) {
+        if !batch.is_unwritten {
+            return;
+        }
+        for &element in elements.iter().filter(|&&element| element != 0) {
             for (quadword, bytes) in quadwords(element, shape.size) {
                 store.owner_mut(quadword).state |= u32::from(bytes);
             }
@@ -129,8 +139,8 @@ impl Shadow {
     pub(super) fn stream_field(&self, stream: u32, address: u32) -> Option<String> {
         let services = self.services.as_ref()?;
         let size = services.stream(stream as usize)?.size;
-        let mut offsets =
-            self.batches.get(&stream)?.iter().map(|&start| address.wrapping_sub(start));
+        let starts = self.batches.get(&stream)?.iter().filter(|&&start| start != 0);
+        let mut offsets = starts.map(|&start| address.wrapping_sub(start));
         services.stream_field(stream as usize, offsets.find(|&offset| offset < size)? as usize)
     }
 }
