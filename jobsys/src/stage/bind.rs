@@ -474,6 +474,7 @@ impl Binder<'_> {
         // If all lie in one loan, the two ends stand for the rest.
         let mut finder = Finder::new(self.loans);
         let mut buffers = BTreeSet::new();
+        let mut last_buffer = None;
         let Extent { lowest, highest, bits } = stream.extent;
         if let Some(region) = finder.find(lowest).map(Loan::region) {
             let end = region.address + region.size;
@@ -509,7 +510,9 @@ impl Binder<'_> {
                     "it is written, and `{name}` was lent read-only; use `lend_mut`"
                 ));
             }
-            buffers.insert(region.address);
+            if last_buffer.replace(region.address) != Some(region.address) {
+                buffers.insert(region.address);
+            }
         }
         Ok(buffers.into_iter().collect())
     }

@@ -17,7 +17,7 @@ const STEP: usize = 16;
 /// So many bytes are sifted with one test at their end.
 const STRIDE: usize = 32 * STEP;
 /// Fewer values than this are not worth sifting by columns.
-const FEWEST_ROWS: usize = 4;
+const FEWEST_ROWS: usize = 8;
 
 /// What is wrong with a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -291,7 +291,8 @@ impl ValueCheck {
         let mut excess = u8x16::ZERO;
         for (column, start) in (0..columns).zip((start..).step_by(STEP)) {
             let part = |table: &[u8]| u8x16::from_array(table.try_into().expect("it has one step"));
-            let [low, mask, limit] = self.tables(start, STEP).map(part);
+            let [lows, masks, limits] = self.tables(start, STEP);
+            let (low, mask, limit) = (part(lows), part(masks), part(limits));
             if mask == u8x16::ZERO {
                 continue;
             }

@@ -126,13 +126,20 @@ impl Values {
         if self.checks_all { !check.is_empty() } else { check.has_enum() }
     }
 
-    /// Looks over a command whose data has just moved.
-    pub fn inspect(&mut self, command: &Command, store: &LocalStore, scope: &Scope) {
+    /// Looks over a command whose data has just moved. If it lies in one `loan`, that is given by its address
+    /// and its checks.
+    pub fn inspect(
+        &mut self,
+        command: &Command,
+        loan: Option<(u32, &ValueCheck)>,
+        store: &LocalStore,
+        scope: &Scope,
+    ) {
         let action = command.action();
         if action.is_get() && !self.checks_all {
             return;
         }
-        if self.is_surely_right(command, store, scope) {
+        if loan.is_some_and(|loan| self.is_surely_right(command, loan, store)) {
             return;
         }
         let mut loans = Loans::new(scope);
@@ -162,23 +169,27 @@ impl Values {
 
     /// Whether one pass over a command that lies in one loan finds no byte to doubt.
     #[inline]
-    fn is_surely_right(&self, command: &Command, store: &LocalStore, scope: &Scope) -> bool {
+    fn is_surely_right(
+        &self,
+        command: &Command,
+        (start, check): (u32, &ValueCheck),
+        store: &LocalStore,
+    ) -> bool {
         let bounds = command.elements.bounds();
-        let Some(region) = scope.regions.holding(bounds.clone()) else { return false };
         let overlaid = self.overlays.first().zip(self.overlays.last());
         if overlaid.is_some_and(|(first, last)| {
             first.address < bounds.end && bounds.start < last.address + self.largest_overlay
         }) {
             return false;
         }
-        if !self.wants(region.check) {
+        if !self.wants(check) {
             return true;
         }
         let Some(last) = command.elements.last() else { return true };
         let bytes = store.bytes(Span { start: 0, end: LOCAL_STORE_SIZE });
         let passes = |(local, run): (Range<u32>, &[Element])| {
-            let pieces = run.iter().map(|element| (element.ea - region.address, element.size));
-            region.check.passes(&bytes[local.start as usize..local.end as usize], pieces)
+            let pieces = run.iter().map(|element| (element.ea - start, element.size));
+            check.passes(&bytes[local.start as usize..local.end as usize], pieces)
         };
         command.action() != Action::Zero
             && last.ls + last.size <= LOCAL_STORE_SIZE

@@ -15,7 +15,7 @@ use super::releases::Release;
 use super::values::Values;
 use crate::address_map::SERVICE_WINDOW;
 use crate::core::{LocalStore, Span};
-use crate::memory::{LINE, Permission, Refusal};
+use crate::memory::{LINE, Permission, Refusal, Region};
 use crate::mfc::{Action, Command, Element, Elements, Mfc, Port, ZEROS};
 use crate::work::Work;
 
@@ -93,8 +93,9 @@ impl View {
         for command in mfc.unsettled_since(std::mem::replace(&mut self.shown, mfc.next_id())) {
             self.lists_stall |= command.stalls;
             let writes = !command.action().is_get();
-            in_flight
-                .push(Origin::new(command, writes, u64::MAX), changeable(command, &self.scope));
+            let loan = self.scope.regions.holding(command.elements.bounds());
+            let changeable = changeable(command, loan, &self.scope);
+            in_flight.push(Origin::new(command, writes, u64::MAX), changeable);
         }
         let unknown_from =
             if self.lists_stall { mfc.oldest().map(|it| it.id) } else { self.pending_atomic };
@@ -197,11 +198,11 @@ fn fill(command: &Command, store: &mut LocalStore, read: impl Fn(u32, &mut [u8])
     }
 }
 
-/// Those of a command's elements that lie where jobs may write.
+/// Those of a command's elements that lie where jobs may write. `loan` is the one that has them all.
 #[inline]
-fn changeable(command: &Command, scope: &Scope) -> Elements {
+fn changeable(command: &Command, loan: Option<&Region>, scope: &Scope) -> Elements {
     let elements = &command.elements;
-    match scope.regions.holding(elements.bounds()) {
+    match loan {
         Some(region) if scope.is_changeable(region) => elements.clone(),
         None if elements.len() > 1 => {
             let mut loans = Loans::new(scope);
@@ -249,7 +250,9 @@ impl Port for View {
         } else if self.puts.is_merge_due() && self.pending_atomic.is_none() {
             self.merge_puts();
         }
-        let changeable = changeable(command, &self.scope);
+        let loan = self.scope.regions.holding(command.elements.bounds());
+        let changeable = changeable(command, loan, &self.scope);
+        let check = loan.map(|loan| (loan.address, loan.check));
         match action {
             Action::Get | Action::Getllar => self.move_in(command, &changeable, store),
             Action::Put | Action::Putqlluc | Action::Zero => self.move_out(command, store),
@@ -261,7 +264,7 @@ impl Port for View {
             self.accesses.push(Origin::new(command, writes, next_id), changeable);
         }
         if action != Action::Putllc || self.visibility.stored {
-            self.values.inspect(command, store, &self.scope);
+            self.values.inspect(command, check, store, &self.scope);
         }
     }
 

@@ -97,7 +97,11 @@ impl Loan<'_> {
 pub(crate) type Refusal = Option<(String, &'static str)>;
 
 /// Everything lent to a run, in address order.
-pub(crate) struct Regions(Vec<Region>);
+pub(crate) struct Regions {
+    all: Vec<Region>,
+    /// Their addresses again, side by side for the search.
+    starts: Vec<u32>,
+}
 
 impl Regions {
     /// Loans from another simulator's memory grant nothing.
@@ -105,17 +109,17 @@ impl Regions {
         let ours = loans.into_iter().filter(|loan| loan.is_from(memory));
         let mut regions: Vec<Region> = ours.map(|loan| loan.region.clone()).collect();
         regions.sort_by_key(|region| region.address);
-        Regions(regions)
+        Regions { starts: regions.iter().map(|region| region.address).collect(), all: regions }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Region> {
-        self.0.iter()
+        self.all.iter()
     }
 
     #[inline]
     pub fn containing(&self, address: u32) -> Option<&Region> {
-        let after = self.0.partition_point(|region| region.address <= address);
-        self.0[..after].last().filter(|region| address < region.end())
+        let after = self.starts.partition_point(|&start| start <= address);
+        self.all[..after].last().filter(|region| address < region.end())
     }
 
     /// The one loan that has all these addresses.

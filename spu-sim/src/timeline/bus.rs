@@ -79,6 +79,8 @@ pub(super) struct Bus {
     cold_start: Fine,
     /// No line takes a port or the rings longer than it takes main memory.
     is_memory_slowest: bool,
+    /// Work has begun that can reach other SPUs.
+    pub has_traffic_between_spus: bool,
 }
 
 impl Bus {
@@ -97,6 +99,7 @@ impl Bus {
             cold_start: fine(timing.cold_start),
             is_memory_slowest: timing.memory_read_line.min(timing.memory_write_line)
                 >= timing.port_line.max(timing.ring_line),
+            has_traffic_between_spus: false,
         }
     }
 
@@ -122,16 +125,15 @@ impl Bus {
         AnyRoute { bus: self, spu, now }
     }
 
-    /// The same for lines that reach no SPU, if main memory is what each of them waits for longest.
+    /// A shorter way, for as long as every line goes to main memory and waits longest for that. The ports and
+    /// the rings then hold up nothing.
     #[inline(always)]
-    pub fn memory_route(&mut self, spu: usize, now: Fine) -> Option<MemoryRoute<'_>> {
-        let turn = self.memory.free_at.max(now);
-        let [inbound, outbound] = self.ports[spu];
-        let others = self.rings.free_at.max(inbound.free_at).max(outbound.free_at);
-        if others > turn || !self.is_memory_slowest {
+    pub fn memory_route(&mut self, now: Fine) -> Option<MemoryRoute<'_>> {
+        if self.has_traffic_between_spus || !self.is_memory_slowest {
             return None;
         }
-        Some(MemoryRoute { bus: self, spu, now, turn, lines: [0; 2] })
+        self.memory.free_at = self.memory.free_at.max(now);
+        Some(MemoryRoute(self))
     }
 
     /// When a line whose turn in main memory has come is done.
@@ -158,6 +160,7 @@ pub(super) struct AnyRoute<'a> {
 }
 
 impl Route for AnyRoute<'_> {
+    #[inline(always)]
     fn line(&mut self, ea: u32, put: bool, start: Fine) -> Fine {
         let AnyRoute { ref mut bus, spu, now } = *self;
         let direction = usize::from(put);
@@ -172,34 +175,14 @@ impl Route for AnyRoute<'_> {
     }
 }
 
-/// No line waits for the port or the rings, so those are booked for all of them when this is dropped.
-pub(super) struct MemoryRoute<'a> {
-    bus: &'a mut Bus,
-    spu: usize,
-    now: Fine,
-    /// Of the next line, in main memory.
-    turn: Fine,
-    lines: ByDirection<u64>,
-}
+pub(super) struct MemoryRoute<'a>(&'a mut Bus);
 
 impl Route for MemoryRoute<'_> {
     #[inline(always)]
     fn line(&mut self, ea: u32, put: bool, start: Fine) -> Fine {
-        let turn = start.max(self.turn);
-        self.turn += self.bus.memory_cost[usize::from(put)];
-        self.lines[usize::from(put)] += 1;
-        self.bus.done_in_memory(ea, put, turn)
-    }
-}
-
-impl Drop for MemoryRoute<'_> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        let MemoryRoute { ref mut bus, spu, now, turn, lines: [gets, puts] } = *self;
-        bus.memory.free_at = turn;
-        bus.rings.book(now, (gets + puts) * bus.ring_cost);
-        let [inbound, outbound] = &mut bus.ports[spu];
-        inbound.book(now, gets * bus.port_cost);
-        outbound.book(now, puts * bus.port_cost);
+        let MemoryRoute(bus) = self;
+        let turn = start.max(bus.memory.free_at);
+        bus.memory.free_at += bus.memory_cost[usize::from(put)];
+        bus.done_in_memory(ea, put, turn)
     }
 }

@@ -17,15 +17,14 @@ pub(super) fn least_latency(machine: &Machine, is_timed: bool) -> u64 {
 impl Timeline {
     /// How far the SPU can run, whatever the others do next.
     pub fn horizon(&self, spu: usize) -> u64 {
-        let (mfcs, requests) = self.due.split_at(self.lanes.len());
-        let others = requests.iter().map(|due| due.saturating_add(self.least_latency));
-        mfcs.iter().copied().chain(others).fold(self.own_horizon(spu), u64::min)
+        let others = self.requests.earliest().0.saturating_add(self.least_latency);
+        self.own_horizon(spu).min(self.mfcs.earliest().0).min(others)
     }
 
     /// How far it can run if no command reaches it but its own.
     pub fn own_horizon(&self, spu: usize) -> u64 {
         let lane = &self.lanes[spu];
-        self.due[spu].min(lane.channels.alarm()).min(lane.deadline)
+        self.mfcs.of(spu).min(lane.channels.alarm()).min(lane.deadline)
     }
 
     /// Whether a command that is under way is for the SPU's local store or signal registers.

@@ -23,7 +23,7 @@ impl Timeline {
             && let Some(until) = self.parking_time(spu)
         {
             self.parked |= 1 << spu;
-            self.due[self.lanes.len() + spu] = until;
+            self.requests.set(spu, until);
             if let &IdleLoop { channel, poll_interval: Some(_), .. } = self.idle_loop(spu) {
                 let count = self.lanes[spu].count(channel, self.now);
                 self.note_poll(spu, channel, count == 0);
@@ -60,8 +60,7 @@ impl Timeline {
     pub(super) fn end_parking(&mut self, spu: usize) {
         let period = u64::from(self.idle_loop(spu).round.cycles());
         let next_poll = self.lanes[spu].clock + self.rounds_until_now(spu) * period;
-        let due = &mut self.due[self.lanes.len() + spu];
-        *due = next_poll.min(*due);
+        self.requests.set(spu, next_poll.min(self.requests.of(spu)));
     }
 
     /// The parked SPUs that `command` could reach, a bit for each.

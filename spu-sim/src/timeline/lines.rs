@@ -3,7 +3,6 @@
 use std::hint::select_unpredictable;
 
 use super::bus::{Bus, FINE, Fine, Route, fine};
-use crate::address_map::{self, Target};
 use crate::machine::DmaTiming;
 use crate::memory::LINE;
 use crate::mfc::{Command, Element};
@@ -34,16 +33,12 @@ struct Sets {
     puts: u64,
     /// Those whose next line starts a list element.
     starting: u64,
-    /// Those that reach an SPU.
-    sideways: u64,
 }
 
 impl Sets {
     #[inline]
     fn map(self, change: impl Fn(u64) -> u64) -> Sets {
-        let [gets, puts, starting, sideways] =
-            [self.gets, self.puts, self.starting, self.sideways].map(change);
-        Sets { gets, puts, starting, sideways }
+        Sets { gets: change(self.gets), puts: change(self.puts), starting: change(self.starting) }
     }
 }
 
@@ -78,6 +73,8 @@ pub(super) struct Sender {
     next_line: [Fine; 2],
     next_element: Fine,
     last_was_put: bool,
+    /// The line that was too late for the last burst, unless a command has come since.
+    chosen: Option<Choice>,
     /// The slots whose last line has been booked, each with the cycle at which that is done.
     pub finished: Vec<(u32, u64)>,
     /// Room for [`Mover::later`].
@@ -100,6 +97,7 @@ impl Sender {
             next_line: [0; 2],
             next_element: 0,
             last_was_put: false,
+            chosen: None,
             finished: Vec::new(),
             spare_lists: Vec::new(),
             line_interval: fine(timing.line_interval),
@@ -111,8 +109,10 @@ impl Sender {
     pub fn clear(&mut self) {
         self.moving.clear();
         self.sets = Sets::default();
+        self.chosen = None;
     }
 
+    /// It must have no command.
     pub fn start_none_before(&mut self, time: Fine) {
         self.next_line = self.next_line.map(|next| next.max(time));
     }
@@ -124,25 +124,22 @@ impl Sender {
         later.extend(others.iter().rev());
         self.moving.insert(older, Mover { slot, ready, rest, later, done: 0 });
         self.all_ready = self.all_ready.max(ready);
+        self.chosen = None;
 
         let bit = |is_set: bool| u64::from(is_set) << older;
-        let highest = address_map::target(command.elements.bounds().end - 1);
         self.sets = self.sets.map(|bits| bits + (bits >> older << older));
         self.sets.gets |= bit(command.action().is_get());
         self.sets.puts |= bit(!command.action().is_get());
         self.sets.starting |= bit(command.kind.list);
-        self.sets.sideways |= bit(matches!(highest, Target::Spu { .. }));
     }
 
     /// Books the lines that start soon after `now`.
     #[inline(always)]
     pub fn send(&mut self, spu: usize, now: Fine, bus: &mut Bus) -> Burst {
-        if self.sets.sideways == 0
-            && let Some(route) = bus.memory_route(spu, now)
-        {
-            return self.send_by(route, now);
+        match bus.memory_route(now) {
+            Some(route) => self.send_by(route, now),
+            None => self.send_by_any_route(spu, now, bus),
         }
-        self.send_by_any_route(spu, now, bus)
     }
 
     #[inline(never)]
@@ -154,17 +151,20 @@ impl Sender {
     fn send_by(&mut self, mut route: impl Route, now: Fine) -> Burst {
         let last_start = now + BURST;
         let mut bytes = 0;
-        loop {
-            let choice = self.choose(now.max(self.window_opens()));
-            if choice.start > last_start {
-                return Burst { bytes, next: (choice.bit != 0).then_some(choice.start / FINE) };
-            }
+        let mut choice = match self.chosen.take() {
+            Some(chosen) if chosen.start >= now => chosen,
+            _ => self.search(now.max(self.window_opens())),
+        };
+        while choice.start <= last_start {
             bytes += if choice.bit & self.sets.puts != 0 {
                 self.send_run::<true>(choice, last_start, &mut route)
             } else {
                 self.send_run::<false>(choice, last_start, &mut route)
             };
+            choice = self.choose(now.max(self.window_opens()));
         }
+        self.chosen = Some(choice);
+        Burst { bytes, next: (choice.bit != 0).then_some(choice.start / FINE) }
     }
 
     /// When there is room for another line in flight.
@@ -207,7 +207,7 @@ impl Sender {
             start = opens.max(start + self.line_interval);
 
             // No older mover that goes the same way is within an element, or that would have been chosen.
-            let Sets { gets, puts, starting, .. } = self.sets;
+            let Sets { gets, puts, starting } = self.sets;
             let (alike, opposite) = if PUT { (puts, gets) } else { (gets, puts) };
             let is_contested = start >= self.next_element && opposite | alike & (bit - 1) != 0
                 || start >= self.next_line[usize::from(!PUT)] && opposite & !starting != 0;
@@ -243,7 +243,7 @@ impl Sender {
         if self.all_ready > earliest.max(self.next_element) {
             return self.search(earliest);
         }
-        let Sets { gets, puts, starting, .. } = self.sets;
+        let Sets { gets, puts, starting } = self.sets;
         let best_of = |movers: u64, next_line: Fine| {
             let line = earliest.max(next_line);
             let continuing = movers & !starting;

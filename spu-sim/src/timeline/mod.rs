@@ -3,6 +3,7 @@
 //! The timeline never runs code or moves data. Its driver gives it each SPU's next [`Entry`] and
 //! calls [`Timeline::step`], whether the entries come from a program running now or from a log.
 
+mod agenda;
 mod atomics;
 mod bus;
 mod channels;
@@ -23,6 +24,7 @@ use std::ops::Range;
 
 use spu_isa::image::Image;
 
+use agenda::Agenda;
 use atomics::Atomics;
 use bus::Bus;
 use channels::Channels;
@@ -82,9 +84,9 @@ pub(crate) struct Mark {
 pub(crate) struct Timeline {
     now: u64,
     lanes: Vec<Lane>,
-    /// When each SPU's MFC next acts, and then when each SPU's request is next tried. Among equal
-    /// times the first goes first.
-    due: Vec<u64>,
+    /// When each SPU's MFC next acts, and when its request is next tried. At equal times MFCs go first.
+    mfcs: Agenda,
+    requests: Agenda,
     next_deadline: u64,
     /// Bit n: SPU n is parked in an [idle loop](idle).
     parked: u64,
@@ -107,7 +109,8 @@ impl Timeline {
         Timeline {
             now: 0,
             lanes: (0..spus).map(|_| Lane::new(machine)).collect(),
-            due: vec![NEVER; 2 * spus],
+            mfcs: Agenda::new(spus),
+            requests: Agenda::new(spus),
             next_deadline: NEVER,
             parked: 0,
             touched: 0,
@@ -165,6 +168,7 @@ impl Timeline {
             // Other SPUs can reach shared work, and without a latency all would have to keep in step.
             lane.queue.fixed_time = Some(if work.is_isolated() { 0 } else { self.least_latency });
         }
+        self.bus.has_traffic_between_spus |= !work.is_isolated();
         lane.feeder = work.feeder;
         lane.hold = work.awaits_start.then_some(Hold::NotStarted);
         lane.deadline = deadline;
@@ -228,9 +232,7 @@ impl Timeline {
         lane.clock += u64::from(entry.cost.cycles());
         (lane.request, lane.site, lane.interruptible) =
             (Some(entry.request), entry.site, entry.interruptible);
-        let clock = lane.clock;
-        let spus = self.lanes.len();
-        self.due[spus + spu] = clock;
+        self.requests.set(spu, lane.clock);
     }
 
     pub fn mark(&self, spu: usize) -> Mark {
@@ -255,10 +257,9 @@ impl Timeline {
         }
         let spus = self.lanes.len();
         loop {
-            let request = earliest(&self.due[spus..]);
+            let request = self.requests.earliest();
             let mfc = self.send_bursts(request.0.min(limit).min(self.next_deadline));
-            let (time, index) =
-                if mfc.0 <= request.0 { mfc } else { (request.0, spus + request.1) };
+            let time = mfc.0.min(request.0);
             if time == NEVER {
                 let stuck = (0..spus).filter(|&spu| self.lanes[spu].active);
                 let stuck = stuck.fold(0, |bits, spu| bits | 1 << spu);
@@ -271,10 +272,10 @@ impl Timeline {
                 return Step::Reached;
             }
             self.now = time;
-            let step = if index < spus {
-                self.run_mfc(index)
+            let step = if mfc.0 == time {
+                self.run_mfc(mfc.1)
             } else {
-                self.try_request(index - spus, answer)
+                self.try_request(request.1, answer)
             };
             if let Some(step) = step {
                 return step;
@@ -287,7 +288,7 @@ impl Timeline {
     #[inline(never)]
     fn send_bursts(&mut self, calm: u64) -> (u64, usize) {
         loop {
-            let (time, spu) = earliest(&self.due[..self.lanes.len()]);
+            let (time, spu) = self.mfcs.earliest();
             if time > calm || time == NEVER {
                 return (time, spu);
             }
@@ -298,7 +299,7 @@ impl Timeline {
             }
             self.now = time;
             let bytes = queue.send_lines(spu, time, &mut self.bus);
-            self.due[spu] = queue.due().min(atomic);
+            self.mfcs.set(spu, queue.due().min(atomic));
             self.record_traffic(spu, bytes);
         }
     }
@@ -320,7 +321,7 @@ impl Timeline {
             }
             self.lanes[spu].queue.clear();
             self.atomics.reset(spu);
-            self.due[spu] = NEVER;
+            self.mfcs.set(spu, NEVER);
         }
         end
     }
@@ -335,7 +336,7 @@ impl Timeline {
         self.end_wait(spu);
         self.now = present;
         self.finish(spu);
-        self.due[self.lanes.len() + spu] = NEVER;
+        self.requests.set(spu, NEVER);
         let lane = &mut self.lanes[spu];
         lane.loading = false;
         lane.request = None;
@@ -344,7 +345,7 @@ impl Timeline {
 
     /// Whether the MFC of an SPU that has stopped is done too. Lists that have stalled are then dropped.
     pub fn drain(&mut self, spu: usize) -> bool {
-        let is_done = self.due[spu] == NEVER;
+        let is_done = self.mfcs.of(spu) == NEVER;
         if is_done {
             self.lanes[spu].queue.clear();
         }
@@ -405,7 +406,7 @@ impl Timeline {
     /// Has a blocked or parked SPU try its request again.
     fn wake(&mut self, spu: usize) {
         if self.lanes[spu].blocked {
-            self.due[self.lanes.len() + spu] = self.now;
+            self.requests.set(spu, self.now);
         } else if self.parked >> spu & 1 != 0 {
             self.end_parking(spu);
         }
@@ -413,7 +414,7 @@ impl Timeline {
 
     #[inline]
     fn schedule_mfc(&mut self, spu: usize) {
-        self.due[spu] = self.lanes[spu].queue.due().min(self.atomics.due(spu));
+        self.mfcs.set(spu, self.lanes[spu].queue.due().min(self.atomics.due(spu)));
     }
 
     fn run_mfc(&mut self, spu: usize) -> Option<Step> {
@@ -506,15 +507,4 @@ impl Timeline {
             }
         }
     }
-}
-
-/// The least of some times, and the first place that has it.
-#[inline(always)]
-fn earliest(times: &[u64]) -> (u64, usize) {
-    let mut least = (NEVER, 0);
-    for (place, &time) in times.iter().enumerate() {
-        least.1 = std::hint::select_unpredictable(time < least.0, place, least.1);
-        least.0 = least.0.min(time);
-    }
-    least
 }

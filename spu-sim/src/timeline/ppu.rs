@@ -65,7 +65,7 @@ impl Timeline {
 
     /// Whether nothing will happen until the PPU acts.
     pub fn is_still(&self) -> bool {
-        self.due.iter().all(|&due| due == NEVER)
+        self.mfcs.earliest().0.min(self.requests.earliest().0) == NEVER
     }
 
     /// Something that the SPU can see has changed.

@@ -10,8 +10,7 @@ use crate::stats::CycleClass;
 impl Timeline {
     pub(super) fn try_request(&mut self, spu: usize, answer: &mut Answer) -> Option<Step> {
         let now = self.now;
-        let slot = self.lanes.len() + spu;
-        self.due[slot] = NEVER;
+        self.requests.set(spu, NEVER);
         self.lanes[spu].channels.catch_up(now);
         if self.lanes[spu].marks.is_some() {
             self.settle_marks(spu);
@@ -30,9 +29,9 @@ impl Timeline {
             if !interruptible || !lane.channels.events.count() {
                 lane.blocked = true;
                 if interruptible || matches!(lane.request, Some(Request::Read(RD_EVENT_STAT))) {
-                    self.due[slot] = lane.channels.alarm();
+                    self.requests.set(spu, lane.channels.alarm());
                 }
-                return (self.due[spu] == NEVER && !lane.waits_for_others())
+                return (self.mfcs.of(spu) == NEVER && !lane.waits_for_others())
                     .then_some(Step::Deadlock(spu));
             }
             answer.interrupted = true;
