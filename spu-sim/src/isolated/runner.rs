@@ -46,8 +46,8 @@ impl Length {
 
 /// A chunk of log ends at this, which bounds how far work that never ends can run ahead.
 const CHUNK: Length = Length { cycles: 1 << 20, bytes: 1 << 20 };
-/// Resumed work runs this long on the replay's thread. If it needs another answer by then, as an
-/// atomic loop does, no threads have changed hands.
+/// Where there are other threads, resumed work runs this long on the replay's. If it needs another answer
+/// by then, as an atomic loop does, no threads have changed hands.
 const RESUMED_CHUNK: Length = Length { cycles: 1 << 12, bytes: 1 << 17 };
 /// The most cycles in one entry, and so by how much a limit can be overshot.
 const ENTRY_CYCLES: u32 = 1 << 14;
@@ -175,7 +175,8 @@ impl Runner {
 
     pub fn resume(mut self: Box<Self>, answer: &Answer, visibility: Visibility) -> Chunk {
         self.take_answer(answer, visibility);
-        self.run(RESUMED_CHUNK)
+        let is_alone = self.view.scope.config.threads == 1;
+        self.run(if is_alone { CHUNK } else { RESUMED_CHUNK })
     }
 
     /// Takes an answer that it has had to wait for.
