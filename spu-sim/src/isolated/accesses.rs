@@ -74,6 +74,10 @@ pub(crate) struct Accesses {
 }
 
 impl Accesses {
+    pub fn with_usual_room() -> Accesses {
+        Accesses { transfers: Vec::with_capacity(USUAL_TRANSFERS), elements: 0 }
+    }
+
     pub fn len(&self) -> usize {
         self.elements
     }
@@ -90,9 +94,6 @@ impl Accesses {
             if let Some(earlier) = recent.find(|it| it.elements.is(&elements)) {
                 earlier.is_covered = !earlier.origin.is_atomic();
             }
-        }
-        if self.transfers.is_empty() {
-            self.transfers.reserve(USUAL_TRANSFERS);
         }
         self.elements += elements.len();
         self.transfers.push(Logged { origin, elements, is_covered: false });

@@ -78,7 +78,7 @@ impl View {
             lists_stall: false,
             shown: 0,
             releases: Vec::new(),
-            accesses: Accesses::default(),
+            accesses: Accesses::with_usual_room(),
             scope,
             work,
         }

@@ -1,6 +1,6 @@
 //! How far an SPU can go before something could reach it.
 
-use super::Timeline;
+use super::{NEVER, Timeline};
 use crate::machine::Machine;
 
 /// The least time from an SPU's request to any effect on another.
@@ -17,14 +17,24 @@ pub(super) fn least_latency(machine: &Machine, is_timed: bool) -> u64 {
 impl Timeline {
     /// How far the SPU can run, whatever the others do next.
     pub fn horizon(&self, spu: usize) -> u64 {
-        let others = self.requests.earliest().0.saturating_add(self.least_latency);
-        self.own_horizon(spu).min(self.mfcs.earliest().0).min(others)
+        let spus = 0..self.lanes.len();
+        let landing = spus.map(|other| self.earliest_landing(other)).fold(NEVER, u64::min);
+        // A landing may also wake its SPU, which then makes a request.
+        let request = self.requests.earliest().0.min(landing);
+        let horizon = self.own_horizon(spu).min(request.saturating_add(self.least_latency));
+        let is_exposed = || self.has_reservation(spu) || self.is_addressed(spu);
+        if landing < horizon && is_exposed() { landing } else { horizon }
     }
 
     /// How far it can run if no command reaches it but its own.
     pub fn own_horizon(&self, spu: usize) -> u64 {
         let lane = &self.lanes[spu];
-        self.mfcs.of(spu).min(lane.channels.alarm()).min(lane.deadline)
+        self.earliest_landing(spu).min(lane.channels.alarm()).min(lane.deadline)
+    }
+
+    /// No command that the SPU has issued takes effect before this.
+    fn earliest_landing(&self, spu: usize) -> u64 {
+        self.lanes[spu].queue.earliest_landing().min(self.atomics.due(spu))
     }
 
     /// Whether a command that is under way is for the SPU's local store or signal registers.

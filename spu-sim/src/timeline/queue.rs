@@ -41,6 +41,8 @@ pub(super) struct Queue {
     /// The earliest of the entries' landings.
     next_landing: u64,
     list_start: Fine,
+    /// The least that a line takes.
+    least_latency: u64,
     /// What every command takes, if it does not go over the bus.
     pub fixed_time: Option<u64>,
 }
@@ -54,6 +56,10 @@ impl Queue {
             next_burst: NEVER,
             next_landing: NEVER,
             list_start: fine(timing.list_start),
+            least_latency: timing
+                .get_latency
+                .min(timing.put_latency)
+                .min(timing.local_store_latency) as u64,
             fixed_time: timing.instant.then_some(0),
         }
     }
@@ -111,6 +117,12 @@ impl Queue {
     #[inline]
     pub fn due(&self) -> u64 {
         self.next_burst.min(self.next_landing)
+    }
+
+    /// None of its commands lands before this.
+    #[inline]
+    pub fn earliest_landing(&self) -> u64 {
+        self.next_landing.min(self.next_burst.saturating_add(self.least_latency))
     }
 
     /// There must be room.
