@@ -5,6 +5,7 @@
    Four effects go at a time, and a number of each has a lane of one vector. */
 #include <simdmath.h>
 
+#include "least.h"
 #include "update_type.h"
 
 /* A body that meets the floor no faster than this stays on it. */
@@ -41,10 +42,6 @@ INLINE vec_float4 across(vec_float4 a, vec_float4 b, vec_float4 c, vec_float4 d,
 
 INLINE vec_float4 three_lanes(vec_float4 v) {
     return spu_and(v, (vec_float4)(vec_uint4){~0u, ~0u, ~0u, 0});
-}
-
-INLINE u32 least(u32 a, u32 b) {
-    return a < b ? a : b;
 }
 
 INLINE u32 bits_of(vec_uint4 lanes) {

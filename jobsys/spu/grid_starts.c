@@ -4,14 +4,11 @@
 #include <spu_sort.h>
 #include <string.h>
 
+#include "least.h"
 #include "update_type.h"
 
 /* How many cells it does at a time. */
 enum { WINDOW = 4096 };
-
-static inline u32 least(u32 a, u32 b) {
-    return a < b ? a : b;
-}
 
 void fragment_main(FRAGMENT_PARAMETERS) {
     const StartsBlock block = *(const StartsBlock *)common_blocks[COMMON_block].m_data;

@@ -3,16 +3,13 @@
 #include <spu_pool.h>
 
 #include "job_system.h"
+#include "least.h"
 
 /* A writer fills one buffer of at most this size, or of one slot, while its other one is put. */
 enum { LINE = 128, WRITER_BYTES = 8192, WRITER_SLOTS = 128 };
 
 /* The job's writers. */
 static pool_writer_t *writers;
-
-static inline u32 least(u32 a, u32 b) {
-    return a < b ? a : b;
-}
 
 static inline void transfer(u8 *ls, u32 ea, u32 size, u32 tag, u32 command) {
     for (u32 step; size; ls += step, ea += step, size -= step) {

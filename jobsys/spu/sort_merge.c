@@ -3,6 +3,7 @@
    It finds where its block starts in each run by a binary search, as in "Merge Path" (Odeh, Green,
    Mwassi, Shmueli and Birk, 2012). Of equal keys, the left run's come first. It then merges a piece at a
    time, while the next comes in and the last goes out. */
+#include "least.h"
 #include "sort_step.h"
 
 enum {
@@ -18,10 +19,6 @@ typedef struct run_t {
     u32 length, asked_for;
     u32 next; /* the first that has not been merged */
 } run_t;
-
-static inline u32 least(u32 a, u32 b) {
-    return a < b ? a : b;
-}
 
 /* Of a run of `length` pairs at `ea`, the job may need `most` from `first` on. */
 static inline run_t part_of(u32 ea, u32 length, u32 first, u32 most, sort_pair_t *pairs) {

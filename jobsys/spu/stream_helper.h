@@ -12,6 +12,9 @@
 #include <spu_fragment.h>
 #include <string.h>
 
+#include "job_system.h"
+#include "least.h"
+
 __attribute__((noreturn)) void __spu_fail(const char *format, ...);
 
 /* The memory checker reads these members, also of fragments that were built long ago: see batches.rs. */
@@ -39,8 +42,6 @@ enum { OWN_BATCH = 0 };
 #define QUADWORDS(address) ((vec_uint4 *)__builtin_assume_aligned((void *)(address), 16))
 
 enum { LINE = 128, MOST_PIECES_AT_ENDS = 8 };
-/* As in job.rs. */
-enum { MOST_BYTES_FOR_COMMANDS = 32 };
 /* The bytes of a usual batch and of a large one, as powers of two; and the limits of a batch's instances. */
 enum { USUAL_LOG = 12, LARGE_LOG = 13, FEWEST = 4, MOST_IF_PACKED = 512 };
 
@@ -88,10 +89,6 @@ typedef struct stream_helper_t {
 
 INLINE u32 round_up(u32 value, u32 unit) {
     return (value + unit - 1) & -unit;
-}
-
-INLINE u32 least(u32 a, u32 b) {
-    return a < b ? a : b;
 }
 
 INLINE u32 greatest(u32 a, u32 b) {

@@ -255,8 +255,11 @@ pub fn fragment_headers() -> Vec<(&'static str, String)> {
     ]
 }
 
+/// The start of the stream helper that is made for one update type.
+pub(crate) const OWN_STREAMS_BEGIN: &str = "own_streams_begin_";
+
 /// What the job system's own sources include.
-fn private_headers() -> [(&'static str, String); 3] {
+fn private_headers() -> [(&'static str, String); 4] {
     let mut types = Declarations::new();
     types
         .add::<SystemInfo>()
@@ -277,6 +280,7 @@ fn private_headers() -> [(&'static str, String); 3] {
         ("LIST_TAG", LIST_TAG),
         ("LIST_RUN", lists::LONGEST_RUN as u32),
         ("LIST_HELPER_SIZE", lists::HELPER_SIZE as u32),
+        ("MOST_BYTES_FOR_COMMANDS", crate::job::MOST_BYTES_FOR_COMMANDS as u32),
         ("CMD_SWEPT_SPHERE", CMD_SWEPT_SPHERE),
         ("CMD_COMBINE", CMD_COMBINE),
     ] {
@@ -291,8 +295,12 @@ fn private_headers() -> [(&'static str, String); 3] {
     ] {
         let _ = writeln!(assembly, ".equ {name}, {code}");
     }
-    let stream_helper = include_str!("../spu/stream_helper.h").into();
-    [("job_system.h", c), ("job_system.inc", assembly), ("stream_helper.h", stream_helper)]
+    [
+        ("job_system.h", c),
+        ("job_system.inc", assembly),
+        ("least.h", include_str!("../spu/least.h").into()),
+        ("stream_helper.h", include_str!("../spu/stream_helper.h").into()),
+    ]
 }
 
 /// Adds [`fragment_headers`] to a build, and the code behind them. Registering an

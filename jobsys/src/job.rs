@@ -9,8 +9,8 @@ use spu_sim::Work;
 use spu_sim::profile::{Helpers, StreamLayout, StreamShape, Workload};
 
 use crate::abi::{
-    ANNEX, COMMAND_BUFFER, FRAGMENTS, JOB_DATA, JOB_MANAGER, JobInfo, Layout, Method, SYSTEM_INFO,
-    StreamInfo, SystemInfo,
+    ANNEX, COMMAND_BUFFER, FRAGMENTS, JOB_DATA, JOB_MANAGER, JobInfo, Layout, Method,
+    OWN_STREAMS_BEGIN, SYSTEM_INFO, StreamInfo, SystemInfo,
 };
 use crate::error::Result;
 use crate::preamble::Preamble;
@@ -29,10 +29,10 @@ const MOST_STAGING: u32 = 8 * 1024;
 /// With more SPUs than this, main memory limits scattered streams sooner than an MFC's lists do.
 const MOST_SPUS_FOR_COMMANDS: usize = 2;
 /// An update of more bytes than this is likely to take longer than its lists do.
-const MOST_BYTES_FOR_COMMANDS: usize = 32;
+pub(crate) const MOST_BYTES_FOR_COMMANDS: usize = 32;
 /// Our code within a fragment, which the profile tells from the game's.
 const HELPERS: Helpers = Helpers {
-    each_job: &["streams_begin", "own_streams_begin_", "lists_begin", "pool_begin", "pool_end"],
+    each_job: &["streams_begin", OWN_STREAMS_BEGIN, "lists_begin", "pool_begin", "pool_end"],
     each_batch: &["streams_next", "own_streams_next_", "lists_next", "pool_settle", "guppys_keep"],
     macros: &["FOR_EACH_INSTANCE", "FOR_EACH_BATCH"],
 };

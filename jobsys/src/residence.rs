@@ -6,7 +6,7 @@ use std::ops::Range;
 use spu_fragments::Fragment;
 use spu_isa::image::Image;
 
-use crate::abi::{ANNEX, FRAGMENTS};
+use crate::abi::{ANNEX, FRAGMENTS, OWN_STREAMS_BEGIN};
 use crate::job;
 use crate::update_type::UpdateType;
 
@@ -52,7 +52,7 @@ pub(crate) fn settle(update: &UpdateType, fragment: &Fragment, address: u32) -> 
 /// Whether a fragment's jobs keep out of the annex when they can. One with an entry of its own is taken to want
 /// all the work buffer that there is.
 pub(crate) fn spares_annex(image: &Image) -> bool {
-    image.debug.symbol("own_streams_begin_").is_some()
+    image.debug.symbol(OWN_STREAMS_BEGIN).is_some()
 }
 
 fn may_lie_in_annex(update: &UpdateType, fragment: &Fragment) -> bool {

@@ -1,5 +1,13 @@
 //! Finds the ranges of main memory that overlap a given one, in about constant time.
 
+use std::ops::Range;
+
+/// Whether two ranges that are not empty share a value.
+#[inline]
+pub(crate) fn overlap(a: &Range<u32>, b: &Range<u32>) -> bool {
+    a.start < b.end && b.start < a.end
+}
+
 const BLOCK_BITS: u32 = 9;
 const BUCKETS: usize = 2048;
 /// Ends a chain.

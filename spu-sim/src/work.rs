@@ -11,6 +11,7 @@ use crate::files::Files;
 use crate::nested::Window;
 use crate::profile::{Area, Workload};
 use crate::services::Services;
+use crate::span_index::overlap;
 
 /// Arguments are passed in `$3` to `$74`.
 const MOST_ARGUMENTS: usize = 72;
@@ -242,9 +243,8 @@ impl Work {
 
     /// Whether any of these addresses is in its stack, its heap or one of its areas.
     pub(crate) fn may_change(&self, addresses: &Range<u32>) -> bool {
-        let meets = |area: &Range<u32>| area.start < addresses.end && addresses.start < area.end;
         addresses.end > self.lowest_stack_address()
-            || self.areas.iter().any(|area| meets(&area.addresses))
+            || self.areas.iter().any(|area| overlap(&area.addresses, addresses))
     }
 
     /// Why no SPU could run it, if none could.

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use spu_sim::{Simulator, debug};
 
 use super::Settings;
-use crate::abi::{CMD_COMBINE, CMD_SWEPT_SPHERE, FROM_API};
+use crate::abi::{CMD_COMBINE, CMD_SWEPT_SPHERE, FROM_API, OWN_STREAMS_BEGIN};
 use crate::collision::OFFSET_TABLE;
 use crate::commands;
 use crate::services::Job;
@@ -86,7 +86,7 @@ impl Journal {
             return;
         }
         let has_stream_helper = update.build_of_sources().is_some()
-            && ["streams_begin", "own_streams_begin_"]
+            && ["streams_begin", OWN_STREAMS_BEGIN]
                 .iter()
                 .any(|name| job.group.linked.image.debug.symbol(name).is_some());
         match self.types.iter_mut().find(|known| *known.name == *update.name) {

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use super::{BufferUse, GraphRun, JobRun, NodeRun};
 use crate::profile::Merging;
+use crate::span_index::overlap;
 
 /// Every two nodes are compared, so a frame with more gets no estimate of merging.
 pub(super) const MOST_NODES: usize = 500;
@@ -87,10 +88,6 @@ pub(super) fn merging(stages: &[Stage], spus: usize) -> Option<Merging> {
         early_node: early.run.name.clone(),
         overlapped_stage: stages[early.stage - 1].graph.name.clone(),
     })
-}
-
-fn overlap<T: Ord>(first: &Range<T>, second: &Range<T>) -> bool {
-    first.start < second.end && second.start < first.end
 }
 
 /// The part of `addresses` that each of a node's jobs has, if its instances are evenly spaced.

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::coverage::Bitmap;
 use super::puts::Puts;
 use crate::mfc::{Element, Elements};
-use crate::span_index::SpanIndex;
+use crate::span_index::{SpanIndex, overlap};
 
 pub(super) struct PutIndex {
     quadwords: Bitmap<u64, 4>,
@@ -78,10 +78,8 @@ impl PutIndex {
         self.places.for_each(bytes.start, bytes.end, |put| found.push(put.value));
         found.sort_unstable();
         found.dedup();
-        found.extend((self.filed..puts.list().len()).filter(|&place| {
-            let put = puts.list()[place].addresses();
-            put.start < bytes.end && bytes.start < put.end
-        }));
+        let unfiled = self.filed..puts.list().len();
+        found.extend(unfiled.filter(|&place| overlap(&puts.list()[place].addresses(), &bytes)));
         found
     }
 }

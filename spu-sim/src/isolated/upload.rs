@@ -20,6 +20,7 @@ use crate::machine::SystemTiming;
 use crate::mfc::{Command, Element, Elements, Kind};
 use crate::profile::Uploaded;
 use crate::request::{Entry, Request};
+use crate::span_index::overlap;
 use crate::stats::CycleClass;
 use crate::work::Work;
 
@@ -88,10 +89,6 @@ impl Piece {
     fn size(&self) -> u32 {
         (self.addresses.len() as u32).next_multiple_of(16)
     }
-}
-
-fn overlap(a: &Range<u32>, b: &Range<u32>) -> bool {
-    a.start < b.end && b.start < a.end
 }
 
 /// What an SPU has begun to fetch for its next work.
