@@ -65,6 +65,24 @@ fn puts_are_published_through_atomics() {
     }
 }
 
+/// No job reads the line that all of them write, and each changes its own again after it has published that.
+#[test]
+fn the_last_put_stands_whether_or_not_a_job_has_read_it() {
+    let body = "b[0] = 1000; put(b, own, 128);
+        do { do atomic(getllar, at->shared); while (a[0]); a[0] = 1; } while (atomic(putllc, at->shared));
+        b[0] = ++a[1]; put(b, at->shared + 256 + job % 2 * 16, 16); put(b, at->shared + 512, 16);
+        a[0] = 0; atomic(putlluc, at->shared);
+        put(b, own, 16);";
+    for (spus, threads) in [(1, 1), (6, 1), (6, 2)] {
+        let rig = Rig::new(machine(spus, threads), 30, body).passes();
+        let turns = rig.firsts();
+        let last_of = |parity: usize| *turns.iter().skip(parity).step_by(2).max().unwrap();
+        let shared = [1, 64, 68, 128].map(|word| rig.shared.get(word));
+        assert_eq!(shared, [30, last_of(0), last_of(1), 30], "{spus} SPUs");
+        assert_eq!(turns.iter().sum::<u32>(), 30 * 31 / 2);
+    }
+}
+
 #[test]
 fn answers_that_depend_on_time_do_not_depend_on_threads() {
     let body = format!(

@@ -511,3 +511,26 @@ int main(void) {
     for (int i = 0; i < 15 * one; i++) marks[i] = i;
     return printf("%d\n", total(marks, 15 * one)) < 0;
 }
+
+//// bad-pointer: a load of 16 bytes is at offset 48 of the static `rows`
+static vec_uint4 rows[3], beyond[3];
+CALLED vec_uint4 total(const vec_uint4 *middle) {
+    vec_uint4 sum = middle[0] + middle[-1];
+    return sum + middle[WRONG(2, 1)];
+}
+int main(void) {
+    rows[one] = beyond[one] = spu_splats(2u);
+    return total(rows + one)[0] != beyond[one][0];
+}
+
+//// bad-pointer: a store of 16 bytes is at offset -16 of the static `rows`
+static vec_uint4 before[3], rows[3];
+CALLED void spread(vec_uint4 *middle) {
+    middle[1] = middle[0];
+    middle[-WRONG(2, 1)] = middle[0];
+}
+int main(void) {
+    rows[one] = before[one] = spu_splats(2u);
+    spread(rows + one);
+    return rows[0][0] != before[one][0];
+}

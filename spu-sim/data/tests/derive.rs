@@ -162,6 +162,46 @@ fn sifting_finds_just_the_values_that_rust_would_misread() {
     assert!(found > 1000);
 }
 
+/// A list's pieces may be whole values, the same part of each, or anything.
+#[test]
+fn pieces_pass_unless_one_of_them_has_a_doubtful_byte() {
+    #[derive(SpuData, Default)]
+    struct Probe {
+        counts: [u32; 4],
+        depth: f32,
+        is_on: bool,
+        reach: f64,
+        position: Vec3A,
+    }
+    const SIZE: u32 = Probe::SIZE as u32;
+    let check = ValueCheck::of::<Probe>();
+    let mut right = [0; Probe::SIZE];
+    Probe { counts: [u32::MAX; 4], ..Probe::default() }.write(&mut right);
+    let array = right.repeat(40);
+    let layouts: [Vec<(u32, u32)>; 5] = [
+        vec![(16, 20 * SIZE + 16)],
+        (0..10).map(|n| (n * 7 % 30 * SIZE, (1 + n % 2) * SIZE)).collect(),
+        (0..13).map(|n| (n * 7 % 30 * SIZE + 16, 32)).collect(),
+        (0..13).map(|n| (n * SIZE + n % 3 * 16, 32)).collect(),
+        (0..13).map(|n| (n * SIZE + 16, 8)).collect(),
+    ];
+    for pieces in layouts {
+        let places = pieces.iter().flat_map(|&(start, size)| start..start + size);
+        let bytes: Vec<u8> = places.clone().map(|place| array[place as usize]).collect();
+        assert!(check.passes(&bytes, pieces.iter().copied()));
+        let mut doubted = 0;
+        for (index, place) in places.enumerate() {
+            let mut changed = bytes.clone();
+            changed[index] = 0xFF;
+            let mut is_doubted = false;
+            check.sift(place, &[0xFF], &mut |_, _| is_doubted = true);
+            assert_eq!(check.passes(&changed, pieces.iter().copied()), !is_doubted, "byte {place}");
+            doubted += usize::from(is_doubted);
+        }
+        assert!(doubted > 0);
+    }
+}
+
 #[test]
 fn fields_give_offsets_and_addresses() {
     let towing: Field<Truck, Ea<Truck>> = Truck::TOWING;
