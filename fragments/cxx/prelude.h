@@ -10,9 +10,3 @@
 #define __EA32__ 1
 #define __VECTOR_KEYWORD_SUPPORTED__ 1
 
-/* The library's headers are C. */
-#ifdef __cplusplus
-#define _Bool bool
-#define _Alignas(bytes) __attribute__((__aligned__(bytes)))
-#endif
-

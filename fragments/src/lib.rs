@@ -38,7 +38,7 @@ pub use archive::{Archive, ArchiveMember};
 pub use builder::{Build, BuildExt, FileKind, Partial, Stage};
 pub use disassemble::{disassemble, target};
 pub use dwarf::{MemberLayout, StructLayout};
-pub use editor::{editor_flags, editor_headers};
+pub use editor::{EDITOR_CXX_FLAGS, editor_flags, editor_headers};
 pub use elf::{is_elf, read_object, write_object};
 pub use error::{BuildError, LoadError};
 pub use fragment::{Fragment, FragmentExt};

@@ -34,7 +34,6 @@ impl Language {
         let extension = path.extension()?.to_string_lossy();
         match &*extension.to_lowercase() {
             _ if extension == "S" => Some(Language::PreprocessedAssembly),
-            _ if extension == "C" => Some(Language::Cxx),
             "cpp" | "cc" | "cxx" | "c++" | "ii" => Some(Language::Cxx),
             "ll" => Some(Language::LlvmIr),
             "sx" => Some(Language::PreprocessedAssembly),

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{self, Path, PathBuf};
 
 use serde_json::{Value, json};
-use spu_fragments::{BuildExt, editor_flags, editor_headers};
+use spu_fragments::{BuildExt, EDITOR_CXX_FLAGS, Language, editor_flags, editor_headers};
 
 use crate::abi::fragment_headers;
 use crate::error::{Error, Result};
@@ -139,7 +139,13 @@ impl Database {
             let folders = build.include_dirs().iter().filter_map(|it| path::absolute(it).ok());
             flags.extend(folders.map(|folder| format!("-I{}", folder.display())));
         }
+        // A header is read as the type's sources are.
+        let has_cxx = sources.iter().any(|it| Language::of_name(it) == Some(Language::Cxx));
         for source in sources {
+            let mut flags = flags.clone();
+            if has_cxx && Language::of_name(&source) != Some(Language::C) {
+                flags.extend(EDITOR_CXX_FLAGS.map(Into::into));
+            }
             let file = source.display().to_string();
             if self.files.insert(source) {
                 let arguments = [&flags[..], std::slice::from_ref(&file)].concat();

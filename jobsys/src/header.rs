@@ -218,7 +218,7 @@ impl Pieces {
         for ((index, Slot { name, .. }), tag) in pools.zip(POOL_TAGS.iter().cycle()) {
             it.before += &format!(
                 " \\\n        pool_writer_t pool_{name}_; \\\n        \
-                 taken_ += pool_begin(&pool_{name}_, common_blocks[{index}].m_data, work_buffer + taken_, buf_size - taken_, {tag});"
+                 taken_ += pool_begin(&pool_{name}_, (const atomic_pool_t *)common_blocks[{index}].m_data, work_buffer + taken_, buf_size - taken_, {tag});"
             );
             it.after_batch += &format!(" \\\n            pool_settle(&pool_{name}_);");
             it.after += &format!(" \\\n        pool_end(&pool_{name}_);");

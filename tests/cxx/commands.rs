@@ -3,6 +3,9 @@
 use std::fs;
 use std::process::Command;
 
+use spu_fragments::{EDITOR_CXX_FLAGS, editor_flags, editor_headers};
+
+use crate::common::clang::clangs;
 use crate::common::{Desk, Output};
 use crate::has_clang;
 
@@ -95,6 +98,37 @@ fn the_profile_and_the_debugger_know_names_lines_and_members() {
     for words in ["= 2", "= 304", "fuel = 300", "game::Ship::burn", "main.cpp:5"] {
         assert!(session.contains(words), "`{words}` is not in {session}");
     }
+}
+
+#[test]
+fn a_zone_ends_with_its_case() {
+    let Some(desk) = desk() else { return };
+    let source = "#include <spu_profile.h>
+        volatile int kind = 1, total;
+        int main() {
+            switch (kind) {
+            case 0: SPU_ZONE(\"unreached\"); total = 1; break;
+            case 1: for (int i = 0; i < 100; i++) total = i;
+            }
+            SPU_ZONE(\"ending\");
+            total = kind;
+        }";
+    desk.write("cases.cpp", source);
+    let summary = desk.spu(0, "run -O0 cases.cpp").stderr;
+    assert!(summary.contains("ending") && !summary.contains("unreached"), "{summary}");
+}
+
+#[test]
+fn an_editors_clang_reads_cxx_with_our_headers() {
+    let (Some(desk), Some(clang)) = (desk(), clangs().last()) else { return };
+    editor_headers().iter().for_each(|(name, text)| desk.write(name, text));
+    let source = "#include <array>\n#include <cassert>\n#include <cmath>\n#include <spu_mfcio.h>
+        float f(vector float v) { std::array<float, 1> a = {spu_extract(spu_add(v, v), 0)}; return std::sqrt(a.at(0)); }";
+    desk.write("a.cpp", source);
+    let mut command = Command::new(clang);
+    command.args(editor_flags(".").lines()).args(EDITOR_CXX_FLAGS).args(["-fsyntax-only", "a.cpp"]);
+    let output = Output::of(command.current_dir(desk.path("")));
+    assert_eq!((output.status, &*output.stderr), (0, ""));
 }
 
 #[test]

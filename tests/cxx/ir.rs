@@ -179,9 +179,7 @@ fn integers_of_every_size_compute_what_rust_does() {
     });
 }
 
-#[test]
-fn aggregates_odd_vectors_and_phis_are_values() {
-    let text = "
+const VALUES: &str = "
 @words = global <4 x i32> <i32 5, i32 -1, i32 7, i32 2>
 define internal { i8, { i64, float } } @made(i8 %tag, [2 x i32] %halves) noinline {
   %high = extractvalue [2 x i32] %halves, 1
@@ -224,8 +222,11 @@ end:
   call void @show(i128 %x)
   ret i32 0
 }";
+
+#[test]
+fn aggregates_odd_vectors_and_phis_are_values() {
     for level in [OptLevel::O0, OptLevel::O2] {
-        assert_eq!(shown(text, level).unwrap(), [9, 0b1010, 8 << 64 | 7, 2], "at {level:?}");
+        assert_eq!(shown(VALUES, level).unwrap(), [9, 0b1010, 8 << 64 | 7, 2], "at {level:?}");
     }
 }
 
@@ -255,6 +256,21 @@ define i32 @main() !dbg !3 {
     for words in ["bad-pointer at game.rs:21", "poke", "game.rs:11"] {
         assert!(session.contains(words), "`{words}` is not in {session}");
     }
+}
+
+#[test]
+fn damaged_ir_is_an_error_and_never_a_panic() {
+    let whole = format!("{START}{VALUES}");
+    let words: Vec<&str> = whole.split_inclusive([' ', '\n', '(', ',']).collect();
+    let refused = (0..1500u64).into_par_iter().filter(|&seed| {
+        let (mut random, mut damaged) = (fastrand::Rng::with_seed(seed), words.clone());
+        let mut any = || random.usize(..words.len());
+        damaged[any()] = if seed % 4 == 0 { "" } else { words[any()] };
+        let text = damaged.concat();
+        let built = std::panic::catch_unwind(|| Build::new().source("a.ll", &text).assembly());
+        built.unwrap_or_else(|_| panic!("this makes a panic:\n{text}")).is_err()
+    });
+    assert!(refused.count() > 500);
 }
 
 #[test]

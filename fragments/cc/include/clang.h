@@ -3,6 +3,9 @@
 #define __SPU_INLINE static __inline__ __attribute__((__always_inline__))
 
 #ifdef __cplusplus
+/* The library's headers are C. */
+#define _Bool bool
+#define _Alignas(bytes) __attribute__((__aligned__(bytes)))
 #define __SPU_GENERIC
 /* A scalar beside a vector matches exactly, so that the vector alone chooses among the overloads. */
 #define __SPU_WITH_SCALAR template <class __Scalar, int = sizeof((int)*(__Scalar *)0)> __SPU_FORM

@@ -9,6 +9,10 @@ char __dso_handle;
 void __cxa_pure_virtual(void) { __spu_fail("a pure virtual function was called"); }
 void __cxa_deleted_virtual(void) { __spu_fail("a deleted virtual function was called"); }
 
+/* GCC's code calls these around the constructor of a function's static. */
+int __cxa_guard_acquire(char *is_done) { return !*is_done; }
+void __cxa_guard_release(char *is_done) { *is_done = 1; }
+
 /* The destructor of a static, which waits for the program's end. */
 typedef struct waiting {
     void (*destroy)(void *);

@@ -86,7 +86,7 @@ __SPU_INLINE void *__CACHE(place)(uint32_t __at, uint32_t __size, int __writes, 
 }
 
 __SPU_INLINE __CACHE(type) *__CACHE(find)(uint32_t __at, int __writes, int __waits) {
-    return __CACHE(place)(__at, sizeof(__CACHE(type)), __writes, __waits);
+    return (__CACHE(type) *)__CACHE(place)(__at, sizeof(__CACHE(type)), __writes, __waits);
 }
 
 static inline __CACHE(type) __CACHE(read)(uint32_t __at) {

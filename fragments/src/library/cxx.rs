@@ -17,11 +17,12 @@ macro_rules! members {
 pub(crate) const HEADERS: &[Header] = headers! {
     "algorithm" "array" "cassert" "cctype" "cerrno" "cfloat" "cinttypes" "climits" "cmath" "csetjmp"
     "cstdarg" "cstddef" "cstdint" "cstdio" "cstdlib" "cstring" "ctime" "functional" "initializer_list"
-    "iterator" "limits" "new" "numeric" "type_traits" "utility" "private/abs" "private/cxx"
+    "iterator" "limits" "new" "numeric" "string" "type_traits" "utility" "private/abs" "private/cxx"
 };
 
 pub(super) const MEMBERS: &[Member] = members! {
-    "abi.c": __dso_handle __cxa_pure_virtual __cxa_deleted_virtual __cxa_atexit __spu_never_at_exit;
+    "abi.c": __dso_handle __cxa_pure_virtual __cxa_deleted_virtual __cxa_atexit __spu_never_at_exit
+        __cxa_guard_acquire __cxa_guard_release;
     "new.c": _Znwm _Znam _ZdlPv _ZdaPv _ZdlPvm _ZdaPvm _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t
         _ZdlPvRKSt9nothrow_t _ZdaPvRKSt9nothrow_t _ZnwmSt11align_val_t _ZnamSt11align_val_t
         _ZnwmSt11align_val_tRKSt9nothrow_t _ZnamSt11align_val_tRKSt9nothrow_t _ZdlPvSt11align_val_t

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <limits>
 #include <numeric>
+#include <string>
 #include <type_traits>
 
 #include "check.h"
@@ -61,6 +62,14 @@ int main() {
     Owner a(run), b(nullptr);
     swap(a, b);
     TRUE(!a.held && b.held == run);
+
+    string word = "ab";
+    word += word;
+    word.append(word.c_str() + 1, 2);
+    word = word + '-' + to_string(-12);
+    TEXT("ababba--12", word.c_str());
+    TRUE(word.find("-1") == 7 && word.find('z') == string::npos && word.substr(2, 3) == "abb");
+    TRUE(word < "b" && word > "abab" && string().empty());
 
     volatile float x = -6.25f;
     EQ(5, 2 * sqrt(abs(x)));

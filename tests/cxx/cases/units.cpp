@@ -11,6 +11,7 @@ int main() {
     EQ(111, counted(100));
     EQ(5, counted(5L));
     TRUE(other_counted() == &counted<int>);
+    EQ(6, inner().value);
     Animal own;
     EQ(8, other_animal()->legs() + own.legs());
 }

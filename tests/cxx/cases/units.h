@@ -13,11 +13,14 @@ struct Anchored {
     const Anchored *self;
 };
 
+template <class T> struct Outer { struct Inner { T value; }; };
+
 struct Animal { virtual int legs() { return 4; } };
 
 Anchored anchored();
 Box<Anchored> boxed();
 Box<int> plain_box(Anchored by_value);
+Outer<int>::Inner inner();
 Animal *other_animal();
 int (*other_counted())(int);
 extern template long counted(long);

@@ -3,11 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spu_codegen::ir::{self, Builder, Inlining, Line, Symbol, Value};
 
+use super::aligned::AlignedStructs;
 use super::call::{self, Returns};
 use super::flow::Flow;
 use super::lines::Scopes;
 use super::locals::{Locals, place_variables};
-use super::memory::Aligned;
 use super::value::Held;
 use super::virtuals::Virtuals;
 use super::{Unit, cleanups};
@@ -29,10 +29,7 @@ pub struct Function<'a, 'u, 'm> {
     pub virtuals: Virtuals<'a>,
     /// What the source says to expect of some values.
     pub expected: FxHashMap<&'a str, u128>,
-    /// Pointers into aligned structs, by their plain values.
-    pub aligned: FxHashMap<Value, Aligned>,
-    /// The pointers that lead to a member of a struct, which decides how that is aligned.
-    pub members: FxHashSet<Value>,
+    pub aligned: AlignedStructs<'a>,
     /// Comparisons of whole vectors as masks, by their answers for each element.
     pub masks: FxHashMap<Held, Value>,
     /// The results of floating-point arithmetic on constants.
@@ -66,8 +63,7 @@ pub(super) fn lower<'a>(
         locals: Locals::default(),
         virtuals: Virtuals::default(),
         expected: FxHashMap::default(),
-        aligned: FxHashMap::default(),
-        members: FxHashSet::default(),
+        aligned: AlignedStructs::default(),
         masks: FxHashMap::default(),
         folded: FxHashSet::default(),
     };

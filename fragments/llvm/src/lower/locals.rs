@@ -87,6 +87,7 @@ impl<'a> Function<'a, '_, '_> {
             .flat_map(|(number, it)| blocks[it].instructions.iter().map(move |it| (number, it)));
         for (number, instruction) in all {
             self.flow.current = number;
+            self.aligned.observe(instruction);
             if let Operation::Cast { name: "bitcast", value, to: Type::Pointer } =
                 &instruction.operation
             {

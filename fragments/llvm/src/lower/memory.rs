@@ -10,17 +10,6 @@ use crate::{Result, unsupported};
 /// A longer copy or clearing is left to the library, unless it is of a struct, as its alignment suggests.
 pub const MOST_INLINE_BYTES: u32 = 64;
 
-/// The address of a member, made again from the promise that its struct is aligned. Then the member's place
-/// in its quadword is known, of which an access's own alignment says too little.
-#[derive(Clone, Copy)]
-pub struct Aligned {
-    address: Value,
-    /// The alignment that follows from that. An access that claims less is in something packed.
-    align: u32,
-    /// Nor is one to be trusted that claims less than this.
-    least: u32,
-}
-
 /// The alignment of what lies at `offset` in something that has `align`.
 fn alignment_at(align: u32, offset: u32) -> u32 {
     1 << (align | offset).trailing_zeros()
@@ -62,20 +51,11 @@ impl<'a> Function<'a, '_, '_> {
             return unsupported("a vector of addresses");
         }
         let mut address = self.one(base)?;
-        let mut aligned = self.aligned.get(&address).copied();
-        let is_inner = aligned.is_some() || self.members.contains(&address);
+        if indices.len() > 1 && self.aligned.contains(pointee, base) {
+            address = self.builder.assume_aligned(address, 16);
+        }
         let mut ty = &Type::Array(0, pointee.clone().into());
-        for (position, index) in indices.iter().enumerate() {
-            if position == 1
-                && !is_inner
-                && let Some(least) = self.unit.records.quadword_evidence(self.unit.source, ty)
-            {
-                aligned = Some(Aligned {
-                    address: self.builder.assume_aligned(address, 16),
-                    align: 16,
-                    least,
-                });
-            }
+        for index in indices {
             let (step, offset, part) = match (index.bits(), index.ty.bits()) {
                 (Some(number), 32..) => {
                     let (offset, part) = ty.part(number as u32)?;
@@ -86,34 +66,22 @@ impl<'a> Function<'a, '_, '_> {
                     (part.size(), self.builder.int_with(Int::Mul, index, part.size()), part)
                 }
             };
-            // Even an offset of 0 makes a value of its own, to which the member's facts belong.
-            if step != 0 || position + 1 == indices.len() {
+            if step != 0 {
                 let before = address;
                 address = self.builder.int(Int::Add, before, offset);
                 if index.bits().is_some() {
                     self.virtuals.offset(address, before, step);
                 }
-                if let Some(it) = &mut aligned {
-                    it.address = self.builder.int(Int::Add, it.address, offset);
-                    it.align = alignment_at(it.align, step);
-                }
             }
             ty = part;
         }
-        if is_inner || matches!(pointee, Type::Struct(_)) && indices.len() > 1 {
-            self.members.insert(address);
-        }
-        self.aligned.extend(aligned.map(|aligned| (address, aligned)));
         Ok(address)
     }
 
     /// The place that a pointer leads to, for an access that claims this alignment.
     pub fn place(&mut self, pointer: &Typed<'a>, align: u32, volatile: bool) -> Result<Memory> {
         let address = self.one(pointer)?;
-        let address = match self.aligned.get(&address) {
-            Some(it) if align >= it.align.max(it.least) && align < 16 => it.address,
-            _ => self.builder.assume_aligned(address, align),
-        };
+        let address = self.builder.assume_aligned(address, align);
         Ok(Memory { address, align, volatile })
     }
 

@@ -1,5 +1,6 @@
 //! From LLVM's IR to ours: the module's symbols. Only what it exports, and what that uses, is lowered.
 
+mod aligned;
 mod assembly;
 mod bits;
 mod call;
@@ -44,7 +45,7 @@ struct Unit<'a, 'm> {
     /// The number that stands for the address of each block, by its function and its label.
     labels: FxHashMap<(&'a str, &'a str), u32>,
     descriptions: Descriptions<'a>,
-    records: Records<'a>,
+    records: Records,
     tables: Tables<'a>,
     /// What is being lowered, for an error.
     line: Line,

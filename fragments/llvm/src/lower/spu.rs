@@ -64,6 +64,7 @@ impl<'a> Function<'a, '_, '_> {
             ("element", [_, _, size, align, is_fetched], &[pointer, index, ..]) => {
                 let (size, is_aligned) = (constant(name, size)?, constant(name, align)? >= 16);
                 let is_fetched = constant(name, is_fetched)? != 0;
+                let pointer = builder.assume_aligned(pointer, constant(name, align)?);
                 builder.within(Region::Instance { size, is_aligned, is_fetched }, pointer, index)
             }
             ("va_start", _, &[list]) => {

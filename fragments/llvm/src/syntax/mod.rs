@@ -23,7 +23,7 @@ pub use instruction::{Argument, CASTS, Call, Callee, Instruction, Operation};
 pub use metadata::{Meta, Node};
 pub use operand::{Operand, Typed};
 pub use tokens::unescape;
-pub use types::{Struct, Type};
+pub use types::Type;
 
 use crate::Result;
 
