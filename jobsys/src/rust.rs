@@ -15,9 +15,17 @@ use crate::outline::Outline;
 use crate::slot::{Container, Slot};
 use crate::update_type::{Access, UpdateType, is_identifier};
 
+const DATA: &str = "pub use spu_update::{Ea, Effect, Field, Flags, Handle, Hit, Movement, SpuData, SweptSphere, Word, glam, update};";
+
 /// On an SPU it stands in for every crate that a game's data comes from.
 static LIBRARY: RustLibrary = RustLibrary {
-    names: &["spu_update", "spu_jobs", "spu_jobsys", "spu_data", "glam"],
+    name: "spu_update",
+    stand_ins: &[
+        ("spu_jobs", DATA),
+        ("spu_jobsys", DATA),
+        ("spu_data", DATA),
+        ("glam", "pub use spu_update::glam::*;"),
+    ],
     files: spu_update::SOURCES,
     macros: spu_update::MACROS,
 };

@@ -45,6 +45,16 @@ fn what_is_wrong_is_refused_in_words() {
         ),
         (body("unit.health = std::process::id();"), "`std::process::id` is not there on an SPU"),
         (body("unit.health = std::vec![1; unit.health as usize][0];"), "has no heap"),
+        (
+            body("[unit.health; 999].sort();"),
+            "this allocates, and a fragment has no heap\n --> test.rs:2:",
+        ),
+        (body("let _: Vec<u8> = todo!();"), "has no heap"),
+        (body("Vec3::X.zzy();"), "only their usual methods"),
+        (
+            body("fn trade(a: &mut List<u8>, b: &mut List<u8>) { std::mem::swap(a, b) }"),
+            "error[E0277]",
+        ),
         (body("let _: spu_jobs::Stage = todo!();"), "cfg(not(spu))"),
         (
             body("unit.health = cx.call(1_u8);"),
@@ -88,6 +98,29 @@ fn rust_calls_c_and_warnings_are_kept() {
     let mut numbers = [5_u32];
     FragmentTest::new(update_type).stream("n", &mut numbers).run().unwrap();
     assert_eq!(numbers, [15]);
+}
+
+#[test]
+fn the_update_is_found_among_modules_whose_names_are_also_ours() {
+    let data = "// The fn update() is elsewhere.
+        pub struct List(pub u32);
+        pub struct Word;
+        impl List { pub fn update(&mut self) { self.0 += 1 } }";
+    let source = "use {crate::data::*, spu_jobs::*};
+        mod shapes { use {crate::data::*, glam::*}; pub fn width(_: Word) -> u32 { UVec2::X.x } }
+        pub fn update<'a>(_: &update::Context, n: &'a mut u32) {
+            let mut list = List(*n + shapes::width(crate::data::Word));
+            list.update();
+            *n = dbg!(list.0)
+        }";
+    if !has_rust_target() {
+        return;
+    }
+    let update_type = UpdateType::new("test").source("data.rs", data).source("unit.rs", source);
+    let mut numbers = [5_u32];
+    let test = FragmentTest::new(update_type.stream::<u32>("n", Access::ReadWrite));
+    let printed = test.stream("n", &mut numbers).run().unwrap().printed;
+    assert_eq!((numbers, &*printed), ([7], "[unit.rs:6:18] list.0 = 7\n"));
 }
 
 #[test]
@@ -202,4 +235,25 @@ fn a_missing_target_comes_with_its_command() {
         said.contains("install it with `rustup target add powerpc-unknown-linux-gnu`"),
         "{said}"
     );
+}
+
+#[test]
+#[ignore = "fills the cache twice; .ci/release runs it"]
+fn a_damaged_cache_is_built_again() {
+    if !has_rust_target() {
+        return;
+    }
+    let desk = Desk::new(&[]);
+    let play = || {
+        let mut spu = Command::new(env!("CARGO_BIN_EXE_spu"));
+        let words = "demo jets --frames 1 --variant rust".split(' ');
+        let output = Output::of(spu.args(words).env("XDG_CACHE_HOME", desk.path("my cache")));
+        assert_eq!(output.status, 0, "{output:?}");
+    };
+    play();
+    let entry = std::fs::read_dir(desk.path("my cache/spu-jobs")).unwrap().next().unwrap();
+    let library = entry.unwrap().path().join("libspu_update.rlib");
+    std::fs::write(&library, "").unwrap();
+    play();
+    assert!(library.metadata().unwrap().len() > 0);
 }

@@ -53,8 +53,8 @@ fn a_panic_is_a_fault_with_its_message_and_line() {
 }
 
 #[test]
-fn overflow_wraps_unless_nothing_is_optimised() {
-    let source = "pub fn update(_: &spu_jobs::update::Context, n: &mut u32) { *n -= 1 }";
+fn overflow_and_debug_assertions_panic_only_if_nothing_is_optimised() {
+    let source = "pub fn update(_: &spu_jobs::update::Context, n: &mut u32) {\ndebug_assert!(*n != 7);\n*n -= 1 }";
     let Some(update_type) = update_of("") else { return };
     let run = |level, numbers: &mut [u32]| {
         let update_type =
@@ -66,6 +66,11 @@ fn overflow_wraps_unless_nothing_is_optimised() {
     let mut numbers = [0];
     assert_faulted(run(fragments::OptLevel::O0, &mut numbers), "attempt to subtract with overflow");
     assert!(run(fragments::OptLevel::O2, &mut numbers).is_ok() && numbers == [u32::MAX]);
+    assert_faulted(
+        run(fragments::OptLevel::O0, &mut [7]),
+        "a.rs:2: panicked: assertion failed: *n != 7",
+    );
+    assert!(run(fragments::OptLevel::O2, &mut [7]).is_ok());
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn update_in(file: &str, name: &str) -> Option<UpdateType> {
 }
 
 /// The lines that most short sources start with. They are one line.
-const USES: &str = "use spu_jobs::{Ea, SpuData, glam::*, update::*};";
+const USES: &str = "use spu_jobs::{*, glam::*, update::*};";
 
 /// A type with this source, after [`USES`].
 fn update_of(text: &str) -> Option<UpdateType> {

@@ -65,7 +65,7 @@ macro_rules! like_glam {
     )*};
 }
 
-like_glam!(vec2s vec3s vec3as vec4s rotations matrices scalars);
+like_glam!(vec2s vec3s vec3as vec4s rotations matrices scalars conveniences);
 
 #[test]
 fn instructions_give_the_same_bits() {
@@ -95,6 +95,11 @@ fn the_language_works_at_every_level() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rust/updates/language.rs");
     let Some(sorts) = update_in("language", "sorts") else { return };
     assert_same(sorts, language::sorts, numbers.clone());
+    assert_same(
+        update_in("language", "multiplies").unwrap(),
+        language::multiplies,
+        numbers.clone(),
+    );
     for level in [fragments::OptLevel::O2, fragments::OptLevel::Os, fragments::OptLevel::O0] {
         let build = Build::new().file(path).entry("computes").optimize(level);
         assert_same(UpdateType::new("computes").build(build), language::computes, numbers.clone());
@@ -223,7 +228,7 @@ fn transfers_have_ended_when_their_buffers_come_back() -> Result<()> {
     let Some(update_type) = update_in("services", "moves") else { return Ok(()) };
     let mut system = JobSystem::new(Config::default())?;
     let moves = system.register(update_type.stream::<Rows>("rows", Access::Read))?;
-    let numbers: Vec<[u32; 5]> = (0..40).map(|n| [n, 1, 2, 3, n * n]).collect();
+    let numbers: Vec<[u32; 8]> = (0..40).map(|n| [n, 1, 2, 3, n * n, 0, 0, 4]).collect();
     let mut grid = system.memory().alloc_from("grid", &numbers)?;
     let mut totals = system.memory().alloc_from("totals", &[0_u16, 7])?;
     let mut corners = system.memory().alloc_from("corners", &[Vec3A::X])?;
@@ -248,8 +253,41 @@ fn transfers_have_ended_when_their_buffers_come_back() -> Result<()> {
     stage.add(Group::new(&moves).stream("rows", stream))?;
     system.run(stage)?;
     system.end_frame(&mut ());
-    assert_eq!((grid.get(3), corners.get(0)), ([6, 2, 4, 6, 18], Vec3A::new(2.0, 1.0, 1.0)));
+    assert_eq!(
+        (grid.get(3), corners.get(0)),
+        ([6, 2, 4, 6, 18, 0, 0, 8], Vec3A::new(2.0, 1.0, 1.0))
+    );
     assert_eq!(totals.get(1), cx.read(rows.total));
     assert!((0..40).all(|index| grid.get(index) == cx.read(grid.address(index))));
+    Ok(())
+}
+
+#[test]
+fn a_buffer_may_share_a_quadword_with_what_is_in_use() -> Result<()> {
+    let Some(update_type) = update_in("services", "splits") else { return Ok(()) };
+    let update_type = update_type
+        .stream::<Ea<u8>>("first", Access::Read)
+        .stream::<[u8; 48]>("bytes", Access::ReadWrite);
+    let mut system = JobSystem::new(Config::default())?;
+    let splits = system.register(update_type)?;
+    let mut expected: [u8; 48] = std::array::from_fn(|it| it as u8);
+    let mut far = system.memory().alloc_from("far", &[100_u8; 48])?;
+    let mut near = system.memory().alloc_from("near", &[expected])?;
+    let first = far.address(0);
+    let mut cx = Context::new();
+    cx.lend(first, &far.to_vec());
+    services::splits(&cx, &first, &mut expected);
+
+    let firsts = system.memory().alloc_from("firsts", &[first])?;
+    let mut stage = Stage::update();
+    stage.lend_mut(&mut far);
+    let group = Group::new(&splits)
+        .stream("first", stage.add(&firsts))
+        .stream("bytes", stage.add(&mut near));
+    stage.add(group)?;
+    system.run(stage)?;
+    system.end_frame(&mut ());
+    assert_eq!(near.get(0), expected);
+    assert_eq!(far.to_vec(), cx.read(first.cast::<[u8; 48]>()));
     Ok(())
 }

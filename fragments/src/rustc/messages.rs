@@ -12,9 +12,17 @@ const ROOT: &str = "<anon>";
 /// The codes of a path that leads nowhere, and that of a `mod` with no file.
 const UNRESOLVED: [&str; 2] = ["E0432", "E0433"];
 const NO_FILE: &str = "E0583";
+/// The codes of a method and an operator that a type lacks.
+const NO_SUCH_METHOD: [&str; 2] = ["E0599", "E0369"];
 
 const WHAT_IS_THERE: &str = "  = note: a fragment has `core`, `glam`, the data types of `spu_jobs`, `spu_jobs::update`, \
     and the modules of the game that it names, but nothing of `main.rs` or `lib.rs`; mark the host's items `#[cfg(not(spu))]`";
+
+const NO_HEAP: &str = "  = note: a fragment has no heap: use arrays and slices";
+const OUR_GLAM: &str =
+    "  = note: on an SPU, `glam` and `spu_jobs` have only their usual methods and operators";
+/// What `std`'s prelude has of the heap, as rustc quotes it.
+const HEAP_NAMES: [&str; 5] = ["`Vec`", "`String`", "`Box`", "`vec`", "`format`"];
 
 #[derive(Deserialize)]
 struct Message {
@@ -58,6 +66,19 @@ pub struct Messages {
 impl Message {
     fn has_code(&self, codes: &[&str]) -> bool {
         self.code.as_ref().is_some_and(|it| codes.contains(&&*it.code))
+    }
+
+    /// Why what may compile for the host does not compile here.
+    fn note(&self) -> Option<&'static str> {
+        let says = |words: &str| self.message.contains(words);
+        if says("cannot find") && HEAP_NAMES.into_iter().any(says) {
+            Some(NO_HEAP)
+        } else if self.has_code(&UNRESOLVED) || says("in crate `spu_") {
+            Some(WHAT_IS_THERE)
+        } else {
+            let has_ours = ["`spu_update::", "`spu_jobs::", "`glam::"].into_iter().any(says);
+            (self.has_code(&NO_SUCH_METHOD) && has_ours).then_some(OUR_GLAM)
+        }
     }
 }
 
@@ -142,13 +163,14 @@ impl Messages {
             let is_the_users = primary.is_some_and(|it| self.file_of(it).is_some());
             if !is_the_users && message.rendered.contains(ROOT) {
                 if severity == Severity::Error {
+                    let help = if headline.starts_with("couldn't read") { "" } else { help };
                     diagnostics.append(failure(headline.into(), help));
                 }
                 continue;
             }
             let mut text = message.rendered.trim_end().to_owned();
-            if message.has_code(&UNRESOLVED) || message.message.contains("in crate `spu_") {
-                text += &format!("\n{WHAT_IS_THERE}");
+            if let Some(note) = message.note() {
+                text += &format!("\n{note}");
             }
             let location = primary.map(|it| Location {
                 file: it.file_name.as_str().into(),

@@ -4,30 +4,36 @@
 //! the modules that that names, where the game's own crate has them.
 
 mod messages;
+mod missing;
 mod modules;
 mod runtime;
 mod toolchain;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fs, io};
 
-use spu_asm::object::{Object, Target};
+use spu_asm::Object;
 use spu_cc::OptLevel;
-use spu_source::{Diagnostic, Diagnostics, Loader, Severity, SourceFile, SourceMap};
+use spu_source::{Diagnostic, Diagnostics, Loader, SourceFile, SourceMap};
 use xxhash_rust::xxh3::xxh3_128;
 
 use self::messages::Messages;
 use self::modules::Modules;
 pub use self::toolchain::TARGET as RUST_TARGET;
 use self::toolchain::Toolchain;
-use crate::clang::Place;
-use crate::demangle;
 use crate::translate::Translator;
 
 /// The name of the crate, which the names of its functions are shown without.
 pub const CRATE: &str = "__fragment";
+
+/// rustc's own flag for these would also bring the checks inside `core`, for which a fragment has no room.
+const DEBUG_ASSERTIONS: &str = "\
+    #[collapse_debuginfo(yes)] macro_rules! debug_assert { ($($it:tt)*) => { assert!($($it)*) } }
+    #[collapse_debuginfo(yes)] macro_rules! debug_assert_eq { ($($it:tt)*) => { assert_eq!($($it)*) } }
+    #[collapse_debuginfo(yes)] macro_rules! debug_assert_ne { ($($it:tt)*) => { assert_ne!($($it)*) } }
+";
 
 /// What makes a fragment of a function in Rust.
 #[derive(Clone, Debug)]
@@ -46,8 +52,11 @@ pub struct RustGlue {
 /// A `no_std` crate, which is built with `cfg(spu)`. All its functions must be generic or `#[inline]`.
 #[derive(Debug)]
 pub struct RustLibrary {
-    /// Its own name, and then the others that sources may call it by.
-    pub names: &'static [&'static str],
+    /// Its name. Sources have its macros without importing them.
+    pub name: &'static str,
+    /// The name and the items of each crate that gives a part of it. With more names than on the host, one
+    /// would make a glob import ambiguous.
+    pub stand_ins: &'static [(&'static str, &'static str)],
     /// Each file's name and text. The first is the root.
     pub files: &'static [(&'static str, &'static str)],
     /// The source of the procedural macros that it knows as `spu_macros`.
@@ -99,11 +108,21 @@ fn write_files<'a>(
     Ok(())
 }
 
+/// Whether a source seems to have a function of this name that is in no `impl` or other block.
+fn has_function(source: &str, name: &str) -> bool {
+    let code: Vec<&str> = source.lines().filter_map(|line| line.split("//").next()).collect();
+    let (code, start) = (code.join("\n"), format!("fn {name}"));
+    code.match_indices(&start).any(|(at, _)| {
+        let (before, after) = (&code[..at], code[at + start.len()..].trim_start());
+        after.starts_with(['(', '<']) && before.matches('{').count() == before.matches('}').count()
+    })
+}
+
 impl Translator {
     /// The object of the crate around the source that has the function, and that of the parts of `core` that
     /// it calls. The other sources are modules that it may name.
     pub fn translate_rust(&mut self, files: &[SourceFile], glue: &RustGlue) -> Vec<Object> {
-        let has_it = |file: &&SourceFile| file.text().contains(&format!("fn {}(", glue.function));
+        let has_it = |file: &&SourceFile| has_function(file.text(), &glue.function);
         let Some(file) = files.iter().find(has_it).or(files.first()) else { return Vec::new() };
         self.try_rust(file, glue)
             .map_err(|errors| self.diagnostics.append(errors))
@@ -135,35 +154,6 @@ impl Translator {
         let runtime = runtime::object_for(&object, toolchain)?;
         self.refuse_missing(&object, runtime.as_ref());
         Ok([object].into_iter().chain(runtime).collect())
-    }
-
-    /// Refuses the functions of `std` and `alloc` that an object calls, each at its first line.
-    fn refuse_missing(&mut self, object: &Object, runtime: Option<&Object>) {
-        let is_there =
-            |name: &str| runtime.iter().flat_map(|it| &it.symbols).any(|it| it.name == name);
-        let mut missing: BTreeSet<&str> =
-            runtime::wanted_by(object).filter(|it| !is_there(it)).collect();
-        let mut relocations: Vec<_> =
-            object.sections.iter().flat_map(|it| &it.relocations).collect();
-        relocations.sort_by_key(|it| it.line.is_none());
-        for relocation in relocations {
-            let Target::Symbol(index) = relocation.target else { continue };
-            let Some(symbol) = missing.take(&*object.symbols[index].name) else { continue };
-            let (name, line) = relocation.line.as_ref().map_or(("", 0), |it| (&*it.file, it.line));
-            let message = format!("`{}` is not there on an SPU", demangle::name(symbol));
-            let mut map = SourceMap::new();
-            let error = Place { name, line, column: None }.diagnose(
-                Severity::Error,
-                &message,
-                &self.loader,
-                &mut map,
-            );
-            self.diagnostics.push(
-                &map,
-                error
-                    .help("a fragment has no heap and no operating system: use `core`, and arrays"),
-            );
-        }
     }
 }
 
@@ -267,9 +257,10 @@ impl<'a> Job<'a> {
     /// `std` is there for the methods of floats and for paths such as `std::mem`, which are all inline.
     fn root(&self) -> String {
         let RustGlue { library, function, root, .. } = self.glue;
+        let checks = if self.level == OptLevel::O0 { DEBUG_ASSERTIONS } else { "" };
         format!(
-            "#![no_std]\nextern crate std;\n#[macro_use]\nextern crate {};\n{}\nuse {}::r#{function} as __function;\n{root}",
-            library.names[0],
+            "#![no_std]\nextern crate std;\n#[macro_use]\nextern crate {};\n{checks}{}\nuse {}::r#{function} as __function;\n{root}",
+            library.name,
             self.modules.declarations(),
             self.modules.main_path()
         )

@@ -9,7 +9,7 @@ use std::{env, fs, io};
 
 use spu_source::Diagnostics;
 use tempfile::TempDir;
-use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use super::{RustLibrary, cannot_run, failure, runtime, write_files};
 
@@ -20,6 +20,8 @@ const FLAGS: &str = "--edition=2024 --cfg=spu -Cpanic=abort -Copt-level=3 -Ccode
 /// The code that decides what is in the cache.
 const RECIPE: [&str; 2] = [include_str!("toolchain.rs"), include_str!("runtime.rs")];
 const RUNTIME: &str = "runtime.ll";
+/// It holds the [`checksum`] of a finished folder.
+const CHECKSUM: &str = "checksum";
 
 pub struct Toolchain {
     rustc: PathBuf,
@@ -89,14 +91,32 @@ fn macros_file() -> String {
     format!("{DLL_PREFIX}spu_macros{DLL_SUFFIX}")
 }
 
-fn library_file(library: &RustLibrary) -> String {
-    format!("lib{}.rlib", library.names[0])
+fn crate_file(name: &str) -> String {
+    format!("lib{name}.rlib")
 }
 
+fn crates(library: &RustLibrary) -> impl Iterator<Item = &str> {
+    library.stand_ins.iter().map(|it| it.0).chain([library.name])
+}
+
+/// The files in a folder that builds read.
+fn contents(folder: &Path, library: &RustLibrary) -> impl Iterator<Item = PathBuf> {
+    let names = crates(library).map(crate_file).chain([macros_file(), RUNTIME.into()]);
+    names.map(|it| folder.join(it))
+}
+
+fn checksum(folder: &Path, library: &RustLibrary) -> io::Result<[u8; 16]> {
+    let mut hasher = Xxh3::new();
+    for path in contents(folder, library) {
+        hasher.update(&fs::read(path)?);
+    }
+    Ok(hasher.digest128().to_be_bytes())
+}
+
+/// A crash may have left its files empty or short.
 fn is_whole(folder: &Path, library: &RustLibrary) -> bool {
-    [macros_file(), library_file(library), RUNTIME.into()]
-        .iter()
-        .all(|it| folder.join(it).is_file())
+    let kept = fs::read(folder.join(CHECKSUM));
+    kept.is_ok_and(|kept| checksum(folder, library).is_ok_and(|it| it[..] == kept))
 }
 
 /// Moves a finished folder into the cache, and says whether that now has one. Another process may have got
@@ -123,10 +143,9 @@ impl Toolchain {
     pub fn find(library: &'static RustLibrary) -> Result<Arc<Toolchain>, Diagnostics> {
         static FOUND: Mutex<Option<(&RustLibrary, Arc<Toolchain>)>> = Mutex::new(None);
         let mut found = FOUND.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_there = |it: &Toolchain| contents(&it.folder, library).all(|path| path.is_file());
         match &*found {
-            Some((known, it)) if std::ptr::eq(*known, library) && is_whole(&it.folder, library) => {
-                Ok(it.clone())
-            }
+            Some((known, it)) if std::ptr::eq(*known, library) && is_there(it) => Ok(it.clone()),
             _ => Ok(found.insert((library, Arc::new(Toolchain::open(library)?))).1.clone()),
         }
     }
@@ -153,8 +172,8 @@ impl Toolchain {
     /// rustc, for a crate that uses the library.
     pub fn against_library(&self, library: &RustLibrary) -> Command {
         let mut command = for_target(&self.rustc);
-        let file = self.folder.join(library_file(library));
-        command.args(library.names.iter().map(|name| flag(&format!("--extern={name}="), &file)));
+        let file = |name| self.folder.join(crate_file(name));
+        command.args(crates(library).map(|name| flag(&format!("--extern={name}="), &file(name))));
         command.arg(flag("-Ldependency=", &self.folder));
         command
     }
@@ -178,7 +197,7 @@ fn build(
     let flags = "- --edition=2024 --crate-type=proc-macro --crate-name=spu_macros --extern=proc_macro -Cstrip=symbols";
     step(&mut Command::new(rustc), flags, library.macros)?;
 
-    let (name, (root, _)) = (library.names[0], library.files[0]);
+    let (name, (root, _)) = (library.name, library.files[0]);
     let flags = format!(
         "src/{root} --crate-type=rlib --crate-name={name} -Cdebuginfo=2 --extern=spu_macros={}",
         macros_file()
@@ -186,6 +205,10 @@ fn build(
     // rustc splits this flag at its last `=`.
     let sources = home.join("src").to_string_lossy().replace('=', "_");
     step(for_target(rustc).arg(format!("--remap-path-prefix=src={sources}")), &flags, "")?;
+    for (stand_in, items) in library.stand_ins {
+        let flags = format!("- --crate-type=rlib --crate-name={stand_in} -L. --extern={name}");
+        step(&mut for_target(rustc), &flags, &format!("#![no_std] {items}"))?;
+    }
 
     let flags = "- --crate-type=rlib --crate-name=runtime -Cno-prepopulate-passes";
     step(&mut for_target(rustc), flags, runtime::SOURCE)?;
@@ -199,5 +222,6 @@ fn build(
     let ir = fs::read_to_string(&path).map_err(cannot_run)?;
     fs::write(path, runtime::prepare(&ir))
         .and_then(|()| fs::remove_file(folder.join("linked")))
+        .and_then(|()| fs::write(folder.join(CHECKSUM), checksum(folder, library)?))
         .map_err(cannot_run)
 }

@@ -13,7 +13,7 @@ use crate::platform::Job;
 const TAGS: u32 = 16;
 
 /// Starts transfers, inside [`Context::dma`](crate::Context::dma). They may have any size and alignment,
-/// and are quickest for types that are aligned to 16.
+/// but only those of whole, aligned quadwords go on while the update computes.
 ///
 /// A buffer is lent for all of that call, and only [`Transfer::wait`] gives it back sooner.
 ///

@@ -17,7 +17,7 @@
 //! ```
 //!
 //! Cargo builds this crate for the host. The job system builds the same files for the SPU, with
-//! `cfg(spu)` and without `std`. There it also stands in for `spu_jobs` and `glam`, so that one file
+//! `cfg(spu)` and without `std`. There `spu_jobs` and `glam` are parts of it, so that one file
 //! compiles both ways.
 
 #![cfg_attr(spu, no_std)]
@@ -58,7 +58,7 @@ pub use platform::{Atomics, LargeTable, List};
 #[cfg(spu)]
 pub use {
     spu::data::{Ea, Field, Flags, Handle, SpuData, Word},
-    spu::{glam, glam::*, glue},
+    spu::{glam, glue},
     spu_macros::{SpuData, derive},
 };
 

@@ -78,8 +78,19 @@ pub fn sorts(_: &Context, numbers: &mut [u32; 16]) {
     numbers[4..].rotate_left(5);
 }
 
+/// `core` works on 256 bits for this, and to print a `u128`.
+pub fn multiplies(_: &Context, numbers: &mut [u32; 16]) {
+    let wide =
+        |at: usize| numbers[at..at + 4].iter().fold(0, |all, &it| all << 32 | u128::from(it));
+    let (low, high) = wide(0).carrying_mul_add(wide(4), wide(8), wide(12));
+    for (index, pair) in numbers[..8].chunks_mut(2).enumerate() {
+        pair.copy_from_slice(&[low, high].map(|it| (it >> (32 * index)) as u32));
+    }
+}
+
 pub fn describe(out: &mut impl Write, number: u32) -> fmt::Result {
     let float = f32::from_bits(number & !(1 << 23));
+    write!(out, "{} ", -i128::from(number).pow(4))?;
     write!(
         out,
         "{number} {number:#x} {:+05} {:?}|{:>6}|",

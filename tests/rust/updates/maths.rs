@@ -107,6 +107,24 @@ pub fn scalars(_: &Context, it: &Operands, out: &mut Results) {
     }
 }
 
+pub fn conveniences(_: &Context, it: &Operands, out: &mut Results) {
+    let (a, b, (x, y, z, w)) = (Vec3A::from_vec4(it.a), it.b.xyz(), it.c.into());
+    let turn = |order| Quat::from_euler(order, x, y, z);
+    let (axis, angle) = turn(EulerRot::default()).to_axis_angle();
+    let skew = Mat4::from_cols(
+        it.a + Vec4::X * 20.0,
+        it.b + Vec4::Y * 20.0,
+        it.c + Vec4::Z * 20.0,
+        Vec4::W * 20.0 - it.a,
+    );
+    results! { out:
+        w - a, w / a, w + b, 1.0 / it.a, Vec2::from((x, y)), a.is_finite(), a.is_nan(), Vec3::NEG_INFINITY.is_finite(),
+        a.min(Vec3A::INFINITY), b.abs().powf(w), a.rem_euclid(b.into()), FloatExt::lerp(x, y, z),
+        x.remap(-4.0, 4.0, y, z), turn(EulerRot::ZYX), turn(EulerRot::ZXY), turn(EulerRot::YZX), turn(EulerRot::XYZ),
+        turn(EulerRot::XZY), axis, angle, Quat::IDENTITY.to_axis_angle().0, skew.inverse() * (it.b * 20.0)
+    }
+}
+
 pub fn instructions(_: &Context, it: &Operands, out: &mut [UVec4; 16]) {
     let [a, b, c] = [it.a, it.b, it.c].map(Quad::from);
     *out = [

@@ -78,7 +78,7 @@ pub fn calls(cx: &Context, vector: &mut Vec3A) {
 /// Some rows in main memory, and a total that lies apart from them.
 #[derive(SpuData, Clone, Copy)]
 pub struct Rows {
-    pub first: Ea<[u32; 5]>,
+    pub first: Ea<[u32; 8]>,
     pub count: u32,
     pub total: Ea<u16>,
     pub corner: Ea<Vec3A>,
@@ -87,7 +87,7 @@ pub struct Rows {
 /// Doubles each row while the next is on its way.
 #[expect(clippy::forget_non_drop, reason = "it shows that this does no harm")]
 pub fn moves(cx: &Context, rows: &Rows) {
-    let (mut one, mut other, mut corner) = ([0; 5], [0; 5], Vec3A::ZERO);
+    let (mut one, mut other, mut corner) = ([0; 8], [0; 8], Vec3A::ZERO);
     let mut total = cx.read(rows.total);
     cx.dma(|dma| {
         std::mem::forget(dma.get(&mut corner, rows.corner));
@@ -102,4 +102,15 @@ pub fn moves(cx: &Context, rows: &Rows) {
     });
     cx.write(rows.total, total);
     cx.write(rows.corner, corner + Vec3A::ONE);
+}
+
+/// Uses the neighbours of buffers that start and end inside quadwords.
+pub fn splits(cx: &Context, first: &Ea<u8>, bytes: &mut [u8; 48]) {
+    cx.dma(|dma| {
+        let (head, rest) = bytes.split_at_mut(7);
+        let (middle, tail) = rest.split_at_mut(14);
+        let (get, put) = (dma.get_slice(head, *first), dma.put_slice(first.at(21), tail));
+        middle.reverse();
+        get.wait()[6] += put.wait()[0];
+    });
 }

@@ -1,7 +1,7 @@
 //! Integers of more than 128 bits. Clang makes one of each long run of bit-fields, and only masks it and
-//! shifts it by constants.
+//! shifts it by constants. Rust's `core` makes one for the whole product of two `u128`s.
 
-use spu_codegen::ir::{Emit, Int, Value};
+use spu_codegen::ir::{Binary, Emit, Int, Value};
 
 use super::function::Function;
 use super::integer::room;
@@ -54,6 +54,23 @@ impl<'a> Function<'a, '_, '_> {
         self.of_words(to, words)
     }
 
+    /// `sum + words * factor`, in as many words as `sum` has.
+    fn add_product(&mut self, sum: &[Value], words: &[Value], factor: Value) -> Vec<Value> {
+        let mut carry = self.builder.word(0);
+        let step = |(&old, &word): (&Value, &Value)| {
+            let [old, word, factor, carried] =
+                [old, word, factor, carry].map(|it| self.resize(32, 64, false, it));
+            let product = self.binary(Binary::Mul, false, 64, word, factor);
+            let total = [old, carried]
+                .into_iter()
+                .fold(product, |total, it| self.binary(Binary::Add, false, 64, total, it));
+            let (high, low) = self.halves(64, total);
+            carry = high;
+            low
+        };
+        sum.iter().zip(words).map(step).collect()
+    }
+
     pub fn wide_binary(&mut self, name: &str, a: &Typed<'a>, b: &Typed<'a>) -> Result<Held> {
         let count = match &b.operand {
             Operand::Parts(words) => words.last().and_then(Typed::bits),
@@ -66,6 +83,20 @@ impl<'a> Function<'a, '_, '_> {
             (_, Some((_, op)), _) => {
                 let pairs = self.words(a, false, 0)?.into_iter().zip(self.words(b, false, 0)?);
                 pairs.map(|(a, b)| self.builder.int(op, a, b)).collect()
+            }
+            ("add", ..) => {
+                let (a, b, one) =
+                    (self.words(a, false, 0)?, self.words(b, false, 0)?, self.builder.word(1));
+                self.add_product(&a, &b, one)
+            }
+            ("mul", ..) => {
+                let (a, b) = (self.words(a, false, 0)?, self.words(b, false, 0)?);
+                let mut sum = vec![self.builder.word(0); a.len()];
+                for (place, &factor) in b.iter().enumerate() {
+                    let upper = self.add_product(&sum[place..], &a, factor);
+                    sum[place..].copy_from_slice(&upper);
+                }
+                sum
             }
             ("shl" | "lshr" | "ashr", _, Some(count)) => {
                 // With as many zeros below it, a shift to the left is one to the right.

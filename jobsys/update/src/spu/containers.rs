@@ -29,9 +29,16 @@ pub struct List<T> {
     items: *mut T,
     count: usize,
     capacity: usize,
+    /// It makes a list unsized, so that `mem::swap` cannot move one: the helper would undo that.
+    stays_in_place: [()],
 }
 
 impl<T: SpuData> List<T> {
+    #[inline(always)]
+    pub(super) fn at_address(address: *mut u8) -> *mut Self {
+        core::ptr::slice_from_raw_parts_mut(address.cast::<()>(), 0) as *mut Self
+    }
+
     inline! {
         pub fn capacity(&self) -> usize { self.capacity }
         pub fn truncate(&mut self, len: usize) { self.count = self.count.min(len) }

@@ -136,8 +136,8 @@ macro_rules! parameters {
 parameters! {
     &'a T: SHARED = |address| &*address.cast();
     &'a mut T: UNIQUE = |address| &mut *address.cast();
-    &'a List<T>: SHARED_LIST = |address| &*address.cast();
-    &'a mut List<T>: UNIQUE_LIST = |address| &mut *address.cast();
+    &'a List<T>: SHARED_LIST = |address| &*List::at_address(address);
+    &'a mut List<T>: UNIQUE_LIST = |address| &mut *List::at_address(address);
     &'a LargeTable<T>: LARGE_TABLE = |address| &*address.cast();
     &'a Atomics<T>: ATOMICS = |address| &*address.cast();
     &'a [T]: SLICE = |address| {

@@ -184,6 +184,7 @@ impl Job {
                 false => __dma_get(local, from.address(), size, tag),
             }
         }
+        self.wait_if_ragged(to, tag);
     }
 
     /// # Safety
@@ -197,6 +198,17 @@ impl Job {
                 true => (self.functions.dma_put)(local, to.address(), size, tag),
                 false => __dma_put(local, to.address(), size, tag),
             }
+        }
+        self.wait_if_ragged(from, tag);
+    }
+
+    /// Loads and stores move whole quadwords, so what shares one with a buffer cannot be used while that is in
+    /// flight. No borrow says so.
+    #[inline(always)]
+    fn wait_if_ragged<T>(&self, buffer: NonNull<[T]>, tag: u32) {
+        let (start, size) = (buffer.addr().get(), buffer.len() * size_of::<T>());
+        if align_of::<T>() < 16 && (start | size) % 16 != 0 {
+            self.wait(1 << tag);
         }
     }
 

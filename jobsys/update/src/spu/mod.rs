@@ -57,3 +57,24 @@ macro_rules! println {
 macro_rules! eprintln {
     ($($arguments:tt)*) => { $crate::println!($($arguments)*) };
 }
+
+/// See `eprintln`.
+#[macro_export]
+macro_rules! eprint {
+    ($($arguments:tt)*) => { $crate::print!($($arguments)*) };
+}
+
+/// As in `std`, but each value stays on one line.
+#[macro_export]
+macro_rules! dbg {
+    () => { $crate::println!("[{}:{}:{}]", file!(), line!(), column!()) };
+    ($value:expr $(,)?) => {
+        match $value {
+            value => {
+                $crate::println!("[{}:{}:{}] {} = {:?}", file!(), line!(), column!(), stringify!($value), &value);
+                value
+            }
+        }
+    };
+    ($($value:expr),+ $(,)?) => { ($($crate::dbg!($value)),+) };
+}

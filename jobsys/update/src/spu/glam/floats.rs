@@ -47,12 +47,17 @@ impl<const COUNT: usize> Not for Mask<COUNT> {
     inline! { fn not(self) -> Self { Mask(si::nor(self.0, self.0)) } }
 }
 
-/// An operator between two vectors, and between a vector and a float.
+/// An operator between two vectors, and between a vector and a float in either order.
 macro_rules! arithmetic {
     ($name:ident: $($operator:ident::$method:ident, $assign:ident::$assign_method:ident, $lanes:path, $scalar:expr;)*) => {$(
         operator! { $name: $operator::$method, $assign::$assign_method;
             |a, b: $name| $name::of($lanes(a.quad(), b.quad()));
             |a, b: f32| $name::of($lanes(a.quad(), $scalar(b)));
+        }
+
+        impl core::ops::$operator<$name> for f32 {
+            type Output = $name;
+            inline! { fn $method(self, vector: $name) -> $name { $name::of($lanes($name::spread(self), vector.quad())) } }
         }
     )*};
 }
@@ -80,6 +85,8 @@ macro_rules! float_vector {
 
         impl $name {
             pub const NEG_ONE: Self = Self::splat(-1.0);
+            pub const INFINITY: Self = Self::splat(f32::INFINITY);
+            pub const NEG_INFINITY: Self = Self::splat(f32::NEG_INFINITY);
             pub const NEG_X: Self = Self::along(0, -1.0);
             pub const NEG_Y: Self = Self::along(1, -1.0);
 
@@ -104,6 +111,8 @@ macro_rules! float_vector {
                 pub fn abs(self) -> Self { Self::of(si::andc(self.quad(), SIGNS)) }
                 pub fn copysign(self, sign: Self) -> Self { Self::of(si::selb(self.quad(), sign.quad(), SIGNS)) }
                 pub fn signum(self) -> Self { Self::ONE.copysign(self) }
+                pub fn is_finite(self) -> bool { self.abs().cmplt(Self::INFINITY).all() }
+                pub fn is_nan(self) -> bool { false }
                 pub fn abs_diff_eq(self, other: Self, most: f32) -> bool {
                     (self - other).abs().cmple(Self::of(splat(most))).all()
                 }
@@ -113,6 +122,11 @@ macro_rules! float_vector {
                 pub fn ceil(self) -> Self { Self::ZERO - (-self).floor() }
                 pub fn round(self) -> Self { self.map(|it| lanes::roundf(it)) }
                 pub fn fract(self) -> Self { self - self.trunc() }
+                pub fn powf(self, power: f32) -> Self { self.map(|it| lanes::powf(it, power)) }
+                pub fn rem_euclid(self, other: Self) -> Self {
+                    let rest = Self::from_array(core::array::from_fn(|lane| self[lane] % other[lane]));
+                    Self::select(rest.cmplt(Self::ZERO), rest + other.abs(), rest)
+                }
                 pub fn recip(self) -> Self { Self::ONE / self }
                 pub fn mul_add(self, factor: Self, term: Self) -> Self {
                     Self::of(si::fma(self.quad(), factor.quad(), term.quad()))
@@ -214,6 +228,22 @@ impl Vec4 {
     inline! {
         pub const fn new(x: f32, y: f32, z: f32, w: f32) -> Self { Vec4::of(floats([x, y, z, w])) }
         pub fn truncate(self) -> Vec3 { Vec3::of(self.quad()) }
+    }
+}
+
+pub trait FloatExt {
+    fn lerp(self, other: Self, share: Self) -> Self;
+    fn inverse_lerp(start: Self, end: Self, value: Self) -> Self;
+    fn remap(self, start: Self, end: Self, new_start: Self, new_end: Self) -> Self;
+}
+
+impl FloatExt for f32 {
+    inline! {
+        fn lerp(self, other: f32, share: f32) -> f32 { self + (other - self) * share }
+        fn inverse_lerp(start: f32, end: f32, value: f32) -> f32 { (value - start) / (end - start) }
+        fn remap(self, start: f32, end: f32, new_start: f32, new_end: f32) -> f32 {
+            FloatExt::lerp(new_start, new_end, f32::inverse_lerp(start, end, self))
+        }
     }
 }
 

@@ -18,6 +18,8 @@ macro_rules! by_lane {
             }
         }
 
+        products! { |factor: $lane, vector: $name| -> $name { vector * factor } }
+
         by_lane!($name, $lane:
             Add::add, AddAssign::add_assign;
             Sub::sub, SubAssign::sub_assign;

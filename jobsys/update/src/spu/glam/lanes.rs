@@ -21,6 +21,7 @@ unsafe extern "C" {
     pub safe fn cosf(x: f32) -> f32;
     pub safe fn acosf(x: f32) -> f32;
     pub safe fn atan2f(y: f32, x: f32) -> f32;
+    pub safe fn powf(x: f32, y: f32) -> f32;
     pub safe fn roundf(x: f32) -> f32;
 }
 

@@ -94,6 +94,21 @@ impl Mat4 {
         pub fn transform_vector3a(&self, vector: Vec3A) -> Vec3A { Vec3A::from_vec4(Vec4::of(self.turn(vector.quad()))) }
         pub fn transform_point3a(&self, point: Vec3A) -> Vec3A { Vec3A::from_vec4(Vec4::of(self.turn(point.quad())) + self.w_axis) }
     }
+
+    /// By the cross products of its columns, each split from its last lane.
+    #[inline]
+    pub fn inverse(&self) -> Self {
+        let columns = [self.x_axis, self.y_axis, self.z_axis, self.w_axis];
+        let [(a, x), (b, y), (c, z), (d, w)] = columns.map(|it| (Vec3A::from_vec4(it), it.w));
+        let (s, t, u, v) = (a.cross(b), c.cross(d), a * y - b * x, c * w - d * z);
+        let rows = Mat4::from_cols(
+            (b.cross(v) + t * y).extend(-b.dot(t)),
+            (v.cross(a) - t * x).extend(a.dot(t)),
+            (d.cross(u) + s * w).extend(-d.dot(s)),
+            (u.cross(c) - s * z).extend(c.dot(s)),
+        );
+        rows.transpose() * (1.0 / (s.dot(v) + t.dot(u)))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -32,6 +32,13 @@ macro_rules! conversions {
     )*};
 }
 
+/// Repeats a type for each field.
+macro_rules! for_lane {
+    ($field:ident, $lane:ty) => {
+        $lane
+    };
+}
+
 /// What every vector has, given `new` and its fields.
 macro_rules! vector {
     ($name:ident: [$lane:ty; $count:literal], $function:ident($($field:ident $with:ident $index:literal $axis:ident),*)) => {
@@ -68,9 +75,9 @@ macro_rules! vector {
         conversions! {
             |lanes: [$lane; $count]| -> $name { $name::from_array(lanes) }
             |vector: $name| -> [$lane; $count] { vector.to_array() }
+            |lanes: ($(for_lane!($field, $lane)),*)| -> $name { $name::from_array(lanes.into()) }
+            |vector: $name| -> ($(for_lane!($field, $lane)),*) { vector.to_array().into() }
         }
-
-        products! { |factor: $lane, vector: $name| -> $name { vector * factor } }
 
         impl Default for $name {
             inline! { fn default() -> Self { Self::ZERO } }

@@ -10,6 +10,18 @@ printed!(Quat);
 
 inline! { pub const fn quat(x: f32, y: f32, z: f32, w: f32) -> Quat { Quat::from_xyzw(x, y, z, w) } }
 
+/// The order of three rotations, each about an axis that those before it have turned.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum EulerRot {
+    ZYX,
+    ZXY,
+    #[default]
+    YXZ,
+    YZX,
+    XYZ,
+    XZY,
+}
+
 impl Quat {
     pub const IDENTITY: Self = Quat::from_xyzw(0.0, 0.0, 0.0, 1.0);
 
@@ -53,6 +65,29 @@ impl Quat {
             let (a, b) = (self.quad(), other.quad());
             let axis = si::fma(spread::<3>(a), b, si::fma(spread::<3>(b), a, lanes::cross(a, b)));
             Quat::of(lanes::with_w(axis, self.w * other.w - Vec3A::of(a).dot(Vec3A::of(b))))
+        }
+    }
+
+    #[inline]
+    pub fn from_euler(order: EulerRot, a: f32, b: f32, c: f32) -> Self {
+        let [x, y, z] = Vec3::AXES;
+        let [first, second, third] = match order {
+            EulerRot::ZYX => [z, y, x],
+            EulerRot::ZXY => [z, x, y],
+            EulerRot::YXZ => [y, x, z],
+            EulerRot::YZX => [y, z, x],
+            EulerRot::XYZ => [x, y, z],
+            EulerRot::XZY => [x, z, y],
+        };
+        let turn = Quat::from_axis_angle;
+        turn(first, a) * turn(second, b) * turn(third, c)
+    }
+
+    #[inline]
+    pub fn to_axis_angle(self) -> (Vec3, f32) {
+        match self.xyz().length() {
+            ..1e-8 => (Vec3::X, 0.0),
+            sine => (self.xyz() / sine, 2.0 * lanes::atan2f(sine, self.w)),
         }
     }
 
