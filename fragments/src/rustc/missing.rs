@@ -34,7 +34,8 @@ fn line_leading_to(object: &Object, symbol: usize) -> Option<(&str, u32)> {
 }
 
 impl Translator {
-    /// Gives one error for each line that needs a function that neither object has.
+    /// Gives one error for each line that needs a function that neither object has. What no line leads
+    /// to is left to the linker, which drops it if it is dead.
     pub(super) fn refuse_missing(&mut self, object: &Object, runtime: Option<&Object>) {
         let is_there =
             |name: &str| runtime.iter().flat_map(|it| &it.symbols).any(|it| it.name == name);
@@ -42,8 +43,9 @@ impl Translator {
             runtime::wanted_by(object).filter(|it| !is_there(it)).collect();
         let mut lines: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (index, symbol) in object.symbols.iter().enumerate() {
-            if missing.contains(&*symbol.name) {
-                let line = line_leading_to(object, index).unwrap_or(("", 0));
+            if missing.contains(&*symbol.name)
+                && let Some(line) = line_leading_to(object, index)
+            {
                 lines.entry(line).or_default().push(demangle::name(&symbol.name));
             }
         }

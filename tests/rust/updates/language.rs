@@ -76,6 +76,8 @@ pub fn sorts(_: &Context, numbers: &mut [u32; 16]) {
     numbers.sort_unstable_by_key(|it| it % 1000);
     numbers[0] = numbers.binary_search_by_key(&500, |it| it % 1000).unwrap_or_else(|it| it) as u32;
     numbers[4..].rotate_left(5);
+    // So few need no heap, though the code that would is compiled.
+    numbers[..3].sort();
 }
 
 /// `core` works on 256 bits for this, and to print a `u128`.
