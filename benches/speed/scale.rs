@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::demos::Run;
+use crate::demos::{GAMES, Run};
 use crate::{Rounds, seconds};
 
 /// Tells a child what to run: a demo, its instances and frames, and whether it is traced.
@@ -44,9 +44,9 @@ pub fn run() {
     }
     println!("         1,000,000 instances over 100,000    10,000 traced frames over 1,000");
     println!("demo      time  peak memory                  peak memory");
-    for name in ["truck", "pickup", "jets"] {
+    for (name, _) in GAMES {
         let rounds = Rounds::new(3, || {
-            let [small, large] = [100_000, 1_000_000].map(|count| measure(name, count, 20, false));
+            let [small, large] = [100_000, 1_000_000].map(|count| measure(name, count, 10, false));
             [small[0], small[1], large[0], large[1]]
         });
         let [small, large] = [1, 3].map(|side| rounds.of(side));
