@@ -101,6 +101,16 @@ fn the_profile_and_the_debugger_know_names_lines_and_members() {
 }
 
 #[test]
+fn a_main_with_a_threads_arguments_draws_no_warning() {
+    let Some(desk) = desk() else { return };
+    let source = "#include <stdint.h>
+        int main(uint64_t, uint64_t, uint64_t, uint64_t) { static_assert(__STDC_HOSTED__, \"\"); }";
+    desk.write("thread.cpp", source);
+    assert_eq!(desk.spu(0, "c++ -Wall thread.cpp -o thread").stderr, "");
+    desk.spu(0, "run thread");
+}
+
+#[test]
 fn a_zone_ends_with_its_case() {
     let Some(desk) = desk() else { return };
     let source = "#include <spu_profile.h>

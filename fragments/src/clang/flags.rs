@@ -40,7 +40,8 @@ const POWERPC_MACROS: &str = "__powerpc__ __powerpc __ppc__ __PPC__ __PPC __POWE
 
 /// With these `main` is a function like any other, and so may have the SPU's parameters. Clang would then
 /// also warn if it ends with no `return`.
-pub const ANY_MAIN: [&str; 3] = ["-ffreestanding", "-D__STDC_HOSTED__=1", "-Wno-return-type"];
+pub const ANY_MAIN: [&str; 4] =
+    ["-ffreestanding", "-U__STDC_HOSTED__", "-D__STDC_HOSTED__=1", "-Wno-return-type"];
 
 /// Whether Clang's messages show that a source needs those.
 pub fn objects_to_main(messages: &str) -> bool {
