@@ -25,7 +25,7 @@ const EITHER_WAY: &str = "aggressive-loop-optimizations align-* argument-* asm a
     unit-at-a-time unroll-* unsafe-* unswitch-loops unwind-tables use-cxa-atexit use-linker-plugin \
     var-tracking* variable-expansion-in-unroller vect-cost-model verbose-asm visibility* vpt web \
     whole-program wrapv zero-initialized-in-bss enforce-eh-specs implement-inlines implicit-* \
-    default-inline devirtualize* lifetime-dse";
+    devirtualize* lifetime-dse";
 
 /// What may follow `-fno-` only.
 const ONLY_OFF: &str = "instrument-functions leading-underscore ms-extensions openmp plt \
