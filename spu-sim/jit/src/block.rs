@@ -7,10 +7,11 @@
 //! it therefore leaves alone, in the register file, the registers that it reads from there.
 
 use std::mem::offset_of;
+use std::ops::Range;
 
-use cranelift_codegen::ir::Value;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::{InstBuilder, Value};
 use spu_isa::channel::{MFC_LSA, MFC_TAG_ID, WR_TAG_MASK};
 use spu_isa::checks::{BlockCheck, Check};
 use spu_isa::{Class, Instruction, LOCAL_STORE_SIZE, Opcode, Quad, evaluate};
@@ -21,9 +22,9 @@ use crate::checks::{Pending, changes_owners};
 use crate::float::{Floats, raises_flags};
 use crate::frame::{Frame, STORE_WATCH};
 use crate::graph::Node;
-use crate::ir::Ir;
+use crate::ir::{Ir, WORDS};
 use crate::region::{Environment, Path};
-use crate::registers::Content;
+use crate::registers::{Content, Kind};
 
 /// Whether this is a channel instruction that is more than a latch's. It ends its block, and generated
 /// code [hands it to the caller](crate::Stop::request).
@@ -32,6 +33,11 @@ pub fn is_request(instruction: &Instruction) -> bool {
         Opcode::Wrch => !matches!(instruction.imm as u8, MFC_LSA..=MFC_TAG_ID | WR_TAG_MASK),
         opcode => matches!(opcode, Opcode::Rdch | Opcode::Rchcnt),
     }
+}
+
+/// Whether it names a branch and its target.
+pub fn is_hint(instruction: &Instruction) -> bool {
+    instruction.opcode.class() == Class::Hint && !instruction.is_prefetch()
 }
 
 /// Whether generated code can execute this instruction.
@@ -69,44 +75,49 @@ pub struct Body<'a, 'f> {
     pub pending: Pending,
     /// Not 0 if the segment must be interpreted.
     failure: Option<Value>,
+    /// The same in any bit, for the controls that it expects.
+    mismatch: Option<Value>,
     pub floats: Floats,
-    /// The target of the last hint, unless that is relative.
-    hinted: Option<Value>,
 }
 
-/// Translates `instructions`, and gives the target of their last hint unless that is relative.
+/// Translates a `piece` of a node: from its start or an interpreted instruction, up to the next such or to
+/// its branch.
 pub fn translate(
     ir: &mut Ir<'_>,
     environment: &Environment,
     path: &mut Path,
     node: &Node,
-    instructions: &[Instruction],
-) -> Option<Value> {
-    let floats = Floats::default();
-    let pending = Pending::default();
+    piece: Range<usize>,
+) {
     let mut body = Body {
         ir,
         environment,
         path,
         node,
-        bundles: &bundles(node),
-        quadwords: vec![None; instructions.len()],
+        bundles: &bundles(node, piece.clone()),
+        quadwords: vec![None; piece.end],
         segment_end: 0,
-        pending,
+        pending: Pending::default(),
         failure: None,
-        floats,
-        hinted: None,
+        mismatch: None,
+        floats: Floats::default(),
     };
-    let mut first = 0;
-    for (index, instruction) in instructions.iter().enumerate() {
+    if let Some(before) = piece.start.checked_sub(1) {
+        body.note_hint(before);
+    }
+    let mut first = piece.start;
+    for index in piece.clone() {
         let mut between = body.checks_at(index, true).chain(body.checks_at(index + 1, false));
-        if instruction.opcode.is_store()
-            || index + 1 == instructions.len()
+        if node.instructions[index].opcode.is_store()
+            || index + 1 == piece.end
             || between.any(changes_owners)
         {
-            body.segment(first, &instructions[first..=index]);
+            body.segment(first, &node.instructions[first..=index]);
             first = index + 1;
         }
+    }
+    if node.is_interpreted(first) {
+        return;
     }
     // The interpreter may make the checks of a branch again, which does no harm.
     body.change_owners(first, false);
@@ -115,7 +126,6 @@ pub fn translate(
         body.path.stop_if(body.ir, environment, failure, first);
     }
     body.commit_checks(None);
-    body.hinted
 }
 
 impl<'a> Body<'a, '_> {
@@ -176,6 +186,11 @@ impl<'a> Body<'a, '_> {
             self.check(index, true);
         }
         self.test_floats();
+        if let Some(mismatch) = self.mismatch.take() {
+            let any = self.ir.builder.ins().vany_true(mismatch);
+            let any = self.ir.builder.ins().uextend(I32, any);
+            self.fail_if(any);
+        }
         if let Some(failure) = self.failure.take() {
             self.path.stop_if(self.ir, self.environment, failure, first);
         }
@@ -217,15 +232,7 @@ impl<'a> Body<'a, '_> {
             Lqd | Lqx | Lqa | Lqr => return Some(self.load(index)),
             Mfspr => return Some(Content::constant(Quad::ZERO)),
             Nop | Lnop | Dsync | Mtspr => {}
-            Hbr if instruction.is_prefetch() => {}
-            Hbr => {
-                let target = self.preferred(instruction.ra);
-                let slot = self.environment.frame.at(offset_of!(Frame, hinted) + 4 * index);
-                self.ir.store(target, slot);
-                self.hinted = Some(target);
-            }
-            Hbra => self.hinted = Some(self.ir.word(instruction.imm as u32)),
-            Hbrr => self.hinted = None,
+            Hbr | Hbra | Hbrr => self.note_hint(index),
             Wrch => {
                 if instruction.imm as u8 == WR_TAG_MASK {
                     let reports = self.environment.frame.at(offset_of!(Frame, reports_tag_mask));
@@ -244,7 +251,33 @@ impl<'a> Body<'a, '_> {
         None
     }
 
+    /// Keeps the target of this instruction in the frame, if it is an `hbr`.
+    fn note_hint(&mut self, index: usize) {
+        let instruction = &self.node.instructions[index];
+        if instruction.opcode == Opcode::Hbr && is_hint(instruction) {
+            let target = self.preferred(instruction.ra);
+            self.ir.store(target, self.environment.hinted(index));
+        }
+    }
+
+    /// Makes a constant of a register that a `shufb` is expected to find its control in.
+    fn expect_control(&mut self, register: u8, control: Quad) {
+        let registers = &self.path.registers;
+        if registers.constant(register).is_some() || registers.kind(register) == Kind::Insertion {
+            return;
+        }
+        let value = self.vector(register);
+        let expected = self.ir.constant(WORDS, control);
+        let mismatch = self.ir.xor(value, expected);
+        self.mismatch = Some(self.mismatch.map_or(mismatch, |old| self.ir.or(old, mismatch)));
+        self.path.registers.mark_as_constant(register, control);
+    }
+
     fn compute(&mut self, instruction: &Instruction, index: usize) -> Content {
+        if let Some(&(_, control)) = self.node.controls.iter().find(|it| usize::from(it.0) == index)
+        {
+            self.expect_control(instruction.rc, control);
+        }
         let registers = &self.path.registers;
         let is_constant = instruction.reads().all(|it| registers.constant(it).is_some());
         if is_constant && !raises_flags(instruction.opcode) {

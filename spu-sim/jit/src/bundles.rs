@@ -1,5 +1,7 @@
 //! Finds the loads and stores of a block that one test can serve, such as those of a struct's fields.
 
+use std::ops::Range;
+
 use spu_isa::checks::{Access, Check};
 use spu_isa::{Instruction, Opcode};
 
@@ -27,13 +29,13 @@ struct Open {
     displacement: i32,
 }
 
-/// Every access through a pointer is in one of these.
-pub fn bundles(node: &Node) -> Vec<Bundle> {
+/// Every access through a pointer, among some of a node's instructions, is in one of these.
+pub fn bundles(node: &Node, piece: Range<usize>) -> Vec<Bundle> {
     let mut bundles: Vec<Bundle> = Vec::new();
     let mut open: Vec<Open> = Vec::new();
     // The instructions before this one have run.
-    let mut next = 0;
-    for check in &node.checks {
+    let mut next = piece.start;
+    for check in node.checks.iter().filter(|check| piece.contains(&check.index.into())) {
         let index = usize::from(check.index);
         let reached = index + usize::from(check.is_after);
         for written in node.instructions[next..reached].iter().filter_map(Instruction::writes) {

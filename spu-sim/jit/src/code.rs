@@ -14,6 +14,7 @@ use crate::frame::{Frame, KEPT_TAGS, LOAD_WATCH, OWNERS, QUADS, STORE_WATCH};
 use crate::graph::{Charge, Node, Options};
 use crate::host;
 use crate::region::{self, Translation};
+use crate::visits::Visits;
 
 /// Why no code can be made on this host.
 #[derive(Clone, Debug)]
@@ -69,11 +70,11 @@ impl Compiler {
         if !compiled.buffer.relocs().is_empty() {
             return Err(cranelift_failed("the code calls a library"));
         }
-        let edges = nodes.iter().map(|node| node.edges.len()).sum();
+        let targets = |node: &Node| node.edges.iter().map(|edge| edge.to).collect();
         Ok(Code {
             memory: executable(compiled.code_buffer())?,
             entries,
-            counters: if options.counts_edges { edges } else { 0 },
+            targets: nodes.iter().map(targets).collect(),
             has_floats,
         })
     }
@@ -130,20 +131,18 @@ pub struct Guest<'a> {
     pub reports_tag_mask: bool,
     /// How far above the graph's addresses the code lies, wrapping. 0 unless it is movable.
     pub shift: u32,
-    /// The counters of [`Options::counts_edges`].
-    pub counts: &'a mut [u64],
 }
 
 /// Where generated code stopped.
 #[derive(Clone, Copy, Debug)]
 pub struct Stop {
-    /// The node that the interpreter must finish and charge for.
-    pub node: usize,
+    /// The visit that the interpreter must finish and charge for.
+    pub visit: usize,
     /// How many of its instructions are complete. Its branch never is, and its hints have yet to
     /// be put in force.
     pub completed: usize,
     /// The node before it, if that has ended with a [request](crate::is_request) for the caller to
-    /// serve. Nothing of `node` is then complete, and it has an entry.
+    /// serve. Nothing of `visit` is then complete, and its node has an entry.
     pub request: Option<usize>,
     /// It has stopped because the host's arithmetic overflowed or underflowed. See
     /// [`Options::reads_host_flags`].
@@ -155,24 +154,38 @@ pub struct Stop {
 /// A compiled graph, which any number of SPUs can run at once.
 pub struct Code {
     memory: Mmap,
-    /// For each node, its number among the entries.
-    entries: Vec<Option<u32>>,
-    counters: usize,
+    /// For each node, its entries: the instruction at which each starts, and its number.
+    entries: Vec<Vec<(usize, u32)>>,
+    /// For each node, the nodes that its edges lead to.
+    pub(crate) targets: Vec<Vec<usize>>,
     has_floats: bool,
 }
 
 impl Code {
-    /// Whether a run can start at this node.
+    /// Whether a run can start at the beginning of this node.
     pub fn has_entry(&self, node: usize) -> bool {
-        self.entries[node].is_some()
+        self.entry(node, 0).is_some()
     }
 
-    /// Runs from `node`, and completes no block that would bring the cycles to `budget`.
+    #[inline]
+    fn entry(&self, node: usize, first: usize) -> Option<u32> {
+        self.entries[node].iter().find(|entry| entry.0 == first).map(|&(_, number)| number)
+    }
+}
+
+impl Visits {
+    /// Runs from a visit's instruction `first`, and completes no block that would bring the cycles to `budget`.
     ///
     /// # Panics
-    /// If the node has no entry, or `guest` is not as its fields say.
-    #[inline]
-    pub fn run(&self, node: usize, budget: u32, guest: Guest<'_>, frame: &mut Frame) -> Stop {
+    /// If there is no entry there, or `guest` is not as its fields say.
+    #[inline(always)]
+    pub fn run(
+        &mut self,
+        (visit, first): (usize, usize),
+        budget: u32,
+        guest: Guest<'_>,
+        frame: &mut Frame,
+    ) -> Stop {
         let store = guest.store.quads.as_mut_ptr().expose_provenance();
         assert!(
             guest.store.load_watch.as_ptr().expose_provenance() == store + LOAD_WATCH
@@ -180,7 +193,6 @@ impl Code {
                 && guest.store.owners.as_mut_ptr().expose_provenance() == store + OWNERS
                 && guest.store.kept_tags.as_mut_ptr().expose_provenance() == store + KEPT_TAGS
                 && store.is_multiple_of(16)
-                && guest.counts.len() >= self.counters
         );
         let opening = -(i64::from(budget.min(Charge::MOST_CYCLES)) << 48);
         frame.common_charge = opening;
@@ -195,21 +207,22 @@ impl Code {
             guest.registers.as_mut_ptr().expose_provenance(),
             store,
             std::ptr::from_mut(frame).expose_provenance(),
-            guest.counts.as_mut_ptr().expose_provenance(),
+            self.ways.as_mut_ptr().wrapping_add(self.row(visit)).expose_provenance(),
             guest.shift as usize,
-            self.entries[node].expect("the node has an entry") as usize,
+            self.code.entry(self.node(visit), first).expect("there is an entry") as usize,
         ];
         // SAFETY: `Compiler::compile` made this function for these arguments. It reaches the registers
-        // and the counters at constant offsets, and masks every index into the store, its watches and tags,
-        // and the frame; their sizes and places were checked above. Before a bundle's test it may read up to
-        // 16 KiB past the end of any of the store's arrays but the last, and so into the next.
-        unsafe { host::call(self.memory.as_ptr(), arguments, self.has_floats) };
+        // at constant offsets, and masks every index into the store, its watches and tags, and the frame; their
+        // sizes and places were checked above. Before a bundle's test it may read up to 16 KiB past the end of
+        // any of the store's arrays but the last, and so into the next. It is always at a row of the node that
+        // it is in: `add` gives a row a way for each edge, and `link` holds each step against the graph.
+        unsafe { host::call(self.code.memory.as_ptr(), arguments, self.code.has_floats) };
         *guest.latches = frame.latches;
         guest.fpscr.raise(std::mem::take(&mut frame.raised));
         *guest.store.dirty_pages |= frame.take_dirty_pages();
         Stop {
-            node: frame.stop as usize >> 8,
-            completed: frame.stop as usize & 255,
+            visit: self.at(frame.row),
+            completed: frame.completed as usize,
             request: (std::mem::take(&mut frame.request) as usize).checked_sub(1),
             is_out_of_range: frame.take_out_of_range(),
             charge: Charge::from_words(frame.common_charge - opening, frame.rare_charge),

@@ -29,8 +29,9 @@ pub struct Frame {
     pub(crate) poisoned: [u32; 4],
     pub(crate) common_charge: i64,
     pub(crate) rare_charge: i64,
-    /// The node that stopped, and in the low byte how many of its instructions are complete.
-    pub(crate) stop: u32,
+    /// The address of the row of the visit that stopped, and how many of its instructions are complete.
+    pub(crate) row: usize,
+    pub(crate) completed: u32,
     /// One more than the node whose request led there, or 0.
     pub(crate) request: u32,
     pub(crate) stack_limit: u32,
@@ -79,7 +80,8 @@ impl Frame {
             poisoned: [0; 4],
             common_charge: 0,
             rare_charge: 0,
-            stop: 0,
+            row: 0,
+            completed: 0,
             request: 0,
             stack_limit: 0,
             stack_in_use: 0,

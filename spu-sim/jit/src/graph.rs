@@ -1,21 +1,25 @@
 //! What the simulator asks to have compiled.
 
-use spu_isa::Instruction;
 use spu_isa::checks::BlockCheck;
+use spu_isa::{Instruction, Quad};
 
-/// One block, entered in one known state.
+/// One block.
 #[derive(Clone, Debug)]
 pub struct Node {
     /// The address of its first instruction.
     pub start: u32,
-    /// The instructions to compile, at most 128, all of which [`supports`](crate::supports) accepts.
-    /// Only the last may be a branch or a [request](crate::is_request).
+    /// Its first instructions, at most 128. Only the last may be a branch or a [request](crate::is_request).
     pub instructions: Box<[Instruction]>,
-    /// Their checks in order, all of which [`supports_check`](crate::supports_check) accepts.
+    /// Their checks in order.
     pub checks: Box<[BlockCheck]>,
+    /// Bit n says that the code stops at instruction n, and has an entry after it. That must be so for each
+    /// that [`supports`](crate::supports) or [`supports_check`](crate::supports_check) refuses, and for no branch or request.
+    pub interpreted: u128,
     /// Bit n says that instruction n meets floats that are not [ordinary](crate::is_ordinary), or that
     /// the [margins](crate::Margins) do not admit, and so takes the long way in place of a guard.
     pub extreme: u128,
+    /// The control that some `shufb`s, by their places, are expected to have. Another one stops the code.
+    pub controls: Box<[(u8, Quad)]>,
     /// A bit for each register that the block reads or writes, or may pass on.
     pub registers: u128,
     /// Execution often starts here. Nodes where paths join can be entered in any case.
@@ -24,17 +28,23 @@ pub struct Node {
     pub edges: Vec<Edge>,
 }
 
+impl Node {
+    /// Whether the instruction at this place is [`Node::interpreted`].
+    #[inline]
+    pub fn is_interpreted(&self, index: usize) -> bool {
+        self.interpreted.unbounded_shr(index as u32) & 1 != 0
+    }
+}
+
 /// One way out of a [`Node`].
 #[derive(Clone, Copy, Debug)]
 pub struct Edge {
     /// The node's branch is taken.
     pub taken: bool,
     /// The target that the node's last hint must have named, if that is an `hbr` or an `hbra`.
-    pub hinted: u32,
+    pub hinted: Option<u32>,
     /// The node that follows, by its place in the graph.
     pub to: usize,
-    /// What the node costs when it ends so: fewer than [`Charge::MOST_CYCLES`].
-    pub charge: Charge,
 }
 
 /// What holds for a whole graph.
@@ -49,7 +59,7 @@ pub struct Options {
     /// Long runs of arithmetic look at the host's own flags for overflow and underflow, which is cheaper
     /// than guards. But those flags stop them for any lane, even one whose FPSCR flags are up already.
     pub reads_host_flags: bool,
-    /// Each edge has a counter, in the order of the nodes and then of their edges.
+    /// The code counts how often it takes each edge from each visit.
     pub counts_edges: bool,
     /// The code can run at other addresses, which costs a few additions.
     pub movable: bool,

@@ -373,9 +373,9 @@ impl Ir<'_> {
     }
 
     /// Adds to the 64-bit number at `place`.
-    pub fn increase(&mut self, place: Place, amount: i64) {
+    pub fn increase(&mut self, place: Place, amount: Value) {
         let old = self.load(I64, place);
-        let new = self.builder.ins().iadd_imm_s(old, amount);
+        let new = self.builder.ins().iadd(old, amount);
         self.store(new, place);
     }
 }

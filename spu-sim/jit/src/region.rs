@@ -2,7 +2,8 @@
 //!
 //! A node with one way in continues its predecessor's code, with all that is known of the registers
 //! there. Every other node is a *head*: it can be entered from outside, and is handed the few
-//! registers that it reads and that its predecessors have just written.
+//! registers that it reads and that its predecessors have just written. What follows an interpreted
+//! instruction is entered only from outside.
 
 use std::mem::offset_of;
 
@@ -15,11 +16,12 @@ use cranelift_codegen::isa::{CallConv, TargetFrontendConfig};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch};
 use spu_isa::{Instruction, LOCAL_STORE_SIZE, Opcode};
 
-use crate::block::{self, inputs_and_outputs, is_request};
+use crate::block::{self, inputs_and_outputs, is_hint, is_request};
 use crate::frame::Frame;
 use crate::graph::{Edge, Node, Options};
 use crate::ir::{Ir, Place, Scalar, WORDS};
 use crate::registers::{Content, Registers};
+use crate::visits::Way;
 
 /// The most registers handed to a head. The host has 16.
 const MOST_CARRIED: usize = 8;
@@ -29,8 +31,8 @@ const INSTRUCTION_MASK: u32 = LOCAL_STORE_SIZE - 4;
 
 pub struct Translation {
     pub function: Function,
-    /// For each node, the value of the last argument that starts there.
-    pub entries: Vec<Option<u32>>,
+    /// For each node, the instructions at which a run can start, and the last argument for each.
+    pub entries: Vec<Vec<(usize, u32)>>,
     pub has_floats: bool,
 }
 
@@ -40,10 +42,16 @@ pub struct Environment {
     pub registers: Place,
     pub store: Place,
     pub frame: Place,
-    counts: Place,
     /// What to add to an address of the graph.
     pub shift: Value,
     exit: Block,
+}
+
+impl Environment {
+    /// Where the `hbr` at this place in its block leaves its target.
+    pub fn hinted(&self, index: usize) -> Place {
+        self.frame.at(offset_of!(Frame, hinted) + 4 * index)
+    }
 }
 
 /// What holds at one point of the code.
@@ -53,19 +61,22 @@ pub struct Path {
     pub registers: Registers,
     /// The common word of the charge so far.
     charge: Value,
+    /// The address of the present visit's row.
+    row: Value,
 }
 
 impl Path {
     /// Leaves the rest of the node, after `completed` instructions, to the interpreter.
-    fn stop(&self, ir: &mut Ir<'_>, environment: &Environment, charge: Value, completed: usize) {
-        let stop = ir.word((self.node << 8 | completed) as u32);
-        ir.store(stop, environment.frame.at(offset_of!(Frame, stop)));
-        ir.store(charge, environment.frame.at(offset_of!(Frame, common_charge)));
+    fn stop(&self, ir: &mut Ir<'_>, environment: &Environment, completed: usize) {
+        let completed = ir.word(completed as u32);
+        ir.store(completed, environment.frame.at(offset_of!(Frame, completed)));
+        ir.store(self.row, environment.frame.at(offset_of!(Frame, row)));
+        ir.store(self.charge, environment.frame.at(offset_of!(Frame, common_charge)));
         ir.builder.ins().jump(environment.exit, &[]);
     }
 
     pub fn stop_if(&self, ir: &mut Ir<'_>, environment: &Environment, test: Value, at: usize) {
-        rarely(ir, test, |ir| self.stop(ir, environment, self.charge, at));
+        rarely(ir, test, |ir| self.stop(ir, environment, at));
     }
 }
 
@@ -80,7 +91,7 @@ fn rarely(ir: &mut Ir<'_>, test: Value, cold: impl FnOnce(&mut Ir<'_>)) {
 }
 
 struct Head {
-    /// Its parameters are the charge, and then `carried`.
+    /// Its parameters are the charge, the row, and then `carried`.
     block: Block,
     carried: Vec<u8>,
 }
@@ -90,13 +101,11 @@ struct Region<'a, 'f> {
     environment: Environment,
     nodes: &'a [Node],
     heads: Vec<Option<Head>>,
-    /// For each node, the counter of its first edge.
-    counters: Vec<usize>,
     /// Edges that have been chosen, by their place in their node, and where their code goes.
     pending: Vec<(Block, Path, usize)>,
 }
 
-/// Makes `fn(registers, store, frame, counts, shift, entry)`.
+/// Makes `fn(registers, store, frame, row, shift, entry)`.
 pub fn translate(nodes: &[Node], options: Options, target: TargetFrontendConfig) -> Translation {
     let mut signature = Signature::new(CallConv::SystemV);
     signature.params.extend([I64, I64, I64, I64, I32, I32].map(AbiParam::new));
@@ -110,18 +119,13 @@ pub fn translate(nodes: &[Node], options: Options, target: TargetFrontendConfig)
     ir.builder.append_block_params_for_function_params(start);
     ir.builder.switch_to_block(start);
     let arguments = ir.builder.block_params(start).to_vec();
-    let [registers, store, frame, counts] = [0, 1, 2, 3].map(|index| Place::new(arguments[index]));
+    let [registers, store, frame] = [0, 1, 2].map(|index| Place::new(arguments[index]));
     let shift = if options.movable { arguments[4] } else { ir.word(0) };
-    let environment = Environment { options, registers, store, frame, counts, shift, exit };
+    let environment = Environment { options, registers, store, frame, shift, exit };
 
     let heads = heads(&mut ir, nodes);
-    let counters = nodes.iter().scan(0, |next, node| {
-        let following = *next + node.edges.len();
-        Some(std::mem::replace(next, following))
-    });
-    let counters = counters.collect();
-    let mut region = Region { ir, environment, nodes, heads, counters, pending: Vec::new() };
-    let entries = region.entries(arguments[5]);
+    let mut region = Region { ir, environment, nodes, heads, pending: Vec::new() };
+    let entries = region.entries(arguments[5], arguments[3]);
     for node in 0..nodes.len() {
         region.tree(node);
     }
@@ -155,7 +159,7 @@ fn heads(ir: &mut Ir<'_>, nodes: &[Node]) -> Vec<Option<Head>> {
         let carried: Vec<u8> =
             (0..128).filter(|register| wanted >> register & 1 != 0).take(MOST_CARRIED).collect();
         let block = ir.builder.create_block();
-        for kind in std::iter::once(I64).chain(carried.iter().map(|_| WORDS)) {
+        for kind in [I64, I64].into_iter().chain(carried.iter().map(|_| WORDS)) {
             ir.builder.append_block_param(block, kind);
         }
         Head { block, carried }
@@ -187,29 +191,36 @@ fn split_branch(node: &Node) -> (&[Instruction], Option<&Instruction>) {
 }
 
 impl Region<'_, '_> {
-    /// Dispatches on `choice`, and gives each node's value for it.
-    fn entries(&mut self, choice: Value) -> Vec<Option<u32>> {
-        let mut entries = vec![None; self.nodes.len()];
+    /// Dispatches on `choice`, and gives each entry's value for it.
+    fn entries(&mut self, choice: Value, row: Value) -> Vec<Vec<(usize, u32)>> {
+        let mut entries = vec![Vec::new(); self.nodes.len()];
         let mut stubs = Vec::new();
-        for node in (0..self.nodes.len()).filter(|&node| self.heads[node].is_some()) {
-            entries[node] = Some(stubs.len() as u32);
-            stubs.push((node, self.ir.builder.create_block()));
+        for (index, node) in self.nodes.iter().enumerate() {
+            let resumptions =
+                (1..=node.instructions.len()).filter(|it| node.is_interpreted(it - 1));
+            for first in self.heads[index].iter().map(|_| 0).chain(resumptions) {
+                entries[index].push((first, stubs.len() as u32));
+                stubs.push((index, first, self.ir.builder.create_block()));
+            }
         }
         let graph = &mut self.ir.builder.func.dfg;
-        let calls: Vec<_> = stubs.iter().map(|&(_, block)| graph.block_call(block, &[])).collect();
+        let calls: Vec<_> = stubs.iter().map(|&(.., block)| graph.block_call(block, &[])).collect();
         let table = JumpTableData::new(graph.block_call(self.environment.exit, &[]), &calls);
         let table = self.ir.builder.create_jump_table(table);
         let opening = self.environment.frame.at(offset_of!(Frame, common_charge));
         let charge = self.ir.load(I64, opening);
         self.ir.builder.ins().br_table(choice, table);
-        for (node, block) in stubs {
+        for (node, first, block) in stubs {
             self.ir.builder.switch_to_block(block);
-            self.ir.builder.set_cold_block(block);
-            self.go_to(Path {
-                node,
-                registers: Registers::new(self.environment.registers),
-                charge,
-            });
+            let path =
+                Path { node, registers: Registers::new(self.environment.registers), charge, row };
+            if first == 0 {
+                self.ir.builder.set_cold_block(block);
+                self.go_to(path);
+            } else {
+                self.piece(path, first);
+                self.follow_edges();
+            }
         }
         entries
     }
@@ -220,10 +231,14 @@ impl Region<'_, '_> {
         self.ir.builder.switch_to_block(*block);
         let parameters = self.ir.builder.block_params(*block);
         let mut registers = Registers::new(self.environment.registers);
-        for (&at, &value) in carried.iter().zip(&parameters[1..]) {
+        for (&at, &value) in carried.iter().zip(&parameters[2..]) {
             registers.assume(at, value);
         }
-        self.node(Path { node, registers, charge: parameters[0] });
+        self.node(Path { node, registers, charge: parameters[0], row: parameters[1] });
+        self.follow_edges();
+    }
+
+    fn follow_edges(&mut self) {
         while let Some((block, path, edge)) = self.pending.pop() {
             self.ir.builder.switch_to_block(block);
             self.edge(path, edge);
@@ -232,7 +247,7 @@ impl Region<'_, '_> {
 
     fn go_to(&mut self, mut path: Path) {
         let Some(Head { block, carried }) = &self.heads[path.node] else { return self.node(path) };
-        let mut arguments = vec![BlockArg::from(path.charge)];
+        let mut arguments = vec![BlockArg::from(path.charge), BlockArg::from(path.row)];
         for &register in carried {
             let value = path.registers.vector(&mut self.ir, register);
             arguments.push(self.ir.cast(WORDS, value).into());
@@ -240,13 +255,24 @@ impl Region<'_, '_> {
         self.ir.builder.ins().jump(*block, &arguments);
     }
 
-    fn node(&mut self, mut path: Path) {
-        let node = &self.nodes[path.node];
-        let (body, branch) = split_branch(node);
+    fn node(&mut self, path: Path) {
         if self.environment.options.heeds_poison {
             self.stop_at_poison(&path);
         }
-        let hinted = block::translate(&mut self.ir, &self.environment, &mut path, node, body);
+        self.piece(path, 0);
+    }
+
+    /// Translates a node from its instruction `first`, to its end or to the next that is interpreted.
+    fn piece(&mut self, mut path: Path, first: usize) {
+        let node = &self.nodes[path.node];
+        let (body, branch) = split_branch(node);
+        let interpreted = (first..body.len()).find(|&index| node.is_interpreted(index));
+        let piece = first..interpreted.unwrap_or(body.len());
+        block::translate(&mut self.ir, &self.environment, &mut path, node, piece);
+        if let Some(index) = interpreted {
+            return path.stop(&mut self.ir, &self.environment, index);
+        }
+        let hinted = self.last_hinted(body);
         let unknown = self.ir.builder.create_block();
         self.ir.builder.set_cold_block(unknown);
         match branch.and_then(|branch| self.condition(&mut path, branch)) {
@@ -264,7 +290,17 @@ impl Region<'_, '_> {
             None => self.choose(path.clone(), branch.is_some(), hinted, unknown),
         }
         self.ir.builder.switch_to_block(unknown);
-        path.stop(&mut self.ir, &self.environment, path.charge, body.len());
+        path.stop(&mut self.ir, &self.environment, body.len());
+    }
+
+    /// The target of the last hint among some instructions, unless that is relative.
+    fn last_hinted(&mut self, instructions: &[Instruction]) -> Option<Value> {
+        let index = instructions.iter().rposition(is_hint)?;
+        match instructions[index].opcode {
+            Opcode::Hbr => Some(self.ir.load(I32, self.environment.hinted(index))),
+            Opcode::Hbra => Some(self.ir.word(instructions[index].imm as u32)),
+            _ => None,
+        }
     }
 
     fn stop_at_poison(&mut self, path: &Path) {
@@ -324,7 +360,7 @@ impl Region<'_, '_> {
             key = self.ir.scalar_or(number, earlier);
         }
         let key_of = |edge: &Edge| {
-            let parts = [hinted.map(|_| edge.hinted), target.map(|_| nodes[edge.to].start)];
+            let parts = [edge.hinted, target.map(|_| nodes[edge.to].start)];
             parts.into_iter().flatten().fold(0, |key, address| key << 16 | address >> 2)
         };
         let known = self.ir.known(key);
@@ -364,23 +400,27 @@ impl Region<'_, '_> {
         let ir = &mut self.ir;
         let environment = &self.environment;
         let node = &self.nodes[path.node];
-        let (Edge { charge, to, .. }, (body, branch)) = (node.edges[index], split_branch(node));
-        let total = ir.builder.ins().iadd_imm_s(path.charge, charge.common_word());
+        let to = node.edges[index].to;
+        let (body, branch) = split_branch(node);
+        let way = Place::new(path.row).at(index * size_of::<Way>());
+        let common = ir.load(I64, way.at(offset_of!(Way, common_charge)));
+        let total = ir.builder.ins().iadd(path.charge, common);
         let spent = ir.builder.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, total, 0);
-        rarely(ir, spent, |ir| {
-            let before = ir.builder.ins().iadd_imm_s(total, -charge.common_word());
-            path.stop(ir, environment, before, body.len());
-        });
-        if charge.rare_word() != 0 {
-            ir.increase(environment.frame.at(offset_of!(Frame, rare_charge)), charge.rare_word());
-        }
+        path.stop_if(ir, environment, spent, body.len());
+        let rare = ir.load(I64, way.at(offset_of!(Way, rare_charge)));
+        ir.increase(environment.frame.at(offset_of!(Frame, rare_charge)), rare);
         if environment.options.counts_edges {
-            ir.increase(environment.counts.at(8 * (self.counters[path.node] + index)), 1);
+            let one = ir.builder.ins().iconst(I64, 1);
+            ir.increase(way.at(offset_of!(Way, times)), one);
         }
+        let step = ir.load(I32, way.at(offset_of!(Way, step)));
+        let step = ir.builder.ins().sextend(I64, step);
+        path.row = ir.builder.ins().iadd(path.row, step);
+        path.charge = total;
         if node.instructions.last().is_some_and(is_request) {
             let request = ir.word(path.node as u32 + 1);
             ir.store(request, environment.frame.at(offset_of!(Frame, request)));
-            return Path { node: to, ..path }.stop(ir, environment, total, 0);
+            return path.stop(ir, environment, 0);
         }
         if let Some(register) = branch.and_then(Instruction::writes) {
             let link = ir.scalar_add(environment.shift, node.start + 4 * (body.len() as u32 + 1));
@@ -388,6 +428,6 @@ impl Region<'_, '_> {
             path.registers.set(register, Content::scalar(ir, link));
             path.registers.save(ir, register);
         }
-        self.go_to(Path { node: to, charge: total, ..path });
+        self.go_to(Path { node: to, ..path });
     }
 }

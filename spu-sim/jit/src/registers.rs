@@ -195,6 +195,13 @@ impl Registers {
         self.contents[usize::from(register)] = Content { last_use: self.now, ..value.into() };
     }
 
+    /// Notes that the segment fails unless the register has this value.
+    pub fn mark_as_constant(&mut self, register: u8, value: Quad) {
+        let content = &mut self.contents[usize::from(register)];
+        *content =
+            Content { unsaved: content.unsaved, last_use: self.now, ..Content::constant(value) };
+    }
+
     /// Writes the register through, if it has changed.
     pub fn save(&mut self, ir: &mut Ir<'_>, register: u8) {
         if self.contents[usize::from(register)].unsaved {

@@ -146,6 +146,21 @@ impl Block {
         if self.must_stop(state) { Some(doubtful) } else { self.run_with_care(doubtful + 1, state) }
     }
 
+    /// The same for the ops of one instruction.
+    #[cfg(feature = "jit")]
+    pub fn run_instruction(&self, index: usize, state: &mut State) -> Option<usize> {
+        let is_own = |&op: &usize| usize::from(self.origins[op]) == index;
+        let mut ops = (self.first_op(index)..self.ops.len()).take_while(is_own);
+        ops.find(|&op| self.stops_at(op, state))
+    }
+
+    /// How many of its ops belong to the instructions before this one.
+    #[cfg(feature = "jit")]
+    #[inline(always)]
+    pub fn first_op(&self, index: usize) -> usize {
+        self.origins.partition_point(|&origin| usize::from(origin) < index)
+    }
+
     #[cold]
     fn run_with_care(&self, first: usize, state: &mut State) -> Option<usize> {
         (first..self.ops.len()).find(|&op| self.stops_at(op, state))

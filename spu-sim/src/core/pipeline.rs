@@ -118,16 +118,6 @@ impl Pipeline {
         Pipeline { hint, redirected: false, ..Pipeline::new(timing) }
     }
 
-    /// This state for code that lies `shift` bytes higher.
-    #[cfg(feature = "jit")]
-    pub fn moved(&self, shift: u32) -> Pipeline {
-        let moved = |it: PendingHint| PendingHint {
-            branch: it.branch.wrapping_add(shift) & ADDRESS_MASK,
-            ..it
-        };
-        Pipeline { hint: self.hint.map(moved), ..self.clone() }
-    }
-
     /// Jumps to an interrupt handler at `target`.
     pub fn interrupt(&mut self, timing: &PipelineTiming, target: u32) -> Cost {
         let mut issuer = Issuer { pipeline: self, timing, now: 0, cost: Cost::default() };

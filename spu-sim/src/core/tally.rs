@@ -125,14 +125,11 @@ impl Tally {
         count.times = 1;
     }
 
-    /// An empty count of a passage that is entered with `caller`, and the caller after it.
+    /// An empty count of a passage that is entered with `caller`.
     #[cfg(feature = "jit")]
-    pub fn foresee(&self, id: PassageId, caller: Option<u32>) -> (Count, Option<u32>) {
-        let (caller, next) = match self.counters[id.0 as usize].owner {
-            Owner::User(next) => (None, next),
-            Owner::Library => (caller, caller),
-        };
-        (Count { passage: id, caller, times: 0 }, next)
+    pub fn empty_count(&self, id: PassageId, caller: Option<u32>) -> Count {
+        let is_library = matches!(self.counters[id.0 as usize].owner, Owner::Library);
+        Count { passage: id, caller: caller.filter(|_| is_library), times: 0 }
     }
 
     /// The counts since the last call, in no particular order.

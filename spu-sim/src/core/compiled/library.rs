@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spu_jit::{Code, Compiler, Node, Options, Unavailable};
 
 use super::Policy;
@@ -15,12 +15,14 @@ const MAX_CANDIDATES: usize = 8;
 /// With regions or debts for more blocks than this, the library starts afresh.
 const MAX_BLOCKS: usize = 1 << 16;
 
-/// Both maps go by a block's fingerprint.
+/// All go by a block's fingerprint.
 #[derive(Default)]
 struct Shelves {
     /// The regions that have the block, oldest first, and its address in each.
     regions: FxHashMap<u64, Vec<(Arc<Region>, u32)>>,
     debts: FxHashMap<u64, u64>,
+    /// The blocks that some thread is compiling.
+    pending: FxHashSet<u64>,
 }
 
 pub(crate) struct Library {
@@ -100,9 +102,14 @@ impl Library {
         found
     }
 
-    /// Adds to what all cores owe for some blocks. If that comes to `price`, it is paid off, and the
-    /// caller alone is told to compile them.
-    pub(super) fn can_afford(&self, debts: &FxHashMap<u64, u64>, price: u64) -> bool {
+    /// Adds to what all cores owe for some blocks. If that comes to `price`, the caller alone is to `compile`
+    /// them, which pays off that and whatever is run up meanwhile.
+    pub(super) fn if_affordable(
+        &self,
+        debts: &FxHashMap<u64, u64>,
+        price: u64,
+        compile: impl FnOnce(),
+    ) {
         let mut shelves = self.shelves();
         let mut total = 0;
         for (&fingerprint, debt) in debts {
@@ -110,12 +117,17 @@ impl Library {
             *owed += debt;
             total += *owed;
         }
-        if total >= price {
-            for fingerprint in debts.keys() {
-                shelves.debts.remove(fingerprint);
-            }
+        if total < price || debts.keys().any(|it| shelves.pending.contains(it)) {
+            return;
         }
-        total >= price
+        shelves.pending.extend(debts.keys());
+        drop(shelves);
+        compile();
+        let mut shelves = self.shelves();
+        for fingerprint in debts.keys() {
+            shelves.debts.remove(fingerprint);
+            shelves.pending.remove(fingerprint);
+        }
     }
 
     fn shelves(&self) -> MutexGuard<'_, Shelves> {

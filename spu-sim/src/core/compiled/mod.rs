@@ -1,17 +1,19 @@
 //! The JIT, as a core sees it.
 //!
-//! The interpreter draws a [graph](graph) of where it goes. Its nodes are *visits*: a block together with
-//! all that its cost depends on, so that the cost of each edge is a constant. Interpreting what could
+//! The interpreter draws a [graph](graph) of the blocks that it goes through. Interpreting what could
 //! have been compiled runs up *debt*, and now and then a [survey](survey) compiles the parts of the graph
 //! whose debt would have paid for that. Each becomes a [region](region), which the [library](library)
-//! offers to every core that has the same bytes, at any address.
+//! offers to every core that has the same bytes, at any address. A core that has [installed](installed) one
+//! tells it what an edge costs in some state of the pipeline, once the interpreter has first gone that way.
 //!
 //! Compiled code never ends a block but along an edge. Wherever it stops, the interpreter finishes
 //! the block, so pauses and faults have one implementation. A request to a channel is an edge too: the
 //! region hands it to the SPU, and goes on from there with the answer.
 
 mod graph;
+mod installed;
 mod library;
+mod operands;
 mod region;
 mod survey;
 
@@ -19,17 +21,15 @@ use std::mem::take;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-use spu_isa::{Class, Opcode};
-use spu_jit::{Frame, Margins, Stop, is_guarded, is_ordinary, is_tiny, takes_doubles};
+use spu_isa::{Instruction, Opcode};
+use spu_jit::Frame;
 
-use graph::{EntryPoint, Facts, Graph, Position, VisitId};
+use graph::{Edge, EntryPoint, Graph, low_bits};
+use installed::{Installed, Position};
 pub(crate) use library::Library;
-use region::{Installed, Station};
 
-use super::block::{Block, BlockId};
+use super::block::BlockId;
 use super::pipeline::Outcome;
-use super::state::State;
 use super::{Core, Exit};
 
 /// How readily code is compiled. Debt is counted in interpreted instructions.
@@ -37,7 +37,7 @@ use super::{Core, Exit};
 struct Policy {
     /// The debt that pays for compiling one instruction.
     price: u64,
-    /// A visit or an edge that was seen less often is left out.
+    /// A block or an edge that was seen less often is left out.
     warm: u32,
     /// The least debt between two surveys.
     survey_every: u64,
@@ -65,7 +65,7 @@ impl Policy {
 /// What going from block to block costs the interpreter, and what a needless stop does.
 const BLOCK_DEBT: u64 = 6;
 const STOP_DEBT: u64 = 24;
-/// One in this many interpreted visits looks for floats that compiled code would stop at.
+/// One in this many interpreted runs of a block looks at its [operands](operands).
 const SAMPLE_EVERY: u32 = 16;
 
 /// One core's part of the JIT.
@@ -86,9 +86,24 @@ pub(super) struct Jit {
 }
 
 enum Sequel {
-    /// The next visit follows this one.
-    After(VisitId),
-    Compiled(EntryPoint),
+    /// The next block follows this one.
+    After(BlockId),
+    Compiled(Visit),
+}
+
+/// One of the visits of an installed region.
+#[derive(Clone, Copy)]
+struct Visit {
+    region: usize,
+    number: usize,
+}
+
+/// A block whose ops have run, or one of which has `stopped` it.
+struct Run {
+    block: BlockId,
+    stopped: Option<usize>,
+    /// Compiled code began it.
+    visit: Option<Visit>,
 }
 
 impl Jit {
@@ -126,7 +141,7 @@ impl Jit {
     pub fn forget(&mut self, core: &mut Core) {
         self.report(core);
         self.installed.clear();
-        self.graph.clear();
+        self.graph = Graph::default();
         self.asked = None;
     }
 
@@ -135,39 +150,33 @@ impl Jit {
         let mut last = None;
         let mut resumed = None;
         match self.asked.take().filter(|(position, _)| *position == Position::of(core)) {
-            Some((_, Sequel::After(visit))) => last = Some((visit, Outcome::default())),
-            Some((_, Sequel::Compiled(entry))) if !core.state.store.code_stale => {
-                resumed = self.installed[entry.region as usize].is_usable(core).then_some(entry);
+            Some((_, Sequel::After(block))) => last = Some((block, false)),
+            Some((_, Sequel::Compiled(visit))) => {
+                resumed = self.can_resume(visit.region, core).then_some(visit);
             }
-            _ => {}
+            None => {}
         }
         loop {
-            let (visit, stopped) = match resumed.take().map_or_else(|| self.arrive(last, core), Ok)
-            {
-                Ok(entry) => {
-                    let stop = self.run_compiled(entry, core, budget);
-                    let stations = &self.installed[entry.region as usize].stations;
-                    let Station { visit, position, .. } = stations[stop.node];
-                    position.give_to(core);
-                    if stop.is_out_of_range {
-                        self.graph.facts_mut(self.graph[visit].key.block).leaves_range = true;
-                    }
-                    if let Some(request) = stop.request.and_then(|node| stations[node].last) {
-                        let entry = EntryPoint { node: stop.node as u32, ..entry };
-                        self.asked = Some((position, Sequel::Compiled(entry)));
-                        return Exit::External(request);
-                    }
-                    (visit, self.finish(visit, stop.completed, core))
-                }
-                Err(visit) => (visit, self.interpret(visit, core)),
-            };
-            match core.end_block(self.graph[visit].key.block, stopped) {
+            let Run { block, stopped, visit } =
+                match resumed.take().map_or_else(|| self.arrive(last, core), Ok) {
+                    Ok(visit) => match self.run_compiled(visit, core, budget) {
+                        ControlFlow::Break(request) => return Exit::External(request),
+                        ControlFlow::Continue(run) => run,
+                    },
+                    Err(block) => Run { block, stopped: self.interpret(block, core), visit: None },
+                };
+            match core.end_block(block, stopped) {
                 ControlFlow::Break(exit @ Exit::External(_)) => {
-                    self.asked = Some((Position::of(core), Sequel::After(visit)));
+                    self.link(visit, Outcome::default(), core);
+                    self.asked = Some((Position::of(core), Sequel::After(block)));
                     return exit;
                 }
                 ControlFlow::Break(exit) => return exit,
-                ControlFlow::Continue(outcome) => last = outcome.map(|outcome| (visit, outcome)),
+                ControlFlow::Continue(None) => last = None,
+                ControlFlow::Continue(Some(outcome)) => {
+                    self.link(visit, outcome, core);
+                    last = Some((block, outcome.is_taken()));
+                }
             }
             if core.cost.cycles() >= budget {
                 return Exit::Paused;
@@ -175,25 +184,45 @@ impl Jit {
         }
     }
 
-    /// Begins the block at the pc. It gives compiled code that starts there, or else the visit.
+    #[inline(always)]
+    fn link(&mut self, from: Option<Visit>, outcome: Outcome, core: &mut Core) {
+        if let Some(Visit { region, number }) = from {
+            self.installed[region].link(number, outcome, &self.graph, core);
+        }
+    }
+
+    #[inline(always)]
+    fn can_resume(&mut self, region: usize, core: &mut Core) -> bool {
+        !core.state.store.code_stale && self.installed[region].is_usable(core)
+    }
+
+    /// Begins the block at the pc. `last` is the one before it, and whether its branch was taken. This gives
+    /// compiled code that starts there, or else the block.
     #[inline(always)]
     fn arrive(
         &mut self,
-        mut last: Option<(VisitId, Outcome)>,
+        mut last: Option<(BlockId, bool)>,
         core: &mut Core,
-    ) -> Result<EntryPoint, VisitId> {
+    ) -> Result<Visit, BlockId> {
         if self.until_survey == 0 {
             self.survey(core);
             last = None;
         }
         let block = core.blocks.at(core.pc, &mut core.state);
-        let visit = self.graph.arrive(block, last, core);
-        self.entry(visit, core).ok_or(visit)
+        self.graph.include(block, core);
+        self.graph[block].heat = self.graph[block].heat.saturating_add(1);
+        if let Some((from, taken)) = last {
+            let from = &mut self.graph[from];
+            from.link(Edge { taken, hinted: from.hinted(core), to: block }, 1);
+        }
+        let EntryPoint { region, node } = self.entry(block, core).ok_or(block)?;
+        let region = region as usize;
+        Ok(Visit { region, number: self.installed[region].visit(node as usize, &self.graph, core) })
     }
 
-    /// A region that can start at this visit, and its node there.
+    /// A region that can start at this block, and its node there.
     #[inline(always)]
-    fn entry(&mut self, id: VisitId, core: &mut Core) -> Option<EntryPoint> {
+    fn entry(&mut self, id: BlockId, core: &mut Core) -> Option<EntryPoint> {
         if self.graph[id].length < self.policy.shortest && !self.graph[id].is_whole {
             return None;
         }
@@ -201,28 +230,66 @@ impl Jit {
     }
 
     #[inline(always)]
-    fn usable_entry(&mut self, id: VisitId, core: &mut Core) -> Option<EntryPoint> {
+    fn usable_entry(&mut self, id: BlockId, core: &mut Core) -> Option<EntryPoint> {
         let mut entries = self.graph[id].entries.iter().rev();
         entries.find(|entry| self.installed[entry.region as usize].is_usable(core)).copied()
     }
 
+    /// Runs compiled code up to a request, or else to a block that the interpreter must end.
     #[inline(always)]
-    fn run_compiled(&mut self, entry: EntryPoint, core: &mut Core, budget: u32) -> Stop {
-        let installed = &mut self.installed[entry.region as usize];
-        if !std::mem::replace(&mut installed.unreported, true) {
-            self.unreported.push(entry.region as usize);
+    fn run_compiled(
+        &mut self,
+        Visit { region, number }: Visit,
+        core: &mut Core,
+        budget: u32,
+    ) -> ControlFlow<Instruction, Run> {
+        if !std::mem::replace(&mut self.installed[region].unreported, true) {
+            self.unreported.push(region);
         }
-        let budget = budget.saturating_sub(core.cost.cycles());
-        let stop = installed.run(entry.node as usize, budget, core, &mut self.frame);
-        self.executed += u64::from(stop.charge.instructions) + stop.completed as u64;
-        stop
+        let mut start = (number, 0);
+        loop {
+            let installed = &mut self.installed[region];
+            let left = budget.saturating_sub(core.cost.cycles());
+            let stop = installed.run(start, left, core, &mut self.frame);
+            self.executed += u64::from(stop.charge.instructions) + stop.completed as u64;
+            self.executed -= start.1 as u64;
+            let visit = Visit { region, number: stop.visit };
+            let position = installed.positions[stop.visit];
+            position.give_to(core);
+            if let Some(request) = stop.request.and_then(|node| installed.blocks[node].1) {
+                self.asked = Some((position, Sequel::Compiled(visit)));
+                return ControlFlow::Break(request);
+            }
+
+            let node = installed.visits.node(stop.visit);
+            let (block, _) = installed.blocks[node];
+            let is_interpreted = installed.region.nodes[node].is_interpreted(stop.completed);
+            self.graph[block].operands.leaves_range |= stop.is_out_of_range;
+            self.follow_hints(block, stop.completed, core);
+            let mut completed = stop.completed;
+            if is_interpreted {
+                let stopped = core.blocks[block].run_instruction(completed, &mut core.state);
+                if stopped.is_some() {
+                    return ControlFlow::Continue(Run { block, stopped, visit: None });
+                }
+                completed += 1;
+                if core.state.shadow.poisons.registers & core.blocks[block].registers == 0
+                    && self.can_resume(region, core)
+                {
+                    start = (stop.visit, completed);
+                    continue;
+                }
+            }
+            let stopped = self.finish(block, completed, core);
+            return ControlFlow::Continue(Run { block, stopped, visit: Some(visit) });
+        }
     }
 
     /// Puts in force the hints among the instructions of a block that compiled code has completed.
     #[inline(always)]
     fn follow_hints(&self, id: BlockId, completed: usize, core: &mut Core) {
         let block = &core.blocks[id];
-        let mut hints = self.graph.facts(id).hints & low_bits(completed);
+        let mut hints = self.graph[id].hints & low_bits(completed);
         while hints != 0 {
             let index = hints.trailing_zeros() as usize;
             let hint = &block.instructions[index];
@@ -239,83 +306,43 @@ impl Jit {
 
     /// Runs what compiled code has left of a block's ops.
     #[inline(always)]
-    fn finish(&mut self, id: VisitId, completed: usize, core: &mut Core) -> Option<usize> {
-        let visit = &self.graph[id];
-        self.follow_hints(visit.key.block, completed, core);
-        let block = &core.blocks[visit.key.block];
-        let gave_up = completed < visit.body;
-        if gave_up || visit.is_whole {
-            self.owe(id, STOP_DEBT + visit.body.saturating_sub(completed) as u64);
+    fn finish(&mut self, id: BlockId, completed: usize, core: &mut Core) -> Option<usize> {
+        let facts = &self.graph[id];
+        let block = &core.blocks[id];
+        let gave_up = completed < facts.body;
+        if gave_up || facts.is_whole {
+            self.owe(id, STOP_DEBT + facts.body.saturating_sub(completed) as u64);
         }
-        if block.origins.last().is_none_or(|&last| usize::from(last) < completed) {
-            return None;
-        }
-        let first = block.origins.partition_point(|&origin| usize::from(origin) < completed);
+        let first = block.first_op(completed);
         if gave_up { self.sample(id, first, core) } else { block.run(first, &mut core.state) }
     }
 
     #[inline(always)]
-    fn interpret(&mut self, id: VisitId, core: &mut Core) -> Option<usize> {
-        let visit = &mut self.graph[id];
-        let block = visit.key.block;
-        let heat = visit.heat;
-        let length = visit.length;
-        if visit.is_whole || length >= self.policy.shortest {
-            self.owe(id, BLOCK_DEBT + length as u64);
+    fn interpret(&mut self, id: BlockId, core: &mut Core) -> Option<usize> {
+        let facts = &mut self.graph[id];
+        facts.note_hazards(core);
+        let is_sampled = facts.heat.is_multiple_of(SAMPLE_EVERY);
+        if facts.is_whole || facts.length >= self.policy.shortest {
+            let debt = BLOCK_DEBT + facts.length as u64;
+            self.owe(id, debt);
         }
-        self.graph[id].note_hazards(core);
-        if heat.is_multiple_of(SAMPLE_EVERY) {
-            return self.sample(id, 0, core);
-        }
-        core.blocks[block].run(0, &mut core.state)
+        if is_sampled { self.sample(id, 0, core) } else { core.blocks[id].run(0, &mut core.state) }
     }
 
     #[inline(always)]
-    fn owe(&mut self, id: VisitId, debt: u64) {
+    fn owe(&mut self, id: BlockId, debt: u64) {
         self.graph[id].debt += debt;
         self.until_survey = self.until_survey.saturating_sub(debt);
     }
 
-    /// Runs a block's ops from `first` on, and notes those that meet extreme floats.
+    /// Runs a block's ops from `first` on, and notes their operands.
     #[inline(never)]
-    fn sample(&mut self, id: VisitId, first: usize, core: &mut Core) -> Option<usize> {
-        let block_id = self.graph[id].key.block;
-        let block = &core.blocks[block_id];
-        let facts = self.graph.facts_mut(block_id);
-        let stopped = (first..block.ops.len())
-            .find(|&op| run_watching_floats(block, op, &mut core.state, facts));
-        self.graph.end_at_extreme_doubles(id, block);
+    fn sample(&mut self, id: BlockId, first: usize, core: &mut Core) -> Option<usize> {
+        let block = &core.blocks[id];
+        let facts = &mut self.graph[id];
+        let stopped =
+            (first..block.ops.len()).find(|&op| facts.operands.run(block, op, &mut core.state));
+        facts.end_at_extreme_doubles(block);
         stopped
     }
-}
-
-/// Says whether the op stops the block.
-fn run_watching_floats(block: &Block, op: usize, state: &mut State, facts: &mut Facts) -> bool {
-    let Facts { extreme, leaves_range, .. } = facts;
-    let index = block.origins[op];
-    let instruction = &block.instructions[usize::from(index)];
-    let is_double = instruction.opcode.class() == Class::Double;
-    if !(is_double || is_guarded(instruction.opcode)) || !block.ops[op].is_instruction() {
-        return block.stops_at(op, state);
-    }
-    let operands: SmallVec<[_; 3]> = instruction.reads().map(|it| state.register(it)).collect();
-    let stops = block.stops_at(op, state);
-    if is_double {
-        *extreme |= u128::from(!takes_doubles(instruction.opcode, &operands, state.fpscr)) << index;
-        return stops;
-    }
-    let mut ordinary = operands.iter().all(|&operand| is_ordinary(operand));
-    if instruction.opcode.class() == Class::Single {
-        // An operand that has raised all that it can will not stop compiled code again.
-        let margins = Margins::new(state.fpscr);
-        ordinary &= operands.iter().all(|&operand| margins.admit(operand));
-        ordinary &= is_ordinary(state.register(instruction.rt));
-        *leaves_range |= ordinary && operands.iter().any(|&operand| is_tiny(operand));
-    }
-    *extreme |= u128::from(!ordinary) << index;
-    stops
-}
-
-fn low_bits(count: usize) -> u128 {
-    !u128::MAX.unbounded_shl(count as u32)
 }
