@@ -6,9 +6,46 @@
 pub(crate) fn prefetch<T>(value: &T) {
     #[cfg(target_arch = "x86_64")]
     {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         // SAFETY: every x86-64 has SSE, and a prefetch reads nothing.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast()) }
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(value).cast()) }
+    }
+}
+
+/// Copies whole quadwords, of which other threads may be using either side.
+///
+/// To them this is what a relaxed atomic load and store of each byte would be, but Rust would make those one
+/// at a time. A long copy also spares the host reading the lines that it overwrites.
+///
+/// # Safety
+/// Both sides must have `size` bytes, and lie apart. Other threads may reach them only through atomics.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) unsafe fn copy_quadwords(from: *const u8, to: *mut u8, size: usize) {
+    /// Below this, `rep movsb` takes longer to start than a loop takes in all.
+    const LONG: usize = 1024;
+    // SAFETY: the caller vouches for the bytes. Rust keeps the direction flag clear.
+    unsafe {
+        if size >= LONG {
+            return std::arch::asm!(
+                "rep movsb",
+                inout("rsi") from => _,
+                inout("rdi") to => _,
+                inout("rcx") size => _,
+                options(nostack, preserves_flags),
+            );
+        }
+        for offset in (0..size / 16).map(|quadword| 16 * quadword) {
+            std::arch::asm!(
+                "movups {value}, [{from} + {offset}]",
+                "movups [{to} + {offset}], {value}",
+                from = in(reg) from,
+                to = in(reg) to,
+                offset = in(reg) offset,
+                value = out(xmm_reg) _,
+                options(nostack, preserves_flags),
+            );
+        }
     }
 }
 

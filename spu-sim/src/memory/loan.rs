@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
 use spu_data::{Type, ValueCheck};
 
@@ -47,7 +48,7 @@ impl Region {
     /// rounded up to that.
     pub fn end(&self) -> u32 {
         let unit = if self.permission == Permission::Atomic { LINE } else { 16 };
-        self.address + self.size.next_multiple_of(unit)
+        self.address + ((self.size + unit - 1) & !(unit - 1))
     }
 }
 
@@ -101,7 +102,11 @@ pub(crate) struct Regions {
     all: Vec<Region>,
     /// Their addresses again, side by side for the search.
     starts: Vec<u32>,
+    /// The place of the one that was last found near some addresses. Any value is safe here.
+    guesses: [AtomicU16; GUESSES],
 }
+
+const GUESSES: usize = 256;
 
 impl Regions {
     /// Loans from another simulator's memory grant nothing.
@@ -109,7 +114,8 @@ impl Regions {
         let ours = loans.into_iter().filter(|loan| loan.is_from(memory));
         let mut regions: Vec<Region> = ours.map(|loan| loan.region.clone()).collect();
         regions.sort_by_key(|region| region.address);
-        Regions { starts: regions.iter().map(|region| region.address).collect(), all: regions }
+        let starts = regions.iter().map(|region| region.address).collect();
+        Regions { all: regions, starts, guesses: [const { AtomicU16::new(0) }; _] }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Region> {
@@ -118,8 +124,14 @@ impl Regions {
 
     #[inline]
     pub fn containing(&self, address: u32) -> Option<&Region> {
-        let after = self.starts.partition_point(|&start| start <= address);
-        self.all[..after].last().filter(|region| address < region.end())
+        let guess = &self.guesses[(address >> 14) as usize % GUESSES];
+        let mut place = usize::from(guess.load(Relaxed));
+        let starts_below = |place: usize| self.starts.get(place).is_some_and(|&it| it <= address);
+        if !starts_below(place) || starts_below(place + 1) {
+            place = self.starts.partition_point(|&start| start <= address).checked_sub(1)?;
+            guess.store(place as u16, Relaxed);
+        }
+        Some(&self.all[place]).filter(|region| address < region.end())
     }
 
     /// The one loan that has all these addresses.

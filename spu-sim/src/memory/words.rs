@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use memmap2::{MmapMut, MmapOptions};
 
+#[cfg(target_arch = "x86_64")]
+use crate::processor::copy_quadwords;
 use crate::processor::prefetch;
 
 /// A multiple of every host's page size, and as large as a huge page on most.
@@ -41,6 +43,11 @@ impl Words {
     /// Where the length is a constant, all that is left of this is a test and the loads.
     #[inline(always)]
     pub fn read(&self, address: u32, bytes: &mut [u8]) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(from) = self.quadwords(address, bytes.len()) {
+            // SAFETY: both sides have that many bytes, and the caller's are its own.
+            return unsafe { copy_quadwords(from, bytes.as_mut_ptr(), bytes.len()) };
+        }
         let first = address as usize / 8;
         let offset = address as usize % 8;
         if let ((chunks, []), 0) = (bytes.as_chunks_mut::<8>(), offset) {
@@ -84,6 +91,11 @@ impl Words {
     /// Other threads may be writing the other bytes of its first word and its last.
     #[inline(always)]
     pub fn write(&self, address: u32, bytes: &[u8]) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(to) = self.quadwords(address, bytes.len()) {
+            // SAFETY: both sides have that many bytes, and atomics may be written through a shared reference.
+            return unsafe { copy_quadwords(bytes.as_ptr(), to.cast_mut(), bytes.len()) };
+        }
         let ((chunks, []), 0) = (bytes.as_chunks::<8>(), address % 8) else {
             return self.write_ragged(address, bytes);
         };
@@ -109,6 +121,14 @@ impl Words {
         for word in words.iter().filter(|word| word.load(Relaxed) != 0) {
             word.store(0, Relaxed);
         }
+    }
+
+    /// Where some of its bytes are, if they are whole quadwords.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn quadwords(&self, address: u32, size: usize) -> Option<*const u8> {
+        let is_whole = (address as usize | size).is_multiple_of(16);
+        is_whole.then(|| self.words[address as usize / 8..][..size / 8].as_ptr().cast())
     }
 
     #[inline]

@@ -22,6 +22,12 @@ impl Element {
     pub fn addresses(&self) -> Range<u32> {
         self.ea..self.ea_end()
     }
+
+    /// Whether the two share a byte of main memory.
+    #[inline]
+    fn meets(&self, other: &Element) -> bool {
+        (self.ea < other.ea_end()) & (other.ea < self.ea_end())
+    }
 }
 
 /// What is known of some elements as a whole, so that most questions need no look at each.
@@ -124,22 +130,29 @@ impl Elements {
     /// granule or in neighbours. A small table of ours then clears nearly all of theirs at a glance.
     pub(super) fn overlap(&self, lists: &[&Elements]) -> bool {
         const SLOTS: usize = 4096;
-        let meets = |theirs: &Element| {
-            self.iter().any(|ours| ours.ea < theirs.ea_end() && theirs.ea < ours.ea_end())
-        };
+        const SEVERAL: u8 = u8::MAX;
+        let meets = |theirs: &Element| self.iter().any(|ours| ours.meets(theirs));
         if let Elements::One(_) = self {
             return lists.iter().any(|list| list.iter().any(meets));
         }
         let largest = lists.iter().chain([&self]).map(|list| list.outline().largest).max();
         let shift = largest.unwrap_or(1).next_power_of_two().trailing_zeros();
         let slot = |element: &Element| (element.ea >> shift) as usize % SLOTS;
-        let mut near = [0u8; SLOTS + 2];
-        for ours in self {
-            near[slot(ours)..][..3].fill(1);
+        // A slot has one more than the place of the element that is near it.
+        let mut near = [0u8; SLOTS];
+        for (place, ours) in self.iter().enumerate() {
+            let number = u8::try_from(place + 1).unwrap_or(SEVERAL);
+            for step in [SLOTS - 1, 0, 1] {
+                let known = &mut near[(slot(ours) + step) % SLOTS];
+                *known = if *known == 0 { number } else { SEVERAL };
+            }
         }
-        near[SLOTS] |= near[0];
-        near[1] |= near[SLOTS + 1];
-        lists.iter().any(|list| list.iter().any(|it| near[slot(it) + 1] != 0 && meets(it)))
+        let is_met = |theirs: &Element| match near[slot(theirs)] {
+            0 => false,
+            SEVERAL => meets(theirs),
+            number => self[usize::from(number) - 1].meets(theirs),
+        };
+        lists.iter().any(|list| list.iter().any(is_met))
     }
 }
 
