@@ -13,7 +13,7 @@ use spu_isa::{Quad, Tag};
 use crate::frame::{Frame, KEPT_TAGS, LOAD_WATCH, OWNERS, QUADS, STORE_WATCH};
 use crate::graph::{Charge, Node, Options};
 use crate::host;
-use crate::region::{self, Translation};
+use crate::region::{self, Entries, Translation};
 use crate::visits::Visits;
 
 /// Why no code can be made on this host.
@@ -154,8 +154,8 @@ pub struct Stop {
 /// A compiled graph, which any number of SPUs can run at once.
 pub struct Code {
     memory: Mmap,
-    /// For each node, its entries: the instruction at which each starts, and its number.
-    entries: Vec<Vec<(usize, u32)>>,
+    /// By node.
+    entries: Vec<Entries>,
     /// For each node, the nodes that its edges lead to.
     pub(crate) targets: Vec<Vec<usize>>,
     has_floats: bool,
@@ -164,12 +164,7 @@ pub struct Code {
 impl Code {
     /// Whether a run can start at the beginning of this node.
     pub fn has_entry(&self, node: usize) -> bool {
-        self.entry(node, 0).is_some()
-    }
-
-    #[inline]
-    fn entry(&self, node: usize, first: usize) -> Option<u32> {
-        self.entries[node].iter().find(|entry| entry.0 == first).map(|&(_, number)| number)
+        self.entries[node].at(0).is_some()
     }
 }
 
@@ -209,7 +204,7 @@ impl Visits {
             std::ptr::from_mut(frame).expose_provenance(),
             self.ways.as_mut_ptr().wrapping_add(self.row(visit)).expose_provenance(),
             guest.shift as usize,
-            self.code.entry(self.node(visit), first).expect("there is an entry") as usize,
+            self.code.entries[self.node(visit)].at(first).expect("there is an entry") as usize,
         ];
         // SAFETY: `Compiler::compile` made this function for these arguments. It reaches the registers
         // at constant offsets, and masks every index into the store, its watches and tags, and the frame; their

@@ -8,7 +8,8 @@
 //! A segment with much arithmetic may [read the host's flags](crate::Options::reads_host_flags) once
 //! instead. It then guards only the operands that it has not made, against denormals, and the results that
 //! no other arithmetic uses, since an infinity or a NaN always leads to another.
-//! Instructions that are known to fail them take a longer way, whose results and flags are exact for all.
+//! Instructions that are known to fail them take a longer way, whose results and flags are exact for all. A sum
+//! that fails only the second keeps the host's result: scalar code makes many, of the addresses in its spare lanes.
 
 use std::mem::offset_of;
 
@@ -103,7 +104,8 @@ impl Body<'_, '_> {
 
     fn is_ordinary_arithmetic(&self, instruction: &Instruction, index: usize) -> bool {
         use Opcode::*;
-        matches!(instruction.opcode, Fa | Fs | Fm | Fma | Fms | Fnms) && !self.is_extreme(index)
+        matches!(instruction.opcode, Fa | Fs | Fm | Fma | Fms | Fnms)
+            && (self.node.extreme | self.node.tiny_sums) >> index & 1 == 0
     }
 
     /// `None` if the instruction is of another kind.
@@ -240,6 +242,12 @@ impl Body<'_, '_> {
             self.raise(result.flags);
             return result.singles.into();
         }
+        if self.node.tiny_sums >> index & 1 != 0 {
+            let sum = self.ir.tiny_sum(instruction.opcode, &operands);
+            self.guard(sum.singles);
+            self.raise(sum.flags);
+            return Content::vector(sum.singles, Kind::RawSingles).with_grain(Grain::Normal);
+        }
         if self.floats.reads_host_flags {
             for (register, &operand) in instruction.reads().zip(&operands) {
                 if !self.path.registers.is_result(register) {
@@ -353,6 +361,21 @@ impl Ir<'_> {
             }
             _ => unreachable!("`{}` is not arithmetic", opcode.mnemonic()),
         }
+    }
+
+    /// The host's `fa` or `fs`, which is right if it is ordinary. It has underflowed if it is zero though its
+    /// operands do not cancel.
+    fn tiny_sum(&mut self, opcode: Opcode, operands: &[Value]) -> Flagged {
+        let &[a, b] = operands else { unreachable!("a sum has two operands") };
+        let singles = self.host_arithmetic(opcode, SINGLES, operands);
+        let subtracted = if opcode == Opcode::Fa { self.float_negate(SINGLES, b) } else { b };
+        let cancels = self.float_compare(FloatCC::Equal, SINGLES, a, subtracted);
+        let zero = self.splat(0);
+        let is_zero = self.float_compare(FloatCC::Equal, SINGLES, singles, zero);
+        let underflow = self.and_not(is_zero, cancels);
+        let [a, b] = [a, b].map(|operand| self.is_unusual(operand));
+        let differs = self.or(a, b);
+        Flagged { singles, flags: self.flags(underflow, differs) }
     }
 
     /// Works in doubles, which hold every single and every product of two. Truncating twice is the

@@ -18,6 +18,9 @@ pub struct Node {
     /// Bit n says that instruction n meets floats that are not [ordinary](crate::is_ordinary), or that
     /// the [margins](crate::Margins) do not admit, and so takes the long way in place of a guard.
     pub extreme: u128,
+    /// Bit n says that instruction n is a sum or a difference whose operands are ordinary, though the margins
+    /// do not admit them. It works out its flags, unless it is extreme too.
+    pub tiny_sums: u128,
     /// The control that some `shufb`s, by their places, are expected to have. Another one stops the code.
     pub controls: Box<[(u8, Quad)]>,
     /// A bit for each register that the block reads or writes, or may pass on.

@@ -31,9 +31,28 @@ const INSTRUCTION_MASK: u32 = LOCAL_STORE_SIZE - 4;
 
 pub struct Translation {
     pub function: Function,
-    /// For each node, the instructions at which a run can start, and the last argument for each.
-    pub entries: Vec<Vec<(usize, u32)>>,
+    /// By node.
+    pub entries: Vec<Entries>,
     pub has_floats: bool,
+}
+
+/// Where a run can start in one node. Each such place has a number, which is the function's last argument.
+pub struct Entries {
+    /// That of the first.
+    number: u32,
+    is_head: bool,
+    interpreted: u128,
+}
+
+impl Entries {
+    /// The number of the one at instruction `first`.
+    #[inline(always)]
+    pub fn at(&self, first: usize) -> Option<u32> {
+        let Some(before) = first.checked_sub(1) else { return self.is_head.then_some(self.number) };
+        let earlier = self.interpreted << (127 - before);
+        (earlier >> 127 != 0)
+            .then(|| self.number + u32::from(self.is_head) + earlier.count_ones() - 1)
+    }
 }
 
 /// The function's arguments, and its one way out.
@@ -191,17 +210,20 @@ fn split_branch(node: &Node) -> (&[Instruction], Option<&Instruction>) {
 }
 
 impl Region<'_, '_> {
-    /// Dispatches on `choice`, and gives each entry's value for it.
-    fn entries(&mut self, choice: Value, row: Value) -> Vec<Vec<(usize, u32)>> {
-        let mut entries = vec![Vec::new(); self.nodes.len()];
+    /// Dispatches on `choice`, the number of an entry.
+    fn entries(&mut self, choice: Value, row: Value) -> Vec<Entries> {
+        let mut entries = Vec::new();
         let mut stubs = Vec::new();
         for (index, node) in self.nodes.iter().enumerate() {
-            let resumptions =
-                (1..=node.instructions.len()).filter(|it| node.is_interpreted(it - 1));
-            for first in self.heads[index].iter().map(|_| 0).chain(resumptions) {
-                entries[index].push((first, stubs.len() as u32));
+            let own = Entries {
+                number: stubs.len() as u32,
+                is_head: self.heads[index].is_some(),
+                interpreted: node.interpreted,
+            };
+            for first in (0..=node.instructions.len()).filter(|&first| own.at(first).is_some()) {
                 stubs.push((index, first, self.ir.builder.create_block()));
             }
+            entries.push(own);
         }
         let graph = &mut self.ir.builder.func.dfg;
         let calls: Vec<_> = stubs.iter().map(|&(.., block)| graph.block_call(block, &[])).collect();

@@ -43,6 +43,9 @@ pub(super) struct Block {
     pub start: u32,
     /// For each of `ops`, its place in `instructions`.
     pub origins: Box<[u8]>,
+    /// For each instruction, and for the end, how many ops come before it.
+    #[cfg_attr(not(feature = "jit"), expect(dead_code))]
+    pub first_ops: Box<[u32]>,
     pub instructions: Box<[Instruction]>,
     /// What it was decoded from.
     pub bytes: Arc<[u8]>,
@@ -86,6 +89,7 @@ impl Block {
         let shadow = &mut state.shadow;
         let mut ops = Vec::new();
         let mut origins = Vec::new();
+        let mut first_ops = vec![0];
         let mut waiting = checks.iter().peekable();
         for (index, &instruction) in (0..).zip(&instructions) {
             let pc = start + 4 * u32::from(index);
@@ -104,6 +108,7 @@ impl Block {
             }
             add_checks(&mut ops, true);
             origins.resize(ops.len(), index);
+            first_ops.push(ops.len() as u32);
         }
         Block {
             ops: ops.into(),
@@ -112,6 +117,7 @@ impl Block {
             timings: Vec::new(),
             start,
             origins: origins.into(),
+            first_ops: first_ops.into(),
             registers: instructions.iter().fold(0, |all, it| all | registers_of(it)),
             instructions: instructions.into(),
             bytes: bytes.into(),
@@ -149,16 +155,8 @@ impl Block {
     /// The same for the ops of one instruction.
     #[cfg(feature = "jit")]
     pub fn run_instruction(&self, index: usize, state: &mut State) -> Option<usize> {
-        let is_own = |&op: &usize| usize::from(self.origins[op]) == index;
-        let mut ops = (self.first_op(index)..self.ops.len()).take_while(is_own);
+        let mut ops = self.first_ops[index] as usize..self.first_ops[index + 1] as usize;
         ops.find(|&op| self.stops_at(op, state))
-    }
-
-    /// How many of its ops belong to the instructions before this one.
-    #[cfg(feature = "jit")]
-    #[inline(always)]
-    pub fn first_op(&self, index: usize) -> usize {
-        self.origins.partition_point(|&origin| usize::from(origin) < index)
     }
 
     #[cold]

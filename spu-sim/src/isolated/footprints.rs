@@ -32,6 +32,8 @@ pub(crate) struct Footprint {
     pub in_flight: Accesses,
     /// Commands from this id on may have accesses that no chunk has shown yet.
     pub unknown_from: Option<u64>,
+    /// How many it has issued.
+    pub commands: usize,
 }
 
 #[derive(Default)]
@@ -172,7 +174,7 @@ impl Footprints {
         if self.race.is_some() {
             return;
         }
-        let Footprint { accesses, in_flight, unknown_from } = footprint;
+        let Footprint { accesses, in_flight, unknown_from, commands } = footprint;
         let log = &mut self.logs[job];
         if log.len() > LONG_LOG {
             self.growth += accesses.len();
@@ -186,6 +188,7 @@ impl Footprints {
             log.in_flight.insert(transfer.origin.id, transfer);
         }
         log.unknown_from = unknown_from;
+        log.moments.reserve(commands);
         log.accesses.append(accesses);
     }
 

@@ -90,6 +90,7 @@ impl View {
             return Footprint::default();
         }
         let mut in_flight = Accesses::default();
+        let commands = (mfc.next_id() - self.shown) as usize;
         for command in mfc.unsettled_since(std::mem::replace(&mut self.shown, mfc.next_id())) {
             self.lists_stall |= command.stalls;
             let writes = !command.action().is_get();
@@ -99,7 +100,12 @@ impl View {
         }
         let unknown_from =
             if self.lists_stall { mfc.oldest().map(|it| it.id) } else { self.pending_atomic };
-        Footprint { accesses: std::mem::take(&mut self.accesses), in_flight, unknown_from }
+        Footprint {
+            accesses: std::mem::take(&mut self.accesses),
+            in_flight,
+            unknown_from,
+            commands,
+        }
     }
 
     /// Reads bytes that may have changed since the grant's start.

@@ -103,7 +103,16 @@ kinds! {
 
 impl Kind {
     pub fn decode(opcode: u16) -> Option<&'static Kind> {
-        KINDS.iter().find(|kind| kind.opcode == opcode)
+        static BY_OPCODE: [Option<&Kind>; 256] = {
+            let mut table = [None; _];
+            let mut row = 0;
+            while row < KINDS.len() {
+                table[KINDS[row].opcode as usize] = Some(&KINDS[row]);
+                row += 1;
+            }
+            table
+        };
+        *BY_OPCODE.get(usize::from(opcode))?
     }
 
     pub fn get() -> &'static Kind {

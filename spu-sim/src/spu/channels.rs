@@ -12,6 +12,7 @@ use crate::mfc::{Parameters, Port, TAGS};
 use crate::request::{Answer, IdleTags, Request, TagMode, TagQuery};
 
 impl Spu {
+    #[inline(always)]
     pub(super) fn channel<P: Port>(
         &mut self,
         instruction: Instruction,
@@ -63,6 +64,7 @@ impl Spu {
         Ok((Request::Nothing, Some(0)))
     }
 
+    #[inline(always)]
     fn read(&self, channel: u8) -> (Request, Option<u32>) {
         match channel {
             RD_TAG_MASK | RD_MACH_STAT | RD_SRR0 => (Request::Nothing, Some(0)),
@@ -79,6 +81,7 @@ impl Spu {
         (!self.session.lists_stall && (query.waits_for_all() || is_idle())).then_some(query.mask)
     }
 
+    #[inline(always)]
     fn write<P: Port>(&mut self, channel: u8, value: u32, site: Site, port: &mut P) -> Outcome {
         let request = match channel {
             // An interrupt may come while the queue is full, and the command must not be issued twice.

@@ -395,6 +395,7 @@ impl Spu {
         self.end(Ending::Fault(fault))
     }
 
+    #[inline(always)]
     fn external<P: Port>(&mut self, instruction: Instruction, site: Site, port: &mut P) -> Outcome {
         match instruction.opcode {
             Opcode::Stop => self.stop(instruction.imm as u16, site),

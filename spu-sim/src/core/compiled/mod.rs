@@ -313,7 +313,7 @@ impl Jit {
         if gave_up || facts.is_whole {
             self.owe(id, STOP_DEBT + facts.body.saturating_sub(completed) as u64);
         }
-        let first = block.first_op(completed);
+        let first = block.first_ops[completed] as usize;
         if gave_up { self.sample(id, first, core) } else { block.run(first, &mut core.state) }
     }
 

@@ -11,6 +11,8 @@ use crate::core::state::State;
 pub struct Operands {
     /// A bit for each instruction that has met extreme floats.
     pub extreme: u128,
+    /// The same for the sums that have met tiny ones, which cost less.
+    pub tiny_sums: u128,
     /// The arithmetic has overflowed or underflowed in some lane, or is likely to.
     pub leaves_range: bool,
     /// For each `shufb` by its place, the one control that it has had, or `None` if it has had several.
@@ -43,9 +45,13 @@ impl Operands {
         if instruction.opcode.class() == Class::Single {
             // An operand that has raised all that it can will not stop compiled code again.
             let margins = Margins::new(state.fpscr);
-            ordinary &= operands.iter().all(|&operand| margins.admit(operand));
             ordinary &= is_ordinary(state.register(instruction.rt));
-            self.leaves_range |= ordinary && operands.iter().any(|&operand| is_tiny(operand));
+            if operands.iter().all(|&operand| margins.admit(operand)) {
+                self.leaves_range |= ordinary && operands.iter().any(|&operand| is_tiny(operand));
+            } else {
+                ordinary &= matches!(instruction.opcode, Opcode::Fa | Opcode::Fs);
+                self.tiny_sums |= u128::from(ordinary) << index;
+            }
         }
         self.extreme |= u128::from(!ordinary) << index;
         stops
@@ -72,6 +78,7 @@ impl Operands {
     /// Adds what another core had seen when it made a node of the block.
     pub fn learn_from(&mut self, node: &Node) {
         self.extreme |= node.extreme;
+        self.tiny_sums |= node.tiny_sums;
         for &(index, control) in &node.controls {
             self.note_control(index, control);
         }

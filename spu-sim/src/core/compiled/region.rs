@@ -38,8 +38,9 @@ pub struct Region {
 /// Equal for two regions of one core's `blocks` if neither could do more than the other.
 pub fn signature(blocks: &[BlockId], nodes: &[Node], options: Options) -> u64 {
     let traits = blocks.iter().zip(nodes);
-    let traits =
-        traits.map(|(id, it)| (id, it.extreme, it.controls.len(), it.entry, it.edges.len()));
+    let traits = traits.map(|(id, it)| {
+        (id, it.extreme, it.tiny_sums, it.controls.len(), it.entry, it.edges.len())
+    });
     let mut traits: Vec<_> = traits.collect();
     traits.sort_unstable();
     FxBuildHasher.hash_one((

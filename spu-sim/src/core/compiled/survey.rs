@@ -189,6 +189,7 @@ impl Jit {
             checks: checks.copied().collect(),
             interpreted: facts.interpreted,
             extreme: facts.operands.extreme,
+            tiny_sums: facts.operands.tiny_sums,
             controls: facts.operands.steady_controls(),
             registers: block.registers,
             entry: facts.is_entry,
