@@ -109,6 +109,7 @@ impl<P: SpuData> PackedArray<P> {
         let mut bytes = vec![0; Self::RUN * P::SIZE];
         for (first, run) in (0..).step_by(Self::RUN).zip(order.chunks(Self::RUN)) {
             for (place, &object) in run.iter().enumerate() {
+                prefetch_after(objects, order, first + place);
                 objects[object as usize].pack().write(&mut bytes[place * P::SIZE..]);
             }
             self.buffer.write_bytes(first * P::SIZE, &bytes[..run.len() * P::SIZE]);
@@ -144,6 +145,7 @@ impl<P: SpuData> PackedArray<P> {
         for (first, run) in (0..).step_by(Self::RUN).zip(self.objects.chunks(Self::RUN)) {
             self.buffer.read_bytes(first * P::SIZE, &mut bytes[..run.len() * P::SIZE]);
             for (place, &object) in run.iter().enumerate() {
+                prefetch_after(objects, &self.objects, first + place);
                 objects[object as usize].unpack(P::read(&bytes[place * P::SIZE..]));
             }
         }
@@ -163,6 +165,15 @@ impl<P: SpuData> PackedArray<P> {
         self.unpack(objects);
         Ok(events)
     }
+}
+
+/// Has the host start to fetch an object that comes a little after `place` in `order`. Those of one group lie
+/// too unevenly for it to foresee them.
+#[inline(always)]
+fn prefetch_after<O>(objects: &[O], order: &[u32], place: usize) {
+    const AHEAD: usize = 24;
+    let later = order.get(place + AHEAD).and_then(|&object| objects.get(object as usize..));
+    later.into_iter().flatten().take(2).for_each(spu_sim::prefetch);
 }
 
 impl<P> fmt::Debug for PackedArray<P> {

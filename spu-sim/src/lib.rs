@@ -55,6 +55,7 @@ pub use grant::{Closed, Grant, GrantId, Ticket};
 pub use lv2::KernelCall;
 pub use machine::Machine;
 pub use memory::{Buffer, Loan, MainMemory, OutOfMemory, Permission, Region, identity, occupancy};
+pub use processor::prefetch;
 pub use profile::Profile;
 pub use program::{Host, Launch, ProgramRun, SentMail, run_program};
 pub use services::{Call, Guard, Object, Overlay, Refusal, Services, StreamShape};
