@@ -128,6 +128,23 @@ fn compiled_floats_raise_the_flags_that_the_interpreter_does() {
     assert_eq!(raised, 0x7_0000_0007_0000_0007_0000_0F07, "the cases reach every flag");
 }
 
+/// No operand or result is too large for the host here, so these never take the long way.
+#[test]
+fn sums_of_tiny_numbers_raise_them_too() {
+    if !has_jit() {
+        return;
+    }
+    let raised = compare(20, |random| {
+        program(random, &[Opcode::Fa, Opcode::Fs], 1..4, 0, |random, _| {
+            [(); 4].map(|()| {
+                let exponent = random.choice([0, 1, 1, 2, 24, 127]).unwrap();
+                near(random, exponent)
+            })
+        })
+    });
+    assert_eq!(raised & 0x3_0000_0003_0000_0003_0000_0003, 0x3_0000_0003_0000_0003_0000_0003);
+}
+
 /// These are checked by the host's own flags, and each operand and result is no longer guarded.
 #[test]
 fn long_runs_of_arithmetic_raise_them_too() {

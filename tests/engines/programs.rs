@@ -93,6 +93,44 @@ fn a_hot_loop_that_is_overwritten_runs_as_it_now_is() {
     }
 }
 
+/// The pipeline meets the loop's last block in many states, as the wait for `$13` is over or not.
+#[test]
+fn a_block_is_compiled_once_for_all_states_of_the_pipeline() {
+    let step =
+        |bit: u32| format!("andi $11, $20, {bit}; brz $11, 1f; dfm ${}, $12, $12; 1:", 12 + bit);
+    let body = [1, 2, 4, 8].map(step).join("\n") + &"ai $10, $10, 1;".repeat(100);
+    if has_jit() {
+        let seen = agree(&assemble(&looped(&body, "")), &usual(), &[0; 16], "many states");
+        assert!(seen.compiled_share() > 0.9, "{}", seen.compiled_share());
+        assert!(seen.engine.instructions_compiled < 500, "{:?}", seen.engine);
+    }
+}
+
+#[test]
+fn compiled_code_goes_on_after_an_instruction_that_it_leaves_to_the_interpreter() {
+    let work = "ai $10, $10, 1; xor $10, $10, $20;".repeat(10);
+    let body = format!(
+        "ila $14, after; {work} hbr leap, $14; fscrrd $11; {work} fscrwr $20; fscrrd $12
+         a $10, $10, $12; leap: bi $14; after:"
+    );
+    if has_jit() {
+        let seen = agree(&assemble(&looped(&body, "")), &usual(), &[0; 16], "the FPSCR");
+        assert!(seen.compiled_share() > 0.85, "{}", seen.compiled_share());
+    }
+}
+
+#[test]
+fn a_shuffle_whose_control_changes_after_it_was_compiled_follows_that() {
+    let body = "clgti $11, $20, 100000; lqa $12, early; lqa $13, late; selb $12, $13, $12, $11
+                shufb $10, $10, $20, $12; ai $10, $10, 3";
+    let controls = "early: .long 0x04050607, 0x08090a0b, 0x0c0d0e0f, 0x00010203
+                    late: .long 0x04050607, 0x08090a0b, 0x0c0d0e0f, 0x00011280";
+    if has_jit() {
+        let seen = agree(&assemble(&looped(body, controls)), &usual(), &[0; 16], "a shuffle");
+        assert!(seen.compiled_share() > 0.9, "{}", seen.compiled_share());
+    }
+}
+
 /// The last round alone underflows.
 const UNDERFLOWS: &str = "ceqi $11, $20, 1; ilhu $12, 0x1000; and $11, $11, $12; fm $13, $11, $11";
 

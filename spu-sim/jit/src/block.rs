@@ -78,6 +78,8 @@ pub struct Body<'a, 'f> {
     /// The same in any bit, for the controls that it expects.
     mismatch: Option<Value>,
     pub floats: Floats,
+    /// 1 or 0, if the segment has written `$1`.
+    stack_in_use: Option<Value>,
 }
 
 /// Translates a `piece` of a node: from its start or an interpreted instruction, up to the next such or to
@@ -100,6 +102,7 @@ pub fn translate(
         pending: Pending::default(),
         failure: None,
         mismatch: None,
+        stack_in_use: None,
         floats: Floats::default(),
     };
     if let Some(before) = piece.start.checked_sub(1) {
@@ -195,6 +198,9 @@ impl<'a> Body<'a, '_> {
             self.path.stop_if(self.ir, self.environment, failure, first);
         }
         self.commit_flags();
+        if let Some(in_use) = self.stack_in_use.take() {
+            self.ir.store(in_use, self.environment.frame.at(offset_of!(Frame, stack_in_use)));
+        }
         self.path.registers.save_all(self.ir);
         self.commit_checks(store.map(|(_, quadword)| quadword));
         if let Some((register, quadword)) = store {
@@ -308,16 +314,20 @@ impl<'a> Body<'a, '_> {
         self.fail_if(halts);
     }
 
-    /// The interpreter sees to it when `$1` enters the stack, and when it leaves.
+    /// The interpreter sees to it when `$1` leaves the stack.
     fn check_stack(&mut self) {
         let pointer = self.preferred(1);
-        let [limit, in_use] = [offset_of!(Frame, stack_limit), offset_of!(Frame, stack_in_use)]
-            .map(|field| self.ir.load(I32, self.environment.frame.at(field)));
+        let frame = self.environment.frame;
+        let limit = self.ir.load(I32, frame.at(offset_of!(Frame, stack_limit)));
+        let in_use = (self.stack_in_use)
+            .unwrap_or_else(|| self.ir.load(I32, frame.at(offset_of!(Frame, stack_in_use))));
         let above = self.ir.scalar_compare(IntCC::UnsignedGreaterThanOrEqual, pointer, limit);
         let below =
             self.ir.scalar_compare(IntCC::UnsignedLessThanOrEqual, pointer, LOCAL_STORE_SIZE);
         let inside = self.ir.scalar_and(above, below);
-        let changed = self.ir.scalar_subtract(inside, in_use);
-        self.fail_if(changed);
+        let outside = self.ir.scalar_xor(inside, 1);
+        let has_left = self.ir.scalar_and(in_use, outside);
+        self.fail_if(has_left);
+        self.stack_in_use = Some(inside);
     }
 }

@@ -126,7 +126,7 @@ pub struct Guest<'a> {
     /// The lowest address of the stack.
     pub stack_limit: u32,
     /// `$1` has pointed into the stack, and so must stay there.
-    pub stack_in_use: bool,
+    pub stack_in_use: &'a mut bool,
     /// A write of the tag mask is more than a latch's, and so is left to the interpreter.
     pub reports_tag_mask: bool,
     /// How far above the graph's addresses the code lies, wrapping. 0 unless it is movable.
@@ -195,7 +195,7 @@ impl Visits {
         frame.latches = *guest.latches;
         frame.poisoned = [0, 32, 64, 96].map(|first| (guest.poisoned >> first) as u32);
         frame.stack_limit = guest.stack_limit;
-        frame.stack_in_use = guest.stack_in_use.into();
+        frame.stack_in_use = (*guest.stack_in_use).into();
         frame.reports_tag_mask = guest.reports_tag_mask.into();
         frame.follow(*guest.fpscr);
         let arguments = [
@@ -213,6 +213,7 @@ impl Visits {
         // it is in: `add` gives a row a way for each edge, and `link` holds each step against the graph.
         unsafe { host::call(self.code.memory.as_ptr(), arguments, self.code.has_floats) };
         *guest.latches = frame.latches;
+        *guest.stack_in_use = frame.stack_in_use != 0;
         guest.fpscr.raise(std::mem::take(&mut frame.raised));
         *guest.store.dirty_pages |= frame.take_dirty_pages();
         Stop {

@@ -161,7 +161,7 @@ impl Installed {
             latches: &mut state.latches.0,
             poisoned: state.shadow.poisons.registers,
             stack_limit: state.stack.limit,
-            stack_in_use: state.stack.in_use,
+            stack_in_use: &mut state.stack.in_use,
             reports_tag_mask: core.reports_tag_mask,
             shift: self.shift,
         };
