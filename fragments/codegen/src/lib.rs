@@ -41,6 +41,7 @@ use spu_asm::{Input, Item, assemble};
 pub use spu_asm::{Object, debug};
 use spu_source::{Diagnostics, Loader, SourceFile};
 
+pub use crate::analysis::dominators::find_dominators;
 use crate::ir::{Definition, Line, Linkage, Module};
 use crate::opt::fpscr;
 use crate::program::Program;

@@ -2,24 +2,9 @@
 
 use super::Member;
 
-macro_rules! headers {
-    ($($name:literal)*) => {
-        &[$(($name, include_str!(concat!("../../library/include/", $name)))),*]
-    };
-}
-
-macro_rules! members {
-    ($($name:literal: $($symbol:ident)*;)*) => {
-        &[$((
-            $name,
-            &[$(stringify!($symbol)),*],
-            include_str!(concat!("../../library/src/", $name)),
-        )),*]
-    };
-}
-
 /// Each header's name and text.
 pub(super) const HEADERS: &[(&str, &str)] = headers! {
+    in "library":
     "alloca.h" "assert.h" "cache-api.h" "cbe_mfc.h" "cell.h" "complex.h"
     "ctype.h" "errno.h" "fcntl.h" "fenv.h" "float.h"
     "free_align.h" "inttypes.h" "iso646.h" "libmisc.h" "libsim.h" "limits.h" "locale.h" "malloc.h"
@@ -39,6 +24,7 @@ pub(super) const HEADERS: &[(&str, &str)] = headers! {
 };
 
 pub(super) const MEMBERS: &[Member] = members! {
+    in "library":
     "exit.s": __exit_hook exit _Exit _exit abort __spu_fail;
     "interrupt.s": __spu_interrupt;
     "print.s": printf spu_printf puts putchar;

@@ -2,25 +2,15 @@
 
 use super::{Header, Member};
 
-macro_rules! headers {
-    ($($name:literal)*) => {
-        &[$(($name, include_str!(concat!("../../cxx/include/", $name)))),*]
-    };
-}
-
-macro_rules! members {
-    ($($name:literal: $($symbol:ident)*;)*) => {
-        &[$(($name, &[$(stringify!($symbol)),*], include_str!(concat!("../../cxx/src/", $name))),)*]
-    };
-}
-
 pub(crate) const HEADERS: &[Header] = headers! {
+    in "cxx":
     "algorithm" "array" "cassert" "cctype" "cerrno" "cfloat" "cinttypes" "climits" "cmath" "csetjmp"
     "cstdarg" "cstddef" "cstdint" "cstdio" "cstdlib" "cstring" "ctime" "functional" "initializer_list"
     "iterator" "limits" "new" "numeric" "string" "type_traits" "utility" "private/abs" "private/cxx"
 };
 
 pub(super) const MEMBERS: &[Member] = members! {
+    in "cxx":
     "abi.c": __dso_handle __cxa_pure_virtual __cxa_deleted_virtual __cxa_atexit __spu_never_at_exit
         __cxa_guard_acquire __cxa_guard_release;
     "new.c": _Znwm _Znam _ZdlPv _ZdaPv _ZdlPvm _ZdaPvm _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t

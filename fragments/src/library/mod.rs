@@ -1,6 +1,24 @@
 //! The members that the linker can draw on: the build's own, the C library, and the compiler's
 //! runtime routines. A member is compiled when a symbol of it is first needed.
 
+/// The [`Header`]s of these names, in one of the crate's folders.
+macro_rules! headers {
+    (in $folder:literal: $($name:literal)*) => {
+        &[$(($name, include_str!(concat!("../../", $folder, "/include/", $name)))),*]
+    };
+}
+
+/// The same for [`Member`]s, each with the symbols that it defines.
+macro_rules! members {
+    (in $folder:literal: $($name:literal: $($symbol:ident)*;)*) => {
+        &[$((
+            $name,
+            &[$(stringify!($symbol)),*],
+            include_str!(concat!("../../", $folder, "/src/", $name)),
+        )),*]
+    };
+}
+
 mod contents;
 mod cxx;
 mod families;

@@ -1,25 +1,14 @@
 //! One frame's answers in main memory, and the offset table that leads from a handle to its own.
 
 use spu_data::SpuData;
-use spu_data::glam::Vec3A;
 use spu_sim::{Buffer, Loan, MainMemory, OutOfMemory};
-use spu_update::Query;
+use spu_update::{Answer, Query};
 
 use super::Hit;
 use super::handles::{LANES, Quota};
 
 /// The name of the offset table's buffer.
 pub(crate) const OFFSET_TABLE: &str = "collision offset table";
-
-/// `coll_result_t` in C.
-#[derive(SpuData, Default)]
-struct Answer {
-    point: Vec3A,
-    normal: Vec3A,
-    hit: u32,
-    fraction: f32,
-    object: u32,
-}
 
 /// Where one job's answers are. The table starts with the root of a search tree for each lane.
 #[derive(SpuData, Clone, Copy, Default)]
@@ -78,8 +67,7 @@ impl Answers {
         let places = self.runs.iter().flat_map(|run| (0..run.count).map(move |it| (run, it)));
         places.filter_map(|(run, number)| {
             let answer = self.answers.as_ref()?.get(run.place + number as usize);
-            let hit = Hit::new(answer.fraction, answer.point, answer.normal, answer.object);
-            Some((Query(run.quota.first() + number), (answer.hit != 0).then_some(hit)))
+            Some((Query(run.quota.first() + number), answer.hit()))
         })
     }
 
@@ -115,13 +103,7 @@ impl Answers {
         };
 
         for (index, hit) in (self.len..total).zip(hits) {
-            let answer = match hit {
-                Some(Hit { fraction, point, normal, object, .. }) => {
-                    Answer { point, normal, hit: 1, fraction, object }
-                }
-                None => Answer { fraction: 1.0, ..Answer::default() },
-            };
-            answers.set(index, &answer);
+            answers.set(index, &Answer::new(hit));
         }
         self.len = total;
         runs.clone_into(&mut self.runs);

@@ -1,5 +1,6 @@
 //! What a collision query asks, and what it is answered.
 
+use spu_data::SpuData;
 use spu_data::glam::Vec3A;
 
 /// The handle of a query, for an instance to keep until the next frame. In C it is a `u32`.
@@ -68,5 +69,31 @@ impl Hit {
         object: u32,
     ) -> Self {
         Hit { fraction, point: point.into(), normal: normal.into(), object }
+    }
+}
+
+/// A query's answer as it lies in memory: `coll_result_t` in C.
+#[derive(SpuData, Clone, Copy, Debug)]
+pub struct Answer {
+    point: Vec3A,
+    normal: Vec3A,
+    hit: u32,
+    fraction: f32,
+    object: u32,
+}
+
+impl Answer {
+    /// That of a hit, or of a miss.
+    #[inline]
+    pub fn new(hit: Option<Hit>) -> Self {
+        let miss = Hit::new(1.0, Vec3A::ZERO, Vec3A::ZERO, 0);
+        let Hit { fraction, point, normal, object } = hit.unwrap_or(miss);
+        Answer { point, normal, hit: hit.is_some().into(), fraction, object }
+    }
+
+    /// What the sphere has met, if anything.
+    #[inline]
+    pub fn hit(&self) -> Option<Hit> {
+        (self.hit != 0).then(|| Hit::new(self.fraction, self.point, self.normal, self.object))
     }
 }

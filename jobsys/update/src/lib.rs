@@ -47,7 +47,7 @@ use host as platform;
 #[cfg(spu)]
 use spu as platform;
 
-pub use collision::{Hit, Query, SweptSphere};
+pub use collision::{Answer, Hit, Query, SweptSphere};
 pub use context::Context;
 pub use dma::{Dma, Transfer};
 pub use effect::{Effect, Movement};

@@ -16,6 +16,7 @@ use crate::fault::{Fault, FaultKind, Place, Site};
 use crate::memory::Region;
 use crate::mfc::{Action, Command, Element, ZEROS};
 use crate::services::Overlay;
+use crate::span_index::overlap;
 use crate::work::Work;
 
 /// A field with a flaw, in a transfer.
@@ -178,7 +179,7 @@ impl Values {
         let bounds = command.elements.bounds();
         let overlaid = self.overlays.first().zip(self.overlays.last());
         if overlaid.is_some_and(|(first, last)| {
-            first.address < bounds.end && bounds.start < last.address + self.largest_overlay
+            overlap(&(first.address..last.address + self.largest_overlay), &bounds)
         }) {
             return false;
         }

@@ -5,6 +5,8 @@ use std::ops::{Deref, Range};
 use spu_isa::LOCAL_STORE_SIZE;
 use triomphe::ThinArc;
 
+use crate::span_index::overlap;
+
 /// One contiguous transfer, never empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Element {
@@ -26,7 +28,7 @@ impl Element {
     /// Whether the two share a byte of main memory.
     #[inline]
     fn meets(&self, other: &Element) -> bool {
-        (self.ea < other.ea_end()) & (other.ea < self.ea_end())
+        overlap(&self.addresses(), &other.addresses())
     }
 }
 

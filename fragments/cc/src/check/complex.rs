@@ -160,10 +160,6 @@ impl<'a> Checker<'a, '_> {
         right: ExprRef<'a>,
         at: Span,
     ) -> Result<Option<ExprRef<'a>>> {
-        if matches!(punct, Punct::AmpAmp | Punct::BarBar) {
-            let (left, right) = (self.condition(left)?, self.condition(right)?);
-            return self.binary(punct, left, right, at).map(Some);
-        }
         let Some(float) = common_part(left.ty, right.ty) else { return Ok(None) };
         let mut prelude = Vec::new();
         let [left, right] = [left, right].map(|e| self.split(e, float, &mut prelude));

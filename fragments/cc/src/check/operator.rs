@@ -91,6 +91,9 @@ impl<'a> Checker<'a, '_> {
         let (a, b) = (self.value(a)?, self.value(b)?);
         let result = if a.ty.is_vector() || b.ty.is_vector() {
             self.vector_binary(punct, a, b, at)
+        } else if matches!(punct, Punct::AmpAmp | Punct::BarBar) {
+            let conditions = self.condition(a).ok().zip(self.condition(b).ok());
+            conditions.map(|(a, b)| self.logical(punct == Punct::BarBar, a, b, at))
         } else if a.ty.is_complex() || b.ty.is_complex() {
             self.complex_binary(punct, a, b, at)?
         } else if a.ty.is_wide() || b.ty.is_wide() {
@@ -100,8 +103,7 @@ impl<'a> Checker<'a, '_> {
         } else if let Some(op) = punct.binary_op() {
             self.scalar_binary(op, a, b, at)?
         } else {
-            (a.ty.is_scalar() && b.ty.is_scalar())
-                .then(|| self.logical(punct == Punct::BarBar, a, b, at))
+            None
         };
         result.ok_or_else(|| {
             Diagnostic::error(

@@ -152,10 +152,6 @@ impl<'a> Checker<'a, '_> {
         at: Span,
     ) -> Result<Option<ExprRef<'a>>> {
         let op = punct.binary_op();
-        if op.is_none() && punct.comparison().is_none() {
-            let (a, b) = (self.condition(a)?, self.condition(b)?);
-            return self.binary(punct, a, b, at).map(Some);
-        }
         if op.is_some_and(BinaryOp::is_shift) && (a.ty.is_wide() || a.ty.is_integer()) {
             let count = self.cast(b, Type::INT, b.at)?;
             return match op.filter(|_| a.ty.is_wide()) {

@@ -39,7 +39,12 @@ impl Cfg {
                 cfg.incoming[edge.to.index()].push((block, index));
             }
         }
-        cfg.dominator = find_dominators(function, &cfg);
+        let dominators = find_dominators(
+            function.blocks.len(),
+            |block| function.blocks[block].exit.edges.iter().map(|edge| edge.to.index()),
+            |block| cfg.incoming[block].iter().map(|(from, _)| from.index()),
+        );
+        cfg.dominator = dominators.into_iter().map(|block| Block(block as u32)).collect();
         cfg.number_tree();
         cfg
     }

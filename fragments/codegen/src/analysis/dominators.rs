@@ -1,15 +1,12 @@
 //! Immediate dominators, by the simple form of Lengauer and Tarjan's algorithm (1979). Unlike those
 //! that climb the tree, it stays near linear when many edges leave one long chain of tests.
 //!
-//! Here a block goes by its number in a depth-first preorder.
-
-use super::cfg::Cfg;
-use crate::ir::{Block, Function};
+//! A *node* is a block by its number in a depth-first preorder.
 
 const NONE: usize = usize::MAX;
 
 struct Node {
-    block: Block,
+    block: usize,
     /// In the depth-first tree.
     parent: usize,
     semidominator: usize,
@@ -23,13 +20,18 @@ struct Node {
     next_waiting: usize,
 }
 
-/// The immediate dominator of each reachable block. `cfg` need only know the incoming edges.
-pub fn find_dominators(function: &Function, cfg: &Cfg) -> Vec<Block> {
-    let (mut nodes, number) = preorder(function);
+/// The immediate dominator of each of `count` blocks that can be reached from block 0. Only such blocks may
+/// be given as `predecessors`.
+pub fn find_dominators<S: Iterator<Item = usize>, P: Iterator<Item = usize>>(
+    count: usize,
+    successors: impl Fn(usize) -> S,
+    predecessors: impl Fn(usize) -> P,
+) -> Vec<usize> {
+    let (mut nodes, number) = preorder(count, successors);
     let mut path = Vec::new();
     for node in (1..nodes.len()).rev() {
-        for &(from, _) in cfg.incoming(nodes[node].block) {
-            let best = evaluate(&mut nodes, number[from.index()], &mut path);
+        for from in predecessors(nodes[node].block) {
+            let best = evaluate(&mut nodes, number[from], &mut path);
             nodes[node].semidominator = nodes[node].semidominator.min(nodes[best].semidominator);
         }
         let Node { parent, semidominator, .. } = nodes[node];
@@ -43,27 +45,30 @@ pub fn find_dominators(function: &Function, cfg: &Cfg) -> Vec<Block> {
             waiting = nodes[waiting].next_waiting;
         }
     }
-    let mut dominators = vec![Function::ENTRY; function.blocks.len()];
+    let mut dominators = vec![0; count];
     for node in 1..nodes.len() {
         if nodes[node].dominator != nodes[node].semidominator {
             nodes[node].dominator = nodes[nodes[node].dominator].dominator;
         }
-        dominators[nodes[node].block.index()] = nodes[nodes[node].dominator].block;
+        dominators[nodes[node].block] = nodes[nodes[node].dominator].block;
     }
     dominators
 }
 
 /// The nodes, and the number of each block.
-fn preorder(function: &Function) -> (Vec<Node>, Vec<usize>) {
-    let mut nodes = Vec::with_capacity(function.blocks.len());
-    let mut number = vec![NONE; function.blocks.len()];
-    let mut pending = vec![(Function::ENTRY, 0)];
+fn preorder<S: Iterator<Item = usize>>(
+    count: usize,
+    successors: impl Fn(usize) -> S,
+) -> (Vec<Node>, Vec<usize>) {
+    let mut nodes = Vec::with_capacity(count);
+    let mut number = vec![NONE; count];
+    let mut pending = vec![(0, 0)];
     while let Some((block, parent)) = pending.pop() {
-        if number[block.index()] != NONE {
+        if number[block] != NONE {
             continue;
         }
         let own = nodes.len();
-        number[block.index()] = own;
+        number[block] = own;
         nodes.push(Node {
             block,
             parent,
@@ -74,7 +79,7 @@ fn preorder(function: &Function) -> (Vec<Node>, Vec<usize>) {
             first_waiting: NONE,
             next_waiting: NONE,
         });
-        pending.extend(function[block].exit.edges.iter().map(|edge| (edge.to, own)));
+        pending.extend(successors(block).map(|to| (to, own)));
     }
     (nodes, number)
 }
@@ -98,8 +103,9 @@ fn evaluate(nodes: &mut [Node], start: usize, path: &mut Vec<usize>) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::analysis::cfg::Cfg;
     use crate::analysis::frontier::Frontiers;
+    use crate::ir::{Block, Function};
 
     /// Whether a path from the entry gets to `goal` without passing `avoided`.
     fn reaches(function: &Function, goal: Block, avoided: Block) -> bool {

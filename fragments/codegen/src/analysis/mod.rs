@@ -4,7 +4,7 @@ pub mod alias;
 pub mod bits;
 pub mod cfg;
 pub mod counter;
-mod dominators;
+pub mod dominators;
 pub mod frequency;
 pub mod frontier;
 pub mod lifetimes;

@@ -79,22 +79,16 @@ impl<'a> Flow<'a> {
         Ok(flow)
     }
 
-    /// By the method of Cooper, Harvey and Kennedy.
     fn find_dominators(&mut self, blocks: &[Block<'a>]) {
-        self.dominators = vec![usize::MAX; self.order.len()];
-        self.dominators[0] = 0;
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for (from, &index) in self.order.iter().enumerate() {
-                for to in targets(&blocks[index]).into_iter().map(|label| self.numbers[label]) {
-                    let (mut a, mut b) = (from, self.dominators[to]);
-                    while b != usize::MAX && a != b {
-                        if a > b { a = self.dominators[a] } else { b = self.dominators[b] }
-                    }
-                    changed |= std::mem::replace(&mut self.dominators[to], a) != a;
-                }
-            }
+        let successors = |from: usize| {
+            targets(&blocks[self.order[from]]).into_iter().map(|label| self.numbers[label])
+        };
+        let mut predecessors = vec![Vec::new(); self.order.len()];
+        for from in 0..self.order.len() {
+            successors(from).for_each(|to| predecessors[to].push(from));
         }
+        let predecessors = |to: usize| predecessors[to].iter().copied();
+        self.dominators = spu_codegen::find_dominators(self.order.len(), successors, predecessors);
     }
 
     /// Whether every path to the current block passes this one.

@@ -27,7 +27,7 @@ impl<'a> Function<'a, '_, '_> {
     /// A call of `llvm.` and then `name`, which ends with the types that it is for.
     pub fn intrinsic(
         &mut self,
-        name: &str,
+        name: &'a str,
         result: &Type,
         arguments: &[Argument<'a>],
         attributes: &Attributes<'a>,
@@ -179,11 +179,10 @@ impl<'a> Function<'a, '_, '_> {
     }
 
     /// `memcpy`, `memmove` or `memset`.
-    fn block(&mut self, name: &str, arguments: &[Argument<'a>]) -> Result<()> {
+    fn block(&mut self, name: &'a str, arguments: &[Argument<'a>]) -> Result<()> {
         if self.inline_block(name, arguments)? {
             return Ok(());
         }
-        let name = ["memcpy", "memmove"].into_iter().find(|&it| it == name).unwrap_or("memset");
         let word = ir::Parameter::Scalar(ir::Scalar::U32);
         let (to, source) = (self.one(&arguments[0].value)?, self.one(&arguments[1].value)?);
         let passed = [to, source, self.index(&arguments[2].value)?].map(|it| (word, it));

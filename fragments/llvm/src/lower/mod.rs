@@ -170,7 +170,7 @@ impl<'a> Unit<'a, '_> {
     }
 
     /// A function of the C library, which the module need not declare.
-    fn routine(&mut self, name: &'static str) -> Result<Symbol> {
+    fn routine(&mut self, name: &'a str) -> Result<Symbol> {
         if self.source.has_global(name) {
             return self.symbol(name);
         }

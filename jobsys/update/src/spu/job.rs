@@ -4,9 +4,8 @@ use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 
 use super::glue::Entry;
-use crate::glam::Vec3A;
 use crate::si::Quad;
-use crate::{Ea, Hit, Query, SpuData, SweptSphere};
+use crate::{Answer, Ea, Hit, Query, SpuData, SweptSphere};
 
 const COLL_EXPIRED: u32 = 3;
 const LARGEST_TRANSFER: usize = 16 * 1024;
@@ -44,16 +43,6 @@ pub struct Info {
     stage: u32,
     time: f32,
     time_step: f32,
-}
-
-/// `coll_result_t`.
-#[repr(C)]
-struct Answer {
-    point: Vec3A,
-    normal: Vec3A,
-    hit: u32,
-    fraction: f32,
-    object: u32,
 }
 
 unsafe extern "C" {
@@ -146,10 +135,7 @@ impl Job {
             (self.functions.dma_wait)(self.tag);
             answer.assume_init_ref()
         };
-        if answer.hit == 0 {
-            return None;
-        }
-        Some(Hit::new(answer.fraction, answer.point, answer.normal, answer.object))
+        answer.hit()
     }
 
     #[inline(always)]
