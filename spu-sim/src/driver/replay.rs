@@ -17,6 +17,8 @@ use crate::workers::{Pending, Priority};
 
 /// How much work each host thread may run ahead, beyond what the free SPUs could take.
 const WORK_AHEAD: usize = 8;
+/// The same beside work that uses atomics. That stops at its first, and keeps a core in the host's caches.
+const WORK_AHEAD_OF_ATOMICS: usize = 2;
 
 /// An SPU's place in the log of its work.
 pub(super) struct Replay {
@@ -73,7 +75,10 @@ impl Driver {
     }
 
     fn most_ahead(&self) -> usize {
-        self.free_spus().count_ones() as usize + WORK_AHEAD * (self.config.threads - 1) + 1
+        let mut active = self.slots.iter().filter_map(|slot| slot.active.as_ref());
+        let has_atomics = active.any(|active| self.grant(active.ticket.grant).atomics > 0);
+        let each = if has_atomics { WORK_AHEAD_OF_ATOMICS } else { WORK_AHEAD };
+        self.free_spus().count_ones() as usize + each * (self.config.threads - 1) + 1
     }
 
     /// Gives work to the host threads, if it is still waiting for that.
