@@ -12,7 +12,7 @@ use crate::processor::prefetch;
 /// A multiple of every host's page size, and as large as a huge page on most.
 pub(super) const PAGE_SIZE: usize = 2 << 20;
 
-/// A page, read and written as relaxed atomics. Addresses count from its start.
+/// A page, read and written as by relaxed atomics. Addresses count from its start.
 ///
 /// Borrowing keeps the PPU off lent memory and jobs only read, so no two threads should meet at a byte.
 /// The atomics make that a matter of correctness alone, never of memory safety.
