@@ -97,7 +97,7 @@ fn a_hot_loop_that_is_overwritten_runs_as_it_now_is() {
 #[test]
 fn a_block_is_compiled_once_for_all_states_of_the_pipeline() {
     let step =
-        |bit: u32| format!("andi $11, $20, {bit}; brz $11, 1f; dfm ${}, $12, $12; 1:", 12 + bit);
+        |bit: u32| format!("andi $11, $20, {bit}; brz $11, 1f; dfm ${}, $12, $12; 1:", 30 + bit);
     let body = [1, 2, 4, 8].map(step).join("\n") + &"ai $10, $10, 1;".repeat(100);
     if has_jit() {
         let seen = agree(&assemble(&looped(&body, "")), &usual(), &[0; 16], "many states");
@@ -121,7 +121,7 @@ fn compiled_code_goes_on_after_an_instruction_that_it_leaves_to_the_interpreter(
 
 #[test]
 fn a_shuffle_whose_control_changes_after_it_was_compiled_follows_that() {
-    let body = "clgti $11, $20, 100000; lqa $12, early; lqa $13, late; selb $12, $13, $12, $11
+    let body = "ila $11, 100000; clgt $11, $20, $11; lqa $12, early; lqa $13, late; selb $12, $13, $12, $11
                 shufb $10, $10, $20, $12; ai $10, $10, 3";
     let controls = "early: .long 0x04050607, 0x08090a0b, 0x0c0d0e0f, 0x00010203
                     late: .long 0x04050607, 0x08090a0b, 0x0c0d0e0f, 0x00011280";

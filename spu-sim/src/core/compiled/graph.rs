@@ -128,7 +128,7 @@ impl Facts {
 
     /// Leaves the rest of the block to the interpreter, from the first double that compiled code would stop at.
     pub fn end_at_extreme_doubles(&mut self, block: &Block) {
-        let extreme = self.operands.extreme;
+        let extreme = self.operands.extreme & !self.interpreted;
         let stops = |&index: &usize| {
             extreme >> index & 1 != 0 && block.instructions[index].opcode.class() == Class::Double
         };
