@@ -131,6 +131,36 @@ fn a_shuffle_whose_control_changes_after_it_was_compiled_follows_that() {
     }
 }
 
+/// Each new target makes a visit with a way for each of the 256 that were compiled.
+#[test]
+fn a_hint_with_ever_new_targets_costs_what_it_does_in_the_interpreter() {
+    let body = "ila $11, 60000; clgt $11, $20, $11; andi $12, $20, 255; selb $12, $20, $12, $11
+                shli $12, $12, 2; hbr end, $12; ai $10, $10, 1";
+    if has_jit() {
+        let seen = agree(&assemble(&looped(body, "")), &usual(), &[0; 16], "a wandering hint");
+        assert!(seen.compiled_share() > 0.1, "{}", seen.compiled_share());
+    }
+}
+
+/// The handler has no lines, and the interrupts come as a read of the decrementer is answered.
+#[test]
+fn the_profile_gives_an_interrupt_to_the_line_that_it_came_at() {
+    let mut image = assemble(
+        "rdch $20, $SPU_RdEventStat; wrch $SPU_WrEventAck, $20; wrch $SPU_WrDec, $11; irete
+         .global _start
+         _start: il $10, 0x20; il $11, 7; wrch $SPU_WrEventMask, $10; wrch $SPU_WrDec, $11
+         ila $13, top; il $14, 3000; bie $13
+         top: rdch $15, $SPU_RdDec
+         ai $14, $14, -1; brnz $14, top; stop 0x2000",
+    );
+    image.debug.lines.retain(|(addresses, _)| addresses.start >= 16);
+    if has_jit() {
+        let seen = agree(&image, &eager(), &[], "interrupts");
+        assert_eq!(seen.ending, "Ok(0)");
+        assert!(seen.stats.total().instructions > 9400, "the handler has run often");
+    }
+}
+
 /// The last round alone underflows.
 const UNDERFLOWS: &str = "ceqi $11, $20, 1; ilhu $12, 0x1000; and $11, $11, $12; fm $13, $11, $11";
 

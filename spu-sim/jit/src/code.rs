@@ -136,7 +136,7 @@ pub struct Guest<'a> {
 /// Where generated code stopped.
 #[derive(Clone, Copy, Debug)]
 pub struct Stop {
-    /// The visit that the interpreter must finish and charge for.
+    /// The visit that it is in, and has not charged for.
     pub visit: usize,
     /// How many of its instructions are complete. Its branch never is, and its hints have yet to
     /// be put in force.

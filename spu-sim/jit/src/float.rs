@@ -50,7 +50,8 @@ pub fn is_ordinary(singles: Quad) -> bool {
 
 /// Whether the instruction stops generated code when an operand or its result is not ordinary, unless
 /// it is marked [extreme](crate::Node::extreme). A compare's result does not count, and arithmetic
-/// also stops at an operand that the [`Margins`] do not admit.
+/// also stops at an operand that the [`Margins`] do not admit, unless it is among the
+/// [tiny sums](crate::Node::tiny_sums).
 pub fn is_guarded(opcode: Opcode) -> bool {
     use Opcode::*;
     opcode.class() == Class::Single || matches!(opcode, Fceq | Fcgt | Fcmeq | Fcmgt)

@@ -3,8 +3,8 @@
 //! The simulator hands over a graph of [`Node`]s, each a block. It keeps what each [`Edge`] costs in a
 //! table of [`Visits`], so this crate needs no timing model.
 //!
-//! Generated code does only what is common. At anything else it stops, and the interpreter finishes
-//! the block from the instruction that the [`Stop`] names: an edge that is not in the graph or in the table,
+//! Generated code does only what is common. At anything else it stops, and the interpreter goes
+//! on from the instruction that the [`Stop`] names: an edge that is not in the graph or in the table,
 //! the end of the cycle budget, a watched quadword, a halt, a failed test of the memory checker's, a float
 //! that may raise a flag of the FPSCR. It calls no Rust code, and it never faults.
 //!

@@ -166,6 +166,8 @@ pub struct Graph {
     pub facts: Vec<Facts>,
     /// The signatures of what has been compiled from it.
     pub compiled: FxHashSet<u64>,
+    /// The size of all the installed regions' tables: one for each visit, and one for each of its edges.
+    pub ways: usize,
 }
 
 impl Graph {

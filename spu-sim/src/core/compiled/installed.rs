@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use spu_isa::Instruction;
-use spu_jit::{Charge, Code, Frame, Guest, Stop, Visits};
+use spu_jit::{Charge, Code, Frame, Guest, Stop, Visits, is_request};
 
 use super::graph::Graph;
 use super::region::Region;
@@ -105,14 +105,22 @@ impl Installed {
             && (self.region.options.watches_loads || !core.state.store.awaits_data())
     }
 
-    /// The visit that the core is about to make to `node`.
+    /// The visit that the core is about to make to `node`. Visits that only their caller would tell apart
+    /// are one, unless the core `may_be_interrupted` first.
     #[inline]
-    pub fn visit(&mut self, node: usize, graph: &Graph, core: &Core) -> usize {
+    pub fn visit(
+        &mut self,
+        node: usize,
+        may_be_interrupted: bool,
+        graph: &mut Graph,
+        core: &Core,
+    ) -> usize {
         let mut position = Position::of(core);
-        if graph[self.blocks[node].0].has_line {
+        if graph[self.blocks[node].0].has_line && !may_be_interrupted {
             position.caller = None;
         }
         let add = || {
+            graph.ways += 1 + self.region.nodes[node].edges.len();
             self.positions.push(position);
             self.visits.add(node) as u32
         };
@@ -120,9 +128,9 @@ impl Installed {
     }
 
     /// Has compiled code go, from now on, as the interpreter has just gone from a visit's end.
-    pub fn link(&mut self, from: usize, outcome: Outcome, graph: &Graph, core: &mut Core) {
+    pub fn link(&mut self, from: usize, outcome: Outcome, graph: &mut Graph, core: &mut Core) {
         let node = self.visits.node(from);
-        let (block, _) = self.blocks[node];
+        let (block, last) = self.blocks[node];
         let nodes = &self.region.nodes;
         let moved = |address: u32| instruction_address(address.wrapping_add(self.shift));
         let is_this = |edge: &spu_jit::Edge| {
@@ -136,7 +144,12 @@ impl Installed {
         let Position { state, caller, .. } = self.positions[from];
         let timing = *core.timer.timing(&mut core.blocks[block], state, outcome);
         if timing.cost.cycles() < Charge::MOST_CYCLES {
-            let to = self.visit(nodes[node].edges[edge].to, graph, core);
+            let to = self.visit(
+                nodes[node].edges[edge].to,
+                last.as_ref().is_some_and(is_request),
+                graph,
+                core,
+            );
             let way = self.visits.link(from, edge, to, timing.cost.to_charge());
             if let Some(tally) = &core.timer.tally {
                 self.counts.push((way, tally.empty_count(timing.passage, caller)));

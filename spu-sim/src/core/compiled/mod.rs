@@ -6,9 +6,10 @@
 //! offers to every core that has the same bytes, at any address. A core that has [installed](installed) one
 //! tells it what an edge costs in some state of the pipeline, once the interpreter has first gone that way.
 //!
-//! Compiled code never ends a block but along an edge. Wherever it stops, the interpreter finishes
-//! the block, so pauses and faults have one implementation. A request to a channel is an edge too: the
-//! region hands it to the SPU, and goes on from there with the answer.
+//! Compiled code never ends a block but along an edge. Where it gives up, the interpreter finishes
+//! the block, so pauses and faults have one implementation. Where it only lacks one instruction or check, the
+//! interpreter runs that and hands back. A request to a channel is an edge too: the region hands it
+//! to the SPU, and goes on from there with the answer.
 
 mod graph;
 mod installed;
@@ -67,6 +68,9 @@ const BLOCK_DEBT: u64 = 6;
 const STOP_DEBT: u64 = 24;
 /// One in this many interpreted runs of a block looks at its [operands](operands).
 const SAMPLE_EVERY: u32 = 16;
+
+/// With larger tables of costs than this a core forgets all, and starts again.
+const MAX_WAYS: usize = 1 << 18;
 
 /// One core's part of the JIT.
 pub(super) struct Jit {
@@ -187,7 +191,7 @@ impl Jit {
     #[inline(always)]
     fn link(&mut self, from: Option<Visit>, outcome: Outcome, core: &mut Core) {
         if let Some(Visit { region, number }) = from {
-            self.installed[region].link(number, outcome, &self.graph, core);
+            self.installed[region].link(number, outcome, &mut self.graph, core);
         }
     }
 
@@ -204,7 +208,7 @@ impl Jit {
         mut last: Option<(BlockId, bool)>,
         core: &mut Core,
     ) -> Result<Visit, BlockId> {
-        if self.until_survey == 0 {
+        if self.until_survey == 0 || self.graph.ways > MAX_WAYS {
             self.survey(core);
             last = None;
         }
@@ -217,7 +221,8 @@ impl Jit {
         }
         let EntryPoint { region, node } = self.entry(block, core).ok_or(block)?;
         let region = region as usize;
-        Ok(Visit { region, number: self.installed[region].visit(node as usize, &self.graph, core) })
+        let number = self.installed[region].visit(node as usize, false, &mut self.graph, core);
+        Ok(Visit { region, number })
     }
 
     /// A region that can start at this block, and its node there.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use spu_isa::{Class, Opcode, Quad};
-use spu_jit::{Margins, Node, is_guarded, is_ordinary, is_tiny, takes_doubles};
+use spu_jit::{Margins, Node, Options, is_guarded, is_ordinary, is_tiny, takes_doubles};
 
 use crate::core::block::Block;
 use crate::core::state::State;
@@ -73,6 +73,17 @@ impl Operands {
         let mut steady: Box<[_]> = steady.collect();
         steady.sort_unstable_by_key(|&(index, _)| index);
         steady
+    }
+
+    /// Whether the code of a node of the block is not made for some of them.
+    pub fn would_stop(&self, node: &Node, options: Options) -> bool {
+        let is_wrong = |&(index, control): &(u8, Quad)| {
+            self.controls.iter().any(|&(place, known)| place == index && known != Some(control))
+        };
+        self.extreme & !node.extreme != 0
+            || self.tiny_sums & !(node.tiny_sums | node.extreme) != 0
+            || self.leaves_range && options.reads_host_flags
+            || node.controls.iter().any(is_wrong)
     }
 
     /// Adds what another core had seen when it made a node of the block.

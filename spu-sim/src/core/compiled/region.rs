@@ -90,6 +90,15 @@ impl Jit {
         }
         let blocks = nodes().map(|(node, origin)| core.block_of(moved(node.start), origin));
         let blocks: Vec<BlockId> = blocks.collect::<Option<_>>()?;
+        self.graph.include(*blocks.iter().max()?, core);
+        // Another core may have met less than this one, whose own code is then the better.
+        let is_worse = |(node, &id): (&Node, &BlockId)| {
+            self.graph[id].region.is_some()
+                && self.graph[id].operands.would_stop(node, region.options)
+        };
+        if region.nodes.iter().zip(&blocks).any(is_worse) {
+            return None;
+        }
         let movable = || {
             let options = Options { movable: true, ..region.options };
             Some(Arc::new(self.library.compile(&region.nodes, options)?.0))
@@ -98,7 +107,6 @@ impl Jit {
             0 => region.code.clone(),
             _ => region.movable.get_or_init(movable).clone()?,
         };
-        self.graph.include(*blocks.iter().max()?, core);
         self.graph.compiled.insert(signature(&blocks, &region.nodes, region.options));
         self.installed.push(Installed::new(region, code.clone(), shift, &blocks, core));
 

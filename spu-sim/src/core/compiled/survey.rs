@@ -12,9 +12,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spu_jit::{Node, Options};
 
-use super::Jit;
 use super::graph::{Edge, EntryPoint, Facts};
+use super::installed::Installed;
 use super::region::{Origin, Region, signature};
+use super::{Jit, MAX_WAYS};
 use crate::core::Core;
 use crate::core::block::BlockId;
 
@@ -23,7 +24,6 @@ const NODE_SIZE: usize = 6;
 /// Compile time grows faster than size beyond this.
 const MAX_REGION_SIZE: usize = 8192;
 /// With more than these a core forgets all, and starts again.
-const MAX_VISITS: usize = 1 << 16;
 const MAX_INSTALLED: usize = 1 << 12;
 /// A survey looks at every block, which takes as long as this much debt for each.
 const SURVEY_DEBT_PER_BLOCK: u64 = 200;
@@ -33,8 +33,7 @@ impl Jit {
     pub(super) fn survey(&mut self, core: &mut Core) {
         // Whatever is stale must go now, so that what is found live stays so.
         core.blocks.at(core.pc, &mut core.state);
-        let visits: usize = self.installed.iter().map(|it| it.positions.len()).sum();
-        if visits > MAX_VISITS || self.installed.len() > MAX_INSTALLED {
+        if self.graph.ways > MAX_WAYS || self.installed.len() > MAX_INSTALLED {
             self.forget(core);
         }
         let indebted = self.graph.blocks().filter(|&id| self.graph[id].debt > 0);
@@ -69,12 +68,21 @@ impl Jit {
     }
 
     /// Whether a block may go into a new region. Code that is compiled already does only if it is in
-    /// use and has room to grow.
-    fn is_candidate(&self, facts: &Facts) -> bool {
-        let installed = facts.region.map(|index| &self.installed[index as usize]);
-        facts.heat >= self.policy.warm
-            && installed
-                .is_none_or(|it| if it.in_use { !it.region.is_full } else { facts.debt > 0 })
+    /// use, and its region `may_improve`.
+    fn is_candidate(&self, facts: &Facts, may_improve: &[bool]) -> bool {
+        let is_open = |index: u32| match self.installed[index as usize].in_use {
+            true => may_improve[index as usize],
+            false => facts.debt > 0,
+        };
+        facts.heat >= self.policy.warm && facts.region.is_none_or(is_open)
+    }
+
+    /// Whether a region has room to grow, or gives up at operands that it was not made for.
+    fn may_improve(&self, Installed { region, blocks, .. }: &Installed) -> bool {
+        let mut nodes = region.nodes.iter().zip(blocks);
+        !region.is_full
+            || nodes
+                .any(|(node, &(id, _))| self.graph[id].operands.would_stop(node, region.options))
     }
 
     fn warm_edges(&self, id: BlockId) -> impl Iterator<Item = (Edge, u32)> {
@@ -83,7 +91,8 @@ impl Jit {
 
     /// The sets of live candidates that warm edges join.
     fn warm_parts(&self, core: &mut Core) -> Vec<Vec<BlockId>> {
-        let is_open = |id| self.is_candidate(&self.graph[id]) && core.revive(id);
+        let may_improve: Vec<bool> = self.installed.iter().map(|it| self.may_improve(it)).collect();
+        let is_open = |id| self.is_candidate(&self.graph[id], &may_improve) && core.revive(id);
         let mut open: Vec<bool> = self.graph.blocks().map(is_open).collect();
         let mut neighbours = vec![SmallVec::<[BlockId; 4]>::new(); open.len()];
         for from in self.graph.blocks().filter(|from| open[from.0 as usize]) {
