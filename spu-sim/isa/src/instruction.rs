@@ -1,6 +1,6 @@
 //! Instruction words, taken apart and put together.
 
-use crate::opcode::{Format, Operand, RA, RB, RC, RT};
+use crate::opcode::{Class, Format, Operand, RA, RB, RC, RT};
 use crate::table::Opcode;
 
 /// No opcode is a prefix of another, so the top 11 bits of a word decode it.
@@ -127,6 +127,11 @@ impl Instruction {
     /// Whether this is `hbrp`, which hints nothing and only frees the local store for a fetch.
     pub const fn is_prefetch(&self) -> bool {
         matches!(self.opcode, Opcode::Hbr) && self.features & Self::VARIANT != 0
+    }
+
+    /// Whether it names a branch and its target.
+    pub fn is_hint(&self) -> bool {
+        self.opcode.class() == Class::Hint && !self.is_prefetch()
     }
 
     /// The registers that must be ready before this can issue.

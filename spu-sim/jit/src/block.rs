@@ -35,11 +35,6 @@ pub fn is_request(instruction: &Instruction) -> bool {
     }
 }
 
-/// Whether it names a branch and its target.
-pub fn is_hint(instruction: &Instruction) -> bool {
-    instruction.opcode.class() == Class::Hint && !instruction.is_prefetch()
-}
-
 /// Whether generated code can execute this instruction.
 pub fn supports(instruction: &Instruction) -> bool {
     use Opcode::*;
@@ -260,7 +255,7 @@ impl<'a> Body<'a, '_> {
     /// Keeps the target of this instruction in the frame, if it is an `hbr`.
     fn note_hint(&mut self, index: usize) {
         let instruction = &self.node.instructions[index];
-        if instruction.opcode == Opcode::Hbr && is_hint(instruction) {
+        if instruction.opcode == Opcode::Hbr && instruction.is_hint() {
             let target = self.preferred(instruction.ra);
             self.ir.store(target, self.environment.hinted(index));
         }

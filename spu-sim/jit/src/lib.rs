@@ -29,7 +29,7 @@ mod registers;
 mod underflow;
 mod visits;
 
-pub use block::{is_hint, is_request, supports};
+pub use block::{is_request, supports};
 pub use checks::supports_check;
 pub use code::{Code, Compiler, Guest, Stop, Store, Unavailable};
 pub use double::takes_doubles;

@@ -16,7 +16,7 @@ use cranelift_codegen::isa::{CallConv, TargetFrontendConfig};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch};
 use spu_isa::{Instruction, LOCAL_STORE_SIZE, Opcode};
 
-use crate::block::{self, inputs_and_outputs, is_hint, is_request};
+use crate::block::{self, inputs_and_outputs, is_request};
 use crate::frame::Frame;
 use crate::graph::{Edge, Node, Options};
 use crate::ir::{Ir, Place, Scalar, WORDS};
@@ -317,7 +317,7 @@ impl Region<'_, '_> {
 
     /// The target of the last hint among some instructions, unless that is relative.
     fn last_hinted(&mut self, instructions: &[Instruction]) -> Option<Value> {
-        let index = instructions.iter().rposition(is_hint)?;
+        let index = instructions.iter().rposition(Instruction::is_hint)?;
         match instructions[index].opcode {
             Opcode::Hbr => Some(self.ir.load(I32, self.environment.hinted(index))),
             Opcode::Hbra => Some(self.ir.word(instructions[index].imm as u32)),

@@ -187,7 +187,7 @@ impl Issuer<'_> {
                 self.pipeline.pair_open = false;
                 self.pass(self.timing.double_stall as i32, CycleClass::Double);
             }
-            _ if class == Class::Hint && !instruction.is_prefetch() => {
+            _ if instruction.is_hint() => {
                 let branch = pc.wrapping_add_signed(instruction.hinted.into()) & ADDRESS_MASK;
                 self.pipeline.hint =
                     Some(PendingHint { branch, issued: now, instructions_since: 0 });

@@ -144,7 +144,7 @@ impl<'a> Walker<'a> {
         if let Some(register) = instruction.writes() {
             self.producers[usize::from(register)] = pc;
         }
-        if instruction.opcode.class() == Class::Hint && !instruction.is_prefetch() {
+        if instruction.is_hint() {
             let branch = instruction_address(pc.wrapping_add_signed(instruction.hinted.into()));
             let hint = Some((branch, direct_target(instruction, pc)));
             self.hint_repeated = self.hint == hint;

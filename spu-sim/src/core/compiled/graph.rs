@@ -6,7 +6,7 @@ use std::ops::{Index, IndexMut};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 use spu_isa::{Class, Instruction, Opcode};
-use spu_jit::{is_hint, is_request, supports, supports_check};
+use spu_jit::{is_request, supports, supports_check};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::operands::Operands;
@@ -80,13 +80,13 @@ impl Facts {
             length = length.min(instructions.len() - 1);
         }
         let ends = |last: &Instruction| last.opcode.is_branch() || is_request(last);
-        let last_hint = instructions.iter().rfind(|it| is_hint(it));
+        let last_hint = instructions.iter().rfind(|it| it.is_hint());
         Facts {
             fingerprint: xxh3_64_with_seed(bytes, FxBuildHasher.hash_one(checks)),
             length,
             body: length - usize::from(instructions[..length].last().is_some_and(ends)),
             is_whole: length == instructions.len() && !matches!(ending, Ending::Trap(_)),
-            hints: bits(is_hint),
+            hints: bits(Instruction::is_hint),
             interpreted: refused & low_bits(length),
             names_target: last_hint.is_some_and(|it| it.opcode != Opcode::Hbrr),
             has_line,
@@ -151,7 +151,7 @@ fn before_repeated_hint(instructions: &[Instruction]) -> usize {
     let mut hinted = None;
     let is_new = |&(offset, it): &(i32, &Instruction)| {
         let branch = offset + i32::from(it.hinted);
-        !(is_hint(it) && hinted.replace(branch) == Some(branch))
+        !(it.is_hint() && hinted.replace(branch) == Some(branch))
     };
     (0..).step_by(4).zip(instructions).take_while(is_new).count()
 }

@@ -69,10 +69,7 @@ impl Operands {
 
     /// What a node has as its [`Node::controls`].
     pub fn steady_controls(&self) -> Box<[(u8, Quad)]> {
-        let steady = self.controls.iter().filter_map(|&(index, known)| Some((index, known?)));
-        let mut steady: Box<[_]> = steady.collect();
-        steady.sort_unstable_by_key(|&(index, _)| index);
-        steady
+        self.controls.iter().filter_map(|&(index, known)| Some((index, known?))).collect()
     }
 
     /// Whether the code of a node of the block is not made for some of them.
