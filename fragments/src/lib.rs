@@ -29,6 +29,7 @@ mod library;
 mod linker;
 mod listing;
 mod program;
+mod recent;
 mod rustc;
 mod settings;
 mod sources;

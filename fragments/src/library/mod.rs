@@ -34,6 +34,7 @@ use spu_source::{Loader, SourceFile};
 
 pub(crate) use self::cxx::HEADERS as CXX_HEADERS;
 use crate::error::BuildError;
+use crate::recent::Recent;
 use crate::settings::Settings;
 use crate::translate::{Language, Translator};
 
@@ -142,10 +143,7 @@ fn compile(
     language: Language,
     translator: &mut Translator,
 ) -> Option<Arc<Object>> {
-    const MOST_KEPT: usize = 32;
-    type Key = (String, OptLevel);
-    static COMPILED: Mutex<Vec<(Key, Arc<Object>)>> = Mutex::new(Vec::new());
-    let compiled = || COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+    static COMPILED: Recent<(String, OptLevel), Object> = Recent::new();
     if !matches!(language, Language::C) {
         return translator.translate(file, language).map(Arc::new);
     }
@@ -153,15 +151,13 @@ fn compile(
     let mut known = None;
     let new = translator.translate_c_if(file, |print| {
         key.0 = print();
-        known = compiled().iter().find(|it| it.0 == key).map(|it| it.1.clone());
+        known = COMPILED.get(&key);
         known.is_none()
     });
     let Some(unit) = new.map(Arc::new) else { return known };
     // Warnings must come each time, and `asm` may read files that the key knows nothing of.
     if translator.diagnostics.is_empty() && !key.0.to_lowercase().contains(".inc") {
-        let mut compiled = compiled();
-        compiled.truncate(MOST_KEPT - 1);
-        compiled.insert(0, (key, unit.clone()));
+        COMPILED.insert(key, &unit);
     }
     Some(unit)
 }

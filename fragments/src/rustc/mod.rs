@@ -11,7 +11,7 @@ mod toolchain;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::{fs, io};
 
 use spu_asm::Object;
@@ -23,6 +23,7 @@ use self::messages::Messages;
 use self::modules::Modules;
 pub use self::toolchain::TARGET as RUST_TARGET;
 use self::toolchain::Toolchain;
+use crate::recent::Recent;
 use crate::translate::Translator;
 
 /// The name of the crate, which the names of its functions are shown without.
@@ -205,13 +206,9 @@ impl<'a> Job<'a> {
 
     /// A sweep or the tuner starts a game many times, and rustc need not run for each.
     fn compile_or_recall(&mut self, loader: &mut Loader) -> io::Result<Arc<Compiled>> {
-        const MOST_KEPT: usize = 32;
-        type Key = (String, PathBuf, OptLevel);
-        static KEPT: Mutex<Vec<(Key, Arc<Compiled>)>> = Mutex::new(Vec::new());
-        let kept = || KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-
+        static KEPT: Recent<(String, PathBuf, OptLevel), Compiled> = Recent::new();
         let key = (self.root(), self.shown.clone(), self.level);
-        let known = kept().iter().find(|it| it.0 == key).map(|it| it.1.clone());
+        let known = KEPT.get(&key);
         // A file that the new text no longer uses must not be noted.
         let mut trial = loader.clone();
         trial.note_lookups(&Default::default());
@@ -223,10 +220,7 @@ impl<'a> Job<'a> {
         }
         let compiled = Arc::new(self.compile(loader)?);
         if compiled.ir.is_some() {
-            let mut kept = kept();
-            kept.retain(|it| it.0 != key);
-            kept.truncate(MOST_KEPT - 1);
-            kept.insert(0, (key, compiled.clone()));
+            KEPT.insert(key, &compiled);
         }
         Ok(compiled)
     }
