@@ -23,7 +23,14 @@ pub(crate) struct Entry {
 const _: () = assert!(size_of::<Entry>() <= 128);
 
 impl Entry {
+    /// With no cost and no request.
+    #[inline(always)]
+    pub fn blank() -> Entry {
+        Entry::bare(Request::Nothing)
+    }
+
     /// A request that no instruction made.
+    #[inline(always)]
     pub fn bare(request: Request) -> Entry {
         let (cost, site) = Default::default();
         Entry { cost, site, request, interruptible: false, marks: None }
@@ -88,6 +95,12 @@ pub(crate) enum Request {
     /// Goes on with a stalled list, whose next stretch this is.
     Resume(Box<Command>),
     TagUpdate(TagQuery),
+    /// A [`Request::TagUpdate`] that [waits for all](TagQuery::waits_for_all), `lead` cycles before the end of
+    /// the entry, and at its end the read of the status.
+    TagWait {
+        query: TagQuery,
+        lead: u32,
+    },
     /// A new mask for the request that may be pending, and the id of the next command.
     TagMask {
         mask: u32,

@@ -4,6 +4,8 @@ use std::fmt;
 use std::iter::Sum;
 use std::ops::{AddAssign, Index, IndexMut, Sub};
 
+use wide::u32x8;
+
 macro_rules! classes {
     ($($class:ident $name:literal $doc:literal;)*) => {
         /// What an SPU did in a cycle. Every cycle of every SPU is in exactly one class.
@@ -194,7 +196,7 @@ impl Cost {
 
     #[inline(always)]
     pub fn add(&mut self, other: &Cost) {
-        self.0 = std::array::from_fn(|i| self.0[i].wrapping_add(other.0[i]));
+        self.0 = (u32x8::from_array(self.0) + u32x8::from_array(other.0)).to_array();
     }
 
     /// As compiled code sums it.

@@ -265,7 +265,9 @@ impl ValueCheck {
             next += size;
             is_in_step(start, next - size)
         };
-        let row = if pieces.clone().all(continues) {
+        let row = if bytes.len() < FEWEST_ROWS * self.row.min(size as usize) {
+            usize::MAX
+        } else if pieces.clone().all(continues) {
             self.row
         } else if pieces.clone().all(|piece| piece.1 == size && is_in_step(piece.0, first)) {
             size as usize
@@ -330,8 +332,12 @@ impl ValueCheck {
             excess |= ((step - low) & mask).saturating_sub(limit);
         }
         let rest_start = start + (bytes.len() - rest.len()) as u32;
-        excess != u8x16::ZERO
-            || !rest.is_empty() && self.outliers(rest_start, rest).next().is_some()
+        excess != u8x16::ZERO || !rest.is_empty() && self.has_outliers(rest_start, rest)
+    }
+
+    #[inline(never)]
+    fn has_outliers(&self, start: u32, bytes: &[u8]) -> bool {
+        self.outliers(start, bytes).next().is_some()
     }
 
     /// The offsets of the bytes of one stride that are outside their ranges.

@@ -281,6 +281,12 @@ pub struct Local {
 }
 
 impl Local {
+    /// Whether it has too many quadwords for compiled code to mark one by one.
+    #[inline(always)]
+    pub fn is_large(&self) -> bool {
+        self.size > 512
+    }
+
     /// What its quadwords hold when it begins at `start`, or ends.
     #[inline(always)]
     pub fn owner(&self, start: u32, begins: bool) -> Tag {

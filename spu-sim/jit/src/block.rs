@@ -10,7 +10,7 @@ use std::mem::offset_of;
 use std::ops::Range;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
 use spu_isa::channel::{MFC_LSA, MFC_TAG_ID, WR_TAG_MASK};
 use spu_isa::checks::{BlockCheck, Check};
@@ -22,7 +22,7 @@ use crate::checks::{Pending, changes_owners};
 use crate::float::{Floats, raises_flags};
 use crate::frame::{Frame, STORE_WATCH};
 use crate::graph::Node;
-use crate::ir::{Ir, WORDS};
+use crate::ir::{Ir, Place, WORDS};
 use crate::region::{Environment, Path};
 use crate::registers::{Content, Kind};
 
@@ -241,8 +241,9 @@ impl<'a> Body<'a, '_> {
                     self.fail_if(reports);
                 }
                 let value = self.preferred(instruction.rt);
-                let latch = offset_of!(Frame, latches) + 4 * (instruction.imm as usize % 8);
-                self.ir.store(value, self.environment.frame.at(latch));
+                let latches = self.environment.frame.at(offset_of!(Frame, latches));
+                let latches = Place::new(self.ir.load(I64, latches));
+                self.ir.store(value, latches.at(4 * (instruction.imm as usize % 8)));
             }
             Heq | Heqi => self.halt_if(IntCC::Equal, instruction),
             Hgt | Hgti => self.halt_if(IntCC::SignedGreaterThan, instruction),

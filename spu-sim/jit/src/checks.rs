@@ -16,9 +16,6 @@ use crate::block::Body;
 use crate::frame::{Frame, KEPT_TAGS, OWNERS};
 use crate::ir::{Place, Scalar, WORDS};
 
-/// A larger local begins and ends in the interpreter.
-const LARGEST_LOCAL: u32 = 512;
-
 // The fields of a tag, by their lanes.
 const START: u8 = (offset_of!(Tag, start) / 4) as u8;
 const ROOM_ABOVE: u8 = (offset_of!(Tag, room_above) / 4) as u8;
@@ -27,7 +24,7 @@ const KEY: u8 = (offset_of!(Tag, key) / 4) as u8;
 /// Whether generated code can make this check.
 pub fn supports_check(check: &Check) -> bool {
     match check {
-        Check::Begin(local) | Check::End(local) => local.size <= LARGEST_LOCAL,
+        Check::Begin(local) | Check::End(local) => !local.is_large(),
         Check::Send(..) | Check::Escape(_) | Check::Difference(_) => true,
         Check::Unwritten(..) | Check::Effect(..) | Check::Disown(_) => false,
         Check::Count { .. } | Check::Free(_) => false,

@@ -192,7 +192,7 @@ impl Visits {
         let opening = -(i64::from(budget.min(Charge::MOST_CYCLES)) << 48);
         frame.common_charge = opening;
         frame.rare_charge = 0;
-        frame.latches = *guest.latches;
+        frame.latches = guest.latches.as_mut_ptr().expose_provenance();
         frame.poisoned = [0, 32, 64, 96].map(|first| (guest.poisoned >> first) as u32);
         frame.stack_limit = guest.stack_limit;
         frame.stack_in_use = (*guest.stack_in_use).into();
@@ -206,13 +206,12 @@ impl Visits {
             guest.shift as usize,
             self.code.entries[self.node(visit)].at(first).expect("there is an entry") as usize,
         ];
-        // SAFETY: `Compiler::compile` made this function for these arguments. It reaches the registers
-        // at constant offsets, and masks every index into the store, its watches and tags, and the frame; their
+        // SAFETY: `Compiler::compile` made this function for these arguments. It reaches the registers and
+        // latches at constant offsets, and masks every index into the store, its watches and tags, and the frame; their
         // sizes and places were checked above. Before a bundle's test it may read up to 16 KiB past the end of
         // any of the store's arrays but the last, and so into the next. It is always at a row of the node that
         // it is in: `add` gives a row a way for each edge, and `link` holds each step against the graph.
         unsafe { host::call(self.code.memory.as_ptr(), arguments, self.code.has_floats) };
-        *guest.latches = frame.latches;
         *guest.stack_in_use = frame.stack_in_use != 0;
         guest.fpscr.raise(std::mem::take(&mut frame.raised));
         *guest.store.dirty_pages |= frame.take_dirty_pages();

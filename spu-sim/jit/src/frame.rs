@@ -24,7 +24,8 @@ pub(crate) const PAGE_BITS: u32 = 12;
 pub struct Frame {
     /// All ones for each page that was stored to.
     pub(crate) dirty: [u8; 64],
-    pub(crate) latches: [u32; 8],
+    /// The address of the guest's.
+    pub(crate) latches: usize,
     /// A bit for each poisoned register.
     pub(crate) poisoned: [u32; 4],
     pub(crate) common_charge: i64,
@@ -76,7 +77,7 @@ impl Frame {
         };
         Box::new(Frame {
             dirty: [0; 64],
-            latches: [0; 8],
+            latches: 0,
             poisoned: [0; 4],
             common_charge: 0,
             rare_charge: 0,

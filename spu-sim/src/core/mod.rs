@@ -146,17 +146,22 @@ impl Core {
     }
 
     /// Runs at least one block, and stops after the one that brings `cost` to `budget` cycles.
+    #[inline(always)]
     pub fn run(&mut self, budget: u32) -> Exit {
         #[cfg(feature = "jit")]
         if self.state.marker.is_none() && self.jit.as_ref().is_some_and(|jit| jit.is_worth(budget))
         {
             self.make_room();
-            return self.with_jit(|jit, core| jit.run(core, budget)).expect("it was just there");
+            let mut jit = self.jit.take().expect("it was just there");
+            let exit = jit.run(self, budget);
+            self.jit = Some(jit);
+            return exit;
         }
         self.interpret(budget)
     }
 
     /// Like [`Core::run`], but always in the interpreter.
+    #[inline(never)]
     pub fn interpret(&mut self, budget: u32) -> Exit {
         self.make_room();
         loop {
@@ -172,12 +177,11 @@ impl Core {
     }
 
     #[cfg(feature = "jit")]
-    #[inline(always)]
-    fn with_jit<R>(&mut self, act: impl FnOnce(&mut compiled::Jit, &mut Core) -> R) -> Option<R> {
-        let mut jit = self.jit.take()?;
-        let result = act(&mut jit, self);
-        self.jit = Some(jit);
-        Some(result)
+    fn with_jit(&mut self, act: impl FnOnce(&mut compiled::Jit, &mut Core)) {
+        if let Some(mut jit) = self.jit.take() {
+            act(&mut jit, self);
+            self.jit = Some(jit);
+        }
     }
 
     /// Keeps what is known of code within bounds.

@@ -247,10 +247,8 @@ impl Driver {
             Step::Served(spu) if self.is_replayed(spu) => self.replay_next(spu, answer),
             Step::Served(spu) => self.serve_shared(spu, answer),
             Step::Landed { id: UPLOAD_ID, .. } => {}
-            Step::Landed { spu, id, action, .. } if self.is_replayed(spu) => {
-                if action == Action::Putqlluc {
-                    self.take_effect(spu, id, true);
-                }
+            Step::Landed { spu, id, .. } if self.is_replayed(spu) => {
+                self.take_effect(spu, id, true)
             }
             Step::Landed { spu, id, tag, .. } => self.land(spu, id, tag, false),
             Step::Atomic { spu, id, stored, .. } if self.is_replayed(spu) => {

@@ -194,12 +194,13 @@ impl Driver {
             _ => 0..0,
         };
         self.timeline.submit(spu, entry);
-        for id in issued {
+        if !issued.is_empty() {
             let cycle = self.timeline.clock(spu);
-            self.grant_mut(ticket.grant).footprints.issue(ticket.index, id, cycle);
+            self.grant_mut(ticket.grant).footprints.issue(ticket.index, issued, cycle);
         }
     }
 
+    #[inline(never)]
     fn next_chunk(&mut self, spu: usize, answer: &Answer) {
         let &Active { ticket, started, .. } = self.active(spu);
         let replay = self.slots[spu].replay();

@@ -115,7 +115,7 @@ impl Driver {
         self.slots[spu].replace_core(SlotCore::Shared(core));
         self.slots[spu].uploaded = Default::default();
         self.next_report = self.next_report.min(next_report);
-        self.timeline.submit(spu, Entry::bare(Request::Nothing));
+        self.timeline.submit(spu, Entry::blank());
     }
 
     /// The SPU's request has been served. If the caller is to hear of that, it may answer before the
@@ -173,7 +173,9 @@ impl Driver {
         } else if let Some(cycles) = self.lead(spu, horizon) {
             self.run_ahead(spu, cycles)
         } else {
-            self.with_port(spu, false, |core, port| core.advance(budget, port).0)
+            let mut entry = Entry::blank();
+            self.with_port(spu, false, |core, port| core.advance(budget, port, &mut entry));
+            entry
         };
         let core = self.shared(spu);
         core.notice = match entry.request {
@@ -205,7 +207,8 @@ impl Driver {
         let ControlFlow::Continue(exit) = self.run_watched(spu, budget, |_| false) else {
             return self.shared(spu).spu.kill();
         };
-        let entry = self.with_port(spu, false, |core, port| core.advance_by(|_| exit, port).0);
+        let mut entry = Entry::blank();
+        self.with_port(spu, false, |core, port| core.advance_by(|_| exit, port, &mut entry));
         if matches!(self.shared(spu).spu.ending, Some(Ending::Exit(_) | Ending::GroupExit(_))) {
             self.with_hook(|hook, cell| hook.end(cell, spu));
         }

@@ -192,11 +192,14 @@ impl Footprints {
         log.accesses.append(accesses);
     }
 
-    /// Notes when the job issued its next command.
+    /// Notes when the job issued its next commands.
     #[inline]
-    pub fn issue(&mut self, job: usize, id: u64, cycle: u64) {
-        if self.race.is_none() {
-            let log = &mut self.logs[job];
+    pub fn issue(&mut self, job: usize, ids: Range<u64>, cycle: u64) {
+        if self.race.is_some() {
+            return;
+        }
+        let log = &mut self.logs[job];
+        for id in ids {
             log.moments.push((id as u32, Moment { cycle, order: 0 }));
             self.growth += usize::from(log.len() > LONG_LOG);
         }

@@ -11,6 +11,8 @@ use std::collections::VecDeque;
 use std::mem::take;
 use std::sync::Arc;
 
+use spu_isa::channel::RD_TAG_STAT;
+
 use culprit::BadValue;
 pub(crate) use stepped::Stepped;
 use untimed::Folder;
@@ -189,7 +191,7 @@ impl Runner {
     }
 
     /// Completes its last entry, which may move data.
-    #[inline]
+    #[inline(always)]
     fn answer(&mut self, answer: &Answer) {
         self.spu.answer(answer, &mut self.view);
         if let Some(finding) = &self.view.values.handed_over {
@@ -200,21 +202,26 @@ impl Runner {
     fn run(mut self: Box<Self>, most: Length) -> Chunk {
         let mut entries = self.view.scope.spares.logs.take(0);
         let mut length = Length::default();
+        let mut has_asked = false;
         let is_suspended = loop {
-            let (entry, certain) = self.spu.advance(self.budget(), &mut self.view);
+            let entry = entries.push_back_mut(Entry::blank());
+            let certain = self.spu.advance(self.budget(), &mut self.view, entry);
             let cycles = entry.cost.cycles();
             length.cycles += cycles;
-            length.bytes += host_bytes(&entry);
-            match &mut self.folder {
-                Some(folder) => {
-                    folder.add(entry, certain.is_some(), &mut entries, &self.view.scope)
-                }
-                None => entries.push_back(entry),
+            length.bytes += host_bytes(entry);
+            // The next entry may be joined to this one, wherever chunks would end.
+            let may_end = !matches!(entry.request, Request::TagUpdate(_)) || has_asked;
+            has_asked = !may_end;
+            if certain.is_some() {
+                join_tag_wait(&mut entries);
+            }
+            if let Some(folder) = &mut self.folder {
+                folder.fold_last(&mut entries, certain.is_some(), &self.view.scope);
             }
             length.bytes += self.note(cycles, entries.len() - 1);
             let Some(value) = certain else { break true };
             self.answer(&Answer { value, ..Answer::default() });
-            if length.reaches(most) {
+            if length.reaches(most) && may_end {
                 break false;
             }
         };
@@ -235,11 +242,18 @@ impl Runner {
 
     /// Notes what goes with its latest entry, which is at `place` in its chunk, and gives how many bytes
     /// of text that is.
-    #[inline]
+    #[inline(always)]
     fn note(&mut self, cycles: u32, place: usize) -> usize {
-        let number = self.logged + place as u64;
         self.made += 1;
         self.uncounted += cycles;
+        let has_news = self.uncounted >= CYCLES_BETWEEN_COUNTS
+            || self.spu.ending.is_some()
+            || !self.spu.printed.is_empty();
+        if has_news { self.note_news(self.logged + place as u64) } else { 0 }
+    }
+
+    #[inline(never)]
+    fn note_news(&mut self, number: u64) -> usize {
         let has_ended = self.spu.ending.is_some();
         if self.uncounted >= CYCLES_BETWEEN_COUNTS || has_ended {
             self.uncounted = 0;
@@ -249,13 +263,11 @@ impl Runner {
             }
         }
         let mut bytes = 0;
-        if !self.spu.printed.is_empty() {
-            // Text is out once its request has been served, which is when the next entry is due.
-            let entry = if has_ended { number } else { number + 1 };
-            for (stream, text) in self.spu.printed.drain(..) {
-                bytes += text.len();
-                self.notes.push(Noted { entry, note: Note::Printed(stream, text) });
-            }
+        // Text is out once its request has been served, which is when the next entry is due.
+        let entry = if has_ended { number } else { number + 1 };
+        for (stream, text) in self.spu.printed.drain(..) {
+            bytes += text.len();
+            self.notes.push(Noted { entry, note: Note::Printed(stream, text) });
         }
         bytes
     }
@@ -332,6 +344,23 @@ impl Runner {
             Some(services) => services.finish(&Call { spu: &mut self.spu, site }),
             None => Ok(()),
         }
+    }
+}
+
+/// Makes one entry of a log's last two, if they ask for a tag status that is certain and then read it.
+#[inline(always)]
+fn join_tag_wait(log: &mut VecDeque<Entry>) {
+    let mut latest = log.iter_mut().rev();
+    if let Some(Entry { request: Request::Read(RD_TAG_STAT), marks: None, cost, site, .. }) =
+        latest.next()
+        && let Some(asking) = latest.next()
+        && let Request::TagUpdate(query) = asking.request
+        && query.waits_for_all()
+    {
+        asking.request = Request::TagWait { query, lead: cost.cycles() };
+        asking.cost.add(cost);
+        asking.site = *site;
+        log.pop_back();
     }
 }
 

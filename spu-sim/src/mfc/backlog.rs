@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::command::{ATOMIC_TAG, Command};
 use super::transfer::Transfer;
 use super::{Context, Mfc, Port, settle, tags_of};
-use crate::fault::{Fault, FaultKind};
+use crate::fault::{Fault, FaultKind, Site};
 
 /// Repeats are looked for each time that this many commands and elements have been issued.
 pub(super) const LEAST_GROWTH: usize = 1 << 14;
@@ -22,17 +22,23 @@ fn weight(command: &Command) -> usize {
 }
 
 impl Mfc {
-    /// Counts a command that has just been put in flight.
-    #[inline]
+    /// Counts the command that has just been put in flight with this tag.
+    #[inline(always)]
     pub(super) fn limit_backlog<P: Port>(
         &mut self,
-        command: &Command,
+        tag: u8,
         context: &mut Context<'_, P>,
     ) -> Result<(), Box<Fault>> {
-        self.backlog_room = self.backlog_room.saturating_sub(weight(command));
-        if self.backlog_room > 0 {
-            return Ok(());
-        }
+        self.backlog_room = self.backlog_room.saturating_sub(weight(self.latest(tag)));
+        if self.backlog_room > 0 { Ok(()) } else { self.thin_out(self.latest(tag).site, context) }
+    }
+
+    #[cold]
+    fn thin_out<P: Port>(
+        &mut self,
+        site: Site,
+        context: &mut Context<'_, P>,
+    ) -> Result<(), Box<Fault>> {
         if self.tags.iter().map(|tag| tag.len()).sum::<usize>() > FEW_TRANSFERS {
             for tag in tags_of(u32::MAX) {
                 self.end_repeats(tag, context);
@@ -46,7 +52,7 @@ impl Mfc {
         let cause = format!(
             "more than {MOST_IN_FLIGHT} different commands and list elements were issued and never waited for"
         );
-        let place = command.site.place(context.debug);
+        let place = site.place(context.debug);
         Err(Fault::new(FaultKind::DmaUnfinished, place, cause, "wait for their tags now and then"))
     }
 

@@ -58,26 +58,14 @@ impl Checker {
         debug: &DebugInfo,
     ) -> Result<(), Box<Fault>> {
         let command = &new.command;
-        if overwrites_own_list(new) {
+        if new.list.is_some() && overwrites_own_list(new) {
             return Err(own_list_race(command, debug));
         }
         if let Some(address) = overlap_of_ends(new) {
             return Err(own_data_race(command, address, debug));
         }
-        if new.spans().any(|(span, usage)| store.is_watched(span, usage.writes())) {
-            self.update_local(in_flight);
-            for (span, usage) in new.pieces() {
-                let range = span.start..span.end;
-                let unordered = |id, tag| unordered(command, id, tag, in_flight);
-                if let Some((old, _)) = self.local.find(range, usage.writes(), unordered) {
-                    let old_piece = old.pieces().find(|&(other, old_usage)| {
-                        other.overlaps(span) && (usage.writes() || old_usage.writes())
-                    });
-                    let old_piece = old_piece.expect("the index holds its pieces");
-                    let later = LaterAccess::Command(command);
-                    return Err(local_race(later, span, command.site, old, old_piece, debug));
-                }
-            }
+        if new.any_span(|span, usage| store.is_watched(span, usage.writes())) {
+            self.admit_locally(new, in_flight, debug)?;
         }
         let writes = !command.action().is_get();
         let bounds = command.elements.bounds();
@@ -87,11 +75,34 @@ impl Checker {
             self.admit_by_index(command, in_flight, debug)?;
         }
 
-        for (span, usage) in new.spans() {
-            store.watch(span, usage.writes());
-        }
+        new.each_span(|span, usage| store.watch(span, usage.writes()));
         if command.id < self.local_below {
             self.add_local(new);
+        }
+        Ok(())
+    }
+
+    /// Holds a transfer that has met the local store's watch against each that has set it.
+    #[inline(never)]
+    fn admit_locally(
+        &mut self,
+        new: &Transfer,
+        in_flight: &InFlight,
+        debug: &DebugInfo,
+    ) -> Result<(), Box<Fault>> {
+        let command = &new.command;
+        self.update_local(in_flight);
+        for (span, usage) in new.pieces() {
+            let range = span.start..span.end;
+            let unordered = |id, tag| unordered(command, id, tag, in_flight);
+            if let Some((old, _)) = self.local.find(range, usage.writes(), unordered) {
+                let old_piece = old.pieces().find(|&(other, old_usage)| {
+                    other.overlaps(span) && (usage.writes() || old_usage.writes())
+                });
+                let old_piece = old_piece.expect("the index holds its pieces");
+                let later = LaterAccess::Command(command);
+                return Err(local_race(later, span, command.site, old, old_piece, debug));
+            }
         }
         Ok(())
     }
@@ -116,13 +127,16 @@ impl Checker {
             && (pairs == 0 || pairs <= MOST_PAIRS && !new.elements.overlap(&near))
     }
 
+    #[inline(never)]
     fn admit_by_index(
         &mut self,
         new: &Command,
         in_flight: &InFlight,
         debug: &DebugInfo,
     ) -> Result<(), Box<Fault>> {
-        for Unfiled { id, tag, .. } in std::mem::take(&mut self.unfiled) {
+        let mut unfiled = std::mem::take(&mut self.unfiled);
+        unfiled.sort_unstable_by_key(|it| it.id);
+        for Unfiled { id, tag, .. } in unfiled {
             let place =
                 position(in_flight, id, tag).expect("it is in flight until it is unwatched");
             self.add_main(&in_flight[usize::from(tag)][place].command, in_flight);
@@ -151,12 +165,10 @@ impl Checker {
     }
 
     pub fn unwatch(&mut self, transfer: &Transfer, store: &mut LocalStore) {
-        for (span, usage) in transfer.spans() {
-            store.unwatch(span, usage.writes());
-        }
+        transfer.each_span(|span, usage| store.unwatch(span, usage.writes()));
         let command = &transfer.command;
         if let Some(place) = self.unfiled.iter().position(|it| it.id == command.id) {
-            self.unfiled.remove(place);
+            self.unfiled.swap_remove(place);
         } else {
             for element in &command.elements {
                 self.main.remove(element.ea..element.ea_end(), !command.action().is_get(), command);

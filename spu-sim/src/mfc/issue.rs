@@ -30,12 +30,13 @@ pub(crate) struct Parameters {
 }
 
 impl Mfc {
-    /// Checks a command and puts it in flight. The result is for the timeline.
+    /// Checks a command and puts it in flight. It is then the [latest](Mfc::latest) of the tag that this gives.
+    #[inline(always)]
     pub fn issue<P: Port>(
         &mut self,
         parameters: &Parameters,
         context: &mut Context<'_, P>,
-    ) -> Result<Command, Box<Fault>> {
+    ) -> Result<u8, Box<Fault>> {
         let mut transfer = Transfer::new(self.begin(parameters, context.debug)?, None);
         let &Parameters { ls, high_address, low_address, size, .. } = parameters;
         let kind = transfer.command.kind;
@@ -59,8 +60,7 @@ impl Mfc {
             let ls = if kind.action == Action::Zero { low_address % LINE } else { ls };
             set_element(command, ls, ea, size, context)?;
         }
-        let command = transfer.command.clone();
-        context.port.expect(&command);
+        context.port.expect(&transfer.command);
         self.check(&mut transfer, context)?;
 
         if kind.action == Action::Putqlluc && context.port.runs_ahead() {
@@ -71,9 +71,16 @@ impl Mfc {
             context.port.issue_atomic(&transfer.command, context.store);
         }
         self.next_id += 1;
-        self.tags[usize::from(command.tag)].push_back(transfer);
-        self.limit_backlog(&command, context)?;
-        Ok(command)
+        let tag = transfer.command.tag;
+        self.tags[usize::from(tag)].push_back(transfer);
+        self.limit_backlog(tag, context)?;
+        Ok(tag)
+    }
+
+    /// The last command that was issued with this tag, which must be in flight.
+    #[inline(always)]
+    pub fn latest(&self, tag: u8) -> &Command {
+        &self.tags[usize::from(tag)].back().expect("it is in flight").command
     }
 
     /// Reads the next stretch of a list that [`Mfc::retire_stalled`] has seen stall.
@@ -95,6 +102,7 @@ impl Mfc {
     }
 
     /// Decodes the opcode and tag, and places the command in the queue's order.
+    #[inline(always)]
     fn begin(&mut self, parameters: &Parameters, debug: &DebugInfo) -> Result<Command, Box<Fault>> {
         let &Parameters { tag, command, site, .. } = parameters;
         let fault =
@@ -142,6 +150,7 @@ impl Mfc {
     }
 
     /// Fills in the elements up to the list's next stall.
+    #[inline(never)]
     fn read_list<P: Port>(
         &mut self,
         transfer: &mut Transfer,

@@ -199,6 +199,16 @@ impl Mfc {
     /// The program has seen that the tags of `mask` were idle once the commands below `before` had
     /// been issued.
     pub fn retire_tags<P: Port>(&mut self, mask: u32, before: u64, context: &mut Context<'_, P>) {
+        let tag = mask.trailing_zeros() as usize;
+        if mask.is_power_of_two() && self.queue_barrier | self.tag_syncs[tag] == 0 {
+            // These are in order as they are, and end no others.
+            let transfers = &mut self.tags[tag];
+            while let Some(transfer) = transfers.front_mut().filter(|it| it.command.id < before) {
+                retire(transfer, self.next_id, &mut self.checker, context);
+                transfers.pop_front();
+            }
+            return;
+        }
         for tag in tags_of(mask) {
             self.take(tag, before);
         }
@@ -299,10 +309,7 @@ impl Mfc {
         }
         self.retired.sort_unstable_by_key(|transfer| transfer.command.id);
         for mut transfer in self.retired.drain(..) {
-            settle(&mut transfer, self.next_id, context);
-            if let Some(checker) = &mut self.checker {
-                checker.unwatch(&transfer, context.store);
-            }
+            retire(&mut transfer, self.next_id, &mut self.checker, context);
         }
     }
 }
@@ -312,6 +319,20 @@ fn position(in_flight: &InFlight, id: u64, tag: u8) -> Option<usize> {
     in_flight[usize::from(tag)].binary_search_by_key(&id, |transfer| transfer.command.id).ok()
 }
 
+#[inline(always)]
+fn retire<P: Port>(
+    transfer: &mut Transfer,
+    next_id: u64,
+    checker: &mut Option<Checker>,
+    context: &mut Context<'_, P>,
+) {
+    settle(transfer, next_id, context);
+    if let Some(checker) = checker {
+        checker.unwatch(transfer, context.store);
+    }
+}
+
+#[inline(always)]
 fn settle<P: Port>(transfer: &mut Transfer, next_id: u64, context: &mut Context<'_, P>) {
     if !std::mem::replace(&mut transfer.settled, true) {
         context.port.settle(&transfer.command, context.store, next_id);

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use spu_isa::LOCAL_STORE_SIZE;
+
 use super::command::{Action, Command};
-use super::elements::Element;
+use super::elements::{Element, Elements};
 use crate::core::{ADDRESS_MASK, Span};
 
 /// How a transfer uses part of the local store.
@@ -82,6 +84,35 @@ impl Transfer {
         let data = self.command.local_bytes();
         let usage = if action.is_get() { Use::Fills } else { Use::Sends };
         data.map(move |span| (span, usage)).chain(self.other_spans())
+    }
+
+    /// Its one span, if it has one element and nothing else.
+    #[inline(always)]
+    fn only_span(&self) -> Option<(Span, Use)> {
+        let Elements::One(Element { ls, size, .. }) = self.command.elements else { return None };
+        let action = self.command.action();
+        let span = Span { start: ls, end: ls + size };
+        let is_only = self.list.is_none() && self.aliased.is_empty() && action != Action::Zero;
+        let usage = if action.is_get() { Use::Fills } else { Use::Sends };
+        (is_only && span.end <= LOCAL_STORE_SIZE).then_some((span, usage))
+    }
+
+    /// Whether `test` holds for any of its [spans](Transfer::spans).
+    #[inline(always)]
+    pub fn any_span(&self, mut test: impl FnMut(Span, Use) -> bool) -> bool {
+        match self.only_span() {
+            Some((span, usage)) => test(span, usage),
+            None => self.spans().any(|(span, usage)| test(span, usage)),
+        }
+    }
+
+    /// Calls `visit` with each of them.
+    #[inline(always)]
+    pub fn each_span(&self, mut visit: impl FnMut(Span, Use)) {
+        self.any_span(|span, usage| {
+            visit(span, usage);
+            false
+        });
     }
 
     /// Its list, and what it reaches through the alias.

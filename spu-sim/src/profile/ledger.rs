@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -24,10 +25,17 @@ use crate::work::Work;
 const MAX_COUNTS: usize = 1 << 15;
 
 /// A transfer that ended a wait.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Origin {
     pub site: Site,
     pub command: &'static str,
+}
+
+/// A site seldom issues more than one command, whose name would take longer to hash.
+impl Hash for Origin {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.site.hash(hasher);
+    }
 }
 
 #[derive(Clone, Copy, Default)]

@@ -3,13 +3,16 @@
 use spu_isa::channel::*;
 use spu_isa::{Instruction, Opcode, Quad};
 
-use super::{FollowUp, Outcome, Spu, TagRequests};
+use super::{Asked, FollowUp, Outcome, Spu, TagRequests, ask};
 use crate::core::ADDRESS_MASK;
 use crate::core::instruction_address;
 use crate::fault::{FaultKind, Site};
 use crate::lv2::PRINTF_EVENT;
-use crate::mfc::{Parameters, Port, TAGS};
+use crate::mfc::{Command, Parameters, Port, TAGS};
 use crate::request::{Answer, IdleTags, Request, TagMode, TagQuery};
+
+/// By what is written to `MFC_WrTagUpdate`.
+const TAG_MODES: [TagMode; 3] = [TagMode::Immediate, TagMode::Any, TagMode::All];
 
 impl Spu {
     #[inline(always)]
@@ -18,7 +21,29 @@ impl Spu {
         instruction: Instruction,
         site: Site,
         port: &mut P,
-    ) -> Outcome {
+        request: &mut Request,
+    ) -> Asked {
+        let value = self.core.state.preferred(instruction.rt);
+        match (instruction.opcode, instruction.imm as u8) {
+            // With interrupts, one may come while the queue is full, and the command must not be issued twice.
+            (Opcode::Wrch, MFC_CMD) if !self.core.interrupts_enabled => {
+                *request = Request::Issue(self.issue(value, site, port)?.clone());
+                Ok(Some(0))
+            }
+            (Opcode::Wrch, WR_TAG_UPDATE) if (value as usize) < TAG_MODES.len() => {
+                *request = Request::TagUpdate(self.request_tag_status(TAG_MODES[value as usize]));
+                Ok(Some(0))
+            }
+            (Opcode::Rdch, RD_TAG_STAT) => {
+                *request = Request::Read(RD_TAG_STAT);
+                Ok(self.certain_tag_status())
+            }
+            _ => ask(request, self.other_channel(instruction, site)),
+        }
+    }
+
+    #[inline(never)]
+    fn other_channel(&mut self, instruction: Instruction, site: Site) -> Outcome {
         let channel = instruction.imm as u8;
         let direction = match instruction.opcode {
             Opcode::Bisled => return Ok((self.poll(RD_EVENT_STAT), None)),
@@ -31,7 +56,7 @@ impl Spu {
                 return Ok(self.read(channel));
             }
             Some((_, Direction::Write)) if direction == Direction::Write => {
-                return self.write(channel, self.core.state.preferred(instruction.rt), site, port);
+                return self.write(channel, self.core.state.preferred(instruction.rt), site);
             }
             Some((name, _)) => {
                 format!("`{}` cannot be used on {name}", instruction.opcode.mnemonic())
@@ -64,16 +89,15 @@ impl Spu {
         Ok((Request::Nothing, Some(0)))
     }
 
-    #[inline(always)]
     fn read(&self, channel: u8) -> (Request, Option<u32>) {
         match channel {
             RD_TAG_MASK | RD_MACH_STAT | RD_SRR0 => (Request::Nothing, Some(0)),
-            RD_TAG_STAT => (Request::Read(channel), self.certain_tag_status()),
             _ => (Request::Read(channel), None),
         }
     }
 
     /// The status is the whole mask if the wait is for all of it, or if none of it is busy.
+    #[inline]
     fn certain_tag_status(&self) -> Option<u32> {
         let TagRequests::One(query) = self.session.tag_requests else { return None };
         let is_idle =
@@ -81,36 +105,21 @@ impl Spu {
         (!self.session.lists_stall && (query.waits_for_all() || is_idle())).then_some(query.mask)
     }
 
-    #[inline(always)]
-    fn write<P: Port>(&mut self, channel: u8, value: u32, site: Site, port: &mut P) -> Outcome {
+    fn write(&mut self, channel: u8, value: u32, site: Site) -> Outcome {
         let request = match channel {
-            // An interrupt may come while the queue is full, and the command must not be issued twice.
-            MFC_CMD if self.core.interrupts_enabled => {
+            MFC_CMD => {
                 self.session.follow_ups.push(FollowUp::Issue(value, site));
                 Request::Room
             }
-            MFC_CMD => self.issue(value, site, port)?,
             WR_TAG_MASK => {
                 self.set_tag_requests(TagRequests::Unknown);
                 Request::TagMask { mask: value, before: self.mfc.next_id() }
             }
             WR_TAG_UPDATE => {
-                let Some(&mode) =
-                    [TagMode::Immediate, TagMode::Any, TagMode::All].get(value as usize)
-                else {
-                    let help =
-                        "write 0 (immediate), 1 (any) or 2 (all); the mask goes to MFC_WrTagMask";
-                    let cause = format!("{value} is no tag update mode");
-                    return self.ignore(FaultKind::DmaTag, site, cause, help);
-                };
-                let mask = self.core.state.latches.get(WR_TAG_MASK);
-                let query = TagQuery { mask, mode, before: self.mfc.next_id() };
-                self.session.requested_before = query.before;
-                self.set_tag_requests(match self.session.tag_requests {
-                    TagRequests::None => TagRequests::One(query),
-                    _ => TagRequests::Unknown,
-                });
-                Request::TagUpdate(query)
+                let help =
+                    "write 0 (immediate), 1 (any) or 2 (all); the mask goes to MFC_WrTagMask";
+                let cause = format!("{value} is no tag update mode");
+                return self.ignore(FaultKind::DmaTag, site, cause, help);
             }
             WR_LIST_STALL_ACK if value >= TAGS.into() && self.mfc.checks() => {
                 let cause = format!(
@@ -138,6 +147,18 @@ impl Spu {
         Ok((request, Some(0)))
     }
 
+    #[inline(always)]
+    fn request_tag_status(&mut self, mode: TagMode) -> TagQuery {
+        let mask = self.core.state.latches.get(WR_TAG_MASK);
+        let query = TagQuery { mask, mode, before: self.mfc.next_id() };
+        self.session.requested_before = query.before;
+        self.set_tag_requests(match self.session.tag_requests {
+            TagRequests::None => TagRequests::One(query),
+            _ => TagRequests::Unknown,
+        });
+        query
+    }
+
     fn set_tag_requests(&mut self, requests: TagRequests) {
         self.session.tag_requests = requests;
         self.core.reports_tag_mask = !matches!(requests, TagRequests::None);
@@ -148,27 +169,28 @@ impl Spu {
         command: u32,
         site: Site,
         port: &mut P,
-    ) -> Result<Request, Box<crate::Fault>> {
+    ) -> Result<&Command, Box<crate::Fault>> {
         let latches = &mut self.core.state.latches;
         let [ls, high_address, low_address, size, tag] =
             [MFC_LSA, MFC_EAH, MFC_EAL, MFC_SIZE, MFC_TAG_ID].map(|channel| latches.get(channel));
         // A command that does not write the high half of its address has 0 there.
         latches.set(MFC_EAH, 0);
         let (mfc, mut context) = self.split(port);
-        let command = mfc.issue(
-            &Parameters { ls, high_address, low_address, size, tag, command, site },
-            &mut context,
-        )?;
+        let parameters = Parameters { ls, high_address, low_address, size, tag, command, site };
+        let tag = mfc.issue(&parameters, &mut context)?;
+        let command = self.mfc.latest(tag);
         if command.kind.list {
             self.core.state.check_list(low_address & ADDRESS_MASK, size & 0xFFFF, site)?;
         }
-        for span in command.local_bytes() {
-            self.core.state.check_transfer(span, command.action().is_get(), site)?;
-        }
+        let is_get = command.action().is_get();
+        command
+            .local_bytes()
+            .try_for_each(|it| self.core.state.check_transfer(it, is_get, site))?;
         self.session.lists_stall |= command.stalls;
-        Ok(Request::Issue(command))
+        Ok(command)
     }
 
+    #[inline(always)]
     pub(super) fn complete<P: Port>(
         &mut self,
         instruction: Instruction,
@@ -176,7 +198,10 @@ impl Spu {
         port: &mut P,
     ) {
         let channel = instruction.imm as u8;
-        self.retire(&instruction, answer, port);
+        // A write tells the program nothing, but for the lists that it finds stalled.
+        if instruction.opcode != Opcode::Wrch || channel == WR_LIST_STALL_ACK {
+            self.retire(&instruction, answer, port);
+        }
         let value = match (instruction.opcode, channel) {
             (Opcode::Bisled, _) => return self.core.finish_bisled(&instruction, answer.value != 0),
             (Opcode::Wrch, WR_LIST_STALL_ACK) => {

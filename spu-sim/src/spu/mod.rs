@@ -192,13 +192,21 @@ impl Spu {
         &self.image.debug
     }
 
-    /// Runs for about `budget` cycles, or to the next request. The value, if any, is the answer that
-    /// the timeline is sure to give.
-    pub fn advance<P: Port>(&mut self, budget: u32, port: &mut P) -> (Entry, Option<u32>) {
-        let run = |spu: &mut Spu| {
-            if spu.is_in_doubt() { spu.run_in_doubt(budget) } else { spu.core.run(budget) }
-        };
-        self.advance_by(run, port)
+    /// Runs for about `budget` cycles, or to the next request, and fills in a [blank](Entry::blank) entry. The
+    /// value, if any, is the answer that the timeline is sure to give.
+    #[inline(always)]
+    pub fn advance<P: Port>(
+        &mut self,
+        budget: u32,
+        port: &mut P,
+        entry: &mut Entry,
+    ) -> Option<u32> {
+        self.advance_by(
+            #[inline(always)]
+            |spu| if spu.is_in_doubt() { spu.run_in_doubt(budget) } else { spu.core.run(budget) },
+            port,
+            entry,
+        )
     }
 
     /// Whether its next entry finishes an instruction, and runs no code.
@@ -222,38 +230,56 @@ impl Spu {
         &mut self,
         run: impl FnOnce(&mut Spu) -> Exit,
         port: &mut P,
-    ) -> (Entry, Option<u32>) {
-        let exit = match self.session.follow_ups.pop() {
-            None => run(self),
-            Some(FollowUp::Exit(exit)) => exit,
-            Some(FollowUp::Fault(fault)) => {
-                return self.entry(self.site(fault.place.pc), Err(fault));
+        entry: &mut Entry,
+    ) -> Option<u32> {
+        if self.has_follow_up() {
+            return self.follow_up(port, entry);
+        }
+        let exit = run(self);
+        self.act_on(exit, port, entry)
+    }
+
+    #[cold]
+    fn follow_up<P: Port>(&mut self, port: &mut P, entry: &mut Entry) -> Option<u32> {
+        let certain = |request| (request, Some(0));
+        let (site, outcome) = match self.session.follow_ups.pop().expect("there is one") {
+            FollowUp::Exit(exit) => return self.act_on(exit, port, entry),
+            FollowUp::Fault(fault) => (self.site(fault.place.pc), Err(fault)),
+            FollowUp::HostCall(code, site) => (site, self.serve_stop(code, site)),
+            FollowUp::Sleep(cycles, site) => (site, self.sleep(cycles, site)),
+            FollowUp::Stay(site) => (site, Ok((Request::Nothing, None))),
+            FollowUp::Issue(command, site) => {
+                let issued = self.issue(command, site, port);
+                (site, issued.map(|command| certain(Request::Issue(command.clone()))))
             }
-            Some(FollowUp::HostCall(code, site)) => {
-                let outcome = self.serve_stop(code, site);
-                return self.entry(site, outcome);
+            FollowUp::Resume(id, tag, site) => {
+                let (mfc, mut context) = self.split(port);
+                let resumed = mfc.resume(id, tag, &mut context).map(|it| it.map(Box::new));
+                (site, resumed.map(|it| certain(it.map_or(Request::Nothing, Request::Resume))))
             }
-            Some(FollowUp::Sleep(cycles, site)) => {
-                let outcome = self.sleep(cycles, site);
-                return self.entry(site, outcome);
-            }
-            Some(FollowUp::Stay(site)) => return self.entry(site, Ok((Request::Nothing, None))),
-            Some(FollowUp::Issue(command, site)) => return self.issue_late(command, site, port),
-            Some(FollowUp::Resume(id, tag, site)) => return self.resume(id, tag, site, port),
         };
+        let asked = ask(&mut entry.request, outcome);
+        self.finish_entry(entry, site, asked)
+    }
+
+    #[inline(always)]
+    fn act_on<P: Port>(&mut self, exit: Exit, port: &mut P, entry: &mut Entry) -> Option<u32> {
         if port.runs_ahead() && !self.mfc.checks() {
             self.age_transfers(self.core.cost.cycles(), port);
         }
         let site = self.exit_site(&exit);
-        let outcome = match exit {
-            Exit::Paused => Ok((Request::Nothing, Some(0))),
+        let asked = match exit {
+            Exit::Paused => Ok(Some(0)),
             Exit::Trap(trap) => Err(self.explain(trap)),
-            Exit::External(instruction) => self.external(instruction, site, port),
+            Exit::External(instruction) => {
+                self.external(instruction, site, port, &mut entry.request)
+            }
         };
-        self.entry(site, outcome)
+        self.finish_entry(entry, site, asked)
     }
 
     /// Completes the instruction behind the last entry.
+    #[inline(always)]
     pub fn answer<P: Port>(&mut self, answer: &Answer, port: &mut P) {
         self.session.idle.see_answer(answer);
         let waiting = self.session.waiting.take();
@@ -277,7 +303,7 @@ impl Spu {
     pub fn pause(&mut self, site: Site) -> Entry {
         self.session.idle.add_cost(&mut self.core);
         let cost = std::mem::take(&mut self.core.cost);
-        Entry { cost, site, marks: self.core.take_marks(), ..Entry::bare(Request::Nothing) }
+        Entry { cost, site, marks: self.core.take_marks(), ..Entry::blank() }
     }
 
     /// Saves the core and runs for about `budget` cycles, with no effect outside it. The request that
@@ -324,43 +350,22 @@ impl Spu {
     }
 
     #[inline(always)]
-    fn entry(&mut self, site: Site, outcome: Outcome) -> (Entry, Option<u32>) {
-        match outcome {
-            Ok((Request::Count(_) | Request::Idle(_), _)) => {}
-            Ok((Request::Nothing, _)) => self.session.idle.add_cost(&mut self.core),
+    fn finish_entry(&mut self, entry: &mut Entry, site: Site, asked: Asked) -> Option<u32> {
+        let certain = asked.unwrap_or_else(|fault| {
+            let (request, certain) = self.end_with_fault(fault);
+            entry.request = request;
+            certain
+        });
+        match entry.request {
+            Request::Count(_) | Request::Idle(_) => {}
+            Request::Nothing => self.session.idle.add_cost(&mut self.core),
             _ => self.session.idle.reset(&mut self.core),
         }
-        let (request, certain) = outcome.unwrap_or_else(|fault| self.end_with_fault(fault));
-        let interruptible = self.core.interrupts_enabled;
-        let cost = std::mem::take(&mut self.core.cost);
-        let marks = self.core.take_marks();
-        (Entry { cost, site, request, interruptible, marks }, certain.filter(|_| !interruptible))
-    }
-
-    #[cold]
-    fn issue_late<P: Port>(
-        &mut self,
-        command: u32,
-        site: Site,
-        port: &mut P,
-    ) -> (Entry, Option<u32>) {
-        let issued = self.issue(command, site, port);
-        self.entry(site, issued.map(|request| (request, Some(0))))
-    }
-
-    #[cold]
-    fn resume<P: Port>(
-        &mut self,
-        id: u64,
-        tag: u8,
-        site: Site,
-        port: &mut P,
-    ) -> (Entry, Option<u32>) {
-        let (mfc, mut context) = self.split(port);
-        let resumed = mfc.resume(id, tag, &mut context);
-        let request =
-            resumed.map(|command| command.map(Box::new).map_or(Request::Nothing, Request::Resume));
-        self.entry(site, request.map(|request| (request, Some(0))))
+        entry.cost = std::mem::take(&mut self.core.cost);
+        entry.site = site;
+        entry.interruptible = self.core.interrupts_enabled;
+        entry.marks = self.core.take_marks();
+        certain.filter(|_| !entry.interruptible)
     }
 
     /// A job moves a transfer's data when it learns that the transfer is complete. Without checks it
@@ -396,13 +401,19 @@ impl Spu {
     }
 
     #[inline(always)]
-    fn external<P: Port>(&mut self, instruction: Instruction, site: Site, port: &mut P) -> Outcome {
+    fn external<P: Port>(
+        &mut self,
+        instruction: Instruction,
+        site: Site,
+        port: &mut P,
+        request: &mut Request,
+    ) -> Asked {
         match instruction.opcode {
-            Opcode::Stop => self.stop(instruction.imm as u16, site),
-            Opcode::Stopd => self.stop(services::STOPD, site),
+            Opcode::Stop => ask(request, self.stop(instruction.imm as u16, site)),
+            Opcode::Stopd => ask(request, self.stop(services::STOPD, site)),
             _ => {
                 self.session.waiting = Some(instruction);
-                self.channel(instruction, site, port)
+                self.channel(instruction, site, port, request)
             }
         }
     }
@@ -490,3 +501,14 @@ impl Spu {
 
 /// A request, and its answer if that cannot depend on time.
 type Outcome = Result<(Request, Option<u32>), Box<Fault>>;
+
+/// The same once the request is in its entry. The common ones are made there, since a request that has just been
+/// written field by field is slow to move.
+type Asked = Result<Option<u32>, Box<Fault>>;
+
+#[inline(always)]
+fn ask(request: &mut Request, outcome: Outcome) -> Asked {
+    let certain;
+    (*request, certain) = outcome?;
+    Ok(certain)
+}

@@ -25,6 +25,8 @@ pub(super) struct Lane {
     pub blocked: bool,
     pub site: Site,
     pub interruptible: bool,
+    /// Its data moves apart from the timeline, so few of its landings are the driver's concern.
+    pub is_isolated: bool,
     pub feeder: Feeder,
     pub hold: Option<Hold>,
     /// Its job is being loaded, so all waiting is [`CycleClass::Upload`].
@@ -32,6 +34,8 @@ pub(super) struct Lane {
     pub deadline: u64,
     /// The mask of the last tag status request.
     pub awaited_tags: u32,
+    /// When that request was made, which may be yet to come.
+    pub asked_for_tags: u64,
     /// That request was to be answered at once.
     pub polls_tags: bool,
     pub channels: Channels,
@@ -49,11 +53,13 @@ impl Lane {
             blocked: false,
             site: Site::default(),
             interruptible: false,
+            is_isolated: false,
             feeder: Feeder::Nobody,
             hold: None,
             loading: false,
             deadline: super::NEVER,
             awaited_tags: 0,
+            asked_for_tags: 0,
             polls_tags: false,
             channels: Channels::new(machine),
             queue: Queue::new(&machine.dma),

@@ -22,6 +22,7 @@ mod serve;
 
 use std::ops::Range;
 
+use spu_isa::channel::RD_TAG_STAT;
 use spu_isa::image::Image;
 
 use agenda::Agenda;
@@ -56,7 +57,7 @@ pub(crate) enum Step {
     Served(usize),
     /// The SPU has stopped.
     Ended(usize),
-    /// A queued command's data moves now.
+    /// A queued command's data moves now. Of isolated work's, only a `putqlluc` is a step.
     Landed { spu: usize, id: u64, tag: u8, action: Action },
     /// An atomic command takes effect now.
     Atomic { spu: usize, id: u64, action: Action, stored: bool },
@@ -169,6 +170,8 @@ impl Timeline {
             lane.queue.fixed_time = Some(if work.is_isolated() { 0 } else { self.least_latency });
         }
         self.bus.has_traffic_between_spus |= !work.is_isolated();
+        lane.is_isolated = work.is_isolated();
+        lane.asked_for_tags = 0;
         lane.feeder = work.feeder;
         lane.hold = work.awaits_start.then_some(Hold::NotStarted);
         lane.deadline = deadline;
@@ -213,7 +216,7 @@ impl Timeline {
         self.lanes[spu].channels.events = events::Events::default();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn submit(&mut self, spu: usize, entry: Entry) {
         self.touched &= !(1 << spu);
         if self.parked != 0
@@ -230,9 +233,16 @@ impl Timeline {
         let lane = &mut self.lanes[spu];
         entry.cost.add_to(&mut lane.stats);
         lane.clock += u64::from(entry.cost.cycles());
-        (lane.request, lane.site, lane.interruptible) =
-            (Some(entry.request), entry.site, entry.interruptible);
+        lane.site = entry.site;
+        lane.interruptible = entry.interruptible;
         self.requests.set(spu, lane.clock);
+        if let Request::TagWait { query, lead } = entry.request {
+            lane.request = Some(Request::Read(RD_TAG_STAT));
+            let asked = lane.clock - u64::from(lead);
+            self.request_tag_status(spu, query, asked);
+        } else {
+            lane.request = Some(entry.request);
+        }
     }
 
     pub fn mark(&self, spu: usize) -> Mark {
@@ -251,6 +261,7 @@ impl Timeline {
     /// Goes on to the next thing to act on, but not past the cycle `limit`.
     ///
     /// `answer` is blank, and is filled in for a [`Step::Served`]. Copying one costs more than making it.
+    #[inline(always)]
     pub fn step(&mut self, limit: u64, answer: &mut Answer) -> Step {
         if let Some(spu) = self.interrupted() {
             return Step::Interrupted(spu);
@@ -258,7 +269,11 @@ impl Timeline {
         let spus = self.lanes.len();
         loop {
             let request = self.requests.earliest();
-            let mfc = self.send_bursts(request.0.min(limit).min(self.next_deadline));
+            let calm = request.0.min(limit).min(self.next_deadline);
+            let mut mfc = self.mfcs.earliest();
+            if self.is_burst(mfc, calm) {
+                mfc = self.send_bursts(mfc, calm);
+            }
             let time = mfc.0.min(request.0);
             if time == NEVER {
                 let stuck = (0..spus).filter(|&spu| self.lanes[spu].active);
@@ -283,24 +298,30 @@ impl Timeline {
         }
     }
 
-    /// Most of what is due is an MFC's next burst, which changes nothing but that MFC's time. This sends
-    /// those up to the cycle `calm`, and gives when which MFC is due next.
+    /// Whether what an MFC has due at `time` is its next burst, and comes by the cycle `calm`.
+    #[inline(always)]
+    fn is_burst(&self, (time, spu): (u64, usize), calm: u64) -> bool {
+        time <= calm
+            && time != NEVER
+            && !self.lanes[spu].queue.has_landed(time)
+            && self.atomics.due(spu) > time
+    }
+
+    /// Most of what is due is a burst, which changes nothing but its MFC's time. This sends those from the
+    /// `next` up to the cycle `calm`, and gives when which MFC is due then.
     #[inline(never)]
-    fn send_bursts(&mut self, calm: u64) -> (u64, usize) {
+    fn send_bursts(&mut self, mut next: (u64, usize), calm: u64) -> (u64, usize) {
         loop {
-            let (time, spu) = self.mfcs.earliest();
-            if time > calm || time == NEVER {
-                return (time, spu);
-            }
-            let atomic = self.atomics.due(spu);
-            let queue = &mut self.lanes[spu].queue;
-            if queue.has_landed(time) || atomic <= time {
-                return (time, spu);
-            }
+            let (time, spu) = next;
             self.now = time;
+            let queue = &mut self.lanes[spu].queue;
             let bytes = queue.send_lines(spu, time, &mut self.bus);
-            self.mfcs.set(spu, queue.due().min(atomic));
+            self.mfcs.set(spu, queue.due().min(self.atomics.due(spu)));
             self.record_traffic(spu, bytes);
+            next = self.mfcs.earliest();
+            if !self.is_burst(next, calm) {
+                return next;
+            }
         }
     }
 
@@ -426,7 +447,9 @@ impl Timeline {
             self.send_lines(spu);
         }
         self.schedule_mfc(spu);
-        step
+        let is_plain =
+            |step: &Step| matches!(step, Step::Landed { action, .. } if !action.is_atomic());
+        step.filter(|step| !(is_plain(step) && self.lanes[spu].is_isolated))
     }
 
     #[inline(never)]
@@ -487,7 +510,7 @@ impl Timeline {
         lane.queue.finish(index, now);
         lane.channels.update_tag_status(
             lane.queue.busy_tags(),
-            now + u64::from(self.machine.channel.tag_status),
+            now.max(lane.asked_for_tags) + u64::from(self.machine.channel.tag_status),
         );
         self.record_traffic(spu, 0);
         if stores {

@@ -4,7 +4,7 @@ use spu_isa::channel::{MFC_CMD, RD_DEC, RD_EVENT_STAT, RD_LIST_STALL_STAT, RD_TA
 
 use super::{Hold, Mailbox, NEVER, Step, Timeline, events};
 use crate::profile::Bound;
-use crate::request::{Answer, IdleTags, Request, TagMode};
+use crate::request::{Answer, IdleTags, Request, TagMode, TagQuery};
 use crate::stats::CycleClass;
 
 impl Timeline {
@@ -64,19 +64,24 @@ impl Timeline {
     }
 
     /// Charges the time that the SPU has waited.
+    #[inline(always)]
     pub(super) fn end_wait(&mut self, spu: usize) {
-        let lane = &mut self.lanes[spu];
-        lane.blocked = false;
-        if lane.clock < self.now {
-            let class = lane.wait_class();
-            if let Some(trace) = &mut self.trace {
-                trace.wait(spu, class, lane.clock..self.now, lane.site, lane.awaited_tags);
-            }
-            if let Some(profile) = &mut self.profile {
-                profile.blocked(spu, lane.site, class, self.now - lane.clock);
-            }
-            lane.pass(self.now, class);
+        self.lanes[spu].blocked = false;
+        if self.lanes[spu].clock < self.now {
+            self.charge_wait(spu);
         }
+    }
+
+    fn charge_wait(&mut self, spu: usize) {
+        let lane = &mut self.lanes[spu];
+        let class = lane.wait_class();
+        if let Some(trace) = &mut self.trace {
+            trace.wait(spu, class, lane.clock..self.now, lane.site, lane.awaited_tags);
+        }
+        if let Some(profile) = &mut self.profile {
+            profile.blocked(spu, lane.site, class, self.now - lane.clock);
+        }
+        lane.pass(self.now, class);
     }
 
     /// Charges the time that serving the SPU's request takes.
@@ -113,6 +118,7 @@ impl Timeline {
         match request {
             Request::Nothing | Request::Room | Request::Drain | Request::End => {}
             Request::Idle(_) => unreachable!("it has been made a poll"),
+            Request::TagWait { .. } => unreachable!("it has been made a read"),
             Request::Issue(command) => {
                 match command.elements.first().filter(|_| command.action().bypasses_queue()) {
                     Some(line) => self.atomics.issue(
@@ -136,16 +142,7 @@ impl Timeline {
                 lane.queue.resume(*command, now);
                 self.schedule_mfc(spu);
             }
-            Request::TagUpdate(query) => {
-                lane.channels.tag_query = Some(query);
-                lane.awaited_tags = query.mask;
-                lane.polls_tags = query.mode == TagMode::Immediate;
-                let ready = now + u64::from(machine.channel.tag_status);
-                lane.channels.update_tag_status(lane.queue.busy_tags(), ready);
-                if let Some(profile) = &mut self.profile {
-                    profile.tag_status_requested(spu, ready);
-                }
-            }
+            Request::TagUpdate(query) => self.request_tag_status(spu, query, now),
             Request::TagMask { mask, before } => {
                 let Some(query) = &mut lane.channels.tag_query else { return };
                 query.mask = mask;
@@ -174,6 +171,21 @@ impl Timeline {
             }
             Request::Stop(code) => lane.hold = Some(Hold::Stopped(code)),
             Request::Delay(cycles, class) => self.delay(spu, now + u64::from(cycles), class),
+        }
+    }
+
+    /// Takes a request that is made at the cycle `asked`. The SPU issues no command until then.
+    #[inline]
+    pub(super) fn request_tag_status(&mut self, spu: usize, query: TagQuery, asked: u64) {
+        let lane = &mut self.lanes[spu];
+        lane.channels.tag_query = Some(query);
+        lane.awaited_tags = query.mask;
+        lane.asked_for_tags = asked;
+        lane.polls_tags = query.mode == TagMode::Immediate;
+        let ready = asked + u64::from(self.machine.channel.tag_status);
+        lane.channels.update_tag_status(lane.queue.busy_tags(), ready);
+        if let Some(profile) = &mut self.profile {
+            profile.tag_status_requested(spu, ready);
         }
     }
 

@@ -23,7 +23,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use spu_isa::{Instruction, Opcode};
-use spu_jit::Frame;
+use spu_jit::{Frame, Stop};
 
 use graph::{Edge, EntryPoint, Graph, low_bits};
 use installed::{Installed, Position};
@@ -85,14 +85,29 @@ pub(super) struct Jit {
     frame: Box<Frame>,
     /// The debt that brings on the next survey.
     until_survey: u64,
-    /// Where its last run left the core with a request, and how to go on if it is still there.
-    asked: Option<(Position, Sequel)>,
+    /// How to go on from the request that ended its last run, if the core is still where that left it.
+    asked: Option<Sequel>,
 }
 
 enum Sequel {
-    /// The next block follows this one.
-    After(BlockId),
+    /// The next block follows this one, at that position.
+    After(BlockId, Position),
     Compiled(Visit),
+}
+
+/// What comes before the blocks that [`Jit::run_blocks`] runs.
+enum Prelude {
+    Nothing,
+    Block(BlockId),
+    /// This region has stopped, and not at a request.
+    Stop(usize, Stop),
+}
+
+/// How far a region has come.
+enum Progress {
+    /// It is to be entered at this visit and instruction.
+    At(usize, usize),
+    Stopped(Stop),
 }
 
 /// One of the visits of an installed region.
@@ -150,20 +165,39 @@ impl Jit {
     }
 
     /// What [`Core::interpret`] does.
+    #[inline(always)]
     pub fn run(&mut self, core: &mut Core, budget: u32) -> Exit {
-        let mut last = None;
-        let mut resumed = None;
-        match self.asked.take().filter(|(position, _)| *position == Position::of(core)) {
-            Some((_, Sequel::After(block))) => last = Some((block, false)),
-            Some((_, Sequel::Compiled(visit))) => {
-                resumed = self.can_resume(visit.region, core).then_some(visit);
+        // A program that makes many requests mostly goes from each to the next in one region.
+        let prelude = match self.asked.take() {
+            Some(Sequel::Compiled(Visit { region, number }))
+                if self.installed[region].positions[number] == Position::of(core)
+                    && self.can_resume(region, core) =>
+            {
+                match self.enter(region, (number, 0), core, budget) {
+                    ControlFlow::Break(request) => return Exit::External(request),
+                    ControlFlow::Continue(stop) => Prelude::Stop(region, stop),
+                }
             }
-            None => {}
-        }
+            Some(Sequel::After(block, position)) if position == Position::of(core) => {
+                Prelude::Block(block)
+            }
+            _ => Prelude::Nothing,
+        };
+        self.run_blocks(prelude, core, budget)
+    }
+
+    #[inline(never)]
+    fn run_blocks(&mut self, prelude: Prelude, core: &mut Core, budget: u32) -> Exit {
+        let (mut last, mut resumed) = match prelude {
+            Prelude::Nothing => (None, None),
+            Prelude::Block(block) => (Some((block, false)), None),
+            Prelude::Stop(region, stop) => (None, Some((region, Progress::Stopped(stop)))),
+        };
         loop {
+            let start = |Visit { region, number }| (region, Progress::At(number, 0));
             let Run { block, stopped, visit } =
-                match resumed.take().map_or_else(|| self.arrive(last, core), Ok) {
-                    Ok(visit) => match self.run_compiled(visit, core, budget) {
+                match resumed.take().map_or_else(|| self.arrive(last, core).map(start), Ok) {
+                    Ok((region, from)) => match self.run_compiled(region, from, core, budget) {
                         ControlFlow::Break(request) => return Exit::External(request),
                         ControlFlow::Continue(run) => run,
                     },
@@ -172,7 +206,7 @@ impl Jit {
             match core.end_block(block, stopped) {
                 ControlFlow::Break(exit @ Exit::External(_)) => {
                     self.link(visit, Outcome::default(), core);
-                    self.asked = Some((Position::of(core), Sequel::After(block)));
+                    self.asked = Some(Sequel::After(block, Position::of(core)));
                     return exit;
                 }
                 ControlFlow::Break(exit) => return exit,
@@ -240,32 +274,49 @@ impl Jit {
         entries.find(|entry| self.installed[entry.region as usize].is_usable(core)).copied()
     }
 
+    /// Runs a region from a visit's instruction up to a request, or else to where it stops.
+    #[inline(always)]
+    fn enter(
+        &mut self,
+        region: usize,
+        (number, first): (usize, usize),
+        core: &mut Core,
+        budget: u32,
+    ) -> ControlFlow<Instruction, Stop> {
+        let installed = &mut self.installed[region];
+        if !std::mem::replace(&mut installed.unreported, true) {
+            self.unreported.push(region);
+        }
+        let left = budget.saturating_sub(core.cost.cycles());
+        let stop = installed.run((number, first), left, core, &mut self.frame);
+        self.executed += u64::from(stop.charge.instructions) + stop.completed as u64;
+        self.executed -= first as u64;
+        installed.positions[stop.visit].give_to(core);
+        match stop.request.and_then(|node| installed.blocks[node].1) {
+            Some(request) => {
+                self.asked = Some(Sequel::Compiled(Visit { region, number: stop.visit }));
+                ControlFlow::Break(request)
+            }
+            None => ControlFlow::Continue(stop),
+        }
+    }
+
     /// Runs compiled code up to a request, or else to a block that the interpreter must end.
     #[inline(always)]
     fn run_compiled(
         &mut self,
-        Visit { region, number }: Visit,
+        region: usize,
+        mut progress: Progress,
         core: &mut Core,
         budget: u32,
     ) -> ControlFlow<Instruction, Run> {
-        if !std::mem::replace(&mut self.installed[region].unreported, true) {
-            self.unreported.push(region);
-        }
-        let mut start = (number, 0);
         loop {
-            let installed = &mut self.installed[region];
-            let left = budget.saturating_sub(core.cost.cycles());
-            let stop = installed.run(start, left, core, &mut self.frame);
-            self.executed += u64::from(stop.charge.instructions) + stop.completed as u64;
-            self.executed -= start.1 as u64;
+            let stop = match progress {
+                Progress::At(number, first) => self.enter(region, (number, first), core, budget)?,
+                Progress::Stopped(stop) => stop,
+            };
+            let installed = &self.installed[region];
             let visit = Visit { region, number: stop.visit };
-            let position = installed.positions[stop.visit];
-            position.give_to(core);
-            if let Some(request) = stop.request.and_then(|node| installed.blocks[node].1) {
-                self.asked = Some((position, Sequel::Compiled(visit)));
-                return ControlFlow::Break(request);
-            }
-
             let node = installed.visits.node(stop.visit);
             let (block, _) = installed.blocks[node];
             let is_interpreted = installed.region.nodes[node].is_interpreted(stop.completed);
@@ -281,7 +332,7 @@ impl Jit {
                 if core.state.shadow.poisons.registers & core.blocks[block].registers == 0
                     && self.can_resume(region, core)
                 {
-                    start = (stop.visit, completed);
+                    progress = Progress::At(stop.visit, completed);
                     continue;
                 }
             }

@@ -243,5 +243,12 @@ fn start_of(state: &State, local: Local) -> u32 {
 
 fn mark_local(state: &mut State, local: Local, begins: bool) {
     let start = start_of(state, local);
-    state.store.set_owner(start..start.wrapping_add(local.size), local.owner(start, begins));
+    let end = start.wrapping_add(local.size);
+    let owner = local.owner(start, begins);
+    // An early return ends the locals that it has not come to, which are as their last end left them.
+    let has_ended =
+        || [start, end.wrapping_sub(1)].iter().all(|&it| *state.store.owner(it) == owner);
+    if begins || !local.is_large() || !has_ended() {
+        state.store.set_owner(start..end, owner);
+    }
 }

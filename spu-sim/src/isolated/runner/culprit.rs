@@ -14,7 +14,7 @@ use crate::core::{ADDRESS_MASK, Core, Exit};
 use crate::fault::{Fault, Place, Site};
 use crate::isolated::values::Finding;
 use crate::isolated::view::Visibility;
-use crate::request::Answer;
+use crate::request::{Answer, Entry};
 use crate::spu::Spu;
 
 /// How far apart the assignments in one store are looked for.
@@ -40,7 +40,7 @@ impl BadValue {
         for _ in 0..entries {
             let budget = runner.budget();
             let Runner { spu, view, .. } = &mut *runner;
-            let (_, certain) = spu.advance_by(|spu| watch.run(spu, budget), view);
+            let certain = spu.advance_by(|spu| watch.run(spu, budget), view, &mut Entry::blank());
             if spu.mfc.next_id() > finding.command || spu.ending.is_some() {
                 break;
             }

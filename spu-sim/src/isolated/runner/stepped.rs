@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::{Chunk, Note, Runner, Start};
 use crate::core::Exit;
 use crate::isolated::view::Visibility;
-use crate::request::Answer;
+use crate::request::{Answer, Entry};
 use crate::spu::Spu;
 
 pub(crate) struct Stepped {
@@ -58,10 +58,14 @@ impl Stepped {
     /// Logs the entry that the core has just run, or the end that the debugger has put to it.
     pub fn log(&mut self, exit: ControlFlow<(), Exit>) -> Chunk {
         let runner = &mut *self.runner;
-        let (entry, certain) = match exit {
-            ControlFlow::Continue(exit) => runner.spu.advance_by(|_| exit, &mut runner.view),
-            ControlFlow::Break(()) => (runner.spu.kill(), None),
-        };
+        let mut entry = Entry::blank();
+        let mut certain = None;
+        match exit {
+            ControlFlow::Continue(exit) => {
+                certain = runner.spu.advance_by(|_| exit, &mut runner.view, &mut entry);
+            }
+            ControlFlow::Break(()) => entry = runner.spu.kill(),
+        }
         self.owed = certain.map_or(Owed::Answer, Owed::Certain);
         runner.note(entry.cost.cycles(), 0);
         let chunk = runner.chunk([entry].into());

@@ -4,6 +4,7 @@
 //! wait for its tag, and a stream's whole loop becomes a few long entries.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use spu_isa::channel::RD_TAG_STAT;
 
@@ -23,39 +24,15 @@ pub(super) struct Folder {
 }
 
 impl Folder {
-    /// Adds an entry to a log, or to the log's last entries. `is_certain` says that its answer is known.
-    pub fn add(
-        &mut self,
-        mut entry: Entry,
-        is_certain: bool,
-        log: &mut VecDeque<Entry>,
-        scope: &Scope,
-    ) {
-        self.has_stalled |= entry.request.command().is_some_and(|command| command.stalls);
-        let (ids, bytes) = match &entry.request {
-            _ if self.has_stalled || !is_certain => {
-                self.has_tag_event = false;
-                return log.push_back(entry);
-            }
-            Request::Nothing => (0..0, 0),
-            Request::Issue(command) if concerns_no_other(command, scope) => {
-                (command.id..command.id + 1, command.bytes().into())
-            }
-            Request::Read(RD_TAG_STAT) => {
-                let has_tag_event = std::mem::replace(&mut self.has_tag_event, true);
-                let asks = |last: &mut Entry| matches!(last.request, Request::TagUpdate(_));
-                let Some(asked) = log.pop_back_if(|last| has_tag_event && asks(last)) else {
-                    return log.push_back(entry);
-                };
-                entry.cost.add(&asked.cost);
-                (0..0, 0)
-            }
-            request => {
-                self.has_tag_event &= !matches!(request, Request::Write(..));
-                return log.push_back(entry);
-            }
+    /// Adds a log's last entry to the one before, if it can. `is_certain` says that its answer is known.
+    #[inline]
+    pub fn fold_last(&mut self, log: &mut VecDeque<Entry>, is_certain: bool, scope: &Scope) {
+        let mut latest = log.iter_mut().rev();
+        let entry = latest.next().expect("an entry has just been made");
+        let Some((ids, bytes)) = self.transferred_by(&entry.request, is_certain, scope) else {
+            return;
         };
-        match log.back_mut() {
+        match latest.next() {
             Some(Entry {
                 request: Request::Transferred { ids: all, bytes: sum },
                 cost,
@@ -70,8 +47,36 @@ impl Folder {
                 *sum += bytes;
                 cost.add(&entry.cost);
                 *site = entry.site;
+                log.pop_back();
             }
-            _ => log.push_back(Entry { request: Request::Transferred { ids, bytes }, ..entry }),
+            _ => entry.request = Request::Transferred { ids, bytes },
+        }
+    }
+
+    /// The ids and the bytes of what a request transfers, if that is all that the timeline need know of it.
+    #[inline]
+    fn transferred_by(
+        &mut self,
+        request: &Request,
+        is_certain: bool,
+        scope: &Scope,
+    ) -> Option<(Range<u64>, u64)> {
+        self.has_stalled |= request.command().is_some_and(|command| command.stalls);
+        let had_tag_event = self.has_tag_event;
+        match request {
+            _ if self.has_stalled || !is_certain => self.has_tag_event = false,
+            Request::Write(..) => self.has_tag_event = false,
+            Request::Read(RD_TAG_STAT) | Request::TagWait { .. } => self.has_tag_event = true,
+            _ => {}
+        }
+        match request {
+            _ if self.has_stalled || !is_certain => None,
+            Request::Nothing => Some((0..0, 0)),
+            Request::TagWait { .. } if had_tag_event => Some((0..0, 0)),
+            Request::Issue(command) if concerns_no_other(command, scope) => {
+                Some((command.id..command.id + 1, command.bytes().into()))
+            }
+            _ => None,
         }
     }
 }
