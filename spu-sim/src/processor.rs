@@ -63,3 +63,9 @@ pub(crate) fn accelerated<R>(work: impl FnOnce() -> R) -> R {
     }
     work()
 }
+
+/// The same, if the work `is_long` enough to gain by that.
+#[inline(always)]
+pub(crate) fn accelerated_if<R>(is_long: bool, work: impl FnOnce() -> R) -> R {
+    if is_long { accelerated(work) } else { work() }
+}

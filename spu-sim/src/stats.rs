@@ -169,11 +169,13 @@ impl Stats {
 pub(crate) struct Cost([u32; 8]);
 
 impl Cost {
-    const CYCLES: usize = 6;
-    const INSTRUCTIONS: usize = 7;
+    /// The pipeline's classes come first.
+    const CLASSES: usize = 6;
+    const INSTRUCTIONS: usize = 6;
+    const CYCLES: usize = 7;
 
     pub fn charge(&mut self, class: CycleClass, cycles: u32) {
-        self.0[..Self::CYCLES][class as usize] += cycles;
+        self.0[..Self::CLASSES][class as usize] += cycles;
         self.0[Self::CYCLES] += cycles;
     }
 
@@ -202,19 +204,13 @@ impl Cost {
     /// As compiled code sums it.
     #[cfg(feature = "jit")]
     pub fn to_charge(self) -> spu_jit::Charge {
-        let [_, dependency, double, branch, fetch, channel, cycles, instructions] = self.0;
-        let common_stalls = [dependency, branch];
-        let rare_stalls = [double, fetch, channel];
-        spu_jit::Charge { cycles, instructions, common_stalls, rare_stalls }
+        spu_jit::Charge(self.0)
     }
 
     #[cfg(feature = "jit")]
     #[inline(always)]
     pub fn from_charge(charge: spu_jit::Charge) -> Cost {
-        let spu_jit::Charge { cycles, instructions, common_stalls, rare_stalls } = charge;
-        let ([dependency, branch], [double, fetch, channel]) = (common_stalls, rare_stalls);
-        let issue = cycles - dependency - double - branch - fetch - channel;
-        Cost([issue, dependency, double, branch, fetch, channel, cycles, instructions])
+        Cost(charge.0)
     }
 
     pub fn instructions(&self) -> u32 {
@@ -228,12 +224,12 @@ impl Cost {
 
     /// Its cycles, so many times over.
     pub fn times(&self, times: u64) -> Cycles {
-        let cycles = &self.0[..Self::CYCLES];
+        let cycles = &self.0[..Self::CLASSES];
         Cycles(std::array::from_fn(|class| cycles.get(class).map_or(0, |&n| u64::from(n) * times)))
     }
 
     pub fn add_to(&self, stats: &mut SpuStats) {
-        for (sum, &cycles) in stats.cycles.0.iter_mut().zip(&self.0[..Self::CYCLES]) {
+        for (sum, &cycles) in stats.cycles.0.iter_mut().zip(&self.0[..Self::CLASSES]) {
             *sum += u64::from(cycles);
         }
         stats.instructions += u64::from(self.0[Self::INSTRUCTIONS]);

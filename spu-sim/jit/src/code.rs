@@ -190,8 +190,8 @@ impl Visits {
                 && store.is_multiple_of(16)
         );
         let opening = -(i64::from(budget.min(Charge::MOST_CYCLES)) << 48);
-        frame.common_charge = opening;
-        frame.rare_charge = 0;
+        frame.high_charge = opening;
+        frame.low_charge = 0;
         frame.latches = guest.latches.as_mut_ptr().expose_provenance();
         frame.poisoned = [0, 32, 64, 96].map(|first| (guest.poisoned >> first) as u32);
         frame.stack_limit = guest.stack_limit;
@@ -220,7 +220,7 @@ impl Visits {
             completed: frame.completed as usize,
             request: (std::mem::take(&mut frame.request) as usize).checked_sub(1),
             is_out_of_range: frame.take_out_of_range(),
-            charge: Charge::from_words(frame.common_charge - opening, frame.rare_charge),
+            charge: Charge::from_words([frame.low_charge, frame.high_charge - opening]),
         }
     }
 }

@@ -374,8 +374,15 @@ impl Ir<'_> {
         let zero = self.splat(0);
         let is_zero = self.float_compare(FloatCC::Equal, SINGLES, singles, zero);
         let underflow = self.and_not(is_zero, cancels);
-        let [a, b] = [a, b].map(|operand| self.is_unusual(operand));
-        let differs = self.or(a, b);
+        // The other binade that IEEE reads otherwise fails the sum's guard. Doubling drops the sign, and the
+        // offset leaves only denormals below the least normal single.
+        let [a, b] = [a, b].map(|operand| {
+            let doubled = self.add(WORDS, operand, operand);
+            self.offset(doubled, SIGN - 2)
+        });
+        let least = self.signed_min(WORDS, a, b);
+        let least_normal = self.splat(SIGN + 2 * FRACTION);
+        let differs = self.compare(IntCC::SignedGreaterThan, WORDS, least_normal, least);
         Flagged { singles, flags: self.flags(underflow, differs) }
     }
 

@@ -28,8 +28,8 @@ pub struct Frame {
     pub(crate) latches: usize,
     /// A bit for each poisoned register.
     pub(crate) poisoned: [u32; 4],
-    pub(crate) common_charge: i64,
-    pub(crate) rare_charge: i64,
+    pub(crate) high_charge: i64,
+    pub(crate) low_charge: i64,
     /// The address of the row of the visit that stopped, and how many of its instructions are complete.
     pub(crate) row: usize,
     pub(crate) completed: u32,
@@ -79,8 +79,8 @@ impl Frame {
             dirty: [0; 64],
             latches: 0,
             poisoned: [0; 4],
-            common_charge: 0,
-            rare_charge: 0,
+            high_charge: 0,
+            low_charge: 0,
             row: 0,
             completed: 0,
             request: 0,

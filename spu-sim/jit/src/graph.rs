@@ -2,6 +2,7 @@
 
 use spu_isa::checks::BlockCheck;
 use spu_isa::{Instruction, Quad};
+use wide::{u16x8, u32x8};
 
 /// One block.
 #[derive(Clone, Debug)]
@@ -68,47 +69,27 @@ pub struct Options {
     pub movable: bool,
 }
 
-/// The cost of some instructions.
+/// The cost of some instructions: eight counts, of which the last is their cycles and none is above twice that.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Charge {
-    /// All of their cycles.
-    pub cycles: u32,
-    /// How many they are.
-    pub instructions: u32,
-    /// Two classes of stall that most blocks have.
-    pub common_stalls: [u32; 2],
-    /// Three that few have.
-    pub rare_stalls: [u32; 3],
-}
+pub struct Charge(pub [u32; 8]);
 
-/// Generated code sums charges in two words of 16-bit fields. The first stays in a register, with
+/// Generated code sums charges in two words of 16-bit fields. The high one stays in a register, with
 /// the cycles on top, starting from minus the budget: its sign says whether any is left.
 impl Charge {
     /// The most cycles in one edge, and in one call. Two instructions a cycle then fit a field.
     pub const MOST_CYCLES: u32 = 30_000;
 
-    pub(crate) fn common_word(&self) -> i64 {
-        let [first, second] = self.common_stalls;
-        pack([self.instructions, first, second, self.cycles])
+    pub(crate) fn cycles(&self) -> u32 {
+        self.0[7]
     }
 
-    pub(crate) fn rare_word(&self) -> i64 {
-        let [first, second, third] = self.rare_stalls;
-        pack([first, second, third, 0])
+    /// The low word and the high one.
+    pub(crate) fn to_words(self) -> [i64; 2] {
+        bytemuck::cast(self.0.map(|count| count as u16))
     }
 
-    #[inline]
-    pub(crate) fn from_words(common: i64, rare: i64) -> Charge {
-        let field = |word: i64, index: u32| u32::from((word >> (16 * index)) as u16);
-        Charge {
-            cycles: field(common, 3),
-            instructions: field(common, 0),
-            common_stalls: [1, 2].map(|index| field(common, index)),
-            rare_stalls: [0, 1, 2].map(|index| field(rare, index)),
-        }
+    #[inline(always)]
+    pub(crate) fn from_words(words: [i64; 2]) -> Charge {
+        Charge(u32x8::from(bytemuck::cast::<_, u16x8>(words)).to_array())
     }
-}
-
-fn pack(fields: [u32; 4]) -> i64 {
-    fields.into_iter().rev().fold(0, |word, field| word << 16 | i64::from(field))
 }

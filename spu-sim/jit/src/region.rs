@@ -78,7 +78,7 @@ impl Environment {
 pub struct Path {
     node: usize,
     pub registers: Registers,
-    /// The common word of the charge so far.
+    /// The high word of the charge so far.
     charge: Value,
     /// The address of the present visit's row.
     row: Value,
@@ -90,7 +90,7 @@ impl Path {
         let completed = ir.word(completed as u32);
         ir.store(completed, environment.frame.at(offset_of!(Frame, completed)));
         ir.store(self.row, environment.frame.at(offset_of!(Frame, row)));
-        ir.store(self.charge, environment.frame.at(offset_of!(Frame, common_charge)));
+        ir.store(self.charge, environment.frame.at(offset_of!(Frame, high_charge)));
         ir.builder.ins().jump(environment.exit, &[]);
     }
 
@@ -229,7 +229,7 @@ impl Region<'_, '_> {
         let calls: Vec<_> = stubs.iter().map(|&(.., block)| graph.block_call(block, &[])).collect();
         let table = JumpTableData::new(graph.block_call(self.environment.exit, &[]), &calls);
         let table = self.ir.builder.create_jump_table(table);
-        let opening = self.environment.frame.at(offset_of!(Frame, common_charge));
+        let opening = self.environment.frame.at(offset_of!(Frame, high_charge));
         let charge = self.ir.load(I64, opening);
         self.ir.builder.ins().br_table(choice, table);
         for (node, first, block) in stubs {
@@ -425,12 +425,12 @@ impl Region<'_, '_> {
         let to = node.edges[index].to;
         let (body, branch) = split_branch(node);
         let way = Place::new(path.row).at(index * size_of::<Way>());
-        let common = ir.load(I64, way.at(offset_of!(Way, common_charge)));
-        let total = ir.builder.ins().iadd(path.charge, common);
+        let high = ir.load(I64, way.at(offset_of!(Way, high_charge)));
+        let total = ir.builder.ins().iadd(path.charge, high);
         let spent = ir.builder.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, total, 0);
         path.stop_if(ir, environment, spent, body.len());
-        let rare = ir.load(I64, way.at(offset_of!(Way, rare_charge)));
-        ir.increase(environment.frame.at(offset_of!(Frame, rare_charge)), rare);
+        let low = ir.load(I64, way.at(offset_of!(Way, low_charge)));
+        ir.increase(environment.frame.at(offset_of!(Frame, low_charge)), low);
         if environment.options.counts_edges {
             let one = ir.builder.ins().iconst(I64, 1);
             ir.increase(way.at(offset_of!(Way, times)), one);

@@ -15,8 +15,8 @@ use crate::graph::Charge;
 #[repr(C)]
 pub(crate) struct Way {
     /// The two words of its [`Charge`].
-    pub common_charge: i64,
-    pub rare_charge: i64,
+    pub high_charge: i64,
+    pub low_charge: i64,
     /// How often it was taken, for [`Options::counts_edges`](crate::Options::counts_edges).
     pub times: u64,
     /// How many bytes the next visit's row lies above this one's.
@@ -45,7 +45,7 @@ impl Visits {
     /// Adds a visit to a node, and gives its number.
     pub fn add(&mut self, node: usize) -> usize {
         let visit = self.rows.len() as u32;
-        let way = Way { common_charge: UNLINKED, rare_charge: 0, times: 0, step: 0, visit };
+        let way = Way { high_charge: UNLINKED, low_charge: 0, times: 0, step: 0, visit };
         self.rows.push((node as u32, self.ways.len() as u32));
         self.ways.resize(self.ways.len() + self.code.targets[node].len().max(1), way);
         assert!(i32::try_from(size_of_val(&self.ways[..])).is_ok(), "a step spans the table");
@@ -61,7 +61,7 @@ impl Visits {
     /// Whether generated code can take this edge of the visit's node.
     #[inline]
     pub fn is_linked(&self, visit: usize, edge: usize) -> bool {
-        self.ways[self.row(visit) + edge].common_charge != UNLINKED
+        self.ways[self.row(visit) + edge].high_charge != UNLINKED
     }
 
     /// Has an edge lead from one visit to another, and gives the number of that way.
@@ -70,12 +70,11 @@ impl Visits {
     /// If the edge does not join their nodes, or costs [`Charge::MOST_CYCLES`].
     pub fn link(&mut self, from: usize, edge: usize, to: usize, charge: Charge) -> usize {
         assert_eq!(self.code.targets[self.node(from)][edge], self.node(to));
-        assert!(charge.cycles < Charge::MOST_CYCLES);
+        assert!(charge.cycles() < Charge::MOST_CYCLES);
         let number = self.row(from) + edge;
         let step = (self.row(to) as i32 - self.row(from) as i32) * size_of::<Way>() as i32;
         let way = &mut self.ways[number];
-        way.common_charge = charge.common_word();
-        way.rare_charge = charge.rare_word();
+        [way.low_charge, way.high_charge] = charge.to_words();
         way.step = step;
         number
     }

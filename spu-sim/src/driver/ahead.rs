@@ -78,7 +78,7 @@ impl Driver {
         {
             timeline.retract(spu, start);
             let cycles = timeline.now().saturating_sub(timeline.clock(spu));
-            timeline.submit(spu, core.spu.run_again(cycles as u32));
+            timeline.submit(spu, &mut core.spu.run_again(cycles as u32));
         }
         core.lead.streak = 0;
         self.confirm(spu);

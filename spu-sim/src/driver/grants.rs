@@ -336,6 +336,9 @@ impl Driver {
         for prepared in grant.work {
             self.spares.puts.give_back(prepared.puts);
         }
+        if grant.footprints.is_large() {
+            self.workers.discard(grant.footprints);
+        }
     }
 
     fn end_outermost(&mut self, grant: &OpenGrant) {

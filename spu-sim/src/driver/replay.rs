@@ -10,6 +10,7 @@ use crate::isolated::{
     Assignment, Chunk, Moment, Next, Note, Noted, Release, Releases, Runner, Start, Upload,
     Visibility,
 };
+use crate::mfc::{Command, Elements};
 use crate::processor::prefetch;
 use crate::request::{Answer, Entry, Request};
 use crate::trace;
@@ -158,24 +159,28 @@ impl Driver {
     }
 
     /// Gives the timeline the SPU's next entry.
-    #[inline]
+    #[inline(always)]
     pub(super) fn replay_next(&mut self, spu: usize, answer: &Answer) {
         if self.slots[spu].replay().entries.is_empty() {
             self.next_chunk(spu, answer);
         }
         let ticket = self.active(spu).ticket;
         let replay = self.slots[spu].replay();
-        let entry = replay.entries.pop_front().expect("a chunk is never empty");
         // Another thread has written these, and other SPUs' entries come between.
-        if let ([next, _, later, ..], _) = replay.entries.as_slices() {
+        if let ([_, next, _, later, ..], _) = replay.entries.as_slices() {
             prefetch(&later.cost);
             prefetch(&later.request);
-            if let Request::Issue(command) = &next.request {
-                command.elements.iter().step_by(5).take(8).for_each(prefetch);
+            if let Request::Issue(Command { elements: list @ Elements::Many(_), .. }) =
+                &next.request
+            {
+                list.iter().step_by(5).take(8).for_each(prefetch);
             }
         }
+        let entry = replay.entries.front_mut().expect("a chunk is never empty");
         if replay.upload.is_some() {
-            return self.timeline.submit(spu, entry);
+            self.timeline.submit(spu, entry);
+            replay.entries.pop_front();
+            return;
         }
 
         while let Some(noted) = replay.notes.pop_front_if(|noted| noted.entry <= replay.position) {
@@ -194,6 +199,7 @@ impl Driver {
             _ => 0..0,
         };
         self.timeline.submit(spu, entry);
+        replay.entries.pop_front();
         if !issued.is_empty() {
             let cycle = self.timeline.clock(spu);
             self.grant_mut(ticket.grant).footprints.issue(ticket.index, issued, cycle);
@@ -238,9 +244,9 @@ impl Driver {
                 Source::Ended(ending)
             }
         };
-        let served = std::mem::replace(&mut replay.entries, entries);
+        let served = std::mem::replace(&mut replay.entries, entries.into());
         if !is_first {
-            self.spares.logs.give_back(served);
+            self.spares.logs.give_back(served.into());
         }
         replay.notes.extend(notes);
         replay.releases.extend(releases);
@@ -258,7 +264,7 @@ impl Driver {
     pub(super) fn end_replay(&mut self, spu: usize) {
         let ticket = self.active(spu).ticket;
         let replay = self.slots[spu].replay();
-        self.spares.logs.give_back(std::mem::take(&mut replay.entries));
+        self.spares.logs.give_back(std::mem::take(&mut replay.entries).into());
         match std::mem::replace(&mut replay.next, Source::Stepped) {
             Source::Ended(Next::Ended(puts)) => {
                 let grant = self.grant_mut(ticket.grant);

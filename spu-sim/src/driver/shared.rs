@@ -115,7 +115,7 @@ impl Driver {
         self.slots[spu].replace_core(SlotCore::Shared(core));
         self.slots[spu].uploaded = Default::default();
         self.next_report = self.next_report.min(next_report);
-        self.timeline.submit(spu, Entry::blank());
+        self.timeline.submit(spu, &mut Entry::blank());
     }
 
     /// The SPU's request has been served. If the caller is to hear of that, it may answer before the
@@ -165,7 +165,7 @@ impl Driver {
         let budget = horizon.saturating_sub(clock).min(LONGEST_SLICE) as u32;
         self.shared(spu).spu.clock = clock;
         self.with_port(spu, false, |core, port| core.answer(answer, port));
-        let entry = if !may_run {
+        let mut entry = if !may_run {
             let site = self.timeline.site(spu);
             self.shared(spu).spu.pause(site)
         } else if self.active(spu).is_watched {
@@ -198,7 +198,7 @@ impl Driver {
             order.request(spu, &entry.request, &core.spu.mfc);
         }
         self.announce(spu, &entry);
-        self.timeline.submit(spu, entry);
+        self.timeline.submit(spu, &mut entry);
     }
 
     /// Makes the SPU's next entry under the debugger.

@@ -82,7 +82,7 @@ impl Accesses {
         self.elements
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, origin: Origin, elements: Elements) {
         /// A stream's put comes within so many transfers of its get.
         const SEARCHED: usize = 16;

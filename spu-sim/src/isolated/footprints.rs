@@ -221,6 +221,11 @@ impl Footprints {
         );
     }
 
+    /// Whether it takes longer to drop than to hand to another thread.
+    pub fn is_large(&self) -> bool {
+        self.logs.iter().map(Log::len).sum::<usize>() > 1 << 12
+    }
+
     /// An audit goes through all logs, so it waits until they have about doubled.
     pub fn is_audit_due(&self) -> bool {
         self.growth > self.kept.max(LEAST_GROWTH)

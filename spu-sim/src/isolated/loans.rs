@@ -42,7 +42,7 @@ impl<'a> Loans<'a> {
 }
 
 /// Checks a transfer against its loan and the work's windows, as [`Port::admit`](crate::mfc::Port::admit) does.
-#[inline]
+#[inline(always)]
 pub(super) fn admit(
     scope: &Scope,
     work: &Work,

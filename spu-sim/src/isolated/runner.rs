@@ -7,7 +7,6 @@ mod culprit;
 mod stepped;
 mod untimed;
 
-use std::collections::VecDeque;
 use std::mem::take;
 use std::sync::Arc;
 
@@ -120,7 +119,7 @@ pub(crate) enum Next {
 
 /// A stretch of one log.
 pub(crate) struct Chunk {
-    pub entries: VecDeque<Entry>,
+    pub entries: Vec<Entry>,
     pub releases: Vec<Release>,
     pub footprint: Footprint,
     pub notes: Vec<Noted>,
@@ -204,7 +203,7 @@ impl Runner {
         let mut length = Length::default();
         let mut has_asked = false;
         let is_suspended = loop {
-            let entry = entries.push_back_mut(Entry::blank());
+            let entry = entries.push_mut(Entry::blank());
             let certain = self.spu.advance(self.budget(), &mut self.view, entry);
             let cycles = entry.cost.cycles();
             length.cycles += cycles;
@@ -278,7 +277,7 @@ impl Runner {
     }
 
     /// Gathers what goes with these entries. Unless the work has ended, the caller says what is next.
-    fn chunk(&mut self, mut entries: VecDeque<Entry>) -> Chunk {
+    fn chunk(&mut self, mut entries: Vec<Entry>) -> Chunk {
         self.logged += entries.len() as u64;
         let next = match self.spu.ending.take().map(|ending| self.finish(ending, &mut entries)) {
             Some(Ok(())) => self.hand_back(),
@@ -314,8 +313,8 @@ impl Runner {
         Next::BadValue(Box::new(BadValue { finding, start, answers, entries: self.made }))
     }
 
-    fn finish(&mut self, ending: Ending, entries: &mut VecDeque<Entry>) -> Result<(), Box<Fault>> {
-        let last = entries.back_mut().expect("an entry ends the work");
+    fn finish(&mut self, ending: Ending, entries: &mut Vec<Entry>) -> Result<(), Box<Fault>> {
+        let last = entries.last_mut().expect("an entry ends the work");
         let site: Site = last.site;
         match ending {
             Ending::Fault(fault) => return Err(fault),
@@ -338,7 +337,7 @@ impl Runner {
             let (mfc, mut context) = self.spu.split(&mut self.view);
             mfc.retire_tags(u32::MAX, u64::MAX, &mut context);
             last.request = Request::Drain;
-            entries.push_back(Entry { site, ..Entry::bare(Request::End) });
+            entries.push(Entry { site, ..Entry::bare(Request::End) });
         }
         match &self.view.work.services {
             Some(services) => services.finish(&Call { spu: &mut self.spu, site }),
@@ -349,18 +348,16 @@ impl Runner {
 
 /// Makes one entry of a log's last two, if they ask for a tag status that is certain and then read it.
 #[inline(always)]
-fn join_tag_wait(log: &mut VecDeque<Entry>) {
-    let mut latest = log.iter_mut().rev();
-    if let Some(Entry { request: Request::Read(RD_TAG_STAT), marks: None, cost, site, .. }) =
-        latest.next()
-        && let Some(asking) = latest.next()
+fn join_tag_wait(log: &mut Vec<Entry>) {
+    if let [.., asking, Entry { request: Request::Read(RD_TAG_STAT), marks: None, cost, site, .. }] =
+        &mut log[..]
         && let Request::TagUpdate(query) = asking.request
         && query.waits_for_all()
     {
         asking.request = Request::TagWait { query, lead: cost.cycles() };
         asking.cost.add(cost);
         asking.site = *site;
-        log.pop_back();
+        log.pop();
     }
 }
 

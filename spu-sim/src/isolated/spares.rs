@@ -32,7 +32,7 @@ pub(crate) struct Spares {
     /// Kept between grants to reuse its allocation.
     published: Mutex<Published>,
     pub puts: Shelf<Puts>,
-    pub logs: Shelf<VecDeque<Entry>>,
+    pub logs: Shelf<Vec<Entry>>,
 }
 
 pub(crate) trait Reusable: Default {
@@ -41,7 +41,7 @@ pub(crate) trait Reusable: Default {
 }
 
 /// There are only as many logs as work has run ahead, so any will do for any.
-impl Reusable for VecDeque<Entry> {
+impl Reusable for Vec<Entry> {
     fn empty(&mut self) -> Option<usize> {
         self.clear();
         // The debugger makes a log for each entry, and takes none back.

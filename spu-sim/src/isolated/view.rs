@@ -205,7 +205,7 @@ fn fill(command: &Command, store: &mut LocalStore, read: impl Fn(u32, &mut [u8])
 }
 
 /// Those of a command's elements that lie where jobs may write. `loan` is the one that has them all.
-#[inline]
+#[inline(always)]
 fn changeable(command: &Command, loan: Option<&Region>, scope: &Scope) -> Elements {
     let elements = &command.elements;
     match loan {

@@ -142,7 +142,7 @@ impl Regions {
 
     /// Checks a transfer, and gives the addresses of its loan. A refusal has the reason and the fix, unless the address is in no loan:
     /// then only [`MainMemory::explain`] can say more.
-    #[inline]
+    #[inline(always)]
     pub fn admit(
         &self,
         address: u64,

@@ -65,7 +65,7 @@ pub(crate) enum Order {
 /// One row of the MFC's command table.
 #[derive(Debug)]
 pub(crate) struct Kind {
-    opcode: u16,
+    pub opcode: u16,
     pub name: &'static str,
     pub action: Action,
     pub order: Order,

@@ -416,7 +416,7 @@ impl Collector {
         let from = first_line.start.max(since).max(wait.explained);
         wait.latency += first_line.end.min(now).saturating_sub(from);
         wait.explained = now;
-        let origin = Origin { site: command.site, command: command.kind.name };
+        let origin = Origin { site: command.site, opcode: command.kind.opcode };
         wait.ended_by = Some((origin, command.bytes()));
     }
 

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -18,6 +17,7 @@ use super::{
 };
 use crate::core::{Counts, PassageId, PassageTable};
 use crate::fault::{Place, Site};
+use crate::mfc::Kind;
 use crate::stats::{CycleClass, Cycles};
 use crate::work::Work;
 
@@ -25,16 +25,15 @@ use crate::work::Work;
 const MAX_COUNTS: usize = 1 << 15;
 
 /// A transfer that ended a wait.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Origin {
     pub site: Site,
-    pub command: &'static str,
+    pub opcode: u16,
 }
 
-/// A site seldom issues more than one command, whose name would take longer to hash.
-impl Hash for Origin {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.site.hash(hasher);
+impl Origin {
+    fn command(self) -> &'static str {
+        Kind::decode(self.opcode).expect("it has been issued").name
     }
 }
 
@@ -263,11 +262,11 @@ impl Ledger {
         let mut sums: Vec<_> = ledgers.iter().flat_map(|ledger| &ledger.waits).collect();
         sums.sort_by_key(|&(key, _)| key);
         for (&(site, origin), sum) in sums {
-            let key = (line_or_pc(site), origin.map(|it| (line_or_pc(it.site), it.command)));
+            let key = (line_or_pc(site), origin.map(|it| (line_or_pc(it.site), it.command())));
             let wait = waits.entry(key).or_insert_with(|| DmaWait {
                 at: self.place(site),
                 issued_at: origin.map(|origin| self.place(origin.site)),
-                command: origin.map(|origin| origin.command),
+                command: origin.map(Origin::command),
                 waits: 0,
                 cycles: 0,
                 bytes: 0,

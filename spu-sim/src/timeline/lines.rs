@@ -133,6 +133,79 @@ impl Sender {
         self.sets.starting |= bit(command.kind.list);
     }
 
+    /// Whether it has no lines to send.
+    #[inline(always)]
+    pub fn is_idle(&self) -> bool {
+        self.moving.is_empty()
+    }
+
+    /// Takes on a command of one element while it is idle, and books its lines that start soon after `now`. They
+    /// have nothing to take turns with. It gives their size and, if they are all, the cycle at which they are done.
+    #[inline(always)]
+    pub fn send_alone(
+        &mut self,
+        command: &Command,
+        slot: u32,
+        spu: usize,
+        now: Fine,
+        bus: &mut Bus,
+    ) -> (u32, Option<u64>) {
+        let put = !command.action().is_get();
+        let whole = command.elements[0];
+        let (rest, done) = match bus.memory_route(now) {
+            Some(route) => self.send_element(whole, put, route, now),
+            None => self.send_element(whole, put, bus.any_route(spu, now), now),
+        };
+        if rest.size == 0 {
+            return (whole.size, Some(done.div_ceil(FINE)));
+        }
+        self.add(command, slot, now, 0);
+        self.moving[0].rest = rest;
+        self.moving[0].done = done;
+        (whole.size - rest.size, None)
+    }
+
+    /// Gives what is left of the element after one burst, and when the lines before that are done.
+    #[inline(always)]
+    fn send_element(
+        &mut self,
+        mut rest: Element,
+        put: bool,
+        mut route: impl Route,
+        now: Fine,
+    ) -> (Element, Fine) {
+        let mut done = 0;
+        while rest.size > 0 {
+            let start = now.max(self.window_opens()).max(self.next_line[usize::from(put)]);
+            if start > now + BURST {
+                break;
+            }
+            self.last_was_put = put;
+            done = done.max(self.send_line(&mut rest, put, start, &mut route));
+        }
+        (rest, done)
+    }
+
+    /// Books the first line of `rest`, takes it from that, and gives when it is done.
+    #[inline(always)]
+    fn send_line(
+        &mut self,
+        rest: &mut Element,
+        put: bool,
+        start: Fine,
+        route: &mut impl Route,
+    ) -> Fine {
+        let Element { ls, ea, size } = *rest;
+        let done = route.line(ea, put, start);
+        self.window[usize::from(self.sent)] = done;
+        self.sent = self.sent.wrapping_add(1);
+        self.next_line[usize::from(put)] = start + self.line_interval;
+        let line = LINE - (ea % LINE).max(ls & self.local_offset);
+        *rest =
+            Element { ls: ls + line, ea: ea.wrapping_add(line), size: size.saturating_sub(line) };
+        done
+    }
+
     /// Books the lines that start soon after `now`.
     #[inline(always)]
     pub fn send(&mut self, spu: usize, now: Fine, bus: &mut Bus) -> Burst {
@@ -187,24 +260,14 @@ impl Sender {
         }
         self.last_was_put = PUT;
         let place = bit.trailing_zeros() as usize;
-        let mover = &mut self.moving[place];
-        let Element { mut ls, mut ea, size: whole } = mover.rest;
-        let mut left = whole;
+        let Mover { mut rest, mut done, .. } = self.moving[place];
+        let whole = rest.size;
         loop {
-            let size = LINE - (ea % LINE).max(ls & self.local_offset);
-            let done = route.line(ea, PUT, start);
-            mover.done = mover.done.max(done);
-            self.window[usize::from(self.sent)] = done;
-            self.sent = self.sent.wrapping_add(1);
-            self.next_line[usize::from(PUT)] = start + self.line_interval;
-            if left <= size {
+            done = done.max(self.send_line(&mut rest, PUT, start, route));
+            if rest.size == 0 {
                 break;
             }
-            ls += size;
-            ea += size;
-            left -= size;
-            let opens = self.window[usize::from(self.sent.wrapping_sub(self.in_flight))];
-            start = opens.max(start + self.line_interval);
+            start = self.window_opens().max(start + self.line_interval);
 
             // No older mover that goes the same way is within an element, or that would have been chosen.
             let Sets { gets, puts, starting } = self.sets;
@@ -212,11 +275,15 @@ impl Sender {
             let is_contested = start >= self.next_element && opposite | alike & (bit - 1) != 0
                 || start >= self.next_line[usize::from(!PUT)] && opposite & !starting != 0;
             if is_contested || start > last_start {
-                mover.rest = Element { ls, ea, size: left };
+                let mover = &mut self.moving[place];
+                mover.rest = rest;
+                mover.done = done;
                 self.sets.starting &= !bit;
-                return whole - left;
+                return whole - rest.size;
             }
         }
+        let mover = &mut self.moving[place];
+        mover.done = done;
         match mover.later.pop() {
             Some(next) => {
                 mover.rest = next;

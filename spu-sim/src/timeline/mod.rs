@@ -216,8 +216,9 @@ impl Timeline {
         self.lanes[spu].channels.events = events::Events::default();
     }
 
+    /// Takes the SPU's next entry, which is then left without its request.
     #[inline(always)]
-    pub fn submit(&mut self, spu: usize, entry: Entry) {
+    pub fn submit(&mut self, spu: usize, entry: &mut Entry) {
         self.touched &= !(1 << spu);
         if self.parked != 0
             && let Some(command) = entry.request.command()
@@ -227,7 +228,7 @@ impl Timeline {
                 self.end_parking(other);
             }
         }
-        if let Some(log) = entry.marks {
+        if let Some(log) = entry.marks.take() {
             self.submit_marks(spu, log);
         }
         let lane = &mut self.lanes[spu];
@@ -241,7 +242,7 @@ impl Timeline {
             let asked = lane.clock - u64::from(lead);
             self.request_tag_status(spu, query, asked);
         } else {
-            lane.request = Some(entry.request);
+            lane.request = Some(std::mem::replace(&mut entry.request, Request::Nothing));
         }
     }
 
@@ -444,7 +445,7 @@ impl Timeline {
             self.touched |= 1 << spu;
             self.wake(spu);
         } else {
-            self.send_lines(spu);
+            self.send_lines(spu, 0);
         }
         self.schedule_mfc(spu);
         let is_plain =
@@ -452,10 +453,17 @@ impl Timeline {
         step.filter(|step| !(is_plain(step) && self.lanes[spu].is_isolated))
     }
 
+    /// Sends the SPU's burst if that is due. It has `sent` so many bytes at this time already.
+    #[inline(always)]
+    fn send_lines(&mut self, spu: usize, sent: u32) {
+        let is_due = self.lanes[spu].queue.has_burst(self.now);
+        let bytes = if is_due { self.send_burst(spu) } else { 0 };
+        self.record_traffic(spu, sent + bytes);
+    }
+
     #[inline(never)]
-    fn send_lines(&mut self, spu: usize) {
-        let bytes = self.lanes[spu].queue.send_lines(spu, self.now, &mut self.bus);
-        self.record_traffic(spu, bytes);
+    fn send_burst(&mut self, spu: usize) -> u32 {
+        self.lanes[spu].queue.send_lines(spu, self.now, &mut self.bus)
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use super::bus::{Bus, FINE, Fine, fine};
 use super::lines::Sender;
 use crate::debug;
 use crate::machine::DmaTiming;
-use crate::mfc::Command;
+use crate::mfc::{Command, Elements};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
@@ -127,13 +127,42 @@ impl Queue {
 
     /// There must be room.
     pub fn push(&mut self, command: Command, now: u64, bus: &Bus) {
+        self.add(command, now, bus);
+        self.release(self.entries.len() - 1, now);
+    }
+
+    #[inline(always)]
+    fn add(&mut self, command: Command, now: u64, bus: &Bus) {
         if let Some(first) = command.elements.first().filter(|_| self.entries.is_empty()) {
             self.sender.start_none_before(now * FINE + bus.cold_start(first.ea, now * FINE));
         }
         let slot =
             self.entries.iter().fold(0u32, |used, entry| used | 1 << entry.slot).trailing_ones();
         self.entries.push(Queued { command, slot, issued: now, phase: Phase::Ordered, ready: 0 });
-        self.release(self.entries.len() - 1, now);
+    }
+
+    /// [`Queue::push`], for a caller that is about to send the burst at `now`. A plain command that has the MFC
+    /// to itself is sent here, and this gives the bytes of that.
+    #[inline(always)]
+    pub fn push_and_send(&mut self, spu: usize, command: Command, now: u64, bus: &mut Bus) -> u32 {
+        let is_plain = matches!(command.elements, Elements::One(_))
+            && !command.kind.list
+            && command.after_all | command.after_tag == 0;
+        if !is_plain || !self.sender.is_idle() || self.fixed_time.is_some() {
+            self.push(command, now, bus);
+            return 0;
+        }
+        self.add(command, now, bus);
+        let entry = self.entries.last_mut().expect("it has just been added");
+        entry.ready = now * FINE;
+        let (bytes, landing) =
+            self.sender.send_alone(&entry.command, entry.slot, spu, entry.ready, bus);
+        entry.phase = landing.map_or(Phase::Moving, Phase::Landing);
+        match landing {
+            Some(at) => self.next_landing = self.next_landing.min(at),
+            None => self.next_burst = now,
+        }
+        bytes
     }
 
     pub fn resume(&mut self, command: Command, now: u64) {
@@ -159,6 +188,12 @@ impl Queue {
             let older = earlier.iter().filter(|old| old.phase == Phase::Moving).count();
             self.sender.add(&entry.command, entry.slot, entry.ready, older);
         }
+    }
+
+    /// Whether [`Queue::send_lines`] has something to do by `now`.
+    #[inline]
+    pub fn has_burst(&self, now: u64) -> bool {
+        self.next_burst <= now
     }
 
     /// Whether an entry's last line is done by `now`.
@@ -198,7 +233,7 @@ impl Queue {
     /// Books the lines that start soon, and gives how many bytes they hold.
     #[inline(always)]
     pub fn send_lines(&mut self, spu: usize, now: u64, bus: &mut Bus) -> u32 {
-        if self.next_burst > now {
+        if !self.has_burst(now) {
             return 0;
         }
         let burst = self.sender.send(spu, now * FINE, bus);

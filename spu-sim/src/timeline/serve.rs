@@ -3,6 +3,7 @@
 use spu_isa::channel::{MFC_CMD, RD_DEC, RD_EVENT_STAT, RD_LIST_STALL_STAT, RD_TAG_STAT};
 
 use super::{Hold, Mailbox, NEVER, Step, Timeline, events};
+use crate::mfc::Command;
 use crate::profile::Bound;
 use crate::request::{Answer, IdleTags, Request, TagMode, TagQuery};
 use crate::stats::CycleClass;
@@ -120,18 +121,15 @@ impl Timeline {
             Request::Idle(_) => unreachable!("it has been made a poll"),
             Request::TagWait { .. } => unreachable!("it has been made a read"),
             Request::Issue(command) => {
-                match command.elements.first().filter(|_| command.action().bypasses_queue()) {
-                    Some(line) => self.atomics.issue(
-                        spu,
-                        command.id,
-                        command.action(),
-                        line.ea,
-                        now,
-                        &mut self.bus,
-                    ),
-                    None => lane.queue.push(command, now, &self.bus),
+                let mut sent = 0;
+                let Command { id, kind, .. } = command;
+                match command.elements.first().filter(|_| kind.action.bypasses_queue()) {
+                    Some(line) => {
+                        self.atomics.issue(spu, id, kind.action, line.ea, now, &mut self.bus)
+                    }
+                    None => sent = lane.queue.push_and_send(spu, command, now, &mut self.bus),
                 }
-                self.send_lines(spu);
+                self.send_lines(spu, sent);
                 self.schedule_mfc(spu);
             }
             Request::Transferred { ids, bytes } => {

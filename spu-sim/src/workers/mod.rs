@@ -42,6 +42,14 @@ impl<T: Task> Claim for Handoff<T> {
     }
 }
 
+struct Discard<T>(T);
+
+impl<T: Send + 'static> Task for Discard<T> {
+    type Output = ();
+
+    fn run(self) {}
+}
+
 /// How often an idle thread looks for work before it sleeps. To wake takes as long as the stretch of a
 /// job between two atomics.
 const PATIENCE: usize = 300;
@@ -76,6 +84,14 @@ impl Workers {
             senders[priority as usize].send(handoff.clone()).expect("we hold a receiver");
         }
         Pending(handoff)
+    }
+
+    /// Has another thread drop `value`, if there is one. The owner goes on to work that only it can do.
+    pub fn discard<T: Send + 'static>(&self, value: T) {
+        if let Some(senders) = &self.senders {
+            let handoff = Arc::new(Handoff::new(Discard(value)));
+            senders[Priority::Speculative as usize].send(handoff).expect("we hold a receiver");
+        }
     }
 
     /// The task's result. Until it is there, the caller works too.

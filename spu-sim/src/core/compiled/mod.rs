@@ -32,6 +32,7 @@ pub(crate) use library::Library;
 use super::block::BlockId;
 use super::pipeline::Outcome;
 use super::{Core, Exit};
+use crate::stats::Cost;
 
 /// How readily code is compiled. Debt is counted in interpreted instructions.
 #[derive(Clone, Copy)]
@@ -289,7 +290,8 @@ impl Jit {
         }
         let left = budget.saturating_sub(core.cost.cycles());
         let stop = installed.run((number, first), left, core, &mut self.frame);
-        self.executed += u64::from(stop.charge.instructions) + stop.completed as u64;
+        self.executed +=
+            u64::from(Cost::from_charge(stop.charge).instructions()) + stop.completed as u64;
         self.executed -= first as u64;
         installed.positions[stop.visit].give_to(core);
         match stop.request.and_then(|node| installed.blocks[node].1) {

@@ -9,7 +9,7 @@ use spu_isa::image::Segment;
 
 use marks::Marks;
 
-use crate::processor::accelerated;
+use crate::processor::accelerated_if;
 
 pub(crate) const ADDRESS_MASK: u32 = LOCAL_STORE_SIZE - 1;
 const QUADS: usize = LOCAL_STORE_SIZE as usize / 16;
@@ -51,6 +51,11 @@ impl Span {
 
     pub fn overlaps(self, other: Span) -> bool {
         self.start < other.end && other.start < self.end
+    }
+
+    /// Whether a loop over its quadwords is worth the call that gets it wider instructions.
+    fn is_long(self) -> bool {
+        self.end - self.start > 512
     }
 
     fn bytes(self) -> Range<usize> {
@@ -311,9 +316,11 @@ impl LocalStore {
         self.count_watchers(span, writes, -1);
     }
 
+    #[inline(always)]
     fn count_watchers(&mut self, span: Span, writes: bool, change: i32) {
         let add = |count: &mut u32| *count = count.wrapping_add_signed(change);
-        accelerated(
+        accelerated_if(
+            span.is_long(),
             #[inline(always)]
             || {
                 self.store_watch[span.quads()].iter_mut().for_each(add);
@@ -326,10 +333,12 @@ impl LocalStore {
     }
 
     /// Whether reading `span`, or writing it, would meet a transfer in flight.
+    #[inline]
     pub fn is_watched(&self, span: Span, writes: bool) -> bool {
         let counts = if writes { &self.store_watch } else { &self.load_watch };
         let counts = &counts[span.quads()];
-        accelerated(
+        accelerated_if(
+            span.is_long(),
             #[inline(always)]
             || counts.iter().fold(0, |any, count| any | count),
         ) & TRANSFERS

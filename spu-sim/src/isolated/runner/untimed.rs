@@ -3,7 +3,6 @@
 //! There a command is complete as soon as it is issued. So the timeline need not hear of it, nor of the
 //! wait for its tag, and a stream's whole loop becomes a few long entries.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use spu_isa::channel::RD_TAG_STAT;
@@ -26,13 +25,12 @@ pub(super) struct Folder {
 impl Folder {
     /// Adds a log's last entry to the one before, if it can. `is_certain` says that its answer is known.
     #[inline]
-    pub fn fold_last(&mut self, log: &mut VecDeque<Entry>, is_certain: bool, scope: &Scope) {
-        let mut latest = log.iter_mut().rev();
-        let entry = latest.next().expect("an entry has just been made");
+    pub fn fold_last(&mut self, log: &mut Vec<Entry>, is_certain: bool, scope: &Scope) {
+        let (entry, earlier) = log.split_last_mut().expect("an entry has just been made");
         let Some((ids, bytes)) = self.transferred_by(&entry.request, is_certain, scope) else {
             return;
         };
-        match latest.next() {
+        match earlier.last_mut() {
             Some(Entry {
                 request: Request::Transferred { ids: all, bytes: sum },
                 cost,
@@ -47,7 +45,7 @@ impl Folder {
                 *sum += bytes;
                 cost.add(&entry.cost);
                 *site = entry.site;
-                log.pop_back();
+                log.pop();
             }
             _ => entry.request = Request::Transferred { ids, bytes },
         }
