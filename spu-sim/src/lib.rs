@@ -54,7 +54,9 @@ pub use files::Files;
 pub use grant::{Closed, Grant, GrantId, Ticket};
 pub use lv2::KernelCall;
 pub use machine::Machine;
-pub use memory::{Buffer, Loan, MainMemory, OutOfMemory, Permission, Region, identity, occupancy};
+pub use memory::{
+    Buffer, Extent, Loan, MainMemory, OutOfMemory, Permission, Region, identity, occupancy,
+};
 pub use processor::prefetch;
 pub use profile::Profile;
 pub use program::{Host, Launch, ProgramRun, SentMail, run_program};

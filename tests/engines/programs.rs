@@ -119,15 +119,31 @@ fn compiled_code_goes_on_after_an_instruction_that_it_leaves_to_the_interpreter(
     }
 }
 
+const CONTROLS: &str = "early: .long 0x04050607, 0x08090a0b, 0x0c0d0e0f, 0x00010203
+                        late: .long 0x04050607, 0x08090a0b, 0x0c0d0e0f, 0x00011280";
+
 #[test]
 fn a_shuffle_whose_control_changes_after_it_was_compiled_follows_that() {
     let body = "ila $11, 100000; clgt $11, $20, $11; lqa $12, early; lqa $13, late; selb $12, $13, $12, $11
                 shufb $10, $10, $20, $12; ai $10, $10, 3";
-    let controls = "early: .long 0x04050607, 0x08090a0b, 0x0c0d0e0f, 0x00010203
-                    late: .long 0x04050607, 0x08090a0b, 0x0c0d0e0f, 0x00011280";
     if has_jit() {
-        let seen = agree(&assemble(&looped(body, controls)), &usual(), &[0; 16], "a shuffle");
+        let seen = agree(&assemble(&looped(body, CONTROLS)), &usual(), &[0; 16], "a shuffle");
         assert!(seen.compiled_share() > 0.9, "{}", seen.compiled_share());
+    }
+}
+
+/// The loop is longer than one region can be.
+#[test]
+fn a_region_that_is_full_is_replaced_when_a_control_changes() {
+    let work = "shufb $10, $10, $20, $12;".to_owned() + &"ai $10, $10, 3;".repeat(99);
+    let body = format!(
+        "ila $11, 4000; clgt $11, $20, $11; lqa $12, early; lqa $13, late; selb $12, $13, $12, $11; {}",
+        work.repeat(80)
+    );
+    let source = looped(&body, CONTROLS).replace("200000", "7000");
+    if has_jit() {
+        let seen = agree(&assemble(&source), &usual(), &[0; 16], "many shuffles");
+        assert!(seen.compiled_share() > 0.6, "{}", seen.compiled_share());
     }
 }
 

@@ -143,6 +143,19 @@ int main(void) {
     return *WRONG(answer, answer) != 1;
 }
 
+//// bad-pointer: the local `large` of 4000 bytes, whose scope has ended
+static int *kept;
+CALLED static void keep(int is_skipped) {
+    if (is_skipped)
+        return;
+    int large[1000];
+    large[500] = 3, kept = &large[500];
+}
+int main(void) {
+    keep(0), keep(one), keep(0), keep(one);
+    return WRONG(*kept, 3) != 3;
+}
+
 //// bad-pointer: the local `inner` of 8 bytes, whose scope has ended
 int main(void) {
     int outer[2] = {0, 0}, *pointer = outer;

@@ -67,6 +67,10 @@ fn program_text(body: &str) -> String {
 
 /// Runs `body` as one job, with the same input and with 256 words in `a` and `b`.
 fn run_job(body: &str, config: Config) -> Result<Stats, Error> {
+    run_job_on(JobSystem::new(config).unwrap(), body)
+}
+
+fn run_job_on(mut system: JobSystem, body: &str) -> Result<Stats, Error> {
     #[derive(SpuData)]
     struct Input {
         ea: u32,
@@ -76,7 +80,6 @@ fn run_job(body: &str, config: Config) -> Result<Stats, Error> {
         void fragment_main(FRAGMENT_PARAMETERS) {{
         unsigned ea = ((Input *)common_blocks[0].m_data)->ea;\n#line 1\n{body}\n}}"
     );
-    let mut system: JobSystem = JobSystem::new(config).unwrap();
     let declaration = UpdateType::new("test")
         .common::<Input>("input")
         .stream::<[u32; 4]>("unused", Access::ReadWrite)

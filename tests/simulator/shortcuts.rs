@@ -1,13 +1,13 @@
-//! Skipping idle loops and running ahead change nothing. Under a debugger's hook neither is done, so
-//! that is what they are held against.
+//! Skipping idle loops, running ahead and joining a wait's requests change nothing. Under a debugger's hook
+//! none is done, so that is what they are held against.
 
 use std::ops::ControlFlow;
 
 use spu_jobs::sim::Launch;
-use spu_jobs::{Build, Config, Engine, Fault, Machine, Simulator};
+use spu_jobs::{Build, Config, Engine, Fault, JobSystem, Machine, Simulator};
 use spu_sim::debug::{self, Cell, Code, Hook, Start};
 
-use crate::{one_spu, passes, program_text, run_c, run_job};
+use crate::{one_spu, passes, program_text, run_c, run_job, run_job_on};
 
 struct Bystander;
 
@@ -122,5 +122,24 @@ fn a_poll_of_half_a_minute_is_skipped() {
     let config = Config::default().spus(3).threads(1).profile(true);
     for stats in [passes(run_c(body, config.clone())).stats, run_job(body, config).unwrap()] {
         assert!((80_000_000_000..80_000_020_000).contains(&stats.cycles), "{}", stats.cycles);
+    }
+}
+
+/// The transfer lands before the request, between that and the read, or after both.
+#[test]
+fn a_job_reads_a_tag_status_on_the_same_cycle() {
+    let body = "for (unsigned gap = 0; gap < 400; gap++) {
+        dma(get, a, ea, 16 << gap % 7, 3); dma(put, b, ea + 4096, 128, 4);
+        mfc_write_tag_mask(gap % 3 ? 1 << 3 : 3 << 3);
+        spin(gap % 20);
+        if (gap % 3 == 1) mfc_write_tag_update_any(); else mfc_write_tag_update_all();
+        if (gap / 20) spin(gap / 20);
+        mfc_read_tag_status(); wait(4);
+    }";
+    let body = format!("memset((void *)b, 0, 128); {body}");
+    for config in [one_spu(), one_spu().timing(false)] {
+        let mut watched = JobSystem::new(config.clone()).unwrap();
+        debug::attach(watched.simulator_mut(), Box::new(Bystander));
+        assert_eq!(run_job(&body, config).unwrap(), run_job_on(watched, &body).unwrap());
     }
 }

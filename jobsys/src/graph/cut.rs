@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use spu_sim::Permission;
 use spu_sim::nested::Window;
+use spu_sim::{Extent, Permission};
 
 use crate::error::Result;
 use crate::job;
-use crate::stage::{BoundGroup, BoundStream, Extent, Finder, Loans, Node, Use};
+use crate::stage::{BoundGroup, BoundStream, Finder, Loans, Node, Use};
 
 /// One job of a node.
 pub(super) struct Cut {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use spu_sim::{Loan, Permission, identity};
+use spu_sim::{Extent, Loan, Permission, identity};
 
 use super::extras::{Array, Extras};
 use super::{Loans, Use, members};
@@ -33,26 +33,6 @@ pub(crate) struct BoundStream {
     pub changeable: bool,
     /// Its type has fields to check, and its buffer's type says nothing of them.
     pub is_overlaid: bool,
-}
-
-/// A summary of the objects that are not null.
-#[derive(Clone, Copy)]
-pub(crate) struct Extent {
-    /// With none, `lowest` is above `highest`.
-    pub lowest: u32,
-    pub highest: u32,
-    /// Every bit that is set in any.
-    pub bits: u32,
-}
-
-impl Extent {
-    pub fn of(objects: &[u32]) -> Extent {
-        // Taking 1 off makes null the highest, so that it is never the least.
-        let below = objects.iter().fold(u32::MAX, |least, it| least.min(it.wrapping_sub(1)));
-        let (highest, bits) =
-            objects.iter().fold((0, 0), |(most, bits), &it| (it.max(most), bits | it));
-        Extent { lowest: below.saturating_add(1), highest, bits }
-    }
 }
 
 impl BoundStream {

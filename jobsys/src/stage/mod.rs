@@ -17,7 +17,7 @@ use std::sync::atomic::AtomicBool;
 use spu_data::SpuData;
 use spu_sim::{Buffer, Loan, Permission, nested};
 
-pub(crate) use bind::{BoundGroup, BoundStream, Extent, Finder, lent_buffer};
+pub(crate) use bind::{BoundGroup, BoundStream, Finder, lent_buffer};
 pub(crate) use extras::BoundTable;
 pub use join::Join;
 pub(crate) use node::{Check, Node, NodeTask};

@@ -208,7 +208,7 @@ impl Runner {
             let cycles = entry.cost.cycles();
             length.cycles += cycles;
             length.bytes += host_bytes(entry);
-            // The next entry may be joined to this one, wherever chunks would end.
+            // A request for a tag status stays with the entry after it, which may be joined to it.
             let may_end = !matches!(entry.request, Request::TagUpdate(_)) || has_asked;
             has_asked = !may_end;
             if certain.is_some() {

@@ -145,11 +145,13 @@ impl View {
         if elements.bounds().end > SERVICE_WINDOW.start || command.action() == Action::Zero {
             return elements.iter().for_each(|&it| self.put_element(command.action(), it, store));
         }
+        // A list's count is atomic, and would have to wait for the copy's stores.
+        let shared = elements.clone();
         for (local, run) in elements.stretches() {
             let spans = Span::wrapping(local.start, local.end - local.start);
             self.puts.push_all(run, spans.map(|span| store.bytes(span)), self.generation);
         }
-        self.index.mark(elements.clone());
+        self.index.mark(shared);
     }
 
     fn put_element(&mut self, action: Action, element: Element, store: &LocalStore) {

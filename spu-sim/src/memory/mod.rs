@@ -2,6 +2,7 @@
 
 mod allocator;
 mod buffer;
+mod extent;
 pub mod identity;
 mod invalid;
 mod loan;
@@ -19,6 +20,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use allocator::Allocator;
 pub use buffer::Buffer;
+pub use extent::Extent;
 pub use loan::{Loan, Permission, Region};
 pub(crate) use loan::{Refusal, Regions};
 use pages::Pages;

@@ -107,19 +107,24 @@ pub(crate) struct Timeline {
 impl Timeline {
     pub fn new(config: &Config) -> Timeline {
         let Config { ref machine, spus, timing: is_timed, .. } = *config;
+        let mut machine = machine.clone();
+        if !is_timed {
+            // Most of a job's waits then never reach the timeline, so the others must be free too.
+            machine.channel.tag_status = 0;
+        }
         Timeline {
             now: 0,
-            lanes: (0..spus).map(|_| Lane::new(machine)).collect(),
+            lanes: (0..spus).map(|_| Lane::new(&machine)).collect(),
             mfcs: Agenda::new(spus),
             requests: Agenda::new(spus),
             next_deadline: NEVER,
             parked: 0,
             touched: 0,
-            least_latency: horizon::least_latency(machine, is_timed),
+            least_latency: horizon::least_latency(&machine, is_timed),
             is_timed,
             bus: Bus::new(&machine.dma, spus),
             atomics: Atomics::new(machine.atomic, spus),
-            machine: machine.clone(),
+            machine,
             stop: config.stop.clone(),
             trace: None,
             profile: None,

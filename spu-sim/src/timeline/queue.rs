@@ -254,3 +254,85 @@ impl Queued {
         released..released + bus.latency(&self.command)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+    use crate::machine::Machine;
+    use crate::mfc::{Element, Kind};
+
+    /// Two MFCs on one bus, and all that they have done.
+    struct Pair {
+        bus: Bus,
+        queues: [Queue; 2],
+        history: Vec<(u64, usize, &'static str, u64)>,
+    }
+
+    impl Pair {
+        fn run_until(&mut self, end: u64) {
+            loop {
+                let (now, spu) = (self.queues.iter().map(Queue::due).zip(0..)).min().unwrap();
+                if now > end {
+                    return;
+                }
+                let queue = &mut self.queues[spu];
+                if let Some((index, landed)) = queue.landed(now) {
+                    self.history.push((now, spu, "landed", landed.command.id));
+                    queue.finish(index, now);
+                } else {
+                    let bytes = queue.send_lines(spu, now, &mut self.bus);
+                    self.history.push((now, spu, "sent", bytes.into()));
+                }
+            }
+        }
+    }
+
+    fn random_command(random: &mut Rng, id: u64) -> Command {
+        let kind = Kind::decode([0x20, 0x40, 0x40, 0x44][random.usize(..4)]).unwrap();
+        let most_quadwords = [1, 8, 64, 1024][random.usize(..4)];
+        let [ls, ea] = [(); 2].map(|()| 16 * random.u32(..64));
+        let size = 16 * random.u32(1..=most_quadwords);
+        Command {
+            elements: Elements::One(Element { ls, ea: 0x10_0000 + ea, size }),
+            after_tag: if random.u8(..8) == 0 { id } else { 0 },
+            ..Command::new(kind, id, 0, Default::default())
+        }
+    }
+
+    fn history(seed: u64, sends_alone: bool) -> Vec<(u64, usize, &'static str, u64)> {
+        let random = &mut Rng::with_seed(seed);
+        let mut timing = Machine::default().dma;
+        timing.lines_in_flight = [1, 3, 16, 256][random.usize(..4)];
+        timing.line_interval = [1.5, 16.0, 200.0][random.usize(..3)];
+        let queues = [(); 2].map(|()| Queue::new(&timing));
+        let mut pair = Pair { bus: Bus::new(&timing, 2), queues, history: Vec::new() };
+        pair.bus.has_traffic_between_spus = random.bool();
+        let mut now = 0;
+        for id in 0..200 {
+            let most_cycles = [20, 300, 5000][random.usize(..3)];
+            now += random.u64(..most_cycles);
+            pair.run_until(now);
+            let (spu, command) = (random.usize(..2), random_command(random, id));
+            let Pair { bus, queues, history } = &mut pair;
+            let queue = &mut queues[spu];
+            let mut bytes = 0;
+            match (queue.room(), sends_alone) {
+                (0, _) => {}
+                (_, true) => bytes = queue.push_and_send(spu, command, now, bus),
+                (_, false) => queue.push(command, now, bus),
+            }
+            history.push((now, spu, "sent", (bytes + queue.send_lines(spu, now, bus)).into()));
+        }
+        pair.run_until(NEVER - 1);
+        pair.history
+    }
+
+    #[test]
+    fn a_command_that_is_sent_alone_takes_the_same_time() {
+        for seed in 0..100 {
+            assert_eq!(history(seed, true), history(seed, false), "seed {seed}");
+        }
+    }
+}

@@ -9,6 +9,7 @@ use super::effects::quadwords;
 use super::objects::{Id, KIND_SHIFT, never_empty};
 use crate::core::state::State;
 use crate::core::{ADDRESS_MASK, Span};
+use crate::memory::Extent;
 use crate::processor::accelerated;
 
 /// What [`Services::arrange`](crate::Services::arrange) tells the memory checker through.
@@ -103,20 +104,17 @@ impl WorkBuffer<'_> {
         let number = batch.stream as u32;
         let elements = shadow.batches.entry(number).or_default();
         elements.clear();
-        let (below, highest) = accelerated(
+        accelerated(
             #[inline(always)]
             || {
                 for span in Span::wrapping(batch.elements & !3, batch.count.saturating_mul(4)) {
                     let (words, _) = store.bytes(span).as_chunks::<4>();
                     elements.extend(words.iter().map(|&it| u32::from_be_bytes(it) & ADDRESS_MASK));
                 }
-                // Taking 1 off makes null the highest, so that it is never the least.
-                let below = elements.iter().fold(u32::MAX, |low, it| low.min(it.wrapping_sub(1)));
-                (below, elements.iter().fold(0, |high, &it| high.max(it)))
             },
         );
-        let Some(lowest) = below.checked_add(1) else { return };
-        if !matches!(Id::of(store.owner(lowest)), Id::Reserved | Id::Stream(_)) {
+        let Extent { lowest, highest, .. } = Extent::of(elements);
+        if highest == 0 || !matches!(Id::of(store.owner(lowest)), Id::Reserved | Id::Stream(_)) {
             return;
         }
         let addresses = lowest..highest.saturating_add(shape.size).min(LOCAL_STORE_SIZE);
