@@ -87,7 +87,7 @@ impl Mfc {
 
     /// The queued commands from this id on whose data has yet to move.
     pub fn unsettled_since(&self, id: u64) -> impl Iterator<Item = &Command> {
-        let queued = self.tags[..usize::from(ATOMIC_TAG)].iter();
+        let queued = self.tags[..usize::from(ATOMIC_TAG)].iter().filter(|tag| !tag.is_empty());
         let recent =
             queued.flat_map(move |tag| tag.iter().rev().take_while(move |it| it.command.id >= id));
         recent.filter(|it| !it.settled).map(|it| &it.command)

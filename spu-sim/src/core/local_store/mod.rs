@@ -211,7 +211,7 @@ impl LocalStore {
     #[inline]
     pub fn write_with(&mut self, address: u32, size: u32, fill: impl FnOnce(&mut [u8])) {
         let span = Span { start: address & ADDRESS_MASK, end: (address & ADDRESS_MASK) + size };
-        if size > 0 && span.end <= LOCAL_STORE_SIZE && span.pages() & self.code_pages == 0 {
+        if size > 0 && span.end <= LOCAL_STORE_SIZE && !self.has_code(span) {
             fill(&mut self.quads.as_flattened_mut()[span.bytes()]);
             self.dirty_pages |= span.pages();
             self.mark_written(address, size);
@@ -220,6 +220,13 @@ impl LocalStore {
             fill(&mut bytes);
             self.write(address, &bytes);
         }
+    }
+
+    /// Whether one of its quadwords has a word of a decoded block.
+    #[inline(always)]
+    fn has_code(&self, span: Span) -> bool {
+        span.pages() & self.code_pages != 0
+            && self.store_watch[span.quads()].iter().any(|watch| watch >> CODE_SHIFT != 0)
     }
 
     fn changes_code(&self, span: Span, new: &[u8]) -> bool {
@@ -307,9 +314,7 @@ impl LocalStore {
     pub fn watch(&mut self, span: Span, writes: bool) {
         self.count_watchers(span, writes, 1);
         // Running code that a get will replace is a race, which decoding it anew will find.
-        if writes && span.pages() & self.code_pages != 0 {
-            self.code_stale |= self.store_watch[span.quads()].iter().any(|w| w >> CODE_SHIFT != 0);
-        }
+        self.code_stale |= writes && self.has_code(span);
     }
 
     pub fn unwatch(&mut self, span: Span, writes: bool) {
