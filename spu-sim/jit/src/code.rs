@@ -207,8 +207,8 @@ impl Visits {
             self.code.entries[self.node(visit)].at(first).expect("there is an entry") as usize,
         ];
         // SAFETY: `Compiler::compile` made this function for these arguments. It reaches the registers and
-        // latches at constant offsets, and masks every index into the store, its watches and tags, and the frame; their
-        // sizes and places were checked above. Before a bundle's test it may read up to 16 KiB past the end of
+        // latches at constant offsets, and masks every index into the store, its watches and tags, and the frame;
+        // their sizes and places were checked above. Before a bundle's test it may read up to 16 KiB past the end of
         // any of the store's arrays but the last, and so into the next. It is always at a row of the node that
         // it is in: `add` gives a row a way for each edge, and `link` holds each step against the graph.
         unsafe { host::call(self.code.memory.as_ptr(), arguments, self.code.has_floats) };

@@ -24,7 +24,7 @@ pub(crate) const PAGE_BITS: u32 = 12;
 pub struct Frame {
     /// All ones for each page that was stored to.
     pub(crate) dirty: [u8; 64],
-    /// The address of the guest's.
+    /// The address of the guest's [latches](crate::Guest::latches).
     pub(crate) latches: usize,
     /// A bit for each poisoned register.
     pub(crate) poisoned: [u32; 4],

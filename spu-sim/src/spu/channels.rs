@@ -15,6 +15,7 @@ use crate::request::{Answer, IdleTags, Request, TagMode, TagQuery};
 const TAG_MODES: [TagMode; 3] = [TagMode::Immediate, TagMode::Any, TagMode::All];
 
 impl Spu {
+    /// Makes the `request` of a channel instruction. The three that DMA takes are served here.
     #[inline(always)]
     pub(super) fn channel<P: Port>(
         &mut self,
@@ -25,7 +26,6 @@ impl Spu {
     ) -> Asked {
         let value = self.core.state.preferred(instruction.rt);
         match (instruction.opcode, instruction.imm as u8) {
-            // With interrupts, one may come while the queue is full, and the command must not be issued twice.
             (Opcode::Wrch, MFC_CMD) if !self.core.interrupts_enabled => {
                 *request = Request::Issue(self.issue(value, site, port)?.clone());
                 Ok(Some(0))
@@ -105,8 +105,10 @@ impl Spu {
         (!self.session.lists_stall && (query.waits_for_all() || is_idle())).then_some(query.mask)
     }
 
+    /// A write that [`Spu::channel`] has not served.
     fn write(&mut self, channel: u8, value: u32, site: Site) -> Outcome {
         let request = match channel {
+            // An interrupt may come while the queue is full, and the command must not be issued twice.
             MFC_CMD => {
                 self.session.follow_ups.push(FollowUp::Issue(value, site));
                 Request::Room
