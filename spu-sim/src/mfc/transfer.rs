@@ -63,10 +63,14 @@ impl Transfer {
         self.aliased = self.command.elements.iter().filter_map(aliased).collect();
     }
 
+    #[inline(always)]
+    fn use_of_data(&self) -> Use {
+        if self.command.action().is_get() { Use::Fills } else { Use::Sends }
+    }
+
     /// The very bytes of the local store that it uses.
     pub fn pieces(&self) -> impl Iterator<Item = (Span, Use)> {
-        let action = self.command.action();
-        let usage = if action.is_get() { Use::Fills } else { Use::Sends };
+        let usage = self.use_of_data();
         self.data_pieces().map(move |span| (span, usage)).chain(self.other_spans())
     }
 
@@ -80,9 +84,8 @@ impl Transfer {
     /// The local store that it uses, with the gaps between a list's small elements. A gap reaches no
     /// quadword that its elements do not.
     pub fn spans(&self) -> impl Iterator<Item = (Span, Use)> {
-        let action = self.command.action();
         let data = self.command.local_bytes();
-        let usage = if action.is_get() { Use::Fills } else { Use::Sends };
+        let usage = self.use_of_data();
         data.map(move |span| (span, usage)).chain(self.other_spans())
     }
 
@@ -93,8 +96,7 @@ impl Transfer {
         let action = self.command.action();
         let span = Span { start: ls, end: ls + size };
         let is_only = self.list.is_none() && self.aliased.is_empty() && action != Action::Zero;
-        let usage = if action.is_get() { Use::Fills } else { Use::Sends };
-        (is_only && span.end <= LOCAL_STORE_SIZE).then_some((span, usage))
+        (is_only && span.end <= LOCAL_STORE_SIZE).then_some((span, self.use_of_data()))
     }
 
     /// Whether `test` holds for any of its [spans](Transfer::spans).

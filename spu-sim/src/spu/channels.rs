@@ -24,6 +24,7 @@ impl Spu {
         port: &mut P,
         request: &mut Request,
     ) -> Asked {
+        self.session.waiting = Some(instruction);
         let value = self.core.state.preferred(instruction.rt);
         match (instruction.opcode, instruction.imm as u8) {
             (Opcode::Wrch, MFC_CMD) if !self.core.interrupts_enabled => {

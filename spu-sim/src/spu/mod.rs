@@ -268,12 +268,15 @@ impl Spu {
             self.age_transfers(self.core.cost.cycles(), port);
         }
         let site = self.exit_site(&exit);
+        let request = &mut entry.request;
         let asked = match exit {
             Exit::Paused => Ok(Some(0)),
             Exit::Trap(trap) => Err(self.explain(trap)),
-            Exit::External(instruction) => {
-                self.external(instruction, site, port, &mut entry.request)
-            }
+            Exit::External(instruction) => match instruction.opcode {
+                Opcode::Stop => ask(request, self.stop(instruction.imm as u16, site)),
+                Opcode::Stopd => ask(request, self.stop(services::STOPD, site)),
+                _ => self.channel(instruction, site, port, request),
+            },
         };
         self.finish_entry(entry, site, asked)
     }
@@ -398,24 +401,6 @@ impl Spu {
             self.explain_doubt(&mut fault);
         }
         self.end(Ending::Fault(fault))
-    }
-
-    #[inline(always)]
-    fn external<P: Port>(
-        &mut self,
-        instruction: Instruction,
-        site: Site,
-        port: &mut P,
-        request: &mut Request,
-    ) -> Asked {
-        match instruction.opcode {
-            Opcode::Stop => ask(request, self.stop(instruction.imm as u16, site)),
-            Opcode::Stopd => ask(request, self.stop(services::STOPD, site)),
-            _ => {
-                self.session.waiting = Some(instruction);
-                self.channel(instruction, site, port, request)
-            }
-        }
     }
 
     fn end(&mut self, ending: Ending) -> (Request, Option<u32>) {

@@ -176,7 +176,6 @@ impl Timeline {
         }
         self.bus.has_traffic_between_spus |= !work.is_isolated();
         lane.is_isolated = work.is_isolated();
-        lane.asked_for_tags = 0;
         lane.feeder = work.feeder;
         lane.hold = work.awaits_start.then_some(Hold::NotStarted);
         lane.deadline = deadline;

@@ -79,19 +79,21 @@ impl Workers {
     }
 
     pub fn submit<T: Task>(&self, task: T, priority: Priority) -> Pending<T> {
+        Pending(self.offer(task, priority))
+    }
+
+    /// Queues a task, if there are threads to take it.
+    fn offer<T: Task>(&self, task: T, priority: Priority) -> Arc<Handoff<T>> {
         let handoff = Arc::new(Handoff::new(task));
         if let Some(senders) = &self.senders {
             senders[priority as usize].send(handoff.clone()).expect("we hold a receiver");
         }
-        Pending(handoff)
+        handoff
     }
 
     /// Has another thread drop `value`, if there is one. The owner goes on to work that only it can do.
     pub fn discard<T: Send + 'static>(&self, value: T) {
-        if let Some(senders) = &self.senders {
-            let handoff = Arc::new(Handoff::new(Discard(value)));
-            senders[Priority::Speculative as usize].send(handoff).expect("we hold a receiver");
-        }
+        self.offer(Discard(value), Priority::Speculative);
     }
 
     /// The task's result. Until it is there, the caller works too.

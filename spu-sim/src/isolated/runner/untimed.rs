@@ -60,22 +60,21 @@ impl Folder {
         scope: &Scope,
     ) -> Option<(Range<u64>, u64)> {
         self.has_stalled |= request.command().is_some_and(|command| command.stalls);
-        let had_tag_event = self.has_tag_event;
+        if self.has_stalled || !is_certain {
+            self.has_tag_event = false;
+            return None;
+        }
         match request {
-            _ if self.has_stalled || !is_certain => self.has_tag_event = false,
-            Request::Write(..) => self.has_tag_event = false,
+            Request::Nothing => return Some((0..0, 0)),
+            Request::TagWait { .. } if self.has_tag_event => return Some((0..0, 0)),
+            Request::Issue(command) if concerns_no_other(command, scope) => {
+                return Some((command.id..command.id + 1, command.bytes().into()));
+            }
             Request::Read(RD_TAG_STAT) | Request::TagWait { .. } => self.has_tag_event = true,
+            Request::Write(..) => self.has_tag_event = false,
             _ => {}
         }
-        match request {
-            _ if self.has_stalled || !is_certain => None,
-            Request::Nothing => Some((0..0, 0)),
-            Request::TagWait { .. } if had_tag_event => Some((0..0, 0)),
-            Request::Issue(command) if concerns_no_other(command, scope) => {
-                Some((command.id..command.id + 1, command.bytes().into()))
-            }
-            _ => None,
-        }
+        None
     }
 }
 
